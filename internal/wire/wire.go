@@ -1,0 +1,142 @@
+// Package wire is the protocol between servers and instances: names, routes,
+// messages and the znode layout. docs/protocol.md describes it for other languages.
+//
+// Every request carries "Authorization: Bearer TOKEN". Every refusal is an
+// application/problem+json body that decodes into [Problem].
+package wire
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"net/url"
+	"slices"
+	"strconv"
+)
+
+// InfoPath answers GET with [Info].
+const InfoPath = "/client/v1/info"
+
+// Routes below [ScopePath].
+const (
+	// PullRoute answers GET, with a [Cursor] as its query, by an [Update], or by 304 if the cursor is current.
+	PullRoute = "/release"
+	// StreamRoute answers GET, with a [Cursor] as its query, by server-sent events: an [UpdateEvent] at once
+	// unless the cursor is current, then one for each change, each relative to the one before it.
+	// A comment line opens the stream and follows every heartbeat.
+	StreamRoute = "/stream"
+	// ReportRoute answers a POST of a [Report] with [Info].
+	ReportRoute = "/reports"
+)
+
+// UpdateEvent names the server-sent event whose single data line is an [Update].
+const UpdateEvent = "update"
+
+// ScopePath is the root of a scope's routes.
+func ScopePath(scope Scope) string { return "/client/v1/scopes/" + scope.String() }
+
+// Info tells instances how the server wants to be watched.
+type Info struct {
+	// HeartbeatMillis is the longest that an instance may leave between reports, and a stream between lines.
+	HeartbeatMillis int64      `json:"heartbeatMillis"`
+	ZooKeeper       *ZooKeeper `json:"zookeeper,omitempty"`
+}
+
+// ZooKeeper locates the znode tree.
+type ZooKeeper struct {
+	Servers []string `json:"servers"`
+	Prefix  string   `json:"prefix"`
+}
+
+// Cursor says who asks and what it has received. Its zero value asks for the whole stable release.
+type Cursor struct {
+	Instance string
+	// Epoch, Generation and Release come from the last Update received, whether it was applied or rejected.
+	Epoch      string
+	Generation int64
+	Release    string
+	// Heard is a generation read from a znode: a replica that is behind it rereads the database first.
+	Heard int64
+}
+
+// Query encodes the cursor for a URL.
+func (c Cursor) Query() string {
+	return url.Values{
+		"instance":   {c.Instance},
+		"epoch":      {c.Epoch},
+		"generation": {strconv.FormatInt(c.Generation, 10)},
+		"release":    {c.Release},
+		"heard":      {strconv.FormatInt(c.Heard, 10)},
+	}.Encode()
+}
+
+// ParseCursor is the inverse of [Cursor.Query]. Every parameter is optional.
+func ParseCursor(query url.Values) (Cursor, error) {
+	c := Cursor{Instance: query.Get("instance"), Epoch: query.Get("epoch"), Release: query.Get("release")}
+	for name, number := range map[string]*int64{"generation": &c.Generation, "heard": &c.Heard} {
+		if text := query.Get(name); text != "" {
+			var err error
+			if *number, err = strconv.ParseInt(text, 10, 64); err != nil {
+				return Cursor{}, fmt.Errorf("%s is not a whole number", name)
+			}
+		}
+	}
+	return c, nil
+}
+
+// Update names the release that an instance should run, and carries what the instance lacks of it.
+// An instance ignores a lower generation within an epoch, unless Rewound is set.
+type Update struct {
+	Epoch      string `json:"epoch"`
+	Generation int64  `json:"generation"`
+	// Rewound says that the database itself is behind the cursor, as after a restore from a dump.
+	Rewound bool `json:"rewound,omitempty"`
+	// Release is a random id that no other release has, even after a restore. It is empty while the
+	// scope has no release: the instance then keeps what it has.
+	Release  string `json:"release"`
+	Revision int64  `json:"revision"`
+	// Canary marks a release whose rollout has not ended. On promotion it comes again without the mark.
+	Canary bool `json:"canary,omitempty"`
+	// Base is the release that Entries and Deleted change. If it is empty, Entries is the whole release.
+	Base    string  `json:"base,omitempty"`
+	Entries []Entry `json:"entries"`
+	Deleted []Ref   `json:"deleted,omitempty"`
+	// Digest is the [ReleaseDigest] of the whole release.
+	Digest string `json:"digest"`
+}
+
+// Entry is a file or an item, with inheritance and references resolved.
+type Entry struct {
+	Ref
+	// Format and Charset are empty for items, which are UTF-8.
+	Format  string `json:"format,omitempty"`
+	Charset string `json:"charset,omitempty"`
+	// Secret marks a secret, and a file that has one resolved into it.
+	Secret  bool   `json:"secret,omitempty"`
+	Digest  string `json:"digest"`
+	Content []byte `json:"content"`
+}
+
+// Digest is the SHA-256 of content, in hexadecimal.
+func Digest(content []byte) string {
+	sum := sha256.Sum256(content)
+	return hex.EncodeToString(sum[:])
+}
+
+// ReleaseDigest hashes one line "DIGEST KIND:NAME\n" for each entry, in the order of [Ref.Compare].
+func ReleaseDigest(entries []Entry) string {
+	sorted := slices.SortedFunc(slices.Values(entries), func(a, b Entry) int { return a.Compare(b.Ref) })
+	var lines []byte
+	for _, entry := range sorted {
+		lines = fmt.Appendf(lines, "%s %s\n", entry.Digest, entry.Ref)
+	}
+	return Digest(lines)
+}
+
+// Problem is the part of a refusal that instances read.
+type Problem struct {
+	Status int `json:"status"`
+	// Code is stable: unauthorized, forbidden, not_found, archived, invalid, too_large, too_many or unavailable.
+	Code   string `json:"code"`
+	Detail string `json:"detail"`
+}

@@ -1,0 +1,62 @@
+package testenv
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"runtime"
+)
+
+// process is a service that a test started.
+type process struct {
+	cmd    *exec.Cmd
+	halt   os.Signal
+	exited chan struct{}
+}
+
+// startProcess runs cmd with its output in logFile, and returns once ready says so.
+func startProcess(cmd *exec.Cmd, halt os.Signal, logFile string, ready func() bool) (*process, error) {
+	log, err := os.Create(logFile)
+	if err != nil {
+		return nil, err
+	}
+	defer log.Close()
+	cmd.Stdout, cmd.Stderr = log, log
+	dieWithParent(cmd, halt)
+
+	p := &process{cmd: cmd, halt: halt, exited: make(chan struct{})}
+	started := make(chan error)
+	go func() {
+		// The parent whose death Linux signals is the thread, so it has to outlive the child.
+		runtime.LockOSThread()
+		defer close(p.exited)
+		err := cmd.Start()
+		started <- err
+		if err == nil {
+			_ = cmd.Wait()
+		}
+	}()
+	if err := <-started; err != nil {
+		return nil, err
+	}
+	if !poll(func() bool { return p.hasExited() || ready() }) || p.hasExited() {
+		p.stop()
+		output, _ := os.ReadFile(logFile)
+		return nil, fmt.Errorf("%s did not become ready:\n%s", cmd.Path, output)
+	}
+	return p, nil
+}
+
+func (p *process) hasExited() bool {
+	select {
+	case <-p.exited:
+		return true
+	default:
+		return false
+	}
+}
+
+func (p *process) stop() {
+	_ = p.cmd.Process.Signal(p.halt)
+	<-p.exited
+}

@@ -1,0 +1,130 @@
+package testenv
+
+import (
+	"io"
+	"net"
+	"sync"
+	"sync/atomic"
+	"testing"
+)
+
+// Relay forwards TCP connections to a target, until a test makes the network fail.
+type Relay struct {
+	Addr string
+
+	t      testing.TB
+	target string
+	silent atomic.Bool
+	work   sync.WaitGroup
+
+	mu       sync.Mutex
+	listener net.Listener // nil while cut
+	conns    map[net.Conn]bool
+}
+
+// NewRelay starts a relay to target, a HOST:PORT, that lasts as long as the test.
+func NewRelay(t testing.TB, target string) *Relay {
+	t.Helper()
+	return NewRelayAt(t, loopback(FreePort(t)), target)
+}
+
+// NewRelayAt is [NewRelay] on a chosen address.
+func NewRelayAt(t testing.TB, addr, target string) *Relay {
+	t.Helper()
+	r := &Relay{Addr: addr, t: t, target: target, conns: map[net.Conn]bool{}}
+	r.Restore()
+	t.Cleanup(r.Cut)
+	return r
+}
+
+// Cut closes all connections and refuses new ones.
+func (r *Relay) Cut() {
+	r.mu.Lock()
+	if r.listener != nil {
+		r.listener.Close()
+		r.listener = nil
+	}
+	for conn := range r.conns {
+		conn.Close()
+	}
+	r.mu.Unlock()
+	r.work.Wait()
+}
+
+// Silence keeps connections open and accepts new ones, but passes nothing on, not even a close.
+// A connection that lost bytes stays silent for good, as behind a firewall that has forgotten it.
+func (r *Relay) Silence() { r.silent.Store(true) }
+
+// Restore ends a cut or a silence.
+func (r *Relay) Restore() {
+	r.t.Helper()
+	r.silent.Store(false)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.listener != nil {
+		return
+	}
+	listener, err := net.Listen("tcp", r.Addr)
+	if err != nil {
+		r.t.Fatal(err)
+	}
+	r.listener = listener
+	r.work.Go(func() {
+		for {
+			conn, err := listener.Accept()
+			if err != nil {
+				return
+			}
+			r.work.Go(func() { r.forward(conn) })
+		}
+	})
+}
+
+func (r *Relay) forward(near net.Conn) {
+	far, err := net.Dial("tcp", r.target)
+	if err != nil {
+		near.Close()
+		return
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.listener == nil {
+		near.Close()
+		far.Close()
+		return
+	}
+	r.conns[near], r.conns[far] = true, true
+	lost := new(atomic.Bool)
+	r.work.Go(func() { r.pipe(far, near, lost) })
+	r.work.Go(func() { r.pipe(near, far, lost) })
+}
+
+func (r *Relay) pipe(to, from net.Conn, lost *atomic.Bool) {
+	passes := func() bool {
+		if r.silent.Load() {
+			lost.Store(true)
+		}
+		return !lost.Load()
+	}
+	_, _ = io.Copy(gate{to, passes}, from)
+	from.Close()
+	if passes() {
+		to.Close()
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	delete(r.conns, from)
+}
+
+// gate drops what is written while it does not pass.
+type gate struct {
+	to     io.Writer
+	passes func() bool
+}
+
+func (g gate) Write(p []byte) (int, error) {
+	if !g.passes() {
+		return len(p), nil
+	}
+	return g.to.Write(p)
+}

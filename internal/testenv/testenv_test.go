@@ -1,0 +1,33 @@
+package testenv
+
+import (
+	"os/exec"
+	"strings"
+	"testing"
+)
+
+func TestMain(m *testing.M) { Main(m) }
+
+func TestEachDatabaseStartsEmpty(t *testing.T) {
+	for range 2 {
+		output, err := exec.Command(PostgresProgram(t, "psql"), "-Xc", "create table once (n int)", Postgres(t)).CombinedOutput()
+		if err != nil || !strings.Contains(string(output), "CREATE TABLE") {
+			t.Fatalf("psql: %v\n%s", err, output)
+		}
+	}
+}
+
+func TestRelayFailsAndRecovers(t *testing.T) {
+	server := StartZooKeeper(t)
+	relay := NewRelay(t, server.Addr)
+	relayed := &ZooKeeper{Addr: relay.Addr}
+	for name, fail := range map[string]func(){"cut": relay.Cut, "silent": relay.Silence, "stopped": server.Stop} {
+		fail()
+		if relayed.serving() {
+			t.Errorf("ZooKeeper answers while %s", name)
+		}
+		relay.Restore()
+		server.Start()
+		Eventually(t, "an answer after being "+name, relayed.serving)
+	}
+}

@@ -1,0 +1,97 @@
+package adminapi
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"reflect"
+	"strings"
+)
+
+// Client calls the admin API.
+type Client struct {
+	// Servers are base URLs of replicas, tried in order.
+	Servers []string
+	Token   string
+	// HTTP is http.DefaultClient if nil.
+	HTTP *http.Client
+}
+
+// Call performs the operation. A refusal is a *Problem. It moves on to the next server
+// only where that is safe: for a read, or where a write was never sent.
+func (o Operation[In, Out]) Call(ctx context.Context, c *Client, in In) (Out, error) {
+	var out Out
+	target, body, err := o.encode(reflect.ValueOf(in))
+	if err != nil {
+		return out, err
+	}
+	err = errors.New("no server is set")
+	for _, server := range c.Servers {
+		err = c.send(ctx, o.Method, strings.TrimRight(server, "/")+target, body, &out)
+		if !worthAnotherServer(o.Method, err) {
+			break
+		}
+	}
+	return out, err
+}
+
+func worthAnotherServer(method string, err error) bool {
+	if failed, ok := errors.AsType[*net.OpError](err); ok && failed.Op == "dial" {
+		return true
+	}
+	problem, refused := errors.AsType[*Problem](err)
+	return err != nil && method == http.MethodGet && (!refused || problem.Code == Unavailable)
+}
+
+func (r Route) encode(in reflect.Value) (target string, body []byte, err error) {
+	target = r.Path
+	query := url.Values{}
+	for _, field := range reflect.VisibleFields(in.Type()) {
+		value := in.FieldByIndex(field.Index)
+		if name := field.Tag.Get("path"); name != "" {
+			target = strings.Replace(target, "{"+name+"}", url.PathEscape(fmt.Sprint(value)), 1)
+		} else if name := field.Tag.Get("query"); name != "" && !value.IsZero() {
+			query.Set(name, fmt.Sprint(value))
+		} else if field.Name == "Body" {
+			body, err = json.Marshal(value.Interface())
+		}
+	}
+	if len(query) > 0 {
+		target += "?" + query.Encode()
+	}
+	return target, body, err
+}
+
+func (c *Client) send(ctx context.Context, method, address string, body []byte, out any) error {
+	request, err := http.NewRequestWithContext(ctx, method, address, bytes.NewReader(body))
+	if err != nil {
+		return err
+	}
+	if c.Token != "" {
+		request.Header.Set("Authorization", "Bearer "+c.Token)
+	}
+	request.Header.Set("Content-Type", "application/json")
+	client := c.HTTP
+	if client == nil {
+		client = http.DefaultClient
+	}
+	response, err := client.Do(request)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	if response.StatusCode == http.StatusOK && json.NewDecoder(response.Body).Decode(out) == nil {
+		return nil
+	}
+	var problem Problem
+	if json.NewDecoder(io.LimitReader(response.Body, 256<<20)).Decode(&problem) == nil && problem.Code != "" {
+		return &problem
+	}
+	return fmt.Errorf("%s answered %s, but not as a Rollcall server does", request.URL.Host, response.Status)
+}

@@ -1,0 +1,142 @@
+package adminapi
+
+import "github.com/rollcall-config/rollcall/internal/wire"
+
+// Masked stands for the value of a secret.
+const Masked = "********"
+
+// View selects a set of entries.
+type View struct {
+	Revision int64 `query:"revision" minimum:"0" doc:"The stable one unless given."`
+	Draft    bool  `query:"draft" doc:"The caller's draft, laid over the stable release."`
+	Own      bool  `query:"own" doc:"The scope's own text, for editing: nothing inherited, and references as written. Otherwise what instances get."`
+}
+
+// EntriesQuery selects a list of entries.
+type EntriesQuery struct {
+	ScopePath
+	View
+}
+
+// EntryQuery selects one entry.
+type EntryQuery struct {
+	ScopePath
+	View
+	Kind string `query:"kind" enum:"file,item" doc:"Needed only where a file and an item share the name."`
+	Name string `query:"name" required:"true"`
+}
+
+// Entry describes a file or an item.
+type Entry struct {
+	wire.Ref
+	Format      string   `json:"format,omitempty"`
+	Charset     string   `json:"charset,omitempty"`
+	Secret      bool     `json:"secret"`
+	HoldsSecret bool     `json:"holdsSecret,omitempty" doc:"Not secret itself, but a secret item is resolved into it."`
+	Size        int64    `json:"size" doc:"0 where it would tell a secret's length."`
+	Value       *string  `json:"value,omitempty" doc:"An item's value, unless it is secret."`
+	Own         bool     `json:"own" doc:"The scope has this entry itself."`
+	Inherited   []string `json:"inherited,omitempty" doc:"The ancestors that it comes from, or is laid over."`
+	Uses        []string `json:"uses,omitempty" doc:"The items that a file refers to."`
+	Draft       string   `json:"draft,omitempty" enum:"added,changed,deleted" doc:"What the draft does to it. A draft's list includes what it deletes."`
+}
+
+// EntryList holds files, then items, each in the order of their names.
+type EntryList struct {
+	Revision int64   `json:"revision"`
+	Entries  []Entry `json:"entries"`
+}
+
+// Key is one line of a file's flat view.
+type Key struct {
+	Key   string `json:"key"`
+	Value string `json:"value"`
+	Line  int    `json:"line"`
+	From  string `json:"from,omitempty" doc:"The ancestor that the value comes from."`
+}
+
+// EntryDetail is an entry with its content.
+type EntryDetail struct {
+	Entry
+	Revision int64   `json:"revision" doc:"The base revision for a write that starts from this content."`
+	Stamp    string  `json:"stamp,omitempty" doc:"Identifies the draft's change to this entry."`
+	Masked   bool    `json:"masked" doc:"Secrets are withheld. A secret has no content; a file that holds one shows its references to secrets."`
+	Content  []byte  `json:"content,omitempty" doc:"The exact bytes."`
+	Text     *string `json:"text,omitempty" doc:"The decoded content without its BOM, line ends unchanged. Absent for binary files."`
+	BOM      bool    `json:"bom,omitempty"`
+	Keys     []Key   `json:"keys,omitempty"`
+	// Structured tells a file with no keys from one whose format has none.
+	Structured bool `json:"structured"`
+}
+
+// KeyEdit sets, adds or deletes one key of a file.
+type KeyEdit struct {
+	Key    string `json:"key"`
+	Value  string `json:"value,omitempty"`
+	Delete bool   `json:"delete,omitempty"`
+}
+
+// Finding is an error or a warning about an entry.
+type Finding struct {
+	Severity string `json:"severity" enum:"error,warning"`
+	Scope    string `json:"scope,omitempty"`
+	Name     string `json:"name,omitempty"`
+	Line     int    `json:"line,omitempty"`
+	Column   int    `json:"column,omitempty"`
+	Key      string `json:"key,omitempty"`
+	Message  string `json:"message"`
+}
+
+// CheckRequest is a file as an editor holds it.
+type CheckRequest struct {
+	Name    string    `json:"name"`
+	Text    string    `json:"text"`
+	Format  string    `json:"format,omitempty"`
+	Charset string    `json:"charset,omitempty"`
+	Edits   []KeyEdit `json:"edits,omitempty" doc:"Made before the check. One that cannot be made safely is refused with 422."`
+}
+
+// CheckResult is the file after its edits, with what a publish would say of it.
+type CheckResult struct {
+	Text       string    `json:"text"`
+	Format     string    `json:"format"`
+	Structured bool      `json:"structured"`
+	Keys       []Key     `json:"keys"`
+	Findings   []Finding `json:"findings"`
+}
+
+// DiffQuery selects two sets of entries.
+type DiffQuery struct {
+	ScopePath
+	From  int64 `query:"from" minimum:"-1" doc:"Unless given: the stable release before 'to', or the stable release for a draft. -1 is the empty scope."`
+	To    int64 `query:"to" minimum:"0" doc:"The stable revision unless given."`
+	Draft bool  `query:"draft" doc:"Compare with the caller's draft instead of 'to'."`
+	Own   bool  `query:"own" doc:"Compare the scope's own text instead of what instances get."`
+}
+
+// KeyDiff is a key whose value differs. A side that lacks the key is absent.
+type KeyDiff struct {
+	Key string  `json:"key"`
+	Old *string `json:"old,omitempty"`
+	New *string `json:"new,omitempty"`
+}
+
+// EntryDiff is an entry that differs.
+type EntryDiff struct {
+	wire.Ref
+	Change  string    `json:"change" enum:"added,changed,deleted"`
+	Format  string    `json:"format,omitempty"`
+	Secret  bool      `json:"secret" doc:"A secret on either side: no text is shown."`
+	Notes   []string  `json:"notes,omitempty" doc:"What the text does not show, such as a new charset or a changed secret inside it."`
+	Unified string    `json:"unified,omitempty"`
+	OldText *string   `json:"oldText,omitempty" doc:"Absent, like newText, for secrets, binary files and files over 1 MiB."`
+	NewText *string   `json:"newText,omitempty"`
+	Keys    []KeyDiff `json:"keys,omitempty"`
+}
+
+// Diff is the difference between two sets of entries.
+type Diff struct {
+	From    int64       `json:"from"`
+	To      int64       `json:"to" doc:"0 for a draft."`
+	Entries []EntryDiff `json:"entries"`
+}

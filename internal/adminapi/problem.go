@@ -1,0 +1,86 @@
+package adminapi
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+)
+
+// Code is the stable name of a kind of refusal.
+type Code string
+
+// The kinds of refusal.
+const (
+	Invalid      Code = "invalid"
+	Unauthorized Code = "unauthorized"
+	Forbidden    Code = "forbidden"
+	NotFound     Code = "not_found"
+	Archived     Code = "archived"
+	Exists       Code = "exists"
+	Conflict     Code = "conflict"
+	DraftChanged Code = "draft_changed"
+	InRollout    Code = "in_rollout"
+	TooLarge     Code = "too_large"
+	TooMany      Code = "too_many"
+	Unavailable  Code = "unavailable"
+	Internal     Code = "internal"
+)
+
+var statuses = map[Code]int{
+	Invalid:      http.StatusUnprocessableEntity,
+	Unauthorized: http.StatusUnauthorized,
+	Forbidden:    http.StatusForbidden,
+	NotFound:     http.StatusNotFound,
+	Archived:     http.StatusGone,
+	Exists:       http.StatusConflict,
+	Conflict:     http.StatusConflict,
+	DraftChanged: http.StatusConflict,
+	InRollout:    http.StatusConflict,
+	TooLarge:     http.StatusRequestEntityTooLarge,
+	TooMany:      http.StatusTooManyRequests,
+	Unavailable:  http.StatusServiceUnavailable,
+	Internal:     http.StatusInternalServerError,
+}
+
+// Problem is a refusal, sent as application/problem+json. Its text is fit to show to the caller.
+type Problem struct {
+	Title       string      `json:"title"`
+	Status      int         `json:"status"`
+	Code        Code        `json:"code" enum:"invalid,unauthorized,forbidden,not_found,archived,exists,conflict,draft_changed,in_rollout,too_large,too_many,unavailable,internal"`
+	Detail      string      `json:"detail"`
+	Findings    []Finding   `json:"findings,omitempty" doc:"The errors in content, of which detail tells the first."`
+	Conflicts   []EntryDiff `json:"conflicts,omitempty" doc:"What others have published since the base revision."`
+	Suggestions []string    `json:"suggestions,omitempty" doc:"Near misses of an unknown name."`
+}
+
+// Refuse makes a Problem.
+func Refuse(code Code, format string, args ...any) *Problem {
+	status := statuses[code]
+	return &Problem{Title: http.StatusText(status), Status: status, Code: code, Detail: fmt.Sprintf(format, args...)}
+}
+
+func (p *Problem) Error() string { return p.Detail }
+
+// GetStatus is the HTTP status to answer with.
+func (p *Problem) GetStatus() int { return p.Status }
+
+// ContentType is the media type to answer with.
+func (p *Problem) ContentType(string) string { return "application/problem+json" }
+
+// String reads "SCOPE: NAME:LINE:COLUMN: KEY: MESSAGE", without the parts that the finding lacks.
+func (f Finding) String() string {
+	place := f.Name
+	if f.Line > 0 {
+		place += fmt.Sprintf(":%d", f.Line)
+		if f.Column > 0 {
+			place += fmt.Sprintf(":%d", f.Column)
+		}
+	}
+	var parts []string
+	for _, part := range []string{f.Scope, place, f.Key, f.Message} {
+		if part != "" {
+			parts = append(parts, part)
+		}
+	}
+	return strings.Join(parts, ": ")
+}

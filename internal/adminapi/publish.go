@@ -1,0 +1,111 @@
+package adminapi
+
+import (
+	"time"
+
+	"github.com/rollcall-config/rollcall/internal/wire"
+)
+
+// Change is a write to one entry. It has at most one of Delete, Content, Text and Edits;
+// with none it changes only the format, the charset or the secrecy.
+type Change struct {
+	Kind    wire.Kind `json:"kind,omitempty" enum:"file,item" doc:"May be left out where the name alone finds one existing entry."`
+	Name    string    `json:"name"`
+	Delete  bool      `json:"delete,omitempty"`
+	Content *[]byte   `json:"content,omitempty" doc:"The exact bytes."`
+	Text    *string   `json:"text,omitempty" doc:"Encoded in the entry's charset. An existing BOM stays."`
+	Edits   []KeyEdit `json:"edits,omitempty"`
+	Format  string    `json:"format,omitempty" doc:"Remembered. At first the extension decides."`
+	Charset string    `json:"charset,omitempty" doc:"Remembered. At first UTF-8."`
+	Secret  *bool     `json:"secret,omitempty" doc:"Remembered. true encrypts the entry's history too; false needs new content."`
+}
+
+// Delivery holds what every kind of publish can say of how its release goes out.
+type Delivery struct {
+	Message string `json:"message,omitempty" maxLength:"2000"`
+	DryRun  bool   `json:"dryRun,omitempty" doc:"Check everything and show the diffs, but store nothing."`
+	Plan    *Plan  `json:"plan,omitempty" doc:"Without one, the env's default plan holds."`
+	AtOnce  bool   `json:"atOnce,omitempty" doc:"Go to every instance at once, whatever the env's default plan."`
+}
+
+// Edit is what a publish does to one scope.
+type Edit struct {
+	Changes []Change  `json:"changes,omitempty"`
+	Extends *[]string `json:"extends,omitempty" doc:"Replaces the list of parents."`
+	Keep    []string  `json:"keep,omitempty" doc:"Entries that prune leaves, as file:NAME or item:NAME: secrets that an export left out."`
+}
+
+// PublishRequest describes a new release.
+type PublishRequest struct {
+	Edit
+	Delivery
+	Archive []byte `json:"archive,omitempty" doc:"A zip to import, instead of changes."`
+	Draft   string `json:"draft,omitempty" doc:"The stamp of the caller's draft, to publish it instead of changes."`
+	Base    *int64 `json:"base,omitempty" doc:"Refuse with 409 if an entry that this touches has changed since that revision."`
+	Create  bool   `json:"create,omitempty" doc:"Create the scope if it is missing."`
+	Prune   bool   `json:"prune,omitempty" doc:"Delete the own entries that the changes do not name."`
+	CatchUp bool   `json:"catchUp,omitempty" doc:"Take each parent's stable release."`
+
+	At                 *time.Time `json:"at,omitempty" doc:"Freeze the content now, and publish it then."`
+	RevertAfterSeconds int64      `json:"revertAfterSeconds,omitempty" minimum:"0" maximum:"31536000" doc:"Undo these changes after so long."`
+}
+
+// RollbackRequest chooses the revision to return to.
+type RollbackRequest struct {
+	Revision    int64  `json:"revision" minimum:"1"`
+	WithSecrets bool   `json:"withSecrets,omitempty" doc:"Restore that revision's secrets too."`
+	Base        *int64 `json:"base,omitempty"`
+	Message     string `json:"message,omitempty" maxLength:"2000"`
+	DryRun      bool   `json:"dryRun,omitempty"`
+}
+
+// ScopeOutcome is what a publish did, or would do, to one scope.
+type ScopeOutcome struct {
+	Scope     string      `json:"scope"`
+	Revision  int64       `json:"revision" doc:"The new revision, or the stable one if nothing changed."`
+	Changed   bool        `json:"changed" doc:"A release is made."`
+	Created   bool        `json:"created,omitempty" doc:"The scope is new."`
+	Inherited bool        `json:"inherited,omitempty" doc:"Only an ancestor's change reaches it."`
+	Extends   *[]string   `json:"extends,omitempty" doc:"The new list of parents, if it changes."`
+	Plan      *Plan       `json:"plan,omitempty" doc:"The plan of the rollout that starts."`
+	Instances int         `json:"instances" doc:"How many live instances the scope has. Only in a dry run."`
+	Diff      []EntryDiff `json:"diff" doc:"What changes for instances. Outside a dry run it holds names only."`
+}
+
+// Outcome is the answer to every kind of publish.
+type Outcome struct {
+	Scopes      []ScopeOutcome `json:"scopes" doc:"Parents come before their descendants, so a single scope's publish is the first."`
+	Warnings    []Finding      `json:"warnings"`
+	KeptSecrets []string       `json:"keptSecrets,omitempty" doc:"Secrets that a rollback left current."`
+	Skipped     []KeyRef       `json:"skipped,omitempty" doc:"What a promotion left, as specific to the target or as a secret that was not chosen."`
+	Schedule    *Schedule      `json:"schedule,omitempty" doc:"The later publish, or the revert."`
+}
+
+// DraftRequest adds changes to a draft. Content with errors is kept, so that no work is lost.
+type DraftRequest struct {
+	Changes []Change `json:"changes" minItems:"1"`
+	Base    *int64   `json:"base,omitempty" doc:"The revision that the editor opened. Unless given, a change keeps its base, or starts from the stable release. Saving again with the stable revision settles a conflict."`
+	Stamp   *string  `json:"stamp,omitempty" doc:"With one change: the entry's stamp as last read, empty if it had none. Refused with 409 draft_changed if another tab has saved it since."`
+}
+
+// DiscardQuery selects one change of a draft, or with no name all.
+type DiscardQuery struct {
+	ScopePath
+	Kind string `query:"kind" enum:"file,item"`
+	Name string `query:"name"`
+}
+
+// DraftChange is one entry of a draft.
+type DraftChange struct {
+	wire.Ref
+	Change   string `json:"change" enum:"added,changed,deleted"`
+	Base     int64  `json:"base"`
+	Stamp    string `json:"stamp"`
+	Conflict bool   `json:"conflict" doc:"Someone has published this entry since its base."`
+}
+
+// Draft is one user's unpublished changes to a scope. A dry run of its publish checks it.
+type Draft struct {
+	Stamp   string        `json:"stamp" doc:"Empty if there are no changes."`
+	Changes []DraftChange `json:"changes"`
+}

@@ -1,0 +1,99 @@
+package adminapi
+
+import (
+	"time"
+
+	"github.com/rollcall-config/rollcall/internal/wire"
+)
+
+// InstanceQuery filters the roll call.
+type InstanceQuery struct {
+	ScopePath
+	Page
+	State string `query:"state" enum:"live,applied,pending,rejected,gone,lagging,drifted"`
+	Text  string `query:"q" doc:"Part of an id, host, address or KEY=VALUE label."`
+}
+
+// Instance is one line of the roll call.
+type Instance struct {
+	ID            string            `json:"id"`
+	Token         string            `json:"token" doc:"The name of its token."`
+	Host          string            `json:"host"`
+	Address       string            `json:"address"`
+	Labels        map[string]string `json:"labels"`
+	Client        string            `json:"client"`
+	ClientVersion string            `json:"clientVersion"`
+	Watch         string            `json:"watch"`
+	Revision      int64             `json:"revision" doc:"The revision that it runs."`
+	Target        int64             `json:"target" doc:"The revision that it should run."`
+	State         wire.State        `json:"state" enum:"applied,pending,rejected,gone"`
+	Error         string            `json:"error" doc:"Why it rejected its target."`
+	LastSeen      time.Time         `json:"lastSeen"`
+	FromCache     bool              `json:"fromCache"`
+	Drift         string            `json:"drift,omitempty"`
+	Unhealthy     string            `json:"unhealthy,omitempty"`
+	Lagging       bool              `json:"lagging" doc:"Live, and still pending long after its target changed."`
+	Left          bool              `json:"left,omitempty" doc:"Gone by a clean stop."`
+}
+
+// Counts sums up instances. Live is Applied, Pending and Rejected together.
+type Counts struct {
+	Live      int `json:"live"`
+	Applied   int `json:"applied"`
+	Pending   int `json:"pending"`
+	Rejected  int `json:"rejected"`
+	Gone      int `json:"gone"`
+	Lagging   int `json:"lagging"`
+	Drifted   int `json:"drifted"`
+	Unhealthy int `json:"unhealthy"`
+}
+
+// RollCall is a page of a scope's instances: rejected, pending, applied, then gone, each by id.
+type RollCall struct {
+	Revision  int64      `json:"revision" doc:"The stable revision."`
+	Candidate int64      `json:"candidate,omitempty"`
+	Counts    Counts     `json:"counts" doc:"Of all instances, whatever the filter."`
+	Total     int        `json:"total" doc:"How many pass the filter."`
+	Instances []Instance `json:"instances"`
+}
+
+// ProgressQuery selects a release.
+type ProgressQuery struct {
+	ScopePath
+	Revision int64 `query:"revision" minimum:"0" doc:"The newest unless given."`
+}
+
+// Rejection groups the instances that gave one reason.
+type Rejection struct {
+	Reason    string   `json:"reason"`
+	Count     int      `json:"count"`
+	Instances []string `json:"instances" doc:"The first 20."`
+}
+
+// Progress says how far a release has spread among the live instances.
+type Progress struct {
+	Release       Release     `json:"release"`
+	State         string      `json:"state" enum:"spreading,applied,rejected,unheard,aborted,superseded" doc:"applied: stable, and every live instance runs it. rejected: stable, and every one has answered but not all applied it. unheard: stable, with no live instance. superseded: a later release is stable."`
+	Live          int         `json:"live"`
+	Offered       int         `json:"offered" doc:"During a rollout, its live members. Otherwise all."`
+	Applied       int         `json:"applied"`
+	Rejected      int         `json:"rejected"`
+	ElapsedMillis int64       `json:"elapsedMillis" doc:"From the publish until the last instance that was there at the time applied it."`
+	Rejections    []Rejection `json:"rejections" doc:"The 20 most common reasons."`
+	Stragglers    []string    `json:"stragglers" doc:"The first 20 that were offered it and have not answered."`
+}
+
+// ScopeFlags counts the instances of a scope in which some need attention.
+type ScopeFlags struct {
+	Scope  string `json:"scope"`
+	Counts Counts `json:"counts"`
+}
+
+// Overview is the state of all scopes.
+type Overview struct {
+	Counts    Counts       `json:"counts"`
+	Flagged   []ScopeFlags `json:"flagged" doc:"Scopes with instances that reject, lag, have drifted or are unhealthy."`
+	Rollouts  []Rollout    `json:"rollouts" doc:"Those under way."`
+	Schedules []Schedule   `json:"schedules" doc:"Those that wait or have failed."`
+	Recent    []Release    `json:"recent" doc:"The last 20 releases."`
+}

@@ -1,0 +1,105 @@
+package adminapi
+
+import "time"
+
+// Plan describes a staged delivery.
+type Plan struct {
+	Stages         []string `json:"stages" minItems:"1" maxItems:"20" doc:"Each is a count (3), a percentage (10%), labels (zone=a+tier=web), ids (id:web1+web2) or address ranges (addr:10.1.0.0/16+10.2.0.7). Counts and percentages include earlier stages. A last stage of 100% is added if missing."`
+	BakeSeconds    float64  `json:"bakeSeconds,omitempty" minimum:"0" maximum:"604800" doc:"How long a stage must stay well after all of it has applied the release."`
+	Manual         bool     `json:"manual,omitempty" doc:"Wait for a person after each stage but the last."`
+	Tolerance      int      `json:"tolerance,omitempty" minimum:"0" doc:"How many instances may fail before the rollout turns back."`
+	TimeoutSeconds float64  `json:"timeoutSeconds,omitempty" minimum:"0" maximum:"604800" doc:"How long an instance may take to answer. 120 unless given."`
+	MaxApplying    int      `json:"maxApplying,omitempty" minimum:"0" doc:"How many instances may be applying at once. No cap unless given."`
+}
+
+// Failure is an instance that counted against a rollout.
+type Failure struct {
+	Instance string `json:"instance"`
+	Kind     string `json:"kind" enum:"rejected,timeout,unhealthy,died"`
+	Reason   string `json:"reason"`
+}
+
+// Rollout is the staged delivery of one release.
+type Rollout struct {
+	Scope     string     `json:"scope"`
+	Revision  int64      `json:"revision"`
+	Plan      Plan       `json:"plan"`
+	State     string     `json:"state" enum:"running,paused,waiting,promoted,aborted" doc:"waiting: for a person to resume it, after a manual or an empty stage."`
+	Stage     int        `json:"stage" doc:"The index of the current stage, from 0."`
+	Members   int        `json:"members" doc:"How many instances have been offered the release."`
+	BakeUntil *time.Time `json:"bakeUntil,omitempty"`
+	Reason    string     `json:"reason,omitempty" doc:"Why it waits, or how it ended."`
+	Failures  []Failure  `json:"failures" doc:"The first 20."`
+	StartedAt time.Time  `json:"startedAt"`
+	EndedAt   *time.Time `json:"endedAt,omitempty"`
+}
+
+// SteerRequest is a person's step in a rollout.
+type SteerRequest struct {
+	Action   string `json:"action" enum:"pause,resume,promote,abort" doc:"resume also takes a waiting rollout to its next stage. promote sends the release to everyone."`
+	Revision int64  `json:"revision,omitempty" doc:"Refuse unless the rollout is of this revision."`
+	Stage    *int   `json:"stage,omitempty" doc:"Refuse unless the rollout is at this stage, so that two people do not advance it twice."`
+	Reason   string `json:"reason,omitempty" maxLength:"2000"`
+}
+
+// StagePreview says who a stage would add.
+type StagePreview struct {
+	Stage     string   `json:"stage"`
+	Adds      int      `json:"adds"`
+	Total     int      `json:"total" doc:"With the earlier stages."`
+	Empty     bool     `json:"empty" doc:"It selects no instance, so the rollout would wait there."`
+	Instances []string `json:"instances" doc:"The first 100 that it adds."`
+}
+
+// PlanPreview applies a plan to the live instances.
+type PlanPreview struct {
+	Live   int            `json:"live"`
+	Stages []StagePreview `json:"stages"`
+}
+
+// EnvPath names an env in a URL.
+type EnvPath struct {
+	Env string `path:"env"`
+}
+
+// PlanBody is the input that sets a default plan.
+type PlanBody struct {
+	EnvPath
+	Body Plan
+}
+
+// EnvPlan is the plan that publishes to an env follow, in every app, unless they name another.
+type EnvPlan struct {
+	Env  string `json:"env"`
+	Plan Plan   `json:"plan"`
+}
+
+// PlanList holds the default plans.
+type PlanList struct {
+	Plans []EnvPlan `json:"plans"`
+}
+
+// SchedulePath names a schedule in a URL.
+type SchedulePath struct {
+	ScopePath
+	ID int64 `path:"id"`
+}
+
+// Schedule is a publish at a set time, or the revert of a temporary change.
+type Schedule struct {
+	ID       int64     `json:"id"`
+	Scope    string    `json:"scope"`
+	Kind     string    `json:"kind" enum:"publish,revert"`
+	State    string    `json:"state" enum:"waiting,done,failed,cancelled"`
+	At       time.Time `json:"at"`
+	Author   string    `json:"author"`
+	Message  string    `json:"message"`
+	Entries  []string  `json:"entries" doc:"The first 20 that it changes."`
+	Revision int64     `json:"revision,omitempty" doc:"The release that it made."`
+	Error    string    `json:"error,omitempty"`
+}
+
+// ScheduleList holds a scope's schedules: all that wait or have failed, and the last 20 others.
+type ScheduleList struct {
+	Schedules []Schedule `json:"schedules"`
+}

@@ -1,0 +1,89 @@
+package adminapi
+
+import (
+	"time"
+
+	"github.com/rollcall-config/rollcall/internal/wire"
+)
+
+// ScopePath names a scope in a URL.
+type ScopePath struct {
+	App     string `path:"app"`
+	Version string `path:"version"`
+	Env     string `path:"env"`
+}
+
+// Scope is the name that the path spells.
+func (p ScopePath) Scope() wire.Scope { return wire.Scope(p) }
+
+// ScopeQuery filters the list of scopes.
+type ScopeQuery struct {
+	App      string `query:"app"`
+	Archived bool   `query:"archived" doc:"Include archived scopes."`
+}
+
+// Scope is one line of the list of scopes.
+type Scope struct {
+	Name      string    `json:"name" doc:"app/version/env"`
+	App       string    `json:"app"`
+	Version   string    `json:"version"`
+	Env       string    `json:"env"`
+	Revision  int64     `json:"revision" doc:"The stable revision; 0 before the first release."`
+	Candidate int64     `json:"candidate,omitempty" doc:"The revision whose rollout is under way."`
+	Archived  bool      `json:"archived"`
+	UpdatedAt time.Time `json:"updatedAt"`
+}
+
+// ScopeList holds scopes in the order of their names.
+type ScopeList struct {
+	Scopes []Scope `json:"scopes"`
+}
+
+// ScopeRequest describes a scope to create.
+type ScopeRequest struct {
+	Name     string `json:"name"`
+	CopyFrom string `json:"copyFrom,omitempty" doc:"A scope whose own entries, parents and specific keys the new one starts with."`
+}
+
+// Parent is a scope that another extends.
+type Parent struct {
+	Scope    string `json:"scope"`
+	Revision int64  `json:"revision" doc:"The parent's revision that the stable release used."`
+	Behind   bool   `json:"behind" doc:"The parent has a newer stable release. Publish with catchUp to take it."`
+}
+
+// ScopeDetail is a scope with its relations.
+type ScopeDetail struct {
+	Scope
+	Parents     []Parent `json:"parents" doc:"Later parents are laid over earlier ones."`
+	Children    []string `json:"children"`
+	DefaultPlan *Plan    `json:"defaultPlan,omitempty"`
+}
+
+// HistoryQuery selects a page of releases.
+type HistoryQuery struct {
+	ScopePath
+	Before int64 `query:"before" minimum:"0" doc:"Only revisions below this one."`
+	Limit  int   `query:"limit" minimum:"1" maximum:"1000" default:"50"`
+}
+
+// Release describes one revision.
+type Release struct {
+	Scope      string    `json:"scope"`
+	Revision   int64     `json:"revision"`
+	Author     string    `json:"author"`
+	Message    string    `json:"message"`
+	CreatedAt  time.Time `json:"createdAt"`
+	RollbackOf int64     `json:"rollbackOf,omitempty" doc:"The revision whose entries it restored."`
+	Cause      string    `json:"cause,omitempty" doc:"The ancestor whose publish made it, as 'SCOPE rN'."`
+	Changed    []string  `json:"changed" doc:"The first 20 entries that differ from the stable release before it, as file:NAME or item:NAME."`
+	ChangedAll int       `json:"changedCount"`
+	Rollout    *Rollout  `json:"rollout,omitempty"`
+}
+
+// History is a page of releases.
+type History struct {
+	Stable   int64     `json:"stable"`
+	Releases []Release `json:"releases"`
+	More     bool      `json:"more"`
+}

@@ -1,0 +1,92 @@
+package format
+
+import (
+	"strings"
+	"unicode/utf8"
+)
+
+// Edit sets or adds one key, or deletes it.
+type Edit struct {
+	Key, Value string
+	Delete     bool
+}
+
+// Edit applies edits in order, and changes no byte outside the keys that they name.
+// Deleting a map or list deletes all that is in it. List items move up only
+// after the last edit, so an index means the same item throughout one call.
+// The error is a *Problem.
+func (f File) Edit(edits ...Edit) (File, error) {
+	e, problem := newEditor(f)
+	if problem != nil {
+		return File{}, problem
+	}
+	for _, edit := range edits {
+		if problem := e.apply(edit); problem != nil {
+			return File{}, e.refusalOf(edit.Key, problem)
+		}
+	}
+	result, problem := e.finish()
+	if problem != nil && len(edits) == 1 && problem.Key != edits[0].Key {
+		problem.Message = "with the change to " + excerpt(edits[0].Key) + ", " + problem.Message
+	}
+	return outcome(result, problem)
+}
+
+// refusalOf names the key whose change is refused, and its line if it has one.
+func (e *editor) refusalOf(name string, problem *Problem) *Problem {
+	key, _ := e.doc.Lookup(name)
+	problem.Line = key.Line
+	return problem.about(name)
+}
+
+func (e *editor) apply(edit Edit) *Problem {
+	if !utf8.ValidString(edit.Key) || !utf8.ValidString(edit.Value) {
+		return refusal("the key or value is not valid Unicode")
+	}
+	r, problem := e.locate(edit.Key, nil)
+	if problem != nil {
+		return problem
+	}
+	n := e.find(r)
+	switch {
+	case edit.Delete && n == nil:
+		return refusal("there is no such key")
+	case edit.Delete:
+		return e.remove(r)
+	case n == nil:
+		return e.put(r, e.scalarLike(&node{typ: Null}, edit.Value))
+	}
+	old := n.current()
+	if leafValue(old) == edit.Value && (!old.isCollection() || e.size(old) == 0) {
+		return nil
+	}
+	return e.put(r, e.scalarLike(old, edit.Value))
+}
+
+// scalarLike makes the node for a new value, with the type and quoting of the old one where the value allows.
+func (e *editor) scalarLike(old *node, value string) *node {
+	n := &node{typ: String, value: value, style: old.style, fresh: true}
+	if e.doc.format.Flat() {
+		return n
+	}
+	isYAML := e.doc.format == YAML
+	typ := e.doc.format.syntax().bareType(value)
+	doubt, oldDoubt := yamlDoubt(value), yamlDoubt(old.value)
+	switch {
+	case old.isCollection() || old.typ == Null:
+		if n.typ, n.style = evidentType(value), doubleQuoted; isYAML {
+			n.style = bare
+		}
+	case old.style != bare || old.typ == String && old.tag != "":
+	case isYAML && doubt != "" && doubt == oldDoubt: // yes to no, 0644 to 0755: readers agree with the author as before
+		n.typ, n.spelling = typ, value
+	case old.typ == typ && (!isYAML || doubt == "" || doubt == doubtTrailingZero || doubt == doubtLargeNumber):
+		n.typ = typ
+	case old.typ != String || isReference(old.value) || isYAML && oldDoubt == doubtBool && typ == Bool:
+		n.typ = evidentType(value)
+	}
+	if !old.isCollection() && (n.typ == old.typ || !strings.HasPrefix(old.tag, "!!")) {
+		n.tag = old.tag
+	}
+	return n
+}

@@ -1,0 +1,194 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"time"
+)
+
+// rejection is the failure of Apply, with secrets masked.
+type rejection struct {
+	release string
+	title   string
+	reason  string
+	cause   error
+}
+
+func (r *rejection) Error() string   { return r.title + " rejected: " + r.reason }
+func (r *rejection) Unwrap() []error { return []error{ErrRejected, r.cause} }
+
+// offer makes release the one to run. The caller holds mu.
+func (c *Client) offer(release *Release) {
+	c.offered = release
+	c.applyNow.send()
+	c.reportSoon()
+}
+
+// offerCache offers the last good copy to an instance that has been offered nothing.
+func (c *Client) offerCache(refused bool) {
+	c.mu.Lock()
+	needed := c.offered == nil
+	c.mu.Unlock()
+	if !needed {
+		return
+	}
+	release := c.loadCache(refused)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if release != nil && c.offered == nil {
+		c.offer(release)
+	}
+}
+
+func (c *Client) loadCache(refused bool) *Release {
+	release, err := c.cache.load(refused)
+	if err != nil {
+		c.log.problem(slog.LevelWarn, "ignoring a last good copy that cannot be read", err)
+	}
+	return release
+}
+
+func (c *Client) applyLoop(ctx context.Context) {
+	impatient := time.After(c.timing.cacheAfter)
+	retry, pauses := stoppedTimer(), growingPauses(500*time.Millisecond, 20*time.Second)
+	defer retry.Stop()
+	for {
+		again := false
+		select {
+		case <-ctx.Done():
+			return
+		case <-impatient:
+			// Once a server has answered, its release or its failure is worth waiting for.
+			c.mu.Lock()
+			unanswered := c.info == nil && !errors.Is(c.failure, ErrRefused)
+			c.mu.Unlock()
+			if unanswered {
+				c.offerCache(false)
+			}
+			continue
+		case <-retry.C:
+			again = true
+		case <-c.applyNow:
+			pauses.Reset()
+			c.awaitQuiet(ctx)
+		}
+		if err := c.settle(ctx, again); errors.Is(err, ErrRetry) {
+			retry.Reset(pauses.NextBackOff())
+		} else {
+			retry.Stop()
+		}
+	}
+}
+
+// awaitQuiet lets a burst of releases pass.
+func (c *Client) awaitQuiet(ctx context.Context) {
+	if c.options.Quiet == 0 || c.Status().Release == "" {
+		return
+	}
+	for deadline := time.After(c.options.MaxDelay); ; {
+		select {
+		case <-c.applyNow:
+			continue
+		case <-time.After(c.options.Quiet):
+		case <-deadline:
+		case <-ctx.Done():
+		}
+		return
+	}
+}
+
+// settle answers the newest release, and returns its rejection. One that was rejected before is tried only if again is set.
+func (c *Client) settle(ctx context.Context, again bool) error {
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	c.mu.Lock()
+	release, running, earlier := c.offered, c.running, c.rejection
+	known := earlier != nil && earlier.release == release.ID
+	if known && !again {
+		c.announceStartNews()
+		c.mu.Unlock()
+		return earlier
+	}
+	runs := running != nil && running.ID == release.ID
+	c.applying = !runs
+	c.mu.Unlock()
+
+	var rejected *rejection
+	if !runs {
+		rejected = c.apply(ctx, release)
+	}
+	switch {
+	case rejected == nil:
+		running = release
+		if !release.FromCache {
+			c.saveCache(release)
+		}
+	case ctx.Err() != nil: // being stopped says nothing about the release
+		c.conclude(running, nil)
+		return ctx.Err()
+	default:
+		if !known || earlier.reason != rejected.reason {
+			c.log.Error("rejected a release", "revision", release.Revision, "error", rejected.reason)
+		}
+		if running == nil && !known && !release.FromCache {
+			running = c.applyCacheInstead(ctx, release)
+		}
+	}
+	c.conclude(running, rejected)
+	if rejected != nil {
+		return rejected
+	}
+	return nil
+}
+
+func (c *Client) apply(ctx context.Context, release *Release) *rejection {
+	if err := c.options.Apply(ctx, release); err != nil {
+		title := fmt.Sprintf("revision %d", release.Revision)
+		if release.FromCache {
+			title = "last good copy (" + title + ")"
+		}
+		return &rejection{release: release.ID, title: title, reason: c.mask(err.Error(), release), cause: err}
+	}
+	if release.FromCache {
+		c.log.Warn("started from the last good copy", "revision", release.Revision)
+	}
+	return nil
+}
+
+// applyCacheInstead returns the last good copy, if there is one and it is accepted.
+func (c *Client) applyCacheInstead(ctx context.Context, rejected *Release) *Release {
+	cached := c.loadCache(false)
+	if cached == nil || cached.ID == rejected.ID {
+		return nil
+	}
+	if err := c.apply(ctx, cached); err != nil {
+		c.log.Error("rejected the last good copy too", "revision", cached.Revision, "error", err.reason)
+		return nil
+	}
+	return cached
+}
+
+func (c *Client) saveCache(release *Release) {
+	if err := c.cache.save(release); err != nil {
+		c.log.problem(slog.LevelError, "cannot save the last good copy", err)
+	}
+}
+
+func (c *Client) conclude(running *Release, rejected *rejection) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.running == nil && running != nil {
+		close(c.ready)
+	}
+	if running != nil && (c.running == nil || c.running.ID != running.ID) {
+		c.unhealthy = "" // that was about another release
+	}
+	c.running, c.rejection, c.applying = running, rejected, false
+	c.applies++
+	c.announceStartNews()
+	c.checkNow.send()
+	c.reportSoon()
+}

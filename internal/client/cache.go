@@ -1,0 +1,179 @@
+package client
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/rollcall-config/rollcall/internal/wire"
+)
+
+const (
+	cacheVersion = 1
+	stableSuffix = ".stable.json"
+	canarySuffix = ".canary.json"
+	tempSuffix   = ".tmp"
+)
+
+// cache keeps last good copies, in a folder for each scope and a file for each list of servers.
+// A copy serves any client that has one of its servers: that tells installations apart
+// without asking them, and survives a change to the list. A cache with no dir keeps nothing.
+type cache struct {
+	dir, name string
+	scope     string
+	servers   []string
+	tokenHash string
+}
+
+// savedCopy is the content of a cache file.
+type savedCopy struct {
+	Version   int          `json:"version"`
+	Scope     string       `json:"scope"`
+	Servers   []string     `json:"servers"`
+	TokenHash string       `json:"tokenHash"`
+	Release   string       `json:"release"`
+	Revision  int64        `json:"revision"`
+	Canary    bool         `json:"canary"`
+	Digest    string       `json:"digest"`
+	Entries   []wire.Entry `json:"entries"`
+}
+
+func newCache(options Options) cache {
+	if options.CacheDir == "" {
+		return cache{}
+	}
+	servers := slices.Sorted(slices.Values(options.Servers))
+	return cache{
+		dir:   filepath.Join(options.CacheDir, options.Scope.Node()),
+		name:  wire.Digest([]byte(strings.Join(servers, " ")))[:16],
+		scope: options.Scope.String(), servers: servers,
+		// The prefix keeps this from being the hash that the server stores.
+		tokenHash: wire.Digest([]byte("rollcall cache " + options.Token)),
+	}
+}
+
+// save keeps a canary beside the stable copy, and a stable release in place of both.
+func (c cache) save(release *Release) error {
+	if c.dir == "" {
+		return nil
+	}
+	content, err := json.Marshal(savedCopy{
+		Version: cacheVersion, Scope: c.scope, Servers: c.servers, TokenHash: c.tokenHash,
+		Release: release.ID, Revision: release.Revision, Canary: release.Canary,
+		Digest: wire.ReleaseDigest(release.Entries), Entries: release.Entries,
+	})
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(c.dir, 0o700); err != nil {
+		return err
+	}
+	c.removeAbandoned()
+	base := filepath.Join(c.dir, c.name)
+	if release.Canary {
+		return replaceFile(base+canarySuffix, content)
+	}
+	if err := replaceFile(base+stableSuffix, content); err != nil {
+		return err
+	}
+	if err := os.Remove(base + canarySuffix); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
+// replaceFile writes with mode 0600, all or nothing. It does without renameio, which does not build on Windows.
+func replaceFile(path string, content []byte) error {
+	temp, err := os.CreateTemp(filepath.Dir(path), "*"+tempSuffix)
+	if err != nil {
+		return err
+	}
+	defer os.Remove(temp.Name())
+	_, err = temp.Write(content)
+	if err := errors.Join(err, temp.Sync(), temp.Close()); err != nil {
+		return err
+	}
+	if err := os.Rename(temp.Name(), path); err != nil {
+		return err
+	}
+	if dir, err := os.Open(filepath.Dir(path)); err == nil {
+		_ = dir.Sync() // not every system can, and the worst outcome is the copy before this one
+		dir.Close()
+	}
+	return nil
+}
+
+// removeAbandoned removes what a crash left. A recent file may be another process's work.
+func (c cache) removeAbandoned() {
+	for _, file := range c.files(tempSuffix) {
+		if time.Since(file.ModTime()) > time.Hour {
+			_ = os.Remove(filepath.Join(c.dir, file.Name()))
+		}
+	}
+}
+
+// files lists the newest first.
+func (c cache) files(suffix string) []fs.FileInfo {
+	var files []fs.FileInfo
+	entries, _ := os.ReadDir(c.dir) // a folder that cannot be read holds no copy; saving says why
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil && strings.HasSuffix(entry.Name(), suffix) {
+			files = append(files, info)
+		}
+	}
+	slices.SortFunc(files, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
+	return files
+}
+
+// load returns the newest stable copy, else the newest canary, else nil. The error is about files that it passed over.
+// After a refusal, only a copy saved under the same token counts: a mistyped token should fail, not start from old config.
+func (c cache) load(refused bool) (*Release, error) {
+	if c.dir == "" {
+		return nil, nil
+	}
+	var problems []error
+	for _, file := range append(c.files(stableSuffix), c.files(canarySuffix)...) {
+		path := filepath.Join(c.dir, file.Name())
+		release, err := c.read(path, refused)
+		if release != nil {
+			return release, errors.Join(problems...)
+		}
+		if err != nil {
+			problems = append(problems, fmt.Errorf("%s: %w", path, err))
+		}
+	}
+	return nil, errors.Join(problems...)
+}
+
+// read returns nil for a copy that is someone else's.
+func (c cache) read(path string, refused bool) (*Release, error) {
+	content, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	var saved savedCopy
+	if err := json.Unmarshal(content, &saved); err != nil {
+		return nil, err
+	}
+	if saved.Version != cacheVersion {
+		return nil, fmt.Errorf("it has version %d, and this program reads version %d", saved.Version, cacheVersion)
+	}
+	sameInstallation := slices.ContainsFunc(saved.Servers, func(server string) bool { return slices.Contains(c.servers, server) })
+	if saved.Scope != c.scope || !sameInstallation || refused && saved.TokenHash != c.tokenHash {
+		return nil, nil
+	}
+	release, err := assemble(nil, &wire.Update{
+		Release: saved.Release, Revision: saved.Revision, Canary: saved.Canary, Digest: saved.Digest, Entries: saved.Entries,
+	})
+	if err != nil || release.ID == "" || release.Revision < 1 {
+		return nil, errors.New("it is damaged")
+	}
+	release.FromCache = true
+	return release, nil
+}

@@ -1,0 +1,284 @@
+// Package client is the one loop of the SDK and the agent: hear of a change,
+// fetch what changed, verify it, apply it, save it as the last good copy, report.
+//
+// Receiving, applying, reporting and the health check each have one goroutine, so
+// that none delays another. There is one request for releases at a time, so that
+// answers cannot overtake each other.
+package client
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	mathrand "math/rand/v2"
+	"sync"
+	"time"
+
+	"github.com/rollcall-config/rollcall/internal/wire"
+)
+
+var (
+	// ErrRetry, wrapped in an error of Apply, asks for the release to be offered again.
+	ErrRetry = errors.New("will try again")
+	// ErrRefused is wrapped by the error for a refused token and for an unknown or archived scope.
+	ErrRefused = errors.New("refused by the server")
+	// ErrRejected is wrapped, together with Apply's own error, by the error for a rejected release.
+	ErrRejected = errors.New("release rejected")
+)
+
+// timing holds what tests shorten.
+type timing struct {
+	patience     time.Duration // for the first byte of an answer; it grows while all servers fail
+	cacheAfter   time.Duration // how long a start waits for a server to answer before it takes the last good copy
+	backstop     time.Duration // between pulls while ZooKeeper says nothing
+	firstSession time.Duration // how long a start waits for ZooKeeper before it opens a stream
+	session      time.Duration
+}
+
+// Client is one instance. Call one of Run and Once, once; its other methods are safe for concurrent use.
+type Client struct {
+	options Options
+	timing  timing
+	host    string
+	run     string
+	first   int // the server to try first, random so that a fleet spreads out
+	http    *transport
+	cache   cache
+	log     *quietLog
+
+	applyNow, pullNow, checkNow signal
+	reportTimer                 *time.Timer
+	ready                       chan struct{} // closed by the first successful Apply
+
+	mu sync.Mutex
+	// What servers have said.
+	info      *wire.Info
+	heard     int64
+	watch     string
+	connected bool
+	failure   error // of the last attempt to hear from a server
+	refusal   error
+	// What has come of it.
+	offered, running *Release
+	rejection        *rejection // of the release that was last tried
+	applying         bool
+	applies          int
+	startNews        chan struct{} // closed and replaced when a start may have become hopeless
+	// What else goes into reports.
+	drift, unhealthy string
+	sequence         int64
+	reportDue        bool
+	reportTo         int // the server of a new stream, or -1
+}
+
+// New checks the options. It does no I/O.
+func New(options Options) (*Client, error) {
+	host := hostName()
+	options, err := options.checked(host)
+	if err != nil {
+		return nil, err
+	}
+	c := &Client{
+		options: options,
+		timing: timing{
+			patience: 3 * time.Second, cacheAfter: 2 * time.Second,
+			backstop: 30 * time.Second, firstSession: time.Second, session: 10 * time.Second,
+		},
+		host:     host,
+		run:      rand.Text(),
+		first:    mathrand.IntN(len(options.Servers)),
+		http:     newTransport(options),
+		cache:    newCache(options),
+		log:      &quietLog{Logger: options.Logger},
+		applyNow: newSignal(), pullNow: newSignal(), checkNow: newSignal(),
+		reportTimer: stoppedTimer(),
+		ready:       make(chan struct{}),
+		startNews:   make(chan struct{}),
+		watch:       WatchStream,
+		reportTo:    -1,
+	}
+	return c, nil
+}
+
+// Run follows the scope until ctx ends, whatever fails. It then reports that the
+// instance is leaving, and returns nil once all of its goroutines have ended.
+func (c *Client) Run(ctx context.Context) error {
+	defer c.http.closeIdle()
+	// An Apply that takes a while to stop is no death, so heartbeats outlast ctx.
+	reporting, stopReporting := context.WithCancel(context.WithoutCancel(ctx))
+	defer stopReporting()
+	var work, reporter sync.WaitGroup
+	reporter.Go(func() { c.reportLoop(reporting) })
+	work.Go(func() { c.applyLoop(ctx) })
+	if c.options.Health != nil {
+		work.Go(func() { c.healthLoop(ctx) })
+	}
+	c.receiveLoop(ctx)
+	work.Wait()
+	stopReporting()
+	reporter.Wait()
+
+	c.mu.Lock()
+	c.connected = false
+	c.mu.Unlock()
+	return nil
+}
+
+// WaitReady returns nil after the first successful Apply, of a live release or of the last good copy.
+// With nothing to run, it fails at once on [ErrRefused] and [ErrRejected], although Run goes on trying.
+// If ctx ends first, the error names the last cause.
+func (c *Client) WaitReady(ctx context.Context) error {
+	for {
+		c.mu.Lock()
+		news, hopeless, cause := c.startNews, c.hopeless(), c.lastError()
+		c.mu.Unlock()
+		select {
+		case <-c.ready:
+			return nil
+		default:
+		}
+		switch {
+		case hopeless != nil:
+			return hopeless
+		case ctx.Err() != nil && cause != nil:
+			return fmt.Errorf("no config for %s yet (%w): %w", c.options.Scope, ctx.Err(), cause)
+		case ctx.Err() != nil:
+			return fmt.Errorf("no config for %s yet: %w", c.options.Scope, ctx.Err())
+		}
+		select {
+		case <-c.ready:
+		case <-news:
+		case <-ctx.Done():
+		}
+	}
+}
+
+// hopeless says why an instance that runs nothing will not start unless a person acts.
+func (c *Client) hopeless() error {
+	rejected := c.state() == wire.Rejected
+	switch {
+	case c.running != nil || c.applying:
+		return nil
+	case rejected && !c.offered.FromCache:
+		return c.rejection
+	case rejected || c.offered == nil:
+		return c.refusal
+	}
+	return nil
+}
+
+func (c *Client) announceStartNews() {
+	if c.running == nil {
+		close(c.startNews)
+		c.startNews = make(chan struct{})
+	}
+}
+
+// Status is what an instance knows of itself.
+type Status struct {
+	Instance string
+	// Release, Revision, Canary and FromCache describe what runs. They are zero until something does.
+	Release           string
+	Revision          int64
+	Canary, FromCache bool
+	// Watch is how it hears of changes now: "zookeeper", "stream" or "once".
+	Watch string
+	// Connected says that the last attempt to hear from a server succeeded.
+	Connected bool
+	// State is the answer to the newest release received, which has the revision Offered.
+	State            wire.State
+	Offered          int64
+	Drift, Unhealthy string
+	// LastError is why that release was rejected, else why no server is heard, else nil. It holds no secret.
+	LastError error
+}
+
+// Status returns the present state.
+func (c *Client) Status() Status {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	status := Status{
+		Instance: c.options.Instance, Watch: c.watch, Connected: c.connected, State: c.state(),
+		Drift: c.drift, Unhealthy: c.unhealthy, LastError: c.lastError(),
+	}
+	if r := c.running; r != nil {
+		status.Release, status.Revision, status.Canary, status.FromCache = r.ID, r.Revision, r.Canary, r.FromCache
+	}
+	if c.offered != nil {
+		status.Offered = c.offered.Revision
+	}
+	return status
+}
+
+func (c *Client) state() wire.State {
+	switch {
+	case c.offered == nil:
+		return wire.Pending
+	case c.rejection != nil && c.rejection.release == c.offered.ID:
+		return wire.Rejected
+	case c.running != nil && c.running.ID == c.offered.ID && !c.applying:
+		return wire.Applied
+	}
+	return wire.Pending
+}
+
+func (c *Client) lastError() error {
+	if c.state() != wire.Rejected {
+		return c.failure
+	}
+	if c.offered.FromCache {
+		return errors.Join(c.failure, c.rejection)
+	}
+	return c.rejection
+}
+
+// SetDrift reports what differs locally from the release that runs. "" says that nothing does.
+func (c *Client) SetDrift(description string) {
+	description = c.mask(description)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.drift != description {
+		c.drift = description
+		c.reportSoon()
+	}
+}
+
+// mask hides the token, and the secrets of the releases at hand and of any more.
+func (c *Client) mask(text string, more ...*Release) string {
+	if text == "" {
+		return ""
+	}
+	c.mu.Lock()
+	more = append(more, c.offered, c.running)
+	c.mu.Unlock()
+	return Mask(c.http.hideToken(text), more...)
+}
+
+// signal wakes one goroutine. Signals that come while it is busy merge.
+type signal chan struct{}
+
+func newSignal() signal { return make(signal, 1) }
+
+func (s signal) send() {
+	select {
+	case s <- struct{}{}:
+	default:
+	}
+}
+
+func (s signal) clear() {
+	select {
+	case <-s:
+	default:
+	}
+}
+
+func stoppedTimer() *time.Timer {
+	timer := time.NewTimer(time.Hour)
+	timer.Stop()
+	return timer
+}
+
+// between returns a random duration, so that a fleet does not act all at once.
+func between(least, most time.Duration) time.Duration { return least + mathrand.N(most-least+1) }

@@ -1,0 +1,242 @@
+// Package clienttest is an in-memory server of the client protocol, for tests of the client, the SDK and the agent.
+package clienttest
+
+import (
+	"cmp"
+	"crypto/rand"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/rollcall-config/rollcall/internal/testenv"
+	"github.com/rollcall-config/rollcall/internal/wire"
+)
+
+// Server is one replica. Its methods are safe for concurrent use, except Stop and Start.
+type Server struct {
+	URL, Token string
+
+	*store
+	t       testing.TB
+	running *httptest.Server
+	stopped chan struct{}
+	hook    Hook // guarded by the store's mu
+}
+
+// Hook sees each request first. It may answer it, delay it, or pass it on to next.
+type Hook func(w http.ResponseWriter, r *http.Request, next http.Handler)
+
+// store is what replicas share.
+type store struct {
+	mu       sync.Mutex
+	epoch    string
+	info     wire.Info
+	scopes   map[wire.Scope]*scopeState
+	releases map[string]*release
+}
+
+type scopeState struct {
+	generation, revision int64
+	stable, canary       *release
+	changed              chan struct{}
+	reports              []wire.Report
+}
+
+type release struct {
+	id       string
+	revision int64
+	entries  []wire.Entry
+}
+
+// New starts a server that lasts as long as the test. It has no scopes, and a heartbeat of one second.
+func New(t testing.TB) *Server {
+	t.Helper()
+	return start(t, "token-"+rand.Text(), &store{
+		epoch: rand.Text(), info: wire.Info{HeartbeatMillis: 1000},
+		scopes: map[wire.Scope]*scopeState{}, releases: map[string]*release{},
+	})
+}
+
+// Replica starts another server on the same store.
+func (s *Server) Replica() *Server { return start(s.t, s.Token, s.store) }
+
+func start(t testing.TB, token string, shared *store) *Server {
+	s := &Server{URL: "http://127.0.0.1:" + strconv.Itoa(testenv.FreePort(t)), Token: token, store: shared, t: t}
+	s.Start()
+	t.Cleanup(s.Stop)
+	return s
+}
+
+// Start starts a stopped server at the same URL.
+func (s *Server) Start() {
+	s.t.Helper()
+	if s.running != nil {
+		return
+	}
+	listener, err := net.Listen("tcp", strings.TrimPrefix(s.URL, "http://"))
+	if err != nil {
+		s.t.Fatal(err)
+	}
+	s.stopped = make(chan struct{})
+	s.running = &httptest.Server{Listener: listener, Config: &http.Server{Handler: s.handler(s.stopped)}}
+	s.running.Start()
+}
+
+// Stop closes the port and all connections.
+func (s *Server) Stop() {
+	if s.running != nil {
+		close(s.stopped)
+		s.running.Listener.Close()
+		s.running.CloseClientConnections()
+		s.running.Close()
+		s.running = nil
+	}
+}
+
+// Intercept sets this replica's hook, or removes it if nil. Streams that are open stay so.
+func (s *Server) Intercept(hook Hook) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.hook = hook
+}
+
+// DropConnections closes all connections, which makes clients ask anew.
+func (s *Server) DropConnections() { s.running.CloseClientConnections() }
+
+// SetHeartbeat changes the advertised heartbeat.
+func (s *store) SetHeartbeat(heartbeat time.Duration) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.info.HeartbeatMillis = heartbeat.Milliseconds()
+}
+
+// Advertise names a ZooKeeper, or none. The test writes the znodes itself.
+func (s *store) Advertise(tree *wire.ZooKeeper) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.info.ZooKeeper = tree
+}
+
+// File returns an entry for [Server.Publish].
+func File(name, content string) wire.Entry {
+	return wire.Entry{Ref: wire.Ref{Kind: wire.File, Name: name}, Content: []byte(content)}
+}
+
+// Item returns an entry for [Server.Publish].
+func Item(key, value string) wire.Entry {
+	return wire.Entry{Ref: wire.Ref{Kind: wire.Item, Name: key}, Content: []byte(value)}
+}
+
+// Secret marks an entry secret.
+func Secret(entry wire.Entry) wire.Entry {
+	entry.Secret = true
+	return entry
+}
+
+// Create makes a scope with no release.
+func (s *store) Create(scope wire.Scope) { s.change(scope, func(*scopeState) {}) }
+
+// Publish makes the entries the whole stable release, and returns its revision. It makes a missing
+// scope, and fills in digests and any missing formats and charsets. It checks no name.
+func (s *store) Publish(scope wire.Scope, entries ...wire.Entry) (revision int64) {
+	return s.change(scope, func(state *scopeState) { state.stable, state.canary = s.newRelease(state, entries), nil })
+}
+
+// PublishCanary starts a rollout that includes every instance, and returns its revision.
+func (s *store) PublishCanary(scope wire.Scope, entries ...wire.Entry) (revision int64) {
+	return s.change(scope, func(state *scopeState) { state.canary = s.newRelease(state, entries) })
+}
+
+// Promote makes the canary the stable release.
+func (s *store) Promote(scope wire.Scope) {
+	s.change(scope, func(state *scopeState) { state.stable, state.canary = state.canary, nil })
+}
+
+// Abort withdraws the canary.
+func (s *store) Abort(scope wire.Scope) {
+	s.change(scope, func(state *scopeState) { state.canary = nil })
+}
+
+// Rewind starts the scope's counters over with one release, as a restore from a dump may. With newEpoch, it renews the epoch too.
+func (s *store) Rewind(scope wire.Scope, newEpoch bool, entries ...wire.Entry) {
+	s.change(scope, func(state *scopeState) {
+		state.generation, state.revision = 0, 0
+		state.stable, state.canary = s.newRelease(state, entries), nil
+		if newEpoch {
+			s.epoch = rand.Text()
+		}
+	})
+}
+
+// Generation is the number that the scope's znode should hold.
+func (s *store) Generation(scope wire.Scope) int64 {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.scopes[scope].generation
+}
+
+// Reports returns the scope's reports, in the order of their arrival.
+func (s *store) Reports(scope wire.Scope) []wire.Report {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if state := s.scopes[scope]; state != nil {
+		return slices.Clone(state.reports)
+	}
+	return nil
+}
+
+// AwaitReport waits until the scope's latest report matches, and returns it.
+func (s *Server) AwaitReport(scope wire.Scope, what string, matches func(wire.Report) bool) (last wire.Report) {
+	s.t.Helper()
+	testenv.Eventually(s.t, "a report: "+what, func() bool {
+		reports := s.Reports(scope)
+		if len(reports) == 0 {
+			return false
+		}
+		last = reports[len(reports)-1]
+		return matches(last)
+	})
+	return last
+}
+
+func (s *store) change(scope wire.Scope, edit func(*scopeState)) (revision int64) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	state := s.scopes[scope]
+	if state == nil {
+		state = &scopeState{changed: make(chan struct{})}
+		s.scopes[scope] = state
+	}
+	edit(state)
+	state.generation++
+	close(state.changed)
+	state.changed = make(chan struct{})
+	return state.revision
+}
+
+var formats = map[string]string{
+	".properties": "properties", ".yaml": "yaml", ".yml": "yaml", ".json": "json",
+	".toml": "toml", ".env": "env", ".ini": "ini", ".xml": "xml", ".bin": "binary",
+}
+
+func (s *store) newRelease(state *scopeState, entries []wire.Entry) *release {
+	state.revision++
+	r := &release{id: rand.Text(), revision: state.revision, entries: slices.Clone(entries)}
+	for i := range r.entries {
+		entry := &r.entries[i]
+		entry.Digest = wire.Digest(entry.Content)
+		if entry.Kind == wire.File {
+			entry.Format = cmp.Or(entry.Format, formats[path.Ext(entry.Name)], "text")
+			entry.Charset = cmp.Or(entry.Charset, "utf-8")
+		}
+	}
+	s.releases[r.id] = r
+	return r
+}

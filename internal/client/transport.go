@@ -1,0 +1,225 @@
+package client
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"mime"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/rollcall-config/rollcall/internal/secrettext"
+	"github.com/rollcall-config/rollcall/internal/wire"
+)
+
+const (
+	// maxUpdateSize is the largest release in base64, with room for the longest names, all escaped.
+	maxUpdateSize = wire.MaxReleaseSize/3*4 + wire.MaxEntries*(6*wire.MaxNameLength+512)
+	maxSmallSize  = 64 << 10
+	// minBodyPatience is the longest pause within an answer that has begun.
+	minBodyPatience = 10 * time.Second
+)
+
+// transport makes single requests. It turns whatever is not an answer in the protocol into an error that names the cause.
+type transport struct {
+	client http.Client
+	own    bool
+	token  string
+	scope  wire.Scope
+}
+
+func newTransport(options Options) *transport {
+	t := &transport{token: options.Token, scope: options.Scope, own: options.HTTPClient == nil}
+	if t.own {
+		t.client.Transport = &http.Transport{
+			Proxy:           http.ProxyFromEnvironment,
+			IdleConnTimeout: 90 * time.Second,
+			// Without pings, a dead HTTP/2 connection would be handed to each new request.
+			HTTP2: &http.HTTP2Config{SendPingTimeout: 15 * time.Second, PingTimeout: 5 * time.Second},
+		}
+	} else {
+		t.client = *options.HTTPClient
+	}
+	t.client.Timeout = 0 // it would cut streams
+	t.client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	return t
+}
+
+func (t *transport) closeIdle() {
+	if t.own {
+		t.client.CloseIdleConnections()
+	}
+}
+
+func (t *transport) hideToken(text string) string {
+	return strings.ReplaceAll(text, t.token, secrettext.Hidden)
+}
+
+// attempt says where a request goes and how long its answer may take to begin.
+type attempt struct {
+	server   string
+	patience time.Duration
+}
+
+func (t *transport) info(ctx context.Context, to attempt) (*wire.Info, error) {
+	return decodeInfo(t.fetch(ctx, to, wire.InfoPath, nil, maxSmallSize))
+}
+
+func (t *transport) report(ctx context.Context, to attempt, report wire.Report) (*wire.Info, error) {
+	body, err := json.Marshal(report)
+	if err != nil {
+		return nil, err
+	}
+	return decodeInfo(t.fetch(ctx, to, wire.ScopePath(t.scope)+wire.ReportRoute, body, maxSmallSize))
+}
+
+// pull returns nil if the cursor is current.
+func (t *transport) pull(ctx context.Context, to attempt, cursor wire.Cursor) (*wire.Update, error) {
+	body, err := t.fetch(ctx, to, wire.ScopePath(t.scope)+wire.PullRoute+"?"+cursor.Query(), nil, maxUpdateSize)
+	if errors.Is(err, errNotModified) && cursor.Epoch != "" {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	return decodeUpdate(body)
+}
+
+// stream returns an open stream, which fails after so long a silence.
+func (t *transport) stream(ctx context.Context, to attempt, cursor wire.Cursor, silence time.Duration) (*answer, error) {
+	return t.open(ctx, to, wire.ScopePath(t.scope)+wire.StreamRoute+"?"+cursor.Query(), nil, "text/event-stream", silence)
+}
+
+func (t *transport) fetch(ctx context.Context, to attempt, path string, body []byte, limit int64) ([]byte, error) {
+	a, err := t.open(ctx, to, path, body, "application/json", max(to.patience, minBodyPatience))
+	if err != nil {
+		return nil, err
+	}
+	defer a.close()
+	size := a.response.ContentLength
+	if size > limit {
+		return nil, tooLarge(limit)
+	}
+	content := bytes.NewBuffer(make([]byte, 0, max(size, 0)+bytes.MinRead))
+	if _, err := content.ReadFrom(io.LimitReader(a, limit+1)); err != nil {
+		return nil, fmt.Errorf("the answer was cut short: %w", err)
+	}
+	if int64(content.Len()) > limit {
+		return nil, tooLarge(limit)
+	}
+	return content.Bytes(), nil
+}
+
+func tooLarge(limit int64) error {
+	return fmt.Errorf("the answer is larger than the limit of %d bytes", limit)
+}
+
+// open sends a GET, or a POST if there is a body, and returns an answer of status 200 and the wanted type.
+func (t *transport) open(ctx context.Context, to attempt, path string, body []byte, want string, silence time.Duration) (*answer, error) {
+	method := http.MethodGet
+	if body != nil {
+		method = http.MethodPost
+	}
+	request, err := http.NewRequest(method, to.server+path, bytes.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
+	request.Header.Set("Authorization", "Bearer "+t.token)
+	request.Header.Set("Accept", want)
+	if body != nil {
+		request.Header.Set("Content-Type", "application/json")
+		// Reports are numbered, so net/http may send one again if an idle connection proves dead.
+		request.Header["Idempotency-Key"] = nil
+	}
+
+	a := &answer{silence: to.patience}
+	a.ctx, a.cancel = context.WithCancelCause(ctx)
+	a.watchdog = time.AfterFunc(to.patience, func() { a.cancel(errSilent) })
+	if a.response, err = t.client.Do(request.WithContext(a.ctx)); err != nil { //nolint:bodyclose // answer.close does
+		err = a.explain(err)
+		a.close()
+		return nil, err
+	}
+	got, _, _ := mime.ParseMediaType(a.response.Header.Get("Content-Type"))
+	switch {
+	case a.response.StatusCode != http.StatusOK:
+		err = t.statusError(a)
+	case got != want:
+		err = fmt.Errorf("the answer is %.60s, not %s: check the URL and any proxy on the way", cmp.Or(got, "of no type"), want)
+	default:
+		a.silence = silence
+		return a, nil
+	}
+	a.close()
+	return nil, err
+}
+
+var (
+	errSilent      = errors.New("the server was silent")
+	errNotModified = errors.New("the answer is 304 Not Modified, to a request that named no release")
+)
+
+func (t *transport) statusError(a *answer) error {
+	code := a.response.StatusCode
+	if code == http.StatusNotModified {
+		return errNotModified
+	}
+	status := fmt.Sprintf("%d %s", code, http.StatusText(code))
+	if location, err := a.response.Location(); err == nil && code/100 == 3 {
+		return fmt.Errorf("%s to %s://%.200s: redirects are not followed, so give the final URL", status, location.Scheme, t.hideToken(location.Host))
+	}
+	var problem wire.Problem
+	if json.NewDecoder(io.LimitReader(a, maxSmallSize)).Decode(&problem) == nil && problem.Detail != "" {
+		status += fmt.Sprintf(": %.1000s", t.hideToken(problem.Detail))
+	}
+	switch {
+	case code == http.StatusUnauthorized || code == http.StatusForbidden:
+		return fmt.Errorf("token %w: %s", ErrRefused, status)
+	case problem.Code == "not_found" || problem.Code == "archived":
+		return fmt.Errorf("%w: %s", ErrRefused, status)
+	}
+	return errors.New(status)
+}
+
+// answer is a response whose reads fail once the server has been silent for too long.
+type answer struct {
+	response *http.Response
+	ctx      context.Context
+	cancel   context.CancelCauseFunc
+	watchdog *time.Timer
+	silence  time.Duration
+}
+
+func (a *answer) Read(p []byte) (int, error) {
+	a.watchdog.Reset(a.silence)
+	n, err := a.response.Body.Read(p)
+	return n, a.explain(err)
+}
+
+// explain drops the request's URL from err, and names a silence as such.
+func (a *answer) explain(err error) error {
+	if err == nil || errors.Is(err, io.EOF) && a.response != nil {
+		return err
+	}
+	if errors.Is(context.Cause(a.ctx), errSilent) {
+		return fmt.Errorf("%w for %s", errSilent, a.silence)
+	}
+	if inURL, ok := errors.AsType[*url.Error](err); ok {
+		return inURL.Err
+	}
+	return err
+}
+
+func (a *answer) close() {
+	a.watchdog.Stop()
+	if a.response != nil {
+		a.response.Body.Close()
+	}
+	a.cancel(nil)
+}

@@ -1,0 +1,96 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/rollcall-config/rollcall/internal/wire"
+	"github.com/rollcall-config/rollcall/internal/zkconn"
+)
+
+// znodeWatch watches the scope's znode and holds the instance's. Nil stands for no ZooKeeper.
+type znodeWatch struct {
+	tree *wire.ZooKeeper
+	conn *zkconn.Conn
+	stop context.CancelFunc
+	work sync.WaitGroup
+	// firstSessionBy ends the time in which a session is expected and no stream is opened.
+	firstSessionBy time.Time
+}
+
+// chooseZooKeeper follows what the server advertises.
+func (r *receiver) chooseZooKeeper(tree *wire.ZooKeeper) {
+	if r.options.Watch == WatchStream || r.zk != nil && sameTree(r.zk.tree, tree) {
+		return
+	}
+	r.zk.close()
+	r.zk = nil
+	switch {
+	case tree != nil && len(tree.Servers) > 0:
+		r.zk = r.watchZnode(tree)
+	case r.options.Watch == WatchZooKeeper:
+		r.log.problem(slog.LevelWarn, "using the stream", errors.New("the server advertises no ZooKeeper"))
+	}
+}
+
+func sameTree(a, b *wire.ZooKeeper) bool {
+	if a == nil || b == nil {
+		return a == b
+	}
+	return a.Prefix == b.Prefix && slices.Equal(slices.Sorted(slices.Values(a.Servers)), slices.Sorted(slices.Values(b.Servers)))
+}
+
+func (c *Client) watchZnode(tree *wire.ZooKeeper) *znodeWatch {
+	ctx, stop := context.WithCancel(context.Background())
+	w := &znodeWatch{tree: tree, stop: stop, firstSessionBy: time.Now().Add(c.timing.firstSession)}
+	w.conn = zkconn.Open(zkconn.Options{Servers: tree.Servers, SessionTimeout: c.timing.session, MaxReply: 16 << 10, Logger: c.log.Logger})
+	w.work.Go(func() {
+		w.conn.Watch(ctx, wire.ScopeNode(tree.Prefix, c.options.Scope), func(data []byte) {
+			// The node is only a hint to ask again, so whatever it holds leads to a pull.
+			heard, err := strconv.ParseInt(strings.TrimSpace(string(data)), 10, 64)
+			if err != nil || heard < 0 {
+				heard = 0
+			}
+			c.mu.Lock()
+			c.heard = heard
+			c.mu.Unlock()
+			c.pullNow.send()
+		})
+	})
+	w.work.Go(func() {
+		w.conn.Hold(ctx, wire.InstancesNode(tree.Prefix, c.options.Scope)+"/"+wire.EscapeNode(c.options.Instance), nil)
+	})
+	return w
+}
+
+func (w *znodeWatch) session() (live bool, changed <-chan struct{}) {
+	if w == nil {
+		return false, nil
+	}
+	if live, changed = w.conn.Session(); live {
+		w.firstSessionBy = time.Time{}
+	}
+	return live, changed
+}
+
+// starting is how much longer to wait for the first session, if it is positive.
+func (w *znodeWatch) starting() time.Duration {
+	if w == nil {
+		return 0
+	}
+	return time.Until(w.firstSessionBy)
+}
+
+func (w *znodeWatch) close() {
+	if w != nil {
+		w.stop()
+		w.work.Wait()
+		w.conn.Close()
+	}
+}

@@ -1,0 +1,235 @@
+package bundle
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/rollcall-config/rollcall/internal/adminapi"
+	"github.com/rollcall-config/rollcall/internal/format"
+	"github.com/rollcall-config/rollcall/internal/wire"
+)
+
+const manifestVersion = "1"
+
+type manifest struct {
+	extends *[]string // nil leaves the parents as they are
+	items   []adminapi.Change
+	files   map[string]fileSettings
+	secrets []string
+}
+
+type fileSettings struct{ format, charset string }
+
+// parseManifest takes every value as it is written, so 0072 and NO stay text.
+func parseManifest(content []byte) (manifest, error) {
+	var m manifest
+	document, err := format.File{Format: format.YAML, Content: content}.Parse()
+	if err != nil || len(document.Keys) == 0 {
+		return m, err
+	}
+	tree := document.Tree()
+	if top, ok := tree.(map[string]any); ok && top["version"] != nil {
+		if version, _ := top["version"].(format.Key); version.Value != manifestVersion {
+			return m, fmt.Errorf("version %.20q is not %s, the one that this Rollcall reads", version.Value, manifestVersion)
+		}
+	}
+	m.files = map[string]fileSettings{}
+	err = eachField(tree, "the file", func(name string, value any) error {
+		switch name {
+		case "version":
+			return nil
+		case "extends":
+			return m.readExtends(value)
+		case "items":
+			return eachField(value, name, m.readItem)
+		case "files":
+			return eachField(value, name, m.readFile)
+		case "secrets":
+			return m.readSecrets(value)
+		}
+		return fmt.Errorf("unknown setting %.80q: use version, extends, items, files or secrets", name)
+	})
+	return m, err
+}
+
+func (m *manifest) readExtends(value any) error {
+	parents, err := list(value, "extends")
+	if err != nil {
+		return err
+	}
+	for _, parent := range parents {
+		if _, err := wire.ParseScope(parent); err != nil {
+			return fmt.Errorf("extends: %w", err)
+		}
+	}
+	m.extends = &parents
+	return nil
+}
+
+func (m *manifest) readItem(name string, value any) error {
+	if err := (wire.Ref{Kind: wire.Item, Name: name}).Check(); err != nil {
+		return err
+	}
+	text, err := scalar(value, fmt.Sprintf("item %q", name))
+	if err != nil {
+		return err
+	}
+	content := []byte(text)
+	m.items = append(m.items, adminapi.Change{Kind: wire.Item, Name: name, Content: &content})
+	return nil
+}
+
+func (m *manifest) readFile(name string, value any) error {
+	what := fmt.Sprintf("file %.200q", name)
+	return eachField(value, what, func(setting string, value any) error {
+		text, err := scalar(value, what+": "+setting)
+		if err != nil {
+			return err
+		}
+		file := m.files[name]
+		switch setting {
+		case "format":
+			var parsed format.Format
+			parsed, err = format.ParseFormat(text)
+			file.format = string(parsed)
+		case "charset":
+			file.charset, err = format.ParseCharset(text)
+		default:
+			err = fmt.Errorf("unknown setting %.80q: use format or charset", setting)
+		}
+		if err != nil {
+			return fmt.Errorf("%s: %w", what, err)
+		}
+		m.files[name] = file
+		return nil
+	})
+}
+
+func (m *manifest) readSecrets(value any) (err error) {
+	if m.secrets, err = list(value, "secrets"); err != nil {
+		return err
+	}
+	for _, secret := range m.secrets {
+		// The message leaves the text out, since someone may have written the secret itself here.
+		if kind, name, _ := strings.Cut(secret, ":"); (wire.Ref{Kind: wire.Kind(kind), Name: name}).Check() != nil {
+			return errors.New("secrets holds names only, each as file:NAME or item:NAME")
+		}
+	}
+	return nil
+}
+
+func eachField(value any, what string, read func(name string, value any) error) error {
+	fields, ok := value.(map[string]any)
+	if key, _ := value.(format.Key); !ok && key.Type != format.Null && key.Type != format.EmptyMap {
+		return fmt.Errorf("%s must be a mapping of 'name: value' lines", what)
+	}
+	for _, name := range slices.Sorted(maps.Keys(fields)) {
+		if err := read(name, fields[name]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func scalar(value any, what string) (string, error) {
+	key, ok := value.(format.Key)
+	if !ok || key.Type == format.EmptyList || key.Type == format.EmptyMap {
+		return "", fmt.Errorf("%s must be one value, not a list or a mapping: put it in quotes if it is text", what)
+	}
+	return key.Value, nil
+}
+
+// list also takes one value without brackets.
+func list(value any, what string) ([]string, error) {
+	texts := []string{}
+	values, ok := value.([]any)
+	if key, _ := value.(format.Key); !ok && key.Type != format.Null && key.Type != format.EmptyList {
+		values = []any{value}
+	}
+	for _, value := range values {
+		text, err := scalar(value, "each of "+what)
+		if err != nil {
+			return nil, err
+		}
+		texts = append(texts, text)
+	}
+	return texts, nil
+}
+
+// describe joins a scope's files with what the manifest says.
+func (m manifest) describe(files []adminapi.Change) (adminapi.Edit, error) {
+	for i, file := range files {
+		files[i].Format, files[i].Charset = m.files[file.Name].format, m.files[file.Name].charset
+		delete(m.files, file.Name)
+	}
+	// Settings for a file that is not there may be a misspelt name, which matters only if they say something.
+	for _, name := range slices.Sorted(maps.Keys(m.files)) {
+		implied, _ := format.ByName(name)
+		file := m.files[name]
+		if file.format != "" && file.format != string(implied) || file.charset != "" && file.charset != format.DefaultCharset {
+			return adminapi.Edit{}, fmt.Errorf("files names %.200q, which is not there: correct the name or remove it", name)
+		}
+	}
+	edit := adminapi.Edit{Changes: append(files, m.items...), Extends: m.extends, Keep: m.secrets}
+	secrets := map[string]bool{}
+	for _, secret := range m.secrets {
+		secrets[secret] = true
+	}
+	for _, change := range edit.Changes {
+		if ref := (wire.Ref{Kind: change.Kind, Name: change.Name}); secrets[ref.String()] {
+			return adminapi.Edit{}, fmt.Errorf("%.200q is listed under secrets, but its content is here too: remove the content, and publish it as a secret", ref)
+		}
+	}
+	return edit, nil
+}
+
+// formatManifest quotes every name and value. Go's escapes are a subset of YAML's.
+func formatManifest(edit adminapi.Edit) ([]byte, error) {
+	var items, files, extends, secrets bytes.Buffer
+	for _, change := range edit.Changes {
+		if change.Kind == wire.Item {
+			if !utf8.Valid(contentOf(change)) {
+				return nil, invalid("item %q is not UTF-8", change.Name)
+			}
+			fmt.Fprintf(&items, "  %q: %q\n", change.Name, contentOf(change))
+			continue
+		}
+		var settings []string
+		if change.Format != "" {
+			settings = append(settings, "format: "+change.Format)
+		}
+		if change.Charset != "" {
+			settings = append(settings, "charset: "+change.Charset)
+		}
+		if settings != nil {
+			fmt.Fprintf(&files, "  %q: {%s}\n", change.Name, strings.Join(settings, ", "))
+		}
+	}
+	text := []byte("version: " + manifestVersion + "\n")
+	if edit.Extends != nil {
+		if len(*edit.Extends) == 0 {
+			text = append(text, "extends: []\n"...)
+		}
+		for _, parent := range *edit.Extends {
+			fmt.Fprintf(&extends, "  - %q\n", parent)
+		}
+	}
+	for _, secret := range edit.Keep {
+		fmt.Fprintf(&secrets, "  - %q\n", secret)
+	}
+	section := func(name string, lines *bytes.Buffer) {
+		if lines.Len() > 0 {
+			text = fmt.Appendf(text, "%s:\n%s", name, lines)
+		}
+	}
+	section("extends", &extends)
+	section("items", &items)
+	section("files", &files)
+	section("secrets", &secrets)
+	return text, nil
+}

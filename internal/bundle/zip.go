@@ -1,0 +1,144 @@
+package bundle
+
+import (
+	"archive/zip"
+	"bytes"
+	"errors"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/rollcall-config/rollcall/internal/adminapi"
+)
+
+// maxZipRecords counts folders and litter too, such as a repository's objects.
+const maxZipRecords = 100000
+
+var absolute = regexp.MustCompile(`^(/|[A-Za-z]:/)`)
+
+// ReadZip reads a zip as one scope. A zip of a folder is read as that folder is,
+// so one folder around all files is no part of their names, unless a manifest stands beside it.
+func ReadZip(data []byte) (adminapi.Edit, error) {
+	members, err := listZip(data)
+	if err != nil {
+		return adminapi.Edit{}, err
+	}
+	wrapper := topFolder(members)
+	if folder, ok := manifestFolder(members); ok && allBelow(members, folder) {
+		wrapper = folder
+	}
+	return readOne(wrapper, members)
+}
+
+// ReadTreeZip reads a zip of app/version/env folders, with or without one folder around them.
+func ReadTreeZip(data []byte) ([]adminapi.ScopeEdit, error) {
+	members, err := listZip(data)
+	if err != nil {
+		return nil, err
+	}
+	top := topFolder(members)
+	if top == "" {
+		return readTree("", members)
+	}
+	// The one folder is either an app or a wrapper. The depth of a manifest, or of any file, tells which.
+	if folder, ok := manifestFolder(members); ok && strings.Count(folder, "/") == 4 {
+		return readTree(top, members)
+	}
+	shallow := func(m member) bool {
+		parts := strings.Split(m.name, "/")
+		return len(parts) <= 4 && !outsideTree(parts, false)
+	}
+	if !slices.ContainsFunc(members, shallow) {
+		return nil, invalid("%.80q may be an app or a folder around the apps: put a %s, even an empty one, in a scope's folder", top, Manifest)
+	}
+	return readTree("", members)
+}
+
+// topFolder returns the folder, with its slash, that holds all members, or "".
+func topFolder(members []member) string {
+	if len(members) == 0 {
+		return ""
+	}
+	if top, _, _ := strings.Cut(members[0].name, "/"); allBelow(members, top+"/") {
+		return top + "/"
+	}
+	return ""
+}
+
+func allBelow(members []member, folder string) bool {
+	return !slices.ContainsFunc(members, func(m member) bool { return !strings.HasPrefix(m.name, folder) })
+}
+
+func manifestFolder(members []member) (string, bool) {
+	for _, m := range members {
+		if folder, base := path.Split(m.name); base == Manifest {
+			return folder, true
+		}
+	}
+	return "", false
+}
+
+// listZip returns a zip's files, sorted by name.
+func listZip(data []byte) ([]member, error) {
+	if len(data) > MaxZipSize {
+		return nil, tooLarge("the zip is larger than the limit of %d MiB", MaxZipSize>>20)
+	}
+	// archive/zip allocates for every record of the directory, so their signatures are counted first.
+	if bytes.Count(data, []byte("PK\x01\x02")) > maxZipRecords {
+		return nil, tooLarge("the zip holds more than the limit of %d files", maxTreeFiles)
+	}
+	archive, err := zip.NewReader(bytes.NewReader(data), int64(len(data)))
+	if err != nil && !errors.Is(err, zip.ErrInsecurePath) {
+		return nil, invalid("this is not a zip, or it is cut short")
+	}
+	var members []member
+	for _, file := range archive.File {
+		name := strings.ReplaceAll(file.Name, `\`, "/")
+		parts := strings.Split(name, "/")
+		switch {
+		case absolute.MatchString(name) || slices.Contains(parts, ".."):
+			return nil, invalid("the zip holds %.200q, which leaves the scope's folder", file.Name)
+		case strings.HasSuffix(name, "/") || file.Mode().IsDir() || slices.ContainsFunc(parts, isLitter):
+			continue
+		case file.Flags&1 != 0:
+			return nil, invalid("%.200q has a password: make the zip without one", file.Name)
+		case len(members) == maxTreeFiles:
+			return nil, tooLarge("the zip holds more than the limit of %d files", maxTreeFiles)
+		}
+		members = append(members, member{name: path.Clean(name), size: file.UncompressedSize64, regular: file.Mode().IsRegular(), open: file.Open})
+	}
+	slices.SortFunc(members, func(a, b member) int { return strings.Compare(a.name, b.name) })
+	for i := 1; i < len(members); i++ {
+		if members[i].name == members[i-1].name {
+			return nil, invalid("the zip holds %.200q twice", members[i].name)
+		}
+	}
+	return members, nil
+}
+
+// WriteZip packs a scope. The same scope always gives the same bytes.
+func WriteZip(edit adminapi.Edit) ([]byte, error) {
+	files, err := contents(edit)
+	if err != nil {
+		return nil, err
+	}
+	var packed bytes.Buffer
+	archive := zip.NewWriter(&packed)
+	for _, file := range files {
+		header := &zip.FileHeader{Name: file.Name, Method: zip.Deflate, Modified: time.Date(1980, 2, 1, 0, 0, 0, 0, time.UTC)}
+		header.SetMode(0o644)
+		w, err := archive.CreateHeader(header)
+		if err != nil {
+			return nil, err
+		}
+		if _, err := w.Write(contentOf(file)); err != nil {
+			return nil, err
+		}
+	}
+	if err := archive.Close(); err != nil {
+		return nil, err
+	}
+	return packed.Bytes(), nil
+}

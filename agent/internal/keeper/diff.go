@@ -1,0 +1,62 @@
+package keeper
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/rollcall-config/rollcall/agent/internal/folder"
+	"github.com/rollcall-config/rollcall/internal/client"
+	"github.com/rollcall-config/rollcall/internal/format"
+)
+
+// Diff shows how a release would change the files, without secrets. It needs no [Keeper.Open].
+func (k *Keeper) Diff(release *client.Release) (string, error) {
+	k.mutex.Lock()
+	defer k.mutex.Unlock()
+	_, plan, err := k.plan(release)
+	if err != nil {
+		return "", errors.New(k.mask(err.Error(), release))
+	}
+	var text strings.Builder
+	for _, change := range plan.Changes {
+		old, err := plan.OldContent(change)
+		if err != nil {
+			return "", err
+		}
+		text.WriteString(k.describe(change, old))
+	}
+	return k.mask(text.String(), release), nil
+}
+
+func (k *Keeper) describe(c folder.Change, old []byte) string {
+	path := c.Name
+	if c.File != nil && c.File.Dest != "" {
+		path = c.File.Dest
+	}
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(k.options.Scope.Dir, path)
+	}
+	from, verb := path, "change"
+	if c.Old == nil {
+		from, verb = "/dev/null", "create"
+	}
+	switch {
+	case c.File == nil:
+		return fmt.Sprintf("remove %s\n", path)
+	case bytes.Equal(old, c.File.Content) && c.Old != nil:
+		return fmt.Sprintf("change the mode or owner of %s\n", path)
+	// A file that only its owner may read has probably held a secret, which no release names any more.
+	case c.File.Secret || c.File.Mode == nil && c.Old != nil && c.Old.Mode().Perm() == fs.FileMode(0o600):
+		return fmt.Sprintf("%s %s (secret: not shown)\n", verb, path)
+	case !isText(old) || !isText(c.File.Content):
+		return fmt.Sprintf("%s %s (not UTF-8 text: not shown)\n", verb, path)
+	}
+	return fmt.Sprintf("%s %s\n%s", verb, path, format.UnifiedDiff(from, path, string(old), string(c.File.Content)))
+}
+
+func isText(content []byte) bool { return utf8.Valid(content) && !bytes.Contains(content, []byte{0}) }

@@ -1,0 +1,117 @@
+package keeper
+
+import (
+	"context"
+	"fmt"
+	"time"
+)
+
+const (
+	// driftShown is how long a repair stays in the roll call.
+	driftShown = 10 * time.Minute
+	// fullLook is the longest time between comparisons of content, and between tries of a repair.
+	fullLook = time.Minute
+)
+
+type drift struct {
+	fingerprint string
+	comparedAt  time.Time
+	// standing is what cannot be put right. repaired is what was, at repairedAt.
+	standing, repaired string
+	repairedAt         time.Time
+	// pause grows while repairs follow each other, as when an application rewrites its file at each reload.
+	pause time.Duration
+}
+
+// WatchDrift puts local edits right until ctx ends.
+func (k *Keeper) WatchDrift(ctx context.Context) {
+	if k.folder == nil || k.options.Scope.DriftInterval == 0 {
+		return
+	}
+	ticker := time.NewTicker(k.options.Scope.DriftInterval)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+			k.look(context.WithoutCancel(ctx))
+		}
+	}
+}
+
+func (k *Keeper) look(ctx context.Context) {
+	k.mutex.Lock()
+	defer k.mutex.Unlock()
+	running, d := k.running.Load(), &k.drift
+	if running == nil || time.Since(d.repairedAt) < d.pause {
+		return
+	}
+	fingerprint := k.folder.Fingerprint(running.files)
+	if fingerprint == d.fingerprint && time.Since(d.comparedAt) < fullLook {
+		return
+	}
+	d.fingerprint, d.comparedAt = fingerprint, time.Now()
+
+	standing := ""
+	if err := k.repair(ctx, running); err != nil {
+		standing = k.mask("cannot put the files right: " + err.Error())
+		if standing != d.standing {
+			k.options.Logger.Error("the files have drifted", "error", standing)
+		}
+	}
+	d.standing = standing
+	k.showDrift()
+}
+
+// repair keeps the release's files even if the reload then fails: the edit may be what broke the application.
+func (k *Keeper) repair(ctx context.Context, running *target) error {
+	if err := k.prepare(ctx); err != nil {
+		return err
+	}
+	defer k.tidy()
+	_, plan, err := k.plan(running.release)
+	if err != nil {
+		return err
+	}
+	if err := k.place(plan); err != nil {
+		return err
+	}
+	if changed := plan.Names(); len(changed) > 0 {
+		k.changing.Add(1)
+		defer k.changing.Add(1)
+		if err = k.runReload(ctx, forDrift, running, changed); err == nil {
+			err = k.awaitHealth(ctx, running)
+		}
+		k.noteRepair(changed, err)
+	}
+	return k.folder.Commit()
+}
+
+func (k *Keeper) noteRepair(changed []string, reloadErr error) {
+	d := &k.drift
+	if time.Since(d.repairedAt) < d.pause+fullLook {
+		d.pause = min(2*d.pause+k.options.Scope.DriftInterval, fullLook)
+	} else {
+		d.pause = 0
+	}
+	d.repairedAt = time.Now()
+	d.repaired = fmt.Sprintf("%s changed on the host; put right at %s", summary(changed), d.repairedAt.UTC().Format(time.RFC3339))
+	if reloadErr != nil {
+		d.repaired += ", but " + reloadErr.Error()
+	}
+	k.Counts.Repairs.Add(1)
+	k.options.Logger.Warn("the files had drifted", "drift", d.repaired)
+	k.showDrift()
+}
+
+func (k *Keeper) showDrift() {
+	switch d := &k.drift; {
+	case d.standing != "":
+		k.options.SetDrift(d.standing)
+	case time.Since(d.repairedAt) < driftShown:
+		k.options.SetDrift(d.repaired)
+	default:
+		k.options.SetDrift("")
+	}
+}

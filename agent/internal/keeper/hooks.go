@@ -1,0 +1,180 @@
+package keeper
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/rollcall-config/rollcall/agent/internal/folder"
+	"github.com/rollcall-config/rollcall/agent/internal/hook"
+	"github.com/rollcall-config/rollcall/internal/client"
+)
+
+// The values of ROLLCALL_REASON.
+const (
+	forRelease = "release"
+	forRestore = "restore"
+	forDrift   = "drift"
+	forHealth  = "health"
+)
+
+const (
+	healthRetry = 250 * time.Millisecond
+	// maxChangedList keeps ROLLCALL_CHANGED well below the system's limit on one variable.
+	maxChangedList = 64 << 10
+)
+
+// hookError is a hook's failure with the masked end of its output. It unwraps to the failure without any.
+type hookError struct {
+	text  string
+	cause error
+}
+
+func (e *hookError) Error() string { return e.text }
+func (e *hookError) Unwrap() error { return e.cause }
+
+func (k *Keeper) makeHooks() {
+	scope := k.options.Scope
+	if scope.Check != "" {
+		k.check = hook.Shell(scope.Check)
+	}
+	if k.options.NoReload {
+		return
+	}
+	switch {
+	case scope.Reload != "":
+		k.reload = hook.Shell(scope.Reload)
+	case scope.ReloadURL != "":
+		k.reload = hook.Request(http.MethodPost, scope.ReloadURL)
+	case scope.PIDFile != "":
+		k.reload = hook.Signal(scope.PIDFile, cmp.Or(scope.ReloadSignal, syscall.SIGHUP))
+	}
+	switch {
+	case scope.Health != "":
+		k.health = hook.Shell(scope.Health)
+	case scope.HealthURL != "":
+		k.health = hook.Request(http.MethodGet, scope.HealthURL)
+	}
+}
+
+// call describes t, which is nil if no release is known, to a command.
+func (k *Keeper) call(reason string, t *target, changed []string) hook.Call {
+	revision := ""
+	if t != nil {
+		revision = strconv.FormatInt(t.release.Revision, 10)
+	}
+	list := strings.Join(changed, "\n")
+	if len(list) > maxChangedList {
+		list = list[:strings.LastIndexByte(list[:maxChangedList], '\n')]
+	}
+	return hook.Call{Variables: []string{
+		"ROLLCALL_SCOPE=" + k.options.Scope.Scope.String(),
+		"ROLLCALL_DIR=" + k.options.Scope.Dir,
+		"ROLLCALL_REVISION=" + revision,
+		"ROLLCALL_REASON=" + reason,
+		"ROLLCALL_CHANGED=" + list,
+		"ROLLCALL_CHANGED_COUNT=" + strconv.Itoa(len(changed)),
+	}}
+}
+
+// failed names the step that err, if it is not nil, comes from. Its output may show secrets of these releases.
+func (k *Keeper) failed(step string, err error, releases ...*client.Release) error {
+	if err == nil {
+		return nil
+	}
+	text := hook.Describe(err, outputLimit, func(text string) string { return k.mask(text, releases...) })
+	return &hookError{text: step + " failed: " + text, cause: err}
+}
+
+func withLimit(ctx context.Context, limit time.Duration) (context.Context, context.CancelFunc) {
+	return context.WithTimeoutCause(ctx, limit, fmt.Errorf("timed out after %s", limit))
+}
+
+func (k *Keeper) runCheck(ctx context.Context, plan *folder.Plan, next *target) (err error) {
+	if k.check == nil || len(plan.Changes) == 0 {
+		return nil
+	}
+	call := k.call(forRelease, next, plan.Names())
+	if call.Dir, err = plan.Preview(); err != nil {
+		return err
+	}
+	ctx, cancel := withLimit(ctx, k.options.Scope.CommandTimeout)
+	defer cancel()
+	return k.failed("check", k.check(ctx, call), next.release)
+}
+
+// runReload tells the application of t, which is nil if it should go back to having no release.
+func (k *Keeper) runReload(ctx context.Context, reason string, t *target, changed []string, seen ...*client.Release) (err error) {
+	switch child := k.options.Child; {
+	case child != nil && t == nil:
+		child.Stop()
+		return nil
+	case child != nil:
+		err = child.Reload(t.variables)
+	case k.reload != nil:
+		ctx, cancel := withLimit(ctx, k.options.Scope.CommandTimeout)
+		defer cancel()
+		err = k.reload(ctx, k.call(reason, t, changed))
+	default:
+		return nil
+	}
+	k.Counts.Reloads.Add(1)
+	if err != nil {
+		k.Counts.FailedReloads.Add(1)
+	}
+	if t != nil {
+		seen = append(seen, t.release)
+	}
+	return k.failed("reload", err, seen...)
+}
+
+// awaitHealth asks until the application is healthy or its time is up.
+func (k *Keeper) awaitHealth(ctx context.Context, t *target) error {
+	if k.health == nil {
+		return nil
+	}
+	ctx, cancel := withLimit(ctx, k.options.Scope.HealthTimeout)
+	defer cancel()
+	var last error
+	for ctx.Err() == nil {
+		err := k.health(ctx, k.call(forRelease, t, nil))
+		if err == nil {
+			return nil
+		}
+		// An attempt that the deadline cut short says less than the one before it.
+		if last == nil || ctx.Err() == nil {
+			last = err
+		}
+		select {
+		case <-ctx.Done():
+		case <-time.After(healthRetry):
+		}
+	}
+	return k.failed("health check", last, t.release)
+}
+
+// Health returns [client.Options.Health], which is nil if there is no health check.
+// An application that is being reloaded is not ill: the transaction judges it.
+func (k *Keeper) Health() func(context.Context) error {
+	if k.health == nil {
+		return nil
+	}
+	return func(ctx context.Context) error {
+		before, running := k.changing.Load(), k.running.Load()
+		if before%2 == 1 || running == nil {
+			return nil
+		}
+		ctx, cancel := withLimit(ctx, k.options.Scope.HealthTimeout)
+		defer cancel()
+		err := k.health(ctx, k.call(forHealth, running, nil))
+		if k.changing.Load() != before {
+			return nil
+		}
+		return k.failed("health check", err)
+	}
+}

@@ -1,0 +1,279 @@
+// Package keeper keeps one application on one scope's release: it applies each release as a
+// transaction, turns back if the application does not take it, and puts local edits right.
+package keeper
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/rollcall-config/rollcall/agent/internal/child"
+	"github.com/rollcall-config/rollcall/agent/internal/config"
+	"github.com/rollcall-config/rollcall/agent/internal/folder"
+	"github.com/rollcall-config/rollcall/agent/internal/hook"
+	"github.com/rollcall-config/rollcall/agent/internal/render"
+	"github.com/rollcall-config/rollcall/internal/client"
+	"github.com/rollcall-config/rollcall/internal/secrettext"
+)
+
+// outputLimit leaves room in a report's reason for two commands' output.
+const outputLimit = 850
+
+// Options configure a [Keeper].
+type Options struct {
+	Scope *config.Scope
+	Host  render.Host
+	// NoReload skips the reload and the health check.
+	NoReload bool
+	// Child and Exec are set together, if the agent itself runs the application.
+	Child *child.Child
+	Exec  *config.Exec
+	// SetDrift is told of local edits, and "" when there is no more to say.
+	SetDrift func(string)
+	Logger   *slog.Logger
+}
+
+// Counts rise while a keeper runs.
+type Counts struct {
+	Applied, Rejected, Reloads, FailedReloads, Repairs atomic.Int64
+}
+
+// Keeper is safe for concurrent use.
+type Keeper struct {
+	Counts Counts
+
+	options               Options
+	renderer              *render.Renderer
+	check, reload, health hook.Hook
+	// changing is odd while the application is being reloaded and has not yet had its time to recover.
+	changing atomic.Int64
+	running  atomic.Pointer[target]
+
+	// mutex is held through a transaction, and guards what follows.
+	mutex  sync.Locker
+	folder *folder.Folder // nil if there are no files
+	drift  drift
+}
+
+// target is a release as this host should have it.
+type target struct {
+	release   *client.Release
+	files     []folder.File
+	variables []string
+}
+
+// New reads the scope's templates, and changes nothing.
+func New(options Options) (*Keeper, error) {
+	renderer, err := render.New(options.Scope, options.Host)
+	if err != nil {
+		return nil, err
+	}
+	k := &Keeper{options: options, renderer: renderer, mutex: &sync.Mutex{}}
+	if options.Child != nil {
+		k.mutex = options.Child
+	}
+	if options.Scope.Dir != "" {
+		k.folder = folder.New(options.Scope.FolderOptions())
+	}
+	k.makeHooks()
+	return k, nil
+}
+
+// Open takes the folder, and puts right what a crash left in it.
+func (k *Keeper) Open(ctx context.Context) error {
+	k.mutex.Lock()
+	defer k.mutex.Unlock()
+	return k.prepare(ctx)
+}
+
+// Close gives up the folder, and stops the child.
+func (k *Keeper) Close() {
+	k.mutex.Lock()
+	defer k.mutex.Unlock()
+	if k.options.Child != nil {
+		k.options.Child.Stop()
+	}
+	if k.folder != nil {
+		k.folder.Close()
+	}
+}
+
+// Apply is [client.Options.Apply]. Once files have changed, it finishes even if ctx ends.
+func (k *Keeper) Apply(ctx context.Context, release *client.Release) error {
+	k.mutex.Lock()
+	defer k.mutex.Unlock()
+	err := k.apply(ctx, release)
+	k.tidy()
+	if err == nil {
+		k.Counts.Applied.Add(1)
+		return nil
+	}
+	k.Counts.Rejected.Add(1)
+	if folder.IsFull(err) {
+		return fmt.Errorf("%s (%w)", k.mask(err.Error(), release), client.ErrRetry)
+	}
+	return errors.New(k.mask(err.Error(), release))
+}
+
+func (k *Keeper) apply(ctx context.Context, release *client.Release) error {
+	if err := k.prepare(ctx); err != nil {
+		return err
+	}
+	next, plan, err := k.plan(release)
+	if err != nil {
+		return err
+	}
+	var changed []string
+	if plan != nil {
+		changed = plan.Names()
+		if err := k.runCheck(ctx, plan, next); err != nil {
+			return err
+		}
+		if err := k.place(plan); err != nil {
+			return err
+		}
+	}
+
+	ctx = context.WithoutCancel(ctx)
+	previous := k.running.Load()
+	newVariables := k.options.Child != nil && (previous == nil || !slices.Equal(previous.variables, next.variables))
+	if len(changed) > 0 || newVariables {
+		k.changing.Add(1)
+		defer k.changing.Add(1)
+		if err = k.runReload(ctx, forRelease, next, changed); err == nil {
+			err = k.awaitHealth(ctx, next)
+		}
+	}
+	if err == nil && plan != nil {
+		err = k.folder.Commit()
+	}
+	if err != nil {
+		return k.turnBack(ctx, err, next, changed)
+	}
+
+	k.running.Store(next)
+	if len(changed) > 0 {
+		k.options.Logger.Info("changed files", "revision", release.Revision, "dir", k.options.Scope.Dir, "files", summary(changed))
+		if plan.Previous == release.ID {
+			k.noteRepair(changed, nil)
+		}
+	}
+	if newVariables && previous != nil && k.options.Scope.ReloadSignal != 0 {
+		k.options.Logger.Warn("the child was signalled, and keeps its old variables until it restarts")
+	}
+	return nil
+}
+
+// plan gives no plan if there is no folder.
+func (k *Keeper) plan(release *client.Release) (next *target, plan *folder.Plan, err error) {
+	next = &target{release: release}
+	if k.options.Exec != nil {
+		if next.variables, err = render.Environment(release, k.options.Exec); err != nil {
+			return nil, nil, err
+		}
+	}
+	if k.folder == nil {
+		return next, nil, nil
+	}
+	if next.files, err = k.renderer.Files(release, k.folder.Read); err != nil {
+		return nil, nil, err
+	}
+	plan, err = k.folder.Plan(release.ID, next.files)
+	return next, plan, err
+}
+
+// place changes all files or none. The application has not been told, so a failure needs no reload.
+func (k *Keeper) place(plan *folder.Plan) error {
+	err := plan.Place()
+	if err == nil {
+		k.warnOfOpenSecrets(plan)
+		return nil
+	}
+	_, undoErr := k.folder.Restore()
+	if undoErr == nil {
+		undoErr = k.folder.Commit()
+	}
+	if undoErr != nil {
+		return fmt.Errorf("%w; the previous files are not back yet: %w", err, undoErr)
+	}
+	return err
+}
+
+// turnBack returns the application to what it had before it was given failed.
+func (k *Keeper) turnBack(ctx context.Context, cause error, failed *target, changed []string) error {
+	if k.folder != nil {
+		if _, err := k.folder.Restore(); err != nil {
+			return fmt.Errorf("%w; the previous files are not back yet: %w", cause, err)
+		}
+	}
+	if err := k.runReload(ctx, forRestore, k.running.Load(), changed, failed.release); err != nil {
+		cause = fmt.Errorf("%w; with the previous config restored, %w", cause, err)
+	}
+	if k.folder != nil {
+		return errors.Join(cause, k.folder.Commit())
+	}
+	return cause
+}
+
+// prepare owns the folder and ends any transaction that is still open, with the reload that it owes.
+func (k *Keeper) prepare(ctx context.Context) error {
+	if k.folder == nil {
+		return nil
+	}
+	if err := k.folder.Own(); err != nil {
+		return err
+	}
+	changed, err := k.folder.Restore()
+	if err != nil {
+		return fmt.Errorf("undo an interrupted change: %w", err)
+	}
+	if len(changed) > 0 {
+		k.options.Logger.Warn("undid an interrupted change", "files", summary(changed))
+		if err := k.runReload(context.WithoutCancel(ctx), forRestore, k.running.Load(), changed); err != nil {
+			// The output may show secrets of a release that this process has not seen, and so cannot mask.
+			k.options.Logger.Error("the reload after undoing it failed", "error", errors.Unwrap(err))
+		}
+	}
+	if err := k.folder.Commit(); err != nil {
+		return err
+	}
+	return k.folder.Tidy()
+}
+
+func (k *Keeper) tidy() {
+	if k.folder == nil {
+		return
+	}
+	if err := k.folder.Tidy(); err != nil {
+		k.options.Logger.Warn("cannot remove temporary files", "error", err)
+	}
+}
+
+func (k *Keeper) warnOfOpenSecrets(plan *folder.Plan) {
+	for _, c := range plan.Changes {
+		if c.File != nil && c.File.Secret && c.File.Mode == nil && c.Old != nil && c.Old.Mode().IsRegular() && c.Old.Mode()&0o004 != 0 {
+			k.options.Logger.Warn("a file with a secret keeps a mode that lets everyone read it: change it with chmod or --mode", "file", c.Name)
+		}
+	}
+}
+
+// mask hides the token, and the secrets of these releases and of the running one.
+func (k *Keeper) mask(text string, releases ...*client.Release) string {
+	if running := k.running.Load(); running != nil {
+		releases = append(slices.Clip(releases), running.release)
+	}
+	return client.Mask(strings.ReplaceAll(text, k.options.Scope.Token, secrettext.Hidden), releases...)
+}
+
+func summary(names []string) string {
+	const shown = 10
+	if len(names) > shown {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
+	}
+	return strings.Join(names, ", ")
+}

@@ -152,7 +152,7 @@ func (f *flattener) visit(p *place, name []byte, first bool, aliasLine int) *Pro
 		return nil
 	}
 	if f.nameBytes += len(name); f.nameBytes > maxNameBytes {
-		return d.src.problem(p.node.entry.start, "the keys' full names add up to more than the limit of 64 MiB")
+		return d.src.problem(p.node.entry.start, namesTooLong)
 	}
 	d.Keys = append(d.Keys, Key{Name: string(name), Value: leafValue(value), Type: value.typ, Line: cmp.Or(aliasLine, d.src.line(p.node.entry.start))})
 	d.places = append(d.places, p)

@@ -109,6 +109,14 @@ func (f Format) syntax() syntax {
 		return propertiesSyntax{}
 	case JSON:
 		return jsonSyntax{}
+	case YAML:
+		return yamlSyntax{}
+	case TOML:
+		return tomlSyntax{}
+	case Env:
+		return envSyntax{}
+	case INI:
+		return iniSyntax{}
 	}
 	return nil
 }

@@ -25,13 +25,15 @@ type node struct {
 	key      string
 	typ      Type // of a collection: EmptyMap or EmptyList, whatever it holds
 	value    string
-	tag      string // YAML
+	tag      string // in YAML the tag; in INI the section, in brackets
 	children []*node
 	target   *node // what a YAML alias or merged key stands for
 
 	entry  span // from the key, or a list item's start, to the end of the value
 	text   span // the value alone, with its quotes or brackets
 	keyEnd int
+	props  span  // YAML: the anchor and tag; without them, the empty span after ':' or '-'
+	indent int32 // YAML: of a block's entries or lines
 
 	style  style
 	inFlow bool // stands between brackets

@@ -7,17 +7,22 @@ import (
 
 // Limits on one file. Past any of them it is refused.
 const (
-	maxFileSize   = 10 << 20 // of a file that this package makes
-	maxDepth      = 200
-	maxValues     = 1_000_000
-	maxNameBytes  = 64 << 20 // all flat names together
-	maxReferences = 100_000
-	maxWarnings   = 100 // further ones are dropped
+	maxFileSize     = 10 << 20 // of a file that this package makes
+	maxDepth        = 200
+	maxValues       = 1_000_000
+	maxNameBytes    = 64 << 20 // all flat names together
+	maxReferences   = 100_000
+	maxAliased      = 250_000 // values that YAML aliases bring in
+	maxAliasedBytes = 32 << 20
+	maxWarnings     = 100 // further ones are dropped
 )
 
 const (
 	tooDeep       = "nesting is deeper than the limit of 200 levels"
 	tooManyValues = "the file has more than the limit of 1,000,000 values"
+	tooManyMarks  = "the file has more than the limit of 1,000,000 values, counted by the punctuation that starts them"
+	tooAliased    = "aliases expand to more than the limit of 250,000 values or 32 MiB"
+	namesTooLong  = "the keys' full names add up to more than the limit of 64 MiB"
 	tooLarge      = "the result would be larger than the limit of 10 MiB a file"
 )
 

@@ -88,6 +88,14 @@ func (s *source) skipFiller(offset int) int {
 	}
 }
 
+// nextEntry passes what stands between two entries.
+func (s *source) nextEntry(offset int) int {
+	if offset = s.skipFiller(offset); s.at(offset) == ',' {
+		return s.skipFiller(offset + 1)
+	}
+	return offset
+}
+
 // startsLine reports whether only blanks stand before offset on its line.
 func (s *source) startsLine(offset int) bool {
 	start := s.skipBack(offset, blanks)

@@ -1,7 +1,6 @@
 package clienttest
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -123,7 +122,7 @@ func (s *store) report(w http.ResponseWriter, r *http.Request, state *scopeState
 func (s *store) update(state *scopeState, cursor wire.Cursor) (*wire.Update, <-chan struct{}) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	target := cmp.Or(state.canary, state.stable, &release{})
+	target := state.target()
 	if cursor.Epoch == s.epoch && cursor.Generation == state.generation && cursor.Release == target.id {
 		return nil, state.changed
 	}

@@ -7,7 +7,6 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
-	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/rollcall-config/rollcall/internal/format"
 	"github.com/rollcall-config/rollcall/internal/testenv"
 	"github.com/rollcall-config/rollcall/internal/wire"
 )
@@ -58,10 +58,16 @@ type release struct {
 // New starts a server that lasts as long as the test. It has no scopes, and a heartbeat of one second.
 func New(t testing.TB) *Server {
 	t.Helper()
-	return start(t, "token-"+rand.Text(), &store{
+	return start(t, newToken(), newStore())
+}
+
+func newToken() string { return "token-" + rand.Text() }
+
+func newStore() *store {
+	return &store{
 		epoch: rand.Text(), info: wire.Info{HeartbeatMillis: 1000},
 		scopes: map[wire.Scope]*scopeState{}, releases: map[string]*release{},
-	})
+	}
 }
 
 // Replica starts another server on the same store.
@@ -182,6 +188,15 @@ func (s *store) Generation(scope wire.Scope) int64 {
 	return s.scopes[scope].generation
 }
 
+// Release is the id of the release that instances should run.
+func (s *store) Release(scope wire.Scope) string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.scopes[scope].target().id
+}
+
+func (s *scopeState) target() *release { return cmp.Or(s.canary, s.stable, &release{}) }
+
 // Reports returns the scope's reports, in the order of their arrival.
 func (s *store) Reports(scope wire.Scope) []wire.Report {
 	s.mu.Lock()
@@ -221,11 +236,6 @@ func (s *store) change(scope wire.Scope, edit func(*scopeState)) (revision int64
 	return state.revision
 }
 
-var formats = map[string]string{
-	".properties": "properties", ".yaml": "yaml", ".yml": "yaml", ".json": "json",
-	".toml": "toml", ".env": "env", ".ini": "ini", ".xml": "xml", ".bin": "binary",
-}
-
 func (s *store) newRelease(state *scopeState, entries []wire.Entry) *release {
 	state.revision++
 	r := &release{id: rand.Text(), revision: state.revision, entries: slices.Clone(entries)}
@@ -233,8 +243,9 @@ func (s *store) newRelease(state *scopeState, entries []wire.Entry) *release {
 		entry := &r.entries[i]
 		entry.Digest = wire.Digest(entry.Content)
 		if entry.Kind == wire.File {
-			entry.Format = cmp.Or(entry.Format, formats[path.Ext(entry.Name)], "text")
-			entry.Charset = cmp.Or(entry.Charset, "utf-8")
+			implied, _ := format.ByName(entry.Name)
+			entry.Format = cmp.Or(entry.Format, string(implied), string(format.Text))
+			entry.Charset = cmp.Or(entry.Charset, format.DefaultCharset)
 		}
 	}
 	s.releases[r.id] = r

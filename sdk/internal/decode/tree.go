@@ -1,0 +1,216 @@
+package decode
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/rollcall-config/rollcall/internal/format"
+)
+
+// find returns the node with a dotted name, or nil. Names that are spelled exactly come first.
+func (d *decoder) find(path string, members map[string]any, name string) any {
+	var node any = members
+	for part := range strings.SplitSeq(strings.TrimPrefix(strings.ReplaceAll(name, "[", ".["), "."), ".") {
+		if node = d.member(path, node, part); node == nil {
+			break
+		}
+		path = join(path, part)
+	}
+	if node == nil && strings.Contains(name, ".") {
+		return d.member(path, members, name) // as in POOL_MAX
+	}
+	return node
+}
+
+// member also finds the keys that a nested format spells with dots, such as "pool.max" in JSON.
+func (d *decoder) member(path string, node any, name string) any {
+	if list, ok := node.([]any); ok {
+		if i, err := strconv.Atoi(strings.Trim(name, "[]")); err == nil {
+			if i >= 0 && i < len(list) {
+				return list[i]
+			}
+			return nil
+		}
+	}
+	if key, leaf := node.(format.Key); leaf && (key.Type == format.Null || key.Type == format.EmptyList) {
+		return nil
+	}
+	if _, ok := node.(map[string]any); !ok && d.Flat {
+		return nil
+	}
+	members, _ := d.section(path, node)
+	if found := d.gather(path, members, name); found != nil {
+		return found
+	}
+	var spellings []string
+	for key := range members {
+		if !strings.Contains(name, ".") {
+			key, _, _ = strings.Cut(key, ".")
+		}
+		if loosely(key) == loosely(name) && !slices.Contains(spellings, key) {
+			spellings = append(spellings, key)
+		}
+	}
+	if len(spellings) == 0 {
+		return nil
+	}
+	if slices.Sort(spellings); len(spellings) > 1 {
+		d.fail(join(path, name), "is spelled both %.80q and %.80q: keep one", spellings[0], spellings[1])
+	}
+	return d.gather(path, members, spellings[0])
+}
+
+// gather joins the member called name with those called name.something.
+func (d *decoder) gather(path string, members map[string]any, name string) any {
+	if d.Flat {
+		return members[name]
+	}
+	below := map[string]any{}
+	for key, node := range members {
+		if rest, ok := strings.CutPrefix(key, name+"."); ok {
+			below[rest] = node
+		}
+	}
+	if len(below) == 0 {
+		return members[name]
+	}
+	own, nested := members[name].(map[string]any)
+	if !nested && members[name] != nil {
+		own = map[string]any{"": members[name]}
+	}
+	for _, key := range slices.Sorted(maps.Keys(own)) {
+		if below[key] != nil {
+			d.fail(join(join(path, name), key), "is given twice, once nested and once with dots: keep one")
+		}
+		below[key] = own[key]
+	}
+	return below
+}
+
+// loosely drops what differs between maxConns, max-conns and MAX_CONNS.
+func loosely(name string) string {
+	return strings.Map(func(r rune) rune {
+		if r == '_' || r == '-' || r == '.' {
+			return -1
+		}
+		return unicode.ToLower(r)
+	}, name)
+}
+
+func join(path, name string) string {
+	if path == "" || name == "" || strings.HasPrefix(name, "[") {
+		return path + name
+	}
+	return path + "." + name
+}
+
+func shape(node any) string {
+	key, leaf := node.(format.Key)
+	switch _, list := node.([]any); {
+	case list || key.Type == format.EmptyList:
+		return "a list"
+	case !leaf || key.Type == format.EmptyMap:
+		return "a section with keys"
+	}
+	return "one value"
+}
+
+// leaves returns the values below a section by their flat names, so that levels.com.acme gives "com.acme".
+func leaves(members map[string]any) map[string]any {
+	flat := map[string]any{}
+	var walk func(path string, node any)
+	walk = func(path string, node any) {
+		switch node := node.(type) {
+		case map[string]any:
+			for _, name := range slices.Sorted(maps.Keys(node)) {
+				walk(join(path, name), node[name])
+			}
+		case []any:
+			for i, element := range node {
+				walk(fmt.Sprintf("%s[%d]", path, i), element)
+			}
+		case format.Key:
+			if node.Type != format.EmptyList && node.Type != format.EmptyMap {
+				flat[path] = node
+			}
+		}
+	}
+	walk("", members)
+	return flat
+}
+
+// Nest builds the tree of keys that have flat names, as items do.
+func Nest(keys []format.Key) map[string]any {
+	root := map[string]any{}
+	for _, key := range keys {
+		parts := strings.Split(strings.ReplaceAll(key.Name, "[", ".["), ".")
+		if slices.Contains(parts, "") {
+			parts = []string{key.Name}
+		}
+		section := root
+		for _, part := range parts[:len(parts)-1] {
+			inner, ok := section[part].(map[string]any)
+			if !ok {
+				if inner = map[string]any{}; section[part] != nil {
+					inner[""] = section[part]
+				}
+				section[part] = inner
+			}
+			section = inner
+		}
+		if inner, ok := section[parts[len(parts)-1]].(map[string]any); ok {
+			inner[""] = key
+		} else {
+			section[parts[len(parts)-1]] = key
+		}
+	}
+	return root
+}
+
+// Plain returns a tree in built-in types: map[string]any, []any, string, bool, int64, float64 and nil.
+// A whole number that no int64 holds stays a string.
+func Plain(node any) any {
+	switch node := node.(type) {
+	case map[string]any:
+		members := make(map[string]any, len(node))
+		for name, member := range node {
+			members[name] = Plain(member)
+		}
+		return members
+	case []any:
+		elements := make([]any, len(node))
+		for i, element := range node {
+			elements[i] = Plain(element)
+		}
+		return elements
+	case format.Key:
+		return plainKey(node)
+	}
+	return nil
+}
+
+func plainKey(key format.Key) any {
+	switch key.Type {
+	case format.Null:
+		return nil
+	case format.EmptyList:
+		return []any{}
+	case format.EmptyMap:
+		return map[string]any{}
+	case format.Bool:
+		return strings.EqualFold(key.Value, "true")
+	case format.Number:
+		decimal, _ := key.Decimal()
+		if n, err := strconv.ParseInt(decimal, 10, 64); err == nil {
+			return n
+		}
+		if x, err := strconv.ParseFloat(decimal, 64); err == nil && strings.ContainsAny(decimal, ".eE") {
+			return x
+		}
+	}
+	return key.Value
+}

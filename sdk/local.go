@@ -1,0 +1,134 @@
+package sdk
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log/slog"
+	"os"
+	"slices"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/rollcall-config/rollcall/internal/bundle"
+	"github.com/rollcall-config/rollcall/internal/client"
+	"github.com/rollcall-config/rollcall/internal/format"
+	"github.com/rollcall-config/rollcall/internal/wire"
+)
+
+const folderPollInterval = 300 * time.Millisecond
+
+// folderSource is local mode.
+type folderSource struct {
+	dir   string
+	log   *slog.Logger
+	apply func(context.Context, *client.Release) error
+	tried chan struct{} // closed after the first reading
+
+	mu     sync.Mutex
+	status client.Status
+}
+
+func newFolderSource(dir string, log *slog.Logger, apply func(context.Context, *client.Release) error) *folderSource {
+	return &folderSource{dir: dir, log: log, apply: apply, tried: make(chan struct{}), status: client.Status{Watch: "local"}}
+}
+
+// reading is what a folder held at one time.
+type reading struct {
+	entries []wire.Entry
+	err     error
+}
+
+func (r reading) same(other reading) bool {
+	return fmt.Sprint(r.err) == fmt.Sprint(other.err) && slices.EqualFunc(r.entries, other.entries, sameContent)
+}
+
+// Run takes a change only after reading it twice, because an editor may be halfway through saving.
+func (f *folderSource) Run(ctx context.Context) error {
+	var last reading
+	last.entries, last.err = readFolder(f.dir)
+	f.take(ctx, last)
+	close(f.tried)
+	for taken := last; ; {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-time.After(folderPollInterval):
+		}
+		var now reading
+		if now.entries, now.err = readFolder(f.dir); now.same(last) && !now.same(taken) {
+			if err := f.take(ctx, now); err != nil {
+				f.log.Error("keeping the config that runs", "error", err)
+			}
+			taken = now
+		}
+		last = now
+	}
+}
+
+func (f *folderSource) take(ctx context.Context, r reading) error {
+	revision := f.Status().Revision + 1
+	release := &client.Release{ID: strconv.FormatInt(revision, 10), Revision: revision, Entries: r.entries}
+	err := r.err
+	if err == nil {
+		if err = f.apply(ctx, release); err != nil {
+			err = fmt.Errorf("folder %s: %w: %w", f.dir, ErrRejected, err)
+		}
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.status.LastError = err; err == nil {
+		f.status.Release, f.status.Revision = release.ID, revision
+	}
+	return err
+}
+
+func (f *folderSource) WaitReady(ctx context.Context) error {
+	select {
+	case <-f.tried:
+		return f.Status().LastError
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (f *folderSource) Status() client.Status {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.status
+}
+
+// SetDrift has no server to tell.
+func (f *folderSource) SetDrift(string) {}
+
+// readFolder returns sorted entries. A file of no known format is text.
+func readFolder(dir string) ([]wire.Entry, error) {
+	if children, err := os.ReadDir(dir); err != nil || len(children) == 0 {
+		return nil, err
+	}
+	edit, err := bundle.ReadDir(dir)
+	if err != nil {
+		return nil, fmt.Errorf("folder %s: %w", dir, err)
+	}
+	var entries []wire.Entry
+	for _, change := range edit.Changes {
+		entry := newEntry(change.Kind, change.Name, *change.Content)
+		if entry.Kind == wire.File {
+			implied, _ := format.ByName(entry.Name)
+			entry.Format = cmp.Or(change.Format, string(implied), string(format.Text))
+			entry.Charset = cmp.Or(change.Charset, format.DefaultCharset)
+		}
+		entries = append(entries, entry)
+	}
+	sortEntries(entries)
+	return entries, nil
+}
+
+func newEntry(kind wire.Kind, name string, content []byte) wire.Entry {
+	return wire.Entry{Ref: wire.Ref{Kind: kind, Name: name}, Content: content, Digest: wire.Digest(content)}
+}
+
+func sortEntries(entries []wire.Entry) {
+	slices.SortFunc(entries, func(a, b wire.Entry) int { return a.Compare(b.Ref) })
+}

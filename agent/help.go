@@ -16,8 +16,8 @@ Examples:
   rollcall-agent --scope shop/1.0/prod --dir /etc/shop
 
   # Let nginx judge each release, and reload it. The check runs in a folder with the new files.
-  rollcall-agent --scope edge/prod --dir /etc/edge --check 'nginx -t -c "$PWD/nginx.conf"' \
-    --reload-pid-file /run/nginx.pid
+  rollcall-agent --scope edge/prod --dir /etc/edge --reload-pid-file /run/nginx.pid \
+    --check 'nginx -t -e /dev/null -c "$PWD/nginx.conf"'
 
   # Fetch once, as an init container does, or only show what would change.
   rollcall-agent --scope shop/1.0/prod --dir /etc/shop --once

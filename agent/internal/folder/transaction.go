@@ -39,12 +39,15 @@ func (j *journal) paths() []string {
 	return paths
 }
 
-// Preview writes all of the release's files to a private folder, and returns its absolute path.
-func (p *Plan) Preview() (string, error) {
+// PreviewDir is the absolute path of a private folder that lasts until [Folder.Tidy].
+func (f *Folder) PreviewDir() string { return f.absolute(previewDir) }
+
+// Preview writes all of the release's files to [Folder.PreviewDir].
+func (p *Plan) Preview() error {
 	if err := p.folder.makeWorkDir(); err != nil {
-		return "", err
+		return err
 	}
-	err := p.folder.change(workDir, func(root *os.Root, _ string) error {
+	return p.folder.change(workDir, func(root *os.Root, _ string) error {
 		written := map[string][]byte{}
 		for _, file := range p.files {
 			if file.Internal {
@@ -68,7 +71,6 @@ func (p *Plan) Preview() (string, error) {
 		}
 		return root.MkdirAll(previewDir, 0o700)
 	})
-	return p.folder.absolute(previewDir), err
 }
 
 // Place stages all files and then puts them in place. After an error, call [Folder.Restore].
@@ -187,10 +189,28 @@ func (f *Folder) makeWorkDir() error {
 // checkWorkDir refuses a journal that someone else could have written, since the agent would obey it.
 func (f *Folder) checkWorkDir() error {
 	info, err := f.lstat(workDir)
-	if info != nil && (!info.IsDir() || attributesOf(info).UID != os.Geteuid()) {
+	if info == nil {
+		return err
+	}
+	if owner := attributesOf(info).UID; !info.IsDir() || owner != os.Geteuid() && owner != f.ownerOfNewFiles() {
 		return fmt.Errorf("%s is not this user's own folder: run the agent as its owner once, or remove it", f.absolute(workDir))
 	}
-	return err
+	return nil
+}
+
+// ownerOfNewFiles is not the agent's user where a file system maps users, as NFS does with root. It is -1 if unknown.
+func (f *Folder) ownerOfNewFiles() int {
+	file, err := os.CreateTemp(f.absolute(workDir), "owner")
+	if err != nil {
+		return -1
+	}
+	defer os.Remove(file.Name())
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return -1
+	}
+	return attributesOf(info).UID
 }
 
 // replace writes one of the agent's own files atomically.

@@ -3,6 +3,7 @@ package keeper
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"strconv"
@@ -28,15 +29,6 @@ const (
 	// maxChangedList keeps ROLLCALL_CHANGED well below the system's limit on one variable.
 	maxChangedList = 64 << 10
 )
-
-// hookError is a hook's failure with the masked end of its output. It unwraps to the failure without any.
-type hookError struct {
-	text  string
-	cause error
-}
-
-func (e *hookError) Error() string { return e.text }
-func (e *hookError) Unwrap() error { return e.cause }
 
 func (k *Keeper) makeHooks() {
 	scope := k.options.Scope
@@ -88,27 +80,32 @@ func (k *Keeper) failed(step string, err error, releases ...*client.Release) err
 		return nil
 	}
 	text := hook.Describe(err, outputLimit, func(text string) string { return k.mask(text, releases...) })
-	return &hookError{text: step + " failed: " + text, cause: err}
+	return fmt.Errorf("%s failed: %s", step, text)
 }
 
 func withLimit(ctx context.Context, limit time.Duration) (context.Context, context.CancelFunc) {
 	return context.WithTimeoutCause(ctx, limit, fmt.Errorf("timed out after %s", limit))
 }
 
-func (k *Keeper) runCheck(ctx context.Context, plan *folder.Plan, next *target) (err error) {
+func (k *Keeper) runCheck(ctx context.Context, plan *folder.Plan, next *target) error {
 	if k.check == nil || len(plan.Changes) == 0 {
 		return nil
 	}
-	call := k.call(forRelease, next, plan.Names())
-	if call.Dir, err = plan.Preview(); err != nil {
+	if err := plan.Preview(); err != nil {
 		return err
 	}
+	call := k.call(forRelease, next, plan.Names())
+	call.Dir = k.folder.PreviewDir()
 	ctx, cancel := withLimit(ctx, k.options.Scope.CommandTimeout)
 	defer cancel()
-	return k.failed("check", k.check(ctx, call), next.release)
+	if err := k.failed("check", k.check(ctx, call), next.release); err != nil {
+		// Without the preview's path, messages name the release's own files, the same on every host.
+		return errors.New(strings.ReplaceAll(err.Error(), call.Dir+"/", ""))
+	}
+	return nil
 }
 
-// runReload tells the application of t, which is nil if it should go back to having no release.
+// runReload tells the application of t, which is nil if it goes back to whatever it had before the agent started.
 func (k *Keeper) runReload(ctx context.Context, reason string, t *target, changed []string, seen ...*client.Release) (err error) {
 	switch child := k.options.Child; {
 	case child != nil && t == nil:
@@ -124,13 +121,15 @@ func (k *Keeper) runReload(ctx context.Context, reason string, t *target, change
 		return nil
 	}
 	k.Counts.Reloads.Add(1)
-	if err != nil {
-		k.Counts.FailedReloads.Add(1)
+	if err == nil {
+		return nil
 	}
-	if t != nil {
-		seen = append(seen, t.release)
+	k.Counts.FailedReloads.Add(1)
+	if t == nil {
+		// The output may show secrets of a release that this process has not seen, and so cannot mask.
+		return fmt.Errorf("reload failed: %w", err)
 	}
-	return k.failed("reload", err, seen...)
+	return k.failed("reload", err, append(seen, t.release)...)
 }
 
 // awaitHealth asks until the application is healthy or its time is up.

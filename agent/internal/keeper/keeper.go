@@ -235,8 +235,7 @@ func (k *Keeper) prepare(ctx context.Context) error {
 	if len(changed) > 0 {
 		k.options.Logger.Warn("undid an interrupted change", "files", summary(changed))
 		if err := k.runReload(context.WithoutCancel(ctx), forRestore, k.running.Load(), changed); err != nil {
-			// The output may show secrets of a release that this process has not seen, and so cannot mask.
-			k.options.Logger.Error("the reload after undoing it failed", "error", errors.Unwrap(err))
+			k.options.Logger.Error("the application may not have the restored files", "error", err)
 		}
 	}
 	if err := k.folder.Commit(); err != nil {

@@ -66,9 +66,13 @@ func listDir(dir string, limit int, skip func(parts []string, folder bool) bool)
 	return members, err
 }
 
-// WriteDir writes a scope into dir, which it makes if need be. It follows no link out of dir.
-func WriteDir(dir string, edit adminapi.Edit) error {
-	files, err := contents(edit)
+// Unpack writes the files of a zip that [WriteZip] made into dir, which it makes if need be.
+// It follows no link out of dir, and writes nothing into a repository's .git.
+func Unpack(data []byte, dir string) error {
+	members, err := listZip(data)
+	if err == nil {
+		err = checkMembers(members)
+	}
 	if err != nil {
 		return err
 	}
@@ -80,11 +84,15 @@ func WriteDir(dir string, edit adminapi.Edit) error {
 		return err
 	}
 	defer root.Close()
-	for _, file := range files {
-		if err := root.MkdirAll(path.Dir(file.Name), 0o777); err != nil {
+	for _, m := range members {
+		content, err := m.read()
+		if err != nil {
 			return err
 		}
-		if err := root.WriteFile(file.Name, contentOf(file), 0o666); err != nil {
+		if err := root.MkdirAll(path.Dir(m.name), 0o777); err != nil {
+			return err
+		}
+		if err := root.WriteFile(m.name, content, 0o666); err != nil {
 			return err
 		}
 	}

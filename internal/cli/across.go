@@ -1,0 +1,131 @@
+package cli
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/rollcall-config/rollcall/internal/adminapi"
+	"github.com/rollcall-config/rollcall/internal/wire"
+)
+
+func addComparisonFlags(flags *pflag.FlagSet, own, all *bool) {
+	flags.BoolVar(own, "own", false, "compare the scopes' own text, which is what promotion moves, instead of what instances get")
+	flags.BoolVar(all, "all", false, "include keys that are equal")
+}
+
+func (p *program) compare() *cobra.Command {
+	var query adminapi.CompareQuery
+	command := p.command(spec{
+		use: "compare SCOPE OTHER", short: "Compare two scopes by key", examples: []string{"compare shop/staging shop/prod"},
+	}, func(c *invocation) error {
+		other, err := parseScope(c.args[0])
+		if err != nil {
+			return err
+		}
+		query.ScopePath, query.With = c.scope, other.Scope().String()
+		return show(c, adminapi.Compare, query, c.printComparison)
+	})
+	addComparisonFlags(command.Flags(), &query.Own, &query.All)
+	return command
+}
+
+func (p *program) envs() *cobra.Command {
+	var query adminapi.EnvsQuery
+	command := p.command(spec{
+		use: "envs APP [VERSION]", short: "Show all of an app's envs side by side, by key", examples: []string{"envs shop", "envs shop 1.0 --all"},
+	}, func(c *invocation) error {
+		app, version, _ := strings.Cut(strings.Join(c.args, "/"), "/")
+		query.App, query.Version = app, cmp.Or(version, wire.DefaultVersion)
+		if err := cmp.Or(wire.CheckScopePart(query.App), wire.CheckScopePart(query.Version)); err != nil {
+			return Usage(err)
+		}
+		return show(c, adminapi.CompareEnvs, query, c.printComparison)
+	})
+	addComparisonFlags(command.Flags(), &query.Own, &query.All)
+	return command
+}
+
+func (c *invocation) printComparison(comparison adminapi.Comparison) {
+	header := "KEY"
+	for _, scope := range comparison.Scopes {
+		header += "\t" + joinSome(" ", OneLine(scope.Name), revisionName(scope.Revision))
+	}
+	var rows [][]string
+	for _, row := range comparison.Rows {
+		cells := []string{keyName(row.KeyRef)}
+		for _, cell := range row.Cells {
+			cells = append(cells, cmp.Or(when(cell.Present, "%s", shorten(cell.Value)), "-")+aside(when(cell.Specific, "specific")))
+		}
+		rows = append(rows, cells)
+	}
+	c.table("There is no difference.", header, rows)
+}
+
+func (p *program) promote() *cobra.Command {
+	var (
+		flags    deliveryFlags
+		revision revisionFlag
+	)
+	command := p.command(spec{
+		use: "promote SCOPE TARGET [NAME...]", short: "Take keys from one scope to another, as one release",
+		long: `Each NAME is an entry or FILE#KEY; one that SCOPE lacks is deleted from TARGET. With
+none it takes all that SCOPE has, apart from secrets. Keys that are specific to
+TARGET stay as they are.`,
+		examples: []string{"promote shop/staging shop/prod --dry-run", "promote shop/staging shop/prod app.yaml#pool.max item:rate --wait"},
+	}, func(c *invocation) error {
+		target, err := parseScope(c.args[0])
+		if err != nil {
+			return err
+		}
+		request := adminapi.PromoteRequest{From: c.scope.Scope().String(), FromRevision: revision.orZero(), Base: flags.base.value}
+		if request.Delivery, err = flags.delivery(c, target.Env); err != nil {
+			return err
+		}
+		if request.Keys, err = c.resolveKeys(c.args[1:], c.scope, target); err != nil {
+			return err
+		}
+		outcome, err := call(c, adminapi.Promote, scopeBody(target, request))
+		if err != nil {
+			return err
+		}
+		return flags.report(c, outcome)
+	})
+	command.Flags().Var(&revision, "revision", "take from this revision of SCOPE instead of the stable one")
+	flags.add(command)
+	return command
+}
+
+func (p *program) specific() *cobra.Command {
+	mark := func(specific bool) func(*invocation) error {
+		return func(c *invocation) error {
+			keys, err := c.resolveKeys(c.args, c.scope)
+			if err != nil {
+				return err
+			}
+			return show(c, adminapi.MarkSpecific, scopeBody(c.scope, adminapi.SpecificRequest{Keys: keys, Specific: specific}), c.printSpecific)
+		}
+	}
+	return group("specific", "Mark keys that promotion into a scope leaves alone", "Each NAME is an entry or FILE#KEY.",
+		p.command(spec{
+			use: "mark SCOPE NAME...", short: "Mark keys or whole entries as specific to a scope",
+			examples: []string{"specific mark shop/prod app.yaml#db.host item:region"},
+		}, mark(true)),
+		p.command(spec{
+			use: "unmark SCOPE NAME...", short: "Remove such marks", examples: []string{"specific unmark shop/prod app.yaml#db.host"},
+		}, mark(false)),
+		p.command(spec{
+			use: "list SCOPE", short: "List a scope's specific keys", examples: []string{"specific list shop/prod"},
+		}, func(c *invocation) error { return show(c, adminapi.ListSpecific, c.scope, c.printSpecific) }))
+}
+
+func (c *invocation) printSpecific(list adminapi.SpecificList) {
+	for _, key := range list.Keys {
+		c.out.line("%s", keyName(key))
+	}
+	if len(list.Keys) == 0 {
+		c.log.line("No key is specific to %s.", c.scope.Scope())
+	}
+}

@@ -1,0 +1,219 @@
+package cli
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/rollcall-config/rollcall/internal/adminapi"
+)
+
+// planFlags describe a rollout.
+type planFlags struct {
+	stages                 []string
+	bake, answerTimeout    spanFlag
+	manual                 bool
+	tolerance, maxApplying uint16
+}
+
+func (f *planFlags) addStages(flags *pflag.FlagSet) {
+	flags.StringArrayVar(&f.stages, "stages", nil, "roll out in `STAGES` with commas, each like 1, 10%, zone=a+tier=web, id:web1+web2 or addr:10.1.0.0/16")
+}
+
+func (f *planFlags) add(flags *pflag.FlagSet) {
+	f.addStages(flags)
+	flags.Var(&f.bake, "bake", "how long a stage must stay well before the next")
+	flags.BoolVar(&f.manual, "manual", false, "wait for 'rollout resume' after each stage but the last")
+	flags.Uint16Var(&f.tolerance, "tolerance", 0, "let `N` instances fail before the rollout turns back")
+	flags.Var(&f.answerTimeout, "answer-timeout", "how long an instance may take to answer (default 2m)")
+	flags.Uint16Var(&f.maxApplying, "max-applying", 0, "let at most `N` instances apply at once")
+}
+
+func planGiven(flags *pflag.FlagSet) bool {
+	return slices.ContainsFunc([]string{"stages", "bake", "manual", "tolerance", "answer-timeout", "max-applying"}, flags.Changed)
+}
+
+// plan returns the plan that the flags describe. Without --stages they amend the env's default
+// plan, so that a flag such as --bake never drops the stages that protect an env.
+func (f *planFlags) plan(c *invocation, env string) (adminapi.Plan, error) {
+	plan := adminapi.Plan{Stages: []string{"100%"}}
+	if c.flags.Changed("stages") {
+		plan.Stages = strings.Split(strings.Join(f.stages, ","), ",")
+		for i, stage := range plan.Stages {
+			if plan.Stages[i] = strings.TrimSpace(stage); plan.Stages[i] == "" {
+				return plan, usagef("--stages has an empty stage: write it like 1,10%%,100%%")
+			}
+		}
+	} else {
+		list, err := call(c, adminapi.ListPlans, adminapi.None{})
+		if err != nil {
+			return plan, err
+		}
+		if i := slices.IndexFunc(list.Plans, func(p adminapi.EnvPlan) bool { return strings.EqualFold(p.Env, env) }); i >= 0 {
+			plan = list.Plans[i].Plan
+		}
+	}
+	c.flags.Visit(func(flag *pflag.Flag) {
+		switch flag.Name {
+		case "bake":
+			plan.BakeSeconds = f.bake.seconds()
+		case "manual":
+			plan.Manual = f.manual
+		case "tolerance":
+			plan.Tolerance = int(f.tolerance)
+		case "answer-timeout":
+			plan.TimeoutSeconds = f.answerTimeout.seconds()
+		case "max-applying":
+			plan.MaxApplying = int(f.maxApplying)
+		}
+	})
+	return plan, nil
+}
+
+func describePlan(plan adminapi.Plan) string {
+	return strings.Join(plan.Stages, ",") + aside(
+		when(plan.BakeSeconds > 0, "bake %s", seconds(plan.BakeSeconds)),
+		when(plan.Manual, "manual"),
+		when(plan.Tolerance > 0, "tolerance %d", plan.Tolerance),
+		when(plan.TimeoutSeconds > 0, "answer timeout %s", seconds(plan.TimeoutSeconds)),
+		when(plan.MaxApplying > 0, "at most %d applying", plan.MaxApplying))
+}
+
+// releaseFlags belong to every command that makes a release.
+type releaseFlags struct {
+	waitFlags
+	message string
+	dryRun  bool
+}
+
+func (f *releaseFlags) add(command *cobra.Command) {
+	command.Flags().StringVarP(&f.message, "message", "m", "", "say why, in `TEXT`")
+	command.Flags().BoolVar(&f.dryRun, "dry-run", false, "check everything and show the diff of each affected scope, but store nothing")
+	f.waitFlags.add(command)
+}
+
+// deliveryFlags belong to the commands whose release can go out in stages.
+type deliveryFlags struct {
+	releaseFlags
+	planFlags
+	base   revisionFlag
+	atOnce bool
+}
+
+func (f *deliveryFlags) add(command *cobra.Command) {
+	command.Flags().Var(&f.base, "base", "refuse if an entry that this touches has changed since this revision")
+	f.releaseFlags.add(command)
+	f.planFlags.add(command.Flags())
+	command.Flags().BoolVar(&f.atOnce, "at-once", false, "go to every instance at once, whatever the env's default plan")
+}
+
+func (f *deliveryFlags) delivery(c *invocation, env string) (adminapi.Delivery, error) {
+	delivery := adminapi.Delivery{Message: f.message, DryRun: f.dryRun, AtOnce: f.atOnce}
+	if !planGiven(c.flags) {
+		return delivery, nil
+	}
+	if f.atOnce {
+		return delivery, usagef("--at-once excludes --stages and the other flags of a plan")
+	}
+	plan, err := f.plan(c, env)
+	delivery.Plan = &plan
+	return delivery, err
+}
+
+// publishFlags belong to the commands that publish to one scope, now or later.
+type publishFlags struct {
+	deliveryFlags
+	at          timeFlag
+	revertAfter spanFlag
+}
+
+func (f *publishFlags) add(command *cobra.Command) {
+	f.deliveryFlags.add(command)
+	command.Flags().Var(&f.at, "at", "freeze the content now and publish it then: 2030-01-31T22:00:00Z, '2030-01-31 22:00' or 90m")
+	command.Flags().Var(&f.revertAfter, "revert-after", "undo these changes after so long")
+}
+
+func (f *publishFlags) publish(c *invocation, request adminapi.PublishRequest) (err error) {
+	switch {
+	case f.at.value != nil && f.wait:
+		return usagef("--wait cannot follow a publish that --at puts off")
+	case c.flags.Changed("revert-after") && f.revertAfter == 0:
+		return usagef("--revert-after must be more than zero")
+	}
+	if request.Delivery, err = f.delivery(c, c.scope.Env); err != nil {
+		return err
+	}
+	request.Base, request.At = f.base.value, f.at.value
+	request.RevertAfterSeconds = int64(math.Ceil(f.revertAfter.seconds()))
+	outcome, err := call(c, adminapi.Publish, scopeBody(c.scope, request))
+	if err != nil {
+		return err
+	}
+	return f.report(c, outcome)
+}
+
+// report prints what a publish did and, if asked, follows it to the instances.
+func (f *releaseFlags) report(c *invocation, outcome adminapi.Outcome) error {
+	for _, warning := range outcome.Warnings {
+		c.log.line("warning: %s", warning)
+	}
+	if len(outcome.KeptSecrets) > 0 {
+		c.log.line("These secrets stay current, unless --with-secrets restores them: %s", strings.Join(outcome.KeptSecrets, ", "))
+	}
+	for _, skipped := range outcome.Skipped {
+		c.log.line("Left alone, as specific to the target or as a secret that was not named: %s", keyName(skipped))
+	}
+	if !c.json {
+		c.printOutcome(outcome, f.dryRun)
+	}
+	var releases []release
+	for _, scope := range outcome.Scopes {
+		// An unchanged scope is followed too, so that repeating a rejected publish does not pass.
+		if f.wait && !f.dryRun && scope.Revision > 0 && (scope.Changed || !scope.Inherited) {
+			releases = append(releases, release{scope.Scope, scope.Revision})
+		}
+	}
+	progress, err := f.follow(c, releases)
+	if c.json {
+		return cmp.Or(c.out.json(struct {
+			adminapi.Outcome
+			Progress []adminapi.Progress `json:"progress,omitempty"`
+		}{outcome, progress}), err)
+	}
+	return err
+}
+
+func (c *invocation) printOutcome(outcome adminapi.Outcome, dryRun bool) {
+	schedule := outcome.Schedule
+	later := schedule != nil && schedule.Kind == "publish"
+	for _, scope := range outcome.Scopes {
+		notes := []string{when(scope.Created, "new scope"), when(scope.Inherited, "through a parent")}
+		if scope.Extends != nil {
+			notes = append(notes, "extends "+cmp.Or(strings.Join(*scope.Extends, ", "), "nothing"))
+		}
+		if scope.Plan != nil {
+			notes = append(notes, "in stages "+describePlan(*scope.Plan))
+		}
+		switch {
+		case dryRun && (scope.Changed || scope.Created):
+			c.out.line("%s: would change, for %s%s", scope.Scope, count(scope.Instances, "live instance"), aside(notes...))
+			c.out.diff(scope.Diff, false)
+		case later:
+		case scope.Changed:
+			c.out.line("%s: published r%d%s", scope.Scope, scope.Revision, aside(notes...))
+		case scope.Created:
+			c.out.line("%s: created, with no release yet", scope.Scope)
+		default:
+			c.out.line("%s: no change%s", scope.Scope, when(scope.Revision > 0, ", still r%d", scope.Revision))
+		}
+	}
+	if dryRun {
+		c.log.line("This was a dry run: nothing is stored.")
+	} else if schedule != nil {
+		c.out.line("%s: will %s at %s (schedule %d)", schedule.Scope, schedule.Kind, clock(schedule.At), schedule.ID)
+	}
+}

@@ -1,0 +1,90 @@
+package cli
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/rollcall-config/rollcall/internal/adminapi"
+)
+
+func (p *program) draft() *cobra.Command {
+	list := p.command(spec{
+		use: "show SCOPE", short: "List the changes in your draft", examples: []string{"draft show shop/prod"},
+	}, func(c *invocation) error {
+		return show(c, adminapi.GetDraft, c.scope, c.printDraft)
+	})
+	discard := p.command(spec{
+		use: "discard SCOPE [NAME]", short: "Discard one change of your draft, or all",
+		examples: []string{"draft discard shop/prod app.properties", "draft discard shop/prod"},
+	}, func(c *invocation) error {
+		query := adminapi.DiscardQuery{ScopePath: c.scope}
+		if len(c.args) > 0 {
+			ref := parseRef(c.args[0])
+			if query.Kind, query.Name = string(ref.Kind), ref.Name; ref.Name == "" {
+				return usagef("NAME is empty: leave it out to discard the whole draft")
+			}
+		}
+		return show(c, adminapi.DiscardDraft, query, c.printDraft)
+	})
+	return group("draft", "Collect changes, and publish them together",
+		"A draft is yours alone. Read it with --draft on get, entries and diff, and add one\nkey to it with 'set --draft'.",
+		p.draftSave(), list, p.draftPublish(), discard)
+}
+
+func (p *program) draftSave() *cobra.Command {
+	var (
+		changes changeFlags
+		base    revisionFlag
+	)
+	command := p.command(spec{
+		use: "save SCOPE [PATH...]", short: "Add files and items to your draft",
+		examples: []string{"draft save shop/prod app.properties --item rate=0.2", "draft save shop/prod app.properties --base r8"},
+	}, func(c *invocation) error {
+		edit, err := changes.edit(c, c.args)
+		if err != nil {
+			return err
+		}
+		if len(edit.Changes) == 0 {
+			return usagef("there is nothing to save: name a PATH, or use --item, --secret or --delete")
+		}
+		if edit.Extends != nil {
+			c.log.line("warning: a draft holds entries only, so the folder's list of parents is left out")
+		}
+		return c.saveDraft(edit.Changes, base)
+	})
+	changes.add(p, command)
+	command.Flags().Var(&base, "base", "the revision that these changes start from; the stable one settles a conflict")
+	return command
+}
+
+func (c *invocation) saveDraft(changes []adminapi.Change, base revisionFlag) error {
+	return show(c, adminapi.SaveDraft, scopeBody(c.scope, adminapi.DraftRequest{Changes: changes, Base: base.value}), c.printDraft)
+}
+
+func (p *program) draftPublish() *cobra.Command {
+	var flags publishFlags
+	command := p.command(spec{
+		use: "publish SCOPE", short: "Publish your draft",
+		examples: []string{"draft publish shop/prod -m 'Larger pools' --wait", "draft publish shop/prod --dry-run"},
+	}, func(c *invocation) error {
+		draft, err := call(c, adminapi.GetDraft, c.scope)
+		if err != nil {
+			return err
+		}
+		if draft.Stamp == "" {
+			return fmt.Errorf("you have no draft in %s", c.scope.Scope())
+		}
+		return flags.publish(c, adminapi.PublishRequest{Draft: draft.Stamp})
+	})
+	flags.add(command)
+	return command
+}
+
+func (c *invocation) printDraft(draft adminapi.Draft) {
+	var rows [][]string
+	for _, change := range draft.Changes {
+		rows = append(rows, []string{change.Change, change.Ref.String(), revisionName(change.Base), when(change.Conflict, "conflict: published by someone since")})
+	}
+	c.table("Your draft is empty.", "CHANGE\tENTRY\tBASE\tNOTE", rows)
+}

@@ -1,0 +1,181 @@
+package cli
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+	"time"
+	"unicode"
+
+	"github.com/rollcall-config/rollcall/internal/adminapi"
+)
+
+// A printer writes text that a terminal cannot take for a command.
+type printer struct{ raw io.Writer }
+
+func steersTerminal(r rune) bool {
+	return unicode.IsControl(r) || unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
+}
+
+// escape replaces the characters that steer a terminal, other than those in keep, and bytes that are not UTF-8.
+func escape(text, keep string, replace func(rune) string) string {
+	var b strings.Builder
+	for _, r := range text {
+		if steersTerminal(r) && !strings.ContainsRune(keep, r) {
+			b.WriteString(replace(r))
+		} else {
+			b.WriteRune(r)
+		}
+	}
+	return b.String()
+}
+
+func goEscape(r rune) string { return strings.Trim(strconv.QuoteRuneToASCII(r), "'") }
+
+// OneLine returns text with its line ends and all other control characters escaped.
+func OneLine(text string) string { return escape(text, "", goEscape) }
+
+func (p printer) line(format string, args ...any) {
+	fmt.Fprintln(p.raw, OneLine(fmt.Sprintf(format, args...)))
+}
+
+// block keeps line feeds and tabs.
+func (p printer) block(text string) {
+	fmt.Fprintln(p.raw, escape(strings.TrimSuffix(text, "\n"), "\n\t", goEscape))
+}
+
+func (p printer) json(data any) error {
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	if err := encoder.Encode(data); err != nil {
+		return err
+	}
+	_, err := io.WriteString(p.raw, escape(text.String(), "\n", func(r rune) string { return fmt.Sprintf(`\u%04x`, r) }))
+	return err
+}
+
+func (p printer) table(header []string, rows [][]string) {
+	w := tabwriter.NewWriter(p.raw, 0, 0, 2, ' ', 0)
+	for _, row := range append([][]string{header}, rows...) {
+		for i, cell := range row {
+			if cell == "" {
+				cell = "-"
+			}
+			if i > 0 {
+				fmt.Fprint(w, "\t")
+			}
+			fmt.Fprint(w, OneLine(cell))
+		}
+		fmt.Fprintln(w)
+	}
+	_ = w.Flush() // as with every other line, a closed stdout ends the program by SIGPIPE
+}
+
+// failure prints an error with those details of a refusal that its message does not already hold.
+func (p printer) failure(err error) {
+	problem, refused := errors.AsType[*adminapi.Problem](err)
+	if !refused {
+		p.block("rollcall: " + err.Error())
+		return
+	}
+	p.line("rollcall: %v", err)
+	for i, finding := range problem.Findings {
+		if i > 0 || !strings.Contains(problem.Detail, finding.Message) {
+			p.line("  %s", finding)
+		}
+	}
+	var near []string
+	for _, suggestion := range problem.Suggestions {
+		if !strings.Contains(problem.Detail, suggestion) {
+			near = append(near, suggestion)
+		}
+	}
+	if near != nil {
+		p.line("Did you mean %s?", strings.Join(near, " or "))
+	}
+	if len(problem.Conflicts) > 0 {
+		p.line("Published in the meantime:")
+		p.diff(problem.Conflicts, false)
+	}
+}
+
+func (p printer) diff(entries []adminapi.EntryDiff, byKey bool) {
+	for _, entry := range entries {
+		notes := entry.Notes
+		if entry.Secret {
+			notes = append([]string{"secret"}, notes...)
+		}
+		p.line("%s %s%s", entry.Change, entry.Ref, aside(notes...))
+		if entry.Unified != "" && (!byKey || len(entry.Keys) == 0) {
+			p.block(entry.Unified)
+			continue
+		}
+		for _, key := range entry.Keys {
+			if key.Old != nil {
+				p.line("- %s = %s", key.Key, *key.Old)
+			}
+			if key.New != nil {
+				p.line("+ %s = %s", key.Key, *key.New)
+			}
+		}
+	}
+}
+
+// aside puts notes in brackets, if there are any.
+func aside(notes ...string) string {
+	if text := joinSome("; ", notes...); text != "" {
+		return " (" + text + ")"
+	}
+	return ""
+}
+
+// joinSome joins the parts that are not empty.
+func joinSome(separator string, parts ...string) string {
+	var some []string
+	for _, part := range parts {
+		if part != "" {
+			some = append(some, part)
+		}
+	}
+	return strings.Join(some, separator)
+}
+
+// when formats a text if the condition holds.
+func when(condition bool, format string, args ...any) string {
+	if !condition {
+		return ""
+	}
+	return fmt.Sprintf(format, args...)
+}
+
+// sample lists the first few of total names.
+func sample(names []string, total, show int) string {
+	names = names[:min(len(names), show)]
+	return strings.Join(names, ", ") + when(total > len(names), " and %d more", total-len(names))
+}
+
+// shorten keeps a long value from widening a table. Spaces that a table would hide are quoted.
+func shorten(value string) string {
+	if value == "" || value == "-" || strings.TrimSpace(value) != value {
+		value = strconv.Quote(value)
+	}
+	if short := fmt.Sprintf("%.60s", value); short != value {
+		return short + "…"
+	}
+	return value
+}
+
+func revisionName(revision int64) string { return when(revision > 0, "r%d", revision) }
+
+func clock(t time.Time) string { return t.Local().Format("2006-01-02 15:04:05 MST") }
+
+func seconds(s float64) time.Duration { return time.Duration(s * float64(time.Second)) }
+
+func count(n int, noun string) string { return fmt.Sprintf("%d %s%s", n, noun, when(n != 1, "s")) }

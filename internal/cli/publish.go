@@ -1,0 +1,181 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/spf13/cobra"
+
+	"github.com/rollcall-config/rollcall/internal/adminapi"
+	"github.com/rollcall-config/rollcall/internal/format"
+	"github.com/rollcall-config/rollcall/internal/wire"
+)
+
+func (p *program) publish() *cobra.Command {
+	var (
+		changes   changeFlags
+		flags     publishFlags
+		request   adminapi.PublishRequest
+		extends   []string
+		noExtends bool
+	)
+	command := p.command(spec{
+		use: "publish SCOPE [PATH...]", short: "Publish files and items as a new release",
+		long: `Lays the named entries over the stable release and leaves the others alone. A file
+keeps its base name, and a folder's files keep their paths below it. Publishing
+the same content again makes no release.`,
+		examples: []string{
+			"publish shop/prod app.properties conf/ --create -m 'First config'",
+			"publish shop/prod --item rate=0.2 --secret db.password=@password.txt",
+			"publish shop/prod app.properties --stages 1,10%,100% --bake 30s --wait",
+			"publish shop/prod --extends common/prod --dry-run",
+		},
+	}, func(c *invocation) (err error) {
+		if request.Edit, err = changes.edit(c, c.args); err != nil {
+			return err
+		}
+		if noExtends || c.flags.Changed("extends") {
+			if len(extends) == 0 && !noExtends {
+				return usagef("--extends needs a scope: --no-extends removes the parents")
+			}
+			request.Extends = new(append([]string{}, extends...))
+		}
+		if len(request.Changes) == 0 && request.Extends == nil && !request.Create && !request.CatchUp {
+			return usagef("there is nothing to publish: name a PATH, or use --item, --secret or --delete")
+		}
+		return flags.publish(c, request)
+	})
+	changes.add(p, command)
+	command.Flags().BoolVar(&request.Create, "create", false, "create the scope if it is missing")
+	command.Flags().StringSliceVar(&extends, "extends", nil, "replace the scope's parents with these `SCOPES`; later ones win")
+	command.Flags().BoolVar(&noExtends, "no-extends", false, "remove the scope's parents")
+	command.Flags().BoolVar(&request.CatchUp, "catch-up", false, "take each parent's stable release")
+	command.MarkFlagsMutuallyExclusive("extends", "no-extends")
+	completeFlag(command, "extends", p.complete("SCOPE"))
+	flags.add(command)
+	return command
+}
+
+func (p *program) set() *cobra.Command {
+	var (
+		flags           publishFlags
+		deletion, draft bool
+	)
+	command := p.command(spec{
+		use: "set SCOPE FILE KEY VALUE", optional: 1, short: "Publish a change to one key of a file",
+		long: "Sets or adds the key, and leaves every other byte of the file as it is. With --delete\nthere is no VALUE. Put -- before a value that looks like a flag.",
+		examples: []string{
+			"set shop/prod app.properties pool.max 20 --wait",
+			"set shop/prod app.yaml log.level debug --revert-after 30m",
+			"set shop/prod app.yaml 'hosts[1]' --delete",
+			"set shop/prod jvm.env OPTIONS -- -Xmx2g",
+		},
+	}, func(c *invocation) error {
+		file, edit := parseRef(c.args[0]), adminapi.KeyEdit{Key: c.args[1], Delete: deletion}
+		switch hasValue := len(c.args) > 2; {
+		case file.Kind == wire.Item:
+			return usagef("an item has no keys: use 'publish --item KEY=VALUE'")
+		case hasValue && deletion:
+			return usagef("--delete takes no VALUE")
+		case hasValue:
+			edit.Value = c.args[2]
+		case !deletion:
+			return usagef("VALUE is missing: write '' for an empty one, or --delete to remove the key")
+		}
+		if !utf8.ValidString(edit.Key) || !utf8.ValidString(edit.Value) {
+			return usagef("the key and the value must be UTF-8, whatever the file's charset")
+		}
+		changes := []adminapi.Change{{Kind: wire.File, Name: file.Name, Edits: []adminapi.KeyEdit{edit}}}
+		if !draft {
+			return flags.publish(c, adminapi.PublishRequest{Edit: adminapi.Edit{Changes: changes}})
+		}
+		if flags.dryRun || flags.wait || flags.message != "" || flags.at.value != nil || flags.revertAfter > 0 || flags.atOnce || planGiven(c.flags) {
+			return usagef("--draft publishes nothing: give the flags of a release to 'draft publish'")
+		}
+		return c.saveDraft(changes, flags.base)
+	})
+	command.Flags().BoolVar(&deletion, "delete", false, "delete the key")
+	command.Flags().BoolVar(&draft, "draft", false, "add the change to your draft instead of publishing it")
+	flags.add(command)
+	return command
+}
+
+func (p *program) rollback() *cobra.Command {
+	var (
+		flags   releaseFlags
+		base    revisionFlag
+		request adminapi.RollbackRequest
+	)
+	command := p.command(spec{
+		use: "rollback SCOPE REV", short: "Publish an earlier revision's entries as a new release",
+		long:     "The release goes to every instance at once and ends any rollout. Secrets stay\ncurrent, since the old ones may have been revoked.",
+		examples: []string{"rollback shop/prod 6 --wait", "rollback shop/prod r6 --with-secrets --dry-run"},
+	}, func(c *invocation) (err error) {
+		if request.Revision, err = parseRevision(c.args[0]); err != nil {
+			return err
+		}
+		if request.Revision == 0 {
+			return usagef("revisions start at 1")
+		}
+		request.Base, request.Message, request.DryRun = base.value, flags.message, flags.dryRun
+		outcome, err := call(c, adminapi.Rollback, scopeBody(c.scope, request))
+		if err != nil {
+			return err
+		}
+		return flags.report(c, outcome)
+	})
+	command.Flags().BoolVar(&request.WithSecrets, "with-secrets", false, "restore that revision's secrets too")
+	command.Flags().Var(&base, "base", "refuse if an entry that this touches has changed since this revision")
+	flags.add(command)
+	return command
+}
+
+func (p *program) check() *cobra.Command {
+	var (
+		reading readingFlags
+		name    string
+	)
+	command := p.command(spec{
+		use: "check SCOPE PATH", short: "Check a local file's syntax and schema, and store nothing",
+		long:     "Prints each error and warning, and exits 1 if there is an error.",
+		examples: []string{"check shop/prod app.yaml", "check shop/prod legacy.conf --format properties --charset gbk"},
+	}, func(c *invocation) error {
+		if err := reading.check(); err != nil {
+			return err
+		}
+		content, err := c.read(c.args[0], wire.MaxFileSize, "a file")
+		if err != nil {
+			return err
+		}
+		request := adminapi.CheckRequest{Name: cmp.Or(name, filepath.Base(c.args[0])), Format: reading.format, Charset: reading.charset}
+		if request.Text, err = (format.File{Format: format.Text, Charset: reading.charset, Content: content}).Text(); err != nil {
+			return about(c.args[0], err)
+		}
+		result, err := call(c, adminapi.CheckFile, scopeBody(c.scope, request))
+		if err != nil {
+			return err
+		}
+		failures := 0
+		var lines []string
+		for _, finding := range result.Findings {
+			lines = append(lines, OneLine(finding.Severity+": "+finding.String()))
+			if finding.Severity == "error" {
+				failures++
+			}
+		}
+		err = c.print(result, func() {
+			c.out.block(cmp.Or(strings.Join(lines, "\n"), OneLine(request.Name+": valid "+result.Format)))
+		})
+		if failures > 0 {
+			return errors.Join(err, fmt.Errorf("%s has %s", request.Name, count(failures, "error")))
+		}
+		return err
+	})
+	command.Flags().StringVar(&name, "name", "", "check it as the file of this `NAME` instead of its base name")
+	reading.add(command)
+	return command
+}

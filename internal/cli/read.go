@@ -1,0 +1,277 @@
+package cli
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"github.com/rollcall-config/rollcall/internal/adminapi"
+	"github.com/rollcall-config/rollcall/internal/format"
+	"github.com/rollcall-config/rollcall/internal/wire"
+)
+
+func (p *program) get() *cobra.Command {
+	var (
+		flags        viewFlags
+		keys, reveal bool
+	)
+	command := p.command(spec{
+		use: "get SCOPE NAME", short: "Print the exact bytes of a file or an item",
+		long:     "Where a file and an item share the name, write file:NAME or item:NAME.",
+		examples: []string{"get shop/prod app.properties > app.properties", "get shop/prod app.yaml --keys --revision 3", "get shop/prod db.password --reveal"},
+	}, func(c *invocation) error {
+		view, err := flags.view()
+		if err != nil {
+			return err
+		}
+		ref, operation := parseRef(c.args[0]), adminapi.GetEntry
+		if reveal {
+			operation = adminapi.RevealEntry
+		}
+		entry, err := call(c, operation, adminapi.EntryQuery{ScopePath: c.scope, View: view, Kind: string(ref.Kind), Name: ref.Name})
+		switch {
+		case err != nil:
+			return err
+		case entry.Masked && entry.Secret:
+			return fmt.Errorf("%s is secret: add --reveal to read it, which is recorded", entry.Ref)
+		case entry.Masked:
+			return fmt.Errorf("%s holds a secret: add --reveal to read it, which is recorded, or --own for its text with the references", entry.Ref)
+		case keys && !entry.Structured:
+			return noKeys(entry)
+		case keys:
+			return c.out.json(flatKeys(entry.Keys))
+		case c.json:
+			return c.out.json(entry)
+		}
+		_, err = c.out.raw.Write(entry.Content)
+		return err
+	})
+	command.Flags().BoolVar(&keys, "keys", false, "print the file's keys as one flat JSON object of strings, in the file's order")
+	command.Flags().BoolVar(&reveal, "reveal", false, "read a secret, or a file that holds one; the server records it")
+	flags.add(command.Flags())
+	return command
+}
+
+func noKeys(entry adminapi.EntryDetail) error {
+	return fmt.Errorf("%s has no keys%s", entry.Ref, when(entry.Format != "", ": its format is %s", entry.Format))
+}
+
+// flatKeys is a JSON object that keeps its order, which a map would not.
+type flatKeys []adminapi.Key
+
+func (keys flatKeys) MarshalJSON() ([]byte, error) {
+	object := bytes.NewBufferString("{")
+	encoder := json.NewEncoder(object)
+	encoder.SetEscapeHTML(false)
+	for i, key := range keys {
+		object.WriteString(when(i > 0, ","))
+		if err := encoder.Encode(key.Key); err != nil {
+			return nil, err
+		}
+		object.WriteString(":")
+		if err := encoder.Encode(key.Value); err != nil {
+			return nil, err
+		}
+	}
+	return append(object.Bytes(), '}'), nil
+}
+
+func (p *program) entries() *cobra.Command {
+	var flags viewFlags
+	command := p.command(spec{
+		use: "entries SCOPE [FILE]", short: "List a scope's entries, or a file's keys, and where each comes from",
+		long:     "For each item it also names the files that use it, here and in descendants.",
+		examples: []string{"entries shop/prod", "entries shop/prod app.properties"},
+	}, func(c *invocation) error {
+		view, err := flags.view()
+		if err != nil {
+			return err
+		}
+		if len(c.args) > 0 {
+			return c.listKeys(view, strings.TrimPrefix(c.args[0], "file:"))
+		}
+		list, err := call(c, adminapi.ListEntries, adminapi.EntriesQuery{ScopePath: c.scope, View: view})
+		if err != nil {
+			return err
+		}
+		usage, err := call(c, adminapi.GetUsage, c.scope)
+		if err != nil {
+			return err
+		}
+		return c.print(struct {
+			adminapi.EntryList
+			adminapi.Usage
+		}{list, usage}, func() { c.printEntries(list, usage) })
+	})
+	command.Aliases = []string{"ls"}
+	flags.add(command.Flags())
+	return command
+}
+
+func (c *invocation) printEntries(list adminapi.EntryList, usage adminapi.Usage) {
+	users := map[string][]string{}
+	for _, use := range usage.Uses {
+		users[use.Item] = append(users[use.Item], when(use.Scope != c.scope.Scope().String(), "%s:", use.Scope)+use.File)
+	}
+	var rows [][]string
+	for _, entry := range list.Entries {
+		var content, usedBy string
+		switch {
+		case entry.Kind == wire.File:
+			content = joinSome(", ", entry.Format, when(entry.Charset != format.DefaultCharset, "%s", entry.Charset),
+				when(entry.Size > 0, "%s", humanize.IBytes(uint64(entry.Size))), when(entry.Secret, "secret"), when(entry.HoldsSecret, "holds a secret"))
+		case entry.Value != nil:
+			content = shorten(*entry.Value)
+		case entry.Secret:
+			content = adminapi.Masked
+		}
+		if entry.Kind == wire.Item {
+			usedBy = strings.Join(users[entry.Name], ", ")
+		}
+		from := joinSome(" over ", when(entry.Own, "own"), strings.Join(entry.Inherited, ", "))
+		rows = append(rows, []string{string(entry.Kind), entry.Name, content, from + aside(when(entry.Draft != "", "%s in the draft", entry.Draft)), usedBy})
+	}
+	c.table("There are no entries.", "KIND\tNAME\tCONTENT\tFROM\tUSED BY", rows)
+}
+
+func (c *invocation) listKeys(view adminapi.View, name string) error {
+	entry, err := call(c, adminapi.GetEntry, adminapi.EntryQuery{ScopePath: c.scope, View: view, Kind: string(wire.File), Name: name})
+	switch {
+	case err != nil:
+		return err
+	case entry.Secret:
+		return fmt.Errorf("%s is secret: 'get --keys --reveal' reads its keys, which is recorded", entry.Ref)
+	case !entry.Structured:
+		return noKeys(entry)
+	}
+	return c.print(map[string]any{"revision": entry.Revision, "keys": append([]adminapi.Key{}, entry.Keys...)}, func() {
+		var rows [][]string
+		for _, key := range entry.Keys {
+			rows = append(rows, []string{strconv.Itoa(key.Line), key.Key, shorten(key.Value), key.From + when(key.From == "", "own")})
+		}
+		c.table("The file has no keys.", "LINE\tKEY\tVALUE\tFROM", rows)
+	})
+}
+
+func (p *program) history() *cobra.Command {
+	var (
+		before revisionFlag
+		limit  uint
+	)
+	command := p.command(spec{
+		use: "history SCOPE", short: "List a scope's releases, newest first",
+		examples: []string{"history shop/prod", "history shop/prod --limit 0 --json"},
+	}, func(c *invocation) error {
+		const page = 1000
+		history := adminapi.History{Releases: []adminapi.Release{}, More: true}
+		query := adminapi.HistoryQuery{ScopePath: c.scope, Before: before.orZero(), Limit: page}
+		for history.More && (limit == 0 || uint(len(history.Releases)) < limit) {
+			if limit > 0 {
+				query.Limit = int(min(page, limit-uint(len(history.Releases))))
+			}
+			part, err := call(c, adminapi.ListReleases, query)
+			if err != nil {
+				return err
+			}
+			history.Stable, history.More = part.Stable, part.More && len(part.Releases) > 0
+			for _, release := range part.Releases {
+				history.Releases, query.Before = append(history.Releases, release), release.Revision
+			}
+		}
+		return c.print(history, func() {
+			var rows [][]string
+			for _, r := range history.Releases {
+				name := revisionName(r.Revision) + aside(when(r.Revision == history.Stable, "stable"))
+				rows = append(rows, []string{name, clock(r.CreatedAt), r.Author, sample(r.Changed, r.ChangedAll, 2), describeRelease(r)})
+			}
+			c.table("There are no releases.", "REVISION\tTIME\tAUTHOR\tCHANGED\tMESSAGE", rows)
+			if history.More {
+				c.log.line("There are older releases: add --before %d, or --limit 0.", query.Before)
+			}
+		})
+	})
+	command.Flags().UintVar(&limit, "limit", 50, "list at most `N` releases; 0 lists all")
+	command.Flags().Var(&before, "before", "list only revisions below this one")
+	return command
+}
+
+func describeRelease(r adminapi.Release) string {
+	notes := []string{when(r.RollbackOf > 0, "rollback to r%d", r.RollbackOf), when(r.Cause != "", "from %s", r.Cause)}
+	if r.Rollout != nil {
+		notes = append(notes, describeRollout(*r.Rollout))
+	}
+	return strings.TrimSpace(r.Message + aside(notes...))
+}
+
+func (p *program) diff() *cobra.Command {
+	var (
+		query adminapi.DiffQuery
+		byKey bool
+	)
+	command := p.command(spec{
+		use: "diff SCOPE [OLD-REV] [NEW-REV]", short: "Show what differs between two releases, or a release and your draft",
+		long: `With no revision it shows what the stable release changed, and with one, what has
+changed since. Revision 0 is the empty scope. 'compare' sets two scopes side by side.`,
+		examples: []string{"diff shop/prod", "diff shop/prod 3 7 --keys", "diff shop/prod --draft"},
+	}, func(c *invocation) error {
+		query.ScopePath = c.scope
+		for i, arg := range c.args {
+			revision, err := parseRevision(arg)
+			switch {
+			case strings.Contains(arg, "/"):
+				return usagef("diff takes revisions of one scope: for two scopes use 'rollcall compare'")
+			case err != nil:
+				return err
+			case i == 0 && revision == 0:
+				query.From = -1
+			case i == 0:
+				query.From = revision
+			case query.Draft || revision == 0:
+				return usagef("NEW-REV starts at 1, and --draft takes its place")
+			default:
+				query.To = revision
+			}
+		}
+		return show(c, adminapi.GetDiff, query, func(diff adminapi.Diff) {
+			if c.out.diff(diff.Entries, byKey); len(diff.Entries) == 0 {
+				c.log.line("There is no difference.")
+			}
+		})
+	})
+	command.Flags().BoolVar(&byKey, "keys", false, "show changed keys instead of changed lines")
+	command.Flags().BoolVar(&query.Draft, "draft", false, "compare with your draft")
+	command.Flags().BoolVar(&query.Own, "own", false, "compare the scope's own text instead of what instances get")
+	return command
+}
+
+func (p *program) search() *cobra.Command {
+	var query adminapi.SearchQuery
+	command := p.command(spec{
+		use: "search TEXT", short: "Find names, keys and values in all stable releases",
+		long:     "Letter case does not matter. A secret is found by its name alone.",
+		examples: []string{"search db.internal", "search timeout --scope 'shop/*/prod'"},
+	}, func(c *invocation) error {
+		if query.Text = c.args[0]; query.Text == "" {
+			return usagef("TEXT is empty")
+		}
+		return show(c, adminapi.Search, query, func(result adminapi.SearchResult) {
+			var rows [][]string
+			for _, match := range result.Matches {
+				rows = append(rows, []string{match.Scope, keyName(match.KeyRef), when(match.Line > 0, "%d", match.Line), when(match.Value != "", "%s", shorten(match.Value))})
+			}
+			c.table("Nothing matches.", "SCOPE\tWHERE\tLINE\tVALUE", rows)
+			if result.More {
+				c.log.line("There are more matches: raise --limit, or narrow the search with --scope.")
+			}
+		})
+	})
+	command.Flags().StringVar(&query.Scope, "scope", "", "search only the scopes that match `PATTERN`")
+	command.Flags().IntVar(&query.Limit, "limit", 200, "list at most `N` matches")
+	completeFlag(command, "scope", p.complete("SCOPE"))
+	return command
+}

@@ -1,0 +1,119 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/rollcall-config/rollcall/internal/adminapi"
+)
+
+func (p *program) status() *cobra.Command {
+	var query adminapi.InstanceQuery
+	states := []string{"live", "applied", "pending", "rejected", "gone", "lagging", "drifted"}
+	command := p.command(spec{
+		use: "status SCOPE", short: "Call the roll: which instance runs which revision",
+		examples: []string{"status shop/prod", "status shop/prod --state rejected", "status shop/prod --match zone=a --json"},
+	}, func(c *invocation) error {
+		if query.State != "" && !slices.Contains(states, query.State) {
+			return usagef("--state is one of %s", strings.Join(states, ", "))
+		}
+		query.ScopePath = c.scope
+		roll, err := c.wholeRoll(query)
+		if err != nil {
+			return err
+		}
+		return c.print(roll, func() { c.printRoll(roll) })
+	})
+	command.Flags().StringVar(&query.State, "state", "", "list only instances in this `STATE`: "+strings.Join(states, ", "))
+	command.Flags().StringVar(&query.Text, "match", "", "list only instances with this `TEXT` in their id, host, address or a KEY=VALUE label")
+	completeFlag(command, "state", oneOf(states...))
+	return command
+}
+
+// wholeRoll reads every page. An instance whose state moves it to another page meanwhile is listed once.
+func (c *invocation) wholeRoll(query adminapi.InstanceQuery) (adminapi.RollCall, error) {
+	instances := []adminapi.Instance{}
+	seen := map[[2]string]bool{}
+	for query.Limit = 10000; ; query.Offset += query.Limit {
+		roll, err := call(c, adminapi.ListInstances, query)
+		if err != nil {
+			return roll, err
+		}
+		for _, instance := range roll.Instances {
+			if key := [2]string{instance.Token, instance.ID}; !seen[key] {
+				seen[key], instances = true, append(instances, instance)
+			}
+		}
+		if len(roll.Instances) == 0 || query.Offset+query.Limit >= roll.Total {
+			roll.Instances = instances
+			return roll, nil
+		}
+	}
+}
+
+func (c *invocation) printRoll(roll adminapi.RollCall) {
+	c.out.line("%s: %s%s; %s", c.scope.Scope(), cmp.Or(revisionName(roll.Revision), "no release"),
+		when(roll.Candidate > 0, ", rolling out r%d", roll.Candidate), describeCounts(roll.Counts))
+	var rows [][]string
+	for _, i := range roll.Instances {
+		var labels []string
+		for _, name := range slices.Sorted(maps.Keys(i.Labels)) {
+			labels = append(labels, name+"="+i.Labels[name])
+		}
+		note := joinSome("; ", i.Error, when(i.FromCache, "runs from its cache"), when(i.Lagging, "lagging"),
+			when(i.Drift != "", "drift: %s", i.Drift), when(i.Unhealthy != "", "unhealthy: %s", i.Unhealthy), when(i.Left, "stopped cleanly"))
+		seen := max(time.Since(i.LastSeen), 0).Round(time.Second).String() + " ago"
+		rows = append(rows, []string{
+			i.ID, string(i.State), revisionName(i.Revision), revisionName(i.Target), i.Client, i.Watch, i.Address, strings.Join(labels, ","), seen, note,
+		})
+	}
+	if rows != nil {
+		c.table("", "INSTANCE\tSTATE\tRUNS\tTARGET\tCLIENT\tWATCH\tADDRESS\tLABELS\tSEEN\tNOTE", rows)
+	}
+}
+
+func describeCounts(n adminapi.Counts) string {
+	return joinSome(", ",
+		cmp.Or(when(n.Live == 0, "no instance is listening"), fmt.Sprintf("%d of %d applied", n.Applied, n.Live)),
+		when(n.Pending > 0, "%d pending", n.Pending), when(n.Rejected > 0, "%d rejected", n.Rejected),
+		when(n.Lagging > 0, "%d lagging", n.Lagging), when(n.Drifted > 0, "%d drifted", n.Drifted),
+		when(n.Unhealthy > 0, "%d unhealthy", n.Unhealthy), when(n.Gone > 0, "%d gone", n.Gone))
+}
+
+func (p *program) overview() *cobra.Command {
+	return p.command(spec{
+		use: "overview", short: "Say what is under way and what is wrong, in all scopes", examples: []string{"overview"},
+	}, func(c *invocation) error {
+		return show(c, adminapi.GetOverview, adminapi.None{}, c.printOverview)
+	})
+}
+
+func (c *invocation) printOverview(overview adminapi.Overview) {
+	c.out.line("Instances: %s", describeCounts(overview.Counts))
+	var flagged, rollouts, recent [][]string
+	for _, scope := range overview.Flagged {
+		flagged = append(flagged, []string{scope.Scope, describeCounts(scope.Counts)})
+	}
+	for _, r := range overview.Rollouts {
+		rollouts = append(rollouts, []string{r.Scope, revisionName(r.Revision), describeRollout(r)})
+	}
+	for _, r := range overview.Recent {
+		recent = append(recent, []string{r.Scope, revisionName(r.Revision), clock(r.CreatedAt), r.Author, describeRelease(r)})
+	}
+	section := func(title, header string, rows [][]string) {
+		if len(rows) > 0 {
+			c.out.block("\n" + title)
+			c.table("", header, rows)
+		}
+	}
+	section("In need of attention:", "SCOPE\tINSTANCES", flagged)
+	section("Rollouts:", "SCOPE\tREVISION\tSTATE", rollouts)
+	section("Schedules:", scheduleHeader, scheduleRows(overview.Schedules))
+	section("Recent releases:", "SCOPE\tREVISION\tTIME\tAUTHOR\tMESSAGE", recent)
+}

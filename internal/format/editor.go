@@ -32,7 +32,11 @@ func newEditor(f File) (*editor, *Problem) {
 	if problem != nil {
 		return nil, problem
 	}
-	return &editor{file: f, doc: doc, indexes: map[*node]*mapIndex{}, sizes: map[*node]int{}}, nil
+	return editorOf(f, doc), nil
+}
+
+func editorOf(f File, doc *Document) *editor {
+	return &editor{file: f, doc: doc, indexes: map[*node]*mapIndex{}, sizes: map[*node]int{}}
 }
 
 // parseOrEmpty parses a structured file, taking a blank JSON file for one with no keys yet.

@@ -212,7 +212,7 @@ func (y yamlWriter) replaceBlockScalar(n, value *node) {
 	content, endsInBreak := strings.CutSuffix(value.value, "\n")
 	opening := strings.TrimLeft(content, "\n")
 	if value.typ != String || value.style != multiLiteral || opening == "" || isBlank(opening[0]) ||
-		strings.HasSuffix(content, "\n") || !y.codec.isLiteral(content, "\n\t") {
+		content != strings.TrimRight(content, whitespace) || !y.codec.isLiteral(content, "\n\t") {
 		y.replace(header, y.inline(value, false))
 		y.remove(body)
 		return

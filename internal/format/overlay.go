@@ -1,9 +1,6 @@
 package format
 
-import (
-	"fmt"
-	"slices"
-)
+import "fmt"
 
 // Overlay lays the keys of child over the text of parent. Maps are merged, and
 // anything else, lists included, is replaced whole. The result has the parent's
@@ -90,7 +87,7 @@ func (e *editor) blocked(r route) bool {
 		if value.typ != Null && (!value.isCollection() || value.isList() != s.isIndex()) {
 			return true
 		}
-		if n = e.child(value, s); n == nil {
+		if n = e.child(value, s); n == nil || n.removed {
 			break
 		}
 	}
@@ -118,100 +115,3 @@ func (e *editor) replace(r route, value *node) *Problem {
 	return nil
 }
 
-// Transfer gives to the value and type that from has for each of keys, and
-// deletes those that from lacks, with any maps and list items that this leaves
-// empty. The error is a *Problem.
-func Transfer(from, to File, keys []string) (File, error) {
-	return outcome(transfer(from, to, keys))
-}
-
-func transfer(from, to File, keys []string) (File, *Problem) {
-	e, source, problem := combine(from, to)
-	if problem != nil {
-		return File{}, problem
-	}
-	var present []int
-	var deleted []route
-	for _, name := range keys {
-		if i, ok := source.byName[name]; ok {
-			present = append(present, i)
-		} else if i, ok := e.doc.byName[name]; ok && e.find(e.doc.places[i].route()) != nil {
-			deleted = append(deleted, e.doc.places[i].route())
-			if problem := e.remove(e.doc.places[i].route()); problem != nil {
-				return File{}, e.refusalOf(name, problem)
-			}
-		}
-	}
-	slices.Sort(present) // so that list items are added in order
-	for _, i := range present {
-		if problem := e.take(source, i); problem != nil {
-			return File{}, e.refusalOf(source.Keys[i].Name, problem)
-		}
-	}
-	for _, r := range deleted {
-		if problem := e.prune(source, r); problem != nil {
-			return File{}, e.refusalOf(r.name(false), problem)
-		}
-	}
-	for _, r := range deleted {
-		if e.renumbers(r) {
-			return File{}, e.refusalOf(r.name(false), refusal("deleting it would renumber the list items after it: include those too"))
-		}
-	}
-	return e.finish()
-}
-
-// renumbers reports whether a route leads through a removed list item that is followed by one that stays.
-func (e *editor) renumbers(r route) bool {
-	n := e.doc.roots[r.document]
-	for _, s := range r.steps {
-		parent := n.current()
-		if n = e.child(parent, s); n == nil {
-			break
-		}
-		if n.removed {
-			return s.isIndex() && s.index < e.size(parent)
-		}
-	}
-	return false
-}
-
-// take copies one key of from.
-func (e *editor) take(from *Document, key int) *Problem {
-	p := from.places[key]
-	r, problem := e.locate(from.Keys[key].Name, p.route().steps)
-	if problem != nil {
-		return problem
-	}
-	if own := p.route(); own.document < len(e.doc.roots) && e.blocked(r) && !e.blocked(own) {
-		r = own
-	}
-	value := copyOf(from, p.node)
-	if old := e.find(r); old != nil && e.same(old, value) {
-		return nil
-	}
-	return e.put(r, value)
-}
-
-// prune removes the collections that deleting a key has left empty, unless from
-// has them empty too.
-func (e *editor) prune(from *Document, r route) *Problem {
-	for len(r.steps) > 0 && e.find(r) == nil {
-		r.steps = r.steps[:len(r.steps)-1]
-		parent := e.find(r)
-		if parent == nil {
-			continue
-		}
-		value := parent.current()
-		if !value.isCollection() || e.size(value) > 0 {
-			return nil
-		}
-		if _, kept := from.Lookup(r.name(false)); kept || len(r.steps) == 0 {
-			return nil
-		}
-		if problem := e.remove(r); problem != nil {
-			return problem
-		}
-	}
-	return nil
-}

@@ -17,6 +17,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/rollcall-config/rollcall/internal/format"
 	"github.com/rollcall-config/rollcall/internal/wire"
 )
 
@@ -99,11 +100,30 @@ func inWord(r rune) bool { return unicode.In(r, unicode.Latin, unicode.Digit) }
 type secretSet map[string]struct{}
 
 func (s secretSet) addEntry(entry wire.Entry) {
-	text := strings.TrimPrefix(string(entry.Content), "\ufeff")
+	text := string(entry.Content)
 	if len(text) <= wire.MaxItemSize {
 		s.add(text)
 		s.add(strings.TrimSpace(text))
 	}
+	file := format.File{Format: format.Format(entry.Format), Charset: entry.Charset, Content: entry.Content}
+	if file.Format == format.Binary && !utf8.ValidString(text) {
+		return
+	}
+	s.addLines(text)
+	// A program may print what it read, rather than what is written.
+	if decoded, err := file.Text(); err == nil && decoded != text {
+		s.addLines(decoded)
+	}
+	if file.Format.Structured() {
+		if document, err := file.Parse(); err == nil {
+			for _, key := range document.Keys {
+				s.addPart(key.Value)
+			}
+		}
+	}
+}
+
+func (s secretSet) addLines(text string) {
 	for line := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == '\n' || r == '\r' }) {
 		s.addLine(line)
 	}
@@ -119,6 +139,9 @@ func (s secretSet) addLine(line string) {
 		if isKey := strings.HasPrefix(line[match[1]:], ":"); !isKey {
 			s.addPart(line[match[0]+1 : match[1]-1])
 		}
+	}
+	if fields := strings.Fields(line); len(fields) == 2 && !strings.ContainsAny(line, "=:") { // as in "requirepass sesame"
+		s.addPart(strings.TrimRight(fields[1], ";"))
 	}
 	for _, match := range urlPassword.FindAllStringSubmatch(line, -1) {
 		s.addPart(match[1])
@@ -138,7 +161,7 @@ func (s secretSet) addPart(part string) {
 
 // add takes a secret as it is, and as it looks when quoted or escaped.
 func (s secretSet) add(secret string) {
-	if _, known := s[secret]; known || strings.TrimSpace(secret) == "" {
+	if strings.TrimSpace(secret) == "" {
 		return
 	}
 	inJSON, _ := json.Marshal(secret)

@@ -53,7 +53,7 @@ type Fake struct {
 	server  *clienttest.Server
 	http    *http.Client
 	entries map[wire.Ref]wire.Entry
-	// started holds the ids of the clients that have asked for a release.
+	// started holds, for each client that has asked for a release, how many reports came before its start.
 	started sync.Map
 }
 
@@ -63,8 +63,8 @@ func New(t testing.TB, entries ...Entry) *Fake {
 	f := &Fake{t: t, scope: wire.Scope{App: "app", Version: wire.DefaultVersion, Env: "test"}, entries: map[wire.Ref]wire.Entry{}}
 	f.server, f.http = clienttest.NewInMemory(t)
 	f.server.Intercept(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
-		if id := r.URL.Query().Get("instance"); id != "" {
-			f.started.Store(id, true)
+		if cursor, _ := wire.ParseCursor(r.URL.Query()); cursor.Instance != "" && cursor.Epoch == "" {
+			f.started.Store(cursor.Instance, len(f.server.Reports(f.scope)))
 		}
 		next.ServeHTTP(w, r)
 	})
@@ -98,8 +98,10 @@ func (f *Fake) Publish(entries ...Entry) error {
 	var rejections []error
 	testenv.Eventually(f.t, "all clients to answer the release", func() bool {
 		latest := map[string]wire.Report{}
-		for _, report := range f.server.Reports(f.scope) {
-			latest[report.Instance] = report
+		for i, report := range f.server.Reports(f.scope) {
+			if before, ok := f.started.Load(report.Instance); ok && i >= before.(int) {
+				latest[report.Instance] = report
+			}
 		}
 		rejections = nil
 		for id := range f.started.Range {

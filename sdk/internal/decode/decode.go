@@ -11,6 +11,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/rollcall-config/rollcall/internal/format"
@@ -104,7 +105,7 @@ func (d *decoder) value(path string, node any, v reflect.Value) {
 	case t.Kind() == reflect.Slice || t.Kind() == reflect.Array:
 		d.list(path, node, v)
 	case t.Kind() == reflect.Interface && t.NumMethod() == 0:
-		d.used = append(d.used, fmt.Sprintf("%#v", Plain(node)))
+		d.used = append(d.used, describe(node))
 		v.Set(reflect.ValueOf(Plain(node)))
 	default:
 		d.fail(path, "cannot be bound to a %s", t)
@@ -207,6 +208,7 @@ func (d *decoder) list(path string, node any, v reflect.Value) {
 		d.fail(path, "has %d values, where %d are expected", len(elements), t.Len())
 		return
 	}
+	d.used = append(d.used, strconv.Itoa(len(elements)))
 	for i, node := range elements {
 		element := fresh(t.Elem())
 		d.value(fmt.Sprintf("%s[%d]", path, i), node, element)

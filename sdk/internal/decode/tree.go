@@ -20,7 +20,7 @@ func (d *decoder) find(path string, members map[string]any, name string) any {
 		}
 		path = join(path, part)
 	}
-	if node == nil && strings.Contains(name, ".") {
+	if node == nil && strings.ContainsAny(name, ".[") {
 		return d.member(path, members, name) // as in POOL_MAX
 	}
 	return node
@@ -122,25 +122,34 @@ func shape(node any) string {
 // leaves returns the values below a section by their flat names, so that levels.com.acme gives "com.acme".
 func leaves(members map[string]any) map[string]any {
 	flat := map[string]any{}
-	var walk func(path string, node any)
-	walk = func(path string, node any) {
-		switch node := node.(type) {
-		case map[string]any:
-			for _, name := range slices.Sorted(maps.Keys(node)) {
-				walk(join(path, name), node[name])
-			}
-		case []any:
-			for i, element := range node {
-				walk(fmt.Sprintf("%s[%d]", path, i), element)
-			}
-		case format.Key:
-			if node.Type != format.EmptyList && node.Type != format.EmptyMap {
-				flat[path] = node
-			}
+	walk("", members, func(path string, key format.Key) {
+		if key.Type != format.EmptyList && key.Type != format.EmptyMap {
+			flat[path] = key
 		}
-	}
-	walk("", members)
+	})
 	return flat
+}
+
+func walk(path string, node any, visit func(path string, key format.Key)) {
+	switch node := node.(type) {
+	case map[string]any:
+		for _, name := range slices.Sorted(maps.Keys(node)) {
+			walk(join(path, name), node[name], visit)
+		}
+	case []any:
+		for i, element := range node {
+			walk(fmt.Sprintf("%s[%d]", path, i), element, visit)
+		}
+	case format.Key:
+		visit(path, node)
+	}
+}
+
+// describe spells out a tree without its lines, so that equal trees have equal texts.
+func describe(node any) string {
+	var text strings.Builder
+	walk("", node, func(path string, key format.Key) { fmt.Fprintf(&text, "%q %s %q\n", path, key.Type, key.Value) })
+	return text.String() + fmt.Sprint(Plain(node)) // paths alone do not tell {"a.b": 1} from {"a": {"b": 1}}
 }
 
 // Nest builds the tree of keys that have flat names, as items do.

@@ -1,0 +1,81 @@
+package sdk_test
+
+import (
+	"errors"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/rollcall-config/rollcall/internal/client/clienttest"
+	"github.com/rollcall-config/rollcall/internal/testenv"
+	"github.com/rollcall-config/rollcall/internal/wire"
+	"github.com/rollcall-config/rollcall/sdk"
+)
+
+func TestLocalModeFollowsAFolderAndKeepsTheLastGoodEdit(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	write(t, dir, "conf/limits.properties", "\ufeffpool.max = 5\r\n")
+	write(t, dir, ".rollcall.yaml", "items: {rate: 007}")
+	client := newClient(t, sdk.Options{LocalDir: dir})
+	limits, rate := sdk.Bind[Limits](client, "conf/limits.properties"), sdk.BindItem[string](client, "rate")
+	start(t, client)
+	if s := client.Status(); limits.Get().MaxConns != 5 || rate.Get() != "007" || s.Watch != "local" || s.Revision != 1 {
+		t.Errorf("%+v, %q, %+v", limits.Get(), rate.Get(), s)
+	}
+	write(t, dir, "conf/limits.properties", "pool.max=0")
+	testenv.Eventually(t, "the rejection", func() bool { return errors.Is(client.Status().LastError, errNoPool) })
+	if limits.Get().MaxConns != 5 {
+		t.Errorf("after a bad edit: %+v", limits.Get())
+	}
+	write(t, dir, "conf/limits.properties", "pool.max=6")
+	testenv.Eventually(t, "the edit", func() bool { return limits.Get().MaxConns == 6 })
+
+	wantError(t, tryStart(t, newClient(t, sdk.Options{LocalDir: filepath.Join(dir, "typo")})), "typo")
+}
+
+func TestOverridesAreReportedAsDriftAndStayOutOfTheCache(t *testing.T) {
+	t.Parallel()
+	server, plain := serve(t, "")
+	server.Publish(shop, clienttest.File("limits.properties", "pool.max=5\npool.timeout=2s"), clienttest.File("db.json", `{"host":"prod","user":"app"}`),
+		clienttest.Item("debug.a", "1"), clienttest.File("debug.txt", "kept"), clienttest.Secret(clienttest.Item("password", "hunter2")))
+	options := plain
+	options.OverrideDir, options.OverrideItems = t.TempDir(), map[string]string{"password": "local-one"}
+	options.Ignore = []string{"item:debug.*", "db.json"}
+	write(t, options.OverrideDir, "limits.properties", "pool.max=1")
+	write(t, options.OverrideDir, "db.json", `{"host":"localhost"}`)
+	client := newClient(t, options)
+	limits := sdk.Bind[Limits](client, "limits.properties")
+	start(t, client)
+	db, _ := client.Snapshot().File("db.json")
+	if items := client.Snapshot().Items(); limits.Get() != (Limits{1, 2 * time.Second}) || string(db) != `{"host":"localhost"}` ||
+		len(items) != 1 || items["password"] != "local-one" || len(client.Snapshot().Files()) != 3 {
+		t.Errorf("%+v, %s, %v, %v", limits.Get(), db, items, client.Snapshot().Files())
+	}
+	drift := server.AwaitReport(shop, "drift", func(r wire.Report) bool { return r.Drift != "" }).Drift
+	if !strings.Contains(drift, "item:debug.a is ignored") || !strings.Contains(drift, "item:password is overridden locally") || strings.Contains(drift, "local-one") {
+		t.Errorf("drift = %q", drift)
+	}
+
+	server.Stop()
+	client = newClient(t, plain)
+	limits = sdk.Bind[Limits](client, "limits.properties")
+	if start(t, client); limits.Get().MaxConns != 5 {
+		t.Errorf("from the cache: %+v", limits.Get())
+	}
+}
+
+func TestBadOptionsFailInNew(t *testing.T) {
+	t.Parallel()
+	for want, options := range map[string]sdk.Options{
+		"not app/version/env": {Scope: "shop"},
+		"ignore list":         {LocalDir: ".", Ignore: []string{"["}},
+		"OverrideDir":         {LocalDir: ".", OverrideDir: filepath.Join(t.TempDir(), "missing")},
+		"OverrideItems":       {LocalDir: ".", OverrideItems: map[string]string{"": "x"}},
+		"watch mode":          {Scope: "shop/prod", Server: "http://a", Token: "t", Watch: "poll"},
+	} {
+		_, err := sdk.New(options)
+		wantError(t, err, want)
+	}
+}

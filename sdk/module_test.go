@@ -1,0 +1,121 @@
+package sdk_test
+
+import (
+	"fmt"
+	"go/ast"
+	"go/importer"
+	"go/token"
+	"go/types"
+	"io"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/rollcall-config/rollcall/internal/client/clienttest"
+	"github.com/rollcall-config/rollcall/internal/testenv"
+)
+
+const module = "github.com/rollcall-config/rollcall"
+
+func goTool(t *testing.T, dir string, env []string, args ...string) string {
+	t.Helper()
+	cmd := exec.Command("go", args...)
+	cmd.Dir, cmd.Env = dir, append(os.Environ(), append(env, "CGO_ENABLED=0", "GOWORK=off")...)
+	var stderr strings.Builder
+	cmd.Stderr = &stderr
+	output, err := cmd.Output()
+	if err != nil {
+		t.Fatalf("go %s: %v\n%s", strings.Join(args, " "), err, &stderr)
+	}
+	return string(output)
+}
+
+func TestModuleOutsideTheCheckoutRunsTheExampleService(t *testing.T) {
+	t.Parallel()
+	root, dir := testenv.ModuleRoot(t), t.TempDir()
+	for _, name := range []string{"go.mod", "go.sum", "examples/service/main.go"} {
+		content, err := os.ReadFile(filepath.Join(root, name))
+		must(t, err)
+		write(t, dir, filepath.Base(name), string(content))
+	}
+	// Starting from this module's requirements lets the build do without a network.
+	goTool(t, dir, nil, "mod", "edit", "-module=shop.example/service", "-require="+module+"@v0.0.0", "-replace="+module+"="+root)
+	goTool(t, dir, nil, "build", "-buildvcs=false", "-o", "service.exe", ".")
+	packages := goTool(t, dir, nil, "list", "-deps", ".", module+"/sdk/sdktest")
+	for _, unwanted := range []string{"gin-gonic", "gorm.io", "jackc", "sqlite", module + "/web"} {
+		if strings.Contains(packages, unwanted) {
+			t.Errorf("the SDK depends on %s", unwanted)
+		}
+	}
+
+	server, options := serve(t, "pool.max=5\npool.timeout=2s")
+	address := fmt.Sprintf("127.0.0.1:%d", testenv.FreePort(t))
+	service := exec.CommandContext(t.Context(), filepath.Join(dir, "service.exe"), "--scope", options.Scope, "--listen", address, "--cache", options.CacheDir)
+	service.Env, service.Stderr = []string{"ROLLCALL_SERVER=" + server.URL, "ROLLCALL_TOKEN=" + server.Token}, t.Output()
+	must(t, service.Start())
+	t.Cleanup(func() { _ = service.Wait() })
+	awaitAnswer := func(want string) {
+		testenv.Eventually(t, want, func() bool {
+			response, err := http.Get("http://" + address)
+			if err != nil {
+				return false
+			}
+			defer response.Body.Close()
+			body, _ := io.ReadAll(response.Body)
+			return string(body) == want+"\n"
+		})
+	}
+	awaitAnswer(`{"revision":1,"maxConns":5,"timeout":"2s"}`)
+	server.Publish(shop, clienttest.File("limits.properties", "pool.max=6"))
+	awaitAnswer(`{"revision":2,"maxConns":6,"timeout":"5s"}`)
+}
+
+func TestBuildsForOtherSystems(t *testing.T) {
+	if testing.Short() {
+		t.Skip("the first run compiles the standard library for each system")
+	}
+	t.Parallel()
+	for _, target := range [][]string{{"GOOS=linux", "GOARCH=amd64"}, {"GOOS=darwin", "GOARCH=arm64"}, {"GOOS=windows", "GOARCH=amd64"}} {
+		goTool(t, ".", target, "build", "./...")
+	}
+}
+
+func TestExportedAPINamesNoInternalType(t *testing.T) {
+	t.Parallel()
+	packages := importer.ForCompiler(token.NewFileSet(), "gc", func(path string) (io.ReadCloser, error) {
+		return os.Open(strings.TrimSpace(goTool(t, ".", nil, "list", "-export", "-f", "{{.Export}}", path)))
+	})
+	for _, path := range []string{module + "/sdk", module + "/sdk/sdktest"} {
+		pkg, err := packages.Import(path)
+		must(t, err)
+		for _, name := range pkg.Scope().Names() {
+			if !ast.IsExported(name) {
+				continue
+			}
+			for _, object := range withMembers(pkg.Scope().Lookup(name)) {
+				if object.Exported() && strings.Contains(object.Type().String(), "/internal/") {
+					t.Errorf("%s: %s", name, object)
+				}
+			}
+		}
+	}
+}
+
+// withMembers adds a type's fields and methods.
+func withMembers(object types.Object) []types.Object {
+	objects := []types.Object{object}
+	if named, ok := object.Type().(*types.Named); ok {
+		for method := range named.Methods() {
+			objects = append(objects, method)
+		}
+		if structure, ok := named.Underlying().(*types.Struct); ok {
+			for field := range structure.Fields() {
+				objects = append(objects, field)
+			}
+		}
+	}
+	return objects
+}

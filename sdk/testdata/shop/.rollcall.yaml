@@ -1,0 +1,2 @@
+items:
+  rate: 100

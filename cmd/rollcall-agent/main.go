@@ -5,12 +5,17 @@ import (
 	"context"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/rollcall-config/rollcall/agent"
 )
 
 func main() {
+	// The agent is idle nearly always and runs on every host, so its memory counts for more than its CPU.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(30)
+	}
 	ctx, args := context.Background(), os.Args[1:]
 	// Under exec, signals are the child's.
 	if len(args) == 0 || args[0] != "exec" {

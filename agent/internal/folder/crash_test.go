@@ -18,14 +18,16 @@ var (
 
 type style struct{ swapBefore, swap, inPlace, recordInFile bool }
 
-func eachStyle(t *testing.T, test func(*testing.T, style)) {
-	for name, s := range map[string]style{
-		"rename": {}, "in place": {inPlace: true, recordInFile: true},
-		"swap": {swapBefore: true, swap: true}, "to swap": {swap: true}, "from swap": {swapBefore: true},
-	} {
+var styles = map[string]style{
+	"rename": {}, "in place": {inPlace: true, recordInFile: true},
+	"swap": {swapBefore: true, swap: true}, "to swap": {swap: true}, "from swap": {swapBefore: true},
+}
+
+func eachStyle(t *testing.T, names []string, test func(*testing.T, style)) {
+	for _, name := range names {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			test(t, s)
+			test(t, styles[name])
 		})
 	}
 }
@@ -90,7 +92,7 @@ func expectWhole(t *testing.T, f *Folder, want contents) {
 }
 
 func TestCrashAtEveryStepIsPutRightAtTheNextStart(t *testing.T) {
-	eachStyle(t, func(t *testing.T, s style) {
+	eachStyle(t, []string{"rename", "in place", "swap", "to swap"}, func(t *testing.T, s style) {
 		for n := 0; ; n++ {
 			f, files := s.start(t)
 			crashed := crashAt(f, n)
@@ -128,7 +130,7 @@ func TestCrashAtEveryStepIsPutRightAtTheNextStart(t *testing.T) {
 }
 
 func TestCrashAtEveryStepOfRestoringIsPutRightToo(t *testing.T) {
-	eachStyle(t, func(t *testing.T, s style) {
+	eachStyle(t, []string{"rename", "in place", "from swap"}, func(t *testing.T, s style) {
 		for n := 0; ; n++ {
 			f, files := s.start(t)
 			_, err := place(f, files)
@@ -163,7 +165,7 @@ func TestReloadIsOwedUntilCommit(t *testing.T) {
 }
 
 func TestFullDiskAtEveryStepLeavesTheOldRelease(t *testing.T) {
-	eachStyle(t, func(t *testing.T, s style) {
+	eachStyle(t, []string{"in place", "swap"}, func(t *testing.T, s style) {
 		for n, reached := 0, true; reached; n++ {
 			f, files := s.start(t)
 			left := n

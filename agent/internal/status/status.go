@@ -6,10 +6,6 @@ import (
 	"io"
 	"net/http"
 	"strings"
-	"sync/atomic"
-
-	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/rollcall-config/rollcall/agent/internal/keeper"
 	"github.com/rollcall-config/rollcall/internal/client"
@@ -25,12 +21,8 @@ type Scope struct {
 
 // Handler serves /healthz, /readyz and /metrics. They show no config and no command's output.
 func Handler(scopes []Scope) http.Handler {
-	registry := prometheus.NewRegistry()
-	for _, scope := range scopes {
-		scope.register(prometheus.WrapRegistererWith(prometheus.Labels{"scope": scope.Name, "dir": scope.Dir}, registry))
-	}
 	mux := http.NewServeMux()
-	mux.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{DisableCompression: true}))
+	mux.HandleFunc("GET /metrics", func(w http.ResponseWriter, _ *http.Request) { writeMetrics(w, scopes) })
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok\n") })
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
 		var waiting []string
@@ -40,7 +32,7 @@ func Handler(scopes []Scope) http.Handler {
 			}
 		}
 		if len(waiting) > 0 {
-			http.Error(w, fmt.Sprintf("no release yet for %s", strings.Join(waiting, ", ")), http.StatusServiceUnavailable)
+			http.Error(w, "no release yet for "+strings.Join(waiting, ", "), http.StatusServiceUnavailable)
 			return
 		}
 		_, _ = io.WriteString(w, "ok\n")
@@ -48,31 +40,41 @@ func Handler(scopes []Scope) http.Handler {
 	return mux
 }
 
-func (s Scope) register(registry prometheus.Registerer) {
-	gauge := func(name, help string, value func() float64) {
-		registry.MustRegister(prometheus.NewGaugeFunc(prometheus.GaugeOpts{Namespace: "rollcall_agent", Name: name, Help: help}, value))
+var metrics = []struct {
+	name, kind, help string
+	value            func(Scope) int64
+}{
+	{"revision", "gauge", "The revision that runs, or 0.", func(s Scope) int64 { return s.Status().Revision }},
+	{"connected", "gauge", "1 if the last attempt to hear from a server succeeded.", func(s Scope) int64 { return oneIf(s.Status().Connected) }},
+	{"from_cache", "gauge", "1 while it runs a last good copy that no server has confirmed.", func(s Scope) int64 { return oneIf(s.Status().FromCache) }},
+	{"rejected", "gauge", "1 if it rejected the newest release.", func(s Scope) int64 { return oneIf(s.Status().State == wire.Rejected) }},
+	{"drifted", "gauge", "1 while a local edit is reported.", func(s Scope) int64 { return oneIf(s.Status().Drift != "") }},
+	{"unhealthy", "gauge", "1 while the health check fails.", func(s Scope) int64 { return oneIf(s.Status().Unhealthy != "") }},
+	{"applies_total", "counter", "Releases applied.", func(s Scope) int64 { return s.Counts.Applied.Load() }},
+	{"rejections_total", "counter", "Attempts to apply a release that failed.", func(s Scope) int64 { return s.Counts.Rejected.Load() }},
+	{"reloads_total", "counter", "Reloads, whether they succeeded or not.", func(s Scope) int64 { return s.Counts.Reloads.Load() }},
+	{"reload_failures_total", "counter", "Reloads that failed.", func(s Scope) int64 { return s.Counts.FailedReloads.Load() }},
+	{"repairs_total", "counter", "Local edits put right.", func(s Scope) int64 { return s.Counts.Repairs.Load() }},
+}
+
+var labelEscaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
+
+// writeMetrics does without Prometheus's library, which every agent would pay for in memory, with this port or without.
+func writeMetrics(w http.ResponseWriter, scopes []Scope) {
+	w.Header().Set("Content-Type", "text/plain; version=0.0.4; charset=utf-8")
+	for _, metric := range metrics {
+		name := "rollcall_agent_" + metric.name
+		fmt.Fprintf(w, "# HELP %s %s\n# TYPE %[1]s %[3]s\n", name, metric.help, metric.kind)
+		for _, scope := range scopes {
+			dir := labelEscaper.Replace(strings.ToValidUTF8(scope.Dir, "?"))
+			fmt.Fprintf(w, "%s{dir=\"%s\",scope=\"%s\"} %d\n", name, dir, scope.Name, metric.value(scope))
+		}
 	}
-	flag := func(name, help string, holds func(client.Status) bool) {
-		gauge(name, help, func() float64 {
-			if holds(s.Status()) {
-				return 1
-			}
-			return 0
-		})
+}
+
+func oneIf(condition bool) int64 {
+	if condition {
+		return 1
 	}
-	counter := func(name, help string, count *atomic.Int64) {
-		options := prometheus.CounterOpts{Namespace: "rollcall_agent", Name: name + "_total", Help: help}
-		registry.MustRegister(prometheus.NewCounterFunc(options, func() float64 { return float64(count.Load()) }))
-	}
-	gauge("revision", "The revision that runs, or 0.", func() float64 { return float64(s.Status().Revision) })
-	flag("connected", "1 if the last attempt to hear from a server succeeded.", func(s client.Status) bool { return s.Connected })
-	flag("from_cache", "1 while it runs a last good copy that no server has confirmed.", func(s client.Status) bool { return s.FromCache })
-	flag("rejected", "1 if it rejected the newest release.", func(s client.Status) bool { return s.State == wire.Rejected })
-	flag("drifted", "1 while a local edit is reported.", func(s client.Status) bool { return s.Drift != "" })
-	flag("unhealthy", "1 while the health check fails.", func(s client.Status) bool { return s.Unhealthy != "" })
-	counter("applies", "Releases applied.", &s.Counts.Applied)
-	counter("rejections", "Attempts to apply a release that failed.", &s.Counts.Rejected)
-	counter("reloads", "Reloads, whether they succeeded or not.", &s.Counts.Reloads)
-	counter("reload_failures", "Reloads that failed.", &s.Counts.FailedReloads)
-	counter("repairs", "Local edits put right.", &s.Counts.Repairs)
+	return 0
 }

@@ -130,6 +130,10 @@ func (f *flattener) visit(p *place, name []byte, first bool, aliasLine int) *Pro
 	if aliasLine == 0 && p.node.target != nil {
 		aliasLine = d.src.line(p.node.entry.start)
 	}
+	if i, ok := d.src.warned[p.node]; ok {
+		d.src.warnings[i].Key = string(name)
+		delete(d.src.warned, p.node)
+	}
 	count := 0
 	for child := range value.parsed() {
 		below := &place{parent: p, node: child, index: -1}

@@ -51,18 +51,23 @@ func (f File) parseOrEmpty() (*Document, *Problem) {
 	return parseSource(f.Format, src)
 }
 
-// finish writes the marked changes and verifies them.
-func (e *editor) finish() (File, *Problem) {
+// write turns the marked changes into splices.
+func (e *editor) write() *writer {
 	w := newWriter(e.doc.src)
 	for _, root := range e.doc.roots {
 		if root.touched {
 			e.doc.format.syntax().write(w, root)
 		}
 	}
+	return w
+}
+
+// finish writes the marked changes and verifies them.
+func (e *editor) finish() (File, *Problem) {
 	if !slices.ContainsFunc(e.doc.roots, func(root *node) bool { return root.touched }) {
 		return e.file, nil
 	}
-	return e.file.rewrite(w, e.doc.roots)
+	return e.file.rewrite(e.write(), e.doc.roots)
 }
 
 func (e *editor) index(n *node) *mapIndex {

@@ -128,7 +128,7 @@ func hideDuplicates(src *source, n *node) {
 	for _, child := range n.children {
 		if earlier := seen[child.key]; earlier != nil {
 			earlier.hidden = true
-			src.warn(child.entry.start, child.key, fmt.Sprintf("duplicate key, which overrides the one on line %d", src.line(earlier.entry.start)))
+			src.warnOf(child, child.entry.start, child.key, fmt.Sprintf("duplicate key, which overrides the one on line %d", src.line(earlier.entry.start)))
 		}
 		seen[child.key] = child
 	}

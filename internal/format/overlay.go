@@ -1,6 +1,10 @@
 package format
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
 
 // Overlay lays the keys of child over the text of parent. Maps are merged, and
 // anything else, lists included, is replaced whole. The result has the parent's
@@ -10,18 +14,70 @@ func Overlay(parent, child File) (File, error) {
 	if problem != nil {
 		return File{}, problem
 	}
+	if len(from.places) > 0 {
+		if e, problem = e.withDocument(from.places[len(from.places)-1].route().document); problem != nil {
+			return File{}, problem
+		}
+	}
+	if parent.Format.Flat() {
+		if problem := e.dropListsOf(from); problem != nil {
+			return File{}, problem
+		}
+	}
 	for i, root := range from.roots {
-		switch {
-		case isVoid(root) && !root.isList():
-		case i >= len(e.doc.roots):
-			return File{}, refusal(fmt.Sprintf("the child has %d YAML documents, but the parent only %d", len(from.roots), len(e.doc.roots)))
-		default:
+		if !isVoid(root) || root.isList() && i < len(e.doc.roots) {
 			if problem := e.overlay(from, root, route{document: i}); problem != nil {
 				return File{}, problem
 			}
 		}
 	}
 	return outcome(e.finish())
+}
+
+// withDocument returns an editor of the same file, with empty YAML documents added until it has the given one.
+// Nothing may be marked yet.
+func (e *editor) withDocument(document int) (*editor, *Problem) {
+	for document >= len(e.doc.roots) { // twice if the first --- only opens the first document
+		w := newWriter(e.doc.src)
+		w.insertLines(len(w.text), slices.Repeat([]string{"---"}, document+1-len(e.doc.roots))...)
+		yamlWriter{writer: w}.keepLastBlockScalar(e.doc.roots[len(e.doc.roots)-1])
+		longer, problem := e.file.withText(w.result())
+		if problem == nil {
+			e, problem = newEditor(longer)
+		}
+		if problem != nil {
+			return nil, problem
+		}
+		e.unshare = true
+	}
+	return e, nil
+}
+
+// dropListsOf removes, from each list that a flat child has, the items' keys that only the parent has.
+func (e *editor) dropListsOf(child *Document) *Problem {
+	lists := map[string]bool{}
+	for _, key := range child.Keys {
+		if list, ok := listOf(key.Name); ok {
+			lists[list] = true
+		}
+	}
+	for _, key := range e.doc.Keys {
+		if list, ok := listOf(key.Name); ok && lists[list] {
+			if _, kept := child.Lookup(key.Name); !kept {
+				if problem := e.remove(route{steps: []step{keyStep(key.Name)}}); problem != nil {
+					return problem
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// listOf returns a.b for a.b[0].c.
+func listOf(name string) (string, bool) {
+	list, rest, _ := strings.Cut(name, "[")
+	index, _, closed := strings.Cut(rest, "]")
+	return list, closed && isDigits(index)
 }
 
 // combine parses two files of one format, to take values from one into the other.
@@ -54,8 +110,7 @@ func (e *editor) overlay(from *Document, n *node, at route) *Problem {
 		}
 		return nil
 	}
-	r := e.counterpart(from, at)
-	value := copyOf(from, n)
+	r, value := e.counterpart(from, at), copyOf(from, n)
 	if old := e.find(r); old != nil && (value.isMap() && old.current().isMap() || e.same(old, value)) {
 		return nil
 	}
@@ -114,4 +169,3 @@ func (e *editor) replace(r route, value *node) *Problem {
 	n.replacement = value
 	return nil
 }
-

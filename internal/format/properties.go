@@ -151,13 +151,14 @@ func (propertiesSyntax) write(w *writer, root *node) {
 	for _, n := range root.added() {
 		lines = append(lines, escapeProperties(w.codec, n.key, " =:#!", false)+separator+propertiesValue(w, n.current(), false))
 	}
-	if len(lines) > 0 && len(written) > 0 {
-		// A backslash that dangles at the end of the file would join the first new line to it.
+	end := len(w.text)
+	// A backslash that dangles at the end of the file would join a new line to it, so new lines go above that entry.
+	if len(written) > 0 {
 		if last := written[len(written)-1]; !last.touched && endsInEscape(w.slice(last.entry)) {
-			lines = append([]string{""}, lines...)
+			end = w.lineStart(last.entry.start)
 		}
 	}
-	w.insertLines(len(w.text), lines...)
+	w.insertLines(end, lines...)
 }
 
 func (propertiesSyntax) fill(w *writer, n *node, fills []filled) {

@@ -68,12 +68,15 @@ func TestPropertiesReadAsTheJDKReadsThem(t *testing.T) {
 			text.WriteString(pick(r, parts))
 		}
 		f := fileOf(Properties, text.String())
+		if doc, err := f.Parse(); err == nil && slices.ContainsFunc(doc.Warnings, func(p Problem) bool { return p.Safe == halfPair }) {
+			continue // Java's strings can hold half a surrogate pair, and UTF-8 cannot
+		}
 		files = append(files, f)
 		// What we write must read the same too.
 		if edited, err := f.Edit(set(pick(r, []string{"a", "b", randomValue(r, f)}), randomValue(r, f))); err == nil {
 			files = append(files, edited)
 		} else if dump(f) != "refused" {
-			t.Errorf("%q: %v", f.Content, err)
+			t.Fatalf("%q: %v", f.Content, err)
 		}
 	}
 	var input bytes.Buffer

@@ -15,11 +15,12 @@ type source struct {
 	codec      codec
 	lineStarts []int
 	warnings   []Problem
+	warned     map[*node]int // the warnings that will get their node's flat name
 	values     int
 }
 
 func newSource(text string, c codec) *source {
-	s := &source{text: text, codec: c, lineStarts: []int{0}}
+	s := &source{text: text, codec: c, lineStarts: []int{0}, warned: map[*node]int{}}
 	for i := range len(text) {
 		if text[i] == '\n' || text[i] == '\r' && s.at(i+1) != '\n' {
 			s.lineStarts = append(s.lineStarts, i+1)
@@ -139,6 +140,14 @@ func (s *source) problem(offset int, cause string) *Problem {
 func (s *source) warn(offset int, key, cause string) {
 	if len(s.warnings) < maxWarnings {
 		s.warnings = append(s.warnings, *s.problem(offset, cause).about(key))
+	}
+}
+
+// warnOf is warn for a node whose flat name is not yet known.
+func (s *source) warnOf(n *node, offset int, subject, cause string) {
+	if len(s.warnings) < maxWarnings {
+		s.warned[n] = len(s.warnings)
+		s.warn(offset, subject, cause)
 	}
 }
 

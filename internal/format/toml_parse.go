@@ -149,14 +149,14 @@ func (p *tomlParser) statement(table *node, expression *unstable.Node, depth int
 			child = p.add(table, key, &node{entry: whole, keyEnd: rawSpan(keys.Node()).end, inFlow: inFlow})
 			return whole.end, p.value(child, expression.Value(), p.skip(child.keyEnd, blanks+"="), depth)
 		case child == nil:
-			child = p.add(table, key, &node{typ: EmptyMap, entry: whole, text: whole})
+			child = p.add(table, key, &node{typ: EmptyMap, style: dotted, entry: whole, text: whole})
 			if problem := p.count(whole.start, depth+1); problem != nil {
 				return 0, problem
 			}
-		case keys.IsLast() || child.style != dotted && child.style != implied:
+		case keys.IsLast() || child.style != dotted:
 			return 0, duplicate(p.source, whole.start, child)
 		}
-		child.style, child.text.end = dotted, whole.end
+		child.text.end = whole.end
 		table = child
 		depth++
 	}

@@ -14,6 +14,95 @@ func transfer(from, to File, keys []string) (File, *Problem) {
 	if problem != nil {
 		return File{}, problem
 	}
+	var direct, aliased []string
+	lastDocument := 0
+	for _, name := range keys {
+		if source.isAliased(name) || e.doc.isAliased(name) {
+			aliased = append(aliased, name)
+		} else {
+			direct = append(direct, name)
+		}
+		if i, ok := source.byName[name]; ok && from.Format == YAML {
+			lastDocument = max(lastDocument, source.places[i].route().document)
+		}
+	}
+	if e, problem = e.withDocument(lastDocument); problem == nil {
+		problem = e.markTransfer(source, direct)
+	}
+	if problem != nil {
+		return File{}, problem
+	}
+	if len(aliased) == 0 {
+		return e.finish()
+	}
+	return e.transferAliased(source, aliased, keys)
+}
+
+// isAliased reports whether the named key has its value through a YAML alias or merge key.
+func (d *Document) isAliased(name string) bool {
+	i, ok := d.byName[name]
+	if !ok {
+		return false
+	}
+	p := d.places[i]
+	for p != nil && p.node.target == nil {
+		p = p.parent
+	}
+	return p != nil
+}
+
+// transferAliased lets the changes marked so far reach the aliases of their anchors,
+// and then gives a value of their own only to those aliased keys that still differ.
+func (e *editor) transferAliased(source *Document, aliased, keys []string) (File, *Problem) {
+	w := e.write()
+	if w.refused != nil {
+		return File{}, w.refused
+	}
+	halfway, problem := e.file.withText(w.result())
+	if problem != nil {
+		return File{}, problem
+	}
+	second, problem := newEditor(halfway)
+	if problem != nil {
+		return File{}, noLongerValid(problem)
+	}
+	second.unshare = true
+	if problem := second.markTransfer(source, aliased); problem != nil {
+		return File{}, problem
+	}
+	result, problem := second.finish()
+	if problem != nil {
+		return File{}, problem
+	}
+	got, problem := result.parse()
+	if problem != nil {
+		return File{}, problem
+	}
+	return result, checkTransfer(source, e.doc, got, keys)
+}
+
+// checkTransfer verifies by name that got has the listed keys as from has them, and the others as they were.
+func checkTransfer(from, before, got *Document, keys []string) *Problem {
+	listed := make(map[string]bool, len(keys))
+	for _, name := range keys {
+		want, _ := from.Lookup(name)
+		if key, _ := got.Lookup(name); key.Value != want.Value || key.Type != want.Type {
+			return refusal(wouldNotReadBack).about(name)
+		}
+		listed[name] = true
+	}
+	for _, change := range DiffKeys(before, got) {
+		was, existed := before.Lookup(change.Key)
+		is, exists := got.Lookup(change.Key)
+		filledOrEmptied := !exists && (was.Type == EmptyMap || was.Type == EmptyList) || !existed && (is.Type == EmptyMap || is.Type == EmptyList)
+		if !listed[change.Key] && !filledOrEmptied {
+			return refusal(sharesAnchor).about(change.Key)
+		}
+	}
+	return nil
+}
+
+func (e *editor) markTransfer(source *Document, keys []string) *Problem {
 	var present []int
 	var deleted []route
 	for _, name := range keys {
@@ -22,31 +111,31 @@ func transfer(from, to File, keys []string) (File, *Problem) {
 		} else if i, ok := e.doc.byName[name]; ok && e.find(e.doc.places[i].route()) != nil {
 			deleted = append(deleted, e.doc.places[i].route())
 			if problem := e.remove(e.doc.places[i].route()); problem != nil {
-				return File{}, e.refusalOf(name, problem)
+				return e.refusalOf(name, problem)
 			}
 		}
 	}
 	// What from does not have must make way before values are set. The rest stays until then, to keep its layout.
-	reader := editorOf(from, source)
+	reader := editorOf(File{}, source)
 	if problem := e.prune(deleted, func(r route, emptied *node) bool { return reader.has(r, emptied.typ) }); problem != nil {
-		return File{}, problem
+		return problem
 	}
 	slices.Sort(present) // so that list items are added in order
 	for _, i := range present {
 		if problem := e.take(source, i); problem != nil {
-			return File{}, e.refusalOf(source.Keys[i].Name, problem)
+			return e.refusalOf(source.Keys[i].Name, problem)
 		}
 	}
 	if problem := e.prune(deleted, func(r route, _ *node) bool {
 		_, isKey := source.Lookup(r.name(false))
 		return isKey || r.steps[len(r.steps)-1].isIndex()
 	}); problem != nil {
-		return File{}, problem
+		return problem
 	}
 	if i := slices.IndexFunc(deleted, e.renumbers); i >= 0 {
-		return File{}, e.refusalOf(deleted[i].name(false), refusal("deleting it would renumber the list items after it: include those too"))
+		return e.refusalOf(deleted[i].name(false), refusal("deleting it would renumber the list items after it: include those too"))
 	}
-	return e.finish()
+	return nil
 }
 
 // has reports whether the file has a value of the given type under a route's name.

@@ -2,6 +2,16 @@ package format
 
 import "slices"
 
+const (
+	sharesAnchor     = "this key shares the value through a YAML anchor, and would change too: edit the text instead"
+	wouldNotReadBack = "the change cannot be made safely, because this key would not read back as intended: edit the text instead"
+)
+
+func noLongerValid(problem *Problem) *Problem {
+	const cause = "the change cannot be made safely, because the file would no longer be valid: "
+	return refusal(cause + problem.Safe).saying(cause + problem.Message)
+}
+
 // rewrite applies a writer's splices, and returns the result only if it reads back as the marked trees.
 func (f File) rewrite(w *writer, want []*node) (File, *Problem) {
 	if w.refused != nil {
@@ -16,8 +26,7 @@ func (f File) rewrite(w *writer, want []*node) (File, *Problem) {
 	}
 	got, problem := result.parse()
 	if problem != nil {
-		const cause = "the change cannot be made safely, because the file would no longer be valid: "
-		return File{}, refusal(cause + problem.Safe).saying(cause + problem.Message)
+		return File{}, noLongerValid(problem)
 	}
 	if len(got.roots) != len(want) {
 		return File{}, refusal("the change cannot be made safely, because the number of documents would change")
@@ -32,9 +41,9 @@ func (f File) rewrite(w *writer, want []*node) (File, *Problem) {
 			name = c.at.steps[0].key
 		}
 		if c.shared {
-			return File{}, refusal("this key shares the value through a YAML anchor, and would change too: edit the text instead").about(name)
+			return File{}, refusal(sharesAnchor).about(name)
 		}
-		return File{}, refusal("the change cannot be made safely, because this key would not read back as intended: edit the text instead").about(name)
+		return File{}, refusal(wouldNotReadBack).about(name)
 	}
 	return result, nil
 }

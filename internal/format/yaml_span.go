@@ -48,13 +48,9 @@ func (p *yamlParser) warnOfDoubt(n *node) {
 	doubt := yamlDoubt(n.value)
 	// As keys, numbers and the letters y and n are usual, and are read as text.
 	isKey := p.at(p.skip(n.text.end, blanks)) == ':'
-	if doubt == "" || len(p.warnings) == maxWarnings || isKey && (doubt != doubtBool || len(n.value) == 1) {
-		return
+	if doubt != "" && (!isKey || doubt == doubtBool && len(n.value) > 1) {
+		p.warnOf(n, n.text.start, n.value, doubt+"; put it in quotes if it is text")
 	}
-	cause := doubt + "; put it in quotes if it is text"
-	warning := p.problem(n.text.start, cause).saying(excerpt(n.value) + ": " + cause)
-	warning.Key = n.key
-	p.warnings = append(p.warnings, *warning)
 }
 
 // quotedEnd returns the offset after the quote that closes the one at start.

@@ -1,0 +1,10 @@
+// Package migrations holds the SQL schema, in one folder for each database.
+// A released migration is never edited: a change is a new file in both folders.
+package migrations
+
+import "embed"
+
+// Files holds postgres/*.sql and sqlite/*.sql, in goose's format.
+//
+//go:embed postgres/*.sql sqlite/*.sql
+var Files embed.FS

@@ -1,0 +1,112 @@
+package catalog
+
+import (
+	"slices"
+
+	"github.com/rollcall-config/rollcall/internal/adminapi"
+	"github.com/rollcall-config/rollcall/internal/bundle"
+	"github.com/rollcall-config/rollcall/web/internal/access"
+	"github.com/rollcall-config/rollcall/web/internal/release"
+	"github.com/rollcall-config/rollcall/web/internal/store"
+)
+
+// Compare sets a scope beside another.
+func Compare(q store.Queries, scope store.Scope, query adminapi.CompareQuery) (adminapi.Comparison, error) {
+	other, err := FindNamed(q, query.With)
+	if err != nil {
+		return adminapi.Comparison{}, err
+	}
+	return compare(q, []store.Scope{scope, other}, query.Own, query.All)
+}
+
+// CompareEnvs sets all envs of one version of an app side by side.
+func CompareEnvs(q store.Queries, query adminapi.EnvsQuery) (adminapi.Comparison, error) {
+	scopes, err := q.Scopes("")
+	if err != nil {
+		return adminapi.Comparison{}, err
+	}
+	var envs []store.Scope
+	var known []string
+	for _, scope := range scopes {
+		if scope.Archived {
+			continue
+		}
+		known = append(known, scope.App+"/"+scope.Version)
+		if scope.App == query.App && scope.Version == query.Version {
+			envs = append(envs, scope)
+		}
+	}
+	if len(envs) == 0 {
+		return adminapi.Comparison{}, release.Unknown("app and version", query.App+"/"+query.Version, slices.Compact(known))
+	}
+	return compare(q, envs, query.Own, query.All)
+}
+
+func compare(q store.Queries, scopes []store.Scope, own, includeEqual bool) (adminapi.Comparison, error) {
+	var comparison adminapi.Comparison
+	var columns []release.Column
+	for _, scope := range scopes {
+		v, err := loadRevision(q, scope, scope.Stable)
+		if err != nil {
+			return comparison, err
+		}
+		columns = append(columns, release.Column{Visible: v.visible(own), Specific: release.NewSpecific(scope.Specific)})
+		comparison.Scopes = append(comparison.Scopes, describeScope(scope))
+	}
+	comparison.Rows = release.Compare(columns, includeEqual)
+	return comparison, nil
+}
+
+// Search looks through the own entries of all stable releases. What is inherited is found where it can be edited.
+func Search(q store.Queries, query adminapi.SearchQuery) (adminapi.SearchResult, error) {
+	var result adminapi.SearchResult
+	if query.Scope == "" {
+		query.Scope = "*/*/*"
+	}
+	pattern, err := access.ParsePattern(query.Scope)
+	if err != nil {
+		return result, err
+	}
+	scopes, err := q.Scopes("")
+	if err != nil {
+		return result, err
+	}
+	scopes = slices.DeleteFunc(scopes, func(scope store.Scope) bool { return scope.Archived || !pattern.Matches(scope.Name()) })
+	err = q.EachStableEntry(scopes, func(scope store.Scope, entry release.Entry) bool {
+		for _, match := range release.Search(entry, query.Text, query.Limit+1-len(result.Matches)) {
+			match.Scope = scope.Name().String()
+			result.Matches = append(result.Matches, match)
+		}
+		return len(result.Matches) <= query.Limit
+	})
+	if len(result.Matches) > query.Limit {
+		result.Matches, result.More = result.Matches[:query.Limit], true
+	}
+	return result, err
+}
+
+// Export packs a release's own entries. Of its secrets it holds only the names.
+func Export(q store.Queries, scope store.Scope, revision int64) (adminapi.Archive, error) {
+	revision, err := Revision(scope, revision)
+	if err != nil {
+		return adminapi.Archive{}, err
+	}
+	snapshot, err := q.Snapshot(scope.ID, revision)
+	if err != nil {
+		return adminapi.Archive{}, err
+	}
+	var edit adminapi.Edit
+	for _, ref := range release.Refs(snapshot.Own) {
+		if entry := snapshot.Own[ref]; entry.Secret {
+			edit.Keep = append(edit.Keep, ref.String())
+		} else {
+			edit.Changes = append(edit.Changes, adminapi.Change{Kind: ref.Kind, Name: ref.Name, Content: &entry.Content, Format: string(entry.Format), Charset: entry.Charset})
+		}
+	}
+	if parents := release.Spell(release.ParentNames(snapshot.Ancestors)); len(parents) > 0 {
+		edit.Extends = &parents
+	}
+	archive := adminapi.Archive{Revision: revision, Secrets: edit.Keep}
+	archive.Zip, err = bundle.WriteZip(edit)
+	return archive, err
+}

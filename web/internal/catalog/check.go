@@ -1,0 +1,76 @@
+package catalog
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/rollcall-config/rollcall/internal/adminapi"
+	"github.com/rollcall-config/rollcall/internal/format/schema"
+	"github.com/rollcall-config/rollcall/internal/wire"
+	"github.com/rollcall-config/rollcall/web/internal/release"
+	"github.com/rollcall-config/rollcall/web/internal/store"
+)
+
+// Schemas lists an app's schemas.
+func Schemas(q store.Queries, app string) (adminapi.SchemaList, error) {
+	rows, err := q.Schemas(app)
+	var list adminapi.SchemaList
+	for _, row := range rows {
+		request := adminapi.SchemaRequest{File: row.File, Text: row.Text}
+		list.Schemas = append(list.Schemas, adminapi.Schema{SchemaRequest: request, UpdatedBy: row.Author, UpdatedAt: row.Updated.Time()})
+	}
+	return list, err
+}
+
+// CompiledSchemas reads an app's schemas, by file name.
+func CompiledSchemas(q store.Queries, app string) (map[string]*schema.Schema, error) {
+	rows, err := q.Schemas(app)
+	if err != nil {
+		return nil, err
+	}
+	compiled := map[string]*schema.Schema{}
+	for _, row := range rows {
+		if compiled[row.File], err = schema.Compile([]byte(row.Text)); err != nil {
+			return nil, fmt.Errorf("the stored schema of %s in %s: %w", row.File, app, err)
+		}
+	}
+	return compiled, nil
+}
+
+// CheckFile edits the keys of a file as an editor holds it, and checks it as if it were in the user's draft.
+func CheckFile(q store.Queries, scope store.Scope, user string, request adminapi.CheckRequest) (adminapi.CheckResult, error) {
+	result := adminapi.CheckResult{Text: request.Text, Format: request.Format}
+	v, err := loadView(q, scope, user, adminapi.View{Draft: true})
+	if err != nil {
+		return result, err
+	}
+	ref := wire.Ref{Kind: wire.File, Name: request.Name}
+	// The caller sent the text, so its errors may quote it.
+	typed := adminapi.Change{Kind: ref.Kind, Name: ref.Name, Text: &request.Text, Format: request.Format, Charset: request.Charset, Secret: new(false)}
+	own, _, err := release.Apply(v.Own, v.Resolved, []adminapi.Change{typed})
+	if problem, ok := errors.AsType[*adminapi.Problem](err); ok && len(problem.Findings) > 0 && len(request.Edits) == 0 {
+		result.Findings = problem.Findings // the charset lacks a character
+		return result, nil
+	}
+	if err == nil && len(request.Edits) > 0 {
+		own, _, err = release.Apply(own, v.Resolved, []adminapi.Change{{Name: ref.Name, Edits: request.Edits}})
+		result.Text, _ = own[ref].Readable()
+	}
+	if err != nil {
+		return result, err
+	}
+	document, findings := release.CheckSyntax(own[ref])
+	result.Format, result.Structured = string(own[ref].Format), own[ref].Format.Structured()
+	result.Keys, result.Findings = describeKeys(document, nil), findings
+	if document == nil {
+		return result, nil
+	}
+	v.layers[len(v.layers)-1].Entries = own
+	resolved, findings := v.layers.ResolveFile(ref)
+	schemas, err := CompiledSchemas(q, scope.App)
+	if rules := schemas[ref.Name]; rules != nil && len(findings) == 0 {
+		findings = release.CheckSchema(rules, resolved, own)
+	}
+	result.Findings = append(result.Findings, findings...)
+	return result, err
+}

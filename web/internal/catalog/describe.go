@@ -1,0 +1,105 @@
+package catalog
+
+import (
+	"time"
+
+	"github.com/rollcall-config/rollcall/internal/adminapi"
+	"github.com/rollcall-config/rollcall/internal/wire"
+	"github.com/rollcall-config/rollcall/web/internal/store"
+)
+
+// MaxNamed is how many of a long list's names an answer spells out.
+const MaxNamed = 20
+
+// Names finds scopes' names by id.
+func Names(scopes []store.Scope) map[int64]wire.Scope {
+	names := make(map[int64]wire.Scope, len(scopes))
+	for _, scope := range scopes {
+		names[scope.ID] = scope.Name()
+	}
+	return names
+}
+
+// DescribeReleases describes releases of the given scopes, each with its rollout.
+func DescribeReleases(q store.Queries, headers []store.Release, scopes ...store.Scope) ([]adminapi.Release, error) {
+	rows, err := q.Rollouts(headers)
+	if err != nil {
+		return nil, err
+	}
+	now, err := q.Uptime()
+	if err != nil {
+		return nil, err
+	}
+	names := Names(scopes)
+	rollouts := map[[2]int64]*adminapi.Rollout{}
+	for _, row := range rows {
+		rollouts[[2]int64{row.ScopeID, row.Revision}] = new(DescribeRollout(names[row.ScopeID], row, now))
+	}
+	var releases []adminapi.Release
+	for _, h := range headers {
+		releases = append(releases, adminapi.Release{
+			Scope: names[h.ScopeID].String(), Revision: h.Revision, Author: h.Author, Message: h.Message, CreatedAt: h.Created.Time(),
+			RollbackOf: h.RollbackOf, Cause: h.Cause, Changed: h.Changed, ChangedAll: h.ChangedCount, Rollout: rollouts[[2]int64{h.ScopeID, h.Revision}],
+		})
+	}
+	return releases, nil
+}
+
+// DescribeRollout describes a rollout at a reading of the uptime clock.
+func DescribeRollout(scope wire.Scope, row store.Rollout, now time.Duration) adminapi.Rollout {
+	described := adminapi.Rollout{
+		Scope: scope.String(), Revision: row.Revision, Plan: row.Plan, State: string(row.Phase), Stage: row.Stage,
+		Members: row.Members, Reason: row.Reason, StartedAt: row.Started.Time(), EndedAt: row.Ended.Optional(),
+	}
+	if end := row.State().BakeEnd; end != 0 && row.Ended == 0 && !row.Passed {
+		described.BakeUntil = new(time.Now().Add(end - now).UTC().Round(100 * time.Millisecond))
+	}
+	for _, failure := range row.Failures[:min(len(row.Failures), MaxNamed)] {
+		described.Failures = append(described.Failures, adminapi.Failure{Instance: failure.ID, Kind: failure.Kind, Reason: failure.Reason})
+	}
+	return described
+}
+
+// DescribeSchedule describes a schedule.
+func DescribeSchedule(scope wire.Scope, row store.Schedule) adminapi.Schedule {
+	return adminapi.Schedule{
+		ID: row.ID, Scope: scope.String(), Kind: row.Kind, State: row.State, At: row.Due.Time(), Author: row.Author,
+		Message: row.Terms.Delivery.Message, Entries: row.Entries, Revision: row.Revision, Error: row.Error,
+	}
+}
+
+// Schedules lists a scope's schedules.
+func Schedules(q store.Queries, scope store.Scope) (adminapi.ScheduleList, error) {
+	var list adminapi.ScheduleList
+	open, err := q.OpenSchedules(scope.ID)
+	if err != nil {
+		return list, err
+	}
+	past, err := q.PastSchedules(scope.ID, MaxNamed)
+	for _, row := range append(open, past...) {
+		list.Schedules = append(list.Schedules, DescribeSchedule(scope.Name(), row))
+	}
+	return list, err
+}
+
+// Plans lists the default plans.
+func Plans(q store.Queries) (adminapi.PlanList, error) {
+	rows, err := q.DefaultPlans()
+	var list adminapi.PlanList
+	for _, row := range rows {
+		list.Plans = append(list.Plans, adminapi.EnvPlan(row))
+	}
+	return list, err
+}
+
+// Reveals lists a page of the record of reveals.
+func Reveals(q store.Queries, page adminapi.Page) (adminapi.RevealList, error) {
+	rows, err := q.Reveals(page.Offset, page.Limit)
+	var list adminapi.RevealList
+	for _, row := range rows {
+		list.Reveals = append(list.Reveals, adminapi.Reveal{
+			Actor: row.Actor, Address: row.Address, At: row.Created.Time(), Scope: row.Scope, Entry: row.Entry, Revision: row.Revision,
+		})
+	}
+	return list, err
+}

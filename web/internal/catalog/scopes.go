@@ -1,0 +1,150 @@
+// Package catalog holds the use cases that only read config: scopes, entries, history, diffs,
+// comparisons, search and export. Whatever it returns has its secrets masked, unless it records a reveal.
+package catalog
+
+import (
+	"math"
+
+	"github.com/rollcall-config/rollcall/internal/adminapi"
+	"github.com/rollcall-config/rollcall/internal/wire"
+	"github.com/rollcall-config/rollcall/web/internal/release"
+	"github.com/rollcall-config/rollcall/web/internal/store"
+)
+
+// ParseScope checks a scope's name as a caller gave it.
+func ParseScope(text string) (wire.Scope, error) {
+	name, err := wire.ParseScope(text)
+	if err != nil {
+		return name, adminapi.Refuse(adminapi.Invalid, "%v", err)
+	}
+	return name, nil
+}
+
+// Find reads a scope, or refuses its name with the near misses.
+func Find(q store.Queries, name wire.Scope) (store.Scope, error) {
+	scope, found, err := q.Scope(name)
+	if err != nil || found {
+		return scope, err
+	}
+	return store.Scope{}, Missing(q, name, func(wire.Scope) bool { return true })
+}
+
+// FindNamed is Find for a name as a caller gave it.
+func FindNamed(q store.Queries, text string) (store.Scope, error) {
+	name, err := ParseScope(text)
+	if err != nil {
+		return store.Scope{}, err
+	}
+	return Find(q, name)
+}
+
+// Missing refuses the name of a scope that does not exist, with the near misses among those that are visible.
+func Missing(q store.Queries, name wire.Scope, visible func(wire.Scope) bool) error {
+	scopes, err := q.Scopes("")
+	if err != nil {
+		return err
+	}
+	var known []string
+	for _, scope := range scopes {
+		if visible(scope.Name()) {
+			known = append(known, scope.Name().String())
+		}
+	}
+	return release.Unknown("scope", name.String(), known)
+}
+
+// CheckActive refuses a scope that is archived.
+func CheckActive(scope store.Scope) error {
+	if scope.Archived {
+		return adminapi.Refuse(adminapi.Archived, "scope %s is archived; its history can be read, and it can be unarchived", scope.Name())
+	}
+	return nil
+}
+
+// Revision is the given revision if the scope has it, or for 0 the stable one.
+func Revision(scope store.Scope, given int64) (int64, error) {
+	if given < 0 || given > scope.Head {
+		return 0, adminapi.Refuse(adminapi.NotFound, "%s has no revision %d; its newest is %d", scope.Name(), given, scope.Head)
+	}
+	if given == 0 {
+		return scope.Stable, nil
+	}
+	return given, nil
+}
+
+// Scopes lists scopes.
+func Scopes(q store.Queries, query adminapi.ScopeQuery) (adminapi.ScopeList, error) {
+	scopes, err := q.Scopes(query.App)
+	var list adminapi.ScopeList
+	for _, scope := range scopes {
+		if query.Archived || !scope.Archived {
+			list.Scopes = append(list.Scopes, describeScope(scope))
+		}
+	}
+	return list, err
+}
+
+func describeScope(s store.Scope) adminapi.Scope {
+	return adminapi.Scope{
+		Name: s.Name().String(), App: s.App, Version: s.Version, Env: s.Env,
+		Revision: s.Stable, Candidate: s.Candidate, Archived: s.Archived, UpdatedAt: s.Updated.Time(),
+	}
+}
+
+// Detail describes a scope with its relations.
+func Detail(q store.Queries, scope store.Scope) (adminapi.ScopeDetail, error) {
+	detail := adminapi.ScopeDetail{Scope: describeScope(scope)}
+	ancestors, err := q.Ancestors(scope.ID, scope.Stable)
+	if err != nil {
+		return detail, err
+	}
+	for _, pinned := range release.Parents(ancestors) {
+		parent, err := q.ScopeByID(pinned.ScopeID)
+		if err != nil {
+			return detail, err
+		}
+		detail.Parents = append(detail.Parents, adminapi.Parent{Scope: pinned.Scope.String(), Revision: pinned.Revision, Behind: pinned.Revision < parent.Stable})
+	}
+	children, err := q.Children(scope)
+	if err != nil {
+		return detail, err
+	}
+	for _, child := range children {
+		detail.Children = append(detail.Children, child.Name().String())
+	}
+	detail.DefaultPlan, err = q.DefaultPlan(scope.Env)
+	return detail, err
+}
+
+// Descendants lists the scopes that extend this one, directly or not, each once.
+func Descendants(q store.Queries, scope store.Scope) ([]store.Scope, error) {
+	family := []store.Scope{scope}
+	listed := map[int64]bool{scope.ID: true}
+	for i := 0; i < len(family); i++ {
+		children, err := q.Children(family[i])
+		if err != nil {
+			return nil, err
+		}
+		for _, child := range children {
+			if !listed[child.ID] {
+				listed[child.ID] = true
+				family = append(family, child)
+			}
+		}
+	}
+	return family[1:], nil
+}
+
+// History lists a page of a scope's releases.
+func History(q store.Queries, scope store.Scope, query adminapi.HistoryQuery) (adminapi.History, error) {
+	if query.Before == 0 {
+		query.Before = math.MaxInt64
+	}
+	headers, err := q.History(scope.ID, query.Before, query.Limit+1)
+	if err != nil {
+		return adminapi.History{}, err
+	}
+	history := adminapi.History{Stable: scope.Stable, More: len(headers) > query.Limit}
+	history.Releases, err = DescribeReleases(q, headers[:min(len(headers), query.Limit)], scope)
+	return history, err
+}

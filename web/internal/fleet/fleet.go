@@ -1,0 +1,196 @@
+// Package fleet keeps instances' reports, and calls the roll from them.
+package fleet
+
+import (
+	"context"
+	"encoding/json"
+	"log/slog"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+	"unicode"
+
+	"github.com/rollcall-config/rollcall/internal/adminapi"
+	"github.com/rollcall-config/rollcall/internal/wire"
+	"github.com/rollcall-config/rollcall/web/internal/loop"
+	"github.com/rollcall-config/rollcall/web/internal/store"
+)
+
+const (
+	// Reports are written in batches: one by one, they would cost more than the delivery that they confirm.
+	flushEvery = 100 * time.Millisecond
+	// keepGone is how long an instance stays listed after its last report.
+	keepGone = time.Hour
+)
+
+// Settings are the times and limits of the roll call.
+type Settings struct {
+	// An instance is gone after two of Heartbeat without a report, and has died Grace after that.
+	Heartbeat, Grace time.Duration
+	// LagAfter is how long an instance may stay pending before it is flagged.
+	LagAfter time.Duration
+	// MaxPerToken bounds the instances of one token that a replica has heard of within keepGone.
+	MaxPerToken int
+}
+
+type identity struct {
+	scopeID, tokenID int64
+	id               string
+}
+
+// Fleet is one replica's part in the roll call.
+type Fleet struct {
+	// Stored is sent each time that reports have reached the database.
+	Stored loop.Signal
+
+	store    *store.Store
+	settings Settings
+	logger   *slog.Logger
+
+	mu        sync.Mutex
+	unwritten map[identity]store.Instance
+	lastHeard map[identity]time.Duration
+	perToken  map[int64]int
+	uptime    time.Duration
+	wound     time.Time
+}
+
+// New starts the uptime clock.
+func New(ctx context.Context, st *store.Store, settings Settings, logger *slog.Logger) (*Fleet, error) {
+	f := &Fleet{
+		Stored: loop.NewSignal(), store: st, settings: settings, logger: logger,
+		unwritten: map[identity]store.Instance{}, lastHeard: map[identity]time.Duration{}, perToken: map[int64]int{},
+	}
+	return f, f.wind(ctx)
+}
+
+// Run stores reports and sweeps old instances away, until ctx ends.
+func (f *Fleet) Run(ctx context.Context) {
+	var jobs sync.WaitGroup
+	run := func(name string, every time.Duration, job func(context.Context) error) {
+		jobs.Go(func() { loop.Loop{Name: name, Every: every, Timeout: 15 * time.Second, Logger: f.logger}.Run(ctx, job) })
+	}
+	run("winding the uptime clock", store.MaxUptimeStep/2, f.wind)
+	run("storing reports", flushEvery, f.Flush)
+	run("sweeping old instances", time.Minute, f.sweep)
+	jobs.Wait()
+}
+
+// Origin is where a report came from.
+type Origin struct {
+	ScopeID, TokenID int64
+	Address          string
+}
+
+// Record takes a report, whose free text the caller has masked.
+func (f *Fleet) Record(origin Origin, report wire.Report) error {
+	row, err := newRow(origin, report)
+	if err != nil {
+		return err
+	}
+	who := identity{origin.ScopeID, origin.TokenID, report.Instance}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if _, known := f.lastHeard[who]; !known {
+		if f.perToken[who.tokenID] >= f.settings.MaxPerToken {
+			return adminapi.Refuse(adminapi.TooMany, "this token has reached the limit of %d instances: use another, or raise the server's --max-instances", f.settings.MaxPerToken)
+		}
+		f.perToken[who.tokenID]++
+	}
+	sinceWound := time.Since(f.wound)
+	f.lastHeard[who] = f.uptime + min(sinceWound, store.MaxUptimeStep)
+	row.Heard = f.lastHeard[who].Milliseconds()
+	if earlier := f.unwritten[who]; earlier.Run != row.Run || earlier.Sequence <= row.Sequence {
+		f.unwritten[who] = row
+	}
+	// Other replicas may still reach the database, and would take this instance for dead.
+	if sinceWound > 2*store.MaxUptimeStep {
+		return adminapi.Refuse(adminapi.Unavailable, "this replica cannot reach its database, so it cannot store the report yet")
+	}
+	return nil
+}
+
+func newRow(origin Origin, report wire.Report) (store.Instance, error) {
+	if err := wire.CheckIdentity(report.Instance, report.Labels); err != nil {
+		return store.Instance{}, adminapi.Refuse(adminapi.Invalid, "%v", err)
+	}
+	if !slices.Contains([]wire.State{wire.Pending, wire.Applied, wire.Rejected}, report.State) {
+		return store.Instance{}, adminapi.Refuse(adminapi.Invalid, "a report's state is pending, applied or rejected")
+	}
+	labels, err := json.Marshal(report.Labels)
+	short := func(text string) string { return clean(text, wire.MaxLabelLength) }
+	long := func(text string) string { return clean(text, wire.MaxReasonLength) }
+	now := store.Now()
+	return store.Instance{
+		ScopeID: origin.ScopeID, TokenID: origin.TokenID, Address: origin.Address, Name: report.Instance,
+		Run: short(report.Run), Sequence: report.Sequence, Host: short(report.Host), Labels: string(labels),
+		Client: short(report.Client), ClientVersion: short(report.ClientVersion), Watch: short(report.Watch),
+		Running: short(report.Release), Revision: report.Revision, FromCache: report.FromCache,
+		Offered: short(report.Offered), State: report.State, Leaving: report.Leaving,
+		Reason: long(report.Reason), Drift: long(report.Drift), Unhealthy: long(report.Unhealthy),
+		Started: now, Answered: now, Seen: now,
+	}, err
+}
+
+// clean drops control characters but line ends and tabs. Of a long text it keeps
+// both ends: what failed stands first, and a command's own error last.
+func clean(text string, limit int) string {
+	text = strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) && r != '\n' && r != '\t' {
+			return -1
+		}
+		return r
+	}, text)
+	const gap = " … "
+	if len(text) <= limit {
+		return text
+	}
+	head := limit / 4
+	return strings.ToValidUTF8(text[:head], "") + gap + strings.ToValidUTF8(text[len(text)-(limit-head-len(gap)):], "")
+}
+
+// Flush writes the reports that wait. If it fails they go on waiting.
+func (f *Fleet) Flush(ctx context.Context) error {
+	f.mu.Lock()
+	batch := f.unwritten
+	f.unwritten = map[identity]store.Instance{}
+	f.mu.Unlock()
+	if len(batch) == 0 {
+		return nil
+	}
+	err := f.store.With(ctx).SaveInstances(slices.Collect(maps.Values(batch)))
+	if err != nil {
+		f.mu.Lock()
+		defer f.mu.Unlock()
+		maps.Copy(batch, f.unwritten)
+		f.unwritten = batch
+		return err
+	}
+	f.Stored.Send()
+	return nil
+}
+
+func (f *Fleet) wind(ctx context.Context) error {
+	uptime, err := f.store.With(ctx).WindUptime()
+	if err == nil {
+		f.mu.Lock()
+		defer f.mu.Unlock()
+		f.uptime, f.wound = uptime, time.Now()
+	}
+	return err
+}
+
+func (f *Fleet) sweep(ctx context.Context) error {
+	f.mu.Lock()
+	before := f.uptime - max(keepGone, 2*f.settings.Heartbeat+f.settings.Grace)
+	for who, heard := range f.lastHeard {
+		if heard < before {
+			delete(f.lastHeard, who)
+			f.perToken[who.tokenID]--
+		}
+	}
+	f.mu.Unlock()
+	return f.store.With(ctx).SweepInstances(before)
+}

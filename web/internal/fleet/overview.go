@@ -1,0 +1,87 @@
+package fleet
+
+import (
+	"github.com/rollcall-config/rollcall/internal/adminapi"
+	"github.com/rollcall-config/rollcall/web/internal/catalog"
+	"github.com/rollcall-config/rollcall/web/internal/store"
+)
+
+// Overview is the standing check: what is under way and what is wrong, in all scopes.
+func (f *Fleet) Overview(q store.Queries) (adminapi.Overview, error) {
+	var overview adminapi.Overview
+	// Scopes are read last, so that every row read before has its scope among them.
+	recent, err := q.RecentReleases(catalog.MaxNamed)
+	if err != nil {
+		return overview, err
+	}
+	rollouts, err := q.RolloutsUnderWay()
+	if err != nil {
+		return overview, err
+	}
+	schedules, err := q.OpenSchedules(0)
+	if err != nil {
+		return overview, err
+	}
+	now, rows, err := read(q, 0)
+	if err != nil {
+		return overview, err
+	}
+	scopes, err := q.Scopes("")
+	if err != nil {
+		return overview, err
+	}
+	offers, err := loadOffers(q, scopes)
+	if err != nil {
+		return overview, err
+	}
+	byScope := map[int64]*adminapi.Counts{}
+	for id := range offers {
+		byScope[id] = &adminapi.Counts{}
+	}
+	for i := range rows {
+		if o := offers[rows[i].ScopeID]; o != nil {
+			s := f.stand(*o, &rows[i], now)
+			count(&overview.Counts, s)
+			count(byScope[s.ScopeID], s)
+		}
+	}
+	for _, scope := range scopes {
+		if c := byScope[scope.ID]; c != nil && c.Rejected+c.Lagging+c.Drifted+c.Unhealthy > 0 {
+			overview.Flagged = append(overview.Flagged, adminapi.ScopeFlags{Scope: scope.Name().String(), Counts: *c})
+		}
+	}
+	names := catalog.Names(scopes)
+	for _, row := range rollouts {
+		overview.Rollouts = append(overview.Rollouts, catalog.DescribeRollout(names[row.ScopeID], row, now))
+	}
+	for _, row := range schedules {
+		overview.Schedules = append(overview.Schedules, catalog.DescribeSchedule(names[row.ScopeID], row))
+	}
+	overview.Recent, err = catalog.DescribeReleases(q, recent, scopes...)
+	return overview, err
+}
+
+// loadOffers is loadOffer for all scopes that are not archived, with a query of its own only for those in rollout.
+func loadOffers(q store.Queries, scopes []store.Scope) (map[int64]*offer, error) {
+	headers, err := q.StableReleases()
+	if err != nil {
+		return nil, err
+	}
+	stable := make(map[int64]store.Release, len(headers))
+	for _, header := range headers {
+		stable[header.ScopeID] = header
+	}
+	offers := map[int64]*offer{}
+	for _, scope := range scopes {
+		o := offer{scope: scope, stable: stable[scope.ID]}
+		if scope.Candidate != 0 {
+			if o, err = loadOffer(q, scope); err != nil {
+				return nil, err
+			}
+		}
+		if !scope.Archived {
+			offers[scope.ID] = &o
+		}
+	}
+	return offers, nil
+}

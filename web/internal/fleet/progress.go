@@ -1,0 +1,111 @@
+package fleet
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/rollcall-config/rollcall/internal/adminapi"
+	"github.com/rollcall-config/rollcall/internal/wire"
+	"github.com/rollcall-config/rollcall/web/internal/catalog"
+	"github.com/rollcall-config/rollcall/web/internal/rollout"
+	"github.com/rollcall-config/rollcall/web/internal/store"
+)
+
+// Progress says how far a revision, or for 0 the newest, has spread.
+func (f *Fleet) Progress(q store.Queries, scope store.Scope, revision int64) (adminapi.Progress, error) {
+	var progress adminapi.Progress
+	revision, err := catalog.Revision(scope, cmp.Or(revision, scope.Head))
+	if err != nil {
+		return progress, err
+	}
+	if revision == 0 {
+		return progress, adminapi.Refuse(adminapi.NotFound, "%s has no release yet", scope.Name())
+	}
+	header, err := q.Release(scope.ID, revision)
+	if err != nil {
+		return progress, err
+	}
+	described, err := catalog.DescribeReleases(q, []store.Release{header}, scope)
+	if err != nil {
+		return progress, err
+	}
+	progress.Release = described[0]
+	_, standings, err := f.standings(q, scope)
+	if err != nil {
+		return progress, err
+	}
+	reasons := tally(&progress, header, standings)
+	if staged := progress.Release.Rollout; staged != nil && staged.State == string(rollout.Aborted) {
+		// Its instances have returned to the stable release, so only the rollout still knows their answers.
+		row, _, err := q.Rollout(scope.ID, revision)
+		progress = adminapi.Progress{Release: progress.Release, State: "aborted", Live: progress.Live, Offered: row.Members}
+		progress.Rejected, progress.Rejections = rejections(row.Failures)
+		return progress, err
+	}
+	progress.Rejected, progress.Rejections = rejections(reasons)
+	switch {
+	case revision == scope.Candidate:
+		progress.State = "spreading"
+	case revision != scope.Stable:
+		progress.State = "superseded"
+	case progress.Live == 0:
+		progress.State = "unheard"
+	case progress.Applied == progress.Live:
+		progress.State = "applied"
+	case progress.Applied+progress.Rejected == progress.Live:
+		progress.State = "rejected"
+	default:
+		progress.State = "spreading"
+	}
+	return progress, nil
+}
+
+// tally counts the live instances' answers to a release, and returns their rejections.
+func tally(progress *adminapi.Progress, header store.Release, standings []standing) (rejected []rollout.Failure) {
+	for _, s := range standings {
+		if s.state == wire.Gone {
+			continue
+		}
+		if progress.Live++; s.target < header.Revision {
+			continue
+		}
+		progress.Offered++
+		switch state := answer(s.Instance, header.UID); {
+		case state == wire.Rejected:
+			rejected = append(rejected, rollout.Failure{Key: key(s.Instance), Kind: string(wire.Rejected), Reason: s.Reason})
+		case state == wire.Applied:
+			progress.Applied++
+			if s.Started <= header.Created && s.Offered == header.UID {
+				progress.ElapsedMillis = max(progress.ElapsedMillis, int64(s.Answered-header.Created))
+			}
+		case s.target > header.Revision && s.state == wire.Applied: // it has moved on to a later release
+			progress.Applied++
+		default:
+			progress.Stragglers = append(progress.Stragglers, s.Name)
+		}
+	}
+	progress.Stragglers = firstNames(progress.Stragglers)
+	return rejected
+}
+
+// rejections counts those that rejected, and groups all failures by reason, the most common first.
+func rejections(failures []rollout.Failure) (rejected int, groups []adminapi.Rejection) {
+	byReason := map[string][]string{}
+	for _, failure := range failures {
+		byReason[failure.Reason] = append(byReason[failure.Reason], failure.ID)
+		if failure.Kind == string(wire.Rejected) {
+			rejected++
+		}
+	}
+	for reason, ids := range byReason {
+		groups = append(groups, adminapi.Rejection{Reason: reason, Count: len(ids), Instances: firstNames(ids)})
+	}
+	slices.SortFunc(groups, func(a, b adminapi.Rejection) int { return cmp.Or(b.Count-a.Count, strings.Compare(a.Reason, b.Reason)) })
+	return rejected, groups[:min(len(groups), catalog.MaxNamed)]
+}
+
+func firstNames(names []string) []string {
+	slices.Sort(names)
+	return names[:min(len(names), catalog.MaxNamed)]
+}

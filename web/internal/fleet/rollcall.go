@@ -1,0 +1,82 @@
+package fleet
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/rollcall-config/rollcall/internal/adminapi"
+	"github.com/rollcall-config/rollcall/internal/wire"
+	"github.com/rollcall-config/rollcall/web/internal/access"
+	"github.com/rollcall-config/rollcall/web/internal/store"
+)
+
+// Those that need attention come first.
+var stateOrder = []wire.State{wire.Rejected, wire.Pending, wire.Applied, wire.Gone}
+
+// RollCall lists a page of a scope's instances.
+func (f *Fleet) RollCall(q store.Queries, scope store.Scope, query adminapi.InstanceQuery) (adminapi.RollCall, error) {
+	call := adminapi.RollCall{Revision: scope.Stable, Candidate: scope.Candidate}
+	_, standings, err := f.standings(q, scope)
+	if err != nil {
+		return call, err
+	}
+	for _, s := range standings {
+		count(&call.Counts, s)
+	}
+	text := strings.ToLower(query.Text)
+	standings = slices.DeleteFunc(standings, func(s standing) bool { return !s.is(query.State) || !s.mentions(text) })
+	slices.SortFunc(standings, func(a, b standing) int {
+		return cmp.Or(slices.Index(stateOrder, a.state)-slices.Index(stateOrder, b.state), strings.Compare(a.Name, b.Name), cmp.Compare(a.TokenID, b.TokenID))
+	})
+	call.Total = len(standings)
+	standings = standings[min(query.Offset, len(standings)):]
+	tokens, err := q.TokenNames()
+	for _, s := range standings[:min(query.Limit, len(standings))] {
+		call.Instances = append(call.Instances, s.describe(cmp.Or(tokens[s.TokenID], access.SettingsTokenName)))
+	}
+	return call, err
+}
+
+// Live counts a scope's live instances.
+func (f *Fleet) Live(q store.Queries, scope store.Scope) (int, error) {
+	call, err := f.RollCall(q, scope, adminapi.InstanceQuery{})
+	return call.Counts.Live, err
+}
+
+func (s standing) is(filter string) bool {
+	switch filter {
+	case "":
+		return true
+	case "live":
+		return s.state != wire.Gone
+	case "lagging":
+		return s.lagging
+	case "drifted":
+		return s.drifted()
+	}
+	return string(s.state) == filter
+}
+
+func (s standing) mentions(text string) bool {
+	if text == "" {
+		return true
+	}
+	fields := []string{s.Name, s.Host, s.Address}
+	for name, value := range labels(s.Instance) {
+		fields = append(fields, name+"="+value)
+	}
+	return slices.ContainsFunc(fields, func(field string) bool { return strings.Contains(strings.ToLower(field), text) })
+}
+
+func (s standing) describe(token string) adminapi.Instance {
+	described := adminapi.Instance{
+		ID: s.Name, Token: token, Host: s.Host, Address: s.Address, Labels: labels(s.Instance), Client: s.Client, ClientVersion: s.ClientVersion,
+		Watch: s.Watch, Revision: s.Revision, Target: s.target, State: s.state, LastSeen: s.Seen.Time(), FromCache: s.FromCache,
+		Drift: s.Drift, Unhealthy: s.Unhealthy, Lagging: s.lagging, Left: s.Leaving,
+	}
+	if s.state == wire.Rejected || s.state == wire.Gone && s.State == wire.Rejected {
+		described.Error = s.Reason
+	}
+	return described
+}

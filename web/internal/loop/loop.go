@@ -1,0 +1,69 @@
+// Package loop runs the server's background work.
+package loop
+
+import (
+	"context"
+	"log/slog"
+	"time"
+)
+
+// Signal wakes a loop. Signals sent while it is busy merge into one.
+type Signal chan struct{}
+
+// NewSignal makes a Signal.
+func NewSignal() Signal { return make(Signal, 1) }
+
+// Send never blocks.
+func (s Signal) Send() {
+	select {
+	case s <- struct{}{}:
+	default:
+	}
+}
+
+// Loop repeats one job.
+type Loop struct {
+	// Name says what the job does, as in "storing reports".
+	Name string
+	// Every is the longest pause between two runs. Wake, which may be nil, ends a pause early.
+	Every time.Duration
+	Wake  Signal
+	// Timeout bounds one run, so that a silent connection cannot stop the loop.
+	Timeout time.Duration
+	// Gentle rests three times as long as each run took, so that the job never takes over a core.
+	Gentle bool
+	Logger *slog.Logger
+}
+
+// Run runs the job at once, and then again until ctx ends. It logs when the job starts to fail and when it recovers.
+func (l Loop) Run(ctx context.Context, job func(context.Context) error) {
+	failing := false
+	for {
+		started := time.Now()
+		bounded, cancel := context.WithTimeout(ctx, l.Timeout)
+		err := job(bounded)
+		cancel()
+		switch {
+		case ctx.Err() != nil:
+			return
+		case err != nil && !failing:
+			l.Logger.Warn(l.Name+" fails, and is tried again until it works", "error", err)
+		case err == nil && failing:
+			l.Logger.Info(l.Name + " works again")
+		}
+		failing = err != nil
+		if l.Gentle && !failing && !pause(ctx, min(3*time.Since(started), l.Every), nil) || !pause(ctx, l.Every, l.Wake) {
+			return
+		}
+	}
+}
+
+func pause(ctx context.Context, length time.Duration, wake Signal) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-wake:
+	case <-time.After(length):
+	}
+	return true
+}

@@ -1,0 +1,36 @@
+// Package refusal turns errors into problem+json answers, in one way for every route.
+package refusal
+
+import (
+	"errors"
+	"log/slog"
+	"net/http"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/rollcall-config/rollcall/internal/adminapi"
+	"github.com/rollcall-config/rollcall/web/internal/store"
+)
+
+// Of is what the caller is told of an error. One that was not meant for callers is logged instead.
+func Of(err error, logger *slog.Logger) *adminapi.Problem {
+	if problem, ok := errors.AsType[*adminapi.Problem](err); ok {
+		return problem
+	}
+	if store.Unreachable(err) {
+		// The background loops log the outage once, where this would log it for every request.
+		return adminapi.Refuse(adminapi.Unavailable, "the server cannot reach its database; try again when it is back")
+	}
+	logger.Error("a request failed", "error", err)
+	return adminapi.Refuse(adminapi.Internal, "the server failed; its log has the cause")
+}
+
+// Abort answers a request with the error.
+func Abort(c *gin.Context, err error, logger *slog.Logger) {
+	problem := Of(err, logger)
+	c.Header("Content-Type", problem.ContentType(""))
+	if problem.Status == http.StatusUnauthorized {
+		c.Header("WWW-Authenticate", "Bearer")
+	}
+	c.AbortWithStatusJSON(problem.Status, problem)
+}

@@ -1,0 +1,287 @@
+package release
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/rollcall-config/rollcall/internal/adminapi"
+	"github.com/rollcall-config/rollcall/internal/format"
+	"github.com/rollcall-config/rollcall/internal/wire"
+)
+
+// Apply lays changes over a scope's own entries, and returns the result with the entries that they name.
+// The resolved entries show what the scope inherits. Content is not parsed unless keys are edited.
+func Apply(own, resolved Set, changes []adminapi.Change) (Set, []wire.Ref, error) {
+	if len(changes) > 2*wire.MaxEntries {
+		return nil, nil, tooManyEntries()
+	}
+	result := own.Clone()
+	named := make([]wire.Ref, 0, len(changes))
+	seen := make(map[wire.Ref]bool, len(changes))
+	for _, change := range changes {
+		ref, err := target(own, resolved, change)
+		if err != nil {
+			return nil, nil, err
+		}
+		if seen[ref] {
+			return nil, nil, adminapi.Refuse(adminapi.Invalid, "%s is named twice", ref)
+		}
+		seen[ref] = true
+		named = append(named, ref)
+		if change.Delete {
+			delete(result, ref)
+		} else if result[ref], err = changed(own, resolved, ref, change); err != nil {
+			return nil, nil, err
+		}
+	}
+	return result, named, nil
+}
+
+// target finds the entry that a change is about.
+func target(own, resolved Set, change adminapi.Change) (wire.Ref, error) {
+	ref := wire.Ref{Kind: change.Kind, Name: change.Name}
+	ways := 0
+	for _, given := range []bool{change.Delete, change.Content != nil, change.Text != nil, len(change.Edits) > 0} {
+		if given {
+			ways++
+		}
+	}
+	if ways > 1 {
+		return ref, adminapi.Refuse(adminapi.Invalid, "the change to %.200q has more than one of delete, content, text and edits", ref.Name)
+	}
+	if len(change.Edits) > 0 {
+		if ref.Kind == wire.Item {
+			return ref, adminapi.Refuse(adminapi.Invalid, "%.200q is an item, which has no keys", ref.Name)
+		}
+		ref.Kind = wire.File
+	}
+	if ref.Kind != "" {
+		if err := ref.Check(); err != nil {
+			return ref, adminapi.Refuse(adminapi.Invalid, "%v", err)
+		}
+		if replacesContent(change) {
+			return ref, nil
+		}
+	}
+	entry, err := own.Find(ref.Kind, ref.Name)
+	if err == nil {
+		return entry.Ref, nil
+	}
+	if inherited, missing := resolved.Find(ref.Kind, ref.Name); missing == nil && len(inherited.Inherited) > 0 {
+		if _, overridden := own[inherited.Ref]; overridden || len(change.Edits) > 0 || replacesContent(change) {
+			return inherited.Ref, nil
+		}
+		return ref, adminapi.Refuse(adminapi.Invalid, "%s is inherited from %s: change it there", inherited.Ref, strings.Join(inherited.Inherited, " and "))
+	}
+	return ref, err
+}
+
+func replacesContent(change adminapi.Change) bool { return change.Content != nil || change.Text != nil }
+
+func changed(own, resolved Set, ref wire.Ref, change adminapi.Change) (Entry, error) {
+	entry, exists := own[ref]
+	inherited := resolved[ref]
+	if !exists {
+		entry = Entry{Ref: ref, File: format.File{Format: inherited.Format, Charset: inherited.Charset}, Secret: inherited.Secret}
+	}
+	if change.Secret != nil {
+		if entry.Secret && !*change.Secret && !replacesContent(change) {
+			return entry, adminapi.Refuse(adminapi.Invalid, "%s stops being secret only with new content", ref)
+		}
+		entry.Secret = *change.Secret
+	}
+	if change.Content != nil {
+		entry.Content = *change.Content
+	}
+	if change.Text != nil && len(*change.Text) > 2*wire.MaxFileSize {
+		return entry, tooLarge(ref)
+	}
+	var err error
+	if ref.Kind == wire.Item {
+		err = changeItem(&entry, change)
+	} else {
+		err = changeFile(&entry, inherited, change)
+	}
+	if err == nil && len(entry.Content) > sizeLimit(ref.Kind) {
+		err = tooLarge(ref)
+	}
+	return entry, err
+}
+
+func changeItem(entry *Entry, change adminapi.Change) error {
+	if change.Format != "" || change.Charset != "" {
+		return adminapi.Refuse(adminapi.Invalid, "%s is an item, which has no format or charset", entry.Ref)
+	}
+	if change.Text != nil {
+		entry.Content = []byte(*change.Text)
+	}
+	if !utf8.Valid(entry.Content) {
+		return adminapi.Refuse(adminapi.Invalid, "the value of %s is not UTF-8 text: publish it as a file", entry.Ref)
+	}
+	return nil
+}
+
+func changeFile(entry *Entry, inherited Entry, change adminapi.Change) error {
+	if err := declare(entry, change); err != nil {
+		return adminapi.Refuse(adminapi.Invalid, "%s: %v", entry.Name, err)
+	}
+	var err error
+	switch {
+	case change.Text != nil:
+		entry.File, err = withText(entry.File, *change.Text)
+	case len(change.Edits) > 0:
+		if err = checkInheritedEdits(*entry, inherited, change.Edits); err != nil {
+			return err
+		}
+		edits := make([]format.Edit, len(change.Edits))
+		for i, edit := range change.Edits {
+			edits[i] = format.Edit(edit)
+		}
+		entry.File, err = entry.Edit(edits...)
+	}
+	if err != nil {
+		return Refusal([]adminapi.Finding{failure(*entry, err)})
+	}
+	return nil
+}
+
+// withText starts afresh where the old content does not decode, as after a change of charset.
+func withText(file format.File, text string) (format.File, error) {
+	if _, err := file.Text(); err != nil {
+		file.Content = nil
+	}
+	return file.WithText(text)
+}
+
+// declare settles a file's format and charset: as given, as remembered, or by its extension.
+func declare(entry *Entry, change adminapi.Change) (err error) {
+	if entry.Charset, err = format.ParseCharset(cmp.Or(change.Charset, entry.Charset)); err != nil {
+		return err
+	}
+	if change.Format != "" {
+		entry.Format, err = format.ParseFormat(change.Format)
+		return err
+	}
+	if entry.Format != "" {
+		return nil
+	}
+	var known bool
+	if entry.Format, known = format.ByName(entry.Name); !known {
+		entry.Format = format.Text
+		if _, err := entry.Text(); err != nil && change.Charset == "" {
+			entry.Format = format.Binary
+		}
+	}
+	return nil
+}
+
+// checkInheritedEdits refuses the edits that would not do what they say once the file is laid over its parent's.
+func checkInheritedEdits(entry, inherited Entry, edits []adminapi.KeyEdit) error {
+	if len(inherited.Inherited) == 0 || inherited.Secret {
+		return nil
+	}
+	all, mine := inherited.Document(), entry.Document()
+	if all == nil {
+		return nil
+	}
+	from := strings.Join(inherited.Inherited, " and ")
+	lists, ownLists := listsOf(all), listsOf(mine)
+	for _, edit := range edits {
+		if list, _, inList := strings.Cut(edit.Key, "["); inList && lists[list] && !ownLists[list] {
+			return adminapi.Refuse(adminapi.Invalid, "%s: the list %s is inherited from %s, and a list is replaced whole: give this scope's file all of it first", entry.Name, list, from)
+		}
+		if edit.Delete && has(all, edit.Key) && !has(mine, edit.Key) {
+			return adminapi.Refuse(adminapi.Invalid, "%s: %s is inherited from %s: delete it there", entry.Name, edit.Key, from)
+		}
+	}
+	return nil
+}
+
+func keysOf(document *format.Document) []format.Key {
+	if document == nil {
+		return nil
+	}
+	return document.Keys
+}
+
+func has(document *format.Document, key string) bool {
+	if document == nil {
+		return false
+	}
+	_, found := document.Lookup(key)
+	return found
+}
+
+// listsOf names a document's outermost lists.
+func listsOf(document *format.Document) map[string]bool {
+	lists := map[string]bool{}
+	for _, key := range keysOf(document) {
+		if list, _, inList := strings.Cut(key.Name, "["); inList || key.Type == format.EmptyList {
+			lists[list] = true
+		}
+	}
+	return lists
+}
+
+// Prune deletes all but the named entries and those that keep spells out.
+func Prune(own Set, named []wire.Ref, keep []string) {
+	kept := map[string]bool{}
+	for _, name := range slices.Concat(Names(named, len(named)), keep) {
+		kept[name] = true
+	}
+	for ref := range own {
+		if !kept[ref.String()] {
+			delete(own, ref)
+		}
+	}
+}
+
+// CheckShape refuses a set past the limits, and one whose files cannot stand in one folder.
+func CheckShape(set Set) error {
+	if len(set) > wire.MaxEntries {
+		return tooManyEntries()
+	}
+	size := 0
+	for _, ref := range Refs(set) {
+		size += len(set[ref].Content)
+		if len(set[ref].Content) > sizeLimit(ref.Kind) {
+			return tooLarge(ref)
+		}
+		for folder := path.Dir(ref.Name); ref.Kind == wire.File && folder != "."; folder = path.Dir(folder) {
+			if _, clash := set[wire.Ref{Kind: wire.File, Name: folder}]; clash {
+				return adminapi.Refuse(adminapi.Invalid, "%q cannot be both a file and the folder of %q", folder, ref.Name)
+			}
+		}
+	}
+	if size > wire.MaxReleaseSize {
+		return releaseTooLarge()
+	}
+	return nil
+}
+
+func sizeLimit(kind wire.Kind) int {
+	if kind == wire.Item {
+		return wire.MaxItemSize
+	}
+	return wire.MaxFileSize
+}
+
+func tooLarge(ref wire.Ref) error {
+	limit := fmt.Sprintf("%d MiB for a file", wire.MaxFileSize>>20)
+	if ref.Kind == wire.Item {
+		limit = fmt.Sprintf("%d KiB for an item", wire.MaxItemSize>>10)
+	}
+	return adminapi.Refuse(adminapi.TooLarge, "%s is larger than the limit of %s", ref.Name, limit)
+}
+
+func releaseTooLarge() error {
+	return adminapi.Refuse(adminapi.TooLarge, "the release is larger than the limit of %d MiB", wire.MaxReleaseSize>>20)
+}
+
+func tooManyEntries() error {
+	return adminapi.Refuse(adminapi.TooLarge, "the release has more than the limit of %d entries", wire.MaxEntries)
+}

@@ -1,0 +1,116 @@
+package release
+
+import (
+	"bytes"
+	"fmt"
+
+	"github.com/rollcall-config/rollcall/internal/adminapi"
+	"github.com/rollcall-config/rollcall/internal/format"
+	"github.com/rollcall-config/rollcall/internal/wire"
+)
+
+// maxSideBySide is the largest text that a diff carries whole.
+const maxSideBySide = 1 << 20
+
+// Visible is a set of entries with the form in which people may see it.
+type Visible struct {
+	Exact, Shown Set
+}
+
+// Plain is the Visible of entries that have no secret resolved into them, as a scope's own entries.
+func Plain(set Set) Visible { return Visible{set, set} }
+
+// ChangeKind says "added", "changed" or "deleted".
+func ChangeKind(before, after Set, ref wire.Ref) string {
+	if _, existed := before[ref]; !existed {
+		return "added"
+	}
+	if _, exists := after[ref]; !exists {
+		return "deleted"
+	}
+	return "changed"
+}
+
+// Summary is a diff with no content in it.
+func Summary(before, after Set) []adminapi.EntryDiff {
+	var diffs []adminapi.EntryDiff
+	for _, ref := range Changed(before, after) {
+		diffs = append(diffs, adminapi.EntryDiff{Ref: ref, Change: ChangeKind(before, after, ref), Secret: before[ref].Secret || after[ref].Secret})
+	}
+	return diffs
+}
+
+// Diff describes each entry that differs, with secrets masked.
+func Diff(before, after Visible) []adminapi.EntryDiff {
+	var diffs []adminapi.EntryDiff
+	for _, ref := range Changed(before.Exact, after.Exact) {
+		diffs = append(diffs, DiffEntry(before, after, ref))
+	}
+	return diffs
+}
+
+// DiffEntry describes one entry that differs.
+func DiffEntry(before, after Visible, ref wire.Ref) adminapi.EntryDiff {
+	old, existed := before.Shown[ref]
+	next, exists := after.Shown[ref]
+	diff := adminapi.EntryDiff{Ref: ref, Change: ChangeKind(before.Exact, after.Exact, ref), Format: string(next.Format), Secret: old.Secret || next.Secret}
+	if !exists {
+		diff.Format = string(old.Format)
+	}
+	if existed && exists {
+		diff.Notes = notes(old, next, !bytes.Equal(before.Exact[ref].Content, after.Exact[ref].Content))
+	}
+	if diff.Secret {
+		return diff
+	}
+	oldText, oldReadable := old.Readable()
+	newText, newReadable := next.Readable()
+	if existed && !oldReadable || exists && !newReadable {
+		diff.Notes = append(diff.Notes, fmt.Sprintf("not text: %d bytes, was %d", len(next.Content), len(old.Content)))
+		return diff
+	}
+	if existed && exists && oldText == newText && old.Charset == next.Charset && !bytes.Equal(old.Content, next.Content) {
+		diff.Notes = append(diff.Notes, "only the BOM differs")
+	}
+	if max(len(oldText), len(newText)) <= maxSideBySide {
+		diff.OldText, diff.NewText = &oldText, &newText
+	}
+	if ref.Kind == wire.Item {
+		oldText, newText = asLine(oldText, existed), asLine(newText, exists)
+	}
+	diff.Unified = format.UnifiedDiff("a/"+ref.Name, "b/"+ref.Name, oldText, newText)
+	if oldKeys, newKeys := old.Document(), next.Document(); (oldKeys != nil) == existed && (newKeys != nil) == exists {
+		for _, change := range format.DiffKeys(oldKeys, newKeys) {
+			diff.Keys = append(diff.Keys, adminapi.KeyDiff{Key: change.Key, Old: change.Old, New: change.New})
+		}
+	}
+	return diff
+}
+
+func asLine(value string, present bool) string {
+	if present {
+		return value + "\n"
+	}
+	return ""
+}
+
+func notes(old, next Entry, contentDiffers bool) []string {
+	var notes []string
+	if old.Format != next.Format {
+		notes = append(notes, fmt.Sprintf("the format changes from %s to %s", old.Format, next.Format))
+	}
+	if old.Charset != next.Charset {
+		notes = append(notes, fmt.Sprintf("the charset changes from %s to %s", old.Charset, next.Charset))
+	}
+	switch {
+	case next.Secret && !old.Secret:
+		notes = append(notes, "it becomes secret")
+	case old.Secret && !next.Secret:
+		notes = append(notes, "it stops being secret")
+	case !next.Secret && contentDiffers && bytes.Equal(old.Content, next.Content):
+		notes = append(notes, "a secret in it changes")
+	case !next.Secret && next.HoldsSecret && !old.HoldsSecret:
+		notes = append(notes, "it now holds a secret")
+	}
+	return notes
+}

@@ -1,0 +1,165 @@
+package release
+
+import (
+	"slices"
+
+	"github.com/rollcall-config/rollcall/internal/adminapi"
+	"github.com/rollcall-config/rollcall/internal/format"
+	"github.com/rollcall-config/rollcall/internal/wire"
+)
+
+// Layer is one ancestor's own entries or, with no name, those of the scope itself.
+type Layer struct {
+	Scope   string
+	Entries Set
+}
+
+// Layers are a scope's ancestors from the farthest on, and then the scope.
+type Layers []Layer
+
+// Resolve makes what instances get: later layers over earlier ones, and references replaced by items' values.
+// A file with an error is left as its last layer has it.
+func (l Layers) Resolve() (Set, []adminapi.Finding, error) {
+	resolved := l.items()
+	sets := make([]Set, len(l))
+	for i, layer := range l {
+		sets[i] = layer.Entries
+	}
+	refs := Refs(sets...)
+	if len(refs) > wire.MaxEntries {
+		return nil, nil, tooManyEntries()
+	}
+	var findings []adminapi.Finding
+	size := 0
+	for _, ref := range refs {
+		if ref.Kind == wire.File {
+			entry, found := l.file(ref, resolved, false)
+			resolved[ref], findings = entry, append(findings, found...)
+		}
+		// References multiply content, so stop as soon as the limit is passed.
+		if size += len(resolved[ref].Content); size > wire.MaxReleaseSize {
+			return nil, nil, releaseTooLarge()
+		}
+	}
+	return resolved, findings, CheckShape(resolved)
+}
+
+// ResolveFile is Resolve for one file.
+func (l Layers) ResolveFile(ref wire.Ref) (Entry, []adminapi.Finding) { return l.file(ref, l.items(), false) }
+
+// Shown is what people may see of resolved entries: where a file holds secrets, it has the references to them.
+// Such a file is Secret if it cannot be made that way.
+func (l Layers) Shown(resolved Set) Set {
+	shown, items := resolved.Clone(), l.items()
+	for ref, entry := range resolved {
+		if entry.HoldsSecret && !entry.Secret {
+			masked, findings := l.file(ref, items, true)
+			entry.File, entry.Secret = masked.File, masked.Secret || len(findings) > 0
+			shown[ref] = entry
+		}
+	}
+	return shown
+}
+
+// Origins says, for each key of a file that an ancestor gives its value, which one.
+func (l Layers) Origins(ref wire.Ref) map[string]string {
+	origins := map[string]string{}
+	for _, layer := range l.stack(ref) {
+		for _, key := range keysOf(layer.Entries[ref].Document()) {
+			origins[key.Name] = layer.Scope
+		}
+	}
+	return origins
+}
+
+func (l Layers) items() Set {
+	items := Set{}
+	for _, layer := range l {
+		for ref, entry := range layer.Entries {
+			if ref.Kind == wire.Item {
+				if layer.Scope != "" {
+					entry.Inherited = []string{layer.Scope}
+				}
+				items[ref] = entry
+			}
+		}
+	}
+	return items
+}
+
+// stack is the layers that a file is made of. One without keys, or of another format, hides all below it.
+func (l Layers) stack(ref wire.Ref) Layers {
+	var stack Layers
+	for _, layer := range l {
+		entry, found := layer.Entries[ref]
+		if !found {
+			continue
+		}
+		if len(stack) > 0 && (!entry.Format.Structured() || entry.Format != stack[0].Entries[ref].Format) {
+			stack = nil
+		}
+		stack = append(stack, layer)
+	}
+	return stack
+}
+
+func (l Layers) file(ref wire.Ref, items Set, maskSecrets bool) (Entry, []adminapi.Finding) {
+	stack := l.stack(ref)
+	result := Entry{Ref: ref}
+	for _, layer := range stack {
+		result.Secret = result.Secret || layer.Entries[ref].Secret
+		if layer.Scope != "" {
+			result.Inherited = append(result.Inherited, layer.Scope)
+		}
+	}
+	for i, layer := range stack {
+		file, findings := result.substitute(layer.Entries[ref], items, maskSecrets)
+		if len(findings) == 0 && i > 0 {
+			var err error
+			if file, err = format.Overlay(result.File, file); err != nil {
+				findings = append(findings, failure(result, err))
+			}
+		}
+		if len(findings) > 0 {
+			result.File = stack[len(stack)-1].Entries[ref].File
+			return result, findings
+		}
+		result.File = file
+	}
+	slices.Sort(result.Uses)
+	result.Uses = slices.Compact(result.Uses)
+	return result, nil
+}
+
+// substitute resolves the references of one layer of e, and notes in e what they use.
+func (e *Entry) substitute(source Entry, items Set, maskSecrets bool) (format.File, []adminapi.Finding) {
+	references, err := source.References()
+	if err != nil {
+		return source.File, []adminapi.Finding{failure(source, err)}
+	}
+	if len(references) == 0 {
+		return source.File, nil
+	}
+	var findings []adminapi.Finding
+	for _, reference := range references {
+		if item, found := items[wire.Ref{Kind: wire.Item, Name: reference.Key}]; found {
+			e.Uses = append(e.Uses, reference.Key)
+			e.HoldsSecret = e.HoldsSecret || item.Secret
+		} else if len(findings) < maxFindings {
+			// Items' names are no secret, so neither is a reference.
+			message := "${rollcall:" + reference.Key + "} names no item of this scope or of those that it extends"
+			findings = append(findings, adminapi.Finding{Severity: Error, Name: e.Name, Line: reference.Line, Column: reference.Column, Message: message})
+		}
+	}
+	if len(findings) > 0 {
+		return source.File, findings
+	}
+	file, err := source.Resolve(func(key string) (string, bool) {
+		item := items[wire.Ref{Kind: wire.Item, Name: key}]
+		return string(item.Content), !maskSecrets || !item.Secret
+	})
+	if err != nil {
+		return source.File, []adminapi.Finding{failure(*e, err)}
+	}
+	return file, nil
+}

@@ -1,0 +1,76 @@
+package release
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/rollcall-config/rollcall/internal/adminapi"
+	"github.com/rollcall-config/rollcall/internal/wire"
+)
+
+const maxMatchLength = 300
+
+// Search finds text, in any letter case, in an entry's name, keys and values, or in the lines of a file
+// without keys. It stops at limit, and never looks at the content of a secret.
+func Search(entry Entry, text string, limit int) []adminapi.Match {
+	wanted := strings.ToLower(text)
+	holds := func(s string) bool { return strings.Contains(strings.ToLower(s), wanted) }
+	var matches []adminapi.Match
+	add := func(key string, line int, value string) {
+		if len(matches) < limit {
+			matches = append(matches, adminapi.Match{KeyRef: adminapi.KeyRef{Ref: entry.Ref, Key: key}, Line: line, Value: excerpt(value), Secret: entry.Secret})
+		}
+	}
+	if entry.Secret {
+		if holds(entry.Name) {
+			add("", 0, adminapi.Masked)
+		}
+		return matches
+	}
+	content, _ := entry.Readable()
+	if entry.Kind == wire.Item {
+		if holds(entry.Name) || holds(content) {
+			add("", 0, content)
+		}
+		return matches
+	}
+	if holds(entry.Name) {
+		add("", 0, "")
+	}
+	if !mayHold(content, wanted) {
+		return matches
+	}
+	if document := entry.Document(); document != nil {
+		for _, key := range document.Keys {
+			if holds(key.Name) || holds(key.Value) {
+				add(key.Name, key.Line, key.Value)
+			}
+		}
+		return matches
+	}
+	number := 0
+	for line := range strings.Lines(content) {
+		if number++; holds(line) {
+			add("", number, strings.TrimSpace(line))
+		}
+	}
+	return matches
+}
+
+// mayHold spares most files their parse: without an escape, every word of a key or a value stands in the text.
+func mayHold(content, wanted string) bool {
+	if strings.Contains(content, `\`) {
+		return true
+	}
+	content = strings.ToLower(content)
+	words := strings.FieldsFunc(wanted, func(r rune) bool { return !unicode.IsLetter(r) })
+	return !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(content, word) })
+}
+
+func excerpt(value string) string {
+	if len(value) <= maxMatchLength {
+		return value
+	}
+	return strings.ToValidUTF8(value[:maxMatchLength], "") + "…"
+}

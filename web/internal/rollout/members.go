@@ -1,0 +1,100 @@
+package rollout
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"fmt"
+	"net/netip"
+	"slices"
+	"time"
+
+	"github.com/rollcall-config/rollcall/internal/adminapi"
+	"github.com/rollcall-config/rollcall/internal/wire"
+)
+
+// Key identifies an instance within a scope.
+type Key struct {
+	TokenID int64  `json:"token"`
+	ID      string `json:"id"`
+}
+
+// Presence is what an instance's silence means.
+type Presence int
+
+// An instance is Silent from two missed heartbeats until the grace period ends, and has then Died.
+const (
+	Live Presence = iota
+	Silent
+	Died
+	Left
+)
+
+// Instance is what a rollout knows of an instance.
+type Instance struct {
+	Key
+	Address  netip.Addr
+	Labels   map[string]string
+	Presence Presence
+	// Heard is the time of its last report.
+	Heard time.Duration
+	// Answer and Reason are about the release that is being rolled out.
+	Answer    wire.State
+	Reason    string
+	Unhealthy string
+}
+
+// ranked orders instances in the same way on every replica, and without regard to how hosts are numbered.
+func ranked(instances []Instance) []Instance {
+	ranks := make(map[Key][]byte, len(instances))
+	for _, instance := range instances {
+		sum := sha256.Sum256(fmt.Appendf(nil, "%s %d", instance.ID, instance.TokenID))
+		ranks[instance.Key] = sum[:]
+	}
+	return slices.SortedFunc(slices.Values(instances), func(a, b Instance) int { return bytes.Compare(ranks[a.Key], ranks[b.Key]) })
+}
+
+// choose returns the live instances that the stage takes and that are not chosen yet, and marks them chosen.
+// It also counts all that then stand for the stage. Those that failed, left or died stand for nothing.
+func (s stage) choose(instances []Instance, chosen, failed map[Key]bool) (added []Instance, size int) {
+	live := 0
+	for _, instance := range instances {
+		if instance.Presence == Live {
+			live++
+		}
+		if chosen[instance.Key] && !failed[instance.Key] && instance.Presence <= Silent && (s.matches == nil || s.matches(instance)) {
+			size++
+		}
+	}
+	for _, instance := range instances {
+		if chosen[instance.Key] || instance.Presence != Live {
+			continue
+		}
+		// A quota of the whole fleet takes every live instance, however many silent ones fill it.
+		if s.matches != nil && s.matches(instance) || s.quota != nil && (size < s.quota(live) || s.quota(live) >= live && size < s.quota(len(instances))) {
+			chosen[instance.Key] = true
+			added = append(added, instance)
+			size++
+		}
+	}
+	return added, size
+}
+
+const maxPreviewed = 100
+
+// Preview says whom each stage would add if the fleet stayed as it is.
+func (p Plan) Preview(instances []Instance) adminapi.PlanPreview {
+	instances = ranked(instances)
+	var preview adminapi.PlanPreview
+	chosen := map[Key]bool{}
+	for i, stage := range p.stages {
+		added, size := stage.choose(instances, chosen, nil)
+		shown := adminapi.StagePreview{Stage: p.Stages[i], Adds: len(added), Total: len(chosen), Empty: size == 0}
+		for _, instance := range added[:min(len(added), maxPreviewed)] {
+			shown.Instances = append(shown.Instances, instance.ID)
+		}
+		slices.Sort(shown.Instances)
+		preview.Stages = append(preview.Stages, shown)
+	}
+	preview.Live = len(chosen)
+	return preview
+}

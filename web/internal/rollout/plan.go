@@ -1,0 +1,141 @@
+// Package rollout decides who gets a release, and when its rollout advances or turns back.
+// It is a pure state machine: callers give it the time and the instances, and store what it returns.
+package rollout
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"net/netip"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/rollcall-config/rollcall/internal/adminapi"
+)
+
+const (
+	defaultTimeoutSeconds = 120
+	everyone              = "100%"
+)
+
+// Plan is a checked plan. Its last stage takes every instance.
+type Plan struct {
+	adminapi.Plan
+	stages []stage
+}
+
+// stage either fills a quota or takes the instances that it matches.
+type stage struct {
+	quota   func(live int) int
+	matches func(Instance) bool
+}
+
+// ParsePlan checks a plan and fills in its defaults.
+func ParsePlan(given adminapi.Plan) (Plan, error) {
+	plan := Plan{Plan: given}
+	plan.TimeoutSeconds = cmp.Or(plan.TimeoutSeconds, defaultTimeoutSeconds)
+	plan.Stages = nil
+	for _, text := range given.Stages {
+		plan.Stages = append(plan.Stages, strings.TrimSpace(text))
+	}
+	if at := slices.Index(plan.Stages, everyone); at < 0 {
+		plan.Stages = append(plan.Stages, everyone)
+	} else if at < len(plan.Stages)-1 {
+		return Plan{}, adminapi.Refuse(adminapi.Invalid, "no stage can follow %s", everyone)
+	}
+	for _, text := range plan.Stages {
+		parsed, err := parseStage(text)
+		if err != nil {
+			return Plan{}, adminapi.Refuse(adminapi.Invalid, "stage %.100q: %v", text, err)
+		}
+		plan.stages = append(plan.stages, parsed)
+	}
+	return plan, nil
+}
+
+func (p Plan) bake() time.Duration    { return time.Duration(p.BakeSeconds * float64(time.Second)) }
+func (p Plan) timeout() time.Duration { return time.Duration(p.TimeoutSeconds * float64(time.Second)) }
+
+func parseStage(text string) (stage, error) {
+	if list, found := strings.CutPrefix(text, "id:"); found {
+		return idStage(terms(list))
+	}
+	if list, found := strings.CutPrefix(text, "addr:"); found {
+		return addressStage(terms(list))
+	}
+	if strings.Contains(text, "=") {
+		return labelStage(terms(text))
+	}
+	if number, found := strings.CutSuffix(text, "%"); found {
+		percent, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
+		if err != nil || math.IsNaN(percent) || percent <= 0 || percent > 100 {
+			return stage{}, errors.New("a percentage is above 0 and at most 100")
+		}
+		// Rounding up gives a small fleet one instance. The margin keeps 7% of 100 from becoming 8.
+		return stage{quota: func(live int) int { return max(1, int(math.Ceil(percent*float64(live)/100-1e-9))) }}, nil
+	}
+	count, err := strconv.Atoi(text)
+	if err != nil || count < 1 {
+		return stage{}, errors.New("write a count (3), a percentage (10%), labels (zone=a+tier=web), ids (id:web1+web2) or addresses (addr:10.1.0.0/16)")
+	}
+	return stage{quota: func(int) int { return count }}, nil
+}
+
+func terms(list string) []string {
+	parts := strings.Split(list, "+")
+	for i, part := range parts {
+		parts[i] = strings.TrimSpace(part)
+	}
+	return parts
+}
+
+func idStage(ids []string) (stage, error) {
+	wanted := map[string]bool{}
+	for _, id := range ids {
+		if id == "" {
+			return stage{}, errors.New("an id is empty")
+		}
+		wanted[id] = true
+	}
+	return stage{matches: func(instance Instance) bool { return wanted[instance.ID] }}, nil
+}
+
+func addressStage(texts []string) (stage, error) {
+	var ranges []netip.Prefix
+	for _, text := range texts {
+		prefix, err := netip.ParsePrefix(text)
+		if address, notOne := netip.ParseAddr(text); notOne == nil {
+			prefix, err = address.Prefix(address.BitLen())
+		}
+		if err != nil {
+			return stage{}, fmt.Errorf("%.60q is neither an address nor a range", text)
+		}
+		ranges = append(ranges, prefix)
+	}
+	return stage{matches: func(instance Instance) bool {
+		return slices.ContainsFunc(ranges, func(prefix netip.Prefix) bool { return prefix.Contains(instance.Address) })
+	}}, nil
+}
+
+func labelStage(pairs []string) (stage, error) {
+	wanted := map[string]string{}
+	for _, pair := range pairs {
+		key, value, found := strings.Cut(pair, "=")
+		key = strings.TrimSpace(key)
+		if _, twice := wanted[key]; !found || key == "" || twice {
+			return stage{}, errors.New("labels are KEY=VALUE, joined by '+', with each key once")
+		}
+		wanted[key] = strings.TrimSpace(value)
+	}
+	return stage{matches: func(instance Instance) bool {
+		for key, value := range wanted {
+			if held, found := instance.Labels[key]; !found || held != value {
+				return false
+			}
+		}
+		return true
+	}}, nil
+}

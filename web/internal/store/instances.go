@@ -1,0 +1,90 @@
+package store
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"gorm.io/gorm"
+	"gorm.io/gorm/clause"
+
+	"github.com/rollcall-config/rollcall/internal/wire"
+)
+
+// Instance is an instance's last report.
+type Instance struct {
+	ScopeID, TokenID int64
+	Name, Run        string
+	Sequence         int64
+	Host, Address    string
+	// Labels is a JSON object. It is left encoded because most readers of a large fleet never look at it.
+	Labels                       string
+	Client, ClientVersion, Watch string
+	// Running and Offered are the UIDs of releases.
+	Running                  string
+	Revision                 int64
+	FromCache                bool
+	Offered                  string
+	State                    wire.State
+	Reason, Drift, Unhealthy string
+	Leaving                  bool
+	// Started is the time of its run's first report, Answered of the first with this state and offer, Seen of the last.
+	Started, Answered, Seen Millis
+	// Heard is Seen on the uptime clock, in milliseconds.
+	Heard int64
+}
+
+var keepNewestReport = clause.OnConflict{
+	Columns: []clause.Column{{Name: "scope_id"}, {Name: "token_id"}, {Name: "name"}},
+	DoUpdates: append(
+		clause.AssignmentColumns(strings.Fields(`run sequence host address labels client client_version watch
+			running revision from_cache offered state reason drift unhealthy leaving seen heard`)),
+		clause.Assignments(map[string]any{
+			"started": gorm.Expr("CASE WHEN instances.run = excluded.run THEN instances.started ELSE excluded.started END"),
+			"answered": gorm.Expr(`CASE WHEN instances.run = excluded.run AND instances.offered = excluded.offered
+				AND instances.state = excluded.state THEN instances.answered ELSE excluded.answered END`),
+		})...),
+	Where: clause.Where{Exprs: []clause.Expression{gorm.Expr(
+		"CASE WHEN instances.run = excluded.run THEN instances.sequence <= excluded.sequence ELSE instances.seen <= excluded.seen END")}},
+}
+
+// SaveInstances stores reports, at most one for each instance, unless a newer one is there.
+func (q Queries) SaveInstances(instances []Instance) error {
+	// One order of rows for all replicas, so that their batches cannot deadlock.
+	slices.SortFunc(instances, func(a, b Instance) int {
+		return cmp.Or(cmp.Compare(a.ScopeID, b.ScopeID), cmp.Compare(a.TokenID, b.TokenID), strings.Compare(a.Name, b.Name))
+	})
+	return insert(q.db.Clauses(keepNewestReport), instances)
+}
+
+// Instances lists a scope's instances, or with id 0 those of all scopes, in no order.
+func (q Queries) Instances(scopeID int64) ([]Instance, error) {
+	// Scanned by hand: the roll call is polled, and gorm's reflection would be most of its cost.
+	rows, err := q.db.Model(&Instance{}).Where(&Instance{ScopeID: scopeID}).
+		Select(`scope_id, token_id, name, run, sequence, host, address, labels, client, client_version, watch, running,
+			revision, from_cache, offered, state, reason, drift, unhealthy, leaving, started, answered, seen, heard`).Rows()
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var instances []Instance
+	var i Instance
+	for rows.Next() {
+		err := rows.Scan(&i.ScopeID, &i.TokenID, &i.Name, &i.Run, &i.Sequence, &i.Host, &i.Address, &i.Labels, &i.Client, &i.ClientVersion,
+			&i.Watch, &i.Running, &i.Revision, &i.FromCache, &i.Offered, (*string)(&i.State), &i.Reason, &i.Drift, &i.Unhealthy, &i.Leaving,
+			(*int64)(&i.Started), (*int64)(&i.Answered), (*int64)(&i.Seen), &i.Heard)
+		if err != nil {
+			return nil, err
+		}
+		instances = append(instances, i)
+	}
+	return instances, rows.Err()
+}
+
+// SweepInstances forgets the instances last heard before a reading of the uptime clock, apart from members of a rollout.
+func (q Queries) SweepInstances(before time.Duration) error {
+	return q.db.Exec(`DELETE FROM instances WHERE heard < ? AND NOT EXISTS (SELECT 1 FROM rollout_members m
+		WHERE m.scope_id = instances.scope_id AND m.token_id = instances.token_id AND m.name = instances.name)`, before.Milliseconds()).Error
+}
+

@@ -1,0 +1,59 @@
+package store
+
+import "github.com/rollcall-config/rollcall/internal/adminapi"
+
+// The kinds and states of a schedule.
+const (
+	SchedulePublish = "publish"
+	ScheduleRevert  = "revert"
+
+	ScheduleWaiting   = "waiting"
+	ScheduleDone      = "done"
+	ScheduleFailed    = "failed"
+	ScheduleCancelled = "cancelled"
+)
+
+// Schedule is a publish at a set time. Its content is held by [ScheduleOf] its id.
+type Schedule struct {
+	ID, ScopeID int64
+	Kind, State string
+	Due         Millis
+	Author      string
+	Terms       ScheduleTerms `gorm:"serializer:json"`
+	Entries     []string      `gorm:"serializer:json"`
+	Revision    int64
+	Error       string
+}
+
+// ScheduleTerms is what a schedule's publish needs besides its content.
+type ScheduleTerms struct {
+	Delivery           adminapi.Delivery `json:"delivery"`
+	RevertAfterSeconds int64             `json:"revertAfterSeconds,omitempty"`
+	// Reverts is the revision that a revert undoes.
+	Reverts int64 `json:"reverts,omitempty"`
+}
+
+// SaveSchedule stores a schedule, and gives a new one its id.
+func (tx *Tx) SaveSchedule(schedule *Schedule) error { return tx.db.Save(schedule).Error }
+
+// Schedule finds a schedule by id.
+func (q Queries) Schedule(id int64) (Schedule, bool, error) {
+	return first[Schedule](q.db.Where("id = ?", id))
+}
+
+// DueSchedules lists the waiting schedules whose time has come, oldest first.
+func (q Queries) DueSchedules() ([]Schedule, error) {
+	return all[Schedule](q.db.Where("state = ? AND due <= ?", ScheduleWaiting, Now()).Order("due, id"))
+}
+
+var openStates = []string{ScheduleWaiting, ScheduleFailed}
+
+// OpenSchedules lists the schedules that wait or have failed: a scope's, or with id 0 all.
+func (q Queries) OpenSchedules(scopeID int64) ([]Schedule, error) {
+	return all[Schedule](q.db.Where(&Schedule{ScopeID: scopeID}).Where("state IN ?", openStates).Order("due, id"))
+}
+
+// PastSchedules lists a scope's other schedules, newest first.
+func (q Queries) PastSchedules(scopeID int64, limit int) ([]Schedule, error) {
+	return all[Schedule](q.db.Where("scope_id = ? AND state NOT IN ?", scopeID, openStates).Order("id DESC").Limit(limit))
+}

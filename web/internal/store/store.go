@@ -1,0 +1,157 @@
+// Package store keeps Rollcall's state in PostgreSQL or SQLite. It is the only package that knows gorm.
+package store
+
+import (
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	"errors"
+	"io"
+	"net"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgconn"
+	"gorm.io/gorm"
+
+	"github.com/rollcall-config/rollcall/web/internal/vault"
+)
+
+// batchSize keeps the widest statement within both databases' limits on parameters.
+const batchSize = 500
+
+// Millis is a time in milliseconds since 1970, which both databases store and order alike. Zero is "never".
+type Millis int64
+
+// At converts a time.
+func At(t time.Time) Millis { return Millis(t.UnixMilli()) }
+
+// Now is the present.
+func Now() Millis { return At(time.Now()) }
+
+// Time converts back.
+func (m Millis) Time() time.Time { return time.UnixMilli(int64(m)).UTC() }
+
+// Optional is nil for "never".
+func (m Millis) Optional() *time.Time {
+	if m == 0 {
+		return nil
+	}
+	return new(m.Time())
+}
+
+// Store is an open database. It is safe for concurrent use.
+type Store struct {
+	db       *gorm.DB
+	pool     *sql.DB
+	postgres bool
+	// writers queues this process's writes of config, so that they hold one connection between them.
+	writers  chan struct{}
+	contents *contentCache
+	key      *vault.DataKey
+	keyID    int64
+}
+
+// Close closes the connections.
+func (s *Store) Close() error { return s.pool.Close() }
+
+// Queries reads and writes the store, within a transaction or not.
+type Queries struct {
+	db    *gorm.DB
+	store *Store
+}
+
+// With returns queries of which each is a transaction of its own.
+func (s *Store) With(ctx context.Context) Queries { return Queries{s.db.WithContext(ctx), s} }
+
+// Tx is a transaction that holds the store's write lock.
+type Tx struct {
+	Queries
+	// Announced lists the scopes whose generation it has raised.
+	Announced []Scope
+	counters  Counters
+}
+
+// Counters tell replicas what to read again.
+type Counters struct {
+	Epoch string
+	// Changes rises whenever a scope's generation does, and TokenChanges whenever a token is made or revoked.
+	Changes      int64
+	TokenChanges int64
+}
+
+// TableName names the table for gorm.
+func (Counters) TableName() string { return "store" }
+
+// Counters reads the counters.
+func (q Queries) Counters() (Counters, error) {
+	var counters Counters
+	err := q.db.Take(&counters).Error
+	return counters, err
+}
+
+// Write runs work under the one lock that all replicas take to change config. Config changes rarely, and one
+// lock rules out deadlocks between parents and children, cycles made by two writers, and counters out of order.
+func (s *Store) Write(ctx context.Context, work func(*Tx) error) error {
+	select {
+	case s.writers <- struct{}{}:
+		defer func() { <-s.writers }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	return s.db.WithContext(ctx).Transaction(func(db *gorm.DB) error {
+		tx := &Tx{Queries: Queries{db, s}}
+		query := "SELECT * FROM store" // SQLite locks at BEGIN IMMEDIATE
+		if s.postgres {
+			query += " FOR UPDATE"
+		}
+		if err := db.Raw(query).Scan(&tx.counters).Error; err != nil {
+			return err
+		}
+		before := tx.counters
+		if err := work(tx); err != nil || tx.counters == before {
+			return err
+		}
+		return db.Exec("UPDATE store SET changes = ?, token_changes = ?", tx.counters.Changes, tx.counters.TokenChanges).Error
+	})
+}
+
+// Unreachable says whether an error means that the database is down or too slow, and not that a query is wrong.
+func Unreachable(err error) bool {
+	if _, failed := errors.AsType[*pgconn.ConnectError](err); failed {
+		return true
+	}
+	if refused, ok := errors.AsType[*pgconn.PgError](err); ok {
+		// Connection, resources, operator intervention, a read-only standby, an idle transaction.
+		class := refused.Code[:2]
+		return class == "08" || class == "53" || class == "57" || refused.Code == "25006" || refused.Code == "25P03"
+	}
+	_, network := errors.AsType[net.Error](err)
+	return network || pgconn.SafeToRetry(err) || errors.Is(err, driver.ErrBadConn) || errors.Is(err, sql.ErrConnDone) ||
+		errors.Is(err, sql.ErrTxDone) || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, context.Canceled)
+}
+
+// first runs a query for one row, and says whether there is one.
+func first[Row any](query *gorm.DB) (Row, bool, error) {
+	var row Row
+	result := query.Limit(1).Find(&row)
+	return row, result.RowsAffected > 0, result.Error
+}
+
+// all runs a query for many rows.
+func all[Row any](query *gorm.DB) ([]Row, error) {
+	var rows []Row
+	err := query.Find(&rows).Error
+	return rows, err
+}
+
+// insert writes any number of rows.
+func insert[Row any](db *gorm.DB, rows []Row) error {
+	if len(rows) == 0 {
+		return nil
+	}
+	size := batchSize
+	if db.Name() == "sqlite" {
+		size = 25 // its driver binds a statement's parameters in quadratic time
+	}
+	return db.CreateInBatches(rows, size).Error
+}

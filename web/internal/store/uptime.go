@@ -1,0 +1,38 @@
+package store
+
+import (
+	"fmt"
+	"time"
+)
+
+// MaxUptimeStep is the most that the uptime clock runs on after a replica last wound it. So it stops
+// while the database or every replica is down, and no deadline on it passes unobserved.
+const MaxUptimeStep = 2 * time.Second
+
+// uptimeSQL gives the wall time and the reading of the uptime clock.
+// Both go by the database's own clock, so that replicas' clocks need not agree.
+func (q Queries) uptimeSQL() (now, reading string) {
+	now, least, greatest := "CAST(unixepoch('subsec') * 1000 AS BIGINT)", "min", "max"
+	if q.store.postgres {
+		now, least, greatest = "CAST(extract(epoch FROM statement_timestamp()) * 1000 AS BIGINT)", "least", "greatest"
+	}
+	return now, fmt.Sprintf("millis + %s(%s(%s - wound, 0), %d)", least, greatest, now, MaxUptimeStep.Milliseconds())
+}
+
+// Uptime reads the uptime clock.
+func (q Queries) Uptime() (time.Duration, error) {
+	_, reading := q.uptimeSQL()
+	return q.duration("SELECT " + reading + " FROM uptime")
+}
+
+// WindUptime keeps the uptime clock running, and reads it.
+func (q Queries) WindUptime() (time.Duration, error) {
+	now, reading := q.uptimeSQL()
+	return q.duration("UPDATE uptime SET millis = " + reading + ", wound = " + now + " RETURNING millis")
+}
+
+func (q Queries) duration(query string) (time.Duration, error) {
+	var millis int64
+	err := q.db.Raw(query).Scan(&millis).Error
+	return time.Duration(millis) * time.Millisecond, err
+}

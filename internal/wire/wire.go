@@ -38,8 +38,11 @@ func ScopePath(scope Scope) string { return "/client/v1/scopes/" + scope.String(
 // Info tells instances how the server wants to be watched.
 type Info struct {
 	// HeartbeatMillis is the longest that an instance may leave between reports, and a stream between lines.
-	HeartbeatMillis int64      `json:"heartbeatMillis"`
-	ZooKeeper       *ZooKeeper `json:"zookeeper,omitempty"`
+	HeartbeatMillis int64 `json:"heartbeatMillis"`
+	// ReportMillis, in the answer to a report, asks for the next one sooner than the heartbeat.
+	// A rollout watches its members closely this way.
+	ReportMillis int64      `json:"reportMillis,omitempty"`
+	ZooKeeper    *ZooKeeper `json:"zookeeper,omitempty"`
 }
 
 // ZooKeeper locates the znode tree.

@@ -184,7 +184,7 @@ func (c *Client) conclude(running *Release, rejected *rejection) {
 		close(c.ready)
 	}
 	if running != nil && (c.running == nil || c.running.ID != running.ID) {
-		c.unhealthy = "" // that was about another release
+		c.forgetIllness()
 	}
 	c.running, c.rejection, c.applying = running, rejected, false
 	c.applies++

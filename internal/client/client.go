@@ -34,6 +34,7 @@ type timing struct {
 	backstop     time.Duration // between pulls while ZooKeeper says nothing
 	firstSession time.Duration // how long a start waits for ZooKeeper before it opens a stream
 	session      time.Duration
+	recovery     time.Duration // how long an instance that was ill may stay so under a new release before that is reported
 }
 
 // Client is one instance. Call one of Run and Once, once; its other methods are safe for concurrent use.
@@ -67,6 +68,7 @@ type Client struct {
 	startNews        chan struct{} // closed and replaced when a start may have become hopeless
 	// What else goes into reports.
 	drift, unhealthy string
+	recoverBy        time.Time // until then, or the first success, a failed health check is not reported
 	sequence         int64
 	reportDue        bool
 	reportTo         int // the server of a new stream, or -1
@@ -84,6 +86,7 @@ func New(options Options) (*Client, error) {
 		timing: timing{
 			patience: 3 * time.Second, cacheAfter: 2 * time.Second,
 			backstop: 30 * time.Second, firstSession: time.Second, session: 10 * time.Second,
+			recovery: 5 * time.Second,
 		},
 		host:     host,
 		run:      rand.Text(),

@@ -2,7 +2,6 @@ package client
 
 import (
 	"context"
-	"errors"
 	"log/slog"
 	"strings"
 	"sync"
@@ -16,9 +15,8 @@ const (
 	// Reports wait a little: sent at once, they compete with the delivery of the release to the rest of the fleet.
 	minReportDelay, maxReportDelay = 30 * time.Millisecond, 150 * time.Millisecond
 
-	defaultHeartbeat    = 10 * time.Second // until a server has named one
-	farewellTimeout     = 2 * time.Second
-	canaryCheckInterval = time.Second
+	defaultHeartbeat = 10 * time.Second // until a server has named one
+	farewellTimeout  = 2 * time.Second
 )
 
 var clientVersion = sync.OnceValue(version.String)
@@ -27,7 +25,19 @@ func heartbeatOf(info *wire.Info) time.Duration {
 	if info == nil {
 		return defaultHeartbeat
 	}
-	return time.Duration(min(max(info.HeartbeatMillis, 50), time.Hour.Milliseconds())) * time.Millisecond
+	return boundedMillis(info.HeartbeatMillis)
+}
+
+// reportInterval is the longest time until the next report: the heartbeat, or less if the last answer asked for that.
+func reportInterval(info *wire.Info) time.Duration {
+	if info == nil || info.ReportMillis <= 0 {
+		return heartbeatOf(info)
+	}
+	return min(heartbeatOf(info), boundedMillis(info.ReportMillis))
+}
+
+func boundedMillis(millis int64) time.Duration {
+	return time.Duration(min(max(millis, 50), time.Hour.Milliseconds())) * time.Millisecond
 }
 
 // learn takes note of how the server wants to be watched, and has the receiver start over if that has changed.
@@ -82,10 +92,10 @@ func (c *Client) reportLoop(ctx context.Context) {
 		if (err != nil) != wasFailing && c.watch == WatchZooKeeper {
 			c.pullNow.send()
 		}
-		heartbeat := heartbeatOf(c.info)
-		next := between(heartbeat*7/10, heartbeat*17/20) - time.Since(started)
+		interval := reportInterval(c.info)
+		next := between(interval*7/10, interval*17/20) - time.Since(started)
 		if err != nil {
-			next = min(servers.pauses.NextBackOff(), heartbeat/2)
+			next = min(servers.pauses.NextBackOff(), heartbeatOf(c.info)/2, interval)
 		}
 		if !c.reportDue {
 			c.reportTimer.Reset(next)
@@ -98,7 +108,7 @@ func (c *Client) report(ctx context.Context, to attempt, leaving bool) error {
 	c.mu.Lock()
 	report := c.nextReport()
 	if len(c.options.Servers) > 1 { // a silent server must not use up the time in which another could hear it
-		to.patience = min(to.patience, max(heartbeatOf(c.info)/2, time.Second))
+		to.patience = min(to.patience, max(reportInterval(c.info)/2, time.Second))
 	}
 	c.mu.Unlock()
 	report.Leaving = leaving
@@ -153,46 +163,4 @@ func shorten(text string) string {
 	}
 	tail := text[len(text)-(wire.MaxReasonLength-head-len(gap)):]
 	return strings.ToValidUTF8(text[:head], "") + gap + strings.ToValidUTF8(tail, "")
-}
-
-func (c *Client) healthLoop(ctx context.Context) {
-	for timer := stoppedTimer(); ; {
-		select {
-		case <-ctx.Done():
-			return
-		case <-c.checkNow:
-		case <-timer.C:
-		}
-		c.mu.Lock()
-		running, applying, applies, interval := c.running, c.applying, c.applies, heartbeatOf(c.info)
-		c.mu.Unlock()
-		if running == nil || applying {
-			continue
-		}
-		c.checkHealth(ctx, applies)
-		if running.Canary {
-			interval = min(interval, canaryCheckInterval)
-		}
-		timer.Reset(interval)
-	}
-}
-
-// checkHealth drops a result that overlaps an Apply: a service may be down for a moment while it reloads.
-func (c *Client) checkHealth(ctx context.Context, applies int) {
-	unhealthy := ""
-	if err := c.options.Health(ctx); err != nil {
-		if unhealthy = c.mask(err.Error()); unhealthy == "" {
-			unhealthy = "the health check failed"
-		}
-	}
-	c.mu.Lock()
-	news := ctx.Err() == nil && !c.applying && c.applies == applies && c.unhealthy != unhealthy
-	if news {
-		c.unhealthy = unhealthy
-		c.reportSoon()
-	}
-	c.mu.Unlock()
-	if news && unhealthy != "" {
-		c.log.problem(slog.LevelWarn, "the health check failed", errors.New(unhealthy))
-	}
 }

@@ -123,6 +123,13 @@ func (s *store) SetHeartbeat(heartbeat time.Duration) {
 	s.info.HeartbeatMillis = heartbeat.Milliseconds()
 }
 
+// AskForReports asks for each next report within this time, or, with 0, no longer does.
+func (s *store) AskForReports(within time.Duration) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.info.ReportMillis = within.Milliseconds()
+}
+
 // Advertise names a ZooKeeper, or none. The test writes the znodes itself.
 func (s *store) Advertise(tree *wire.ZooKeeper) {
 	s.mu.Lock()

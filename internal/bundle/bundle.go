@@ -110,6 +110,9 @@ func readScope(folder string, members []member) (adminapi.Edit, error) {
 		if path.Base(ref.Name) == Manifest {
 			return adminapi.Edit{}, invalid("%.200q describes a scope inside a scope: import that folder alone, or apply a tree of app/version/env folders", m.name)
 		}
+		if strings.EqualFold(ref.Name, Manifest) || strings.EqualFold(ref.Name, ".rollcall.yml") {
+			return adminapi.Edit{}, invalid("%.200q must be named %s", m.name, Manifest)
+		}
 		if err := ref.Check(); err != nil {
 			return adminapi.Edit{}, invalid("%v", err)
 		}

@@ -32,7 +32,11 @@ func parseManifest(content []byte) (manifest, error) {
 	if err != nil || len(document.Keys) == 0 {
 		return m, err
 	}
-	tree := document.Tree()
+	trees := document.Trees()
+	if len(trees) > 1 {
+		return m, errors.New("the file must be one document, with no second '---'")
+	}
+	tree := trees[0]
 	if top, ok := tree.(map[string]any); ok && top["version"] != nil {
 		if version, _ := top["version"].(format.Key); version.Value != manifestVersion {
 			return m, fmt.Errorf("version %.20q is not %s, the one that this Rollcall reads", version.Value, manifestVersion)

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -42,10 +43,33 @@ func (p *program) envs() *cobra.Command {
 		if err := cmp.Or(wire.CheckScopePart(query.App), wire.CheckScopePart(query.Version)); err != nil {
 			return Usage(err)
 		}
+		if version == "" {
+			var err error
+			if query.Version, err = c.evidentVersion(app); err != nil {
+				return err
+			}
+		}
 		return show(c, adminapi.CompareEnvs, query, c.printComparison)
 	})
 	addComparisonFlags(command.Flags(), &query.Own, &query.All)
 	return command
+}
+
+// evidentVersion is the default version, unless the app has only others.
+func (c *invocation) evidentVersion(app string) (string, error) {
+	list, err := call(c, adminapi.ListScopes, adminapi.ScopeQuery{App: app})
+	var versions []string
+	for _, scope := range list.Scopes {
+		versions = append(versions, scope.Version)
+	}
+	slices.Sort(versions)
+	switch versions = slices.Compact(versions); {
+	case len(versions) == 0 || slices.Contains(versions, wire.DefaultVersion):
+		return wire.DefaultVersion, err
+	case len(versions) > 1:
+		return "", usagef("name one of the versions of %s: %s", app, strings.Join(versions, ", "))
+	}
+	return versions[0], nil
 }
 
 func (c *invocation) printComparison(comparison adminapi.Comparison) {

@@ -48,7 +48,7 @@ func (r reading) same(other reading) bool {
 func (f *folderSource) Run(ctx context.Context) error {
 	var last reading
 	last.entries, last.err = readFolder(f.dir)
-	f.take(ctx, last)
+	_ = f.take(ctx, last) // WaitReady returns it
 	close(f.tried)
 	for taken := last; ; {
 		select {

@@ -74,8 +74,8 @@ func TestModuleOutsideTheCheckoutRunsTheExampleService(t *testing.T) {
 }
 
 func TestBuildsForOtherSystems(t *testing.T) {
-	if testing.Short() {
-		t.Skip("the first run compiles the standard library for each system")
+	if os.Getenv("ROLLCALL_TEST_REQUIRE") != "1" {
+		t.Skip("the first run compiles the standard library for each system, so only ROLLCALL_TEST_REQUIRE=1 asks for it")
 	}
 	t.Parallel()
 	for _, target := range [][]string{{"GOOS=linux", "GOARCH=amd64"}, {"GOOS=darwin", "GOARCH=arm64"}, {"GOOS=windows", "GOARCH=amd64"}} {

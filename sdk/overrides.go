@@ -60,7 +60,7 @@ func (o overrides) layOver(release *client.Release) (_ *client.Release, drift st
 	local, result := client.Release{Entries: o.entries}, *release
 	result.Entries = slices.DeleteFunc(slices.Clone(release.Entries), func(entry wire.Entry) bool {
 		if o.ignores(entry.Ref) {
-			differences = append(differences, entry.Ref.String()+" is ignored")
+			differences = append(differences, entry.String()+" is ignored")
 			return true
 		}
 		_, overridden := local.Entry(entry.Ref)
@@ -75,7 +75,7 @@ func (o overrides) layOver(release *client.Release) (_ *client.Release, drift st
 		}
 		entry.Secret = published.Secret
 		if !sameContent(entry, published) {
-			differences = append(differences, entry.Ref.String()+" is overridden locally")
+			differences = append(differences, entry.String()+" is overridden locally")
 		}
 		result.Entries = append(result.Entries, entry)
 	}

@@ -164,14 +164,17 @@ func (s secretSet) add(secret string) {
 	if strings.TrimSpace(secret) == "" {
 		return
 	}
+	if len(secret) >= minEmbedded {
+		s[base64.RawStdEncoding.EncodeToString([]byte(secret))] = struct{}{}
+	}
+	if s[secret] = struct{}{}; url.QueryEscape(secret) == secret {
+		return // nothing escapes what a URL does not
+	}
 	inJSON, _ := json.Marshal(secret)
 	for _, form := range []string{string(inJSON), strconv.Quote(secret), strconv.QuoteToASCII(secret)} {
 		s[form[1:len(form)-1]] = struct{}{}
 	}
-	for _, form := range []string{secret, url.QueryEscape(secret), url.PathEscape(secret), html.EscapeString(secret), strings.ReplaceAll(secret, "'", "''")} {
+	for _, form := range []string{url.QueryEscape(secret), url.PathEscape(secret), html.EscapeString(secret), strings.ReplaceAll(secret, "'", "''")} {
 		s[form] = struct{}{}
-	}
-	if len(secret) >= minEmbedded {
-		s[base64.RawStdEncoding.EncodeToString([]byte(secret))] = struct{}{}
 	}
 }

@@ -106,6 +106,7 @@ func TestAssortedTypes(t *testing.T) {
 	_, err := into(t, format.YAML, `
 big: 9007199254740993
 ratio: .5
+small: 25.00
 address: "::1"
 when: 2026-01-02T03:04:05Z
 link: https://shop.example/x
@@ -117,7 +118,7 @@ hosts: [first, second]
 extra: {list: [1, 1.5, true, null, "1"], huge: 99999999999999999999}
 `, false, &got)
 	want := assorted{
-		Big: 9007199254740993, Ratio: 0.5, Address: netip.IPv6Loopback(), When: time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC),
+		Big: 9007199254740993, Small: 25, Ratio: 0.5, Address: netip.IPv6Loopback(), When: time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC),
 		Link: &url.URL{Scheme: "https", Host: "shop.example", Path: "/x"}, Raw: []byte(" bytes "), Pair: [2]int{1, 2},
 		Ports: map[int]string{80: "http"}, Groups: map[string][]string{"a.example": {"x"}, "empty": {}}, First: "first",
 		Extra: map[string]any{"list": []any{int64(1), 1.5, true, nil, "1"}, "huge": "99999999999999999999"},
@@ -133,6 +134,7 @@ func TestMalformedValueIsNamedAndNeverZero(t *testing.T) {
 		"big: ''":                     `"" is not a whole number`,
 		"big: 1.5":                    "not a whole number",
 		"big: 1,000":                  "not a whole number",
+		"big: '1.000'":                "not a whole number",
 		"big: true":                   "not a whole number",
 		"small: 128":                  "not within the range of int8",
 		"count: -1":                   "0 or more",

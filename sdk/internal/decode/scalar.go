@@ -104,6 +104,10 @@ func setNumber(key format.Key, v reflect.Value) (want string) {
 	if !ok {
 		decimal = ""
 	}
+	// Tools write 25 as 25.0. As text, 1.000 may as well mean a thousand.
+	if whole, fraction, _ := strings.Cut(decimal, "."); fraction == "0" || key.Type == format.Number && strings.Trim(fraction, "0") == "" {
+		decimal = whole
+	}
 	var err error
 	switch want = "a whole number"; {
 	case v.CanInt():

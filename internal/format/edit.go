@@ -43,18 +43,26 @@ func (e *editor) apply(edit Edit) *Problem {
 	if !utf8.ValidString(edit.Key) || !utf8.ValidString(edit.Value) {
 		return refusal("the key or value is not valid Unicode")
 	}
-	r, problem := e.locate(edit.Key, nil)
+	name, sectionTag := edit.Key, ""
+	if _, listed := e.doc.byName[name]; !listed && e.doc.format == INI {
+		name, sectionTag = plainININame(name)
+	}
+	r, problem := e.locate(name, nil)
 	if problem != nil {
 		return problem
 	}
 	n := e.find(r)
 	switch {
+	case n != nil && sectionTag != "" && !n.fresh && n.tag != sectionTag:
+		return refusal("a key of another section has the same flat name: edit the text instead")
 	case edit.Delete && n == nil:
 		return refusal("there is no such key")
 	case edit.Delete:
 		return e.remove(r)
 	case n == nil:
-		return e.put(r, e.scalarLike(&node{typ: Null}, edit.Value))
+		value := e.scalarLike(&node{typ: Null}, edit.Value)
+		value.tag = sectionTag
+		return e.put(r, value)
 	}
 	old := n.current()
 	if leafValue(old) == edit.Value && (!old.isCollection() || e.size(old) == 0) {
@@ -82,11 +90,16 @@ func (e *editor) scalarLike(old *node, value string) *node {
 		n.typ, n.spelling = typ, value
 	case old.typ == typ && (!isYAML || doubt == "" || doubt == doubtTrailingZero || doubt == doubtLargeNumber):
 		n.typ = typ
-	case old.typ != String || isReference(old.value) || isYAML && oldDoubt == doubtBool && typ == Bool:
+	case old.typ != String || isPlaceholder(old.value) || isYAML && oldDoubt == doubtBool && typ == Bool:
 		n.typ = evidentType(value)
 	}
 	if !old.isCollection() && (n.typ == old.typ || !strings.HasPrefix(old.tag, "!!")) {
 		n.tag = old.tag
 	}
 	return n
+}
+
+// isPlaceholder reports whether text is a reference or another ${…}, and so says nothing of its key's type.
+func isPlaceholder(text string) bool {
+	return strings.HasPrefix(text, "${") && strings.IndexByte(text, '}') == len(text)-1
 }

@@ -25,6 +25,8 @@ func TestEditsChangeOnlyTheirOwnText(t *testing.T) {
 		{"missing parents", YAML, "a:\n    b: 1\n# end\n", "a:\n    b: 1\n    c:\n        d:\n            - e: 2\n# end\n", []Edit{set("a.c.d[0].e", "2")}},
 		{"below a null", YAML, "a: # c\nb: ~\n", "a: # c\n  x: 1\nb:\n  - 2\n", []Edit{set("a.x", "1"), set("b[0]", "2")}},
 		{"dotted siblings", YAML, "pool.max: 1\n", "pool.max: 2\npool.min: 0\n", []Edit{set("pool.max", "2"), set("pool.min", "0")}},
+		{"map of dotted keys", YAML, "labels:\n  k8s.io/name: a\n", "labels:\n  k8s.io/name: a\n  example.com/team: b\n", []Edit{set("labels.example.com/team", "b")}},
+		{"placeholder has no type", YAML, "port: ${PORT:8080}\n", "port: 9090\n", []Edit{set("port", "9090")}},
 		{"exact name", YAML, "hosts:\n  a: 1\n", "hosts:\n  a: 1\n  b.example: 2\n", []Edit{set(`hosts["b.example"]`, "2")}},
 		{"last key of a map", YAML, "a: # c\n  b: 1\nz: 1\n", "a: {} # c\nz: 1\n", []Edit{del("a.b")}},
 		{"last key of the file", YAML, "# c\na: 1\n", "# c\n", []Edit{del("a")}},
@@ -61,10 +63,15 @@ func TestEditsChangeOnlyTheirOwnText(t *testing.T) {
 
 		{"export, quotes and comments", Env, "A=1 # c\nB='x'\nexport C=\"y\"\n", "A=\"a b\" # c\nB='z'\nexport C=\"q\\\"\"\nexport D=4\n",
 			[]Edit{set("A", "a b"), set("B", "z"), set("C", `q"`), set("D", "4")}},
+		{"export without a value", Env, "A=1\nexport A # c\n", "A=2\nexport A # c\n", []Edit{set("A", "2")}},
 		{"dollars", Env, "URL=${HOST}/a\nPASS=x\nREF=x\n", "URL=${HOST}/b\nPASS='a$b'\nREF=${rollcall:r}\n", []Edit{set("URL", "${HOST}/b"), set("PASS", "a$b"), set("REF", "${rollcall:r}")}},
 
 		{"sections", INI, "; a\n[a]\nx=1 ; c\n\n[b]\n", "top=0\n\n; a\n[a]\nx=2 ; c\ny.z=3\n\n[b]\nk=4\n\n[c]\nk=5\n",
 			[]Edit{set("c.k", "5"), set("a.x", "2"), set("a.y.z", "3"), set("b.k", "4"), set("top", "0")}},
+		{"named section", INI, "[a]\nx=1\n", "[a]\nx=2\n\n[Date]\ndate.timezone=UTC\n", []Edit{set(`["Date"].date.timezone`, "UTC"), set(`["a"].x`, "2")}},
+		{"spacing of an empty value", INI, "a =\nb=1\n", "a = x\nb=1\n", []Edit{set("a", "x")}},
+		{"comment markers, where the reader knows quotes", INI, "a = 1\nb = \"x\"\nc = #fff\n", "a = \"p#q\"\nb = \"x\"\nc = #000\n", []Edit{set("a", "p#q"), set("c", "#000")}},
+		{"comment markers, where it may not", INI, "a = 1\n", "a = p;q\n", []Edit{set("a", "p;q")}},
 		{"quotes only where needed", INI, "a = 1\nb = 'x'\n", "a = \"x ; y\"\nb = 'z'\n", []Edit{set("a", "x ; y"), set("b", "z")}},
 	} {
 		t.Run(string(c.format)+" "+c.name, func(t *testing.T) {
@@ -101,6 +108,7 @@ func TestUnsafeEditsAreRefusedByName(t *testing.T) {
 		{Env, "", set("A B", "1"), "a name in a .env file"},
 		{INI, "", set("a", "x\n\ny"), "no escapes"},
 		{INI, "", set("a=b", "1"), "a key in an INI file"},
+		{INI, "[a.b]\nc = 1\n", set(`["a"].b.c`, "2"), "another section"},
 		{XML, "<a/>", set("a", "1"), "no keys"},
 	} {
 		t.Run(c.edit.Key, func(t *testing.T) {

@@ -22,6 +22,13 @@ type mapIndex struct {
 	byKey    map[string]*node
 	hidden   map[string][]*node
 	families map[string]bool // what stands before the first dot of its dotted keys
+	nests    bool            // whether it holds a map or list
+}
+
+// keepsDots reports whether a new name that starts with first is one key here: pool.min beside pool.max,
+// and any name in a map of plain values with dotted keys, such as log levels or Kubernetes labels.
+func (m *mapIndex) keepsDots(first string) bool {
+	return m.families[first] || len(m.families) > 0 && !m.nests
 }
 
 func newEditor(f File) (*editor, *Problem) {
@@ -79,6 +86,7 @@ func (e *editor) index(n *node) *mapIndex {
 				continue
 			}
 			index.byKey[child.key] = child
+			index.nests = index.nests || child.current().isCollection()
 			if family, _, ok := strings.Cut(child.key, "."); ok && !e.doc.format.Flat() {
 				index.families[family] = true
 			}
@@ -152,8 +160,7 @@ func (e *editor) locate(name string, hint []step) (route, *Problem) {
 	if tail, ok = splitSteps(rest); !ok {
 		return route{}, refusal(`the name is malformed: write it like a.b, list[0].c or hosts["a.example"]`)
 	}
-	// Beside pool.max written as one key, pool.min is written as one key too.
-	if parent := reached.current(); len(tail) > 1 && parent.isMap() && e.index(parent).families[tail[0].key] && !strings.Contains(rest, "[") {
+	if parent := reached.current(); len(tail) > 1 && parent.isMap() && e.index(parent).keepsDots(tail[0].key) && !strings.Contains(rest, "[") {
 		tail = []step{keyStep(rest[1:])}
 	}
 	r.steps = append(r.steps, tail...)

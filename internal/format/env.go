@@ -13,6 +13,10 @@ func (envSyntax) bareType(string) Type { return String }
 func (envSyntax) parse(src *source) ([]*node, *Problem) {
 	root := &node{typ: EmptyMap, style: block}
 	for offset := src.skipFiller(0); offset < len(src.text); {
+		if end, ok := bareExport(src, offset); ok {
+			offset = src.skipFiller(end)
+			continue
+		}
 		n, problem := parseAssignment(src, offset)
 		if problem != nil {
 			return nil, problem
@@ -41,6 +45,13 @@ func afterExport(src *source, offset int) int {
 		}
 	}
 	return offset
+}
+
+// bareExport returns the end of a shell's "export NAME", which sets no value.
+func bareExport(src *source, offset int) (end int, ok bool) {
+	name := afterExport(src, offset)
+	end = name + envNameLength(src.text[name:])
+	return end, name > offset && end > name && src.endsLine(end)
 }
 
 func parseAssignment(src *source, start int) (*node, *Problem) {

@@ -162,8 +162,9 @@ func parseSource(f Format, src *source) (*Document, *Problem) {
 		problem = refusal("the format is not known")
 	}
 	if problem != nil {
-		return nil, problem
+		return nil, src.hintAtNoBreakSpace(problem)
 	}
+	doc.warnOfNoBreakSpaces()
 	doc.Warnings = src.warnings
 	return doc, nil
 }

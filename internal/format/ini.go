@@ -53,6 +53,7 @@ func parseINI(src *source) (*node, map[string]*iniSection, *Problem) {
 		if nameBytes += len(name) + len(n.key); nameBytes > maxNameBytes {
 			return nil, nil, src.problem(offset, namesTooLong)
 		}
+		src.hasQuotedValue = src.hasQuotedValue || n.style != bare
 		own := n.key
 		if n.tag = tag; name != "" {
 			n.key = name + "." + own
@@ -67,6 +68,16 @@ func parseINI(src *source) (*node, map[string]*iniSection, *Problem) {
 		offset = nextINILine(src, src.nextLine(n.entry.end))
 	}
 	return root, sections, nil
+}
+
+// plainININame turns ["section"].key into section.key and that section's tag. It leaves any other name as it is.
+func plainININame(name string) (plain, tag string) {
+	if strings.HasPrefix(name, `["`) {
+		if s, key, ok := cutStep(name); ok && s.key != "" && strings.HasPrefix(key, ".") {
+			return s.key + key, "[" + s.key + "]"
+		}
+	}
+	return name, ""
 }
 
 // nextINILine returns the first text from the line at offset on that is not a comment.
@@ -165,7 +176,7 @@ func (iniSyntax) write(w *writer, root *node) {
 		switch {
 		case old.text.start == old.keyEnd:
 			return separator + text
-		case old.text.start == old.text.end && strings.HasSuffix(separator, " ") && !isBlank(w.at(old.text.start-1)):
+		case old.text.start == old.text.end && (strings.HasSuffix(separator, " ") || isBlank(w.at(old.keyEnd))) && !isBlank(w.at(old.text.start-1)):
 			return spaced(text)
 		}
 		return text
@@ -254,7 +265,7 @@ func iniValue(w *writer, old, new *node) string {
 	indent := w.entryIndent(old)
 	plain := strings.ReplaceAll(new.value, "\n", w.eol+indent+"    ")
 	ways := []string{plain, `"` + new.value + `"`, "'" + new.value + "'"}
-	if old.style == doubleQuoted {
+	if old.style == doubleQuoted || old.style == bare && w.wantsINIQuotes(old, new.value) {
 		ways = []string{ways[1], ways[2], plain}
 	} else if old.style == singleQuoted {
 		ways = []string{ways[2], ways[1], plain}
@@ -271,6 +282,12 @@ func iniValue(w *writer, old, new *node) string {
 	}
 	w.refuse(old.key, "INI has no escapes, and no way to write this value so that it reads back")
 	return ""
+}
+
+// wantsINIQuotes reports whether value has a comment marker that the file's own value does not, in a file that
+// shows that its reader knows quotes. PHP would end the bare a;b at its marker, and MySQL a#b.
+func (w *writer) wantsINIQuotes(old *node, value string) bool {
+	return w.hasQuotedValue && strings.ContainsAny(withoutReferences(value), iniComments) && !strings.ContainsAny(w.slice(old.text), iniComments)
 }
 
 func (iniSyntax) fill(w *writer, n *node, _ []filled) {

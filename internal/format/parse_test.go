@@ -148,6 +148,7 @@ func TestWarnings(t *testing.T) {
 		{JSON, "{\"a.b\": 1,\n\"a\": {\"b\": 2}}", []string{`1 ["a.b"]`}},
 		{Env, "A=1\nA=2\n", []string{"2 A"}},
 		{INI, "[s]\na=1\n[s]\na=2\n", []string{"4 s.a"}},
+		{INI, "a =\u00a0On\nb\u00a0= 1\nc = 1\u00a0km\nd = \"\u00a0\"\n", []string{"1 a", "2 b\u00a0"}},
 		{XML, `<?xml version="1.0" encoding="GBK"?><a>北</a>`, []string{"1 encoding"}},
 	} {
 		var got []string
@@ -157,6 +158,13 @@ func TestWarnings(t *testing.T) {
 		if diff := cmp.Diff(c.want, got); diff != "" {
 			t.Errorf("%s %q: %s", c.format, c.text, diff)
 		}
+	}
+}
+
+func TestANoBreakSpaceIsNamedAsTheCause(t *testing.T) {
+	for format, text := range map[Format]string{YAML: "a:\u00a01\nb: 2\n", TOML: "a =\u00a01\n", JSON: "{\"a\":\u00a01}", Env: "A\u00a0=1"} {
+		_, err := fileOf(format, text).Parse()
+		wantProblem(t, err, "line 1 has a no-break space")
 	}
 }
 

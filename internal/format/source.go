@@ -17,6 +17,8 @@ type source struct {
 	warnings   []Problem
 	warned     map[*node]int // the warnings that will get their node's flat name
 	values     int
+	// hasQuotedValue is kept for INI, only some of whose readers know quotes.
+	hasQuotedValue bool
 }
 
 func newSource(text string, c codec) *source {

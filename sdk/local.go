@@ -47,7 +47,7 @@ func (r reading) same(other reading) bool {
 // Run takes a change only after reading it twice, because an editor may be halfway through saving.
 func (f *folderSource) Run(ctx context.Context) error {
 	var last reading
-	last.entries, last.err = readFolder(f.dir)
+	last.entries, last.err = f.read()
 	_ = f.take(ctx, last) // WaitReady returns it
 	close(f.tried)
 	for taken := last; ; {
@@ -57,7 +57,7 @@ func (f *folderSource) Run(ctx context.Context) error {
 		case <-time.After(folderPollInterval):
 		}
 		var now reading
-		if now.entries, now.err = readFolder(f.dir); now.same(last) && !now.same(taken) {
+		if now.entries, now.err = f.read(); now.same(last) && !now.same(taken) {
 			if err := f.take(ctx, now); err != nil {
 				f.log.Error("keeping the config that runs", "error", err)
 			}
@@ -65,6 +65,36 @@ func (f *folderSource) Run(ctx context.Context) error {
 		}
 		last = now
 	}
+}
+
+func (f *folderSource) read() ([]wire.Entry, error) {
+	entries, err := readFolder(f.dir)
+	for i := 0; i < len(entries) && err == nil; i++ {
+		if entries[i], err = resolve(entries[i], &client.Release{Entries: entries}); err != nil {
+			return nil, fmt.Errorf("folder %s: %s: %w", f.dir, entries[i].Name, err)
+		}
+	}
+	return entries, err
+}
+
+// resolve fills in a local file's references as a publish would, each from the first release that has the item.
+func resolve(entry wire.Entry, from ...*client.Release) (wire.Entry, error) {
+	if entry.Kind != wire.File {
+		return entry, nil
+	}
+	var missing error
+	file, err := fileOf(entry).Resolve(func(key string) (string, bool) {
+		for _, release := range from {
+			if item, ok := release.Entry(wire.Ref{Kind: wire.Item, Name: key}); ok {
+				entry.Secret = entry.Secret || item.Secret
+				return string(item.Content), true
+			}
+		}
+		missing = fmt.Errorf("${rollcall:%s} names no item", key)
+		return "", false
+	})
+	entry.Content, entry.Digest = file.Content, wire.Digest(file.Content)
+	return entry, cmp.Or(err, missing)
 }
 
 func (f *folderSource) take(ctx context.Context, r reading) error {

@@ -66,6 +66,27 @@ func TestOverridesAreReportedAsDriftAndStayOutOfTheCache(t *testing.T) {
 	}
 }
 
+func TestLocalFilesHaveTheirReferencesFilledIn(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	write(t, dir, "limits.properties", "pool.max=${rollcall:max}")
+	wantError(t, tryStart(t, newClient(t, sdk.Options{LocalDir: dir})), "limits.properties: ${rollcall:max} names no item")
+
+	server, overridden := serve(t, "")
+	server.Publish(shop, clienttest.Item("max", "7"))
+	overridden.OverrideDir = dir
+	local := sdk.Options{LocalDir: t.TempDir()}
+	write(t, local.LocalDir, "limits.properties", "pool.max=${rollcall:max}")
+	write(t, local.LocalDir, ".rollcall.yaml", "items: {max: 7}")
+	for _, options := range []sdk.Options{local, overridden} {
+		client := newClient(t, options)
+		limits := sdk.Bind[Limits](client, "limits.properties")
+		if start(t, client); limits.Get().MaxConns != 7 {
+			t.Errorf("%+v gave %+v", options, limits.Get())
+		}
+	}
+}
+
 func TestBadOptionsFailInNew(t *testing.T) {
 	t.Parallel()
 	for want, options := range map[string]sdk.Options{

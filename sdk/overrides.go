@@ -67,7 +67,11 @@ func (o overrides) layOver(release *client.Release) (_ *client.Release, drift st
 		return overridden
 	})
 	for _, entry := range o.entries {
+		if entry, err = resolve(entry, &local, release); err != nil {
+			return nil, "", fmt.Errorf("the local override of %s: %w", entry.Name, err)
+		}
 		published, found := release.Entry(entry.Ref)
+		published.Secret = published.Secret || entry.Secret
 		if found && !o.ignores(entry.Ref) {
 			if entry, err = overlay(published, entry); err != nil {
 				return nil, "", fmt.Errorf("the local override of %s: %w", published.Name, withhold(published, err))

@@ -79,6 +79,7 @@ func TestBadSettingsNameTheLineAndTheCause(t *testing.T) {
 		"just text":                          "NAME: VALUE",
 		"servr: x\n" + scope:                 `line 1: unknown setting "servr"`,
 		scope + "  relaod: x\n":              `line 4: unknown setting "relaod"`,
+		scope + "---\n" + scope:              "one document",
 		scope + "  dir: e\n":                 "line 4",
 		scope + "  check:\n":                 "line 4: check: has no value",
 		scope + "  check: [a, b]\n":          "line 4: check: takes one value",

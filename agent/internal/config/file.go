@@ -32,7 +32,11 @@ func (c *Config) readFile(given *pflag.FlagSet) (err error) {
 		return err
 	}
 	document, err := format.File{Format: format.YAML, Charset: format.DefaultCharset, Content: content}.Parse()
-	if err == nil {
+	switch {
+	case err != nil:
+	case slices.ContainsFunc(document.Keys, func(key format.Key) bool { return strings.HasPrefix(key.Name, "#") }):
+		err = errors.New("it must be one document: list all scopes under one 'scopes', with no second '---'")
+	default:
 		err = c.readTop(document.Tree(), given)
 	}
 	if err != nil {

@@ -1,25 +1,40 @@
 # `make test` runs every check. `go test ./...` needs only Go, and skips the tests that need more.
 
-# Some npm packages hold Go files.
-PACKAGES = $(shell go list -e ./... | grep -v /node_modules/)
 LINTER := .bin/golangci-lint
 NODE_MODULES := frontend/node_modules/.package-lock.json
 NPM := npm --prefix frontend
+MAKEFLAGS += --no-print-directory
 
-.NOTPARALLEL:
-.PHONY: build test install-test-tools lint check-generated test-go test-browser generate console
+# With a cold cache most of the time goes into compiling, so everything is compiled just twice: with the
+# race detector for the tests, and without cgo for the linter and for the programs that the tests start.
+# The linter has run vet already.
+GO_TEST := ROLLCALL_TEST_REQUIRE=1 go test -race -vet=off -count=1
+
+.PHONY: build generate console lint lint-go lint-console check-generated
+.PHONY: test install-and-check-console install-test-tools test-go test-e2e test-browser
 
 # Both programs, into bin/.
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/ ./cmd/...
 
-test: install-test-tools lint check-generated test-go test-browser
+# Installing and the console's checks overlap with building the linter. Each kind of test has the machine to itself.
+test:
+	$(MAKE) -j2 lint-go install-and-check-console
+	$(MAKE) -j1 test-go test-e2e test-browser
+
+install-and-check-console: install-test-tools
+	$(MAKE) lint-console
+	$(MAKE) check-generated
 
 install-test-tools:
 	@scripts/install-test-tools.sh
 
-lint: $(LINTER) $(NODE_MODULES)
-	$(LINTER) run $(patsubst $(shell go list -m)/%,./%,$(PACKAGES))
+lint: lint-go lint-console
+
+lint-go: $(LINTER)
+	CGO_ENABLED=0 $(LINTER) run
+
+lint-console: $(NODE_MODULES)
 	$(NPM) run lint
 	$(NPM) run typecheck
 
@@ -27,7 +42,13 @@ check-generated: $(NODE_MODULES)
 	scripts/check-generated.sh
 
 test-go:
-	ROLLCALL_TEST_REQUIRE=1 go test -race -count=1 $(PACKAGES)
+	$(GO_TEST) $$(go list ./... | grep -vE '/e2e(/|$$)')
+
+test-e2e:
+	$(GO_TEST) -parallel 4 ./e2e
+
+test-browser: $(NODE_MODULES)
+	$(GO_TEST) ./e2e/browser
 
 # The console's API types, from docs/openapi.json.
 generate: $(NODE_MODULES)
@@ -38,8 +59,8 @@ console: generate
 	$(NPM) run build
 
 $(LINTER): tools/go.mod tools/go.sum
-	CGO_ENABLED=0 go build -C tools -o ../$@ github.com/golangci/golangci-lint/v2/cmd/golangci-lint
+	CGO_ENABLED=0 go build -C tools -buildvcs=false -ldflags='-s -w' -o ../$@ github.com/golangci/golangci-lint/v2/cmd/golangci-lint
 	@touch $@
 
 $(NODE_MODULES): frontend/package-lock.json
-	$(NPM) ci --no-audit --no-fund
+	$(NPM) ci

@@ -21,9 +21,9 @@ import (
 // readingFlags say how the bytes of files are to be read.
 type readingFlags struct{ format, charset string }
 
-func (f *readingFlags) add(command *cobra.Command) {
-	command.Flags().StringVar(&f.format, "format", "", "the files' `FORMAT`, where the extension does not tell it; remembered")
-	command.Flags().StringVar(&f.charset, "charset", "", "the files' `CHARSET`, if not UTF-8; remembered")
+func (f *readingFlags) add(command *cobra.Command, note string) {
+	command.Flags().StringVar(&f.format, "format", "", "read files in this `FORMAT`, whatever their extension"+note)
+	command.Flags().StringVar(&f.charset, "charset", "", "read files in this `CHARSET` instead of UTF-8"+note)
 	var formats []string
 	for _, name := range format.Formats() {
 		formats = append(formats, string(name))
@@ -59,7 +59,7 @@ func (f *changeFlags) add(p *program, command *cobra.Command) {
 	flags.StringArrayVar(&f.secretFiles, "secret-file", nil, "take the file or folder at `PATH` as secret")
 	flags.StringArrayVar(&f.deletions, "delete", nil, "delete the entry `NAME`")
 	flags.StringVar(&f.name, "name", "", "give the one file this `NAME` instead of its base name; the PATH - is stdin")
-	f.readingFlags.add(command)
+	f.readingFlags.add(command, "; remembered")
 	flags.StringArrayVar(&f.declared, "declare", nil, "apply --format and --charset to the published `FILE`, and keep its bytes")
 	flags.StringArrayVar(&f.marked, "mark-secret", nil, "make the entry `NAME` secret, with its history")
 	flags.StringArrayVar(&f.unmarked, "unmark-secret", nil, "make the entry `NAME`, whose new content is given too, no longer secret")

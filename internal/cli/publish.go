@@ -176,6 +176,6 @@ func (p *program) check() *cobra.Command {
 		return err
 	})
 	command.Flags().StringVar(&name, "name", "", "check it as the file of this `NAME` instead of its base name")
-	reading.add(command)
+	reading.add(command, "")
 	return command
 }

@@ -17,16 +17,23 @@ func DiffKeys(old, new *Document) []KeyChange {
 	}
 	typed := old.format == new.format
 	var changes []KeyChange
+	kept, next := make([]bool, len(old.Keys)), 0
 	for _, key := range new.Keys {
-		switch was, ok := old.Lookup(key.Name); {
-		case !ok:
+		i, ok := next, next < len(old.Keys) && old.Keys[next].Name == key.Name // most keys keep their order
+		if !ok {
+			i, ok = old.index()[key.Name]
+		}
+		if !ok {
 			changes = append(changes, KeyChange{Key: key.Name, New: pointerTo(key.Value)})
-		case was.Value != key.Value || typed && was.Type != key.Type:
+			continue
+		}
+		kept[i], next = true, i+1
+		if was := old.Keys[i]; was.Value != key.Value || typed && was.Type != key.Type {
 			changes = append(changes, KeyChange{Key: key.Name, Old: pointerTo(was.Value), New: pointerTo(key.Value)})
 		}
 	}
-	for _, key := range old.Keys {
-		if _, ok := new.Lookup(key.Name); !ok {
+	for i, key := range old.Keys {
+		if !kept[i] {
 			changes = append(changes, KeyChange{Key: key.Name, Old: pointerTo(key.Value)})
 		}
 	}

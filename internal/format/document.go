@@ -5,6 +5,7 @@ import (
 	"math/big"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // Type is the kind of a key's value.
@@ -60,7 +61,9 @@ type Document struct {
 	src    *source
 	roots  []*node
 	places []*place // of each key
-	byName map[string]int
+
+	indexOnce sync.Once
+	byName    map[string]int // read it through index
 }
 
 // place is a node together with the way to it, since aliases give one node several.
@@ -81,7 +84,7 @@ func (p *place) route() route {
 
 // Lookup returns the key with the given flat name.
 func (d *Document) Lookup(name string) (Key, bool) {
-	if i, ok := d.byName[name]; ok {
+	if i, ok := d.index()[name]; ok {
 		return d.Keys[i], true
 	}
 	return Key{}, false
@@ -108,20 +111,42 @@ func (d *Document) flatten() *Problem {
 	if d.format == TOML { // the only format in which a map's entries need not be together
 		d.sortByLine()
 	}
-	d.byName = make(map[string]int, len(d.Keys))
-	for i, key := range d.Keys {
-		if holder, taken := d.byName[key.Name]; taken {
-			d.separate(holder, i)
-		} else {
-			d.byName[key.Name] = i
-		}
+	if f.sawOddKey { // only then can two keys share a name, which must be settled before anyone reads them
+		d.index()
 	}
 	return nil
+}
+
+// index maps each name to its position. It is made at the first use, since many readers only walk the keys.
+func (d *Document) index() map[string]int {
+	d.indexOnce.Do(func() {
+		d.byName = make(map[string]int, len(d.Keys))
+		for i, key := range d.Keys {
+			if holder, taken := d.byName[key.Name]; taken {
+				d.separate(holder, i)
+			} else {
+				d.byName[key.Name] = i
+			}
+		}
+	})
+	return d.byName
 }
 
 type flattener struct {
 	doc       *Document
 	nameBytes int
+	sawOddKey bool
+	lastLine  int
+}
+
+// line is source.line without the search, for a key on the line after the last one's.
+func (f *flattener) line(offset int) int {
+	if starts, next := f.doc.src.lineStarts, f.lastLine; next+1 < len(starts) && starts[next] <= offset && offset < starts[next+1] {
+		f.lastLine++
+	} else {
+		f.lastLine = f.doc.src.line(offset)
+	}
+	return f.lastLine
 }
 
 // visit gathers the keys at and below p. Keys that an alias brings in take its line.
@@ -145,7 +170,8 @@ func (f *flattener) visit(p *place, name []byte, first bool, aliasLine int) *Pro
 		if d.format.Flat() {
 			longer = append(longer, child.key...)
 		} else {
-			longer = appendStep(name, step{key: child.key, index: below.index}, first, false)
+			s := step{key: child.key, index: below.index}
+			longer, f.sawOddKey = appendStep(name, s, first, false), f.sawOddKey || s.odd(first)
 		}
 		if problem := f.visit(below, longer, false, aliasLine); problem != nil {
 			return problem
@@ -158,7 +184,7 @@ func (f *flattener) visit(p *place, name []byte, first bool, aliasLine int) *Pro
 	if f.nameBytes += len(name); f.nameBytes > maxNameBytes {
 		return d.src.problem(p.node.entry.start, namesTooLong)
 	}
-	d.Keys = append(d.Keys, Key{Name: string(name), Value: leafValue(value), Type: value.typ, Line: cmp.Or(aliasLine, d.src.line(p.node.entry.start))})
+	d.Keys = append(d.Keys, Key{Name: string(name), Value: leafValue(value), Type: value.typ, Line: cmp.Or(aliasLine, f.line(p.node.entry.start))})
 	d.places = append(d.places, p)
 	return nil
 }
@@ -174,6 +200,9 @@ func leafValue(n *node) string {
 }
 
 func (d *Document) sortByLine() {
+	if slices.IsSortedFunc(d.Keys, func(a, b Key) int { return a.Line - b.Line }) {
+		return
+	}
 	order := make([]int, len(d.Keys))
 	for i := range order {
 		order[i] = i

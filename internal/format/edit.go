@@ -44,7 +44,7 @@ func (e *editor) apply(edit Edit) *Problem {
 		return refusal("the key or value is not valid Unicode")
 	}
 	name, sectionTag := edit.Key, ""
-	if _, listed := e.doc.byName[name]; !listed && e.doc.format == INI {
+	if _, listed := e.doc.index()[name]; !listed && e.doc.format == INI {
 		name, sectionTag = plainININame(name)
 	}
 	r, problem := e.locate(name, nil)

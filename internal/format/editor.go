@@ -136,7 +136,7 @@ func (e *editor) locate(name string, hint []step) (route, *Problem) {
 	if e.doc.format.Flat() {
 		return route{steps: []step{keyStep(name)}}, nil
 	}
-	if i, ok := e.doc.byName[name]; ok {
+	if i, ok := e.doc.index()[name]; ok {
 		return e.doc.places[i].route(), nil
 	}
 	if strings.Count(name, ".")+strings.Count(name, "[") > maxDepth {

@@ -71,7 +71,11 @@ func (m mask) reveal(value string) string {
 // checkMarks refuses a file that would make a library build too many nodes before we can count them.
 // Each of the marks starts a value, and each of the spaced ones does before white space.
 func checkMarks(src *source, marks, spaced string) *Problem {
-	if len(src.text) <= maxValues {
+	atMost := 0 // counting is much quicker than the walk below
+	for _, mark := range marks + spaced {
+		atMost += strings.Count(src.text, string(mark))
+	}
+	if atMost <= maxValues {
 		return nil
 	}
 	count := 0

@@ -124,7 +124,7 @@ func (e *editor) counterpart(from *Document, at route) route {
 		return at
 	}
 	name := at.name(false)
-	if _, ambiguous := from.byName[at.name(true)]; ambiguous && at.odd() {
+	if _, ambiguous := from.index()[at.name(true)]; ambiguous && at.odd() {
 		return at
 	}
 	r, problem := e.locate(name, at.steps)

@@ -22,7 +22,7 @@ func transfer(from, to File, keys []string) (File, *Problem) {
 		} else {
 			direct = append(direct, name)
 		}
-		if i, ok := source.byName[name]; ok && from.Format == YAML {
+		if i, ok := source.index()[name]; ok && from.Format == YAML {
 			lastDocument = max(lastDocument, source.places[i].route().document)
 		}
 	}
@@ -40,7 +40,7 @@ func transfer(from, to File, keys []string) (File, *Problem) {
 
 // isAliased reports whether the named key has its value through a YAML alias or merge key.
 func (d *Document) isAliased(name string) bool {
-	i, ok := d.byName[name]
+	i, ok := d.index()[name]
 	if !ok {
 		return false
 	}
@@ -106,9 +106,9 @@ func (e *editor) markTransfer(source *Document, keys []string) *Problem {
 	var present []int
 	var deleted []route
 	for _, name := range keys {
-		if i, ok := source.byName[name]; ok {
+		if i, ok := source.index()[name]; ok {
 			present = append(present, i)
-		} else if i, ok := e.doc.byName[name]; ok && e.find(e.doc.places[i].route()) != nil {
+		} else if i, ok := e.doc.index()[name]; ok && e.find(e.doc.places[i].route()) != nil {
 			deleted = append(deleted, e.doc.places[i].route())
 			if problem := e.remove(e.doc.places[i].route()); problem != nil {
 				return e.refusalOf(name, problem)

@@ -127,7 +127,7 @@ func (b *branch) isList() bool {
 // Start returns the line on which a map or list of a nested format begins. It is
 // named by a key somewhere inside it and the number of levels from that key up to it.
 func (d *Document) Start(inside Key, levelsUp int) int {
-	i, ok := d.byName[inside.Name]
+	i, ok := d.index()[inside.Name]
 	if !ok || d.format.Flat() {
 		return inside.Line
 	}

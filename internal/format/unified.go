@@ -95,9 +95,14 @@ func uniqueMatches(before, after []string) []match {
 		}
 	}
 	var matches []match
+	next := 0
 	for j, line := range after {
-		if i, shared := firsts[line]; shared && partners[i] == absent {
-			partners[i], matches = j, append(matches, match{i, j})
+		i, shared := next, next < len(before) && before[next] == line // most lines keep their order
+		if !shared {
+			i, shared = firsts[line]
+		}
+		if shared && partners[i] == absent {
+			partners[i], matches, next = j, append(matches, match{i, j}), i+1
 		} else if shared {
 			partners[i] = repeated
 		}

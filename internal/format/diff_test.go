@@ -52,8 +52,10 @@ func patch(t *testing.T, old, diff string) string {
 		if sign == '@' {
 			var from, to int
 			fields := strings.Fields(line)
-			fmt.Sscanf(fields[1], "-%d", &from)
-			fmt.Sscanf(fields[2], "+%d", &to)
+			start := func(field string) string { return strings.Split(field, ",")[0] }
+			if _, err := fmt.Sscanf(start(fields[1])+" "+start(fields[2]), "-%d +%d", &from, &to); err != nil {
+				t.Fatalf("hunk header %q: %v", line, err)
+			}
 			if after, done = append(after, before[done:max(from-1, 0)]...), max(from-1, 0); len(after) != max(to-1, 0) {
 				t.Fatalf("wrong new line number in\n%s", diff)
 			}

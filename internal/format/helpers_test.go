@@ -52,13 +52,13 @@ func lookupIn(items map[string]string) func(string) (string, bool) {
 	}
 }
 
-func wantProblem(t testing.TB, err error, cause string) *Problem {
+func wantProblem(t testing.TB, err error, cause string) Problem {
 	t.Helper()
 	problem, ok := errors.AsType[*Problem](err)
 	if !ok || !strings.Contains(problem.Message, cause) || problem.Safe == "" {
 		t.Fatalf("got error %v, want a *Problem that says %q", err, cause)
 	}
-	return problem
+	return *problem
 }
 
 func wantContent(t testing.TB, got File, err error, want string) {

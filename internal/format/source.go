@@ -22,7 +22,7 @@ type source struct {
 }
 
 func newSource(text string, c codec) *source {
-	s := &source{text: text, codec: c, lineStarts: []int{0}, warned: map[*node]int{}}
+	s := &source{text: text, codec: c, lineStarts: make([]int, 1, strings.Count(text, "\n")+1), warned: map[*node]int{}}
 	for i := range len(text) {
 		if text[i] == '\n' || text[i] == '\r' && s.at(i+1) != '\n' {
 			s.lineStarts = append(s.lineStarts, i+1)

@@ -87,6 +87,14 @@ func rawSpan(n *unstable.Node) span {
 	return span{int(n.Raw.Offset), int(n.Raw.Offset + n.Raw.Length)}
 }
 
+// content returns a key or scalar, without a copy where the file has it as it is.
+func (p *tomlParser) content(n *unstable.Node) string {
+	if written := strings.Trim(p.slice(rawSpan(n)), `"'`); written == string(n.Data) {
+		return written
+	}
+	return p.mask.reveal(string(n.Data))
+}
+
 func (p *tomlParser) add(table *node, key string, child *node) *node {
 	child.key = key
 	table.children = append(table.children, child)
@@ -99,7 +107,7 @@ func (p *tomlParser) header(table *node, expression *unstable.Node) (*node, int,
 	start := p.skip(p.lineStart(int(expression.Child().Raw.Offset)), blanks)
 	depth := 1
 	for keys := expression.Key(); keys.Next(); {
-		key := p.mask.reveal(string(keys.Node().Data))
+		key := p.content(keys.Node())
 		child := p.byName[tomlName{table, key}]
 		whole := span{start, p.skip(p.skip(rawSpan(keys.Node()).end, blanks), "]")}
 		isArray := child != nil && child.isList() && child.style == block
@@ -142,7 +150,7 @@ func (p *tomlParser) header(table *node, expression *unstable.Node) (*node, int,
 func (p *tomlParser) statement(table *node, expression *unstable.Node, depth int, inFlow bool) (int, *Problem) {
 	whole := rawSpan(expression)
 	for keys := expression.Key(); keys.Next(); {
-		key := p.mask.reveal(string(keys.Node().Data))
+		key := p.content(keys.Node())
 		child := p.byName[tomlName{table, key}]
 		switch {
 		case child == nil && keys.IsLast():
@@ -172,7 +180,7 @@ func (p *tomlParser) value(n *node, v *unstable.Node, start, depth int) *Problem
 	if v.Kind == unstable.String {
 		n.text = rawSpan(v)
 	}
-	n.value = p.mask.reveal(string(v.Data))
+	n.value = p.content(v)
 	switch raw := p.slice(n.text); {
 	case v.Kind == unstable.String:
 		n.typ, n.style = String, tomlStringStyle(raw)

@@ -69,9 +69,10 @@ func (y yamlWriter) update(n, parent *node) {
 			y.update(child, n)
 		}
 	}
-	if n.style == flow {
+	switch n.style {
+	case flow:
 		y.writeFlow(n.text, flowItems(written), y.flowEntries(n, n.added()), ", ")
-	} else if n.style == block {
+	case block:
 		y.updateBlock(n, parent, written)
 	}
 }

@@ -27,7 +27,13 @@ const (
 	StreamRoute = "/stream"
 	// ReportRoute answers a POST of a [Report] with [Info].
 	ReportRoute = "/reports"
+	// FilesRoute and ItemsRoute, followed by an entry's name, answer GET with its bytes, an ETag and [RevisionHeader].
+	FilesRoute = "/files/"
+	ItemsRoute = "/items/"
 )
+
+// RevisionHeader names the revision that a single entry was read from.
+const RevisionHeader = "X-Rollcall-Revision"
 
 // UpdateEvent names the server-sent event whose single data line is an [Update].
 const UpdateEvent = "update"

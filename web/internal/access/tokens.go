@@ -32,6 +32,7 @@ type knownTokens struct {
 	// counters are the store's, without Changes.
 	counters store.Counters
 	byHash   map[string]*Principal
+	replaced chan struct{}
 }
 
 // NewTokens also accepts adminToken, unless it is empty. That one is never stored, so it ends with its setting.
@@ -40,7 +41,7 @@ func NewTokens(st *store.Store, adminToken string) *Tokens {
 	if adminToken != "" {
 		tokens.settings = hash(adminToken)
 	}
-	tokens.known.Store(&knownTokens{})
+	tokens.known.Store(&knownTokens{replaced: make(chan struct{})})
 	tokens.reread = loop.NewCoalescer(tokens.load)
 	return tokens
 }
@@ -78,6 +79,9 @@ func (t *Tokens) Authenticate(ctx context.Context, token string) (*Principal, er
 	return principal, nil
 }
 
+// Changed closes when a token is next made or revoked. Whoever holds a request open then authenticates it again.
+func (t *Tokens) Changed() <-chan struct{} { return t.known.Load().replaced }
+
 // Follow reads the tokens again if the counters say that they have changed.
 func (t *Tokens) Follow(ctx context.Context, counters store.Counters) error {
 	if counters.Changes = 0; counters == t.known.Load().counters {
@@ -96,7 +100,7 @@ func (t *Tokens) load(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	known := &knownTokens{counters, make(map[string]*Principal, len(rows))}
+	known := &knownTokens{counters, make(map[string]*Principal, len(rows)), make(chan struct{})}
 	for _, row := range rows {
 		principal := &Principal{User: row.Creator, Role: row.Role, TokenID: row.ID, tokenName: row.Name, expires: row.Expires}
 		if principal.scopes, err = parsePatterns(row.Scopes); err != nil {
@@ -104,7 +108,7 @@ func (t *Tokens) load(ctx context.Context) error {
 		}
 		known.byHash[row.Hash] = principal
 	}
-	t.known.Store(known)
+	close(t.known.Swap(known).replaced)
 	return nil
 }
 

@@ -48,6 +48,7 @@ type Fleet struct {
 	store    *store.Store
 	settings Settings
 	logger   *slog.Logger
+	flushes  *loop.Coalescer
 
 	mu        sync.Mutex
 	unwritten map[identity]store.Instance
@@ -63,6 +64,7 @@ func New(ctx context.Context, st *store.Store, settings Settings, logger *slog.L
 		Stored: loop.NewSignal(), store: st, settings: settings, logger: logger,
 		unwritten: map[identity]store.Instance{}, lastHeard: map[identity]time.Duration{}, perToken: map[int64]int{},
 	}
+	f.flushes = loop.NewCoalescer(f.flush)
 	return f, f.wind(ctx)
 }
 
@@ -151,8 +153,10 @@ func clean(text string, limit int) string {
 	return strings.ToValidUTF8(text[:head], "") + gap + strings.ToValidUTF8(text[len(text)-(limit-head-len(gap)):], "")
 }
 
-// Flush writes the reports that wait. If it fails they go on waiting.
-func (f *Fleet) Flush(ctx context.Context) error {
+// Flush returns once all reports taken before the call are stored. If it fails they go on waiting.
+func (f *Fleet) Flush(ctx context.Context) error { return f.flushes.Do(ctx) }
+
+func (f *Fleet) flush(ctx context.Context) error {
 	f.mu.Lock()
 	batch := f.unwritten
 	f.unwritten = map[identity]store.Instance{}

@@ -45,7 +45,9 @@ func (l Layers) Resolve() (Set, []adminapi.Finding, error) {
 }
 
 // ResolveFile is Resolve for one file.
-func (l Layers) ResolveFile(ref wire.Ref) (Entry, []adminapi.Finding) { return l.file(ref, l.items(), false) }
+func (l Layers) ResolveFile(ref wire.Ref) (Entry, []adminapi.Finding) {
+	return l.file(ref, l.items(), false)
+}
 
 // Shown is what people may see of resolved entries: where a file holds secrets, it has the references to them.
 // Such a file is Secret if it cannot be made that way.

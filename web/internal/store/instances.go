@@ -87,4 +87,3 @@ func (q Queries) SweepInstances(before time.Duration) error {
 	return q.db.Exec(`DELETE FROM instances WHERE heard < ? AND NOT EXISTS (SELECT 1 FROM rollout_members m
 		WHERE m.scope_id = instances.scope_id AND m.token_id = instances.token_id AND m.name = instances.name)`, before.Milliseconds()).Error
 }
-

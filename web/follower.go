@@ -1,0 +1,86 @@
+package web
+
+import (
+	"context"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/rollcall-config/rollcall/web/internal/access"
+	"github.com/rollcall-config/rollcall/web/internal/delivery"
+	"github.com/rollcall-config/rollcall/web/internal/loop"
+	"github.com/rollcall-config/rollcall/web/internal/mirror"
+	"github.com/rollcall-config/rollcall/web/internal/store"
+)
+
+// followEvery is how soon a replica learns of another's change when ZooKeeper does not tell it.
+const followEvery = 250 * time.Millisecond
+
+// follower keeps what a replica holds in memory, and the znode tree, in step with the database.
+type follower struct {
+	store  *store.Store
+	tokens *access.Tokens
+	hub    *delivery.Hub
+	mirror *mirror.Mirror // nil without ZooKeeper
+	seen   store.Counters
+	// up says whether the last look at the database worked.
+	up atomic.Bool
+}
+
+func newFollower(ctx context.Context, st *store.Store, tokens *access.Tokens, hub *delivery.Hub) (*follower, error) {
+	counters, err := st.With(ctx).Counters()
+	if err != nil {
+		return nil, err
+	}
+	f := &follower{store: st, tokens: tokens, hub: hub, seen: counters}
+	f.up.Store(true)
+	return f, tokens.Follow(ctx, counters)
+}
+
+// announce passes on that scopes have changed, here or on another replica.
+func (f *follower) announce(scopes []store.Scope) {
+	if f.hub.Notice(scopes); f.mirror != nil {
+		f.mirror.Notice(scopes)
+	}
+}
+
+func (f *follower) run(ctx context.Context, logger *slog.Logger) {
+	var jobs sync.WaitGroup
+	defer jobs.Wait()
+	hint := loop.NewSignal()
+	if jobs.Go(func() { f.hub.Run(ctx) }); f.mirror != nil {
+		jobs.Go(func() { f.mirror.Run(ctx, hint) })
+	}
+	loop.Loop{Name: "reaching the database", Every: followEvery, Wake: hint, Timeout: 5 * time.Second, Logger: logger}.Run(ctx, func(ctx context.Context) error {
+		err := f.follow(ctx)
+		f.up.Store(err == nil)
+		return err
+	})
+}
+
+func (f *follower) follow(ctx context.Context) error {
+	q := f.store.With(ctx)
+	counters, err := q.Counters()
+	if err != nil {
+		return err
+	}
+	if err := f.tokens.Follow(ctx, counters); err != nil {
+		return err
+	}
+	switch {
+	// After an outage it may be another database: a standby that was behind, or a restored dump.
+	case !f.up.Load() || counters.Epoch != f.seen.Epoch || counters.Changes < f.seen.Changes:
+		if f.hub.Doubt(); f.mirror != nil {
+			f.mirror.Repair()
+		}
+	case counters.Changes > f.seen.Changes:
+		scopes, err := q.ScopesChangedSince(f.seen.Changes)
+		if err != nil {
+			return err
+		}
+		f.announce(scopes)
+	}
+	f.seen = counters
+	return nil
+}

@@ -1,0 +1,41 @@
+package api
+
+import (
+	"github.com/rollcall-config/rollcall/internal/adminapi"
+	"github.com/rollcall-config/rollcall/web/internal/catalog"
+	"github.com/rollcall-config/rollcall/web/internal/store"
+)
+
+func (a *API) registerAcross() {
+	p := a.Publisher
+	handle(a, adminapi.ListSchemas, func(c call, in adminapi.AppPath) (adminapi.SchemaList, error) { return catalog.Schemas(c.q, in.App) })
+	handle(a, adminapi.SetSchema, func(c call, in adminapi.SchemaBody) (adminapi.SchemaResult, error) {
+		return p.SetSchema(c, c.caller, in.App, in.Body)
+	})
+	handle(a, adminapi.DeleteSchema, func(c call, in adminapi.SchemaQuery) (adminapi.None, error) {
+		return done(p.DeleteSchema(c, in.App, in.File))
+	})
+	read(a, adminapi.GetUsage, func(c call, scope store.Scope, _ adminapi.ScopePath) (adminapi.Usage, error) {
+		return catalog.Usage(c.q, scope)
+	})
+	read(a, adminapi.Compare, func(c call, scope store.Scope, in adminapi.CompareQuery) (adminapi.Comparison, error) {
+		return catalog.Compare(c.q, scope, in)
+	})
+	handle(a, adminapi.CompareEnvs, func(c call, in adminapi.EnvsQuery) (adminapi.Comparison, error) { return catalog.CompareEnvs(c.q, in) })
+	handle(a, adminapi.Promote, func(c call, in adminapi.ScopeBody[adminapi.PromoteRequest]) (adminapi.Outcome, error) {
+		return p.Promote(c, c.caller, in.Scope(), in.Body)
+	})
+	read(a, adminapi.ListSpecific, func(_ call, scope store.Scope, _ adminapi.ScopePath) (adminapi.SpecificList, error) {
+		return adminapi.SpecificList{Keys: scope.Specific}, nil
+	})
+	handle(a, adminapi.MarkSpecific, func(c call, in adminapi.ScopeBody[adminapi.SpecificRequest]) (adminapi.SpecificList, error) {
+		return p.MarkSpecific(c, in.Scope(), in.Body)
+	})
+	handle(a, adminapi.Search, func(c call, in adminapi.SearchQuery) (adminapi.SearchResult, error) { return catalog.Search(c.q, in) })
+	read(a, adminapi.Export, func(c call, scope store.Scope, in adminapi.ExportQuery) (adminapi.Archive, error) {
+		return catalog.Export(c.q, scope, in.Revision)
+	})
+	handle(a, adminapi.Apply, func(c call, in adminapi.WithBody[adminapi.ApplyRequest]) (adminapi.Outcome, error) {
+		return p.Apply(c, c.caller, in.Body)
+	})
+}

@@ -1,0 +1,60 @@
+package api
+
+import (
+	"errors"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/rollcall-config/rollcall/internal/adminapi"
+	"github.com/rollcall-config/rollcall/internal/wire"
+)
+
+// workTimeout bounds an operation, so that a silent database gets an answer.
+const workTimeout = 2 * time.Minute
+
+// bodyLimit leaves room for base64 and for JSON's escapes.
+func bodyLimit(route adminapi.Route) int64 {
+	switch route.ID {
+	case adminapi.LogIn.ID:
+		return 16 << 10
+	case adminapi.Publish.ID, adminapi.Apply.ID, adminapi.SaveDraft.ID:
+		return 100 << 20
+	case adminapi.CheckFile.ID:
+		return 32 << 20
+	}
+	return 8 << 20
+}
+
+func bodyTooLarge(limit int64) *adminapi.Problem {
+	return adminapi.Refuse(adminapi.TooLarge, "the request is larger than the limit of %d KiB; a file holds at most %d MiB, and a release %d MiB",
+		limit>>10, wire.MaxFileSize>>20, wire.MaxReleaseSize>>20)
+}
+
+// huma has no other place for these two settings.
+func init() {
+	huma.DefaultArrayNullable = false
+	huma.NewError = malformed
+}
+
+// malformed words huma's own refusals. It leaves out the values that huma would quote, as they may be secrets.
+func malformed(status int, message string, errs ...error) huma.StatusError {
+	var causes []string
+	for _, err := range errs[:min(len(errs), 5)] {
+		if detail, ok := errors.AsType[*huma.ErrorDetail](err); ok {
+			causes = append(causes, strings.TrimPrefix(detail.Location+": "+detail.Message, ": "))
+		}
+	}
+	if len(causes) > 0 {
+		message = strings.Join(causes, "; ")
+	}
+	code := adminapi.Invalid
+	if status == http.StatusRequestEntityTooLarge {
+		code = adminapi.TooLarge
+	}
+	problem := adminapi.Refuse(code, "%.1000s", message)
+	problem.Status, problem.Title = status, http.StatusText(status)
+	return problem
+}

@@ -1,0 +1,43 @@
+package api
+
+import (
+	"github.com/rollcall-config/rollcall/internal/adminapi"
+	"github.com/rollcall-config/rollcall/web/internal/catalog"
+	"github.com/rollcall-config/rollcall/web/internal/store"
+)
+
+// readFleet is read, after the reports that this replica has taken are stored.
+func readFleet[In scoped, Out any](a *API, op adminapi.Operation[In, Out], serve func(call, store.Scope, In) (Out, error)) {
+	read(a, op, func(c call, scope store.Scope, in In) (out Out, err error) {
+		if err := a.Fleet.Flush(c); err != nil {
+			return out, err
+		}
+		return serve(c, scope, in)
+	})
+}
+
+func (a *API) registerRollCall() {
+	p := a.Publisher
+	handle(a, adminapi.GetOverview, func(c call, _ adminapi.None) (adminapi.Overview, error) { return a.Fleet.Overview(c.q) })
+	readFleet(a, adminapi.ListInstances, func(c call, scope store.Scope, in adminapi.InstanceQuery) (adminapi.RollCall, error) {
+		return a.Fleet.RollCall(c.q, scope, in)
+	})
+	readFleet(a, adminapi.GetProgress, func(c call, scope store.Scope, in adminapi.ProgressQuery) (adminapi.Progress, error) {
+		return a.Fleet.Progress(c.q, scope, in.Revision)
+	})
+	readFleet(a, adminapi.PreviewPlan, func(c call, scope store.Scope, in adminapi.ScopeBody[adminapi.Plan]) (adminapi.PlanPreview, error) {
+		return p.PreviewPlan(c.q, scope, in.Body)
+	})
+	handle(a, adminapi.SteerRollout, func(c call, in adminapi.ScopeBody[adminapi.SteerRequest]) (adminapi.Rollout, error) {
+		return p.Steer(c, c.caller, in.Scope(), in.Body)
+	})
+	handle(a, adminapi.ListPlans, func(c call, _ adminapi.None) (adminapi.PlanList, error) { return catalog.Plans(c.q) })
+	handle(a, adminapi.SetPlan, func(c call, in adminapi.PlanBody) (adminapi.None, error) { return done(p.SetPlan(c, in.Env, in.Body)) })
+	handle(a, adminapi.DeletePlan, func(c call, in adminapi.EnvPath) (adminapi.None, error) { return done(p.DeletePlan(c, in.Env)) })
+	read(a, adminapi.ListSchedules, func(c call, scope store.Scope, _ adminapi.ScopePath) (adminapi.ScheduleList, error) {
+		return catalog.Schedules(c.q, scope)
+	})
+	handle(a, adminapi.CancelSchedule, func(c call, in adminapi.SchedulePath) (adminapi.None, error) {
+		return done(p.CancelSchedule(c, in.Scope(), in.ID))
+	})
+}

@@ -1,0 +1,79 @@
+package api
+
+import (
+	"github.com/rollcall-config/rollcall/internal/adminapi"
+	"github.com/rollcall-config/rollcall/web/internal/access"
+	"github.com/rollcall-config/rollcall/web/internal/catalog"
+	"github.com/rollcall-config/rollcall/web/internal/publish"
+	"github.com/rollcall-config/rollcall/web/internal/store"
+)
+
+// read serves an operation that reads one scope.
+func read[In scoped, Out any](a *API, op adminapi.Operation[In, Out], serve func(call, store.Scope, In) (Out, error)) {
+	handle(a, op, func(c call, in In) (out Out, err error) {
+		scope, found, err := c.q.Scope(in.Scope())
+		if err == nil && !found {
+			err = catalog.Missing(c.q, in.Scope(), c.caller.Reads)
+		}
+		if err != nil {
+			return out, err
+		}
+		return serve(c, scope, in)
+	})
+}
+
+func (a *API) registerScopes() {
+	p := a.Publisher
+	handle(a, adminapi.ListScopes, func(c call, in adminapi.ScopeQuery) (adminapi.ScopeList, error) { return catalog.Scopes(c.q, in) })
+	handle(a, adminapi.CreateScope, func(c call, in adminapi.WithBody[adminapi.ScopeRequest]) (adminapi.ScopeDetail, error) {
+		return p.CreateScope(c, c.caller, in.Body)
+	})
+	read(a, adminapi.GetScope, func(c call, scope store.Scope, _ adminapi.ScopePath) (adminapi.ScopeDetail, error) {
+		return catalog.Detail(c.q, scope)
+	})
+	handle(a, adminapi.ArchiveScope, func(c call, in adminapi.ScopePath) (adminapi.ScopeDetail, error) {
+		return p.SetArchived(c, in.Scope(), true)
+	})
+	handle(a, adminapi.UnarchiveScope, func(c call, in adminapi.ScopePath) (adminapi.ScopeDetail, error) {
+		return p.SetArchived(c, in.Scope(), false)
+	})
+	read(a, adminapi.ListEntries, func(c call, scope store.Scope, in adminapi.EntriesQuery) (adminapi.EntryList, error) {
+		return catalog.Entries(c.q, scope, c.caller.User, in.View)
+	})
+	read(a, adminapi.GetEntry, func(c call, scope store.Scope, in adminapi.EntryQuery) (adminapi.EntryDetail, error) {
+		if c.caller.Role == access.Client {
+			if in.View != (adminapi.View{}) {
+				return adminapi.EntryDetail{}, adminapi.Refuse(adminapi.Forbidden, "a client token reads only the stable release, as instances get it")
+			}
+			if err := catalog.CheckActive(scope); err != nil {
+				return adminapi.EntryDetail{}, err
+			}
+		}
+		return catalog.Entry(c.q, scope, c.caller.User, in, nil)
+	})
+	read(a, adminapi.RevealEntry, func(c call, scope store.Scope, in adminapi.EntryQuery) (adminapi.EntryDetail, error) {
+		return catalog.Entry(c.q, scope, c.caller.User, in, &catalog.Reveal{Actor: c.caller.Actor(), Address: c.http.ClientIP()})
+	})
+	handle(a, adminapi.Publish, func(c call, in adminapi.ScopeBody[adminapi.PublishRequest]) (adminapi.Outcome, error) {
+		return p.Publish(c, c.caller, in.Scope(), in.Body)
+	})
+	read(a, adminapi.ListReleases, func(c call, scope store.Scope, in adminapi.HistoryQuery) (adminapi.History, error) {
+		return catalog.History(c.q, scope, in)
+	})
+	read(a, adminapi.GetDiff, func(c call, scope store.Scope, in adminapi.DiffQuery) (adminapi.Diff, error) {
+		return catalog.Diff(c.q, scope, c.caller.User, in)
+	})
+	handle(a, adminapi.Rollback, func(c call, in adminapi.ScopeBody[adminapi.RollbackRequest]) (adminapi.Outcome, error) {
+		return p.Rollback(c, c.caller, in.Scope(), in.Body)
+	})
+	read(a, adminapi.GetDraft, func(c call, scope store.Scope, _ adminapi.ScopePath) (adminapi.Draft, error) {
+		return publish.Draft(c.q, scope, c.caller.User)
+	})
+	handle(a, adminapi.SaveDraft, func(c call, in adminapi.ScopeBody[adminapi.DraftRequest]) (adminapi.Draft, error) {
+		return p.SaveDraft(c, c.caller, in.Scope(), in.Body)
+	})
+	handle(a, adminapi.DiscardDraft, func(c call, in adminapi.DiscardQuery) (adminapi.Draft, error) { return p.DiscardDraft(c, c.caller, in) })
+	read(a, adminapi.CheckFile, func(c call, scope store.Scope, in adminapi.ScopeBody[adminapi.CheckRequest]) (adminapi.CheckResult, error) {
+		return catalog.CheckFile(c.q, scope, c.caller.User, in.Body)
+	})
+}

@@ -1,0 +1,200 @@
+package delivery
+
+import (
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/rollcall-config/rollcall/internal/secrettext"
+	"github.com/rollcall-config/rollcall/internal/wire"
+	"github.com/rollcall-config/rollcall/web/internal/release"
+	"github.com/rollcall-config/rollcall/web/internal/rollout"
+	"github.com/rollcall-config/rollcall/web/internal/store"
+)
+
+// maxBases is how many recent releases a replica can send differences from. An instance on an older one gets the whole release.
+const maxBases = 8
+
+// loaded is a release, ready to send. It never changes.
+type loaded struct {
+	uid      string
+	revision int64
+	digest   string
+	// entries are in the order of their refs.
+	entries []wire.Entry
+}
+
+// view is what a scope's instances should hold at one generation. It never changes.
+type view struct {
+	epoch   string
+	scope   store.Scope
+	found   bool
+	notices int64
+	// stable is empty before the first release, and candidate is nil outside a rollout.
+	stable, candidate *loaded
+	members           map[rollout.Key]time.Duration
+	// bases are recent releases, newest last, with the content of their secrets alone.
+	bases  []*loaded
+	masker *secrettext.Masker
+	// bodies holds each update that has been asked for, encoded once.
+	bodies *sync.Map
+	// replaced closes when a view that differs has taken its place.
+	replaced chan struct{}
+}
+
+func loadView(q store.Queries, name wire.Scope, old *view) (*view, error) {
+	v := &view{stable: &loaded{digest: wire.ReleaseDigest(nil)}, bodies: new(sync.Map), replaced: make(chan struct{})}
+	counters, err := q.Counters()
+	if err != nil {
+		return nil, err
+	}
+	if v.epoch = counters.Epoch; old != nil {
+		v.bases = old.bases
+	}
+	if err := v.loadScope(q, name); err != nil {
+		return nil, err
+	}
+	if v.scope.Stable != 0 {
+		if v.stable, err = v.loadRelease(q, v.scope.Stable, old); err != nil {
+			return nil, err
+		}
+	}
+	if v.scope.Candidate != 0 {
+		if v.candidate, err = v.loadRelease(q, v.scope.Candidate, old); err != nil {
+			return nil, err
+		}
+	}
+	v.masker = secrettext.New(v.secrets())
+	return v, nil
+}
+
+// loadScope reads the scope with the members of its rollout. A rollout's end deletes them, and
+// a canary that was taken for a non-member would flap back, so they count only if the rollout outlasted their reading.
+func (v *view) loadScope(q store.Queries, name wire.Scope) (err error) {
+	for {
+		before := v.scope
+		if v.scope, v.found, err = q.Scope(name); err != nil || !v.found || v.scope.Candidate == 0 {
+			if v.members = nil; !v.found {
+				v.scope = store.Scope{}
+			}
+			return err
+		}
+		if v.scope.Candidate == before.Candidate {
+			v.scope = before
+			return nil
+		}
+		if v.members, err = q.Members(v.scope); err != nil {
+			return err
+		}
+	}
+}
+
+func (v *view) loadRelease(q store.Queries, revision int64, old *view) (*loaded, error) {
+	header, err := q.Release(v.scope.ID, revision)
+	if err != nil {
+		return nil, err
+	}
+	if old != nil {
+		for _, held := range []*loaded{old.stable, old.candidate} {
+			if held != nil && held.uid == header.UID {
+				v.remember(held)
+				return held, nil
+			}
+		}
+	}
+	set, err := q.ResolvedEntries(v.scope.ID, revision)
+	if err != nil {
+		return nil, err
+	}
+	r := &loaded{uid: header.UID, revision: revision}
+	for _, ref := range release.Refs(set) {
+		e := set[ref]
+		r.entries = append(r.entries, wire.Entry{
+			Ref: ref, Format: string(e.Format), Charset: e.Charset, Secret: e.Sensitive(), Digest: wire.Digest(e.Content), Content: append([]byte{}, e.Content...),
+		})
+	}
+	r.digest = wire.ReleaseDigest(r.entries)
+	v.remember(r)
+	return r, nil
+}
+
+func (v *view) remember(r *loaded) {
+	if v.base(r.uid) != nil {
+		return
+	}
+	outline := *r
+	outline.entries = slices.Clone(r.entries)
+	for i, entry := range outline.entries {
+		if !entry.Secret {
+			outline.entries[i].Content = nil
+		}
+	}
+	v.bases = slices.Concat(v.bases[max(0, len(v.bases)+1-maxBases):], []*loaded{&outline})
+}
+
+func (v *view) base(uid string) *loaded {
+	if at := slices.IndexFunc(v.bases, func(r *loaded) bool { return r.uid == uid }); at >= 0 {
+		return v.bases[at]
+	}
+	return nil
+}
+
+// secrets covers recent releases too, since a report can be about one that was turned back.
+func (v *view) secrets() (secrets []wire.Entry) {
+	seen := map[string]bool{}
+	for _, r := range v.bases {
+		for _, entry := range r.entries {
+			if entry.Secret && !seen[entry.Digest] {
+				seen[entry.Digest], secrets = true, append(secrets, entry)
+			}
+		}
+	}
+	return secrets
+}
+
+func (v *view) sameAs(other *view) bool {
+	return v.epoch == other.epoch && v.found == other.found && v.scope.Generation == other.scope.Generation &&
+		v.scope.LastChange == other.scope.LastChange && v.stable.uid == other.stable.uid && v.candidate == other.candidate
+}
+
+// size estimates the view's memory, with its releases' encoded forms.
+func (v *view) size() int64 {
+	const perView, perEntry, copies = 2 << 10, 200, 3
+	size := perView
+	for _, r := range append([]*loaded{v.stable, v.candidate}, v.bases...) {
+		if r != nil {
+			for _, entry := range r.entries {
+				size += perEntry + copies*len(entry.Content)
+			}
+		}
+	}
+	return int64(size)
+}
+
+// behind says whether the caller knows of something that this view lacks.
+func (v *view) behind(cursor wire.Cursor) bool {
+	if cursor.Heard > v.scope.Generation {
+		return true
+	}
+	if cursor.Epoch != v.epoch {
+		return cursor.Epoch != ""
+	}
+	unknown := cursor.Release != "" && cursor.Release != v.stable.uid && (v.candidate == nil || cursor.Release != v.candidate.uid)
+	return cursor.Generation > v.scope.Generation || cursor.Generation == v.scope.Generation && unknown
+}
+
+// offer is the release that an instance should run.
+func (v *view) offer(who rollout.Key) *loaded {
+	if _, member := v.members[who]; member {
+		return v.candidate
+	}
+	return v.stable
+}
+
+func (r *loaded) find(ref wire.Ref) (wire.Entry, bool) {
+	at, found := slices.BinarySearchFunc(r.entries, ref, func(entry wire.Entry, ref wire.Ref) int { return entry.Compare(ref) })
+	if !found {
+		return wire.Entry{}, false
+	}
+	return r.entries[at], true
+}

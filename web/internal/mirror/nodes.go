@@ -1,0 +1,116 @@
+package mirror
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/go-zookeeper/zk"
+
+	"github.com/rollcall-config/rollcall/internal/wire"
+	"github.com/rollcall-config/rollcall/web/internal/loop"
+	"github.com/rollcall-config/rollcall/web/internal/store"
+)
+
+// pipelined is how many requests about one scope's entries are under way at once.
+const pipelined = 32
+
+// node is a znode as it was read.
+type node struct {
+	path    string
+	exists  bool
+	data    string
+	version int32
+}
+
+func (m *Mirror) read(ctx context.Context, path string) (node, error) {
+	data, version, err := m.conn.Get(ctx, path)
+	if errors.Is(err, zk.ErrNoNode) {
+		return node{path: path}, nil
+	}
+	return node{path, true, string(data), version}, err
+}
+
+// write gives a node its number, unless it has it already. It fails if the node has changed since it was read.
+func (m *Mirror) write(ctx context.Context, n node, number int64) (err error) {
+	if !n.exists {
+		err = m.conn.Create(ctx, n.path, []byte(decimal(number)))
+	} else if n.data != decimal(number) {
+		err = m.conn.Set(ctx, n.path, []byte(decimal(number)), n.version)
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", n.path, err)
+	}
+	return nil
+}
+
+// untilSettled starts over when another writer was faster.
+func untilSettled(attempt func() error) (err error) {
+	for range 10 {
+		err = attempt()
+		if !errors.Is(err, zk.ErrBadVersion) && !errors.Is(err, zk.ErrNodeExists) && !errors.Is(err, zk.ErrNoNode) {
+			break
+		}
+	}
+	return err
+}
+
+// syncScope writes a scope's node last, so that its generation says up to where the entries' nodes are right.
+func (m *Mirror) syncScope(ctx context.Context, q store.Queries, scope store.Scope, everyEntry bool) error {
+	n, err := m.read(ctx, wire.ScopeNode(m.prefix, scope.Name()))
+	if err != nil {
+		return err
+	}
+	if !n.exists { // or its first entry would make it, with no number
+		if err := m.write(ctx, n, 0); err != nil {
+			return err
+		}
+		n = node{path: n.path, exists: true, data: decimal(0)}
+	}
+	if scope, err = q.ScopeByID(scope.ID); err != nil {
+		return err
+	}
+	mirrored, err := strconv.ParseInt(n.data, 10, 64)
+	if everyEntry || err != nil || mirrored > scope.Generation {
+		mirrored = 0
+	}
+	if mirrored != scope.Generation {
+		if err := m.syncEntries(ctx, q, scope, mirrored); err != nil {
+			return err
+		}
+	}
+	return m.write(ctx, n, scope.Generation)
+}
+
+func (m *Mirror) syncEntries(ctx context.Context, q store.Queries, scope store.Scope, after int64) error {
+	revisions := map[string]int64{}
+	readDatabase := func() error {
+		rows, err := q.EntryNodes(scope.ID, after)
+		for _, row := range rows {
+			revisions[wire.EntryNode(m.prefix, scope.Name(), wire.Ref{Kind: row.Kind, Name: row.Name})] = row.Revision
+		}
+		return err
+	}
+	if err := readDatabase(); err != nil {
+		return err
+	}
+	var nodes []*node
+	for path := range revisions {
+		nodes = append(nodes, &node{path: path})
+	}
+	err := loop.Each(nodes, pipelined, func(n *node) (err error) {
+		*n, err = m.read(ctx, n.path)
+		return err
+	})
+	nodes = slices.DeleteFunc(nodes, func(n *node) bool { return n.data == decimal(revisions[n.path]) })
+	if err != nil || len(nodes) == 0 {
+		return err
+	}
+	// A node may differ because it is newer than the first reading.
+	if err := readDatabase(); err != nil {
+		return err
+	}
+	return loop.Each(nodes, pipelined, func(n *node) error { return m.write(ctx, *n, revisions[n.path]) })
+}

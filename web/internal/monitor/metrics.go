@@ -1,0 +1,87 @@
+package monitor
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/rollcall-config/rollcall/internal/adminapi"
+	"github.com/rollcall-config/rollcall/web/internal/rollout"
+	"github.com/rollcall-config/rollcall/web/internal/store"
+)
+
+// maxFlaggedScopes bounds the series that have a scope as a label.
+const maxFlaggedScopes = 100
+
+var (
+	databaseUp  = prometheus.NewDesc("rollcall_database_up", "Whether this replica reaches the database.", nil, nil)
+	zooKeeperUp = prometheus.NewDesc("rollcall_zookeeper_up", "Whether this replica has a ZooKeeper session.", nil, nil)
+	instances   = prometheus.NewDesc("rollcall_instances", "Instances of all replicas, by state.", []string{"state"}, nil)
+	flagged     = prometheus.NewDesc("rollcall_instances_flagged", "Live instances that lag, have drifted or are unhealthy.", []string{"flag"}, nil)
+	scopeFlags  = prometheus.NewDesc("rollcall_scope_instances_flagged", "The same, and rejections, for the first 100 scopes that have any.", []string{"scope", "flag"}, nil)
+	rollouts    = prometheus.NewDesc("rollcall_rollouts", "Rollouts under way, by state.", []string{"state"}, nil)
+	schedules   = prometheus.NewDesc("rollcall_schedules", "Scheduled publishes and reverts, by state.", []string{"state"}, nil)
+)
+
+func (m *Monitor) metrics() http.Handler {
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}), standing{m})
+	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{})
+}
+
+// standing reads the standing check at each scrape.
+type standing struct{ *Monitor }
+
+// Describe names nothing, which spares the registry a read of the database.
+func (standing) Describe(chan<- *prometheus.Desc) {}
+
+func (s standing) Collect(out chan<- prometheus.Metric) {
+	gauge := func(desc *prometheus.Desc, value int, labels ...string) {
+		out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, float64(value), labels...)
+	}
+	one := map[bool]int{true: 1}
+	if s.ZooKeeperUp != nil {
+		gauge(zooKeeperUp, one[s.ZooKeeperUp()])
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
+	defer cancel()
+	overview, err := s.Fleet.Overview(s.Store.With(ctx))
+	if gauge(databaseUp, one[err == nil]); err != nil {
+		return
+	}
+	c := overview.Counts
+	for state, count := range map[string]int{"applied": c.Applied, "pending": c.Pending, "rejected": c.Rejected, "gone": c.Gone} {
+		gauge(instances, count, state)
+	}
+	for flag, count := range flags(c) {
+		gauge(flagged, count, flag)
+	}
+	for _, scope := range overview.Flagged[:min(len(overview.Flagged), maxFlaggedScopes)] {
+		gauge(scopeFlags, scope.Counts.Rejected, scope.Scope, "rejected")
+		for flag, count := range flags(scope.Counts) {
+			gauge(scopeFlags, count, scope.Scope, flag)
+		}
+	}
+	phases := map[string]int{string(rollout.Running): 0, string(rollout.Paused): 0, string(rollout.Waiting): 0}
+	for _, staged := range overview.Rollouts {
+		phases[staged.State]++
+	}
+	for phase, count := range phases {
+		gauge(rollouts, count, phase)
+	}
+	states := map[string]int{store.ScheduleWaiting: 0, store.ScheduleFailed: 0}
+	for _, schedule := range overview.Schedules {
+		states[schedule.State]++
+	}
+	for state, count := range states {
+		gauge(schedules, count, state)
+	}
+}
+
+func flags(c adminapi.Counts) map[string]int {
+	return map[string]int{"lagging": c.Lagging, "drifted": c.Drifted, "unhealthy": c.Unhealthy}
+}

@@ -1,0 +1,67 @@
+// Package monitor serves what load balancers and monitoring read: health, readiness and metrics.
+package monitor
+
+import (
+	"log/slog"
+	"net/http"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/rollcall-config/rollcall/web/internal/access"
+	"github.com/rollcall-config/rollcall/web/internal/fleet"
+	"github.com/rollcall-config/rollcall/web/internal/refusal"
+	"github.com/rollcall-config/rollcall/web/internal/store"
+)
+
+// Monitor reports on one replica.
+type Monitor struct {
+	Store  *store.Store
+	Tokens *access.Tokens
+	Fleet  *fleet.Fleet
+	// DatabaseUp and ZooKeeperUp answer from memory. ZooKeeperUp is nil without ZooKeeper.
+	DatabaseUp, ZooKeeperUp func() bool
+	// Closing closes when the replica starts to shut down.
+	Closing <-chan struct{}
+	Logger  *slog.Logger
+}
+
+// Register adds the routes to a router.
+func (m *Monitor) Register(router gin.IRouter) {
+	probes := []string{http.MethodGet, http.MethodHead}
+	router.Match(probes, "/healthz", func(c *gin.Context) { c.JSON(http.StatusOK, gin.H{"status": "up"}) })
+	router.Match(probes, "/readyz", m.ready)
+	metrics := m.metrics()
+	router.GET("/metrics", func(c *gin.Context) {
+		caller, err := m.Tokens.Authenticate(c.Request.Context(), access.Bearer(c.GetHeader("Authorization")))
+		if err == nil {
+			err = caller.CheckRole(access.Monitor)
+		}
+		if err != nil {
+			refusal.Abort(c, err, m.Logger)
+			return
+		}
+		metrics.ServeHTTP(c.Writer, c.Request)
+	})
+}
+
+// ready stays 200 without the database, unless the query asks for writes: were every
+// replica taken out of service then, an outage of writes would become one of delivery.
+func (m *Monitor) ready(c *gin.Context) {
+	state := map[bool]string{true: "up", false: "unreachable"}
+	code, body := http.StatusOK, gin.H{"status": "ready", "database": state[true]}
+	if m.ZooKeeperUp != nil {
+		body["zookeeper"] = state[m.ZooKeeperUp()]
+	}
+	if !m.DatabaseUp() {
+		body["status"], body["database"] = "read-only", state[false]
+		if c.Request.URL.Query().Has("writes") {
+			code = http.StatusServiceUnavailable
+		}
+	}
+	select {
+	case <-m.Closing:
+		code, body["status"] = http.StatusServiceUnavailable, "stopping"
+	default:
+	}
+	c.JSON(code, body)
+}

@@ -1,0 +1,66 @@
+package publish
+
+import (
+	"context"
+
+	"github.com/rollcall-config/rollcall/internal/adminapi"
+	"github.com/rollcall-config/rollcall/internal/format/schema"
+	"github.com/rollcall-config/rollcall/internal/wire"
+	"github.com/rollcall-config/rollcall/web/internal/access"
+	"github.com/rollcall-config/rollcall/web/internal/release"
+	"github.com/rollcall-config/rollcall/web/internal/store"
+)
+
+// SetSchema attaches a schema to a file name in all of an app's scopes, and names the stable releases that break it.
+func (p *Publisher) SetSchema(ctx context.Context, caller *access.Principal, app string, request adminapi.SchemaRequest) (result adminapi.SchemaResult, err error) {
+	if err := wire.CheckScopePart(app); err != nil {
+		return result, adminapi.Refuse(adminapi.Invalid, "the app's name %v", err)
+	}
+	ref := wire.Ref{Kind: wire.File, Name: request.File}
+	if err := ref.Check(); err != nil {
+		return result, adminapi.Refuse(adminapi.Invalid, "%v", err)
+	}
+	rules, err := schema.Compile([]byte(request.Text))
+	if err != nil {
+		return result, adminapi.Refuse(adminapi.Invalid, "the schema cannot be used: %v", err)
+	}
+	if result.Violations, err = violations(p.store.With(ctx), app, ref, rules); err != nil {
+		return result, err
+	}
+	return result, p.write(ctx, func(tx *store.Tx) error {
+		return tx.SaveSchema(store.Schema{App: app, File: ref.Name, Text: request.Text, Author: caller.Actor(), Updated: store.Now()})
+	})
+}
+
+func violations(q store.Queries, app string, ref wire.Ref, rules *schema.Schema) ([]adminapi.Finding, error) {
+	scopes, err := q.Scopes(app)
+	if err != nil {
+		return nil, err
+	}
+	var findings []adminapi.Finding
+	for _, scope := range scopes {
+		stable, err := q.Snapshot(scope.ID, scope.Stable)
+		if err != nil {
+			return nil, err
+		}
+		if entry, present := stable.Resolved[ref]; present && !scope.Archived {
+			for _, finding := range release.CheckSchema(rules, entry, stable.Own) {
+				finding.Scope = scope.Name().String()
+				findings = append(findings, finding)
+			}
+		}
+	}
+	findings, _ = release.Split(findings)
+	return findings, nil
+}
+
+// DeleteSchema detaches a schema.
+func (p *Publisher) DeleteSchema(ctx context.Context, app, file string) error {
+	return p.write(ctx, func(tx *store.Tx) error {
+		found, err := tx.DeleteSchema(app, file)
+		if err == nil && !found {
+			return adminapi.Refuse(adminapi.NotFound, "%.80q has no schema for %.200q", app, file)
+		}
+		return err
+	})
+}

@@ -1,0 +1,163 @@
+package e2e
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/spf13/cobra"
+
+	"github.com/rollcall-config/rollcall/e2e/internal/rig"
+	"github.com/rollcall-config/rollcall/internal/adminapi"
+	"github.com/rollcall-config/rollcall/internal/cli"
+	"github.com/rollcall-config/rollcall/internal/testenv"
+)
+
+// tour is one user's way through every admin command. A step is a command line, and texts that its stdout holds.
+// Those of a line that starts with "!" are on stderr, and it exits 1.
+var tour = [][]string{
+	{"login"},
+	{"whoami", "admin"},
+	{"scopes create shop/qa", "shop/default/qa: created"},
+	{"schema set shop app.yaml DIR/schema.json", "attached"},
+	{"schema list shop", "app.yaml"},
+	{"schema get shop app.yaml", `"maximum"`},
+	{"check shop/qa DIR/app.yaml", "valid yaml"},
+	{"publish shop/qa DIR/app.yaml --item rate=1 --secret key=opensesame -m first", "published r1"},
+	{"publish shop/qa DIR/app.yaml", "no change, still r1"},
+	{"!set shop/qa app.yaml pool 500", "app.yaml:2", "pool"},
+	{"schema delete shop app.yaml", "detached"},
+	{"scopes copy shop/qa shop/prod", "created from shop/default/qa"},
+	{"scopes", "shop/default/prod", "r1"},
+	{"set shop/qa app.yaml pool 6 --draft", "changed", "file:app.yaml"},
+	{"draft save shop/qa --item extra=1", "added", "item:extra"},
+	{"draft discard shop/qa extra", "file:app.yaml"},
+	{"draft show shop/qa", "file:app.yaml"},
+	{"diff shop/qa --draft", "-pool: 5", "+pool: 6"},
+	{"draft publish shop/qa", "published r2"},
+	{"!set shop/qa app.yaml pool 7 --base 1", "+pool: 6"},
+	{"set shop/qa app.yaml host qa", "published r3"},
+	{"get shop/qa app.yaml --revision 1", "pool: 5"},
+	{"get shop/qa app.yaml --keys", `"pool": "6"`},
+	{"entries shop/qa", "app.yaml", "rate", adminapi.Masked},
+	{"entries shop/qa app.yaml", "host", "own"},
+	{"history shop/qa", "r3 (stable)", "first"},
+	{"diff shop/qa 1 3 --keys", "- pool = 5", "+ host = qa"},
+	{"search POOL", "shop/default/prod", "app.yaml#pool"},
+	{"specific mark shop/prod app.yaml#host", "app.yaml#host"},
+	{"specific list shop/prod", "app.yaml#host"},
+	{"compare shop/qa shop/prod", "app.yaml#pool", "db (specific)"},
+	{"envs shop --all", "shop/default/qa r3", "item:rate"},
+	{"promote shop/qa shop/prod", "shop/default/prod: published r2"},
+	{"get shop/prod app.yaml", "host: db\npool: 6\n"},
+	{"specific unmark shop/prod app.yaml#host"},
+	{"export shop/prod DIR/out.zip", "exported r2"},
+	{"import shop/2/prod DIR/out.zip --create", "published r1 (new scope)"},
+	{"apply DIR/tree", "pay/default/prod: published r1"},
+	{"publish pay/prod --extends shop/2/prod", "extends shop/2/prod"},
+	{"scopes show shop/2/prod", "extended by pay/default/prod"},
+	{"scopes archive shop/qa", "archived"},
+	{"!publish shop/qa --item rate=2", "archived"},
+	{"scopes list --archived", "archived"},
+	{"scopes unarchive shop/qa", "unarchived"},
+	{"get shop/qa key --reveal", "opensesame"},
+	{"reveals", "item:key"},
+	{"publish shop/qa --item rate=2 --at 1h", "will publish at", "schedule 1"},
+	{"schedule list shop/qa", "waiting", "item:rate"},
+	{"schedule cancel shop/qa 1", "cancelled"},
+	{"plan set prod --stages zone=none,100% --bake 1m", "zone=none,100% (bake 1m0s)"},
+	{"plan list", "zone=none"},
+	{"rollout preview shop/prod", "the rollout would wait here"},
+	{"publish shop/prod --item rate=3", "published r3", "in stages zone=none"},
+	{"rollout pause shop/prod", "paused"},
+	{"rollout status shop/prod", "paused"},
+	{"rollout resume shop/prod", "stage 1 of 2"},
+	{"overview", "Rollouts:", "shop/default/prod"},
+	{"rollout abort shop/prod", "turned back"},
+	{"publish shop/prod --item rate=4", "published r4"},
+	{"rollout promote shop/prod", "rolled out"},
+	{"plan delete prod", "no default plan"},
+	{"rollback shop/prod 2", "published r5"},
+	{"wait shop/prod"},
+	{"status shop/prod", "r5", "no instance is listening"},
+	{"token create ci --role admin --expires 90d"},
+	{"token list", "ci"},
+	{"token revoke ci", "revoked"},
+}
+
+func TestEveryAdminCommandWorksAsTextAndAsJSON(t *testing.T) {
+	t.Parallel()
+	for mode, newSite := range map[string]func(testing.TB) *rig.Site{"--json=false": rig.Production, "--json": rig.Embedded} {
+		t.Run(mode, func(t *testing.T) {
+			t.Parallel()
+			site := newSite(t)
+			site.StartServer()
+			dir := rig.Folder(t, files{
+				"app.yaml": "host: db\npool: 5\n", "schema.json": `{"properties": {"pool": {"maximum": 100}}}`, "tree/pay/default/prod/a.txt": "a",
+			})
+			for _, step := range tour {
+				line, fails := strings.CutPrefix(step[0], "!")
+				cmd := site.AdminCommand(append(strings.Fields(strings.ReplaceAll(line, "DIR", dir)), mode)...)
+				cmd.Stdin = strings.NewReader(site.AdminPassword)
+				switch got := rig.Start(t, cmd).Wait(); {
+				case fails:
+					got.Want(1, step[1:]...)
+				case mode != "--json":
+					contains(t, got.Want(0).Stdout, step[1:]...)
+				case !json.Valid([]byte(got.Want(0).Stdout)):
+					t.Fatalf("%s printed %q", line, got.Stdout)
+				}
+			}
+			for typed, want := range (files{"get sh": "shop/prod", "get shop/qa a": "app.yaml", "set shop/qa app.yaml p": "pool", "rollback shop/qa r": "r3"}) {
+				contains(t, site.Must(append([]string{"__complete"}, strings.Fields(typed)...)...), want+"\n")
+			}
+		})
+	}
+}
+
+func TestTheTourLeavesOutNoCommand(t *testing.T) {
+	root := cli.Root()
+	var toured []*cobra.Command
+	for _, step := range tour {
+		command, _, err := root.Find(strings.Fields(strings.TrimPrefix(step[0], "!")))
+		must(t, err)
+		toured = append(toured, command)
+	}
+	var walk func(*cobra.Command)
+	walk = func(command *cobra.Command) {
+		if command.Runnable() && !slices.Contains(toured, command) {
+			t.Errorf("the tour lacks %s", command.CommandPath())
+		}
+		for _, child := range command.Commands() {
+			walk(child)
+		}
+	}
+	walk(root)
+}
+
+func TestScheduledAndTemporaryChangesHappenByThemselves(t *testing.T) {
+	onBothStores(t, func(t *testing.T, site *rig.Site) {
+		site.StartServer()
+		site.Publish(shop, limits, "level=info")
+		agent := site.StartAgent(shop)
+		site.Must("set", shop, limits, "level", "warn", "--at", "2s")
+		agent.AwaitFile(limits, "level=warn")
+		site.Must("set", shop, limits, "level", "debug", "--revert-after", "1s")
+		site.AwaitApplied(shop, 4, 1)
+		equal(t, "the agent's file", agent.File(limits), "level=warn")
+		equal(t, "the temporary release", site.Must("get", shop, limits, "--revision", "3"), "level=debug")
+	})
+}
+
+func TestWaitNamesTheInstanceThatDoesNotAnswer(t *testing.T) {
+	t.Parallel()
+	site := rig.Embedded(t)
+	server := site.StartServer("--heartbeat", "1m")
+	site.Publish(shop, limits, "pool.max=5")
+	link := testenv.NewRelay(t, strings.TrimPrefix(server.URL, "http://"))
+	site.StartAgent(shop, "--instance", "cut-off", "--server", "http://"+link.Addr)
+	site.AwaitApplied(shop, 1, 1)
+	link.Silence()
+	site.Run("set", shop, limits, "pool.max", "6", "--wait", "--timeout", "2s").Want(1, "gave up after 2s", "no answer from cut-off")
+}

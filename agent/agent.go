@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"os"
 	"sync"
+	"time"
 
 	"github.com/rollcall-config/rollcall/agent/internal/config"
 	"github.com/rollcall-config/rollcall/internal/version"
@@ -38,7 +39,8 @@ func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io
 
 	var output sync.Mutex
 	stdout, stderr = shared(stdout, &output), shared(stderr, &output)
-	a := &agent{config: c, log: newLogger(c, stderr)}
+	a := &agent{config: c, log: newLogger(c, stderr), shrink: time.AfterFunc(shrinkAfter, freeMemory)}
+	defer a.shrink.Stop()
 	if c.Exec != nil {
 		if err := a.newChild(stdin, stdout, stderr); err != nil {
 			fmt.Fprintln(stderr, "rollcall-agent:", err)

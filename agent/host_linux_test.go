@@ -68,13 +68,21 @@ func TestIdleAgentNeedsAtMost20MiB(t *testing.T) {
 	h.awaitApplied(1)
 	get("http://127.0.0.1:" + port + "/metrics")
 
-	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", agent.process.Pid))
-	h.must(err)
-	_, line, _ := strings.Cut(string(status), "VmRSS:")
-	var kibibytes int
-	_, err = fmt.Sscan(line, &kibibytes)
-	h.must(err)
-	if t.Logf("RSS is %d KiB", kibibytes); kibibytes > 20<<10 {
+	resident := func() (kibibytes int) {
+		status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", agent.process.Pid))
+		h.must(err)
+		_, line, _ := strings.Cut(string(status), "VmRSS:")
+		_, err = fmt.Sscan(line, &kibibytes)
+		h.must(err)
+		return kibibytes
+	}
+	if t.Logf("RSS is %d KiB", resident()); resident() > 20<<10 {
 		t.Fail()
 	}
+
+	h.publish(append(entries, file("large.bin", strings.Repeat("x", wire.MaxFileSize)))...)
+	h.awaitApplied(2)
+	h.publish(entries...)
+	h.awaitApplied(3)
+	testenv.Eventually(t, "the memory of a large release to be handed back", func() bool { return resident() <= 20<<10 })
 }

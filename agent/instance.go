@@ -48,6 +48,7 @@ func (a *agent) addInstance(scope *config.Scope) (err error) {
 			if in.patience != nil {
 				in.patience.Stop()
 			}
+			defer a.shrink.Reset(shrinkAfter)
 			return in.keeper.Apply(ctx, release)
 		},
 	}
@@ -106,13 +107,9 @@ func (in *instance) follow(ctx context.Context) {
 
 // once limits the wait for a release, and not the time that its commands take.
 func (in *instance) once(ctx context.Context, timeout time.Duration) error {
-	waiting, giveUp := context.WithCancel(ctx)
-	defer giveUp()
-	in.patience = time.AfterFunc(timeout, giveUp)
+	waiting, giveUp := context.WithCancelCause(ctx)
+	defer giveUp(nil)
+	in.patience = time.AfterFunc(timeout, func() { giveUp(fmt.Errorf("gave up after %s", timeout)) })
 	defer in.patience.Stop()
-	err := in.client.Once(waiting)
-	if err != nil && waiting.Err() != nil && ctx.Err() == nil {
-		return fmt.Errorf("gave up after %s: %w", timeout, err)
-	}
-	return err
+	return in.client.Once(waiting)
 }

@@ -102,7 +102,7 @@ func (c *Client) awaitQuiet(ctx context.Context) {
 // settle answers the newest release, and returns its rejection. One that was rejected before is tried only if again is set.
 func (c *Client) settle(ctx context.Context, again bool) error {
 	if ctx.Err() != nil {
-		return ctx.Err()
+		return context.Cause(ctx)
 	}
 	c.mu.Lock()
 	release, running, earlier := c.offered, c.running, c.rejection

@@ -61,7 +61,7 @@ func (r *receiver) awaitOffer(ctx context.Context) error {
 		sleep(ctx, pauses.NextBackOff())
 	}
 	if cause == nil {
-		return ctx.Err()
+		return context.Cause(ctx)
 	}
-	return fmt.Errorf("no config for %s, and no last good copy (%w): %w", r.options.Scope, ctx.Err(), cause)
+	return fmt.Errorf("no config for %s, and no last good copy (%w): %w", r.options.Scope, context.Cause(ctx), cause)
 }

@@ -23,8 +23,7 @@ test:
 	$(MAKE) -j1 test-go test-e2e test-browser
 
 install-and-check-console: install-test-tools
-	$(MAKE) lint-console
-	$(MAKE) check-generated
+	$(MAKE) lint-console check-generated
 
 install-test-tools:
 	@scripts/install-test-tools.sh

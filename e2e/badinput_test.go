@@ -81,6 +81,9 @@ func TestBadInputGetsOneMessageAndChangesNothing(t *testing.T) {
 			}
 		}
 
+		status, _ := announcePublish(t, site, 1<<30)
+		equal(t, "the answer to a body of 1 GiB, before it is sent", status, http.StatusRequestEntityTooLarge)
+
 		site.StartAgent("shop/1.0/prd", "--once").Wait().Want(1, shop)
 		equal(t, "the scopes and the history", state(), before)
 	})

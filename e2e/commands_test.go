@@ -19,7 +19,9 @@ import (
 var tour = [][]string{
 	{"login"},
 	{"whoami", "admin"},
+	{"!publish shop/qa DIR/app.yaml", "--create"},
 	{"scopes create shop/qa", "shop/default/qa: created"},
+	{"!export shop/qa DIR/out.zip", "no release"},
 	{"schema set shop app.yaml DIR/schema.json", "attached"},
 	{"schema list shop", "app.yaml"},
 	{"schema get shop app.yaml", `"maximum"`},
@@ -75,7 +77,7 @@ var tour = [][]string{
 	{"rollout resume shop/prod", "stage 1 of 2"},
 	{"overview", "Rollouts:", "shop/default/prod"},
 	{"rollout abort shop/prod", "turned back"},
-	{"publish shop/prod --item rate=4", "published r4"},
+	{"!publish shop/prod --item rate=4 --wait", "r4: no instance is listening"},
 	{"rollout promote shop/prod", "rolled out"},
 	{"plan delete prod", "no default plan"},
 	{"rollback shop/prod 2", "published r5"},

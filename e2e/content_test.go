@@ -102,6 +102,9 @@ func TestExportAndImportKeepEveryByte(t *testing.T) {
 		site.StartServer()
 		site.Must("publish", shop, rig.Folder(t, contents), "--create", "--item", "country=NO", "--secret", "key=opensesame")
 		site.Publish(shop, "legacy.conf", legacy, "--format", "properties", "--charset", "gbk")
+		local := rig.Folder(t, files{"legacy.conf": legacy, "logo.png": contents["logo.png"]})
+		contains(t, site.Must("check", shop, filepath.Join(local, "legacy.conf")), "valid properties")
+		contains(t, site.Must("check", shop, filepath.Join(local, "logo.png")), "valid binary")
 		for i, name := range []string{"shop.zip", "shop"} {
 			path, target := filepath.Join(t.TempDir(), name), fmt.Sprintf("copy%d/prod", i)
 			site.Run("export", shop, path).Want(0, "item:key")

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/rollcall-config/rollcall/e2e/internal/rig"
@@ -89,9 +90,14 @@ func TestAStoppedServerLosesNothingAndStopsNobody(t *testing.T) {
 		agent, service := site.StartAgent(shop, "--watch", "stream"), site.StartService(shop)
 		site.AwaitApplied(shop, 1, 2)
 		stream := openStream(t, server, site.ClientToken())
+		const body = `{"changes": [{"kind": "item", "name": "late", "text": "in time"}]}`
+		status, finish := announcePublish(t, site, len(body))
+		equal(t, "the answer to the head of a publish", status, http.StatusContinue)
 
-		server.Stop()
+		server.Signal(syscall.SIGTERM)
 		must(t, <-stream)
+		equal(t, "the answer to the publish that was under way", finish(body), http.StatusOK)
+		server.Wait().Want(0)
 		lacks(t, "the server's log", server.Log(), "level=ERROR", site.AdminToken, site.AdminPassword, site.ClientToken())
 		site.Run("status", shop).Want(1, "cannot reach the server")
 		equal(t, "the service's value", service.MaxConns(), 5)
@@ -101,10 +107,10 @@ func TestAStoppedServerLosesNothingAndStopsNobody(t *testing.T) {
 		agent.AwaitFile(limits, "pool.max=5")
 
 		server.Start()
-		equal(t, "the next release", site.Must("set", shop, limits, "pool.max", "6"), shop+": published r2\n")
+		equal(t, "the next release", site.Must("set", shop, limits, "pool.max", "6"), shop+": published r3\n")
 		agent.AwaitFile(limits, "pool.max=6")
 		service.AwaitMaxConns(6)
-		site.AwaitApplied(shop, 2, 2)
+		site.AwaitApplied(shop, 3, 2)
 	})
 }
 

@@ -2,11 +2,13 @@
 package e2e
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"fmt"
 	"io"
 	"log/slog"
+	"net"
 	"net/http"
 	"net/url"
 	"os"
@@ -92,6 +94,27 @@ func relayTo(t *testing.T, database string) (*testenv.Relay, string) {
 	relay := testenv.NewRelay(t, address.Host)
 	address.Host = relay.Addr
 	return relay, address.String()
+}
+
+// announcePublish sends the head of a publish to shop and waits for the server's first answer.
+// If that is 100 Continue, finish sends the body and returns the final one.
+func announcePublish(t *testing.T, site *rig.Site, size int) (status int, finish func(body string) int) {
+	conn, err := net.Dial("tcp", strings.TrimPrefix(site.URLs(), "http://"))
+	must(t, err)
+	t.Cleanup(func() { conn.Close() })
+	must(t, conn.SetDeadline(time.Now().Add(time.Minute)))
+	answers := bufio.NewReader(conn)
+	send := func(text string) int {
+		_, err := io.WriteString(conn, text)
+		must(t, err)
+		response, err := http.ReadResponse(answers, nil)
+		must(t, err)
+		defer response.Body.Close()
+		return response.StatusCode
+	}
+	const head = "POST %s/scopes/%s/releases HTTP/1.1\r\nHost: %s\r\nAuthorization: Bearer %s\r\n" +
+		"Content-Type: application/json\r\nContent-Length: %d\r\nExpect: 100-continue\r\n\r\n"
+	return send(fmt.Sprintf(head, adminapi.BasePath, shop, conn.RemoteAddr(), site.AdminToken, size)), send
 }
 
 // unusedAddress is a loopback address on which nothing listens.

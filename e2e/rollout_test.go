@@ -155,10 +155,47 @@ func TestARolloutOutlivesEachReplicaWithZooKeeperDown(t *testing.T) {
 	}
 }
 
-func TestOnlyADeathTurnsARolloutBack(t *testing.T) {
-	const heartbeat, grace = time.Second, 3 * time.Second
+// With these settings an instance has died after deadly, which is how long the tests make an outage last.
+const deadly = 6 * time.Second
+
+var quickDeaths = []string{"--heartbeat", "1s", "--grace", "4s"}
+
+// wantUnharmed fails unless the rollouts of these scopes still wait, by the time that the canary
+// of dies/prod, which is killed now, has turned its own back.
+func wantUnharmed(t *testing.T, site *rig.Site, victim host, scopes ...string) {
+	t.Helper()
+	victim.Kill()
+	site.Run("wait", "dies/prod", "--timeout", "50s").Want(1, "h1 died")
+	equal(t, "the stable revision", site.AwaitApplied("dies/prod", 1, 1).Revision, 1)
+	for _, scope := range scopes {
+		rollout := rig.JSON[adminapi.Progress](site, "rollout", "status", scope).Release.Rollout
+		if rollout.State != "waiting" || len(rollout.Failures) > 0 {
+			t.Errorf("%s: %+v", scope, rollout)
+		}
+	}
+}
+
+func TestAnOutageOfTheDatabaseAndZooKeeperIsNoDeath(t *testing.T) {
+	t.Parallel()
+	site := rig.Production(t)
+	database, throughLink := relayTo(t, site.Database)
+	zookeeper := testenv.NewRelay(t, site.ZooKeeper)
+	site.Database, site.ZooKeeper = throughLink, zookeeper.Addr
+	site.StartServer(quickDeaths...)
+	site.StartServer(quickDeaths...)
+	victim, _ := startCanary(t, site, "dies/prod")
+	startCanary(t, site, "lives/prod")
+
+	zookeeper.Cut()
+	database.Cut()
+	time.Sleep(deadly)
+	database.Restore()
+	wantUnharmed(t, site, victim, "lives/prod")
+}
+
+func TestACleanStopAOnceRunAndAServerRestartAreNoDeaths(t *testing.T) {
 	onBothStores(t, func(t *testing.T, site *rig.Site) {
-		server := site.StartServer("--heartbeat", heartbeat.String(), "--grace", grace.String())
+		server := site.StartServer(quickDeaths...)
 		canaries := map[string]host{}
 		for _, scope := range []string{"dies/prod", "stops/prod", "once/prod", "lives/prod"} {
 			canaries[scope], _ = startCanary(t, site, scope)
@@ -175,19 +212,9 @@ func TestOnlyADeathTurnsARolloutBack(t *testing.T) {
 		equal(t, "the file of the --once run", once.File(limits), "pool=9\n")
 
 		server.Kill()
-		time.Sleep(2*heartbeat + grace) // the outage, long enough to count as death if it counted
+		time.Sleep(deadly)
 		server.Start()
-
-		// By the time that this one counts as dead, the others have been silent for longer.
-		canaries["dies/prod"].Kill()
-		site.Run("wait", "dies/prod", "--timeout", "50s").Want(1, "h1 died")
-		equal(t, "the stable revision", site.AwaitApplied("dies/prod", 1, 1).Revision, 1)
-		for _, scope := range []string{"stops/prod", "once/prod", "lives/prod"} {
-			rollout := rig.JSON[adminapi.Progress](site, "rollout", "status", scope).Release.Rollout
-			if rollout.State != "waiting" || len(rollout.Failures) > 0 {
-				t.Errorf("%s: %+v", scope, rollout)
-			}
-		}
+		wantUnharmed(t, site, canaries["dies/prod"], "stops/prod", "once/prod", "lives/prod")
 		site.Run("rollout", "resume", "lives/prod", "--wait").Want(0, "2 of 2 applied")
 	})
 }

@@ -3,10 +3,8 @@
 set -eu
 cd "$(dirname "$0")/../frontend"
 
-types=src/api/schema.ts
 scratch=$(mktemp -d)
-cp -p "$types" "$scratch/types"
-trap 'cp -p "$scratch/types" "$types"; rm -rf "$scratch"' EXIT
+trap 'rm -rf "$scratch"' EXIT
 trap 'exit 1' HUP INT TERM
 
 stale() {
@@ -14,8 +12,7 @@ stale() {
 	exit 1
 }
 
-npm run --silent generate
-cmp -s "$types" "$scratch/types" || stale "$types"
+npm run --silent generate -- --check || stale src/api/schema.ts
 
 npm run --silent build -- --outDir "$scratch/dist" --logLevel warn
 diff -rq dist "$scratch/dist" >&2 || stale dist

@@ -130,10 +130,13 @@ func inBackground(run func(context.Context) error, fail func(error)) (stop func(
 	}
 }
 
-// programName is how to start this program again. What `go run` builds has no lasting path.
+// programName is how to start this program again, from any folder. What `go run` builds has no lasting path.
 func programName() string {
 	if strings.Contains(os.Args[0], "go-build") {
 		return "go run ./cmd/rollcall"
+	}
+	if path, err := filepath.Abs(os.Args[0]); err == nil && filepath.Base(os.Args[0]) != os.Args[0] {
+		return path
 	}
 	return os.Args[0]
 }

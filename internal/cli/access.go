@@ -32,9 +32,6 @@ func (p *program) token() *cobra.Command {
 		})
 	})
 	revoke := p.command(spec{use: "revoke TOKEN-NAME", short: "Revoke a token", examples: []string{"token revoke shop-prod"}}, func(c *invocation) error {
-		if c.args[0] == "" {
-			return usagef("TOKEN-NAME is empty")
-		}
 		return show(c, adminapi.RevokeToken, adminapi.TokenPath{Name: c.args[0]}, func(adminapi.None) { c.out.line("%s: revoked", c.args[0]) })
 	})
 	return group("token", "Create, list and revoke tokens", "", p.tokenCreate(), list, revoke)
@@ -85,6 +82,9 @@ func (p *program) login() *cobra.Command {
 		var err error
 		if credentials.Password, err = c.readPassword(credentials.Username); err != nil {
 			return err
+		}
+		if credentials.Password == "" {
+			return usagef("no password was given, at the terminal or on stdin")
 		}
 		transport := &csrfTransport{next: c.client.HTTP.Transport}
 		c.client.Token, c.client.HTTP.Transport = "", transport

@@ -106,6 +106,11 @@ func TestWrongUsageExitsWithTwoAndAsksNoServer(t *testing.T) {
 			t.Errorf("%s: %+v, want exit 2 with %q", line, got, cause)
 		}
 	}
+	for _, args := range [][]string{{"get", "a/b", ""}, {"draft", "discard", "a/b", ""}, {"token", "revoke", ""}, {"export", "a/b", ""}} {
+		if got := run(t, nil, args...); got.code != 2 || !strings.Contains(got.stderr, "is empty") {
+			t.Errorf("%q: %+v", args, got)
+		}
+	}
 	for line, want := range map[string]int{"": 2, "token": 2, "fails": 1, "--help": 0, "help token create": 0, "--version": 0, "completion bash": 0} {
 		if got := run(t, nil, strings.Fields(line)...); got.code != want || (got.stdout != "") != (want == 0) {
 			t.Errorf("%q: %+v, want exit %d", line, got, want)

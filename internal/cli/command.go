@@ -69,6 +69,12 @@ func (p *program) command(s spec, run func(*invocation) error) *cobra.Command {
 	command.Example = "  rollcall " + strings.Join(s.examples, "\n  rollcall ")
 	command.Flags().SortFlags = false
 	command.Args = func(_ *cobra.Command, args []string) error {
+		// As a rule an empty argument is a variable that a script forgot to set.
+		for i, arg := range args[:min(len(args), len(words))] {
+			if arg == "" && words[i] != "KEY" && words[i] != "VALUE" {
+				return fmt.Errorf("%s is empty", strings.Trim(words[i], "[]."))
+			}
+		}
 		switch {
 		case len(args) < len(words)-s.optional && !strings.HasPrefix(words[len(args)], "["):
 			return fmt.Errorf("%s is missing: the form is '%s'", strings.TrimSuffix(words[len(args)], "..."), s.use)

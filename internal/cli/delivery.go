@@ -2,15 +2,21 @@ package cli
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
 	"math"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/rollcall-config/rollcall/internal/adminapi"
 )
+
+// defaultAnswerTimeout is what the server puts in a plan that names none.
+const defaultAnswerTimeout = 2 * time.Minute
 
 // planFlags describe a rollout.
 type planFlags struct {
@@ -79,7 +85,7 @@ func describePlan(plan adminapi.Plan) string {
 		when(plan.BakeSeconds > 0, "bake %s", seconds(plan.BakeSeconds)),
 		when(plan.Manual, "manual"),
 		when(plan.Tolerance > 0, "tolerance %d", plan.Tolerance),
-		when(plan.TimeoutSeconds > 0, "answer timeout %s", seconds(plan.TimeoutSeconds)),
+		when(plan.TimeoutSeconds > 0 && seconds(plan.TimeoutSeconds) != defaultAnswerTimeout, "answer timeout %s", seconds(plan.TimeoutSeconds)),
 		when(plan.MaxApplying > 0, "at most %d applying", plan.MaxApplying))
 }
 
@@ -150,6 +156,11 @@ func (f *publishFlags) publish(c *invocation, request adminapi.PublishRequest) (
 	request.Base, request.At = f.base.value, f.at.value
 	request.RevertAfterSeconds = int64(math.Ceil(f.revertAfter.seconds()))
 	outcome, err := call(c, adminapi.Publish, scopeBody(c.scope, request))
+	if problem, ok := errors.AsType[*adminapi.Problem](err); ok && problem.Code == adminapi.NotFound && !request.Create && c.flags.Lookup("create") != nil {
+		if _, missing := call(c, adminapi.GetScope, c.scope); missing != nil {
+			return fmt.Errorf("%w (--create makes a new scope)", err)
+		}
+	}
 	if err != nil {
 		return err
 	}
@@ -195,16 +206,17 @@ func (c *invocation) printOutcome(outcome adminapi.Outcome, dryRun bool) {
 		if scope.Extends != nil {
 			notes = append(notes, "extends "+cmp.Or(strings.Join(*scope.Extends, ", "), "nothing"))
 		}
+		how := aside(notes...)
 		if scope.Plan != nil {
-			notes = append(notes, "in stages "+describePlan(*scope.Plan))
+			how += ", in stages " + describePlan(*scope.Plan)
 		}
 		switch {
 		case dryRun && (scope.Changed || scope.Created):
-			c.out.line("%s: would change, for %s%s", scope.Scope, count(scope.Instances, "live instance"), aside(notes...))
+			c.out.line("%s: would change, for %s%s", scope.Scope, count(scope.Instances, "live instance"), how)
 			c.out.diff(scope.Diff, false)
 		case later:
 		case scope.Changed:
-			c.out.line("%s: published r%d%s", scope.Scope, scope.Revision, aside(notes...))
+			c.out.line("%s: published r%d%s", scope.Scope, scope.Revision, how)
 		case scope.Created:
 			c.out.line("%s: created, with no release yet", scope.Scope)
 		default:

@@ -49,6 +49,9 @@ func (p *program) export() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		if archive.Revision == 0 {
+			return fmt.Errorf("%s has no release yet", c.scope.Scope())
+		}
 		if len(archive.Secrets) > 0 {
 			c.log.line("Secrets are left out: %s", strings.Join(archive.Secrets, ", "))
 		}

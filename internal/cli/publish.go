@@ -151,11 +151,8 @@ func (p *program) check() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		request := adminapi.CheckRequest{Name: cmp.Or(name, filepath.Base(c.args[0])), Format: reading.format, Charset: reading.charset}
-		if request.Text, err = (format.File{Format: format.Text, Charset: reading.charset, Content: content}).Text(); err != nil {
-			return about(c.args[0], err)
-		}
-		result, err := call(c, adminapi.CheckFile, scopeBody(c.scope, request))
+		name = cmp.Or(name, filepath.Base(c.args[0]))
+		result, err := c.checkFile(name, content, reading)
 		if err != nil {
 			return err
 		}
@@ -168,14 +165,35 @@ func (p *program) check() *cobra.Command {
 			}
 		}
 		err = c.print(result, func() {
-			c.out.block(cmp.Or(strings.Join(lines, "\n"), OneLine(request.Name+": valid "+result.Format)))
+			c.out.block(cmp.Or(strings.Join(lines, "\n"), OneLine(name+": valid "+result.Format)))
 		})
 		if failures > 0 {
-			return errors.Join(err, fmt.Errorf("%s has %s", request.Name, count(failures, "error")))
+			return errors.Join(err, fmt.Errorf("%s has %s", name, count(failures, "error")))
 		}
 		return err
 	})
 	command.Flags().StringVar(&name, "name", "", "check it as the file of this `NAME` instead of its base name")
 	reading.add(command, "")
 	return command
+}
+
+// checkFile reads content as a publish would: in the format and charset that the scope remembers for the name, unless told.
+func (c *invocation) checkFile(name string, content []byte, reading readingFlags) (adminapi.CheckResult, error) {
+	request := adminapi.CheckRequest{Name: name, Format: reading.format, Charset: reading.charset}
+	list, err := call(c, adminapi.ListEntries, adminapi.EntriesQuery{ScopePath: c.scope})
+	if err != nil {
+		return adminapi.CheckResult{}, err
+	}
+	for _, entry := range list.Entries {
+		if entry.Kind == wire.File && entry.Name == name {
+			request.Format, request.Charset = cmp.Or(request.Format, entry.Format), cmp.Or(request.Charset, entry.Charset)
+		}
+	}
+	if implied, _ := format.ByName(name); cmp.Or(format.Format(request.Format), implied) == format.Binary {
+		return adminapi.CheckResult{Format: string(format.Binary), Keys: []adminapi.Key{}, Findings: []adminapi.Finding{}}, nil
+	}
+	if request.Text, err = (format.File{Format: format.Text, Charset: request.Charset, Content: content}).Text(); err != nil {
+		return adminapi.CheckResult{}, about(name, err)
+	}
+	return call(c, adminapi.CheckFile, scopeBody(c.scope, request))
 }

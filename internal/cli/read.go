@@ -187,9 +187,9 @@ func (p *program) history() *cobra.Command {
 			var rows [][]string
 			for _, r := range history.Releases {
 				name := revisionName(r.Revision) + aside(when(r.Revision == history.Stable, "stable"))
-				rows = append(rows, []string{name, clock(r.CreatedAt), r.Author, sample(r.Changed, r.ChangedAll, 2), describeRelease(r)})
+				rows = append(rows, []string{name, clock(r.CreatedAt), r.Author, sample(r.Changed, r.ChangedAll, 2), r.Message, releaseNote(r)})
 			}
-			c.table("There are no releases.", "REVISION\tTIME\tAUTHOR\tCHANGED\tMESSAGE", rows)
+			c.table("There are no releases.", "REVISION\tTIME\tAUTHOR\tCHANGED\tMESSAGE\tNOTE", rows)
 			if history.More {
 				c.log.line("There are older releases: add --before %d, or --limit 0.", query.Before)
 			}
@@ -200,12 +200,12 @@ func (p *program) history() *cobra.Command {
 	return command
 }
 
-func describeRelease(r adminapi.Release) string {
+func releaseNote(r adminapi.Release) string {
 	notes := []string{when(r.RollbackOf > 0, "rollback to r%d", r.RollbackOf), when(r.Cause != "", "from %s", r.Cause)}
 	if r.Rollout != nil {
 		notes = append(notes, describeRollout(*r.Rollout))
 	}
-	return strings.TrimSpace(r.Message + aside(notes...))
+	return joinSome("; ", notes...)
 }
 
 func (p *program) diff() *cobra.Command {
@@ -256,9 +256,7 @@ func (p *program) search() *cobra.Command {
 		long:     "Letter case does not matter. A secret is found by its name alone.",
 		examples: []string{"search db.internal", "search timeout --scope 'shop/*/prod'"},
 	}, func(c *invocation) error {
-		if query.Text = c.args[0]; query.Text == "" {
-			return usagef("TEXT is empty")
-		}
+		query.Text = c.args[0]
 		return show(c, adminapi.Search, query, func(result adminapi.SearchResult) {
 			var rows [][]string
 			for _, match := range result.Matches {

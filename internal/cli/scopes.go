@@ -58,7 +58,8 @@ func (p *program) listScopes(s spec) *cobra.Command {
 			for _, scope := range list.Scopes {
 				rows = append(rows, []string{scope.Name, revisionName(scope.Revision), clock(scope.UpdatedAt), scopeNote(scope)})
 			}
-			c.table("There are no scopes. 'rollcall publish SCOPE PATH --create' makes one.", "SCOPE\tREVISION\tUPDATED\tNOTE", rows)
+			none := "There are no scopes" + when(query.App != "", " of the app %q", query.App) + ". 'rollcall publish SCOPE PATH --create' makes one."
+			c.table(none, "SCOPE\tREVISION\tUPDATED\tNOTE", rows)
 		})
 	})
 	command.Flags().StringVar(&query.App, "app", "", "list only the scopes of this `APP`")

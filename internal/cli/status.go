@@ -104,7 +104,7 @@ func (c *invocation) printOverview(overview adminapi.Overview) {
 		rollouts = append(rollouts, []string{r.Scope, revisionName(r.Revision), describeRollout(r)})
 	}
 	for _, r := range overview.Recent {
-		recent = append(recent, []string{r.Scope, revisionName(r.Revision), clock(r.CreatedAt), r.Author, describeRelease(r)})
+		recent = append(recent, []string{r.Scope, revisionName(r.Revision), clock(r.CreatedAt), r.Author, r.Message, releaseNote(r)})
 	}
 	section := func(title, header string, rows [][]string) {
 		if len(rows) > 0 {
@@ -115,5 +115,5 @@ func (c *invocation) printOverview(overview adminapi.Overview) {
 	section("In need of attention:", "SCOPE\tINSTANCES", flagged)
 	section("Rollouts:", "SCOPE\tREVISION\tSTATE", rollouts)
 	section("Schedules:", scheduleHeader, scheduleRows(overview.Schedules))
-	section("Recent releases:", "SCOPE\tREVISION\tTIME\tAUTHOR\tMESSAGE", recent)
+	section("Recent releases:", "SCOPE\tREVISION\tTIME\tAUTHOR\tMESSAGE\tNOTE", recent)
 }

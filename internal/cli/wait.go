@@ -148,7 +148,7 @@ func (w *waiter) poll(ctx context.Context) (more bool) {
 		case ctx.Err() != nil:
 			return true
 		case !passing(err):
-			f.fail(err.Error())
+			f.ended, f.failure = true, OneLine(err.Error())
 		default:
 			if w.silence == nil {
 				w.log.line("No server answers (%v). Still trying.", err)
@@ -206,7 +206,8 @@ func (f *follower) update(log printer, progress adminapi.Progress) {
 		f.fail("")
 		return
 	case progress.Live == 0 && rollout != nil && rollout.State == "waiting":
-		f.fail("no instance is listening, so its rollout cannot go on: promote or abort it with 'rollcall rollout'")
+		f.ended = true
+		f.failure = fmt.Sprintf("%s: no instance is listening, so the rollout waits for one, or for 'rollcall rollout promote' or 'abort'", f.release)
 		return
 	}
 	if line := describeProgress(progress); line != f.said {

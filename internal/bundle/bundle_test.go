@@ -171,7 +171,7 @@ func TestHostileZipsAreRefusedInLittleMemory(t *testing.T) {
 			}
 		})
 	}
-	bomb := zipOf(files{"bomb": strings.Repeat("0", 40<<20)})
+	bomb := zipOf(files{"bomb": strings.Repeat("0", 12<<20)})
 	understated := zipWith(func(w *zip.Writer) {
 		file := must(zip.NewReader(bytes.NewReader(bomb), int64(len(bomb)))).File[0]
 		file.UncompressedSize64 = 10

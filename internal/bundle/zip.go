@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"errors"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -16,7 +15,8 @@ import (
 // maxZipRecords counts folders and litter too, such as a repository's objects.
 const maxZipRecords = 100000
 
-var absolute = regexp.MustCompile(`^(/|[A-Za-z]:/)`)
+// isAbsolute also knows a Windows drive.
+func isAbsolute(name string) bool { return path.IsAbs(name) || strings.Index(name, ":/") == 1 }
 
 // ReadZip reads a zip as one scope. A zip of a folder is read as that folder is,
 // so one folder around all files is no part of their names, unless a manifest stands beside it.
@@ -98,7 +98,7 @@ func listZip(data []byte) ([]member, error) {
 		name := strings.ReplaceAll(file.Name, `\`, "/")
 		parts := strings.Split(name, "/")
 		switch {
-		case absolute.MatchString(name) || slices.Contains(parts, ".."):
+		case isAbsolute(name) || slices.Contains(parts, ".."):
 			return nil, invalid("the zip holds %.200q, which leaves the scope's folder", file.Name)
 		case strings.HasSuffix(name, "/") || file.Mode().IsDir() || slices.ContainsFunc(parts, isLitter):
 			continue

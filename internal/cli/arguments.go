@@ -186,7 +186,7 @@ func keyName(ref adminapi.KeyRef) string {
 	if ref.Key != "" {
 		return ref.Name + "#" + ref.Key
 	}
-	return ref.Ref.String()
+	return ref.String()
 }
 
 // resolveKeys reads arguments of the form NAME or FILE#KEY. The entries of the scopes settle

@@ -75,7 +75,7 @@ func (c *invocation) candidates(word string) (names []string) {
 		}
 		for _, entry := range list.Entries {
 			if word != "FILE" && uses[entry.Name] > 1 {
-				names = append(names, entry.Ref.String())
+				names = append(names, entry.String())
 			} else if word != "FILE" || entry.Kind == wire.File {
 				names = append(names, entry.Name)
 			}

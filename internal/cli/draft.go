@@ -84,7 +84,7 @@ func (p *program) draftPublish() *cobra.Command {
 func (c *invocation) printDraft(draft adminapi.Draft) {
 	var rows [][]string
 	for _, change := range draft.Changes {
-		rows = append(rows, []string{change.Change, change.Ref.String(), revisionName(change.Base), when(change.Conflict, "conflict: published by someone since")})
+		rows = append(rows, []string{change.Change, change.String(), revisionName(change.Base), when(change.Conflict, "conflict: published by someone since")})
 	}
 	c.table("Your draft is empty.", "CHANGE\tENTRY\tBASE\tNOTE", rows)
 }

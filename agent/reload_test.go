@@ -227,6 +227,29 @@ func TestPromotionReloadsNothingAndAbortTurnsBack(t *testing.T) {
 	h.expectFile("reloads", "59576")
 }
 
+func TestAbortKeepsTheStableFilesWhileTheApplicationIsBroken(t *testing.T) {
+	h := newHost(t)
+	h.publish(file("pool", "5"))
+	h.start(h.flags("--reload", h.in("test ! -e dead && cat conf/pool >> reloads"), "--health", h.in("test ! -e ill"), "--health-timeout", "1s")...)
+	h.awaitApplied(1)
+
+	h.awaitApplied(h.PublishCanary(shop, file("pool", "9")))
+	h.write("ill", "")
+	h.Abort(shop)
+	h.awaitApplied(1)
+	h.expectFile("conf/pool", "5")
+	h.must(os.Remove(h.path("ill")))
+
+	h.awaitApplied(h.PublishCanary(shop, file("pool", "7")))
+	h.write("dead", "")
+	h.Abort(shop)
+	h.awaitRejected("files stay in place")
+	h.expectFile("conf/pool", "5")
+	h.must(os.Remove(h.path("dead")))
+	h.awaitApplied(1)
+	h.expectFile("reloads", "59575")
+}
+
 func TestKilledAgentPaysTheReloadThatItOwes(t *testing.T) {
 	h := newHost(t)
 	flags := h.flags("--once", "--reload", h.in(`if rm crash 2>/dev/null; then kill -KILL $PPID; else cat conf/a >> reloads; fi`))

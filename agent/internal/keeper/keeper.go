@@ -58,6 +58,8 @@ type Keeper struct {
 	mutex  sync.Locker
 	folder *folder.Folder // nil if there are no files
 	drift  drift
+	// owed holds the changes of a return to the stable release whose reload has not yet succeeded.
+	owed []string
 }
 
 // target is a release as this host should have it.
@@ -114,7 +116,7 @@ func (k *Keeper) Apply(ctx context.Context, release *client.Release) error {
 		return nil
 	}
 	k.Counts.Rejected.Add(1)
-	if folder.IsFull(err) {
+	if folder.IsFull(err) || k.owed != nil && k.running.Load().release.ID == release.ID {
 		return fmt.Errorf("%s (%w)", k.mask(err.Error(), release), client.ErrRetry)
 	}
 	return errors.New(k.mask(err.Error(), release))
@@ -142,9 +144,15 @@ func (k *Keeper) apply(ctx context.Context, release *client.Release) error {
 	ctx = context.WithoutCancel(ctx)
 	previous := k.running.Load()
 	newVariables := k.options.Child != nil && (previous == nil || !slices.Equal(previous.variables, next.variables))
+	if k.owed != nil {
+		changed = slices.Compact(slices.Sorted(slices.Values(slices.Concat(changed, k.owed))))
+	}
 	if len(changed) > 0 || newVariables {
 		k.changing.Add(1)
 		defer k.changing.Add(1)
+		if k.returnsToStable(previous, release) {
+			return k.leaveCanary(ctx, previous, next, changed)
+		}
 		if err = k.runReload(ctx, forRelease, next, changed); err == nil {
 			err = k.awaitHealth(ctx, next)
 		}
@@ -157,6 +165,7 @@ func (k *Keeper) apply(ctx context.Context, release *client.Release) error {
 	}
 
 	k.running.Store(next)
+	k.owed = nil
 	if len(changed) > 0 {
 		k.options.Logger.Info("changed files", "revision", release.Revision, "dir", k.options.Scope.Dir, "files", summary(changed))
 		if plan.Previous == release.ID {
@@ -165,6 +174,36 @@ func (k *Keeper) apply(ctx context.Context, release *client.Release) error {
 	}
 	if newVariables && previous != nil && k.options.Scope.ReloadSignal != 0 {
 		k.options.Logger.Warn("the child was signalled, and keeps its old variables until it restarts")
+	}
+	return nil
+}
+
+// returnsToStable reports whether release takes the place of one whose rollout was turned back.
+func (k *Keeper) returnsToStable(previous *target, release *client.Release) bool {
+	if previous == nil {
+		return false
+	}
+	return previous.release.Canary && release.Revision < previous.release.Revision || k.owed != nil && previous.release.ID == release.ID
+}
+
+// leaveCanary keeps the stable files whatever the application does: the canary may be what broke it,
+// and it must not find those files at its next start. Ill health is left to the standing check.
+func (k *Keeper) leaveCanary(ctx context.Context, previous, stable *target, changed []string) error {
+	err := k.runReload(ctx, forRelease, stable, changed, previous.release)
+	if k.folder != nil {
+		if err := k.folder.Commit(); err != nil {
+			return k.turnBack(ctx, err, stable, changed)
+		}
+	}
+	k.running.Store(stable)
+	if err != nil {
+		k.owed = changed
+		return fmt.Errorf("%w; the stable release's files stay in place", err)
+	}
+	k.owed = nil
+	k.options.Logger.Info("returned to the stable release", "revision", stable.release.Revision, "files", summary(changed))
+	if err := k.awaitHealth(ctx, stable); err != nil {
+		k.options.Logger.Warn("the application has not recovered", "error", err)
 	}
 	return nil
 }

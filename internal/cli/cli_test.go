@@ -280,3 +280,26 @@ func TestWaitOutlastsServersThatFail(t *testing.T) {
 		t.Errorf("a write whose answer was lost: %+v", got)
 	}
 }
+
+func TestWaitTellsAFleetThatFallsSilentFromAnEmptyOne(t *testing.T) {
+	waiting := func(members int) adminapi.Progress {
+		return adminapi.Progress{State: "spreading", Release: adminapi.Release{Rollout: &adminapi.Rollout{State: "waiting", Members: members}}}
+	}
+	pending := adminapi.Progress{State: "spreading", Live: 1, Offered: 1, Stragglers: []string{"web-1"}}
+	for _, c := range []struct {
+		answers []adminapi.Progress
+		code    int
+		text    string
+	}{
+		{[]adminapi.Progress{{State: "unheard"}}, 0, "no instance is listening"},
+		{[]adminapi.Progress{pending, {State: "unheard"}}, 1, "web-1 went away"},
+		{[]adminapi.Progress{waiting(0)}, 1, "the rollout waits"},
+		{[]adminapi.Progress{waiting(1), {State: "applied", Live: 1, Applied: 1}}, 0, "1 of 1 applied"},
+	} {
+		var asked atomic.Int64
+		serve(t, func(*http.Request) any { return c.answers[asked.Add(1)-1] })
+		if got := run(t, nil, "wait", "a/b"); got.code != c.code || !strings.Contains(got.stderr, c.text) {
+			t.Errorf("%+v, want exit %d with %q", got, c.code, c.text)
+		}
+	}
+}

@@ -197,15 +197,20 @@ func (f *follower) rollingOut() bool {
 }
 
 func (f *follower) update(log printer, progress adminapi.Progress) {
+	before := f.progress
 	f.progress, f.revision = &progress, progress.Release.Revision
 	rollout := progress.Release.Rollout
 	switch {
+	// The release itself may have brought them down.
+	case progress.State == "unheard" && before != nil && len(before.Stragglers) > 0:
+		f.fail(sample(before.Stragglers, before.Offered-before.Applied-before.Rejected, 20) + " went away without answering")
+		return
 	case progress.State == "applied" || progress.State == "unheard":
 		f.ended = true
 	case progress.State != "spreading":
 		f.fail("")
 		return
-	case progress.Live == 0 && rollout != nil && rollout.State == "waiting":
+	case progress.Live == 0 && rollout != nil && rollout.State == "waiting" && rollout.Members == 0:
 		f.ended = true
 		f.failure = fmt.Sprintf("%s: no instance is listening, so the rollout waits for one, or for 'rollcall rollout promote' or 'abort'", f.release)
 		return

@@ -1,0 +1,51 @@
+import createClient from "openapi-fetch";
+import { signal } from "@/lib/signal";
+import type { Problem, paths } from "./schema";
+
+/** Where the server is, path prefix included, with no slash at the end. */
+export const serverUrl = document.baseURI.replace(/\/$/, "");
+
+export const api = createClient<paths>({ baseUrl: serverUrl });
+
+export const csrfToken = signal("");
+/** False from a request that got no answer until one that gets any. */
+export const reachable = signal(true);
+/** True from a 401 until the next login. */
+export const loginNeeded = signal(false);
+
+api.use({
+  onRequest({ request }) {
+    if (request.method !== "GET") request.headers.set("X-CSRF-Token", csrfToken.get());
+  },
+});
+
+/** The server's refusal of a request. */
+export class Refusal extends Error {
+  readonly problem: Problem;
+
+  constructor(problem: Problem) {
+    super(problem.detail);
+    this.problem = problem;
+  }
+}
+
+/** No answer came, or one that is not Rollcall's, such as a proxy's error page. */
+export class Unreachable extends Error {}
+
+export const problemOf = (error: unknown) => (error instanceof Refusal ? error.problem : undefined);
+
+/** Turns an answer of `api` into its data, or throws a Refusal or Unreachable. */
+export async function call<T>(request: Promise<{ data?: T; error?: Problem; response: Response }>): Promise<T> {
+  const answer = await request.catch(() => undefined);
+  reachable.set(answer?.data !== undefined || answer?.error?.code !== undefined);
+  if (answer?.data !== undefined) return answer.data;
+  if (!answer?.error?.code) throw new Unreachable(answer ? `HTTP ${answer.response.status}` : "");
+  if (answer.error.code === "unauthorized") loginNeeded.set(true);
+  throw new Refusal(answer.error);
+}
+
+/** The path parameters of a scope's operations. */
+export function pathOf(scope: string) {
+  const [app = "", version = "", env = ""] = scope.split("/");
+  return { app, version, env };
+}

@@ -1,0 +1,76 @@
+import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
+import { type Diagnostic, lintGutter, setDiagnostics } from "@codemirror/lint";
+import { searchKeymap } from "@codemirror/search";
+import { EditorState, type Text } from "@codemirror/state";
+import { EditorView, highlightActiveLineGutter, keymap } from "@codemirror/view";
+import { useComputedColorScheme } from "@mantine/core";
+import { useEffect, useEffectEvent, useRef, useState } from "react";
+import type { Finding } from "@/api/schema";
+import { exactText, keepLineEnds } from "./lineEnds";
+import { baseExtensions } from "./setup";
+
+interface Props {
+  label: string;
+  /** Read when the editor opens. From then on the editor owns the text. */
+  text: string;
+  format?: string;
+  /** Without it, the text is read-only. */
+  onChange?: (text: string) => void;
+  findings?: Finding[];
+  /** The line to show and put the cursor on. */
+  line?: number;
+  short?: boolean;
+}
+
+const lineOf = (doc: Text, number = 1) => doc.line(Math.min(Math.max(1, Math.trunc(number)), doc.lines));
+
+function diagnostic(doc: Text, finding: Finding): Diagnostic {
+  const line = lineOf(doc, finding.line);
+  const from = Math.min(line.from + (finding.column ?? 1) - 1, Math.max(line.from, line.to - 1));
+  return { from, to: line.to, severity: finding.severity, message: finding.message };
+}
+
+export default function CodeEditor({ label, text, format, onChange, findings, line, short }: Props) {
+  const parent = useRef<HTMLDivElement>(null);
+  const [view, setView] = useState<EditorView>();
+  const dark = useComputedColorScheme("light", { getInitialValueInEffect: false }) === "dark";
+  const readOnly = !onChange;
+  const currentText = useEffectEvent(() => text);
+  const changed = useEffectEvent((state: EditorState) => onChange?.(exactText(state)));
+
+  useEffect(() => {
+    const doc = currentText();
+    const created = new EditorView({
+      parent: parent.current ?? undefined,
+      doc,
+      extensions: [
+        baseExtensions(format, label, dark),
+        keepLineEnds(doc),
+        history(),
+        lintGutter(),
+        highlightActiveLineGutter(),
+        keymap.of([...defaultKeymap, ...historyKeymap, ...searchKeymap]),
+        EditorState.readOnly.of(readOnly),
+        EditorView.contentAttributes.of({ tabindex: "0" }),
+        EditorView.updateListener.of((update) => update.docChanged && changed(update.state)),
+      ],
+    });
+    setView(created);
+    return () => created.destroy();
+  }, [format, label, dark, readOnly]);
+
+  useEffect(() => {
+    if (!view || !findings) return;
+    const marks = findings.map((finding) => diagnostic(view.state.doc, finding));
+    view.dispatch(setDiagnostics(view.state, marks));
+  }, [view, findings]);
+
+  useEffect(() => {
+    if (!view || !line) return;
+    const anchor = lineOf(view.state.doc, line).from;
+    view.dispatch({ selection: { anchor }, effects: EditorView.scrollIntoView(anchor, { y: "center" }) });
+    view.focus();
+  }, [view, line]);
+
+  return <div ref={parent} className={short ? "code editor short" : "code editor"} />;
+}

@@ -1,0 +1,38 @@
+import { MergeView, unifiedMergeView } from "@codemirror/merge";
+import { EditorState } from "@codemirror/state";
+import { EditorView } from "@codemirror/view";
+import { useComputedColorScheme } from "@mantine/core";
+import { useMediaQuery } from "@mantine/hooks";
+import { useEffect, useRef } from "react";
+import { baseExtensions } from "./setup";
+import { t } from "./strings";
+
+interface Props {
+  name: string;
+  before: string;
+  after: string;
+  format?: string;
+}
+
+const options = { collapseUnchanged: { margin: 3, minSize: 6 }, diffConfig: { scanLimit: 20_000, timeout: 500 } };
+
+/** Two texts side by side or, on a phone, one above the other line by line. */
+export default function TextDiff({ name, before, after, format }: Props) {
+  const element = useRef<HTMLDivElement>(null);
+  const dark = useComputedColorScheme("light", { getInitialValueInEffect: false }) === "dark";
+  const narrow = useMediaQuery("(max-width: 48em)", false, { getInitialValueInEffect: false });
+
+  useEffect(() => {
+    const parent = element.current ?? undefined;
+    const side = (label: string) => [baseExtensions(format, label, dark), EditorState.readOnly.of(true)];
+    const a = { doc: before, extensions: side(t("before", { name })) };
+    const b = { doc: after, extensions: side(t("after", { name })) };
+    const inline = () => unifiedMergeView({ original: before, mergeControls: false, ...options });
+    const view = narrow
+      ? new EditorView({ parent, doc: after, extensions: [b.extensions, inline()] })
+      : new MergeView({ parent, a, b, ...options });
+    return () => view.destroy();
+  }, [name, before, after, format, dark, narrow]);
+
+  return <div ref={element} className="code" />;
+}

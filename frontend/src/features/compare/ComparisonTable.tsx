@@ -1,0 +1,89 @@
+import { Anchor, Checkbox, Group, Table, Text } from "@mantine/core";
+import type { ReactNode } from "react";
+import { Link, useSearchParams } from "react-router";
+import type { Comparison, KeyRef, Row } from "@/api/schema";
+import { includesText } from "@/lib/format";
+import { keyUrl, useUrlState } from "@/lib/urls";
+import { DataTable } from "@/ui/DataTable";
+import { Empty } from "@/ui/Empty";
+import { useUrlPaged } from "@/ui/Pager";
+import { ScopeName } from "@/ui/ScopeName";
+import { Tag } from "@/ui/Tag";
+import { UrlFilter } from "@/ui/UrlFilter";
+import { Value } from "@/ui/Value";
+import { t } from "./strings";
+
+export const rowId = ({ kind, name, key }: KeyRef) => JSON.stringify([kind, name, key ?? ""]);
+
+export const matchingRows = (rows: Row[], text: string) =>
+  rows.filter(({ name, key, cells }) => includesText([name, key, ...cells.map(({ value }) => value)].join("\n"), text));
+
+/** The controls whose state both comparisons keep in the URL. */
+export function ComparisonFilters({ children }: { children?: ReactNode }) {
+  const [params, update] = useUrlState();
+  return (
+    <Group>
+      <UrlFilter label={t("filter")} flex="1 1 200px" />
+      <Checkbox
+        label={t("showEqual")}
+        checked={params.has("all")}
+        onChange={(event) => update({ all: Number(event.target.checked), page: undefined })}
+      />
+      {children}
+    </Group>
+  );
+}
+
+interface Props {
+  comparison: Comparison;
+  /** Controls for a first and a last column. */
+  before?: (row: Row) => ReactNode;
+  after?: (row: Row) => ReactNode;
+}
+
+export function ComparisonTable({ comparison: { scopes, rows }, before, after }: Props) {
+  const [params] = useSearchParams();
+  const [shown, pager] = useUrlPaged(matchingRows(rows, params.get("q") ?? ""));
+  if (shown.length === 0) return <Empty title={t(rows.length ? "noMatch" : "noDifference")} />;
+  const headings = scopes.map(({ name }) => <ScopeName key={name} scope={name} />);
+  return (
+    <div>
+      <DataTable
+        label={t("comparison")}
+        minWidth={240 + 200 * scopes.length}
+        columns={[...(before ? [""] : []), t("key"), ...headings, ...(after ? [""] : [])]}
+      >
+        {shown.map((row) => (
+          <Table.Tr key={rowId(row)}>
+            {before && <Table.Td w={36}>{before(row)}</Table.Td>}
+            <Table.Td className="wrap">
+              <Anchor
+                component={Link}
+                to={keyUrl(scopes.findLast((_, column) => row.cells[column]?.present)?.name ?? "", row)}
+                className="mono"
+                fz="0.8125rem"
+              >
+                {row.key ?? row.name}
+              </Anchor>
+              <Text size="xs" c="dimmed">
+                {row.key ? row.name : t(row.kind)}
+              </Text>
+            </Table.Td>
+            {row.cells.map((cell, column) => (
+              <Table.Td
+                key={scopes[column]?.name}
+                data-tone="warn"
+                className={row.differs && params.has("all") ? "washed" : undefined}
+              >
+                <Value value={cell.present ? cell.value : undefined} />{" "}
+                {cell.specific && <Tag tone="info">{t("specific")}</Tag>}
+              </Table.Td>
+            ))}
+            {after && <Table.Td w={1}>{after(row)}</Table.Td>}
+          </Table.Tr>
+        ))}
+      </DataTable>
+      {pager}
+    </div>
+  );
+}

@@ -1,0 +1,116 @@
+import { Button, Checkbox, Group, Paper, Stack } from "@mantine/core";
+import { useQuery } from "@tanstack/react-query";
+import { useState } from "react";
+import { api, call, pathOf } from "@/api/client";
+import type { Comparison, Row } from "@/api/schema";
+import { PublishFlow } from "@/features/publish/PublishFlow";
+import { useUrlState } from "@/lib/urls";
+import { useScope } from "@/lib/useScope";
+import { Loaded } from "@/ui/Loaded";
+import { ProblemAlert } from "@/ui/ProblemAlert";
+import { ComparisonTable, matchingRows, rowId } from "./ComparisonTable";
+import { useMarkSpecific } from "./SpecificKeys";
+import { t } from "./strings";
+
+const isSpecific = (row: Row) => row.cells[1]?.specific ?? false;
+const canPromote = (row: Row) => row.differs && !isSpecific(row);
+
+/** The differences from a source, of which the user picks those to take into this scope. */
+export function Promotion({ source }: { source: string }) {
+  const scope = useScope();
+  const [params, update] = useUrlState();
+  const [picked, setPicked] = useState(new Set<string>());
+  const mark = useMarkSpecific();
+  const query = { with: scope.name, own: !params.has("delivered"), all: params.has("all") };
+  const comparison = useQuery({
+    queryKey: ["compare", source, query],
+    queryFn: () =>
+      call(api.GET("/api/v1/scopes/{app}/{version}/{env}/compare", { params: { path: pathOf(source), query } })),
+    // What was picked is what is promoted, so the revisions must not move unseen.
+    refetchOnWindowFocus: false,
+  });
+
+  function toggle(row: Row) {
+    const next = new Set(picked);
+    if (!next.delete(rowId(row))) next.add(rowId(row));
+    setPicked(next);
+  }
+
+  const checkbox = (row: Row) => (
+    <Checkbox
+      aria-label={t("pick", { key: row.key ?? row.name })}
+      disabled={!canPromote(row)}
+      checked={canPromote(row) && picked.has(rowId(row))}
+      onChange={() => toggle(row)}
+    />
+  );
+  const markButton = (row: Row) =>
+    !isSpecific(row) && (
+      <Button variant="default" size="compact-xs" fw={400} onClick={() => mark.mutate({ key: row, specific: true })}>
+        {t("markSpecific", { env: scope.env })}
+      </Button>
+    );
+
+  function view(loaded: Comparison) {
+    const rows = loaded.rows.filter((row) => canPromote(row) && picked.has(rowId(row)));
+    if (params.has("promote") && rows.length > 0) return <Publish comparison={loaded} rows={rows} />;
+    const promotable = query.own && !scope.archived && loaded.rows.length > 0;
+    // A secret, or the deletion of a key, is taken only where it is picked by itself.
+    const ordinary = matchingRows(loaded.rows, params.get("q") ?? "").filter(
+      ({ cells: [from] }) => from?.present && !from.secret,
+    );
+    return (
+      <Paper p="xs">
+        <Stack gap="xs">
+          <ComparisonTable
+            comparison={loaded}
+            before={promotable ? checkbox : undefined}
+            after={promotable ? markButton : undefined}
+          />
+          <ProblemAlert error={mark.error} />
+          {promotable && (
+            <Group gap="xs" p="xs">
+              <Button disabled={rows.length === 0} onClick={() => update({ promote: 1 })}>
+                {t("promote", { count: rows.length, env: scope.env })}
+              </Button>
+              <Button variant="default" onClick={() => setPicked(new Set(rows.length ? [] : ordinary.map(rowId)))}>
+                {t(rows.length ? "pickNone" : "pickAll")}
+              </Button>
+            </Group>
+          )}
+        </Stack>
+      </Paper>
+    );
+  }
+
+  return <Loaded query={comparison}>{view}</Loaded>;
+}
+
+function Publish({
+  comparison: {
+    scopes: [source, target],
+  },
+  rows,
+}: {
+  comparison: Comparison;
+  rows: Row[];
+}) {
+  const scope = useScope();
+  const body = {
+    from: source?.name ?? "",
+    fromRevision: source?.revision,
+    base: target?.revision,
+    keys: rows.map(({ kind, name, key }) => ({ kind, name, key })),
+  };
+  const path = pathOf(scope.name);
+  return (
+    <PublishFlow
+      subject={body}
+      send={(options) =>
+        call(
+          api.POST("/api/v1/scopes/{app}/{version}/{env}/promote", { params: { path }, body: { ...body, ...options } }),
+        )
+      }
+    />
+  );
+}

@@ -1,0 +1,13 @@
+import { IconArrowsDiff } from "@tabler/icons-react";
+import type { Page } from "@/frame/pages";
+import { t } from "./strings";
+
+export const pages: Page[] = [{ path: "apps/:app/:version", load: () => import("./EnvsPage") }];
+
+export const scopePages: Page[] = [
+  {
+    path: "compare",
+    load: () => import("./ComparePage"),
+    link: { label: () => t("title"), icon: IconArrowsDiff, order: 40 },
+  },
+];

@@ -1,0 +1,32 @@
+import { Button } from "@mantine/core";
+import type { EntryDetail } from "@/api/schema";
+import { CodeEditor } from "@/editor";
+import { download } from "@/lib/bytes";
+import { formatSize } from "@/lib/format";
+import { Empty } from "@/ui/Empty";
+import { Notice } from "@/ui/Notice";
+import { t } from "./strings";
+
+/** An entry to read, not to edit. */
+export function Delivered({ entry }: { entry: EntryDetail }) {
+  const { name, text, format, content, charset = "" } = entry;
+  if (text === undefined) {
+    const binary = format === "binary";
+    return (
+      <Empty
+        title={binary ? t("binary") : t("undecodable", { charset: charset.toUpperCase() })}
+        hint={t(binary ? "binaryHint" : "undecodableHint")}
+      >
+        <Button variant="default" onClick={() => download(name, content ?? "")}>
+          {t("download")} {entry.size > 0 && `(${formatSize(entry.size)})`}
+        </Button>
+      </Empty>
+    );
+  }
+  return (
+    <>
+      {entry.masked && <Notice tone="plain">{t("holdsSecret")}</Notice>}
+      <CodeEditor key={text} label={name} text={text} format={format} short={entry.kind === "item"} />
+    </>
+  );
+}

@@ -1,0 +1,109 @@
+import { Group, SegmentedControl, Text } from "@mantine/core";
+import { useDebouncedValue } from "@mantine/hooks";
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
+import { useMemo } from "react";
+import { api, call, pathOf, problemOf } from "@/api/client";
+import { getEntry } from "@/api/queries";
+import type { EntryDetail, Key, KeyEdit } from "@/api/schema";
+import { CodeEditor } from "@/editor";
+import { describeLineEnds } from "@/lib/lines";
+import { useUrlState } from "@/lib/urls";
+import { useScope } from "@/lib/useScope";
+import { Findings } from "@/ui/Findings";
+import { Loaded } from "@/ui/Loaded";
+import { Notice } from "@/ui/Notice";
+import { ProblemAlert } from "@/ui/ProblemAlert";
+import { Delivered } from "./Delivered";
+import { KeyTable } from "./KeyTable";
+import { OtherTab } from "./OtherTab";
+import { t } from "./strings";
+import { useAutosave } from "./useAutosave";
+
+function checkFile(scope: string, { name, format, charset }: EntryDetail, text: string, edits?: KeyEdit[]) {
+  const body = { name, format, charset, text, edits };
+  return call(api.POST("/api/v1/scopes/{app}/{version}/{env}/check", { params: { path: pathOf(scope) }, body }));
+}
+
+function withInherited(own: Key[], delivered: Key[] = []) {
+  const names = new Set(own.map(({ key }) => key));
+  return [...own, ...delivered.filter(({ key, from }) => from && !names.has(key))];
+}
+
+/** Edits the scope's own text of an entry, as text or by key. */
+export function EntryEditor({ entry, reopen }: { entry: EntryDetail; reopen: () => void }) {
+  const scope = useScope();
+  const { kind, name } = entry;
+  const [params, update] = useUrlState();
+  const draft = useAutosave(scope.name, entry);
+  const [settled] = useDebouncedValue(draft.text, 250);
+  const checked = useQuery({
+    queryKey: ["check", scope.name, name, settled],
+    queryFn: () => checkFile(scope.name, entry, settled),
+    enabled: kind === "file" && !scope.archived,
+    placeholderData: keepPreviousData,
+    structuralSharing: false,
+    staleTime: "static",
+    gcTime: 0,
+  });
+  const resolves = kind === "file" && Boolean(entry.inherited || entry.uses);
+  const views = ["text", ...(entry.structured ? ["keys"] : []), ...(resolves ? ["delivered"] : [])];
+  const view = views.find((known) => known === params.get("view")) ?? "text";
+  const delivered = useQuery({
+    queryKey: ["delivered", scope.name, name],
+    queryFn: () => getEntry(scope.name, { kind, name, draft: true }),
+    enabled: resolves && view !== "text",
+  });
+  const findings = checked.data?.findings;
+  const broken = findings?.some((finding) => finding.severity === "error");
+  const lineEnds = useMemo(() => describeLineEnds(settled), [settled]);
+  const ownKeys = checked.data?.keys ?? entry.keys;
+  const keys = useMemo(() => withInherited(ownKeys ?? [], delivered.data?.keys), [ownKeys, delivered.data]);
+  const editKey = async (edit: KeyEdit) => draft.change((await checkFile(scope.name, entry, draft.text, [edit])).text);
+  const labels: Record<string, string> = { text: t("viewText"), keys: t("viewKeys"), delivered: t("viewDelivered") };
+
+  return (
+    <>
+      <Group justify="space-between" gap="xs">
+        {views.length > 1 && (
+          <SegmentedControl
+            size="xs"
+            aria-label={t("view")}
+            value={view}
+            onChange={(next) => update({ view: next, line: undefined })}
+            data={views.map((value) => ({ value, label: labels[value] }))}
+          />
+        )}
+        <Text size="xs" c="dimmed">
+          {[entry.format, entry.charset?.toUpperCase(), entry.bom && "BOM", lineEnds].filter(Boolean).join(" · ")}
+        </Text>
+        <Text size="xs" c="dimmed" role="status" ml="auto">
+          {!draft.saved && t(draft.error ? "notSaved" : "saving")}
+          {draft.saved && (entry.draft || draft.text !== entry.text) && t("saved")}
+        </Text>
+      </Group>
+      {problemOf(draft.error)?.code === "draft_changed" ? (
+        <OtherTab entry={entry} text={draft.text} overwrite={draft.overwrite} reopen={reopen} />
+      ) : (
+        <ProblemAlert error={draft.error ?? checked.error} />
+      )}
+      {view === "text" && (
+        <CodeEditor
+          label={name}
+          text={draft.text}
+          format={entry.format}
+          onChange={scope.archived ? undefined : draft.change}
+          findings={findings}
+          line={Number(params.get("line"))}
+          short={kind === "item"}
+        />
+      )}
+      {findings && findings.length > 0 && (
+        <Notice tone={broken ? "bad" : "warn"}>
+          <Findings findings={findings.map((finding) => ({ ...finding, scope: scope.name }))} />
+        </Notice>
+      )}
+      {view === "keys" && <KeyTable file={name} keys={keys} onEdit={scope.archived ? undefined : editKey} />}
+      {view === "delivered" && <Loaded query={delivered}>{(result) => <Delivered entry={result} />}</Loaded>}
+    </>
+  );
+}

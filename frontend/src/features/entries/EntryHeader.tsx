@@ -1,0 +1,102 @@
+import { Button, Group, Menu, Text, Title } from "@mantine/core";
+import { IconChevronDown } from "@tabler/icons-react";
+import { useMutation } from "@tanstack/react-query";
+import { useState } from "react";
+import { Link } from "react-router";
+import { discardDraft, saveDraft, unsaved } from "@/api/drafts";
+import { getEntry } from "@/api/queries";
+import type { Entry } from "@/api/schema";
+import { download } from "@/lib/bytes";
+import { scopeUrl } from "@/lib/urls";
+import { useScope } from "@/lib/useScope";
+import { ActionDialog } from "@/ui/ActionDialog";
+import { ChangeTag } from "@/ui/ChangeTag";
+import { LiveCount } from "@/ui/LiveCount";
+import { ProblemAlert } from "@/ui/ProblemAlert";
+import { Tag } from "@/ui/Tag";
+import { EntrySettingsDialog } from "./EntrySettingsDialog";
+import { t } from "./strings";
+
+export function EntryHeader({ entry, reopen }: { entry: Entry; reopen: () => void }) {
+  const scope = useScope();
+  const { kind, name } = entry;
+  const [dialog, setDialog] = useState<"settings" | "delete" | "discard">();
+  const close = () => setDialog(undefined);
+  const present = entry.own && entry.draft !== "deleted";
+  const save = useMutation({
+    mutationFn: () => getEntry(scope.name, { kind, name, own: true, draft: true }),
+    onSuccess: ({ content }) => download(name, content ?? ""),
+  });
+
+  async function remove() {
+    await saveDraft(scope.name, { changes: [{ kind, name, delete: true }] });
+    unsaved.forget(scope.name, entry);
+    reopen();
+  }
+
+  return (
+    <>
+      <Group justify="space-between" gap="xs">
+        <Group gap="xs" miw={0}>
+          <Title order={2} className="wrap">
+            {name}
+          </Title>
+          {entry.secret && <Tag tone="warn">{t("secret")}</Tag>}
+          {entry.draft && <ChangeTag change={entry.draft} />}
+        </Group>
+        <Group gap="xs">
+          {entry.draft && (
+            <Button variant="default" size="xs" onClick={() => setDialog("discard")}>
+              {t("discardChange")}
+            </Button>
+          )}
+          <Menu position="bottom-end">
+            <Menu.Target>
+              <Button variant="default" size="xs" rightSection={<IconChevronDown size={14} />}>
+                {t("more")}
+              </Button>
+            </Menu.Target>
+            <Menu.Dropdown>
+              <Menu.Item component={Link} to={scopeUrl(scope.name, "changes", { [kind]: name })}>
+                {t("whoChanged")}
+              </Menu.Item>
+              <Menu.Item disabled={!present || entry.secret} onClick={() => save.mutate()}>
+                {t("download")}
+              </Menu.Item>
+              <Menu.Item disabled={!present || scope.archived} onClick={() => setDialog("settings")}>
+                {t(kind === "file" ? "fileSettings" : "itemSettings")}
+              </Menu.Item>
+              <Menu.Item disabled={!present || scope.archived} onClick={() => setDialog("delete")}>
+                {t("deleteAsk")}
+              </Menu.Item>
+            </Menu.Dropdown>
+          </Menu>
+        </Group>
+      </Group>
+      {entry.inherited && (
+        <Text size="sm" c="dimmed">
+          {t(entry.own ? "laidOver" : "inheritedFrom", { scopes: entry.inherited.join(", ") })}
+        </Text>
+      )}
+      <ProblemAlert error={save.error} />
+      {dialog === "settings" && <EntrySettingsDialog entry={entry} onSaved={reopen} onClose={close} />}
+      {dialog === "delete" && (
+        <ActionDialog title={t("deleteTitle", { name })} verb={t("delete")} danger action={remove} onClose={close}>
+          <LiveCount scope={scope.name} />
+          {t(entry.inherited ? "deleteOverrideHint" : "deleteHint")}
+        </ActionDialog>
+      )}
+      {dialog === "discard" && (
+        <ActionDialog
+          title={t("discardTitle", { name })}
+          verb={t("discard")}
+          danger
+          action={() => discardDraft(scope.name, entry).then(reopen)}
+          onClose={close}
+        >
+          {t("discardHint")}
+        </ActionDialog>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,61 @@
+import { Button, Group, SegmentedControl } from "@mantine/core";
+import { useMutation } from "@tanstack/react-query";
+import { Link } from "react-router";
+import { saveDraft } from "@/api/drafts";
+import type { Change, EntryDetail } from "@/api/schema";
+import { entryUrl, useUrlState } from "@/lib/urls";
+import { useScope } from "@/lib/useScope";
+import { ProblemAlert } from "@/ui/ProblemAlert";
+import { Delivered } from "./Delivered";
+import { KeyTable } from "./KeyTable";
+import { t } from "./strings";
+
+/** An entry that only an ancestor has. Any edit gives the scope one of its own. */
+export function InheritedEntry({ entry, reopen }: { entry: EntryDetail; reopen: () => void }) {
+  const scope = useScope();
+  const { kind, name, structured } = entry;
+  const [params, update] = useUrlState();
+  const view = structured && params.get("view") === "keys" ? "keys" : "text";
+  const source = entry.inherited?.at(-1);
+  const save = (change: Partial<Change>) =>
+    saveDraft(scope.name, { changes: [{ kind, name, ...change }] }).then(reopen);
+  // A file with keys is laid over its parent's, so it starts with none. Any other replaces it whole.
+  const start = structured ? { text: entry.format === "json" ? "{}\n" : "" } : { content: entry.content ?? "" };
+  const override = useMutation({ mutationFn: () => save(start) });
+  return (
+    <>
+      <Group gap="xs">
+        {structured && (
+          <SegmentedControl
+            size="xs"
+            aria-label={t("view")}
+            value={view}
+            onChange={(next) => update({ view: next })}
+            data={[
+              { value: "text", label: t("viewText") },
+              { value: "keys", label: t("viewKeys") },
+            ]}
+          />
+        )}
+        {source && (
+          <Button component={Link} to={entryUrl(source, entry)} variant="default" size="xs" ml="auto">
+            {t("editIn", { scope: source })}
+          </Button>
+        )}
+        <Button variant="default" size="xs" disabled={scope.archived} onClick={() => override.mutate()}>
+          {t("override")}
+        </Button>
+      </Group>
+      <ProblemAlert error={override.error} />
+      {view === "keys" ? (
+        <KeyTable
+          file={name}
+          keys={entry.keys ?? []}
+          onEdit={scope.archived ? undefined : (edit) => save({ edits: [edit] })}
+        />
+      ) : (
+        <Delivered entry={entry} />
+      )}
+    </>
+  );
+}

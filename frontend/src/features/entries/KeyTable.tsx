@@ -1,0 +1,148 @@
+import { ActionIcon, Button, Group, Table, Text, Textarea, TextInput } from "@mantine/core";
+import { IconHistory, IconPencil, IconPlus, IconTrash } from "@tabler/icons-react";
+import { useMemo, useState } from "react";
+import { Link, useSearchParams } from "react-router";
+import type { Key, KeyEdit } from "@/api/schema";
+import { includesText } from "@/lib/format";
+import { scopeUrl } from "@/lib/urls";
+import { useScope } from "@/lib/useScope";
+import { ActionDialog } from "@/ui/ActionDialog";
+import { DataTable } from "@/ui/DataTable";
+import { Empty } from "@/ui/Empty";
+import { useUrlPaged } from "@/ui/Pager";
+import { UrlFilter } from "@/ui/UrlFilter";
+import { Value } from "@/ui/Value";
+import { t } from "./strings";
+
+interface Props {
+  file: string;
+  keys: Key[];
+  /** Without it, the table is read-only. */
+  onEdit?: (edit: KeyEdit) => Promise<unknown>;
+}
+
+export function KeyTable({ file, keys, onEdit }: Props) {
+  const scope = useScope();
+  const filter = useSearchParams()[0].get("key") ?? "";
+  const [editing, setEditing] = useState<KeyEdit>();
+  const matching = useMemo(
+    () => keys.filter(({ key, value }) => includesText(key, filter) || includesText(value, filter)),
+    [keys, filter],
+  );
+  const [shown, pager] = useUrlPaged(matching);
+  const inherits = keys.some(({ from }) => from);
+  const button = (label: string) => ({ variant: "subtle", c: "dimmed", title: label, "aria-label": label });
+  return (
+    <>
+      <Group gap="xs" wrap="nowrap">
+        <UrlFilter param="key" label={t("filterKeys")} flex={1} />
+        <Button
+          variant="default"
+          leftSection={<IconPlus size={16} />}
+          disabled={!onEdit}
+          onClick={() => setEditing({ key: "", value: "" })}
+        >
+          {t("addKey")}
+        </Button>
+      </Group>
+      <DataTable
+        label={t("viewKeys")}
+        minWidth={320}
+        columns={[t("key"), t("value"), ...(inherits ? [t("origin")] : []), ""]}
+      >
+        {shown.map(({ key, value, from }) => (
+          <Table.Tr key={key}>
+            <Table.Td w="35%">
+              <span className="mono wrap">{key}</span>
+            </Table.Td>
+            <Table.Td>
+              <Value value={value} />
+            </Table.Td>
+            {inherits && (
+              <Table.Td>
+                <Text size="xs" c="dimmed">
+                  {from ?? t("thisScope")}
+                </Text>
+              </Table.Td>
+            )}
+            <Table.Td w={112} py={4}>
+              <Group gap={2} wrap="nowrap">
+                {onEdit && (
+                  <ActionIcon {...button(t("editKey", { key }))} onClick={() => setEditing({ key, value })}>
+                    <IconPencil size={16} />
+                  </ActionIcon>
+                )}
+                <ActionIcon
+                  {...button(t("keyHistory", { key }))}
+                  component={Link}
+                  to={scopeUrl(scope.name, "changes", { file, key })}
+                >
+                  <IconHistory size={16} />
+                </ActionIcon>
+                {onEdit && !from && (
+                  <ActionIcon {...button(t("deleteKey", { key }))} onClick={() => setEditing({ key, delete: true })}>
+                    <IconTrash size={16} />
+                  </ActionIcon>
+                )}
+              </Group>
+            </Table.Td>
+          </Table.Tr>
+        ))}
+      </DataTable>
+      {shown.length === 0 && <Empty title={t(keys.length ? "noMatch" : "noKeys")} />}
+      {pager}
+      {editing && onEdit && <KeyDialog start={editing} onEdit={onEdit} onClose={() => setEditing(undefined)} />}
+    </>
+  );
+}
+
+interface DialogProps {
+  start: KeyEdit;
+  onEdit: (edit: KeyEdit) => Promise<unknown>;
+  onClose: () => void;
+}
+
+function KeyDialog({ start, onEdit, onClose }: DialogProps) {
+  const [edit, setEdit] = useState(start);
+  const title = start.key ? t(start.delete ? "deleteKey" : "editKey", { key: start.key }) : t("addKey");
+  return (
+    <ActionDialog
+      title={title}
+      verb={t(start.delete ? "delete" : "addToDraft")}
+      danger={start.delete}
+      action={() => onEdit(edit)}
+      onClose={onClose}
+    >
+      {!start.key && (
+        <TextInput
+          label={t("key")}
+          description={t("keyHint")}
+          required
+          withAsterisk={false}
+          data-autofocus
+          value={edit.key}
+          onChange={(event) => setEdit({ ...edit, key: event.target.value })}
+        />
+      )}
+      {start.delete ? (
+        t("deleteKeyHint")
+      ) : (
+        <Textarea
+          label={t("value")}
+          description={t("valueHint")}
+          autosize
+          maxRows={12}
+          data-autofocus
+          classNames={{ input: "mono" }}
+          value={edit.value}
+          onChange={(event) => setEdit({ ...edit, value: event.target.value })}
+          onKeyDown={(event) => {
+            if (event.key !== "Enter" || event.shiftKey || event.nativeEvent.isComposing) return;
+            event.preventDefault();
+            event.currentTarget.form?.requestSubmit();
+          }}
+        />
+      )}
+    </ActionDialog>
+  );
+}

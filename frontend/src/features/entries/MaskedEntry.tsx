@@ -1,0 +1,69 @@
+import { Button, PasswordInput } from "@mantine/core";
+import { useMutation } from "@tanstack/react-query";
+import { useState } from "react";
+import { Link } from "react-router";
+import { api, call, pathOf } from "@/api/client";
+import { saveDraft } from "@/api/drafts";
+import type { EntryDetail } from "@/api/schema";
+import { entryUrl } from "@/lib/urls";
+import { useScope } from "@/lib/useScope";
+import { ActionDialog } from "@/ui/ActionDialog";
+import { Empty } from "@/ui/Empty";
+import { ProblemAlert } from "@/ui/ProblemAlert";
+import { t } from "./strings";
+
+interface Props {
+  entry: EntryDetail;
+  onReveal: (entry: EntryDetail) => void;
+  reopen: () => void;
+}
+
+export function MaskedEntry({ entry, onReveal, reopen }: Props) {
+  const scope = useScope();
+  const { kind, name, own } = entry;
+  const [replacement, setReplacement] = useState<string>();
+  const source = own ? undefined : entry.inherited?.at(-1);
+  const params = { path: pathOf(scope.name), query: { kind, name, own, draft: Boolean(entry.draft) } };
+  const reveal = useMutation({
+    mutationFn: () => call(api.POST("/api/v1/scopes/{app}/{version}/{env}/reveal", { params })),
+    onSuccess: onReveal,
+  });
+  return (
+    <>
+      <Empty title="••••••••" hint={t(kind === "item" ? "maskedItem" : "maskedFile")}>
+        {kind === "item" && (
+          <Button variant={own ? "filled" : "default"} disabled={scope.archived} onClick={() => setReplacement("")}>
+            {t(own ? "replaceValue" : "override")}
+          </Button>
+        )}
+        {source && (
+          <Button component={Link} to={entryUrl(source, entry)} variant="default">
+            {t("editIn", { scope: source })}
+          </Button>
+        )}
+        <Button variant="default" loading={reveal.isPending} onClick={() => reveal.mutate()}>
+          {t("reveal")}
+        </Button>
+      </Empty>
+      <ProblemAlert error={reveal.error} />
+      {replacement !== undefined && (
+        <ActionDialog
+          title={name}
+          verb={t("addToDraft")}
+          action={() => saveDraft(scope.name, { changes: [{ kind, name, text: replacement }] }).then(reopen)}
+          onClose={() => setReplacement(undefined)}
+        >
+          <PasswordInput
+            label={t("newValue")}
+            autoComplete="off"
+            data-autofocus
+            required
+            withAsterisk={false}
+            value={replacement}
+            onChange={(event) => setReplacement(event.target.value)}
+          />
+        </ActionDialog>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,64 @@
+import { useDebouncedCallback } from "@mantine/hooks";
+import { useMutation } from "@tanstack/react-query";
+import { useEffect, useState } from "react";
+import { problemOf } from "@/api/client";
+import { autosaveKey, saveDraft, type Typed, unsaved } from "@/api/drafts";
+import type { EntryDetail } from "@/api/schema";
+import { spellRef } from "@/lib/urls";
+
+const pauseMillis = 400;
+const retryMillis = 2000;
+
+async function save(typed: Typed) {
+  if (unsaved.get(typed.scope, typed) !== typed) return; // saved already, or discarded
+  const { scope, kind, name, text, base, stamp } = typed;
+  const draft = await saveDraft(scope, { changes: [{ kind, name, text }], base, stamp });
+  typed.stamp = draft.changes.find((change) => spellRef(change) === spellRef(typed))?.stamp ?? "";
+  if (typed.text === text) unsaved.forget(scope, typed);
+}
+
+function startFrom(scope: string, entry: EntryDetail): Typed {
+  const left = unsaved.get(scope, entry);
+  if (left && left.text !== entry.text) return left;
+  unsaved.forget(scope, entry);
+  const { kind, name, secret, text = "", revision, stamp = "" } = entry;
+  return { scope, kind, name, secret, text, base: revision, stamp };
+}
+
+const passes = (error: Error) => [undefined, "unauthorized", "unavailable"].includes(problemOf(error)?.code);
+
+/** An entry's text, saved into the draft after each pause in typing, and again until the server has it. */
+export function useAutosave(scope: string, entry: EntryDetail) {
+  const [typed] = useState(() => startFrom(scope, entry));
+  const [text, setText] = useState(typed.text);
+  // One at a time, since each save names the stamp that the one before it got.
+  const { mutate, error } = useMutation({ mutationKey: autosaveKey, scope: { id: "autosave" }, mutationFn: save });
+  const saveSoon = useDebouncedCallback(() => mutate(typed), { delay: pauseMillis, flushOnUnmount: true });
+
+  useEffect(() => {
+    if (unsaved.get(typed.scope, typed)) mutate(typed);
+  }, [typed, mutate]);
+
+  useEffect(() => {
+    if (!error || !passes(error)) return;
+    const timer = setTimeout(() => mutate(typed), retryMillis);
+    return () => clearTimeout(timer);
+  }, [error, typed, mutate]);
+
+  return {
+    text,
+    error,
+    saved: !unsaved.get(scope, entry),
+    change(next: string) {
+      typed.text = next;
+      unsaved.keep(typed);
+      setText(next);
+      saveSoon();
+    },
+    /** Saves over another tab's change, given that change's stamp. */
+    overwrite(stamp: string) {
+      typed.stamp = stamp;
+      mutate(typed);
+    },
+  };
+}

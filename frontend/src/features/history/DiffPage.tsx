@@ -1,0 +1,94 @@
+import { Button, Checkbox, Group, Paper, Stack, TextInput } from "@mantine/core";
+import { useQuery } from "@tanstack/react-query";
+import { useState } from "react";
+import { Link } from "react-router";
+import { diffQuery, listReleases } from "@/api/queries";
+import type { Diff } from "@/api/schema";
+import { scopeUrl, useUrlState } from "@/lib/urls";
+import { useScope } from "@/lib/useScope";
+import { DiffList } from "@/ui/DiffList";
+import { Empty } from "@/ui/Empty";
+import { Form } from "@/ui/Form";
+import { Loaded } from "@/ui/Loaded";
+import { Section } from "@/ui/Section";
+import { ReleaseRow } from "./ReleaseRow";
+import { t } from "./strings";
+
+export default function DiffPage() {
+  const scope = useScope();
+  const [params, update] = useUrlState();
+  const own = params.has("own");
+  const [from, to] = [Number(params.get("from")) || undefined, Number(params.get("to")) || undefined];
+  const diff = useQuery(diffQuery(scope.name, { from, to, own }));
+  const shown = diff.data ?? { from: from ?? 0, to: to ?? 0 };
+  return (
+    <>
+      <Paper p="md">
+        <Stack>
+          <Group justify="space-between" align="flex-end">
+            <RangeForm key={`${shown.from} ${shown.to}`} start={shown} />
+            <Checkbox label={t("ownText")} checked={own} onChange={() => update({ own: own ? undefined : 1 })} />
+          </Group>
+          {shown.to > 0 && <NewerRelease revision={shown.to} />}
+        </Stack>
+      </Paper>
+      <Loaded query={diff}>
+        {({ from, to, entries }) => (
+          <Section title={from ? t("fromTo", { from, to }) : t("allOf", { to })}>
+            {entries.length ? <DiffList entries={entries} /> : <Empty title={t("noDifference")} />}
+          </Section>
+        )}
+      </Loaded>
+    </>
+  );
+}
+
+function RangeForm({ start }: { start: Pick<Diff, "from" | "to"> }) {
+  const [, update] = useUrlState();
+  const [range, setRange] = useState({ from: String(Math.max(0, start.from)), to: String(start.to) });
+  return (
+    <Form onSubmit={() => update({ from: Number(range.from) || -1, to: range.to })}>
+      <Group align="flex-end" gap="xs">
+        {(["from", "to"] as const).map((end) => (
+          <TextInput
+            key={end}
+            type="number"
+            min={end === "to" ? 1 : 0}
+            w={110}
+            label={t(end)}
+            leftSection="r"
+            value={range[end]}
+            onChange={(event) => setRange({ ...range, [end]: event.target.value })}
+          />
+        ))}
+        <Button type="submit" variant="default">
+          {t("compare")}
+        </Button>
+      </Group>
+    </Form>
+  );
+}
+
+function NewerRelease({ revision }: { revision: number }) {
+  const scope = useScope();
+  const release = useQuery({
+    queryKey: ["release", scope.name, revision],
+    queryFn: () => listReleases(scope.name, { before: revision + 1, limit: 1 }),
+  }).data?.releases[0];
+  return (
+    release?.revision === revision && (
+      <ReleaseRow release={release} stable={revision === scope.revision}>
+        {revision > 1 && release.rollout?.state !== "aborted" && !release.cause && (
+          <Button
+            component={Link}
+            to={scopeUrl(scope.name, "rollback", { undo: revision })}
+            variant="default"
+            size="xs"
+          >
+            {t("rollBackAsk")}
+          </Button>
+        )}
+      </ReleaseRow>
+    )
+  );
+}

@@ -1,0 +1,79 @@
+import { Button, Group, Paper, Timeline } from "@mantine/core";
+import { useQuery } from "@tanstack/react-query";
+import { Link } from "react-router";
+import { listReleases, poll } from "@/api/queries";
+import type { Release } from "@/api/schema";
+import { isUnderWay } from "@/features/rollouts/RolloutTag";
+import { ScopeSchedules } from "@/features/rollouts/ScopeSchedules";
+import { scopeUrl, useUrlState } from "@/lib/urls";
+import { useScope } from "@/lib/useScope";
+import { Empty } from "@/ui/Empty";
+import { Loaded } from "@/ui/Loaded";
+import type { Tone } from "@/ui/Tag";
+import { ReleaseRow } from "./ReleaseRow";
+import { t } from "./strings";
+
+function toneOf({ revision, rollout }: Release, stable: number): Tone {
+  if (revision === stable) return "good";
+  if (isUnderWay(rollout)) return "info";
+  return rollout?.state === "aborted" ? "bad" : "plain";
+}
+
+export default function HistoryPage() {
+  const scope = useScope();
+  const [params, update] = useUrlState();
+  const before = Number(params.get("before")) || undefined;
+  const history = useQuery({
+    queryKey: ["history", scope.name, before],
+    queryFn: () => listReleases(scope.name, { before }),
+    refetchInterval: poll.background,
+  });
+  const link = (label: string, page: string, query: Record<string, number>) => (
+    <Button component={Link} to={scopeUrl(scope.name, page, query)} variant="default" size="xs">
+      {label}
+    </Button>
+  );
+  return (
+    <>
+      <ScopeSchedules />
+      <Loaded query={history}>
+        {({ releases, stable, more }) => (
+          <Paper p="md">
+            {releases.length === 0 && <Empty title={t("none")} hint={t("noneHint")} />}
+            <Timeline bulletSize={14} lineWidth={2}>
+              {releases.map((release) => (
+                <Timeline.Item
+                  key={release.revision}
+                  data-tone={toneOf(release, stable)}
+                  styles={{ itemBullet: { background: "var(--solid)", border: "none" } }}
+                >
+                  <ReleaseRow release={release} stable={release.revision === stable}>
+                    {link(t("diff"), "diff", { to: release.revision })}
+                    {link(t("rollCall"), "rollcall", { revision: release.revision })}
+                    {toneOf(release, stable) === "plain" &&
+                      !scope.archived &&
+                      link(t("rollBackTo", { revision: release.revision }), "rollback", { revision: release.revision })}
+                  </ReleaseRow>
+                </Timeline.Item>
+              ))}
+            </Timeline>
+            {(more || before) && (
+              <Group justify="center" mt="md">
+                <Button variant="default" disabled={!before} onClick={() => update({ before: undefined })}>
+                  {t("newest")}
+                </Button>
+                <Button
+                  variant="default"
+                  disabled={!more}
+                  onClick={() => update({ before: releases.at(-1)?.revision })}
+                >
+                  {t("older")}
+                </Button>
+              </Group>
+            )}
+          </Paper>
+        )}
+      </Loaded>
+    </>
+  );
+}

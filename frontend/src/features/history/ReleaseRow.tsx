@@ -1,0 +1,78 @@
+import { Anchor, Button, Group, Stack, Text } from "@mantine/core";
+import type { ReactNode } from "react";
+import { Link } from "react-router";
+import type { Release } from "@/api/schema";
+import { RolloutTag } from "@/features/rollouts/RolloutTag";
+import { nameInRef, scopeUrl } from "@/lib/urls";
+import { ScopeName } from "@/ui/ScopeName";
+import { Tag } from "@/ui/Tag";
+import { Time } from "@/ui/Time";
+import { t } from "./strings";
+
+const namesShown = 4;
+
+interface Props {
+  release: Release;
+  /** Names the scope, for lists that span several. */
+  withScope?: boolean;
+  stable?: boolean;
+  /** Buttons. */
+  children?: ReactNode;
+}
+
+export function ReleaseRow({ release, withScope, stable, children }: Props) {
+  const { scope, revision, message, changed, changedCount, rollout, rollbackOf, cause } = release;
+  const names = changed.slice(0, namesShown).map(nameInRef).join(", ");
+  const entries = changedCount > namesShown ? t("andMore", { names, count: changedCount - namesShown }) : names;
+  return (
+    <Group component="article" aria-label={`${scope} r${revision}`} justify="space-between" gap="xs" fz="sm">
+      <Stack gap={2} flex="1 1 260px" className="wrap">
+        <Group gap="xs">
+          {withScope && <ScopeName scope={scope} />}
+          <Anchor component={Link} to={scopeUrl(scope, "diff", { to: revision })} size="sm" fw={700}>
+            r{revision}
+          </Anchor>
+          <span className="wrap">{message}</span>
+          {stable && <Tag tone="good">{t("stable")}</Tag>}
+          {rollbackOf && <Tag tone="warn">{t("rollbackOf", { revision: rollbackOf })}</Tag>}
+          {rollout && <RolloutTag rollout={rollout} />}
+        </Group>
+        <Text size="xs" c="dimmed">
+          {release.author} · <Time at={release.createdAt} />
+          {entries && ` · ${entries}`}
+          {cause && ` · ${t("causedBy", { cause })}`}
+        </Text>
+        {rollout?.state === "aborted" && (
+          <Text size="xs" data-tone="bad" className="ink" lineClamp={3}>
+            {rollout.reason}
+          </Text>
+        )}
+      </Stack>
+      {children && <Group gap="xs">{children}</Group>}
+    </Group>
+  );
+}
+
+/** A release in a list of all scopes, with the way to undo it. */
+export function RecentRelease({ release }: { release: Release }) {
+  const { scope, revision, rollout, cause } = release;
+  // What a parent caused is undone in the parent, since a child's rollback keeps its parents' revisions.
+  const [, causeScope = scope, causeRevision = revision] = cause?.match(/^(\S+) r(\d+)$/) ?? [];
+  return (
+    <ReleaseRow release={release} withScope>
+      <Button component={Link} to={scopeUrl(scope, "rollcall", { revision })} variant="default" size="xs">
+        {t("rollCall")}
+      </Button>
+      {Number(causeRevision) > 1 && rollout?.state !== "aborted" && (
+        <Button
+          component={Link}
+          to={scopeUrl(causeScope, "rollback", { undo: causeRevision })}
+          variant="default"
+          size="xs"
+        >
+          {t(cause ? "rollBackParent" : "rollBackAsk")}
+        </Button>
+      )}
+    </ReleaseRow>
+  );
+}

@@ -1,0 +1,70 @@
+import { Checkbox } from "@mantine/core";
+import { useQuery } from "@tanstack/react-query";
+import { Navigate } from "react-router";
+import { api, call, pathOf } from "@/api/client";
+import { diffQuery } from "@/api/queries";
+import { PublishFlow } from "@/features/publish/PublishFlow";
+import { scopeUrl, useUrlState } from "@/lib/urls";
+import { useScope } from "@/lib/useScope";
+import { Empty } from "@/ui/Empty";
+import { Loaded } from "@/ui/Loaded";
+import { Notice } from "@/ui/Notice";
+import { Section } from "@/ui/Section";
+import { t } from "./strings";
+
+/** Previews a rollback to ?revision=N, or with ?undo=N to the release that was stable before N. */
+export default function RollbackPage() {
+  const scope = useScope();
+  const [params, update] = useUrlState();
+  const revision = Number(params.get("revision"));
+  const withSecrets = params.has("secrets");
+  if (!revision) return <Undo revision={Number(params.get("undo")) || scope.revision} />;
+  const undone = Number(params.get("undo"));
+  const body = { revision, withSecrets, base: scope.revision };
+  const path = pathOf(scope.name);
+  return (
+    <>
+      <Section title={t("rollbackTitle", { revision })} hint={t("rollbackHint", { revision })}>
+        {undone > 0 && undone < scope.revision && (
+          <Notice tone="warn">{t("undoesLater", { undone, stable: scope.revision })}</Notice>
+        )}
+        {scope.candidate && <Notice tone="warn">{t("endsRollout", { revision: scope.candidate })}</Notice>}
+        <Checkbox
+          label={t("withSecrets")}
+          description={t("withSecretsHint")}
+          checked={withSecrets}
+          onChange={() => update({ secrets: withSecrets ? undefined : 1 }, { replace: true })}
+        />
+      </Section>
+      <PublishFlow
+        subject={body}
+        unstaged
+        verb={t("rollBackEnv", { env: scope.env, revision })}
+        send={({ dryRun, message }) =>
+          call(
+            api.POST("/api/v1/scopes/{app}/{version}/{env}/rollback", {
+              params: { path },
+              body: { ...body, dryRun, message },
+            }),
+          )
+        }
+      />
+    </>
+  );
+}
+
+function Undo({ revision }: { revision: number }) {
+  const scope = useScope();
+  const diff = useQuery(diffQuery(scope.name, { to: revision }));
+  return (
+    <Loaded query={diff}>
+      {({ from }) =>
+        from ? (
+          <Navigate replace to={scopeUrl(scope.name, "rollback", { revision: from, undo: revision })} />
+        ) : (
+          <Empty title={t("nothingEarlier")} />
+        )
+      }
+    </Loaded>
+  );
+}

@@ -1,0 +1,163 @@
+import { Button, Group, Paper, SimpleGrid, Text } from "@mantine/core";
+import { useQuery } from "@tanstack/react-query";
+import { Link } from "react-router";
+import { api, call } from "@/api/client";
+import { poll } from "@/api/queries";
+import type { Counts, Overview, Release, Rollout, ScopeFlags } from "@/api/schema";
+import { RecentRelease } from "@/features/history/ReleaseRow";
+import { RolloutTag } from "@/features/rollouts/RolloutTag";
+import { ScheduleRow } from "@/features/rollouts/ScheduleRow";
+import { formatNumber } from "@/lib/format";
+import { scopeUrl } from "@/lib/urls";
+import { Empty } from "@/ui/Empty";
+import { Loaded } from "@/ui/Loaded";
+import { Notice } from "@/ui/Notice";
+import { PageHeader } from "@/ui/PageHeader";
+import { usePaged } from "@/ui/Pager";
+import { ScopeName } from "@/ui/ScopeName";
+import { Section } from "@/ui/Section";
+import { Tag } from "@/ui/Tag";
+import { Time } from "@/ui/Time";
+import { t } from "./strings";
+
+const troubles = [
+  { state: "rejected", tone: "bad" },
+  { state: "unhealthy", tone: "bad" },
+  { state: "lagging", tone: "warn" },
+  { state: "drifted", tone: "warn" },
+] as const;
+
+const dayMillis = 86_400_000;
+
+export default function HomePage() {
+  const overview = useQuery({
+    queryKey: ["overview"],
+    queryFn: () => call(api.GET("/api/v1/overview")),
+    refetchInterval: poll.live,
+  });
+  return (
+    <>
+      <PageHeader title={t("title")} />
+      <Loaded query={overview}>{(data) => (data.recent.length ? <Status overview={data} /> : <Welcome />)}</Loaded>
+    </>
+  );
+}
+
+function Welcome() {
+  return (
+    <Paper py="xl">
+      <Empty title={t("welcome")} hint={t("welcomeHint")}>
+        <Button component={Link} to="/scopes/new">
+          {t("createScope")}
+        </Button>
+        <Button component={Link} to="/import" variant="default">
+          {t("import")}
+        </Button>
+      </Empty>
+    </Paper>
+  );
+}
+
+/** The releases that turned back within a day, and that no later one has followed. */
+const turnedBack = (recent: Release[]) =>
+  recent.filter(
+    ({ scope, revision, rollout, createdAt }) =>
+      rollout?.state === "aborted" &&
+      Date.now() - Date.parse(createdAt) < dayMillis &&
+      !recent.some((other) => other.scope === scope && other.revision > revision),
+  );
+
+function Status({ overview: { counts, flagged, rollouts, schedules, recent } }: { overview: Overview }) {
+  const attention = [
+    ...rollouts.filter(({ state }) => state !== "running").map(rolloutRow),
+    ...flagged.map(flaggedRow),
+    ...turnedBack(recent).map(releaseRow),
+    ...schedules.filter(({ state }) => state === "failed").map((one) => <ScheduleRow key={one.id} schedule={one} />),
+  ];
+  const underWay = [
+    ...rollouts.filter(({ state }) => state === "running").map(rolloutRow),
+    ...schedules.filter(({ state }) => state === "waiting").map((one) => <ScheduleRow key={one.id} schedule={one} />),
+  ];
+  const [attentionShown, attentionPager] = usePaged(attention, 10);
+  const [underWayShown, underWayPager] = usePaged(underWay, 10);
+  const allChanges = (
+    <Button component={Link} to="/changes" variant="default" size="xs">
+      {t("allChanges")}
+    </Button>
+  );
+  return (
+    <>
+      <Figures counts={counts} />
+      {attention.length === 0 ? (
+        <Notice tone="good" title={t("allWell")} />
+      ) : (
+        <Section title={t("attention")} rows>
+          {attentionShown}
+          {attentionPager}
+        </Section>
+      )}
+      {underWay.length > 0 && (
+        <Section title={t("underWay")} rows>
+          {underWayShown}
+          {underWayPager}
+        </Section>
+      )}
+      <Section title={t("recent")} actions={allChanges} rows>
+        {recent.map(releaseRow)}
+      </Section>
+    </>
+  );
+}
+
+function Figures({ counts }: { counts: Counts }) {
+  return (
+    <SimpleGrid cols={{ base: 3, sm: 5 }} spacing="xs">
+      {[{ state: "live", tone: "plain" } as const, ...troubles].map(({ state, tone }) => (
+        <Paper key={state} px="md" py="xs" data-tone={counts[state] ? tone : "plain"}>
+          <Text fz="1.6rem" fw={700} lh={1.3} className="ink">
+            {formatNumber(counts[state])}
+          </Text>
+          <Text size="sm" c="dimmed">
+            {t(state)}
+          </Text>
+        </Paper>
+      ))}
+    </SimpleGrid>
+  );
+}
+
+const releaseRow = (release: Release) => (
+  <RecentRelease key={`${release.scope} ${release.revision}`} release={release} />
+);
+
+const flaggedRow = ({ scope, counts }: ScopeFlags) => (
+  <Group key={`flagged ${scope}`} gap="xs">
+    <ScopeName scope={scope} to={scopeUrl(scope, "rollcall")} />
+    {troubles
+      .filter(({ state }) => counts[state] > 0)
+      .map(({ state, tone }) => (
+        <Link key={state} to={scopeUrl(scope, "rollcall", { state: state === "unhealthy" ? "live" : state })}>
+          <Tag tone={tone}>
+            {formatNumber(counts[state])} {t(state)}
+          </Tag>
+        </Link>
+      ))}
+    <Text size="xs" c="dimmed">
+      {t("ofLive", { live: counts.live })}
+    </Text>
+  </Group>
+);
+
+const rolloutRow = (rollout: Rollout) => (
+  <Group key={`rollout ${rollout.scope}`} gap="xs">
+    <ScopeName scope={rollout.scope} to={scopeUrl(rollout.scope, "rollcall")} />
+    <strong>r{rollout.revision}</strong>
+    <RolloutTag rollout={rollout} />
+    <Text size="xs" c="dimmed" flex="1 1 160px" className="wrap">
+      {rollout.plan.stages.join(" → ")} · <Time at={rollout.startedAt} />
+    </Text>
+    <Button component={Link} to={scopeUrl(rollout.scope, "rollcall")} variant="default" size="xs">
+      {t("openRollout")}
+    </Button>
+  </Group>
+);

@@ -1,0 +1,22 @@
+import { Checkbox } from "@mantine/core";
+import type { EntryDiff, ScopeOutcome } from "@/api/schema";
+import { Notice } from "@/ui/Notice";
+import { countInstances } from "./OutcomePreview";
+import { t } from "./strings";
+
+const isLoss = ({ kind, change, oldText, newText }: EntryDiff) =>
+  kind === "file" &&
+  (change === "deleted" || (change === "changed" && newText?.trim() === "" && oldText?.trim() !== ""));
+
+/** Holds its form back until the user agrees to the files that a publish empties or deletes. */
+export function LossCheckbox({ outcomes }: { outcomes: ScopeOutcome[] }) {
+  const losing = outcomes.filter(({ diff }) => diff.some(isLoss));
+  const names = [...new Set(losing.flatMap(({ diff }) => diff.filter(isLoss).map(({ name }) => name)))];
+  if (names.length === 0) return null;
+  const listed = names.slice(0, 20).join(", ") + (names.length > 20 ? ", …" : "");
+  return (
+    <Notice tone="warn" title={t("loss", { count: names.length, names: listed })}>
+      <Checkbox required label={t("acceptLoss", { count: countInstances(losing) })} />
+    </Notice>
+  );
+}

@@ -1,0 +1,3 @@
+import type { Page } from "@/frame/pages";
+
+export const scopePages: Page[] = [{ path: "publish", load: () => import("./ReviewPage"), under: "" }];

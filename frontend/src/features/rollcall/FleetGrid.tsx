@@ -1,0 +1,104 @@
+import { Group, Stack, Text } from "@mantine/core";
+import { IconCheck, IconX } from "@tabler/icons-react";
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
+import { instancesQuery } from "@/api/queries";
+import type { Instance, Progress } from "@/api/schema";
+import { formatNumber } from "@/lib/format";
+import { useUrlState } from "@/lib/urls";
+import { t } from "./strings";
+
+/** Up to so many instances, each has a square with its name. A larger fleet is drawn from its counts. */
+const mostNamed = 200;
+const mostSquares = 600;
+
+const standings = ["applied", "rejected", "pending", "notOffered"] as const;
+const tones = { applied: "good", rejected: "bad", pending: "warn", notOffered: "plain" } as const;
+
+type Standing = (typeof standings)[number];
+
+interface Square {
+  standing: Standing;
+  instance?: string;
+}
+
+function tally({ state, live, offered, applied, rejected }: Progress): Record<Standing, number> {
+  const pending = state === "aborted" ? 0 : offered - applied - rejected;
+  return { applied, rejected, pending, notOffered: Math.max(0, live - applied - rejected - pending) };
+}
+
+function standingOf(instance: Instance, { release, state }: Progress): Standing {
+  if (state === "aborted") {
+    const failure = release.rollout?.failures.find((one) => one.instance === instance.id);
+    return failure?.kind === "rejected" ? "rejected" : "notOffered";
+  }
+  if (instance.target < release.revision) return "notOffered";
+  if (instance.revision >= release.revision) return "applied";
+  return instance.state === "rejected" ? "rejected" : "pending";
+}
+
+export function FleetGrid({ progress }: { progress: Progress }) {
+  const [, update] = useUrlState();
+  const counts = tally(progress);
+  const named = progress.live <= mostNamed;
+  const query = instancesQuery(progress.release.scope, { state: "live", limit: mostNamed });
+  const instances = useQuery({
+    ...query,
+    queryKey: [...query.queryKey, Object.values(counts).join()],
+    enabled: named,
+    placeholderData: keepPreviousData,
+    gcTime: 0,
+  }).data?.instances;
+  const perSquare = Math.ceil(progress.live / mostSquares);
+  const squares: Square[] =
+    named && instances
+      ? instances
+          .toSorted((a, b) => a.id.localeCompare(b.id, "en", { numeric: true }))
+          .map((instance) => ({ standing: standingOf(instance, progress), instance: instance.id }))
+      : // Rounding up keeps one rejection among thousands in sight.
+        standings.flatMap((standing) =>
+          Array.from({ length: Math.ceil(counts[standing] / perSquare) }, () => ({ standing })),
+        );
+  const label = (standing: Standing) => t(standing === "notOffered" ? "onStable" : `state-${standing}`);
+  const legend = standings.map((standing) => ({
+    standing,
+    text: `${formatNumber(counts[standing])} ${label(standing)}`,
+  }));
+
+  return (
+    <Stack gap="xs" flex={1}>
+      <div
+        className="fleet"
+        role="img"
+        aria-label={t("fleet", { counts: legend.map(({ text }) => text).join(", ") })}
+        style={{ "--cell": progress.live <= 100 ? "30px" : named ? "22px" : "12px" } as object}
+      >
+        {[...squares.entries()].map(([position, { standing, instance }]) => (
+          // The table below leads to the same instances by keyboard.
+          <span
+            key={position}
+            data-tone={tones[standing]}
+            title={instance && `${instance}: ${label(standing)}`}
+            style={{ cursor: instance && "pointer" }}
+            onPointerUp={() => instance && update({ instance })}
+          >
+            {named && standing === "applied" && <IconCheck stroke={3} />}
+            {standing === "rejected" && <IconX stroke={3} />}
+          </span>
+        ))}
+      </div>
+      <Group gap="md" aria-hidden>
+        {legend.map(({ standing, text }) => (
+          <Text key={standing} size="xs" c="dimmed">
+            <span className="swatch" data-tone={tones[standing]} />
+            {text}
+          </Text>
+        ))}
+        {perSquare > 1 && (
+          <Text size="xs" c="dimmed">
+            {t("perSquare", { size: perSquare })}
+          </Text>
+        )}
+      </Group>
+    </Stack>
+  );
+}

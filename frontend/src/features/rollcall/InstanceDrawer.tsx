@@ -1,0 +1,140 @@
+import { Anchor, Drawer, Stack, Table, Title } from "@mantine/core";
+import { useQuery } from "@tanstack/react-query";
+import { Fragment } from "react";
+import { Link, useSearchParams } from "react-router";
+import { diffQuery, instancesQuery } from "@/api/queries";
+import type { Instance } from "@/api/schema";
+import { formatTime } from "@/lib/format";
+import { useUrlState, withQuery } from "@/lib/urls";
+import { useReturnFocus } from "@/lib/useReturnFocus";
+import { useScope } from "@/lib/useScope";
+import { DiffList } from "@/ui/DiffList";
+import { Empty } from "@/ui/Empty";
+import { Loaded } from "@/ui/Loaded";
+import { Notice } from "@/ui/Notice";
+import { ScopeName } from "@/ui/ScopeName";
+import { InstanceTags, spellLabels, spellRevision } from "./InstanceTags";
+import { t } from "./strings";
+
+/** The first names of `total` instances, each of which opens its drawer. */
+export function InstanceLinks({ ids, total }: { ids: string[]; total: number }) {
+  const [params] = useSearchParams();
+  return (
+    <span className="wrap">
+      {[...new Set(ids)].map((id, position) => (
+        <Fragment key={id}>
+          {position > 0 && ", "}
+          <Anchor
+            component={Link}
+            to={withQuery("", { ...Object.fromEntries(params), instance: id })}
+            size="sm"
+            underline="always"
+          >
+            {id}
+          </Anchor>
+        </Fragment>
+      ))}
+      {total > ids.length && ` ${t("andMore", { count: total - ids.length })}`}
+    </span>
+  );
+}
+
+/** All that is known of one instance, and why it differs if it does. */
+export function InstanceDrawer({ id }: { id: string }) {
+  const scope = useScope();
+  const [, update] = useUrlState();
+  useReturnFocus();
+  const call = useQuery(instancesQuery(scope.name, { q: id, limit: 2000 }));
+  return (
+    <Drawer
+      opened
+      onClose={() => update({ instance: undefined })}
+      position="right"
+      size="xl"
+      title={id}
+      classNames={{ title: "wrap" }}
+    >
+      <Loaded query={call}>
+        {({ instances, revision }) => {
+          // Two tokens may each have an instance of this id.
+          const named = instances.filter((instance) => instance.id === id);
+          return named.length ? (
+            named.map((instance) => <Details key={instance.token} instance={instance} stable={revision} />)
+          ) : (
+            <Empty title={t("unknownInstance")} />
+          );
+        }}
+      </Loaded>
+    </Drawer>
+  );
+}
+
+function Details({ instance, stable }: { instance: Instance; stable: number }) {
+  const scope = useScope();
+  const { state, revision, target, error, drift, unhealthy } = instance;
+  const revisions = { runs: spellRevision(revision), target: spellRevision(target) };
+  const facts = [
+    [t("runs"), revisions.runs],
+    [t("shouldRun"), revisions.target],
+    [t("host"), instance.host],
+    [t("address"), instance.address],
+    [t("labels"), spellLabels(instance)],
+    [t("client"), `${instance.client} ${instance.clientVersion}`],
+    [t("watch"), instance.watch],
+    [t("token"), instance.token],
+    [t("lastSeen"), formatTime(instance.lastSeen)],
+  ];
+  return (
+    <Stack mb="xl" gap="sm">
+      <ScopeName scope={scope.name} />
+      <InstanceTags instance={instance} />
+      {state === "gone" && <Notice tone="plain">{t(instance.left ? "whyLeft" : "whyGone")}</Notice>}
+      {error && (
+        <Notice tone="bad" title={t("whyRejected", revisions)}>
+          <span className="mono">{error}</span>
+        </Notice>
+      )}
+      {state === "pending" && (
+        <Notice tone="warn">{t(instance.lagging ? "whyLagging" : "whyPending", revisions)}</Notice>
+      )}
+      {state !== "gone" && target > stable && <Notice tone="info">{t("whyCanary", revisions)}</Notice>}
+      {drift && (
+        <Notice tone="warn" title={t("whyDrift")}>
+          {drift}
+        </Notice>
+      )}
+      {unhealthy && (
+        <Notice tone="bad" title={t("whyUnhealthy")}>
+          {unhealthy}
+        </Notice>
+      )}
+      {instance.fromCache && <Notice tone="warn">{t("whyCache")}</Notice>}
+      <Table verticalSpacing={4}>
+        <Table.Tbody>
+          {facts.map(([name, value]) => (
+            <Table.Tr key={name}>
+              <Table.Th scope="row" w={130} c="dimmed" fw={400}>
+                {name}
+              </Table.Th>
+              <Table.Td className="wrap">{value}</Table.Td>
+            </Table.Tr>
+          ))}
+        </Table.Tbody>
+      </Table>
+      {revision > 0 && revision !== target && <Difference from={revision} to={target} />}
+      {revision === target && target > stable && <Difference from={stable} to={target} />}
+    </Stack>
+  );
+}
+
+function Difference({ from, to }: { from: number; to: number }) {
+  const diff = useQuery(diffQuery(useScope().name, { from, to }));
+  return (
+    <>
+      <Title order={3} fz="sm">
+        {t("difference", { from, to })}
+      </Title>
+      <Loaded query={diff}>{({ entries }) => <DiffList entries={entries} />}</Loaded>
+    </>
+  );
+}

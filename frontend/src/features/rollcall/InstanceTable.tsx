@@ -1,0 +1,115 @@
+import { Button, NativeSelect, Table, Text } from "@mantine/core";
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
+import { Link } from "react-router";
+import { instancesQuery } from "@/api/queries";
+import type { Instance } from "@/api/schema";
+import { formatNumber } from "@/lib/format";
+import { scopeUrl, useUrlState } from "@/lib/urls";
+import { useScope } from "@/lib/useScope";
+import { DataTable } from "@/ui/DataTable";
+import { Empty } from "@/ui/Empty";
+import { Loaded } from "@/ui/Loaded";
+import { Pager, pageSize, useUrlPage } from "@/ui/Pager";
+import { Section } from "@/ui/Section";
+import { Time } from "@/ui/Time";
+import { UrlFilter } from "@/ui/UrlFilter";
+import { InstanceLinks } from "./InstanceDrawer";
+import { InstanceTags, spellLabels, spellRevision } from "./InstanceTags";
+import { t } from "./strings";
+
+const states = ["live", "applied", "pending", "rejected", "lagging", "drifted", "gone"] as const;
+
+export function InstanceTable() {
+  const scope = useScope();
+  const [params, update] = useUrlState();
+  const [page, turn] = useUrlPage();
+  const state = states.find((known) => known === params.get("state"));
+  const q = params.get("q") ?? undefined;
+  const call = useQuery({
+    ...instancesQuery(scope.name, { state, q, offset: page * pageSize, limit: pageSize }),
+    placeholderData: keepPreviousData,
+  });
+  const counts = call.data?.counts;
+  const nobody = counts !== undefined && counts.live + counts.gone === 0;
+  if (nobody && scope.children.length > 0) return null;
+
+  const filters = !nobody && (
+    <>
+      <NativeSelect
+        aria-label={t("state")}
+        value={state ?? ""}
+        onChange={(event) => update({ state: event.target.value, page: undefined })}
+        data={[
+          { value: "", label: t("anyState") },
+          ...states.map((value) => ({
+            value,
+            label: `${t(`state-${value}`)} (${formatNumber(counts?.[value] ?? 0)})`,
+          })),
+        ]}
+      />
+      <UrlFilter label={t("filter")} w={260} />
+    </>
+  );
+
+  return (
+    <Section title={t("instances")} actions={filters}>
+      <Loaded query={call}>
+        {({ instances, total }) =>
+          nobody ? (
+            <Empty title={t("nobody")} hint={t("nobodyHint")}>
+              <Button component={Link} to={scopeUrl(scope.name, "connect")}>
+                {t("connect")}
+              </Button>
+            </Empty>
+          ) : (
+            <div>
+              <DataTable
+                label={t("instances")}
+                minWidth={760}
+                columns={[t("instance"), t("state"), t("runs"), t("host"), t("client"), t("labels"), t("lastSeen")]}
+              >
+                {instances.map((instance) => (
+                  <InstanceRow key={`${instance.token} ${instance.id}`} instance={instance} />
+                ))}
+              </DataTable>
+              {instances.length === 0 && <Empty title={t("noMatch")} />}
+              <Pager page={page} total={total} onChange={turn} />
+            </div>
+          )
+        }
+      </Loaded>
+    </Section>
+  );
+}
+
+function InstanceRow({ instance }: { instance: Instance }) {
+  const { id, revision, target, state, host, client, watch } = instance;
+  const reason = instance.error || instance.unhealthy || instance.drift;
+  return (
+    <Table.Tr>
+      <Table.Td className="wrap">
+        <InstanceLinks ids={[id]} total={1} />
+      </Table.Td>
+      <Table.Td maw={320}>
+        <InstanceTags instance={instance} />
+        {reason && (
+          <Text size="xs" c="dimmed" truncate mt={2}>
+            {reason}
+          </Text>
+        )}
+      </Table.Td>
+      <Table.Td>
+        {spellRevision(revision)}
+        {revision !== target && state !== "gone" && ` → ${spellRevision(target)}`}
+      </Table.Td>
+      <Table.Td className="wrap">{host}</Table.Td>
+      <Table.Td>
+        {client} · {watch}
+      </Table.Td>
+      <Table.Td className="mono wrap">{spellLabels(instance)}</Table.Td>
+      <Table.Td c="dimmed" w={140}>
+        <Time at={instance.lastSeen} />
+      </Table.Td>
+    </Table.Tr>
+  );
+}

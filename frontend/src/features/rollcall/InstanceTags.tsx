@@ -1,0 +1,25 @@
+import { Group } from "@mantine/core";
+import type { Instance } from "@/api/schema";
+import { Tag } from "@/ui/Tag";
+import { t } from "./strings";
+
+const tones = { applied: "good", pending: "warn", rejected: "bad", gone: "plain" } as const;
+
+export function InstanceTags({ instance }: { instance: Instance }) {
+  return (
+    <Group gap={4}>
+      <Tag tone={tones[instance.state]}>{t(`state-${instance.state}`)}</Tag>
+      {instance.lagging && <Tag tone="warn">{t("state-lagging")}</Tag>}
+      {instance.drift && <Tag tone="warn">{t("state-drifted")}</Tag>}
+      {instance.unhealthy && <Tag tone="bad">{t("state-unhealthy")}</Tag>}
+      {instance.fromCache && <Tag tone="warn">{t("fromCache")}</Tag>}
+    </Group>
+  );
+}
+
+export const spellRevision = (revision: number) => (revision ? `r${revision}` : "–");
+
+export const spellLabels = ({ labels }: Instance) =>
+  Object.entries(labels)
+    .map(([name, value]) => `${name}=${value}`)
+    .join(" ");

@@ -1,0 +1,120 @@
+import "./rollcall.css";
+import { Anchor, Button, Code, Flex, Group, Loader, Paper, Stack, Text, Title } from "@mantine/core";
+import { useQuery } from "@tanstack/react-query";
+import { useEffect } from "react";
+import { Link, useSearchParams } from "react-router";
+import { queryClient } from "@/api/queries";
+import type { Progress } from "@/api/schema";
+import { ReleaseRow } from "@/features/history/ReleaseRow";
+import { RolloutPanel } from "@/features/rollouts/RolloutPanel";
+import { ScopeSchedules } from "@/features/rollouts/ScopeSchedules";
+import { scopeUrl } from "@/lib/urls";
+import { useScope } from "@/lib/useScope";
+import { Loaded } from "@/ui/Loaded";
+import { Notice } from "@/ui/Notice";
+import { Section } from "@/ui/Section";
+import { Descendants } from "./Descendants";
+import { FleetGrid } from "./FleetGrid";
+import { InstanceDrawer, InstanceLinks } from "./InstanceDrawer";
+import { InstanceTable } from "./InstanceTable";
+import { headline, progressQuery, progressTones } from "./progress";
+import { ShareChart } from "./ShareChart";
+import { t } from "./strings";
+
+export default function RollCallPage() {
+  const scope = useScope();
+  const [params] = useSearchParams();
+  const revision = Number(params.get("revision")) || undefined;
+  const instance = params.get("instance");
+  const released = Boolean(revision || scope.revision || scope.candidate);
+  const progress = useQuery({ ...progressQuery(scope.name, revision), enabled: released });
+
+  // The heading and the table are read less often, and must not trail behind the end of the roll call.
+  const state = progress.data?.state;
+  useEffect(() => {
+    if (!state) return;
+    for (const name of ["scope", "instances"]) queryClient.invalidateQueries({ queryKey: [name, scope.name] });
+  }, [state, scope.name]);
+
+  return (
+    <>
+      {released && (
+        <Loaded query={progress}>{(loaded) => <Spread key={loaded.release.revision} progress={loaded} />}</Loaded>
+      )}
+      {scope.children.length > 0 && <Descendants />}
+      <ScopeSchedules />
+      <InstanceTable />
+      {instance && <InstanceDrawer id={instance} />}
+    </>
+  );
+}
+
+function Spread({ progress }: { progress: Progress }) {
+  const scope = useScope();
+  const { state, release, rejections, stragglers } = progress;
+  const onlyInherited = state === "unheard" && scope.children.length > 0;
+  const waiting = progress.offered - progress.applied - progress.rejected;
+  return (
+    <>
+      <Paper p="md">
+        <Stack>
+          <Group gap="sm" role="status" data-tone={onlyInherited ? "plain" : progressTones[state]}>
+            <Title order={2} fz="1.6rem" className="ink">
+              {onlyInherited ? t("published", { revision: release.revision }) : headline(progress)}
+            </Title>
+            {state === "spreading" && <Loader size="xs" />}
+          </Group>
+          <ReleaseRow release={release}>
+            {state === "superseded" && (
+              <Button component={Link} to={scopeUrl(scope.name, "rollcall")} variant="default" size="xs">
+                {t("toNewest")}
+              </Button>
+            )}
+            {release.revision === scope.revision && release.revision > 1 && !release.cause && (
+              <Button
+                component={Link}
+                to={scopeUrl(scope.name, "rollback", { undo: release.revision })}
+                variant={state === "rejected" ? "filled" : "default"}
+                size="xs"
+              >
+                {t("rollBack")}
+              </Button>
+            )}
+          </ReleaseRow>
+          {progress.live > 0 && state !== "superseded" && (
+            <Flex gap="xl" direction={{ base: "column", md: "row" }}>
+              <FleetGrid progress={progress} />
+              <ShareChart progress={progress} />
+            </Flex>
+          )}
+          {state === "aborted" && <Notice tone="plain">{t("abortedHint", { count: progress.offered })}</Notice>}
+          {stragglers.length > 0 && state === "spreading" && (
+            <Text size="sm">
+              <strong>{t("waitingFor")}</strong> <InstanceLinks ids={stragglers} total={waiting} />
+            </Text>
+          )}
+        </Stack>
+      </Paper>
+      {rejections.length > 0 && (
+        <Section title={t("rejections")} hint={t("rejectionsHint")} rows>
+          {rejections.map(({ reason, count, instances }) => (
+            <Stack key={reason} gap={6}>
+              <div>
+                <strong>{t("instanceCount", { count })}</strong> <InstanceLinks ids={instances} total={count} />
+              </div>
+              <Code block data-tone="bad" bg="var(--wash)" className="wrap">
+                {reason}
+              </Code>
+            </Stack>
+          ))}
+          <div>
+            <Anchor component={Link} to={scopeUrl(scope.name, "diff", { to: release.revision })} size="sm">
+              {t("seeDiff", { revision: release.revision })}
+            </Anchor>
+          </div>
+        </Section>
+      )}
+      {release.rollout && <RolloutPanel rollout={release.rollout} />}
+    </>
+  );
+}

@@ -1,0 +1,39 @@
+import { Group, Text } from "@mantine/core";
+import { useQueries } from "@tanstack/react-query";
+import { scopeUrl } from "@/lib/urls";
+import { ScopeName } from "@/ui/ScopeName";
+import { Section } from "@/ui/Section";
+import { Tag } from "@/ui/Tag";
+import { headline, progressQuery, progressTones } from "./progress";
+import { t } from "./strings";
+
+/** How far the newest release of each of several scopes has spread. */
+export function ScopesProgress({ title, scopes }: { title: string; scopes: string[] }) {
+  const answers = useQueries({ queries: scopes.map((scope) => progressQuery(scope)) });
+  const sum = (field: "applied" | "live") => answers.reduce((total, { data }) => total + (data?.[field] ?? 0), 0);
+  const [applied, live] = [sum("applied"), sum("live")];
+  const states = new Set(answers.map(({ data }) => data?.state));
+  const failed = states.has("rejected") || states.has("aborted");
+  const tone = failed ? "bad" : live > 0 && applied === live && !states.has(undefined) ? "good" : "info";
+  const total = answers.every((answer) => !answer.isPending) && (
+    <Text role="status" fw={700} data-tone={tone} className="ink">
+      {t("appliedAcross", { applied, live, count: scopes.length })}
+    </Text>
+  );
+  return (
+    <Section title={title} actions={total} rows>
+      {scopes.map((scope, position) => {
+        const { data, error } = answers[position] ?? {};
+        return (
+          <Group key={scope} gap="xs">
+            <ScopeName scope={scope} to={scopeUrl(scope, "rollcall")} />
+            <Text size="xs" c="dimmed" flex={1}>
+              {data ? [`r${data.release.revision}`, data.release.cause].filter(Boolean).join(" ← ") : error?.message}
+            </Text>
+            {data && <Tag tone={data.state === "unheard" ? "plain" : progressTones[data.state]}>{headline(data)}</Tag>}
+          </Group>
+        );
+      })}
+    </Section>
+  );
+}

@@ -1,0 +1,42 @@
+import { queryOptions } from "@tanstack/react-query";
+import { api, call, pathOf } from "@/api/client";
+import { poll } from "@/api/queries";
+import type { Progress } from "@/api/schema";
+import type { Tone } from "@/ui/Tag";
+import { t } from "./strings";
+
+/** Beyond this many instances each answer costs the server enough to ask for it less often. */
+const largeFleet = 1000;
+
+/** How far a revision, or without one the newest, has spread. */
+export const progressQuery = (scope: string, revision?: number) =>
+  queryOptions({
+    queryKey: ["progress", scope, revision],
+    queryFn: () =>
+      call(
+        api.GET("/api/v1/scopes/{app}/{version}/{env}/progress", {
+          params: { path: pathOf(scope), query: { revision } },
+        }),
+      ),
+    refetchInterval: ({ state: { data } }) =>
+      data?.state === "spreading" && data.live <= largeFleet ? poll.spreading : poll.live,
+  });
+
+export const progressTones: Record<Progress["state"], Tone> = {
+  spreading: "info",
+  applied: "good",
+  rejected: "bad",
+  unheard: "warn",
+  aborted: "bad",
+  superseded: "plain",
+};
+
+/** Reads "40 of 40 applied in 0.2 s". */
+export function headline({ state, applied, live, rejected, elapsedMillis, release }: Progress) {
+  // Instances that started after the publish took no time that could be measured from it.
+  if (state === "applied" && elapsedMillis > 0) {
+    return t("appliedIn", { applied, live, seconds: Math.max(0.1, elapsedMillis / 1000).toFixed(1) });
+  }
+  if (state === "applied" || state === "spreading") return t("appliedSoFar", { applied, live });
+  return t(`headline-${state}`, { applied, live, rejected, revision: release.revision });
+}

@@ -1,0 +1,88 @@
+import { Autocomplete, Button, Group, Paper, Text } from "@mantine/core";
+import { useQuery } from "@tanstack/react-query";
+import { useState } from "react";
+import { api, call } from "@/api/client";
+import { scopesQuery } from "@/api/queries";
+import type { EnvPlan } from "@/api/schema";
+import { ActionDialog } from "@/ui/ActionDialog";
+import { Empty } from "@/ui/Empty";
+import { Loaded } from "@/ui/Loaded";
+import { PageHeader } from "@/ui/PageHeader";
+import { EnvTag } from "@/ui/ScopeName";
+import { describePlan } from "./describePlan";
+import { PlanEditor, usualPlan } from "./PlanEditor";
+import { t } from "./strings";
+
+export default function PlansPage() {
+  const list = useQuery({ queryKey: ["plans"], queryFn: () => call(api.GET("/api/v1/plans")) });
+  const [editing, setEditing] = useState<EnvPlan>();
+  const [removing, setRemoving] = useState<string>();
+  return (
+    <>
+      <PageHeader title={t("plans")} hint={t("plansHint")}>
+        <Button onClick={() => setEditing({ env: "", plan: usualPlan })}>{t("newPlan")}</Button>
+      </PageHeader>
+      <Loaded query={list}>
+        {({ plans }) => (
+          <Paper className="rows">
+            {plans.map(({ env, plan }) => (
+              <Group key={env} gap="sm">
+                <EnvTag scope={env} />
+                <Text size="sm" flex="1 1 200px" className="wrap">
+                  {describePlan(plan)}
+                </Text>
+                <Button variant="default" size="xs" onClick={() => setEditing({ env, plan })}>
+                  {t("edit")}
+                </Button>
+                <Button variant="default" size="xs" onClick={() => setRemoving(env)}>
+                  {t("remove")}
+                </Button>
+              </Group>
+            ))}
+            {plans.length === 0 && <Empty title={t("noPlans")} hint={t("noPlansHint")} />}
+          </Paper>
+        )}
+      </Loaded>
+      {editing && <PlanDialog start={editing} onClose={() => setEditing(undefined)} />}
+      {removing && (
+        <ActionDialog
+          title={t("planOf", { env: removing })}
+          verb={t("remove")}
+          danger
+          action={() => call(api.DELETE("/api/v1/plans/{env}", { params: { path: { env: removing } } }))}
+          onClose={() => setRemoving(undefined)}
+        >
+          {t("removePlanHint", { env: removing })}
+        </ActionDialog>
+      )}
+    </>
+  );
+}
+
+function PlanDialog({ start, onClose }: { start: EnvPlan; onClose: () => void }) {
+  const [env, setEnv] = useState(start.env);
+  const [plan, setPlan] = useState(start.plan);
+  const envs = new Set(useQuery(scopesQuery).data?.map((scope) => scope.env));
+  return (
+    <ActionDialog
+      title={start.env ? t("planOf", { env }) : t("newPlan")}
+      verb={t("save")}
+      size="lg"
+      action={() => call(api.PUT("/api/v1/plans/{env}", { params: { path: { env: env.trim() } }, body: plan }))}
+      onClose={onClose}
+    >
+      {!start.env && (
+        <Autocomplete
+          label={t("env")}
+          required
+          withAsterisk={false}
+          data={[...envs]}
+          limit={20}
+          value={env}
+          onChange={setEnv}
+        />
+      )}
+      <PlanEditor value={plan} onChange={setPlan} />
+    </ActionDialog>
+  );
+}

@@ -1,0 +1,98 @@
+import { Button, Group, Text, TextInput } from "@mantine/core";
+import { IconArrowRight } from "@tabler/icons-react";
+import { useMutation } from "@tanstack/react-query";
+import { Fragment, useState } from "react";
+import { api, call, pathOf } from "@/api/client";
+import type { Rollout, SteerRequest } from "@/api/schema";
+import { ActionDialog } from "@/ui/ActionDialog";
+import { LiveCount } from "@/ui/LiveCount";
+import { Notice } from "@/ui/Notice";
+import { ProblemAlert } from "@/ui/ProblemAlert";
+import { Section } from "@/ui/Section";
+import { Tag, type Tone } from "@/ui/Tag";
+import { Time } from "@/ui/Time";
+import { describeRules } from "./describePlan";
+import { isUnderWay, RolloutTag } from "./RolloutTag";
+import { t } from "./strings";
+
+function stageTone({ state, stage }: Rollout, position: number): Tone {
+  if (state === "promoted" || position < stage) return "good";
+  if (position > stage) return "plain";
+  return state === "aborted" ? "bad" : "info";
+}
+
+export function RolloutPanel({ rollout }: { rollout: Rollout }) {
+  const { scope, revision, state, plan } = rollout;
+  const [ending, setEnding] = useState<"promote" | "abort">();
+  const [reason, setReason] = useState("");
+  const send = (step: SteerRequest) =>
+    call(
+      api.POST("/api/v1/scopes/{app}/{version}/{env}/rollout", {
+        params: { path: pathOf(scope) },
+        body: { revision, ...step },
+      }),
+    );
+  const steer = useMutation({ mutationFn: send });
+  const step: SteerRequest = state === "running" ? { action: "pause" } : { action: "resume", stage: rollout.stage };
+
+  const buttons = isUnderWay(rollout) && (
+    <>
+      <Button size="xs" variant={state === "running" ? "default" : "filled"} onClick={() => steer.mutate(step)}>
+        {t(state === "waiting" ? "nextStage" : state === "paused" ? "resume" : "pause")}
+      </Button>
+      <Button size="xs" variant="default" onClick={() => setEnding("promote")}>
+        {t("promote")}
+      </Button>
+      <Button size="xs" color="red" onClick={() => setEnding("abort")}>
+        {t("abort")}
+      </Button>
+    </>
+  );
+
+  return (
+    <Section title={t("rollout")} hint={describeRules(plan)} actions={buttons}>
+      <Group gap={6}>
+        {[...plan.stages.entries()].map(([position, stage]) => (
+          <Fragment key={position}>
+            {position > 0 && <IconArrowRight size={14} />}
+            <Tag tone={stageTone(rollout, position)}>{stage}</Tag>
+          </Fragment>
+        ))}
+        <Group gap="sm" ml="auto">
+          {rollout.bakeUntil && state === "running" && (
+            <Text size="sm">
+              {t("bakeEnds")} <Time at={rollout.bakeUntil} />
+            </Text>
+          )}
+          <RolloutTag rollout={rollout} />
+        </Group>
+      </Group>
+      {rollout.reason && <Notice tone={state === "waiting" ? "warn" : "plain"}>{rollout.reason}</Notice>}
+      {isUnderWay(rollout) &&
+        rollout.failures.map(({ instance, kind, reason }) => (
+          <div key={instance} className="wrap">
+            <Tag tone="bad">{t(`failure-${kind}`)}</Tag> <strong>{instance}</strong> {reason}
+          </div>
+        ))}
+      <ProblemAlert error={steer.error} />
+      {ending && (
+        <ActionDialog
+          title={t(`${ending}Title`, { revision })}
+          verb={t(ending)}
+          danger
+          action={() => send({ action: ending, reason })}
+          onClose={() => setEnding(undefined)}
+        >
+          <LiveCount scope={scope} />
+          {ending === "abort" ? t("abortHint", { count: rollout.members }) : t("promoteHint")}
+          <TextInput
+            label={t("reason")}
+            maxLength={2000}
+            value={reason}
+            onChange={(event) => setReason(event.target.value)}
+          />
+        </ActionDialog>
+      )}
+    </Section>
+  );
+}

@@ -1,0 +1,53 @@
+import { Button, Group, Stack, Text } from "@mantine/core";
+import { useState } from "react";
+import { api, call, pathOf } from "@/api/client";
+import type { Schedule } from "@/api/schema";
+import { formatTime } from "@/lib/format";
+import { nameInRef, scopeUrl } from "@/lib/urls";
+import { ActionDialog } from "@/ui/ActionDialog";
+import { ScopeName } from "@/ui/ScopeName";
+import { Tag } from "@/ui/Tag";
+import { Time } from "@/ui/Time";
+import { t } from "./strings";
+
+export function ScheduleRow({ schedule }: { schedule: Schedule }) {
+  const { id, scope, kind, state, at, author, message, entries, error } = schedule;
+  const [asking, setAsking] = useState(false);
+  const failed = state === "failed";
+  const verb = t(failed ? "dismiss" : `cancel-${kind}`);
+  const params = { path: { ...pathOf(scope), id } };
+  return (
+    <Group justify="space-between" gap="xs">
+      <Stack gap={2} flex="1 1 240px" className="wrap">
+        <Group gap="xs">
+          <ScopeName scope={scope} to={scopeUrl(scope, "history")} />
+          <Tag tone={failed ? "bad" : "info"}>{t(failed ? `failed-${kind}` : `schedule-${kind}`)}</Tag>
+          <Time at={at} />
+        </Group>
+        {message}
+        <Text size="xs" c="dimmed">
+          {[author, formatTime(at), entries.map(nameInRef).join(", ")].join(" · ")}
+        </Text>
+        {error && (
+          <span data-tone="bad" className="ink">
+            {error}
+          </span>
+        )}
+      </Stack>
+      <Button variant="default" size="xs" onClick={() => setAsking(true)}>
+        {verb}
+      </Button>
+      {asking && (
+        <ActionDialog
+          title={scope}
+          verb={verb}
+          danger
+          action={() => call(api.DELETE("/api/v1/scopes/{app}/{version}/{env}/schedules/{id}", { params }))}
+          onClose={() => setAsking(false)}
+        >
+          {t(failed ? "dismissHint" : `cancelHint-${kind}`)}
+        </ActionDialog>
+      )}
+    </Group>
+  );
+}

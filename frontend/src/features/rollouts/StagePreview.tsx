@@ -1,0 +1,49 @@
+import { Table, Text } from "@mantine/core";
+import { useDebouncedValue } from "@mantine/hooks";
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
+import { api, call, pathOf } from "@/api/client";
+import { formatNumber } from "@/lib/format";
+import { DataTable } from "@/ui/DataTable";
+import { Loaded } from "@/ui/Loaded";
+import { Tag } from "@/ui/Tag";
+import { t } from "./strings";
+
+/** Who would be in each stage, among a scope's live instances. */
+export function StagePreview({ scope, stages }: { scope: string; stages: string[] }) {
+  const [settled] = useDebouncedValue(stages, 300);
+  const request = { params: { path: pathOf(scope) }, body: { stages: settled } };
+  const preview = useQuery({
+    queryKey: ["planPreview", scope, settled],
+    queryFn: () => call(api.POST("/api/v1/scopes/{app}/{version}/{env}/plan-preview", request)),
+    placeholderData: keepPreviousData,
+    enabled: settled.length > 0,
+  });
+  if (stages.length === 0) return null;
+  return (
+    <Loaded query={preview}>
+      {(result) => (
+        <DataTable label={t("stagePreview")} minWidth={320} columns={[t("stage"), t("adds"), t("total"), t("who")]}>
+          {[...result.stages.entries()].map(([position, { stage, adds, total, empty, instances }]) => (
+            <Table.Tr key={position}>
+              <Table.Td className="mono">{stage}</Table.Td>
+              <Table.Td>+{formatNumber(adds)}</Table.Td>
+              <Table.Td>
+                {formatNumber(total)} / {formatNumber(result.live)}
+              </Table.Td>
+              <Table.Td w="55%">
+                {empty ? (
+                  <Tag tone="warn">{t("emptyStage")}</Tag>
+                ) : (
+                  <Text size="xs" c="dimmed" lineClamp={2} title={instances.join(", ")} className="wrap">
+                    {instances.join(", ")}
+                    {adds > instances.length && ", …"}
+                  </Text>
+                )}
+              </Table.Td>
+            </Table.Tr>
+          ))}
+        </DataTable>
+      )}
+    </Loaded>
+  );
+}

@@ -1,0 +1,109 @@
+import { Button, Group, Paper, Text, TextInput } from "@mantine/core";
+import { useQuery } from "@tanstack/react-query";
+import { useState } from "react";
+import { useParams } from "react-router";
+import { api, call } from "@/api/client";
+import type { Finding, SchemaRequest } from "@/api/schema";
+import { CodeEditor } from "@/editor";
+import { ActionDialog } from "@/ui/ActionDialog";
+import { Empty } from "@/ui/Empty";
+import { Findings } from "@/ui/Findings";
+import { Loaded } from "@/ui/Loaded";
+import { Notice } from "@/ui/Notice";
+import { PageHeader } from "@/ui/PageHeader";
+import { Time } from "@/ui/Time";
+import { t } from "./strings";
+
+const route = "/api/v1/apps/{app}/schemas";
+const blank = { file: "", text: `${JSON.stringify({ type: "object", required: [], properties: {} }, null, 2)}\n` };
+
+export default function SchemasPage() {
+  const { app = "" } = useParams();
+  const path = { app };
+  const list = useQuery({ queryKey: ["schemas", app], queryFn: () => call(api.GET(route, { params: { path } })) });
+  const [editing, setEditing] = useState<SchemaRequest>();
+  const [detaching, setDetaching] = useState<string>();
+  const [violations, setViolations] = useState<Finding[]>([]);
+  const save = async (body: SchemaRequest) =>
+    setViolations((await call(api.PUT(route, { params: { path }, body }))).violations);
+  return (
+    <>
+      <PageHeader title={t("title", { app })} hint={t("hint")}>
+        <Button onClick={() => setEditing(blank)}>{t("attach")}</Button>
+      </PageHeader>
+      {violations.length > 0 && (
+        <Notice tone="warn" title={t("violations")}>
+          <Findings findings={violations} />
+        </Notice>
+      )}
+      <Loaded query={list}>
+        {({ schemas }) => (
+          <Paper className="rows">
+            {schemas.map(({ file, text, updatedBy, updatedAt }) => (
+              <Group key={file} gap="sm">
+                <strong className="mono wrap">{file}</strong>
+                <Text size="xs" c="dimmed" flex={1}>
+                  {updatedBy} · <Time at={updatedAt} />
+                </Text>
+                <Button variant="default" size="xs" onClick={() => setEditing({ file, text })}>
+                  {t("edit")}
+                </Button>
+                <Button variant="default" size="xs" onClick={() => setDetaching(file)}>
+                  {t("detach")}
+                </Button>
+              </Group>
+            ))}
+            {schemas.length === 0 && <Empty title={t("none")} hint={t("noneHint")} />}
+          </Paper>
+        )}
+      </Loaded>
+      {editing && <SchemaDialog start={editing} save={save} onClose={() => setEditing(undefined)} />}
+      {detaching && (
+        <ActionDialog
+          title={detaching}
+          verb={t("detach")}
+          danger
+          action={() =>
+            call(api.DELETE(route, { params: { path, query: { file: detaching } } })).then(() => setViolations([]))
+          }
+          onClose={() => setDetaching(undefined)}
+        >
+          {t("detachHint", { app })}
+        </ActionDialog>
+      )}
+    </>
+  );
+}
+
+interface DialogProps {
+  start: SchemaRequest;
+  save: (schema: SchemaRequest) => Promise<void>;
+  onClose: () => void;
+}
+
+function SchemaDialog({ start, save, onClose }: DialogProps) {
+  const [file, setFile] = useState(start.file);
+  const [text, setText] = useState(start.text);
+  return (
+    <ActionDialog
+      title={start.file || t("attach")}
+      verb={t("save")}
+      size="xl"
+      action={() => save({ file: file.trim(), text })}
+      onClose={onClose}
+    >
+      {!start.file && (
+        <TextInput
+          label={t("fileName")}
+          placeholder="limits.properties"
+          required
+          withAsterisk={false}
+          data-autofocus
+          value={file}
+          onChange={(event) => setFile(event.target.value)}
+        />
+      )}
+      <CodeEditor label="JSON Schema" format="json" text={text} onChange={setText} />
+    </ActionDialog>
+  );
+}

@@ -1,0 +1,149 @@
+import { Button, Group, Text } from "@mantine/core";
+import { useMutation } from "@tanstack/react-query";
+import { useState } from "react";
+import { Link } from "react-router";
+import { api, call, pathOf } from "@/api/client";
+import { download } from "@/lib/bytes";
+import { nameInRef, scopeUrl, withQuery } from "@/lib/urls";
+import { useScope } from "@/lib/useScope";
+import { ActionDialog } from "@/ui/ActionDialog";
+import { LiveCount } from "@/ui/LiveCount";
+import { Notice } from "@/ui/Notice";
+import { usePaged } from "@/ui/Pager";
+import { ProblemAlert } from "@/ui/ProblemAlert";
+import { ScopeName } from "@/ui/ScopeName";
+import { Section } from "@/ui/Section";
+import { Tag } from "@/ui/Tag";
+import { t } from "./strings";
+
+export default function SettingsPage() {
+  const { name, app, env, children } = useScope();
+  const [childrenShown, pager] = usePaged(children, 20);
+  return (
+    <>
+      <Parents />
+      {children.length > 0 && (
+        <Section title={t("children", { count: children.length })} rows>
+          {childrenShown.map((child) => (
+            <div key={child}>
+              <ScopeName scope={child} />
+            </div>
+          ))}
+          {pager}
+        </Section>
+      )}
+      <Section
+        title={t("schemas")}
+        hint={t("schemasHint", { app })}
+        actions={
+          <Button component={Link} to={`/schemas/${app}`} variant="default">
+            {t("openSchemas")}
+          </Button>
+        }
+      />
+      <Section
+        title={t("copy")}
+        hint={t("copyHint")}
+        actions={
+          <Button component={Link} to={withQuery("/scopes/new", { app, env, copy: name })} variant="default">
+            {t("copyAsk")}
+          </Button>
+        }
+      />
+      <Transfer />
+      <Archive />
+    </>
+  );
+}
+
+function Parents() {
+  const { name, parents, archived } = useScope();
+  const actions = !archived && (
+    <>
+      {parents.some((parent) => parent.behind) && (
+        <Button component={Link} to={scopeUrl(name, "extend", { catchUp: 1 })}>
+          {t("catchUp")}
+        </Button>
+      )}
+      <Button component={Link} to={scopeUrl(name, "extend")} variant="default">
+        {t("changeParents")}
+      </Button>
+    </>
+  );
+  return (
+    <Section title={t("parents")} hint={t("parentsHint")} actions={actions} rows>
+      {parents.map(({ scope, revision, behind }) => (
+        <Group key={scope} gap="xs">
+          <ScopeName scope={scope} />
+          <Text size="sm" c="dimmed">
+            r{revision}
+          </Text>
+          {behind && <Tag tone="warn">{t("behind")}</Tag>}
+        </Group>
+      ))}
+    </Section>
+  );
+}
+
+function Transfer() {
+  const scope = useScope();
+  const params = { path: pathOf(scope.name) };
+  const exported = useMutation({
+    mutationFn: () => call(api.GET("/api/v1/scopes/{app}/{version}/{env}/export", { params })),
+    onSuccess: ({ zip, revision }) => download(`${scope.name.replaceAll("/", "_")}_r${revision}.zip`, zip),
+  });
+  const secrets = exported.data?.secrets ?? [];
+  const actions = (
+    <>
+      <Button
+        variant="default"
+        disabled={!scope.revision}
+        loading={exported.isPending}
+        onClick={() => exported.mutate()}
+      >
+        {t("exportZip")}
+      </Button>
+      <Button component={Link} to={scopeUrl(scope.name, "import")} variant="default">
+        {t("importZip")}
+      </Button>
+    </>
+  );
+  return (
+    <Section title={t("transfer")} hint={t("transferHint")} actions={actions}>
+      {(exported.error && <ProblemAlert error={exported.error} />) ||
+        (secrets.length > 0 && (
+          <Notice tone="info">{t("secretsLeftOut", { names: secrets.map(nameInRef).join(", ") })}</Notice>
+        ))}
+    </Section>
+  );
+}
+
+function Archive() {
+  const { name, archived } = useScope();
+  const [asking, setAsking] = useState(false);
+  const step = archived ? "unarchive" : "archive";
+  const button = (
+    <Button variant={archived ? "default" : "filled"} color="red" onClick={() => setAsking(true)}>
+      {t(step)}…
+    </Button>
+  );
+  return (
+    <>
+      <Section title={t(step)} hint={t(`${step}Hint`)} actions={button} />
+      {asking && (
+        <ActionDialog
+          title={t(step)}
+          verb={t(step)}
+          danger={!archived}
+          action={() =>
+            call(api.POST(`/api/v1/scopes/{app}/{version}/{env}/${step}`, { params: { path: pathOf(name) } }))
+          }
+          onClose={() => setAsking(false)}
+        >
+          <LiveCount scope={name} />
+          {t(`${step}Hint`)}
+        </ActionDialog>
+      )}
+    </>
+  );
+}

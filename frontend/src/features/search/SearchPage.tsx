@@ -1,0 +1,72 @@
+import { Anchor, Group, Paper, Table } from "@mantine/core";
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
+import { Link, useSearchParams } from "react-router";
+import { searchQuery } from "@/api/queries";
+import type { SearchResult } from "@/api/schema";
+import { entryUrl, keyUrl } from "@/lib/urls";
+import { DataTable } from "@/ui/DataTable";
+import { Empty } from "@/ui/Empty";
+import { Loaded } from "@/ui/Loaded";
+import { Notice } from "@/ui/Notice";
+import { PageHeader } from "@/ui/PageHeader";
+import { useUrlPaged } from "@/ui/Pager";
+import { ScopeName } from "@/ui/ScopeName";
+import { UrlFilter } from "@/ui/UrlFilter";
+import { Value } from "@/ui/Value";
+import { t } from "./strings";
+
+const limit = 1000;
+
+export default function SearchPage() {
+  const [params] = useSearchParams();
+  const q = params.get("q") ?? "";
+  const result = useQuery({
+    ...searchQuery({ q, scope: params.get("scope") ?? undefined, limit }),
+    placeholderData: keepPreviousData,
+  });
+  return (
+    <>
+      <PageHeader title={t("title")} hint={t("hint")} />
+      <Group>
+        <UrlFilter label={t("text")} flex="2 1 240px" maxLength={500} autoFocus />
+        <UrlFilter param="scope" label={t("pattern")} flex="1 1 200px" leftSection={null} />
+      </Group>
+      <Paper p="xs">
+        {q ? <Loaded query={result}>{(found) => <Matches result={found} />}</Loaded> : <Empty title={t("start")} />}
+      </Paper>
+    </>
+  );
+}
+
+function Matches({ result: { matches, more } }: { result: SearchResult }) {
+  const [shown, pager] = useUrlPaged([...matches.entries()]);
+  if (matches.length === 0) return <Empty title={t("nothing")} hint={t("nothingHint")} />;
+  return (
+    <>
+      {more && <Notice tone="info">{t("more", { limit })}</Notice>}
+      <DataTable label={t("matches")} columns={[t("scope"), t("entry"), t("key"), t("value")]}>
+        {shown.map(([position, match]) => (
+          <Table.Tr key={position}>
+            <Table.Td>
+              <ScopeName scope={match.scope} />
+            </Table.Td>
+            <Table.Td className="wrap">
+              <Anchor component={Link} to={entryUrl(match.scope, match, { line: match.line })} size="sm">
+                {[match.name, match.line].filter(Boolean).join(":")}
+              </Anchor>
+            </Table.Td>
+            <Table.Td className="wrap">
+              {match.key && (
+                <Anchor component={Link} to={keyUrl(match.scope, match)} className="mono" fz="0.8125rem">
+                  {match.key}
+                </Anchor>
+              )}
+            </Table.Td>
+            <Table.Td>{(match.value || match.key) && <Value value={match.value} />}</Table.Td>
+          </Table.Tr>
+        ))}
+      </DataTable>
+      {pager}
+    </>
+  );
+}

@@ -1,0 +1,48 @@
+import { Container, MantineProvider, Modal } from "@mantine/core";
+import { QueryClientProvider, useQuery } from "@tanstack/react-query";
+import { RouterProvider } from "react-router/dom";
+import { loginNeeded } from "@/api/client";
+import { queryClient } from "@/api/queries";
+import { resumeSession, session } from "@/api/session";
+import { language } from "@/lib/i18n";
+import { useSignal } from "@/lib/signal";
+import { ProblemAlert } from "@/ui/ProblemAlert";
+import { LoginForm, LoginPage } from "./Login";
+import { router } from "./router";
+import { t } from "./strings";
+import { cssVariables, theme } from "./theme";
+
+export function App() {
+  // Strings are looked up while rendering, so a new language renders everything anew.
+  const current = useSignal(language);
+  return (
+    <MantineProvider key={current} theme={theme()} cssVariablesResolver={cssVariables} defaultColorScheme="auto">
+      <QueryClientProvider client={queryClient}>
+        <SessionGate />
+      </QueryClientProvider>
+    </MantineProvider>
+  );
+}
+
+function SessionGate() {
+  const user = useSignal(session);
+  const needed = useSignal(loginNeeded);
+  // Asking again on focus picks up a login made in another tab, with its new CSRF token.
+  const resumed = useQuery({ queryKey: ["session"], queryFn: resumeSession });
+  if (!user && needed) return <LoginPage />;
+  if (!user) {
+    return (
+      <Container component="main" size="xs" py="xl">
+        <ProblemAlert error={resumed.error} retry={resumed.refetch} />
+      </Container>
+    );
+  }
+  return (
+    <>
+      <RouterProvider router={router} />
+      <Modal opened={needed} onClose={() => {}} withCloseButton={false} title={t("expired")} size="sm" zIndex={400}>
+        <LoginForm hint={t("expiredHint")} username={user.name} />
+      </Modal>
+    </>
+  );
+}

@@ -1,0 +1,71 @@
+import { Button, Container, Group, Paper, PasswordInput, Stack, Text, TextInput, Title } from "@mantine/core";
+import { useDocumentTitle } from "@mantine/hooks";
+import { useMutation } from "@tanstack/react-query";
+import { useState } from "react";
+import { problemOf } from "@/api/client";
+import { logIn } from "@/api/session";
+import { Form } from "@/ui/Form";
+import { Notice } from "@/ui/Notice";
+import { ProblemAlert } from "@/ui/ProblemAlert";
+import logo from "./logo.svg";
+import { Preferences } from "./Preferences";
+import { t } from "./strings";
+
+export function LoginPage() {
+  useDocumentTitle(`${t("logIn")} · Rollcall`);
+  return (
+    <Container component="main" size={420} pt="14vh">
+      <Group justify="space-between" mb="md">
+        <Group gap="sm">
+          <img src={logo} alt="" width={36} height={36} />
+          <Title>Rollcall</Title>
+        </Group>
+        <Preferences />
+      </Group>
+      <Paper p="lg">
+        <LoginForm hint={t("firstLogin")} username="" />
+      </Paper>
+    </Container>
+  );
+}
+
+export function LoginForm({ hint, username }: { hint: string; username: string }) {
+  const [credentials, setCredentials] = useState({ username, password: "" });
+  const login = useMutation({ mutationFn: logIn });
+  return (
+    <Form onSubmit={() => login.mutate(credentials)}>
+      <Stack>
+        <TextInput
+          label={t("username")}
+          autoComplete="username"
+          autoCapitalize="none"
+          autoFocus={!username}
+          required
+          withAsterisk={false}
+          value={credentials.username}
+          onChange={(event) => setCredentials({ ...credentials, username: event.target.value })}
+        />
+        <PasswordInput
+          label={t("password")}
+          autoComplete="current-password"
+          data-autofocus
+          required
+          withAsterisk={false}
+          value={credentials.password}
+          onChange={(event) => setCredentials({ ...credentials, password: event.target.value })}
+        />
+        {problemOf(login.error)?.code === "unauthorized" ? (
+          <Notice tone="bad">{t("wrongLogin")}</Notice>
+        ) : (
+          <ProblemAlert error={login.error} />
+        )}
+        <Button type="submit" loading={login.isPending}>
+          {t("logIn")}
+        </Button>
+        <Text size="sm" c="dimmed">
+          {hint}
+        </Text>
+      </Stack>
+    </Form>
+  );
+}

@@ -1,0 +1,26 @@
+import type { Icon } from "@tabler/icons-react";
+import type { ComponentType } from "react";
+
+/** A view with a URL. Each folder of src/features lists its own in a pages.ts, and is found by that file. */
+export interface Page {
+  path: string;
+  load: () => Promise<{ default: ComponentType }>;
+  /** Puts the page in the navigation or, for a scope's page, among the scope's tabs. */
+  link?: { label: () => string; icon: Icon; order: number };
+  /** The path of the linked page that is marked as current while this one shows. */
+  under?: string;
+}
+
+interface Feature {
+  pages?: Page[];
+  /** Pages below /scopes/:app/:version/:env, which can call useScope. */
+  scopePages?: Page[];
+}
+
+const features = Object.values(import.meta.glob<Feature>("../features/*/pages.ts", { eager: true }));
+
+export const pages = features.flatMap((feature) => feature.pages ?? []);
+export const scopePages = features.flatMap((feature) => feature.scopePages ?? []);
+
+export const linksOf = (list: Page[]) =>
+  list.flatMap(({ path, link }) => (link ? [{ path, ...link }] : [])).sort((a, b) => a.order - b.order);

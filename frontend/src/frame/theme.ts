@@ -1,0 +1,45 @@
+import { type CSSVariablesResolver, createTheme } from "@mantine/core";
+import { t } from "./strings";
+
+const closeButton = () => ({ "aria-label": t("close") });
+
+export const theme = () =>
+  createTheme({
+    primaryColor: "indigo",
+    primaryShade: 8,
+    defaultRadius: "md",
+    respectReducedMotion: true,
+    cursorType: "pointer",
+    fontFamily:
+      'system-ui, -apple-system, "Segoe UI", "PingFang SC", "Microsoft YaHei", "Noto Sans CJK SC", sans-serif',
+    headings: { fontWeight: "650", sizes: { h1: { fontSize: "1.5rem" }, h2: { fontSize: "1.05rem" } } },
+    components: {
+      Modal: { defaultProps: { closeButtonProps: closeButton(), transitionProps: { duration: 0 } } },
+      Drawer: { defaultProps: { closeButtonProps: closeButton(), transitionProps: { duration: 0 } } },
+      Menu: { defaultProps: { withInitialFocusPlaceholder: false, transitionProps: { duration: 0 } } },
+      Paper: { defaultProps: { withBorder: true } },
+      Table: { defaultProps: { verticalSpacing: "xs" } },
+    },
+  });
+
+// Mantine's own greys and reds fall short of WCAG's contrast of 4.5 to 1.
+export const cssVariables: CSSVariablesResolver = () => ({
+  variables: {},
+  light: {
+    "--mantine-color-dimmed": "#5a626b",
+    "--mantine-color-placeholder": "#6b737c",
+    "--mantine-color-error": "#b42318",
+    "--mantine-color-red-filled": "#c92a2a",
+    "--mantine-color-red-filled-hover": "#b42318",
+    "--mantine-color-default-border": "#d9dde3",
+  },
+  dark: {
+    "--mantine-color-text": "#e2e4e8",
+    "--mantine-color-dimmed": "#a9aeb6",
+    "--mantine-color-placeholder": "#9ca1a9",
+    "--mantine-color-anchor": "#9db1ff",
+    "--mantine-color-error": "#ffa8a8",
+    "--mantine-color-red-filled": "#c92a2a",
+    "--mantine-color-red-filled-hover": "#b42318",
+  },
+});

@@ -1,0 +1,17 @@
+import type { ReactNode } from "react";
+
+/** A form that Enter submits and that never leaves the page. */
+export function Form({ onSubmit, children }: { onSubmit: () => void; children: ReactNode }) {
+  return (
+    <form
+      onSubmit={(event) => {
+        event.preventDefault();
+        // React bubbles events out of dialogs, into the form that opened them.
+        event.stopPropagation();
+        onSubmit();
+      }}
+    >
+      {children}
+    </form>
+  );
+}

@@ -1,0 +1,33 @@
+import { Anchor, Button, Group } from "@mantine/core";
+import { Link, useInRouterContext } from "react-router";
+import { problemOf, Unreachable } from "@/api/client";
+import { scopeUrl } from "@/lib/urls";
+import { Findings } from "./Findings";
+import { Notice } from "./Notice";
+import { t } from "./strings";
+
+/** Says what went wrong and what to do next. It shows nothing without an error. */
+export function ProblemAlert({ error, retry }: { error: Error | null; retry?: () => void }) {
+  const routed = useInRouterContext();
+  if (!error) return null;
+  const problem = problemOf(error);
+  const code = problem?.code ?? (error instanceof Unreachable ? "unreachable" : "invalid");
+  const nearScopes = problem?.suggestions?.filter((name) => routed && /^[\w.-]+\/[\w.-]+\/[\w.-]+$/.test(name)) ?? [];
+  return (
+    <Notice tone="bad" title={t(`problem-${code}`)}>
+      {problem?.findings?.length ? <Findings findings={problem.findings} /> : <span>{error.message}</span>}
+      {nearScopes.map((name) => (
+        <Anchor key={name} component={Link} to={scopeUrl(name)} size="sm" underline="always">
+          {name}
+        </Anchor>
+      ))}
+      {retry && (
+        <Group>
+          <Button variant="default" size="xs" onClick={() => retry()}>
+            {t("retry")}
+          </Button>
+        </Group>
+      )}
+    </Notice>
+  );
+}

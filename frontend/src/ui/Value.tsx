@@ -1,0 +1,16 @@
+import { Text } from "@mantine/core";
+import { t } from "./strings";
+
+const longest = 500;
+
+/** A key's value, where absent and empty must not look alike. */
+export function Value({ value }: { value: string | undefined }) {
+  if (!value) {
+    return (
+      <Text span size="sm" c="dimmed" fs="italic">
+        {t(value === undefined ? "absent" : "empty")}
+      </Text>
+    );
+  }
+  return <span className="mono wrap">{value.length > longest ? `${value.slice(0, longest)}…` : value}</span>;
+}

@@ -26,15 +26,19 @@ func CompareEnvs(q store.Queries, query adminapi.EnvsQuery) (adminapi.Comparison
 		return adminapi.Comparison{}, err
 	}
 	var envs []store.Scope
-	var known []string
+	var apps, known []string
 	for _, scope := range scopes {
 		if scope.Archived {
 			continue
 		}
 		known = append(known, scope.App+"/"+scope.Version)
+		apps = append(apps, scope.App)
 		if scope.App == query.App && scope.Version == query.Version {
 			envs = append(envs, scope)
 		}
+	}
+	if !slices.Contains(apps, query.App) {
+		return adminapi.Comparison{}, release.Unknown("app", query.App, slices.Compact(apps))
 	}
 	if len(envs) == 0 {
 		return adminapi.Comparison{}, release.Unknown("app and version", query.App+"/"+query.Version, slices.Compact(known))

@@ -169,6 +169,12 @@ func (r *Routes) report(q *request) error {
 	if err := r.Fleet.Record(fleet.Origin{ScopeID: q.view.scope.ID, TokenID: q.caller.TokenID, Address: q.ClientIP()}, report); err != nil {
 		return err
 	}
+	// Every other report is sent again. Were this one lost with the replica, a clean stop would count as a death.
+	if report.Leaving {
+		if err := r.Fleet.Flush(q.Request.Context()); err != nil {
+			return err
+		}
+	}
 	info := r.Info
 	// A bake ends only when every member has been heard from, so they report often, but at most 500 times a second in all.
 	if q.cursor.Instance = report.Instance; q.offered() == q.view.candidate {

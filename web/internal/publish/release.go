@@ -28,13 +28,13 @@ func (b *batch) release(t *target, extended bool) ([]adminapi.Finding, error) {
 	switch ended := t.scope.Candidate; {
 	case ended != 0 && !b.rollback:
 		made.Revision = t.scope.Candidate
-		return nil, b.refuseInRollout(t, ancestors)
+		return nil, b.refuseInRollout(t, cause != "")
 	case ended != 0:
 		if _, err := b.steer(b.tx, &t.scope, "abort", b.author, "a rollback replaced it"); err != nil {
 			return nil, err
 		}
 		findings = append(findings, warning("", "the rollback ends the rollout of r%d", ended))
-	case t.matches(t.stable, ancestors):
+	case len(release.Changed(t.stable.Own, t.own)) == 0 && slices.Equal(t.stable.Ancestors, ancestors):
 		return nil, nil
 	}
 
@@ -80,10 +80,6 @@ func (b *batch) release(t *target, extended bool) ([]adminapi.Finding, error) {
 	}
 	made.Plan = &plan.Plan
 	return findings, b.startRollout(b.tx, &t.scope, header, *plan)
-}
-
-func (t *target) matches(snapshot release.Snapshot, ancestors []release.Ancestor) bool {
-	return len(release.Changed(snapshot.Own, t.own)) == 0 && slices.Equal(snapshot.Ancestors, ancestors)
 }
 
 func makeStable(tx *store.Tx, scope *store.Scope, revision int64, changed []wire.Ref) error {
@@ -132,12 +128,13 @@ func (b *batch) pinStable(name wire.Scope) (release.Ancestor, error) {
 	return release.Ancestor{ScopeID: parent.ID, Scope: name, Revision: parent.Stable}, err
 }
 
-func (b *batch) refuseInRollout(t *target, ancestors []release.Ancestor) error {
-	if t.inherited {
+func (b *batch) refuseInRollout(t *target, parentChanged bool) error {
+	if parentChanged {
 		return inRollout(t.scope, "the scopes that it extends cannot publish")
 	}
 	if t.repeatable {
-		if candidate, err := b.tx.Snapshot(t.scope.ID, t.scope.Candidate); err != nil || t.matches(candidate, ancestors) {
+		candidate, err := b.tx.Snapshot(t.scope.ID, t.scope.Candidate)
+		if err != nil || len(release.Changed(candidate.Own, t.own)) == 0 && slices.Equal(release.ParentNames(candidate.Ancestors), t.parents) {
 			return err
 		}
 	}

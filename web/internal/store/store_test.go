@@ -1,0 +1,203 @@
+package store
+
+import (
+	"errors"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/rollcall-config/rollcall/internal/format"
+	"github.com/rollcall-config/rollcall/internal/testenv"
+	"github.com/rollcall-config/rollcall/internal/wire"
+	"github.com/rollcall-config/rollcall/web/internal/release"
+	"github.com/rollcall-config/rollcall/web/internal/vault"
+)
+
+func TestMain(m *testing.M) { testenv.Main(m) }
+
+type opener func() (*Store, error)
+
+// eachDatabase is the one suite's way to both databases. Each call of open is another replica.
+func eachDatabase(t *testing.T, test func(*testing.T, opener)) {
+	t.Run("sqlite", func(t *testing.T) {
+		path := filepath.Join(t.TempDir(), "a b?#.db")
+		test(t, func() (*Store, error) { return OpenSQLite(t.Context(), path) })
+	})
+	t.Run("postgres", func(t *testing.T) {
+		address := testenv.Postgres(t)
+		test(t, func() (*Store, error) { return OpenPostgres(t.Context(), address, "") })
+	})
+}
+
+var masterKey, _ = vault.ParseMasterKey(vault.NewMasterKeyText())
+
+func (open opener) must(t *testing.T) *Store {
+	t.Helper()
+	st, err := open()
+	check(t, err)
+	t.Cleanup(func() { st.Close() })
+	check(t, st.Unlock(t.Context(), masterKey))
+	return st
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func equal[T any](t *testing.T, what string, got, want T) {
+	t.Helper()
+	if !reflect.DeepEqual(got, want) {
+		t.Fatalf("%s: got %+v, want %+v", what, got, want)
+	}
+}
+
+func newScope(t *testing.T, st *Store) (scope Scope) {
+	check(t, st.Write(t.Context(), func(tx *Tx) (err error) {
+		scope, err = tx.CreateScope(wire.Scope{App: "shop", Version: "1", Env: "prod"})
+		return err
+	}))
+	return scope
+}
+
+func setOf(entries ...release.Entry) release.Set {
+	set := release.Set{}
+	for _, entry := range entries {
+		set[entry.Ref] = entry
+	}
+	return set
+}
+
+func binary(name, content string, secret bool) release.Entry {
+	return release.Entry{Ref: wire.Ref{Kind: wire.File, Name: name}, File: format.File{Format: format.Binary, Content: []byte(content)}, Secret: secret}
+}
+
+func rowsOf(t *testing.T, st *Store, table string) (count int64) {
+	check(t, st.db.Table(table).Count(&count).Error)
+	return count
+}
+
+func TestReplicasThatStartTogetherMigrateOnceAndRefuseANewerSchema(t *testing.T) {
+	eachDatabase(t, func(t *testing.T, open opener) {
+		var starts sync.WaitGroup
+		for range 3 {
+			starts.Go(func() {
+				if st, err := open(); err != nil {
+					t.Error(err)
+				} else {
+					st.Close()
+				}
+			})
+		}
+		starts.Wait()
+		check(t, open.must(t).db.Exec("INSERT INTO goose_db_version (version_id, is_applied) VALUES (9999, true)").Error)
+		if _, err := open(); err == nil || !strings.Contains(err.Error(), "newer Rollcall") {
+			t.Fatalf("got %v", err)
+		}
+	})
+}
+
+func TestContentIsStoredOnceAndComesBackExactly(t *testing.T) {
+	eachDatabase(t, func(t *testing.T, open opener) {
+		st := open.must(t)
+		scope := newScope(t, st)
+		set := setOf(binary("a", "\x00\xff'\r\n", false), binary("copy", "\x00\xff'\r\n", false), binary("secret", "\x00\xff'\r\n", true))
+		for revision := range int64(2) {
+			check(t, st.Write(t.Context(), func(tx *Tx) error {
+				return tx.InsertRelease(Release{ScopeID: scope.ID, Revision: revision + 1, Changed: []string{}}, release.Snapshot{Own: set, Resolved: set})
+			}))
+		}
+		equal(t, "contents", rowsOf(t, st, "contents"), 2)
+		snapshot, err := open.must(t).With(t.Context()).Snapshot(scope.ID, 2)
+		check(t, err)
+		equal(t, "entries", snapshot.Resolved, set)
+
+		check(t, st.db.Exec("UPDATE contents SET data = ? WHERE key_id IS NULL", []byte("x")).Error)
+		if _, err := open.must(t).With(t.Context()).Snapshot(scope.ID, 2); err == nil || !strings.Contains(err.Error(), "damaged") {
+			t.Fatalf("got %v", err)
+		}
+	})
+}
+
+func TestAFailedWriteLeavesNothingAndChangesCountWithoutGaps(t *testing.T) {
+	eachDatabase(t, func(t *testing.T, open opener) {
+		replicas := []*Store{open.must(t), open.must(t)}
+		id := newScope(t, replicas[0]).ID
+		failure := errors.New("changed its mind")
+		var writers sync.WaitGroup
+		for i := range 30 {
+			writers.Go(func() {
+				err := replicas[i%2].Write(t.Context(), func(tx *Tx) error {
+					scope, err := tx.ScopeByID(id)
+					if err = errors.Join(err, tx.Announce(&scope)); err == nil && i%3 == 0 {
+						return failure
+					}
+					return err
+				})
+				if err != nil && !errors.Is(err, failure) {
+					t.Error(err)
+				}
+			})
+		}
+		writers.Wait()
+		changed, err := replicas[1].With(t.Context()).ScopesChangedSince(20)
+		check(t, err)
+		equal(t, "generation and change", []int64{changed[0].Generation, changed[0].LastChange}, []int64{20, 21})
+	})
+}
+
+func TestADiscardedDraftLeavesNoContent(t *testing.T) {
+	eachDatabase(t, func(t *testing.T, open opener) {
+		st := open.must(t)
+		scope := newScope(t, st)
+		for _, content := range []string{"first", "", "third"} {
+			check(t, st.Write(t.Context(), func(tx *Tx) error {
+				return tx.Hold(scope.ID, DraftOf("ann"), []Held{{Entry: binary("a", content, false)}})
+			}))
+			equal(t, "contents", rowsOf(t, st, "contents"), 1)
+		}
+		others, err := st.With(t.Context()).HeldChanges(scope.ID, DraftOf("bob"))
+		check(t, err)
+		equal(t, "another user's changes", len(others), 0)
+		check(t, st.Write(t.Context(), func(tx *Tx) error { return tx.DropAllHeld(scope.ID, DraftOf("ann")) }))
+		equal(t, "contents", rowsOf(t, st, "contents"), 0)
+	})
+}
+
+func TestALateReportNeverReplacesANewerOneAndOldOnesAreSwept(t *testing.T) {
+	eachDatabase(t, func(t *testing.T, open opener) {
+		q := open.must(t).With(t.Context())
+		for _, row := range []struct {
+			run      string
+			sequence int64
+			seen     Millis
+			wins     bool
+		}{{"a", 5, 100, true}, {"a", 4, 200, false}, {"b", 1, 300, true}, {"a", 6, 250, false}} {
+			check(t, q.SaveInstances([]Instance{{ScopeID: 1, Name: "h1", Run: row.run, Sequence: row.sequence, Seen: row.seen, Heard: 1000}}))
+			stored, err := q.Instances(1)
+			check(t, err)
+			equal(t, "replaced", stored[0].Seen == row.seen, row.wins)
+		}
+		check(t, q.SweepInstances(time.Second))
+		equal(t, "kept", rowsOf(t, q.store, "instances"), 1)
+		check(t, q.SweepInstances(2*time.Second))
+		equal(t, "kept", rowsOf(t, q.store, "instances"), 0)
+	})
+}
+
+func TestTheUptimeClockStopsWhileNobodyWindsIt(t *testing.T) {
+	eachDatabase(t, func(t *testing.T, open opener) {
+		q := open.must(t).With(t.Context())
+		before, err := q.WindUptime()
+		check(t, err)
+		check(t, q.db.Exec("UPDATE uptime SET wound = wound - 3600000").Error)
+		after, err := q.WindUptime()
+		check(t, err)
+		equal(t, "an hour's outage", after-before, MaxUptimeStep)
+	})
+}

@@ -11,7 +11,7 @@ interface Props<T> {
 
 export function Loading() {
   return (
-    <Stack role="status" aria-label={t("loading")} gap="xs" py="xs">
+    <Stack role="status" aria-busy aria-label={t("loading")} gap="xs" py="xs">
       <Skeleton height={28} width="40%" />
       <Skeleton height={96} />
     </Stack>

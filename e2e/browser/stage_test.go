@@ -1,0 +1,131 @@
+package browser
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/rollcall-config/rollcall/e2e/internal/rig"
+	"github.com/rollcall-config/rollcall/internal/testenv"
+	"github.com/rollcall-config/rollcall/internal/zkconn"
+	"github.com/rollcall-config/rollcall/sdk"
+)
+
+// An order is one request of frontend/tests/support/site.ts, which says what each means.
+type order struct {
+	Do, Scope, Text string
+	Args            []string
+	Count           int
+}
+
+// A stage is the installation of one browser test.
+type stage struct {
+	t         *testing.T
+	site      *rig.Site
+	server    *rig.Server
+	zooKeeper *testenv.ZooKeeper
+}
+
+func (s *stage) carryOut(o order) any {
+	switch o.Do {
+	case "install":
+		return s.install(o.Text, o.Args)
+	case "run":
+		return s.site.Must(o.Args...)
+	case "publish":
+		s.site.Publish(o.Scope, o.Args[0], o.Text, o.Args[1:]...)
+	case "startAgent":
+		return s.site.StartAgent(o.Scope, o.Args...).Dir
+	case "startService":
+		return s.site.StartService(o.Scope, o.Args...).URL
+	case "startFleet":
+		s.startFleet(o.Scope, o.Count)
+	case "paste":
+		return s.paste(o.Text)
+	case "program":
+		return testenv.Program(s.t, o.Text)
+	case "readZnode":
+		return s.readZnode(o.Text)
+	case "stopZooKeeper":
+		s.zooKeeper.Stop()
+	case "stopServer":
+		s.server.Stop()
+	case "startServer":
+		s.server.Start()
+	case "fail":
+		s.t.Error("failed in the browser")
+	default:
+		s.t.Fatalf("unknown order %q", o.Do)
+	}
+	return nil
+}
+
+func (s *stage) install(kind string, flags []string) map[string]string {
+	switch kind {
+	case "embedded":
+		s.site = rig.Embedded(s.t)
+	case "production":
+		s.site = rig.Production(s.t)
+	case "ownZooKeeper":
+		s.site, s.zooKeeper = rig.Postgres(s.t), testenv.StartZooKeeper(s.t)
+		s.site.ZooKeeper, s.site.Prefix = s.zooKeeper.Addr, "/disconf"
+	default:
+		s.t.Fatalf("unknown kind of installation %q", kind)
+	}
+	s.server = s.site.StartServer(flags...)
+	return map[string]string{"url": s.server.URL, "password": s.site.AdminPassword, "token": s.site.AdminToken}
+}
+
+// paste runs a script in an empty folder, with the agent on the PATH, and returns the folder.
+func (s *stage) paste(script string) string {
+	path := filepath.Dir(testenv.Build(s.t, rig.RollcallAgent)) + string(os.PathListSeparator) + os.Getenv("PATH")
+	cmd := rig.Command(s.t, "sh", []string{"PATH=" + path}, "-c", script)
+	rig.Start(s.t, cmd)
+	return cmd.Dir
+}
+
+func (s *stage) readZnode(belowPrefix string) string {
+	conn := zkconn.Open(zkconn.Options{Servers: []string{s.site.ZooKeeper}, SessionTimeout: 3 * time.Second, Logger: slog.New(slog.DiscardHandler)})
+	defer conn.Close()
+	var data []byte
+	testenv.Eventually(s.t, "the znode "+belowPrefix, func() bool {
+		var err error
+		data, _, err = conn.Get(s.t.Context(), s.site.Prefix+belowPrefix)
+		return err == nil
+	})
+	return string(data)
+}
+
+// pool is a binding of limits.properties that refuses a pool.max above 100.
+type pool struct {
+	Max int `config:"pool.max"`
+}
+
+func (p *pool) Validate() error {
+	if p.Max > 100 {
+		return fmt.Errorf("pool.max is %d, but the database allows 100", p.Max)
+	}
+	return nil
+}
+
+func (s *stage) startFleet(scope string, count int) {
+	ctx, cancel := context.WithTimeout(s.t.Context(), time.Minute)
+	defer cancel()
+	var closing sync.WaitGroup
+	s.t.Cleanup(closing.Wait)
+	for i := range count {
+		client, err := sdk.New(sdk.Options{
+			Scope: scope, Server: s.server.URL, Token: s.site.ClientToken(), NoCache: true, Logger: slog.New(slog.DiscardHandler),
+			Instance: fmt.Sprintf("web-%02d", i+1), Labels: map[string]string{"zone": string(rune('a' + i%3))},
+		})
+		must(s.t, err)
+		s.t.Cleanup(func() { closing.Go(func() { client.Close() }) })
+		sdk.Bind[pool](client, "limits.properties")
+		must(s.t, client.Start(ctx))
+	}
+}

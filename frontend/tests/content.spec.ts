@@ -1,0 +1,204 @@
+import { expect, type Page } from "@playwright/test";
+import * as steps from "./support/steps";
+import { button, choose, dialog, editor, field, limits, link, look, retype, row, shop } from "./support/steps";
+import { test } from "./support/test";
+
+const open = (page: Page, name: string) => page.goto(`/scopes/${shop}?file=${name}`);
+
+const upload = (page: Page, name: string, buffer: Buffer) =>
+  field(page, "Upload files").setInputFiles({ name, mimeType: "application/octet-stream", buffer });
+
+test("escapes outlast an edit by key and an edit of the text", async ({ page, site }) => {
+  await site.publish(shop, "app.properties", "dir=C:\\\\new\\\\tmp\nx=1\n");
+  await open(page, "app.properties");
+  await choose(page, "Keys");
+  await expect(row(page, "dir")).toContainText("C:\\new\\tmp");
+  await steps.setKey(page, "x", "2");
+  await look(page, "keys");
+  await choose(page, "Text");
+  await retype(page, "x=2", "x=3");
+  await steps.expectSaved(page);
+  await steps.openReview(page);
+  await steps.publish(page, "x");
+  expect(await site.run("get", shop, "app.properties")).toBe("dir=C:\\\\new\\\\tmp\nx=3\n");
+  expect(JSON.parse(await site.run("get", shop, "app.properties", "--keys")).dir).toBe("C:\\new\\tmp");
+});
+
+test("a BOM and CRLF outlast an edit, an export and an import", async ({ page, site }) => {
+  const edited = "\uFEFF# Cache\r\n\r\n#ttl=5\r\nadded=1\r\nsize=9\r\n";
+  await site.publish(shop, "app.properties", "\uFEFF# Cache\r\n\r\nttl=5\r\nsize=9\r\n");
+  await site.run("scopes", "create", "shop/2.0/prod");
+  await open(page, "app.properties");
+  await expect(page.getByText("properties · UTF-8 · BOM · CRLF")).toBeVisible();
+  await retype(page, "ttl=5", "#ttl=5\nadded=1");
+  await steps.expectSaved(page);
+  await steps.openReview(page);
+  await steps.publish(page, "No ttl");
+  expect(await site.run("get", shop, "app.properties")).toBe(edited);
+
+  await link(page, "Settings").click();
+  const download = page.waitForEvent("download");
+  await button(page, "Export a zip").click();
+  await page.goto("/scopes/shop/2.0/prod/import");
+  await field(page, "Zip file").setInputFiles(await (await download).path());
+  await expect(editor(page, "app.properties, after")).toContainText("#ttl=5");
+  await look(page, "import");
+  await steps.publish(page, "Imported");
+  expect(await site.run("get", "shop/2.0/prod", "app.properties")).toBe(edited);
+  expect(JSON.parse(await site.run("get", "shop/2.0/prod", "app.properties", "--keys"))).toEqual({
+    added: "1",
+    size: "9",
+  });
+});
+
+test("GBK is refused until it is declared, and then kept byte for byte", async ({ page, site }) => {
+  const gbk = (rest: string) => Buffer.from(`city=\xB1\xB1\xBE\xA9\n${rest}`, "latin1");
+  await site.run("scopes", "create", shop);
+  const folder = await site.startAgent(shop);
+  await page.goto(`/scopes/${shop}`);
+  await upload(page, "city.properties", gbk("n=1\n"));
+  await button(page, "Add to draft").click();
+  await expect(dialog(page).getByRole("alert")).toContainText(/city\.properties:1.*charset/s);
+  await look(page, "refused");
+  await dialog(page).getByRole("combobox", { name: "Charset" }).fill("gbk");
+  await page.getByRole("option", { name: "gbk" }).click();
+  await button(page, "Add to draft").click();
+  await expect(editor(page, "city.properties")).toContainText("city=北京");
+  await retype(page, "n=1", "n=2");
+  await steps.expectSaved(page);
+  await steps.openReview(page);
+  await steps.publish(page, "Beijing");
+  await folder.expectFile("city.properties", gbk("n=2\n"));
+});
+
+test("the second of two editors gets a conflict and keeps the text", async ({ page, site }) => {
+  await site.publish(shop, "app.properties", "x=1\ny=1\n");
+  await open(page, "app.properties");
+  await retype(page, "y=1", "y=7");
+  await steps.expectSaved(page);
+  await site.run("set", shop, "app.properties", "x", "2");
+  await steps.openReview(page);
+  const sides = editor(page, "app.properties, after");
+  await expect(steps.heading(page, "Conflict in app.properties")).toBeVisible();
+  await expect(sides).toHaveText(["x=2y=1", "x=1y=7"]);
+  await look(page, "conflict");
+  await button(page, "Merge both").click();
+  await steps.publish(page, "y");
+  expect(await site.run("get", shop, "app.properties")).toBe("x=2\ny=7\n");
+});
+
+test("a tab that opened an older release gets a conflict and keeps the text", async ({ page, context, site }) => {
+  await site.publish(shop, "app.properties", "x=1\ny=1\n");
+  const second = await context.newPage();
+  for (const tab of [page, second]) {
+    await open(tab, "app.properties");
+    await expect(editor(tab, "app.properties")).toBeVisible();
+  }
+  await retype(page, "x=1", "x=2");
+  await steps.openReview(page);
+  await steps.publish(page, "x");
+
+  await retype(second, "y=1", "y=7");
+  await steps.openReview(second);
+  await expect(editor(second, "app.properties, after")).toHaveText(["x=2y=1", "x=1y=7"]);
+  await expect(button(second, "Publish to prod")).toHaveCount(0);
+  expect(await site.run("get", shop, "app.properties")).toBe("x=2\ny=1\n");
+});
+
+test("two tabs that type in one draft are told so", async ({ page, context, site }) => {
+  await site.publish(shop, "app.properties", "x=1\ny=1\n");
+  const second = await context.newPage();
+  await open(page, "app.properties");
+  await open(second, "app.properties");
+  await expect(editor(second, "app.properties")).toBeVisible();
+  await retype(page, "x=1", "x=2");
+  await steps.expectSaved(page);
+  await retype(second, "y=1", "y=7");
+  await expect(second.getByText("Another tab has changed this entry")).toBeVisible();
+  await look(second, "other tab");
+  await button(second, "Keep this text").click();
+  await steps.expectSaved(second);
+  await page.reload();
+  await expect(editor(page, "app.properties")).toHaveText("x=1y=7");
+});
+
+test("syntax and schema errors are marked while typing, and stop a publish", async ({ page, site }) => {
+  await site.publish(shop, "app.yaml", "pool: 5\nhost: db\n");
+  await page.goto("/schemas/shop");
+  await button(page, "Attach a schema").click();
+  await field(page, "File name").fill("app.yaml");
+  await editor(page, "JSON Schema").fill('{"properties": {"pool": {"maximum": 100}}}');
+  await look(page, "schema");
+  await button(page, "Save").click();
+  await expect(button(page, "Detach")).toBeVisible();
+
+  await open(page, "app.yaml");
+  await retype(page, "host: db", "host: [db");
+  await expect(page.getByRole("alert")).toContainText("app.yaml:2");
+  await retype(page, "host: [db", "host: db");
+  await retype(page, "pool: 5", "pool: 500");
+  await expect(page.getByRole("alert")).toContainText(/app\.yaml:1.*100/s);
+  await expect(page.locator(".cm-lintRange-error").first()).toBeVisible();
+  await look(page, "marked");
+  await steps.openReview(page);
+  await expect(steps.heading(page, "Your draft")).toBeVisible();
+  await expect(page.getByRole("alert")).toContainText("app.yaml:1");
+  await expect(button(page, "Publish to prod")).toHaveCount(0);
+  await look(page, "refused");
+});
+
+test("a draft outlasts a reload, an expired login and a stopped server", async ({ page, context, site }) => {
+  await site.publish(shop, limits, "a=1\nb=1\nc=1\n");
+  await open(page, limits);
+  page.on("dialog", (leaving) => leaving.accept());
+  await retype(page, "a=1", "a=2");
+  await page.reload();
+  await expect(editor(page, limits)).toContainText("a=2");
+  await steps.expectSaved(page);
+
+  await site.stopServer();
+  await retype(page, "b=1", "b=2");
+  await expect(page.getByText("Not saved yet: kept in this tab")).toBeVisible();
+  await expect(page.getByText("The server does not answer", { exact: true })).toBeVisible();
+  await look(page, "offline");
+  await site.startServer();
+  await steps.expectSaved(page);
+
+  await page.route("**/draft", async (route) => {
+    await context.clearCookies();
+    await page.unrouteAll();
+    await route.abort();
+  });
+  await retype(page, "c=1", "c=");
+  await expect(dialog(page)).toContainText("Your login has expired");
+  await look(page, "expired");
+  await steps.logIn(page, "admin", site.password);
+  await steps.expectSaved(page);
+  await steps.openReview(page);
+  await steps.publish(page, "All three");
+  expect(await site.run("get", shop, limits)).toBe("a=2\nb=2\nc=\n");
+});
+
+test("emptying or deleting a file asks first", async ({ page, site }) => {
+  await site.publish(shop, limits, "pool.max=5\n");
+  await site.publish(shop, "old.txt", "old\n");
+  const folder = await site.startAgent(shop);
+  await site.expectApplied(shop, 1);
+  await open(page, "old.txt");
+  await button(page, "More").click();
+  await page.getByRole("menuitem", { name: "Delete…" }).click();
+  await expect(dialog(page)).toContainText("has 1 live instance");
+  await look(page, "delete");
+  await button(page, "Delete").click();
+  await link(page, limits).click();
+  await editor(page, limits).clear();
+  await steps.expectSaved(page);
+  await steps.openReview(page);
+  await expect(page.getByText(`This empties or deletes 2 files: ${limits}, old.txt`)).toBeVisible();
+  await button(page, "Publish to prod").click();
+  await look(page, "asks");
+  expect(await site.run("get", shop, "old.txt")).toBe("old\n");
+  await page.getByLabel("Yes, take that content from 1 live instance").check();
+  await steps.publish(page, "Emptied");
+  await folder.expectFile(limits, "");
+});

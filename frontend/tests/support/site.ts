@@ -1,0 +1,105 @@
+import { readFile } from "node:fs/promises";
+import { connect, type Socket } from "node:net";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+import { expect, test } from "@playwright/test";
+
+/** `production` is PostgreSQL with a shared ZooKeeper, and `ownZooKeeper` has one that the test may stop. */
+export type Installation = "embedded" | "production" | "ownZooKeeper";
+
+interface Order {
+  do: string;
+  scope?: string;
+  text?: string;
+  args?: string[];
+  count?: number;
+}
+
+/** A folder that an agent keeps. */
+export class Folder {
+  constructor(readonly path: string) {}
+
+  async expectFile(name: string, content: string | Buffer) {
+    // Latin-1 maps bytes to characters one to one, and keeps a failure readable.
+    const read = () => readFile(join(this.path, name), "latin1").catch(() => undefined);
+    await expect.poll(read, `the agent's ${name}`).toBe(Buffer.from(content).toString("latin1"));
+  }
+}
+
+/** One test's own Rollcall. e2e/browser runs its programs. */
+export class Site {
+  url = "";
+  /** Of the user admin. */
+  password = "";
+  /** An admin's. */
+  token = "";
+
+  private readonly socket: Socket;
+  private readonly answers: AsyncIterator<string>;
+
+  constructor(testName: string) {
+    const address = process.env.ROLLCALL_TEST_RIG;
+    if (!address) throw new Error("Run these tests with: go test ./e2e/browser");
+    const { hostname, port } = new URL(`tcp://${address}`);
+    this.socket = connect(Number(port), hostname);
+    this.answers = createInterface(this.socket)[Symbol.asyncIterator]();
+    this.socket.write(`${JSON.stringify(testName)}\n`);
+  }
+
+  private async order<Result = void>(order: Order): Promise<Result> {
+    this.socket.write(`${JSON.stringify(order)}\n`);
+    const line = await this.answers.next();
+    if (line.done) throw new Error(`${order.do} failed: the Go test's output says why`);
+    const answer: { result: Result; skipped?: boolean } = JSON.parse(line.value);
+    test.skip(Boolean(answer.skipped), "a program that it needs is not installed");
+    return answer.result;
+  }
+
+  async install(kind: Installation, flags: string[]) {
+    Object.assign(this, await this.order<object>({ do: "install", text: kind, args: flags }));
+  }
+
+  /** Ends the programs. After a failure, the Go test shows their logs. */
+  async close(failed: boolean) {
+    if (failed && this.socket.writable) await this.order({ do: "fail" });
+    this.socket.end();
+  }
+
+  /** Runs an admin command of `rollcall`, and returns its stdout. */
+  run = (...args: string[]) => this.order<string>({ do: "run", args });
+
+  /** Publishes one file, and creates the scope if it is missing. */
+  publish = (scope: string, name: string, text: string, ...flags: string[]) =>
+    this.order({ do: "publish", scope, text, args: [name, ...flags] });
+
+  startAgent = async (scope: string, ...flags: string[]) =>
+    new Folder(await this.order({ do: "startAgent", scope, args: flags }));
+
+  /** Starts the example service, and returns a function that asks it for the pool.max that it runs with. */
+  async startService(scope: string, ...flags: string[]) {
+    const url = await this.order<string>({ do: "startService", scope, args: flags });
+    return async () => ((await (await fetch(url)).json()) as { maxConns: number }).maxConns;
+  }
+
+  /** Starts SDK clients, from web-01 on, that reject a pool.max above 100 in limits.properties. */
+  async startFleet(scope: string, count: number) {
+    await this.order({ do: "startFleet", scope, count });
+    await this.expectApplied(scope, count);
+  }
+
+  async expectApplied(scope: string, count: number) {
+    const applied = async () => JSON.parse(await this.run("status", scope, "--json")).counts.applied;
+    await expect.poll(applied, `instances of ${scope} that have applied its release`).toBe(count);
+  }
+
+  /** Runs a script in a shell in an empty folder, and returns that folder. Its last command ends with the test. */
+  paste = (script: string) => this.order<string>({ do: "paste", text: script.replace(/.+$/, "exec $&") });
+
+  /** The path of an installed program. */
+  program = (name: string) => this.order<string>({ do: "program", text: name });
+
+  readZnode = (belowPrefix: string) => this.order<string>({ do: "readZnode", text: belowPrefix });
+  stopZooKeeper = () => this.order({ do: "stopZooKeeper" });
+  stopServer = () => this.order({ do: "stopServer" });
+  startServer = () => this.order({ do: "startServer" });
+}

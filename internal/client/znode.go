@@ -64,7 +64,7 @@ func (c *Client) watchZnode(tree *wire.ZooKeeper) *znodeWatch {
 		})
 	})
 	w.work.Go(func() {
-		w.conn.Hold(ctx, wire.InstancesNode(tree.Prefix, c.options.Scope)+"/"+wire.EscapeNode(c.options.Instance), nil)
+		w.conn.Hold(ctx, wire.InstancesNode(tree.Prefix, c.options.Scope)+"/"+wire.EscapeNode(c.options.Instance), nil, nil)
 	})
 	return w
 }

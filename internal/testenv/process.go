@@ -11,11 +11,23 @@ import (
 type process struct {
 	cmd    *exec.Cmd
 	halt   os.Signal
+	log    string
 	exited chan struct{}
 }
 
 // startProcess runs cmd with its output in logFile, and returns once ready says so.
 func startProcess(cmd *exec.Cmd, halt os.Signal, logFile string, ready func() bool) (*process, error) {
+	p, err := launch(cmd, halt, logFile)
+	if err == nil {
+		err = p.await(ready)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return p, nil
+}
+
+func launch(cmd *exec.Cmd, halt os.Signal, logFile string) (*process, error) {
 	log, err := os.Create(logFile)
 	if err != nil {
 		return nil, err
@@ -24,7 +36,7 @@ func startProcess(cmd *exec.Cmd, halt os.Signal, logFile string, ready func() bo
 	cmd.Stdout, cmd.Stderr = log, log
 	dieWithParent(cmd, halt)
 
-	p := &process{cmd: cmd, halt: halt, exited: make(chan struct{})}
+	p := &process{cmd: cmd, halt: halt, log: logFile, exited: make(chan struct{})}
 	started := make(chan error)
 	go func() {
 		// The parent whose death Linux signals is the thread, so it has to outlive the child.
@@ -39,12 +51,17 @@ func startProcess(cmd *exec.Cmd, halt os.Signal, logFile string, ready func() bo
 	if err := <-started; err != nil {
 		return nil, err
 	}
-	if !poll(func() bool { return p.hasExited() || ready() }) || p.hasExited() {
-		p.stop()
-		output, _ := os.ReadFile(logFile)
-		return nil, fmt.Errorf("%s did not become ready:\n%s", cmd.Path, output)
-	}
 	return p, nil
+}
+
+// await stops a process that does not become ready.
+func (p *process) await(ready func() bool) error {
+	if poll(func() bool { return p.hasExited() || ready() }) && !p.hasExited() {
+		return nil
+	}
+	p.stop()
+	output, _ := os.ReadFile(p.log)
+	return fmt.Errorf("%s did not become ready:\n%s", p.cmd.Path, output)
 }
 
 func (p *process) hasExited() bool {

@@ -15,6 +15,7 @@ type Relay struct {
 	t      testing.TB
 	target string
 	silent atomic.Bool
+	tap    atomic.Pointer[Tap]
 	work   sync.WaitGroup
 
 	mu       sync.Mutex
@@ -54,6 +55,13 @@ func (r *Relay) Cut() {
 // Silence keeps connections open and accepts new ones, but passes nothing on, not even a close.
 // A connection that lost bytes stays silent for good, as behind a firewall that has forgotten it.
 func (r *Relay) Silence() { r.silent.Store(true) }
+
+// Tap sees each piece of data that the relay has read; reply says that it comes from the target.
+// If it returns false, the data is lost and its connection closed. It is called from many goroutines.
+type Tap func(data []byte, reply bool) (pass bool)
+
+// SetTap replaces the relay's tap.
+func (r *Relay) SetTap(tap Tap) { r.tap.Store(&tap) }
 
 // Restore ends a cut or a silence.
 func (r *Relay) Restore() {
@@ -95,18 +103,26 @@ func (r *Relay) forward(near net.Conn) {
 	}
 	r.conns[near], r.conns[far] = true, true
 	lost := new(atomic.Bool)
-	r.work.Go(func() { r.pipe(far, near, lost) })
-	r.work.Go(func() { r.pipe(near, far, lost) })
+	r.work.Go(func() { r.pipe(far, near, lost, false) })
+	r.work.Go(func() { r.pipe(near, far, lost, true) })
 }
 
-func (r *Relay) pipe(to, from net.Conn, lost *atomic.Bool) {
+func (r *Relay) pipe(to, from net.Conn, lost *atomic.Bool, reply bool) {
 	passes := func() bool {
 		if r.silent.Load() {
 			lost.Store(true)
 		}
 		return !lost.Load()
 	}
-	_, _ = io.Copy(gate{to, passes}, from)
+	_, _ = io.Copy(writerFunc(func(data []byte) (int, error) {
+		if tap := r.tap.Load(); tap != nil && !(*tap)(data, reply) {
+			return 0, net.ErrClosed
+		}
+		if !passes() {
+			return len(data), nil
+		}
+		return to.Write(data)
+	}), from)
 	from.Close()
 	if passes() {
 		to.Close()
@@ -116,15 +132,6 @@ func (r *Relay) pipe(to, from net.Conn, lost *atomic.Bool) {
 	delete(r.conns, from)
 }
 
-// gate drops what is written while it does not pass.
-type gate struct {
-	to     io.Writer
-	passes func() bool
-}
+type writerFunc func([]byte) (int, error)
 
-func (g gate) Write(p []byte) (int, error) {
-	if !g.passes() {
-		return len(p), nil
-	}
-	return g.to.Write(p)
-}
+func (w writerFunc) Write(data []byte) (int, error) { return w(data) }

@@ -17,6 +17,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 )
@@ -192,13 +193,23 @@ func freePort() (int, error) {
 		if binary.ports[port] {
 			continue
 		}
-		var listener net.Listener
-		if listener, err = net.Listen("tcp", loopback(port)); err == nil {
+		if err = tryPort(port); err == nil {
 			binary.ports[port] = true
-			return port, listener.Close()
+			return port, nil
 		}
 	}
 	return 0, fmt.Errorf("found no free loopback port: %w", err)
+}
+
+// tryPort keeps other tests from forking meanwhile: until its exec, a child would hold the port.
+func tryPort(port int) error {
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+	listener, err := net.Listen("tcp", loopback(port))
+	if err != nil {
+		return err
+	}
+	return listener.Close()
 }
 
 func loopback(port int) string { return fmt.Sprintf("127.0.0.1:%d", port) }

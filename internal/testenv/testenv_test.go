@@ -31,3 +31,16 @@ func TestRelayFailsAndRecovers(t *testing.T) {
 		Eventually(t, "an answer after being "+name, relayed.serving)
 	}
 }
+
+func TestEnsembleElectsAnotherLeader(t *testing.T) {
+	ensemble := StartEnsemble(t)
+	first := ensemble.Leader()
+	first.Stop()
+	if ensemble.Leader() == first {
+		t.Error("a stopped server still leads")
+	}
+	first.Wipe()
+	if mode := first.mode(); mode != "follower" {
+		t.Errorf("the wiped server came back as %q", mode)
+	}
+}

@@ -9,8 +9,12 @@ package zkconn
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
+	"fmt"
 	"log/slog"
+	"math/rand/v2"
+	"slices"
 	"sync"
 	"time"
 
@@ -21,9 +25,17 @@ import (
 // that was under way when the session went may still have happened.
 var ErrNoSession = errors.New("no ZooKeeper session")
 
+// ErrClosed ends what waits while its connection is closed.
+var ErrClosed = errors.New("the connection to ZooKeeper is closed")
+
 // Options configure a [Conn].
 type Options struct {
+	// Servers may be empty, if [Conn.SetServers] is to name them.
 	Servers []string
+	// Auth is USER:PASSWORD for ZooKeeper's digest scheme, or empty. It is sent first on each connection.
+	Auth string
+	// TLS is nil for plain TCP.
+	TLS *tls.Config
 	// SessionTimeout is 10 s if zero. It also bounds each call.
 	SessionTimeout time.Duration
 	// MaxReply bounds the bytes of one reply, and is 32 MiB if zero. The library holds a buffer of
@@ -37,8 +49,16 @@ type Conn struct {
 	options Options
 	stop    context.CancelFunc
 	stopped chan struct{}
+	named   chan struct{} // closed once there are servers
+
+	// Tasks end before the session does.
+	tasks    sync.WaitGroup
+	tasksCtx context.Context
+	endTasks context.CancelFunc
 
 	mu      sync.Mutex
+	servers []string
+	newest  *link
 	link    *link // nil without a session
 	changed chan struct{}
 }
@@ -47,17 +67,91 @@ type Conn struct {
 func Open(options Options) *Conn {
 	options.SessionTimeout = cmp.Or(options.SessionTimeout, 10*time.Second)
 	options.MaxReply = cmp.Or(options.MaxReply, 32<<20)
-	options.Logger = cmp.Or(options.Logger, slog.Default()).With("zookeeper", options.Servers)
+	options.Logger = cmp.Or(options.Logger, slog.Default())
 	ctx, stop := context.WithCancel(context.Background())
-	c := &Conn{options: options, stop: stop, stopped: make(chan struct{}), changed: make(chan struct{})}
+	c := &Conn{options: options, stop: stop, stopped: make(chan struct{}), named: make(chan struct{}), changed: make(chan struct{})}
+	c.tasksCtx, c.endTasks = context.WithCancel(context.Background())
+	c.SetServers(options.Servers)
 	go c.supervise(ctx)
 	return c
 }
 
 // Close ends the session, which removes its ephemeral nodes, and waits for the connection's goroutines.
 func (c *Conn) Close() {
+	c.mu.Lock()
+	c.endTasks()
+	c.mu.Unlock()
+	c.tasks.Wait()
 	c.stop()
 	<-c.stopped
+}
+
+// SetServers changes where later connections go. A session that works is kept, and an empty list is ignored.
+func (c *Conn) SetServers(servers []string) {
+	if len(servers) == 0 {
+		return
+	}
+	servers = zk.FormatServers(servers)
+	rand.Shuffle(len(servers), func(i, j int) { servers[i], servers[j] = servers[j], servers[i] })
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.servers == nil {
+		close(c.named)
+	}
+	if !slices.Equal(slices.Sorted(slices.Values(servers)), slices.Sorted(slices.Values(c.servers))) {
+		c.servers = servers
+	}
+}
+
+func (c *Conn) serverNames() []string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.servers
+}
+
+// Go runs a task that may outlast its caller. Close ends ctx, and waits for the task before it ends the session.
+// After Close, the task gets a ctx that has ended.
+func (c *Conn) Go(task func(ctx context.Context)) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.tasksCtx.Err() != nil {
+		go task(c.tasksCtx)
+		return
+	}
+	c.tasks.Go(func() { task(c.tasksCtx) })
+}
+
+// Logger is that of the options.
+func (c *Conn) Logger() *slog.Logger { return c.options.Logger }
+
+// AwaitSession returns once there is a session. If ctx ends first, the error says what failed last.
+func (c *Conn) AwaitSession(ctx context.Context) error {
+	for {
+		live, changed := c.Session()
+		if live {
+			return nil
+		}
+		select {
+		case <-changed:
+		case <-c.tasksCtx.Done():
+			return ErrClosed
+		case <-ctx.Done():
+			return fmt.Errorf("%w (%w): %s", ErrNoSession, context.Cause(ctx), c.lastFailure())
+		}
+	}
+}
+
+func (c *Conn) lastFailure() string {
+	c.mu.Lock()
+	l, servers := c.newest, c.servers
+	c.mu.Unlock()
+	switch {
+	case servers == nil:
+		return "its address is not known"
+	case l == nil || l.lastFailure() == "":
+		return "no server has answered"
+	}
+	return l.lastFailure()
 }
 
 // Session says whether there is a session now. The channel closes at its next loss, resumption or replacement.
@@ -90,16 +184,24 @@ func (c *Conn) setLive(l *link, live bool) {
 
 func (c *Conn) supervise(ctx context.Context) {
 	defer close(c.stopped)
+	select {
+	case <-c.named:
+	case <-ctx.Done():
+	}
 	warned := false // of the present outage
 	for ctx.Err() == nil {
-		l, err := openLink(ctx, c.options, c.setLive)
+		log := c.options.Logger.With("zookeeper", c.serverNames())
+		l, err := openLink(ctx, c.options, c.serverNames, c.setLive)
 		if err != nil {
-			c.options.Logger.Error("cannot use ZooKeeper", "error", err)
+			log.Error("cannot use ZooKeeper", "error", err)
 			return
 		}
-		for c.awaitSession(ctx) {
+		c.mu.Lock()
+		c.newest = l
+		c.mu.Unlock()
+		for c.regainSession(ctx, l) {
 			if warned {
-				c.options.Logger.Info("ZooKeeper is back")
+				log.Info("ZooKeeper is back")
 				warned = false
 			}
 			if live, changed := c.Session(); live {
@@ -109,13 +211,13 @@ func (c *Conn) supervise(ctx context.Context) {
 				}
 			}
 			if ctx.Err() == nil {
-				c.options.Logger.Warn("lost the connection to ZooKeeper", "error", l.lastFailure())
+				log.Warn("lost the connection to ZooKeeper", "error", l.lastFailure())
 				warned = true
 			}
 		}
 		if !warned && ctx.Err() == nil {
-			c.options.Logger.Warn("no ZooKeeper session; still trying", "error", l.lastFailure(),
-				"hint", "a server that hangs up may have reached maxClientCnxns for this address")
+			log.Warn("no ZooKeeper session; still trying", "error", l.lastFailure(),
+				"hint", "a server that hangs up may want TLS, or have reached maxClientCnxns for this address")
 			warned = true
 		}
 		l.cancel()
@@ -124,9 +226,9 @@ func (c *Conn) supervise(ctx context.Context) {
 	}
 }
 
-// awaitSession waits for one session timeout. By then the server has expired any session that there was.
-func (c *Conn) awaitSession(ctx context.Context) bool {
-	ctx, cancel := context.WithTimeout(ctx, c.options.SessionTimeout)
+// regainSession waits for one session timeout. By then the server has expired any session that there was.
+func (c *Conn) regainSession(ctx context.Context, l *link) bool {
+	ctx, cancel := context.WithTimeout(ctx, max(c.options.SessionTimeout, l.grantedTimeout()))
 	defer cancel()
 	for ctx.Err() == nil {
 		live, changed := c.Session()
@@ -143,22 +245,33 @@ func (c *Conn) awaitSession(ctx context.Context) bool {
 
 // call runs f, which cannot be interrupted, and stops waiting for it when ctx, the deadline or the session ends.
 func call[T any](ctx context.Context, c *Conn, f func(*zk.Conn) (T, error)) (T, error) {
-	var none T
+	ctx, cancel := context.WithTimeout(ctx, c.options.SessionTimeout)
+	defer cancel()
 	l, changed := c.current()
+	return callOn(ctx, l, changed, f)
+}
+
+// callToEnd waits for the library's own verdict, which comes at the latest when the link is replaced.
+// A request that has failed is then in none of this side's queues, from which it could still be sent.
+func callToEnd[T any](ctx context.Context, c *Conn, f func(*zk.Conn) (T, error)) (T, error) {
+	l, _ := c.current()
+	return callOn(ctx, l, nil, f)
+}
+
+func callOn[T any](ctx context.Context, l *link, giveUp <-chan struct{}, f func(*zk.Conn) (T, error)) (T, error) {
+	var none T
 	if l == nil {
 		return none, ErrNoSession
 	}
-	ctx, cancel := context.WithTimeout(ctx, c.options.SessionTimeout)
-	defer cancel()
 	var (
 		value T
 		err   error
 		done  = make(chan struct{})
 	)
-	for slots := l.slots; ctx.Err() == nil; {
+	for slots, replaced := l.slots, l.ctx.Done(); ctx.Err() == nil; {
 		select {
 		case slots <- struct{}{}:
-			slots = nil
+			slots, replaced = nil, nil
 			go func() {
 				value, err = f(l.conn)
 				close(done)
@@ -166,7 +279,9 @@ func call[T any](ctx context.Context, c *Conn, f func(*zk.Conn) (T, error)) (T, 
 			}()
 		case <-done:
 			return value, err
-		case <-changed:
+		case <-replaced:
+			return none, ErrNoSession
+		case <-giveUp:
 			return none, ErrNoSession
 		case <-ctx.Done():
 		}

@@ -121,7 +121,7 @@ func TestWatchFollowsANodeThroughDeletionAndOversizedData(t *testing.T) {
 		put(t, writer, path, step[0])
 		await(step[1])
 	}
-	if err := writer.remove(t.Context(), path, -1); err != nil {
+	if err := writer.Delete(t.Context(), path, -1); err != nil {
 		t.Fatal(err)
 	}
 	await("missing")
@@ -134,7 +134,7 @@ func TestRecoversAfterTheServerLosesItsData(t *testing.T) {
 	server := testenv.StartZooKeeper(t)
 	c := connect(t, shortSession, server.Addr)
 	await := watch(t, c, "/scope")
-	background(t, func(ctx context.Context) { c.Hold(ctx, "/instances/me", nil) })
+	background(t, func(ctx context.Context) { c.Hold(ctx, "/instances/me", nil, nil) })
 	for range 50 { // far more transactions than the new server will have seen
 		put(t, c, "/scope", "old")
 	}
@@ -158,7 +158,7 @@ func TestRebuildsWatchesAndNodesAfterAnOutage(t *testing.T) {
 			writer, c := connect(t, 0, addr), connect(t, shortSession, relay.Addr)
 			put(t, writer, path, "1")
 			await := watch(t, c, path)
-			background(t, func(ctx context.Context) { c.Hold(ctx, path+"/me", nil) })
+			background(t, func(ctx context.Context) { c.Hold(ctx, path+"/me", nil, nil) })
 			testenv.Eventually(t, "the node", func() bool { return owner(t, writer, path+"/me") != 0 })
 
 			fail(relay)
@@ -217,17 +217,17 @@ func TestHoldTakesOverTheNodeOfAnEarlierSession(t *testing.T) {
 	addr, prefix := testenv.SharedZooKeeper(t)
 	path := prefix + "/instances/me"
 	earlier, c, observer := connect(t, 0, addr), connect(t, 0, addr), connect(t, 0, addr)
-	if err := earlier.create(t.Context(), path, nil, zk.FlagEphemeral); err != nil {
+	if err := earlier.createEphemeral(t.Context(), path, nil, zk.FlagEphemeral); err != nil {
 		t.Fatal(err)
 	}
 	self, _ := c.arm(t.Context(), prefix)
 	held := func() bool { return owner(t, observer, path) == self.session }
-	stop := background(t, func(ctx context.Context) { c.Hold(ctx, path, nil) })
+	stop := background(t, func(ctx context.Context) { c.Hold(ctx, path, nil, nil) })
 	testenv.Eventually(t, "the takeover", held)
 	if earlier.Close(); !held() {
 		t.Error("the node went with the earlier session")
 	}
-	if err := observer.remove(t.Context(), path, -1); err != nil {
+	if err := observer.Delete(t.Context(), path, -1); err != nil {
 		t.Fatal(err)
 	}
 	testenv.Eventually(t, "the node after its deletion", held)

@@ -2,11 +2,13 @@ package zkconn
 
 import (
 	"context"
-	"errors"
+	"crypto/tls"
 	"fmt"
 	"math/rand/v2"
 	"net"
+	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-zookeeper/zk"
@@ -28,6 +30,9 @@ type link struct {
 	slots  chan struct{}   // one for each call in flight
 	// patience bounds a dial and a handshake. The library would wait 6.7 session timeouts for the latter.
 	patience time.Duration
+	auth     string
+	tls      *tls.Config
+	granted  atomic.Int64 // the session timeout of the last handshake
 
 	mu        sync.Mutex
 	socket    net.Conn
@@ -35,14 +40,14 @@ type link struct {
 	failure   string
 }
 
-func openLink(ctx context.Context, options Options, setLive func(*link, bool)) (*link, error) {
-	l := &link{slots: make(chan struct{}, maxCallsInFlight), patience: max(options.SessionTimeout/3, time.Second)}
+func openLink(ctx context.Context, options Options, servers func() []string, setLive func(*link, bool)) (*link, error) {
+	l := &link{slots: make(chan struct{}, maxCallsInFlight), patience: max(options.SessionTimeout/3, time.Second), auth: options.Auth, tls: options.TLS}
 	l.ctx, l.cancel = context.WithCancel(ctx)
 	opened := make(chan struct{})
 	defer close(opened)
 	var err error
-	l.conn, l.ended, err = zk.Connect(options.Servers, options.SessionTimeout,
-		zk.WithHostProvider(&hostNames{}), zk.WithDialer(l.dial), zk.WithLogger(l), zk.WithLogInfo(false),
+	l.conn, l.ended, err = zk.Connect(servers(), options.SessionTimeout,
+		zk.WithHostProvider(&hostNames{names: servers}), zk.WithDialer(l.dial), zk.WithLogger(l), zk.WithLogInfo(false),
 		zk.WithMaxConnBufferSize(sendBuffer), zk.WithMaxBufferSize(options.MaxReply),
 		zk.WithEventCallback(func(event zk.Event) { // the event channel would drop some
 			if event.Type != zk.EventSession {
@@ -68,7 +73,7 @@ func (l *link) dial(network, address string, _ time.Duration) (net.Conn, error) 
 		case <-l.ctx.Done():
 		}
 	}
-	socket, err := (&net.Dialer{Timeout: l.patience}).DialContext(l.ctx, network, address)
+	socket, err := l.dialer()(l.ctx, network, address)
 	if err != nil {
 		return nil, err
 	}
@@ -80,8 +85,18 @@ func (l *link) dial(network, address string, _ time.Duration) (net.Conn, error) 
 	}
 	l.socket = socket
 	l.handshake = time.AfterFunc(l.patience, func() { socket.Close() })
-	return &checkedSocket{Conn: socket}, nil
+	return &sessionSocket{Conn: socket, auth: l.auth, granted: &l.granted}, nil
 }
+
+func (l *link) dialer() func(ctx context.Context, network, address string) (net.Conn, error) {
+	plain := &net.Dialer{Timeout: l.patience}
+	if l.tls == nil {
+		return plain.DialContext
+	}
+	return (&tls.Dialer{NetDialer: plain, Config: l.tls}).DialContext
+}
+
+func (l *link) grantedTimeout() time.Duration { return time.Duration(l.granted.Load()) }
 
 // endHandshake reports whether one was under way.
 func (l *link) endHandshake() bool {
@@ -131,9 +146,13 @@ func (l *link) close() {
 
 // Printf takes the library's log, which has a line for each failed attempt, and keeps the last.
 func (l *link) Printf(format string, args ...any) {
+	if strings.HasPrefix(format, "Xid < 0") { // the answer to the credentials
+		return
+	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.failure = fmt.Sprintf(format, args...)
+	// What the library calls authentication is the handshake, and has nothing to do with credentials.
+	l.failure = strings.Replace(fmt.Sprintf(format, args...), "authentication failed", "handshake failed", 1)
 }
 
 func (l *link) lastFailure() string {
@@ -142,37 +161,21 @@ func (l *link) lastFailure() string {
 	return l.failure
 }
 
-// checkedSocket refuses a peer that is not ZooKeeper. The library takes the first four
-// bytes for a length, and would allocate more than a gigabyte on reading "HTTP".
-type checkedSocket struct {
-	net.Conn
-	checked bool
-}
-
-func (s *checkedSocket) Read(p []byte) (int, error) {
-	n, err := s.Conn.Read(p)
-	if n > 0 && !s.checked {
-		if s.checked = true; p[0] != 0 {
-			return 0, errors.New("the peer does not speak ZooKeeper's protocol")
-		}
-	}
-	return n, err
-}
-
 // hostNames hands out names, not addresses, so that each dial resolves them anew.
 type hostNames struct {
-	names       []string
+	names       func() []string
 	next, tried int
 }
 
-func (h *hostNames) Init(names []string) error { h.names = names; return nil }
-func (h *hostNames) Len() int                  { return len(h.names) }
-func (h *hostNames) Connected()                { h.tried = 0 }
+func (h *hostNames) Init([]string) error { return nil }
+func (h *hostNames) Len() int            { return len(h.names()) }
+func (h *hostNames) Connected()          { h.tried = 0 }
 
 // Next signals each completed pass, after which the library pauses for a second.
 func (h *hostNames) Next() (name string, passEnded bool) {
-	name, passEnded = h.names[h.next], h.tried > 0 && h.tried%len(h.names) == 0
-	h.next = (h.next + 1) % len(h.names)
+	names := h.names()
+	name, passEnded = names[h.next%len(names)], h.tried > 0 && h.tried%len(names) == 0
+	h.next++
 	h.tried++
 	return name, passEnded
 }

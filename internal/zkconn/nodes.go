@@ -39,9 +39,27 @@ func (c *Conn) Set(ctx context.Context, path string, data []byte, version int32)
 	return err
 }
 
-// Create makes a persistent node, and any missing parents with empty data.
+// Create makes a persistent node, and any missing parents with empty data. Anyone may change them.
 func (c *Conn) Create(ctx context.Context, path string, data []byte) error {
-	return c.create(ctx, path, data, zk.FlagPersistent)
+	return c.create(ctx, path, data, open, open)
+}
+
+func (c *Conn) create(ctx context.Context, path string, data []byte, acl, parentsACL []zk.ACL) error {
+	return withParents(path, func() error {
+		_, err := call(ctx, c, func(conn *zk.Conn) (string, error) { return conn.Create(path, notNull(data), zk.FlagPersistent, acl) })
+		return err
+	}, func(parent string) error { return c.create(ctx, parent, nil, parentsACL, parentsACL) })
+}
+
+// Stat describes a node.
+func (c *Conn) Stat(ctx context.Context, path string) (*zk.Stat, error) {
+	return call(ctx, c, func(conn *zk.Conn) (*zk.Stat, error) {
+		exists, stat, err := conn.Exists(path)
+		if err == nil && !exists {
+			return nil, zk.ErrNoNode
+		}
+		return stat, err
+	})
 }
 
 // Children returns the names of a node's children, in no order.
@@ -52,14 +70,14 @@ func (c *Conn) Children(ctx context.Context, path string) ([]string, error) {
 	})
 }
 
-func (c *Conn) create(ctx context.Context, path string, data []byte, flags int32) error {
-	create := func(conn *zk.Conn) (string, error) {
-		return conn.Create(path, notNull(data), flags, zk.WorldACL(zk.PermAll))
-	}
-	_, err := call(ctx, c, create)
-	if slash := strings.LastIndex(path, "/"); errors.Is(err, zk.ErrNoNode) && slash > 0 {
-		if err = c.Create(ctx, path[:slash], nil); err == nil || errors.Is(err, zk.ErrNodeExists) {
-			_, err = call(ctx, c, create)
+// withParents runs create, and again after makeParent if the parent is missing.
+// An empty container can vanish between the two, so it tries a few times.
+func withParents(path string, create func() error, makeParent func(path string) error) error {
+	err := create()
+	slash := strings.LastIndex(path, "/")
+	for tries := 0; errors.Is(err, zk.ErrNoNode) && slash > 0 && tries < 3; tries++ {
+		if err = makeParent(path[:slash]); err == nil || errors.Is(err, zk.ErrNodeExists) {
+			err = create()
 		}
 	}
 	return err
@@ -78,7 +96,7 @@ func notNull(data []byte) []byte {
 // The data is nil if the node is missing, and empty if it is larger than 4 KiB.
 func (c *Conn) Watch(ctx context.Context, path string, notify func(data []byte)) {
 	small := false
-	c.maintain(ctx, path, func(newSession bool) (<-chan zk.Event, error) {
+	c.maintain(ctx, path, func() {}, func(newSession bool) (<-chan zk.Event, error) {
 		n, err := c.armAndRead(ctx, path, small && !newSession)
 		if small = err == nil && n.stat != nil && n.stat.DataLength <= maxWatchedSize; err != nil {
 			return nil, err
@@ -126,40 +144,38 @@ func (c *Conn) arm(ctx context.Context, path string) (node, error) {
 	})
 }
 
-// Hold keeps an ephemeral node, across sessions and deletions, until ctx ends, and then removes it.
-//
-// A node of another session is most likely this holder's own from before a restart, and would vanish
-// when that session expires. Hold replaces it, but once a session, so that two live holders do not fight.
-func (c *Conn) Hold(ctx context.Context, path string, data []byte) {
-	var heldIn int64
-	c.maintain(ctx, path, func(bool) (<-chan zk.Event, error) {
-		n, err := c.arm(ctx, path)
-		switch {
-		case err != nil:
-		case n.stat == nil:
-			if err = c.create(ctx, path, data, zk.FlagEphemeral); err == nil {
-				heldIn = n.session
-			}
-		case n.stat.EphemeralOwner == n.session:
-			heldIn = n.session
-		case heldIn != n.session:
-			err = c.remove(ctx, path, n.stat.Version)
-		}
-		if errors.Is(err, zk.ErrNodeExists) || errors.Is(err, zk.ErrNoNode) {
-			err = nil // someone came between, which has fired the watch
-		}
-		return n.fired, err
-	})
-
-	// If this fails, the end of the session removes the node.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
-	defer cancel()
-	if n, err := c.arm(ctx, path); err == nil && n.stat != nil && n.stat.EphemeralOwner == n.session {
-		_ = c.remove(ctx, path, n.stat.Version)
+// WatchChildren is [Conn.Watch] for the names of a node's children, which come in no order.
+// They are nil if the node is missing. stale is called when the session is lost, or they cannot be read.
+func (c *Conn) WatchChildren(ctx context.Context, path string, notify func(names []string) error, stale func()) {
+	type listing struct {
+		names []string
+		fired <-chan zk.Event
 	}
+	c.maintain(ctx, path, stale, func(bool) (<-chan zk.Event, error) {
+		for {
+			l, err := call(ctx, c, func(conn *zk.Conn) (l listing, err error) {
+				l.names, _, l.fired, err = conn.ChildrenW(path)
+				return l, err
+			})
+			if err == nil {
+				return l.fired, notify(append([]string{}, l.names...))
+			}
+			if !errors.Is(err, zk.ErrNoNode) {
+				return nil, err
+			}
+			n, err := c.arm(ctx, path)
+			if err != nil {
+				return nil, err
+			}
+			if n.stat == nil {
+				return n.fired, notify(nil)
+			}
+		}
+	})
 }
 
-func (c *Conn) remove(ctx context.Context, path string, version int32) error {
+// Delete removes a node that has that version, and no children. Version -1 matches any.
+func (c *Conn) Delete(ctx context.Context, path string, version int32) error {
 	_, err := call(ctx, c, func(conn *zk.Conn) (struct{}, error) { return struct{}{}, conn.Delete(path, version) })
 	return err
 }
@@ -167,7 +183,8 @@ func (c *Conn) remove(ctx context.Context, path string, version int32) error {
 // maintain repeats step until ctx ends: on each new or resumed session, when the watch
 // that it returned fires, and a while after it fails. The library can miss a change during
 // a reconnect although the session survives, so a restored watch is never relied on.
-func (c *Conn) maintain(ctx context.Context, path string, step func(newSession bool) (<-chan zk.Event, error)) {
+// stale is called after a failure, and while there is no session.
+func (c *Conn) maintain(ctx context.Context, path string, stale func(), step func(newSession bool) (<-chan zk.Event, error)) {
 	var previous <-chan struct{}
 	for failures := 0; ctx.Err() == nil; {
 		var fired <-chan zk.Event
@@ -185,6 +202,9 @@ func (c *Conn) maintain(ctx context.Context, path string, step func(newSession b
 				fired, retry = nil, time.After(100*time.Millisecond<<min(failures, 8))
 			}
 			previous = changed
+		}
+		if (!live || failures > 0) && ctx.Err() == nil {
+			stale()
 		}
 		select {
 		case <-fired:

@@ -7,6 +7,7 @@
 package recipe
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/url"
@@ -21,6 +22,11 @@ import (
 
 // DefaultRoot is the root of a tree unless ROLLCALL_ZOOKEEPER_ROOT or a setting names another.
 const DefaultRoot = "/rollcall"
+
+// RootOr returns root, or the default if that is empty.
+func RootOr(root string) string {
+	return cmp.Or(root, os.Getenv("ROLLCALL_ZOOKEEPER_ROOT"), DefaultRoot)
+}
 
 const maxNameLength = 200
 

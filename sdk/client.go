@@ -61,16 +61,22 @@ func New(options Options) (*Client, error) {
 	if c.overrides, err = newOverrides(options); err != nil {
 		return nil, err
 	}
+	election, err := options.election()
+	if err != nil {
+		return nil, err
+	}
 	if options.LocalDir != "" {
-		c.newSource = func() (source, error) { return newFolderSource(options.LocalDir, c.log, c.apply), nil }
+		c.newSource = func() (source, error) {
+			return unopposed(newFolderSource(options.LocalDir, c.log, c.apply), election), nil
+		}
 	} else {
 		loop, err := options.forLoop()
 		if err != nil {
 			return nil, err
 		}
-		loop.Apply = c.apply
+		loop.Apply, loop.Election = c.apply, election
 		c.newSource = func() (source, error) {
-			source, err := client.New(loop)
+			source, err := options.newLoop(loop)
 			if err == nil {
 				loop.Instance = source.Status().Instance // a second start is the same instance
 			}
@@ -132,7 +138,7 @@ func (c *Client) launch(interruptStart func()) (_ source, stop func(), err error
 
 // Close tells the server that this instance is leaving, ends the client's goroutines, and closes the
 // channels of [Binding.Updates]. Bindings keep their last values. It always returns nil, and may be
-// called more than once, but not from Validate, a decoder or Health, for which it waits.
+// called more than once, but not from Validate, a decoder, Health or OnMaster, for which it waits.
 func (c *Client) Close() error {
 	c.mu.Lock()
 	stop := c.stop
@@ -165,6 +171,8 @@ type Status struct {
 	Watch string
 	// Connected says that the last attempt to hear from a server succeeded.
 	Connected bool
+	// Role is "master" or "standby", and empty without [Options.Election].
+	Role string
 	// LastError is why the newest release was rejected, else why no server is heard, else nil.
 	LastError error
 }
@@ -178,7 +186,7 @@ func (c *Client) Status() Status {
 	}
 	return Status{
 		Instance: s.Instance, Revision: s.Revision, Canary: s.Canary, FromCache: s.FromCache,
-		Watch: s.Watch, Connected: s.Connected, LastError: s.LastError,
+		Watch: s.Watch, Connected: s.Connected, Role: s.Role, LastError: s.LastError,
 	}
 }
 

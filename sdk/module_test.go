@@ -88,7 +88,7 @@ func TestExportedAPINamesNoInternalType(t *testing.T) {
 	packages := importer.ForCompiler(token.NewFileSet(), "gc", func(path string) (io.ReadCloser, error) {
 		return os.Open(strings.TrimSpace(goTool(t, ".", nil, "list", "-export", "-f", "{{.Export}}", path)))
 	})
-	for _, path := range []string{module + "/sdk", module + "/sdk/sdktest"} {
+	for _, path := range []string{module + "/sdk", module + "/sdk/sdktest", module + "/sdk/coord"} {
 		pkg, err := packages.Import(path)
 		must(t, err)
 		for _, name := range pkg.Scope().Names() {

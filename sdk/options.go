@@ -3,6 +3,8 @@ package sdk
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
+	"errors"
 	"fmt"
 	"log/slog"
 	"net/http"
@@ -12,6 +14,7 @@ import (
 	"github.com/rollcall-config/rollcall/internal/client"
 	"github.com/rollcall-config/rollcall/internal/settings"
 	"github.com/rollcall-config/rollcall/internal/wire"
+	"github.com/rollcall-config/rollcall/internal/zkconn"
 )
 
 // The values of [Options.Watch].
@@ -51,8 +54,29 @@ type Options struct {
 
 	// Logger defaults to [slog.Default].
 	Logger *slog.Logger
-	// HTTPClient supplies a transport, for instance with a private CA. Its Timeout and CheckRedirect are not used.
+	// CAFile is a PEM file of the CAs to trust for the server, instead of the system's. The default is ROLLCALL_CA_FILE.
+	CAFile string
+	// HTTPClient supplies a transport, with its own trust in place of CAFile. Its Timeout and CheckRedirect are not used.
 	HTTPClient *http.Client
+	// ZooKeeperAuth is USER:PASSWORD for ZooKeeper's digest scheme.
+	// The default is ROLLCALL_ZOOKEEPER_AUTH, or the file that ROLLCALL_ZOOKEEPER_AUTH_FILE names.
+	ZooKeeperAuth string
+	// ZooKeeperTLS defaults to what ROLLCALL_ZOOKEEPER_TLS, _CA_FILE, _CERT_FILE and _KEY_FILE ask for, and else to plain TCP.
+	ZooKeeperTLS *tls.Config
+
+	// Election, if set, makes one of the instances that name it the master, and the others standbys. The roll call
+	// shows that as the label "role". An instance campaigns while it runs a release and Health, which is then
+	// called every second, has not failed twice in a row. In local mode it is always the master.
+	Election string
+	// OnMaster is called each time that this instance becomes the master. term ends when it is a standby again,
+	// and before another can have become the master. An error or a panic gives the term up; returning nil does not.
+	// It must return when term ends: as long as ZooKeeper can be reached, the next master waits for that.
+	// fence is greater than that of every earlier master, and 0 in local mode.
+	OnMaster func(term context.Context, fence int64) error
+	// ZooKeeper is "HOST:PORT,…" for the election. The default is ROLLCALL_ZOOKEEPER, or else what the server advertises.
+	ZooKeeper string
+	// ZooKeeperRoot is the znode below which the election is kept. The default is ROLLCALL_ZOOKEEPER_ROOT, or else "/rollcall".
+	ZooKeeperRoot string
 
 	// LocalDir turns on local mode: config comes from this folder, laid out as for "rollcall publish",
 	// and follows edits to it. No server is asked, and Scope, Server and Token are not needed.
@@ -89,7 +113,24 @@ func (o Options) forLoop() (client.Options, error) {
 			return contain(o.Logger, false, func() error { return o.Health(ctx) })
 		}
 	}
-	return loop, nil
+	return loop, o.secure(&loop)
+}
+
+func (o Options) secure(loop *client.Options) error {
+	if o.HTTPClient != nil && o.CAFile != "" {
+		return errors.New("give only one of CAFile and HTTPClient")
+	}
+	zooKeeper, err := zkconn.Secured(o.ZooKeeperAuth, o.ZooKeeperTLS)
+	if err != nil {
+		return err
+	}
+	loop.ZooKeeperAuth, loop.ZooKeeperTLS = zooKeeper.Auth, zooKeeper.TLS
+	if file := cmp.Or(o.CAFile, os.Getenv("ROLLCALL_CA_FILE")); file != "" && o.HTTPClient == nil {
+		if loop.RootCAs, err = zkconn.ReadCAs(file); err != nil {
+			return fmt.Errorf("the server's CA file: %w", err)
+		}
+	}
+	return nil
 }
 
 func (o Options) cacheDir() string {

@@ -21,9 +21,20 @@ func (r *rejection) Unwrap() []error { return []error{ErrRejected, r.cause} }
 
 // offer makes release the one to run. The caller holds mu.
 func (c *Client) offer(release *Release) {
+	if c.offered != nil && c.offered.ID != release.ID {
+		close(c.newer)
+		c.newer = make(chan struct{})
+	}
 	c.offered = release
 	c.applyNow.send()
 	c.reportSoon()
+}
+
+// Superseded is for an Apply that has to wait. The channel closes once another release has been offered since it began.
+func (c *Client) Superseded() <-chan struct{} {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.superseded
 }
 
 // offerCache offers the last good copy to an instance that has been offered nothing.
@@ -113,7 +124,7 @@ func (c *Client) settle(ctx context.Context, again bool) error {
 		return earlier
 	}
 	runs := running != nil && running.ID == release.ID
-	c.applying = !runs
+	c.applying, c.superseded = !runs, c.newer
 	c.mu.Unlock()
 
 	var rejected *rejection
@@ -129,6 +140,9 @@ func (c *Client) settle(ctx context.Context, again bool) error {
 	case ctx.Err() != nil: // being stopped says nothing about the release
 		c.conclude(running, nil)
 		return ctx.Err()
+	case errors.Is(rejected, ErrSuperseded):
+		c.conclude(running, nil)
+		return nil
 	default:
 		if !known || earlier.reason != rejected.reason {
 			c.log.Error("rejected a release", "revision", release.Revision, "error", rejected.reason)
@@ -182,6 +196,9 @@ func (c *Client) conclude(running *Release, rejected *rejection) {
 	defer c.mu.Unlock()
 	if c.running == nil && running != nil {
 		close(c.ready)
+		if c.options.Health == nil {
+			c.fitness.note(true)
+		}
 	}
 	if running != nil && (c.running == nil || c.running.ID != running.ID) {
 		c.forgetIllness()

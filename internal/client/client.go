@@ -25,6 +25,10 @@ var (
 	ErrRefused = errors.New("refused by the server")
 	// ErrRejected is wrapped, together with Apply's own error, by the error for a rejected release.
 	ErrRejected = errors.New("release rejected")
+	// ErrSuperseded, wrapped in an error of Apply, says that it stopped waiting for [Client.Superseded]. That is no rejection.
+	ErrSuperseded = errors.New("a newer release has come")
+	// ErrNoVerdict is the error of a health check that says nothing, as during a reload.
+	ErrNoVerdict = errors.New("no verdict")
 )
 
 // timing holds what tests shorten.
@@ -66,6 +70,10 @@ type Client struct {
 	applying         bool
 	applies          int
 	startNews        chan struct{} // closed and replaced when a start may have become hopeless
+	// newer is closed and replaced when another release is offered. superseded is the one of the last Apply.
+	newer, superseded chan struct{}
+	fitness           fitness
+	term              context.Context // the last one as master
 	// What else goes into reports.
 	drift, unhealthy string
 	recoverBy        time.Time // until then, or the first success, a failed health check is not reported
@@ -98,6 +106,8 @@ func New(options Options) (*Client, error) {
 		reportTimer: stoppedTimer(),
 		ready:       make(chan struct{}),
 		startNews:   make(chan struct{}),
+		newer:       make(chan struct{}),
+		fitness:     fitness{changed: make(chan struct{})},
 		watch:       WatchStream,
 		reportTo:    -1,
 	}
@@ -116,6 +126,12 @@ func (c *Client) Run(ctx context.Context) error {
 	work.Go(func() { c.applyLoop(ctx) })
 	if c.options.Health != nil {
 		work.Go(func() { c.healthLoop(ctx) })
+	}
+	if c.options.Election != nil {
+		work.Go(func() { c.campaign(ctx) })
+	}
+	if c.options.Provide != nil {
+		work.Go(func() { c.provide(ctx) })
 	}
 	c.receiveLoop(ctx)
 	work.Wait()
@@ -193,6 +209,8 @@ type Status struct {
 	State            wire.State
 	Offered          int64
 	Drift, Unhealthy string
+	// Role is [Master] or [Standby], and empty without an election.
+	Role string
 	// LastError is why that release was rejected, else why no server is heard, else nil. It holds no secret.
 	LastError error
 }
@@ -203,7 +221,7 @@ func (c *Client) Status() Status {
 	defer c.mu.Unlock()
 	status := Status{
 		Instance: c.options.Instance, Watch: c.watch, Connected: c.connected, State: c.state(),
-		Drift: c.drift, Unhealthy: c.unhealthy, LastError: c.lastError(),
+		Drift: c.drift, Unhealthy: c.unhealthy, Role: c.role(), LastError: c.lastError(),
 	}
 	if r := c.running; r != nil {
 		status.Release, status.Revision, status.Canary, status.FromCache = r.ID, r.Revision, r.Canary, r.FromCache

@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-const closeCheckInterval = time.Second // during a canary, and while recovering
+const closeCheckInterval = time.Second // during a canary, while recovering, and where fitness matters
 
 func (c *Client) healthLoop(ctx context.Context) {
 	for timer := stoppedTimer(); ; {
@@ -21,27 +21,30 @@ func (c *Client) healthLoop(ctx context.Context) {
 		running, applying, applies, interval := c.running, c.applying, c.applies, heartbeatOf(c.info)
 		recovering := c.recovering()
 		c.mu.Unlock()
-		if running == nil || applying {
+		if running == nil || applying && !c.watchesFitness() { // an Apply may wait long for its turn
 			continue
 		}
 		c.checkHealth(ctx, applies)
-		if running.Canary || recovering {
+		if running.Canary || recovering || c.watchesFitness() {
 			interval = min(interval, closeCheckInterval)
 		}
 		timer.Reset(interval)
 	}
 }
 
-// checkHealth drops a result that overlaps an Apply: a service may be down for a moment while it reloads.
+// checkHealth reports no result that overlaps an Apply: a service may be down for a moment while it reloads.
 func (c *Client) checkHealth(ctx context.Context, applies int) {
 	unhealthy := ""
-	if err := c.options.Health(ctx); err != nil {
+	if err := c.options.Health(ctx); errors.Is(err, ErrNoVerdict) || ctx.Err() != nil {
+		return
+	} else if err != nil {
 		if unhealthy = c.mask(err.Error()); unhealthy == "" {
 			unhealthy = "the health check failed"
 		}
 	}
 	c.mu.Lock()
-	counts := ctx.Err() == nil && !c.applying && c.applies == applies
+	c.fitness.note(unhealthy == "")
+	counts := !c.applying && c.applies == applies
 	if counts && unhealthy == "" {
 		c.recoverBy = time.Time{}
 	}

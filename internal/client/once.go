@@ -18,7 +18,14 @@ func (c *Client) Fetch(ctx context.Context) (*Release, error) {
 }
 
 func (r *receiver) fetch(ctx context.Context) error {
-	err := r.servers.try(ctx, func(to attempt) error { return r.pull(ctx, to) })
+	err := r.servers.try(ctx, func(to attempt) error {
+		if r.options.Coordinator.follows() {
+			if _, err := r.serverInfo(ctx, to); err != nil {
+				return err
+			}
+		}
+		return r.pull(ctx, to)
+	})
 	if err == nil && r.latest == nil {
 		return errNoRelease
 	}

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -45,6 +47,11 @@ type Options struct {
 	Logger   *slog.Logger
 	// HTTPClient's Timeout and CheckRedirect are not used.
 	HTTPClient *http.Client
+	// RootCAs, without an HTTPClient, are trusted instead of the system's.
+	RootCAs *x509.CertPool
+	// ZooKeeperAuth and ZooKeeperTLS are for the session that watches the scope. See [zkconn.Options].
+	ZooKeeperAuth string
+	ZooKeeperTLS  *tls.Config
 
 	// A release is applied once Quiet has passed without another, and at the latest after
 	// MaxDelay (ten times Quiet if zero). The first release never waits.
@@ -56,7 +63,14 @@ type Options struct {
 	// If the first release is rejected, the last good copy is offered next.
 	Apply func(ctx context.Context, r *Release) error
 	// Health is optional. It is asked after each release, then every second during a canary and else each heartbeat.
+	// With an Election or Provide it is asked every second, also during an Apply.
 	Health func(ctx context.Context) error
+
+	// Coordinator is told which ZooKeeper the servers advertise. The next two need it, and are used only by Run.
+	Coordinator *Coordinator
+	Election    *Election
+	// Provide is called whenever the instance becomes fit, and returns after its context has ended.
+	Provide func(fit context.Context)
 }
 
 // SplitServers reads a list of URLs that commas or white space separate.
@@ -104,7 +118,10 @@ func (o Options) checked(host string) (Options, error) {
 	if o.Apply == nil {
 		o.Apply = func(context.Context, *Release) error { return nil }
 	}
-	return o, wire.CheckIdentity(o.Instance, o.Labels)
+	if err := wire.CheckIdentity(o.Instance, o.Labels); err != nil || o.Election == nil {
+		return o, err
+	}
+	return o, o.Election.check(o.Instance, o.Labels)
 }
 
 func baseURL(text string) (string, error) {

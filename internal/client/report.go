@@ -42,6 +42,7 @@ func boundedMillis(millis int64) time.Duration {
 
 // learn takes note of how the server wants to be watched, and has the receiver start over if that has changed.
 func (c *Client) learn(info *wire.Info) {
+	c.options.Coordinator.learn(info.ZooKeeper)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if old := c.info; old == nil {
@@ -140,7 +141,7 @@ func (c *Client) nextReport() wire.Report {
 	c.reportDue = false
 	report := wire.Report{
 		Instance: c.options.Instance, Run: c.run, Sequence: c.sequence,
-		Host: c.host, Labels: c.options.Labels, Client: c.options.Kind, ClientVersion: clientVersion(), Watch: c.watch,
+		Host: c.host, Labels: withRole(c.options.Labels, c.role()), Client: c.options.Kind, ClientVersion: clientVersion(), Watch: c.watch,
 		State: c.state(), Drift: shorten(c.drift), Unhealthy: shorten(c.unhealthy),
 	}
 	if c.running != nil {

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/tls"
+	"crypto/x509"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -40,6 +42,7 @@ func newTransport(options Options) *transport {
 		t.client.Transport = &http.Transport{
 			Proxy:           http.ProxyFromEnvironment,
 			IdleConnTimeout: 90 * time.Second,
+			TLSClientConfig: &tls.Config{RootCAs: options.RootCAs}, ForceAttemptHTTP2: true,
 			// Without pings, a dead HTTP/2 connection would be handed to each new request.
 			HTTP2: &http.HTTP2Config{SendPingTimeout: 15 * time.Second, PingTimeout: 5 * time.Second},
 		}
@@ -211,7 +214,10 @@ func (a *answer) explain(err error) error {
 		return fmt.Errorf("%w for %s", errSilent, a.silence)
 	}
 	if inURL, ok := errors.AsType[*url.Error](err); ok {
-		return inURL.Err
+		err = inURL.Err
+	}
+	if _, ok := errors.AsType[x509.UnknownAuthorityError](err); ok {
+		return fmt.Errorf("%w: name the PEM file of its CA in ROLLCALL_CA_FILE", err)
 	}
 	return err
 }

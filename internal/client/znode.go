@@ -49,7 +49,10 @@ func sameTree(a, b *wire.ZooKeeper) bool {
 func (c *Client) watchZnode(tree *wire.ZooKeeper) *znodeWatch {
 	ctx, stop := context.WithCancel(context.Background())
 	w := &znodeWatch{tree: tree, stop: stop, firstSessionBy: time.Now().Add(c.timing.firstSession)}
-	w.conn = zkconn.Open(zkconn.Options{Servers: tree.Servers, SessionTimeout: c.timing.session, MaxReply: 16 << 10, Logger: c.log.Logger})
+	w.conn = zkconn.Open(zkconn.Options{
+		Servers: tree.Servers, Auth: c.options.ZooKeeperAuth, TLS: c.options.ZooKeeperTLS,
+		SessionTimeout: c.timing.session, MaxReply: 16 << 10, Logger: c.log.Logger,
+	})
 	w.work.Go(func() {
 		w.conn.Watch(ctx, wire.ScopeNode(tree.Prefix, c.options.Scope), func(data []byte) {
 			// The node is only a hint to ask again, so whatever it holds leads to a pull.

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/rollcall-config/rollcall/agent/internal/config"
+	"github.com/rollcall-config/rollcall/internal/client"
 	"github.com/rollcall-config/rollcall/internal/version"
 )
 
@@ -41,6 +42,9 @@ func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io
 	stdout, stderr = shared(stdout, &output), shared(stderr, &output)
 	a := &agent{config: c, log: newLogger(c, stderr), shrink: time.AfterFunc(shrinkAfter, freeMemory)}
 	defer a.shrink.Stop()
+	c.ZooKeeper.Logger = a.log
+	a.coordinator = client.NewCoordinator(c.ZooKeeper, c.ZooKeeperRoot)
+	defer a.coordinator.Close()
 	if c.Exec != nil {
 		if err := a.newChild(stdin, stdout, stderr); err != nil {
 			fmt.Fprintln(stderr, "rollcall-agent:", err)

@@ -31,7 +31,7 @@ func (a *agent) supervise(ctx context.Context) (code int, err error) {
 	defer work.Wait()
 	following, leave := context.WithCancel(ctx)
 	defer leave()
-	work.Go(func() { in.follow(following) })
+	work.Go(func() { in.follow(following, a.config.Debounce) })
 	hopeless := make(chan error, 1)
 	work.Go(func() {
 		if err := in.client.WaitReady(following); err != nil && following.Err() == nil {

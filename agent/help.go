@@ -19,6 +19,10 @@ Examples:
   rollcall-agent --scope edge/prod --dir /etc/edge --reload-pid-file /run/nginx.pid \
     --check 'nginx -t -e /dev/null -c "$PWD/nginx.conf"'
 
+  # List the application as a provider while it is healthy, and restart one host at a time.
+  rollcall-agent --scope shop/1.0/prod --dir /etc/shop --health-url http://127.0.0.1:8080/healthz \
+    --register shop=http://10.0.0.5:8080 --reload 'systemctl restart shop' --reload-lock shop-prod
+
   # Fetch once, as an init container does, or only show what would change.
   rollcall-agent --scope shop/1.0/prod --dir /etc/shop --once
   rollcall-agent --scope shop/1.0/prod --dir /etc/shop --dry-run
@@ -43,7 +47,8 @@ Examples:
 `
 
 const helpEnd = `
-Each flag is also a variable: --max-delay is ROLLCALL_MAX_DELAY. The token is ROLLCALL_TOKEN.
+Each flag is also a variable: --max-delay is ROLLCALL_MAX_DELAY. The token is ROLLCALL_TOKEN, and
+credentials for ZooKeeper are ROLLCALL_ZOOKEEPER_AUTH=USER:PASSWORD; either can be a ..._FILE.
 Exit codes: 0 done, 1 failed, 2 wrong usage.
 `
 

@@ -1,8 +1,10 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"strings"
@@ -10,6 +12,7 @@ import (
 	"time"
 
 	"github.com/rollcall-config/rollcall/agent/internal/config"
+	"github.com/rollcall-config/rollcall/agent/internal/discovery"
 	"github.com/rollcall-config/rollcall/agent/internal/keeper"
 	"github.com/rollcall-config/rollcall/agent/internal/render"
 	"github.com/rollcall-config/rollcall/internal/client"
@@ -28,22 +31,11 @@ type instance struct {
 func (a *agent) addInstance(scope *config.Scope) (err error) {
 	c, in := a.config, &instance{scope: scope}
 	log := a.log.With("scope", scope.Scope.String())
-	id := c.Instance
-	if id == "" {
-		id = a.defaultID(scope)
-	}
-	in.keeper, err = keeper.New(keeper.Options{
-		Scope: scope, Host: render.Host{Instance: id, Labels: c.Labels}, NoReload: c.NoReload,
-		Child: a.child, Exec: c.Exec, Logger: log,
-		SetDrift: func(description string) { in.client.SetDrift(description) },
-	})
-	if err != nil {
-		return err
-	}
 	options := client.Options{
-		Servers: client.SplitServers(c.Server), Token: scope.Token, Scope: scope.Scope,
-		Instance: id, Labels: c.Labels, Kind: "agent", Watch: c.Watch, CacheDir: c.Cache,
-		Logger: a.log, Quiet: c.Debounce, MaxDelay: c.MaxDelay, Health: in.keeper.Health(),
+		Servers: client.SplitServers(c.Server), Token: scope.Token, Scope: scope.Scope, RootCAs: c.RootCAs,
+		Instance: cmp.Or(c.Instance, a.defaultID(scope)), Labels: c.Labels, Kind: "agent", Watch: c.Watch, CacheDir: c.Cache,
+		ZooKeeperAuth: c.ZooKeeper.Auth, ZooKeeperTLS: c.ZooKeeper.TLS, Coordinator: a.coordinator,
+		Logger: a.log, Quiet: c.Debounce, MaxDelay: c.MaxDelay,
 		Apply: func(ctx context.Context, release *client.Release) error {
 			if in.patience != nil {
 				in.patience.Stop()
@@ -53,14 +45,41 @@ func (a *agent) addInstance(scope *config.Scope) (err error) {
 		},
 	}
 	// The options are checked before a default cache folder is made for them.
-	if in.client, err = client.New(options); err == nil && c.Cache == "" && !c.DryRun {
+	if _, err := client.New(options); err != nil {
+		return err
+	}
+	if c.Cache == "" && !c.DryRun {
 		if options.CacheDir, err = a.defaultCache(scope); err != nil {
 			log.Warn("keeping no last good copy: give a folder for it with --cache", "reason", err)
 		}
-		in.client, err = client.New(options)
 	}
+	if in.keeper, err = a.newKeeper(in, options, log); err != nil {
+		return err
+	}
+	if options.Health = in.keeper.Health(); !c.Once {
+		options.Election, options.Provide = in.keeper.Election(), a.provide(scope, log)
+	}
+	in.client, err = client.New(options)
 	a.instances = append(a.instances, in)
 	return err
+}
+
+func (a *agent) newKeeper(in *instance, loop client.Options, log *slog.Logger) (*keeper.Keeper, error) {
+	c := a.config
+	directory := discovery.Options{Coordinator: a.coordinator, Origin: c.Server, Logger: log}
+	if loop.CacheDir != "" && !c.DryRun {
+		directory.CacheDir = filepath.Join(loop.CacheDir, in.scope.Scope.Node())
+	}
+	options := keeper.Options{
+		Scope: in.scope, Host: render.Host{Instance: loop.Instance, Labels: c.Labels}, NoReload: c.NoReload,
+		Child: a.child, Exec: c.Exec, Coordinator: a.coordinator, Directory: discovery.New(directory), Logger: log,
+		SetDrift:   func(description string) { in.client.SetDrift(description) },
+		Superseded: func() <-chan struct{} { return in.client.Superseded() },
+	}
+	if c.Once {
+		options.Patience = c.Timeout
+	}
+	return keeper.New(options)
 }
 
 // key tells this agent from others on the host, and is the same at its next start.
@@ -98,9 +117,10 @@ func (a *agent) defaultCache(scope *config.Scope) (string, error) {
 	return filepath.Join(dir, a.key(scope)), nil
 }
 
-func (in *instance) follow(ctx context.Context) {
+func (in *instance) follow(ctx context.Context, debounce time.Duration) {
 	var work sync.WaitGroup
 	work.Go(func() { in.keeper.WatchDrift(ctx) })
+	work.Go(func() { in.keeper.FollowProviders(ctx, debounce) })
 	_ = in.client.Run(ctx) // it never gives up
 	work.Wait()
 }

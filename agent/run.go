@@ -16,6 +16,7 @@ import (
 	"github.com/rollcall-config/rollcall/agent/internal/child"
 	"github.com/rollcall-config/rollcall/agent/internal/config"
 	"github.com/rollcall-config/rollcall/agent/internal/status"
+	"github.com/rollcall-config/rollcall/internal/client"
 )
 
 type agent struct {
@@ -23,6 +24,8 @@ type agent struct {
 	log       *slog.Logger
 	instances []*instance
 	child     *child.Child
+	// coordinator connects to ZooKeeper only if a scope comes to need it.
+	coordinator *client.Coordinator
 	// shrink hands back the memory that a release took on its way. An idle Go program would keep it for minutes.
 	shrink *time.Timer
 }
@@ -59,7 +62,7 @@ func (a *agent) run(ctx context.Context, stdout io.Writer) (code int, err error)
 	}
 	return exitDone, a.each(func(in *instance) error {
 		a.log.Info("following", "scope", in.scope.Scope.String(), "dir", in.scope.Dir, "instance", in.client.Status().Instance)
-		in.follow(ctx)
+		in.follow(ctx, a.config.Debounce)
 		return nil
 	})
 }
@@ -87,7 +90,7 @@ func (a *agent) dryRun(ctx context.Context, stdout io.Writer) error {
 		if err != nil {
 			return fmt.Errorf("%s: %w", in.scope.Scope, err)
 		}
-		diff, err := in.keeper.Diff(release)
+		diff, err := in.keeper.Diff(ctx, release)
 		if err != nil {
 			return fmt.Errorf("%s: %w", in.scope.Scope, err)
 		}

@@ -179,7 +179,9 @@ func (c *Client) applyCacheInstead(ctx context.Context, rejected *Release) *Rele
 		return nil
 	}
 	if err := c.apply(ctx, cached); err != nil {
-		c.log.Error("rejected the last good copy too", "revision", cached.Revision, "error", err.reason)
+		if ctx.Err() == nil && !errors.Is(err, ErrSuperseded) {
+			c.log.Error("rejected the last good copy too", "revision", cached.Revision, "error", err.reason)
+		}
 		return nil
 	}
 	return cached

@@ -125,7 +125,7 @@ func (t Tree) claim(ctx context.Context, kind queue, name, owner string, wait bo
 		return c, nil
 	case <-ctx.Done():
 		c.Release()
-		return nil, cmp.Or(t.Conn.AwaitSession(ctx), context.Cause(ctx)) // an outage says more than a deadline
+		return nil, t.Conn.WhyEnded(ctx)
 	case <-c.ctx.Done():
 		c.Release()
 		if err := context.Cause(c.ctx); !errors.Is(err, zkconn.ErrClosed) {

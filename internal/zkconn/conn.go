@@ -141,6 +141,11 @@ func (c *Conn) AwaitSession(ctx context.Context) error {
 	}
 }
 
+// WhyEnded is the error of a wait that ctx has ended. It names an outage, which says more than a deadline.
+func (c *Conn) WhyEnded(ctx context.Context) error {
+	return cmp.Or(c.AwaitSession(ctx), context.Cause(ctx))
+}
+
 func (c *Conn) lastFailure() string {
 	c.mu.Lock()
 	l, servers := c.newest, c.servers

@@ -6,6 +6,7 @@ import (
 	"net"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/rollcall-config/rollcall/internal/wire"
 )
@@ -36,6 +37,14 @@ func ParseServers(list string) ([]string, error) {
 		return nil, errors.New("no ZooKeeper address is given: write HOST:PORT,…")
 	}
 	return servers, nil
+}
+
+// CheckSessionTimeout refuses what is most likely a number in the wrong unit.
+func CheckSessionTimeout(timeout time.Duration) error {
+	if timeout < time.Second || timeout > time.Hour {
+		return errors.New("ZooKeeper's session timeout must be between a second and an hour")
+	}
+	return nil
 }
 
 // CheckPrefix says why prefix cannot be the root of a znode tree.

@@ -59,8 +59,8 @@ func New(options Options) (*Client, error) {
 	if list == "" {
 		return nil, errors.New("no ZooKeeper is given: set ROLLCALL_ZOOKEEPER to HOST:PORT,…")
 	}
-	if options.SessionTimeout != 0 && options.SessionTimeout < time.Second {
-		return nil, errors.New("the session timeout must be at least a second")
+	if err := zkconn.CheckSessionTimeout(options.SessionTimeout); options.SessionTimeout != 0 && err != nil {
+		return nil, err
 	}
 	root, owner := recipe.RootOr(options.Root), cmp.Or(options.Owner, recipe.DefaultOwner())
 	servers, serversErr := zkconn.ParseServers(list)
@@ -109,7 +109,7 @@ func (c *Client) await(ctx context.Context, t task, outcome <-chan error) (err e
 	case <-t.ended:
 		err = ErrClosed
 	case <-ctx.Done():
-		err = cmp.Or(c.tree.Conn.AwaitSession(ctx), context.Cause(ctx)) // an outage says more than a deadline
+		err = c.tree.Conn.WhyEnded(ctx)
 	}
 	if err != nil {
 		t.stop()

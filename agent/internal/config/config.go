@@ -3,6 +3,8 @@
 package config
 
 import (
+	"cmp"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -17,6 +19,7 @@ import (
 	"github.com/rollcall-config/rollcall/agent/internal/folder"
 	"github.com/rollcall-config/rollcall/internal/settings"
 	"github.com/rollcall-config/rollcall/internal/wire"
+	"github.com/rollcall-config/rollcall/internal/zkconn"
 )
 
 // Config is all that an agent was told. Its paths are absolute.
@@ -27,6 +30,11 @@ type Config struct {
 	StatusListen                   string
 	LogLevel                       slog.Level
 	LogFormat                      string
+	// RootCAs is nil for the system's.
+	RootCAs *x509.CertPool
+	// ZooKeeper has no servers if they are to be those that the server advertises.
+	ZooKeeper     zkconn.Options
+	ZooKeeperRoot string
 
 	Help, Version          bool
 	Once, DryRun, NoReload bool
@@ -36,8 +44,9 @@ type Config struct {
 	// Exec is nil unless the agent runs a child.
 	Exec *Exec
 
-	file, tokenFile string
-	labels          []string
+	file, tokenFile, caFile string
+	security                zkconn.Security
+	labels                  []string
 }
 
 // Scope is what to do with one scope's releases.
@@ -60,7 +69,12 @@ type Scope struct {
 	CommandTimeout, HealthTimeout time.Duration
 	DriftInterval                 time.Duration
 
+	ReloadLock            string
+	Registrations         []Registration
+	Election, RoleCommand string
+
 	tokenFile string
+	register  []string
 }
 
 // Placement is how a file is written.
@@ -129,7 +143,7 @@ func Parse(args []string) (*Config, error) {
 	if err := c.check(); err != nil {
 		return nil, err
 	}
-	return c, c.readTokens(tokenFlag)
+	return c, cmp.Or(c.readTokens(tokenFlag), c.readTrust())
 }
 
 func (c *Config) readTokens(tokenFlag bool) (err error) {
@@ -204,7 +218,7 @@ func (s *Scope) check(exec bool) error {
 	case s.CommandTimeout == 0 || s.HealthTimeout == 0:
 		return errors.New("--command-timeout and --health-timeout must be more than 0")
 	}
-	return nil
+	return s.checkCoordination(exec)
 }
 
 // settle checks a rule and gives it its destination.

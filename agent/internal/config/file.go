@@ -171,7 +171,7 @@ func (c *Config) set(flag *pflag.Flag, node any) error {
 	for _, node := range nodes {
 		key, ok := node.(format.Key)
 		switch {
-		case !ok || isList && flag.Name != "server" && flag.Name != "allow":
+		case !ok || isList && !slices.Contains(listFlags, flag.Name):
 			return errors.New("takes one value; quote it if it starts with [ or {")
 		case isEmpty(key):
 			continue

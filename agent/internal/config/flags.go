@@ -23,7 +23,7 @@ func (c *Config) commandLine(scope *Scope) *pflag.FlagSet {
 		flags.BoolVar(&c.Once, "once", false, "apply the current release and exit")
 		flags.BoolVar(&c.NoReload, "no-reload", false, "with --once, before the application starts: skip the reload and the health check")
 		flags.BoolVar(&c.DryRun, "dry-run", false, "print how the files would change, and change nothing")
-		define(flags, &c.Timeout, "timeout", "20s", parseDuration, "longest `TIME` that --once and --dry-run wait for a release")
+		define(flags, &c.Timeout, "timeout", "20s", parseDuration, "longest `TIME` that --once and --dry-run wait for a release, and for each thing in ZooKeeper")
 	}
 	c.addSharedFlags(flags)
 	flags.BoolVarP(&c.Help, "help", "h", false, "print this help")
@@ -35,18 +35,20 @@ func (c *Config) commandLine(scope *Scope) *pflag.FlagSet {
 func (c *Config) addSharedFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&c.Server, "server", "", "`URL` of the server, or several with commas")
 	define(flags, &c.tokenFile, "token-file", "", parsePath, "`FILE` that holds the token, instead of ROLLCALL_TOKEN")
+	define(flags, &c.caFile, "ca-file", "", parsePath, "PEM `FILE` of the CAs to trust for the server, instead of the system's")
 	define(flags, &c.Cache, "cache", "", parsePath, "`DIR` for the last good copy (default: in the user's cache folder)")
 	define(flags, &c.Watch, "watch", "auto", oneOf("auto", "zookeeper", "stream"), "`MODE` of hearing of changes: auto, zookeeper or stream")
 	flags.StringVar(&c.Instance, "instance", "", "`ID` in the roll call (default: the host's name and a hash of the folder)")
 	flags.StringArrayVar(&c.labels, "label", nil, "`KEY=VALUE` that rollouts can select by; repeatable")
 	define(flags, &c.Debounce, "debounce", "100ms", parseDuration, "`TIME` without a change after which a burst is applied")
 	define(flags, &c.MaxDelay, "max-delay", "1s", parseDuration, "longest `TIME` that a burst delays a change")
-	define(flags, &c.StatusListen, "status-listen", "", parseListen, "`[HOST:]PORT` for /healthz, /readyz and /metrics; the host defaults to 127.0.0.1")
+	define(flags, &c.StatusListen, "status-listen", "", parseListen, "`[HOST:]PORT` for /healthz, /readyz, /master and /metrics; the host defaults to 127.0.0.1")
 	define(flags, &c.LogLevel, "log-level", "info", func(text string) (level slog.Level, err error) {
 		err = level.UnmarshalText([]byte(text))
 		return level, err
 	}, "`LEVEL`: debug, info, warn or error")
 	define(flags, &c.LogFormat, "log-format", "text", oneOf("text", "json"), "`FORMAT`: text or json")
+	c.addZooKeeperFlags(flags)
 }
 
 func (s *Scope) flags(exec bool) *pflag.FlagSet {
@@ -70,6 +72,7 @@ func (s *Scope) flags(exec bool) *pflag.FlagSet {
 	flags.BoolVar(&s.Swap, "swap", false, "change all files at once, through a ..data symlink")
 	flags.Var(pathList{&s.Allow}, "allow", "another `DIR` that symlinks may lead into; repeatable")
 	define(flags, &s.DriftInterval, "drift-interval", "2s", parseDuration, "`TIME` between looks for local edits; 0 never looks")
+	s.addCoordinationFlags(flags)
 	return flags
 }
 

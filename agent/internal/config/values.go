@@ -21,7 +21,13 @@ import (
 )
 
 // pathFlags are the settings that a settings file gives relative to itself.
-var pathFlags = []string{"dir", "allow", "cache", "token-file", "reload-pid-file", "template"}
+var pathFlags = []string{
+	"dir", "allow", "cache", "token-file", "reload-pid-file", "template",
+	"ca-file", "zookeeper-ca-file", "zookeeper-cert-file", "zookeeper-key-file",
+}
+
+// listFlags are the settings that a settings file may give as a list.
+var listFlags = []string{"server", "zookeeper", "allow", "register"}
 
 type parsed[T any] struct {
 	target *T

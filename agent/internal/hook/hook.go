@@ -29,11 +29,12 @@ type Call struct {
 	Variables []string
 }
 
-// Environment is the agent's own, without its token.
+// Environment is the agent's own, without its token and its credentials for ZooKeeper.
 func Environment() []string {
-	token := settings.Variable("token")
 	return slices.DeleteFunc(os.Environ(), func(variable string) bool {
-		return strings.HasPrefix(variable, token+"=") || strings.HasPrefix(variable, token+"_FILE=")
+		name, _, _ := strings.Cut(variable, "=")
+		name = strings.TrimSuffix(name, "_FILE")
+		return name == settings.Variable("token") || name == settings.Variable("zookeeper-auth")
 	})
 }
 

@@ -2,6 +2,7 @@ package keeper
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -15,10 +16,12 @@ import (
 )
 
 // Diff shows how a release would change the files, without secrets. It needs no [Keeper.Open].
-func (k *Keeper) Diff(release *client.Release) (string, error) {
-	k.mutex.Lock()
-	defer k.mutex.Unlock()
-	_, plan, err := k.plan(release)
+func (k *Keeper) Diff(ctx context.Context, release *client.Release) (string, error) {
+	var plan *folder.Plan
+	err := k.transact(ctx, func(*attempt) (err error) {
+		_, plan, err = k.plan(release, lists{})
+		return err
+	})
 	if err != nil {
 		return "", errors.New(k.mask(err.Error(), release))
 	}

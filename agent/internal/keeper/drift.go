@@ -3,6 +3,7 @@ package keeper
 import (
 	"context"
 	"fmt"
+	"maps"
 	"time"
 )
 
@@ -19,6 +20,8 @@ type drift struct {
 	// standing is what cannot be put right. repaired is what was, at repairedAt.
 	standing, repaired string
 	repairedAt         time.Time
+	// behind is why the files do not have the present providers.
+	behind string
 	// pause grows while repairs follow each other, as when an application rewrites its file at each reload.
 	pause time.Duration
 }
@@ -35,26 +38,37 @@ func (k *Keeper) WatchDrift(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		case <-ticker.C:
-			k.look(context.WithoutCancel(ctx))
+			if k.dueForLook() {
+				k.look(ctx)
+			}
 		}
 	}
 }
 
-func (k *Keeper) look(ctx context.Context) {
+func (k *Keeper) dueForLook() bool {
 	k.mutex.Lock()
 	defer k.mutex.Unlock()
 	running, d := k.running.Load(), &k.drift
 	if running == nil || time.Since(d.repairedAt) < d.pause {
-		return
+		return false
 	}
 	fingerprint := k.folder.Fingerprint(running.files)
 	if fingerprint == d.fingerprint && time.Since(d.comparedAt) < fullLook {
-		return
+		return false
 	}
 	d.fingerprint, d.comparedAt = fingerprint, time.Now()
+	return true
+}
 
-	standing := ""
-	if err := k.repair(ctx, running); err != nil {
+func (k *Keeper) look(ctx context.Context) {
+	err := k.transact(ctx, func(a *attempt) error { return k.repair(context.WithoutCancel(ctx), a) })
+	if ctx.Err() != nil {
+		return
+	}
+	k.mutex.Lock()
+	defer k.mutex.Unlock()
+	d, standing := &k.drift, ""
+	if err != nil {
 		standing = k.mask("cannot put the files right: " + err.Error())
 		if standing != d.standing {
 			k.options.Logger.Error("the files have drifted", "error", standing)
@@ -65,12 +79,16 @@ func (k *Keeper) look(ctx context.Context) {
 }
 
 // repair keeps the release's files even if the reload then fails: the edit may be what broke the application.
-func (k *Keeper) repair(ctx context.Context, running *target) error {
+func (k *Keeper) repair(ctx context.Context, a *attempt) error {
 	if err := k.prepare(ctx); err != nil {
 		return err
 	}
 	defer k.tidy()
-	_, plan, err := k.plan(running.release)
+	running := k.running.Load()
+	_, plan, err := k.plan(running.release, maps.Clone(running.providers)) // newer lists have not passed the check
+	if err == nil && len(plan.Changes) > 0 {
+		err = k.checkTurn(a)
+	}
 	if err != nil {
 		return err
 	}
@@ -109,6 +127,8 @@ func (k *Keeper) showDrift() {
 	switch d := &k.drift; {
 	case d.standing != "":
 		k.options.SetDrift(d.standing)
+	case d.behind != "":
+		k.options.SetDrift(d.behind)
 	case time.Since(d.repairedAt) < driftShown:
 		k.options.SetDrift(d.repaired)
 	default:

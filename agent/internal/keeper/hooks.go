@@ -18,10 +18,12 @@ import (
 
 // The values of ROLLCALL_REASON.
 const (
-	forRelease = "release"
-	forRestore = "restore"
-	forDrift   = "drift"
-	forHealth  = "health"
+	forRelease   = "release"
+	forRestore   = "restore"
+	forDrift     = "drift"
+	forHealth    = "health"
+	forProviders = "providers"
+	forRole      = "role"
 )
 
 const (
@@ -87,14 +89,14 @@ func withLimit(ctx context.Context, limit time.Duration) (context.Context, conte
 	return context.WithTimeoutCause(ctx, limit, fmt.Errorf("timed out after %s", limit))
 }
 
-func (k *Keeper) runCheck(ctx context.Context, plan *folder.Plan, next *target) error {
+func (k *Keeper) runCheck(ctx context.Context, reason string, plan *folder.Plan, next *target) error {
 	if k.check == nil || len(plan.Changes) == 0 {
 		return nil
 	}
 	if err := plan.Preview(); err != nil {
 		return err
 	}
-	call := k.call(forRelease, next, plan.Names())
+	call := k.call(reason, next, plan.Names())
 	call.Dir = k.folder.PreviewDir()
 	ctx, cancel := withLimit(ctx, k.options.Scope.CommandTimeout)
 	defer cancel()
@@ -166,13 +168,13 @@ func (k *Keeper) Health() func(context.Context) error {
 	return func(ctx context.Context) error {
 		before, running := k.changing.Load(), k.running.Load()
 		if before%2 == 1 || running == nil {
-			return nil
+			return client.ErrNoVerdict
 		}
 		ctx, cancel := withLimit(ctx, k.options.Scope.HealthTimeout)
 		defer cancel()
 		err := k.health(ctx, k.call(forHealth, running, nil))
 		if k.changing.Load() != before {
-			return nil
+			return client.ErrNoVerdict
 		}
 		return k.failed("health check", err)
 	}

@@ -11,9 +11,11 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/rollcall-config/rollcall/agent/internal/child"
 	"github.com/rollcall-config/rollcall/agent/internal/config"
+	"github.com/rollcall-config/rollcall/agent/internal/discovery"
 	"github.com/rollcall-config/rollcall/agent/internal/folder"
 	"github.com/rollcall-config/rollcall/agent/internal/hook"
 	"github.com/rollcall-config/rollcall/agent/internal/render"
@@ -35,6 +37,12 @@ type Options struct {
 	Exec  *config.Exec
 	// SetDrift is told of local edits, and "" when there is no more to say.
 	SetDrift func(string)
+	// Superseded is [client.Client.Superseded].
+	Superseded  func() <-chan struct{}
+	Coordinator *client.Coordinator
+	Directory   *discovery.Directory
+	// Patience, unless it is zero, bounds each wait for a list of providers or the reload lock.
+	Patience time.Duration
 	Logger   *slog.Logger
 }
 
@@ -67,6 +75,9 @@ type target struct {
 	release   *client.Release
 	files     []folder.File
 	variables []string
+	providers lists
+	// live names the files that depend on providers.
+	live []string
 }
 
 // New reads the scope's templates, and changes nothing.
@@ -107,33 +118,51 @@ func (k *Keeper) Close() {
 
 // Apply is [client.Options.Apply]. Once files have changed, it finishes even if ctx ends.
 func (k *Keeper) Apply(ctx context.Context, release *client.Release) error {
-	k.mutex.Lock()
-	defer k.mutex.Unlock()
-	err := k.apply(ctx, release)
-	k.tidy()
-	if err == nil {
+	waiting, stop := client.Until(ctx, k.options.Superseded(), client.ErrSuperseded)
+	defer stop()
+	again := false
+	err := k.transact(waiting, func(a *attempt) error {
+		defer k.tidy()
+		err := k.apply(ctx, a, forRelease, release)
+		again = a.again || folder.IsFull(err) || k.owed != nil && k.running.Load().release.ID == release.ID
+		return err
+	})
+	switch {
+	case err == nil:
 		k.Counts.Applied.Add(1)
 		return nil
+	case errors.Is(err, client.ErrSuperseded):
+		return err
 	}
 	k.Counts.Rejected.Add(1)
-	if folder.IsFull(err) || k.owed != nil && k.running.Load().release.ID == release.ID {
+	if again || errors.Is(err, client.ErrNoZooKeeper) {
 		return fmt.Errorf("%s (%w)", k.mask(err.Error(), release), client.ErrRetry)
 	}
 	return errors.New(k.mask(err.Error(), release))
 }
 
-func (k *Keeper) apply(ctx context.Context, release *client.Release) error {
+func (k *Keeper) apply(ctx context.Context, a *attempt, reason string, release *client.Release) error {
 	if err := k.prepare(ctx); err != nil {
 		return err
 	}
-	next, plan, err := k.plan(release)
-	if err != nil {
+	used := lists{}
+	next, plan, err := k.plan(release, used)
+	// Until the application is told, a failure is cheap to repeat, and may be that of an empty list.
+	if a.again = len(used) > 0; err != nil {
 		return err
 	}
-	var changed []string
+	changed, previous := k.owed, k.running.Load()
 	if plan != nil {
-		changed = plan.Names()
-		if err := k.runCheck(ctx, plan, next); err != nil {
+		changed = slices.Compact(slices.Sorted(slices.Values(slices.Concat(plan.Names(), k.owed))))
+	}
+	newVariables := k.options.Child != nil && (previous == nil || !slices.Equal(previous.variables, next.variables))
+	reloads := len(changed) > 0 || newVariables
+	if err := k.checkTurn(a); reloads && err != nil {
+		a.urgent = k.returnsToStable(previous, release)
+		return err
+	}
+	if plan != nil {
+		if err := k.runCheck(ctx, reason, plan, next); err != nil {
 			return err
 		}
 		if err := k.place(plan); err != nil {
@@ -141,19 +170,14 @@ func (k *Keeper) apply(ctx context.Context, release *client.Release) error {
 		}
 	}
 
-	ctx = context.WithoutCancel(ctx)
-	previous := k.running.Load()
-	newVariables := k.options.Child != nil && (previous == nil || !slices.Equal(previous.variables, next.variables))
-	if k.owed != nil {
-		changed = slices.Compact(slices.Sorted(slices.Values(slices.Concat(changed, k.owed))))
-	}
-	if len(changed) > 0 || newVariables {
+	ctx, a.again = context.WithoutCancel(ctx), false
+	if reloads {
 		k.changing.Add(1)
 		defer k.changing.Add(1)
 		if k.returnsToStable(previous, release) {
 			return k.leaveCanary(ctx, previous, next, changed)
 		}
-		if err = k.runReload(ctx, forRelease, next, changed); err == nil {
+		if err = k.runReload(ctx, reason, next, changed); err == nil {
 			err = k.awaitHealth(ctx, next)
 		}
 	}
@@ -164,18 +188,26 @@ func (k *Keeper) apply(ctx context.Context, release *client.Release) error {
 		return k.turnBack(ctx, err, next, changed)
 	}
 
-	k.running.Store(next)
+	k.install(next)
 	k.owed = nil
 	if len(changed) > 0 {
-		k.options.Logger.Info("changed files", "revision", release.Revision, "dir", k.options.Scope.Dir, "files", summary(changed))
-		if plan.Previous == release.ID {
-			k.noteRepair(changed, nil)
+		k.options.Logger.Info("changed files", "revision", release.Revision, "reason", reason, "dir", k.options.Scope.Dir, "files", summary(changed))
+		edited := slices.DeleteFunc(changed, func(name string) bool { return slices.Contains(next.live, name) })
+		if plan.Previous == release.ID && len(edited) > 0 {
+			k.noteRepair(edited, nil)
 		}
 	}
 	if newVariables && previous != nil && k.options.Scope.ReloadSignal != 0 {
 		k.options.Logger.Warn("the child was signalled, and keeps its old variables until it restarts")
 	}
 	return nil
+}
+
+func (k *Keeper) install(t *target) {
+	if previous := k.running.Swap(t); previous == nil || previous.release != t.release {
+		k.options.Directory.Keep(t.providers)
+	}
+	k.noteBehind("")
 }
 
 // returnsToStable reports whether release takes the place of one whose rollout was turned back.
@@ -195,7 +227,7 @@ func (k *Keeper) leaveCanary(ctx context.Context, previous, stable *target, chan
 			return k.turnBack(ctx, err, stable, changed)
 		}
 	}
-	k.running.Store(stable)
+	k.install(stable)
 	if err != nil {
 		k.owed = changed
 		return fmt.Errorf("%w; the stable release's files stay in place", err)
@@ -208,9 +240,9 @@ func (k *Keeper) leaveCanary(ctx context.Context, previous, stable *target, chan
 	return nil
 }
 
-// plan gives no plan if there is no folder.
-func (k *Keeper) plan(release *client.Release) (next *target, plan *folder.Plan, err error) {
-	next = &target{release: release}
+// plan gives no plan if there is no folder. Templates get the lists in used, to which it adds the present ones of other services.
+func (k *Keeper) plan(release *client.Release, used lists) (next *target, plan *folder.Plan, err error) {
+	next = &target{release: release, providers: used}
 	if k.options.Exec != nil {
 		if next.variables, err = render.Environment(release, k.options.Exec); err != nil {
 			return nil, nil, err
@@ -219,7 +251,8 @@ func (k *Keeper) plan(release *client.Release) (next *target, plan *folder.Plan,
 	if k.folder == nil {
 		return next, nil, nil
 	}
-	if next.files, err = k.renderer.Files(release, k.folder.Read); err != nil {
+	providers := func(service string) ([]discovery.Provider, error) { return k.providers(used, service) }
+	if next.files, next.live, err = k.renderer.Files(release, k.folder.Read, providers); err != nil {
 		return nil, nil, err
 	}
 	plan, err = k.folder.Plan(release.ID, next.files)

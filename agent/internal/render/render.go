@@ -8,6 +8,7 @@ import (
 	"text/template"
 
 	"github.com/rollcall-config/rollcall/agent/internal/config"
+	"github.com/rollcall-config/rollcall/agent/internal/discovery"
 	"github.com/rollcall-config/rollcall/agent/internal/folder"
 	"github.com/rollcall-config/rollcall/internal/client"
 	"github.com/rollcall-config/rollcall/internal/format"
@@ -42,19 +43,24 @@ func New(scope *config.Scope, host Host) (*Renderer, error) {
 	return r, nil
 }
 
-// Files lists all that the release should leave on disk. read gives the files that it is merged into.
-func (r *Renderer) Files(release *client.Release, read func(dest string) ([]byte, error)) ([]folder.File, error) {
-	var files []folder.File
+// Providers lists a service's providers.
+type Providers func(service string) ([]discovery.Provider, error)
+
+// Files lists all that the release should leave on disk, and names those that depend on providers.
+// read gives the files that it is merged into.
+func (r *Renderer) Files(release *client.Release, read func(dest string) ([]byte, error), providers Providers) (files []folder.File, live []string, err error) {
 	listed := map[string]bool{}
 	merger := merger{read: read}
 	for _, rule := range r.scope.Rules {
 		listed[rule.Name] = true
 		entry, found := release.Entry(wire.Ref{Kind: wire.File, Name: rule.Name})
 		file := newFile(rule, entry)
-		var err error
 		switch {
 		case rule.Template != "":
-			file.Content, file.Secret, err = r.execute(rule.Template, release)
+			file.Content, file.Secret, err = r.execute(rule.Template, release, func(service string) ([]discovery.Provider, error) {
+				live = append(live, file.Name)
+				return providers(service)
+			})
 		case rule.Merge:
 			file.Borrowed = true
 			file.Content, err = merger.merge(rule, entry, found)
@@ -62,7 +68,7 @@ func (r *Renderer) Files(release *client.Release, read func(dest string) ([]byte
 			continue
 		}
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		files = append(files, file)
 	}
@@ -72,7 +78,7 @@ func (r *Renderer) Files(release *client.Release, read func(dest string) ([]byte
 		}
 	}
 	notes, err := merger.notes()
-	return append(files, notes...), err
+	return append(files, notes...), live, err
 }
 
 func newFile(rule config.Rule, entry wire.Entry) folder.File {

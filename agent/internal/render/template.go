@@ -19,6 +19,7 @@ import (
 type lookup struct {
 	release   *client.Release
 	labels    map[string]string
+	providers Providers
 	documents map[string]*format.Document
 	// secret says that a secret was read.
 	secret bool
@@ -38,8 +39,9 @@ func parseTemplate(path string) (*template.Template, error) {
 	return template.New(filepath.Base(path)).Funcs((&lookup{}).functions()).Parse(strings.TrimPrefix(string(content), "\ufeff"))
 }
 
-func (r *Renderer) execute(path string, release *client.Release) (content []byte, secret bool, err error) {
+func (r *Renderer) execute(path string, release *client.Release, providers Providers) (content []byte, secret bool, err error) {
 	l := newLookup(release, r.host.Labels)
+	l.providers = providers
 	var output boundedBuffer
 	data := struct {
 		Scope    wire.Scope
@@ -54,6 +56,7 @@ func (l *lookup) functions() template.FuncMap {
 		"item": l.item, "hasItem": l.hasItem, "items": l.items,
 		"key": l.key, "hasKey": l.hasKey, "keys": l.keys,
 		"file": l.file, "hasFile": l.hasFile, "label": l.label,
+		"providers": l.providers,
 
 		"upper": strings.ToUpper, "lower": strings.ToLower, "trim": strings.TrimSpace,
 		"split":      split,

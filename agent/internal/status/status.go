@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/rollcall-config/rollcall/agent/internal/keeper"
@@ -19,7 +20,7 @@ type Scope struct {
 	Counts    *keeper.Counts
 }
 
-// Handler serves /healthz, /readyz and /metrics. They show no config and no command's output.
+// Handler serves /healthz, /readyz, /master and /metrics. They show no config and no command's output.
 func Handler(scopes []Scope) http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /metrics", func(w http.ResponseWriter, _ *http.Request) { writeMetrics(w, scopes) })
@@ -37,6 +38,19 @@ func Handler(scopes []Scope) http.Handler {
 		}
 		_, _ = io.WriteString(w, "ok\n")
 	})
+	mux.HandleFunc("GET /master", func(w http.ResponseWriter, _ *http.Request) {
+		has := func(role string) bool {
+			return slices.ContainsFunc(scopes, func(s Scope) bool { return s.Status().Role == role })
+		}
+		switch {
+		case has(client.Standby):
+			http.Error(w, client.Standby, http.StatusServiceUnavailable)
+		case has(client.Master):
+			_, _ = io.WriteString(w, client.Master+"\n")
+		default:
+			http.Error(w, "this agent has no --election", http.StatusNotFound)
+		}
+	})
 	return mux
 }
 
@@ -50,6 +64,7 @@ var metrics = []struct {
 	{"rejected", "gauge", "1 if it rejected the newest release.", func(s Scope) int64 { return oneIf(s.Status().State == wire.Rejected) }},
 	{"drifted", "gauge", "1 while a local edit is reported.", func(s Scope) int64 { return oneIf(s.Status().Drift != "") }},
 	{"unhealthy", "gauge", "1 while the health check fails.", func(s Scope) int64 { return oneIf(s.Status().Unhealthy != "") }},
+	{"master", "gauge", "1 while it is the master of its election.", func(s Scope) int64 { return oneIf(s.Status().Role == client.Master) }},
 	{"applies_total", "counter", "Releases applied.", func(s Scope) int64 { return s.Counts.Applied.Load() }},
 	{"rejections_total", "counter", "Attempts to apply a release that failed.", func(s Scope) int64 { return s.Counts.Rejected.Load() }},
 	{"reloads_total", "counter", "Reloads, whether they succeeded or not.", func(s Scope) int64 { return s.Counts.Reloads.Load() }},

@@ -8,9 +8,9 @@ export default defineConfig({
   reporter: "list",
   // Long, because tests share busy machines.
   timeout: 240_000,
-  expect: { timeout: 30_000 },
+  expect: { timeout: 15_000 },
   use: {
-    actionTimeout: 30_000,
+    actionTimeout: 15_000,
     locale: "en-US",
     viewport: { width: 1280, height: 800 },
     reducedMotion: "reduce",

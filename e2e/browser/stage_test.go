@@ -1,19 +1,15 @@
 package browser
 
 import (
-	"context"
-	"fmt"
 	"log/slog"
 	"os"
 	"path/filepath"
-	"sync"
 	"testing"
 	"time"
 
 	"github.com/rollcall-config/rollcall/e2e/internal/rig"
 	"github.com/rollcall-config/rollcall/internal/testenv"
 	"github.com/rollcall-config/rollcall/internal/zkconn"
-	"github.com/rollcall-config/rollcall/sdk"
 )
 
 // An order is one request of frontend/tests/support/site.ts, which says what each means.
@@ -45,6 +41,8 @@ func (s *stage) carryOut(o order) any {
 		return s.site.StartService(o.Scope, o.Args...).URL
 	case "startFleet":
 		s.startFleet(o.Scope, o.Count)
+	case "report":
+		s.report(o.Scope, o.Count)
 	case "paste":
 		return s.paste(o.Text)
 	case "program":
@@ -99,33 +97,4 @@ func (s *stage) readZnode(belowPrefix string) string {
 		return err == nil
 	})
 	return string(data)
-}
-
-// pool is a binding of limits.properties that refuses a pool.max above 100.
-type pool struct {
-	Max int `config:"pool.max"`
-}
-
-func (p *pool) Validate() error {
-	if p.Max > 100 {
-		return fmt.Errorf("pool.max is %d, but the database allows 100", p.Max)
-	}
-	return nil
-}
-
-func (s *stage) startFleet(scope string, count int) {
-	ctx, cancel := context.WithTimeout(s.t.Context(), time.Minute)
-	defer cancel()
-	var closing sync.WaitGroup
-	s.t.Cleanup(closing.Wait)
-	for i := range count {
-		client, err := sdk.New(sdk.Options{
-			Scope: scope, Server: s.server.URL, Token: s.site.ClientToken(), NoCache: true, Logger: slog.New(slog.DiscardHandler),
-			Instance: fmt.Sprintf("web-%02d", i+1), Labels: map[string]string{"zone": string(rune('a' + i%3))},
-		})
-		must(s.t, err)
-		s.t.Cleanup(func() { closing.Go(func() { client.Close() }) })
-		sdk.Bind[pool](client, "limits.properties")
-		must(s.t, client.Start(ctx))
-	}
 }

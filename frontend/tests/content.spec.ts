@@ -134,7 +134,7 @@ test("syntax and schema errors are marked while typing, and stop a publish", asy
 
   await open(page, "app.yaml");
   await retype(page, "host: db", "host: [db");
-  await expect(page.getByRole("alert")).toContainText("app.yaml:2");
+  await expect(page.getByRole("alert")).toContainText(/app\.yaml:3.*expected ',' or ']'/s);
   await retype(page, "host: [db", "host: db");
   await retype(page, "pool: 5", "pool: 500");
   await expect(page.getByRole("alert")).toContainText(/app\.yaml:1.*100/s);
@@ -164,19 +164,17 @@ test("a draft outlasts a reload, an expired login and a stopped server", async (
   await site.startServer();
   await steps.expectSaved(page);
 
-  await page.route("**/draft", async (route) => {
-    await context.clearCookies();
-    await page.unrouteAll();
-    await route.abort();
-  });
-  await retype(page, "c=1", "c=");
+  await site.stopServer();
+  await retype(page, "c=1", "c=2");
+  await context.clearCookies();
+  await site.startServer();
   await expect(dialog(page)).toContainText("Your login has expired");
   await look(page, "expired");
   await steps.logIn(page, "admin", site.password);
   await steps.expectSaved(page);
   await steps.openReview(page);
   await steps.publish(page, "All three");
-  expect(await site.run("get", shop, limits)).toBe("a=2\nb=2\nc=\n");
+  expect(await site.run("get", shop, limits)).toBe("a=2\nb=2\nc=2\n");
 });
 
 test("emptying or deleting a file asks first", async ({ page, site }) => {

@@ -178,10 +178,10 @@ test("rotate a secret that many apps share", async ({ page, site }) => {
   });
   await page.goto("/");
   await button(page, "Go to a scope or key").click();
-  await dialog(page).getByRole("textbox").fill("db.password");
-  await dialog(page).getByText("shared/default/prod").waitFor();
+  await page.keyboard.type("db.password");
+  await expect(page.getByRole("option", { selected: true })).toContainText("shared/default/prod");
   await look(page, "1 palette");
-  await dialog(page).getByText("shared/default/prod").click();
+  await page.keyboard.press("Enter");
   await expect(heading(page, "Used by 4 published files")).toBeVisible();
   await look(page, "2 secret");
   await button(page, "Replace the value").click();

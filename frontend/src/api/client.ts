@@ -34,6 +34,9 @@ export class Unreachable extends Error {}
 
 export const problemOf = (error: unknown) => (error instanceof Refusal ? error.problem : undefined);
 
+/** Whether a page must tell of an error itself. The frame tells of a lost connection and of an expired login. */
+export const isNews = (error: unknown) => error instanceof Refusal && error.problem.code !== "unauthorized";
+
 /** Turns an answer of `api` into its data, or throws a Refusal or Unreachable. */
 export async function call<T>(request: Promise<{ data?: T; error?: Problem; response: Response }>): Promise<T> {
   const answer = await request.catch(() => undefined);

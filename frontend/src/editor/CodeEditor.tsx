@@ -51,7 +51,6 @@ export default function CodeEditor({ label, text, format, onChange, findings, li
         highlightActiveLineGutter(),
         keymap.of([...defaultKeymap, ...historyKeymap, ...searchKeymap]),
         EditorState.readOnly.of(readOnly),
-        EditorView.contentAttributes.of({ tabindex: "0" }),
         EditorView.updateListener.of((update) => update.docChanged && changed(update.state)),
       ],
     });

@@ -16,7 +16,7 @@ interface Props {
 
 const options = { collapseUnchanged: { margin: 3, minSize: 6 }, diffConfig: { scanLimit: 20_000, timeout: 500 } };
 
-/** Two texts side by side or, on a phone, one above the other line by line. */
+/** Two texts side by side or, on a phone, one above the other line by line. A text against nothing stands alone. */
 export default function TextDiff({ name, before, after, format }: Props) {
   const element = useRef<HTMLDivElement>(null);
   const dark = useComputedColorScheme("light", { getInitialValueInEffect: false }) === "dark";
@@ -28,11 +28,14 @@ export default function TextDiff({ name, before, after, format }: Props) {
     const a = { doc: before, extensions: side(t("before", { name })) };
     const b = { doc: after, extensions: side(t("after", { name })) };
     const inline = () => unifiedMergeView({ original: before, mergeControls: false, ...options });
-    const view = narrow
-      ? new EditorView({ parent, doc: after, extensions: [b.extensions, inline()] })
-      : new MergeView({ parent, a, b, ...options });
+    function show() {
+      if (!before || !after) return new EditorView({ parent, ...(after ? b : a) });
+      if (narrow) return new EditorView({ parent, doc: after, extensions: [b.extensions, inline()] });
+      return new MergeView({ parent, a, b, ...options });
+    }
+    const view = show();
     return () => view.destroy();
   }, [name, before, after, format, dark, narrow]);
 
-  return <div ref={element} className="code" />;
+  return <div ref={element} className="code" data-tone={!before ? "good" : after ? undefined : "bad"} />;
 }

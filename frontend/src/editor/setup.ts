@@ -45,7 +45,7 @@ export function baseExtensions(format: string | undefined, label: string, dark: 
     highlightSpecialChars(),
     EditorView.lineWrapping,
     EditorView.darkTheme.of(dark),
-    EditorView.contentAttributes.of({ "aria-label": label }),
+    EditorView.contentAttributes.of({ "aria-label": label, tabindex: "0" }),
     EditorState.phrases.of(phrases()),
     syntaxHighlighting(classHighlighter),
     languages[format ?? ""] ?? [],

@@ -2,7 +2,6 @@ import { AppShell, Burger, Button, Group, Kbd, NavLink, Stack, Text } from "@man
 import { useDisclosure, useHotkeys } from "@mantine/hooks";
 import { IconLogout, IconSearch } from "@tabler/icons-react";
 import { useMutation } from "@tanstack/react-query";
-import { lazy, Suspense } from "react";
 import { Link, Outlet, NavLink as RouterLink, ScrollRestoration } from "react-router";
 import { reachable } from "@/api/client";
 import { logOut, session } from "@/api/session";
@@ -10,11 +9,10 @@ import { useSignal } from "@/lib/signal";
 import { Notice } from "@/ui/Notice";
 import { ProblemAlert } from "@/ui/ProblemAlert";
 import logo from "./logo.svg";
+import { Palette } from "./Palette";
 import { Preferences } from "./Preferences";
 import { linksOf, pages } from "./pages";
 import { t } from "./strings";
-
-const Palette = lazy(() => import("./Palette"));
 
 export function Frame() {
   const [menuOpen, menu] = useDisclosure();
@@ -59,7 +57,7 @@ export function Frame() {
               key={path}
               component={RouterLink}
               to={`/${path}`}
-              label={label()}
+              label={label}
               leftSection={<Icon size={18} stroke={1.7} />}
               onClick={menu.close}
             />
@@ -77,7 +75,7 @@ export function Frame() {
           <Outlet />
         </Stack>
       </AppShell.Main>
-      <Suspense>{paletteOpen && <Palette onClose={palette.close} />}</Suspense>
+      {paletteOpen && <Palette onClose={palette.close} />}
       <ScrollRestoration getKey={(location) => location.pathname} />
     </AppShell>
   );

@@ -1,77 +1,120 @@
-import "@mantine/spotlight/styles.css";
+import { Modal, Text, TextInput } from "@mantine/core";
 import { useDebouncedValue } from "@mantine/hooks";
-import { Spotlight, spotlight } from "@mantine/spotlight";
 import { IconSearch } from "@tabler/icons-react";
 import { useQuery } from "@tanstack/react-query";
-import { useEffect, useState } from "react";
-import { useNavigate } from "react-router";
+import { type KeyboardEvent, useEffect, useState } from "react";
+import { Link, useNavigate } from "react-router";
 import { scopesQuery, searchQuery } from "@/api/queries";
+import type { Match } from "@/api/schema";
 import { includesText } from "@/lib/format";
-import { keyUrl, scopeUrl, withQuery } from "@/lib/urls";
+import { entryUrl, keyUrl, scopeUrl, withQuery } from "@/lib/urls";
 import { useReturnFocus } from "@/lib/useReturnFocus";
 import { EnvTag } from "@/ui/ScopeName";
 import { linksOf, pages } from "./pages";
 import { t } from "./strings";
 
-const perGroup = 7;
+const mostOfAKind = 8;
 
 interface Destination {
   url: string;
   label: string;
-  description?: string;
+  detail?: string;
   scope?: string;
 }
 
-export default function Palette({ onClose }: { onClose: () => void }) {
+const toDestination = (match: Match): Destination => ({
+  url: match.key ? keyUrl(match.scope, match) : entryUrl(match.scope, match, { line: match.line }),
+  label: match.key ?? match.name,
+  detail: [match.scope, match.key && match.name, match.value].filter(Boolean).join(" · "),
+  scope: match.scope,
+});
+
+/** Scopes, pages and keys that match a text. A key of that very name comes before those that only hold it. */
+function useDestinations(text: string) {
+  const [settled] = useDebouncedValue(text, 150);
+  const scopes = useQuery(scopesQuery).data ?? [];
+  const search = useQuery(searchQuery({ q: settled, limit: 200 }));
+  const hasEveryWord = (name: string) => text.split(/\s+/).every((word) => includesText(name, word));
+  const distance = ({ label }: Destination) => (includesText(label, text) ? label.length : 1000);
+  const keys = (settled === text && search.data?.matches.map(toDestination)) || [];
+  const destinations: Destination[] = [
+    ...scopes
+      .filter((scope) => !scope.archived && hasEveryWord(scope.name))
+      .slice(0, mostOfAKind)
+      .map(({ name }) => ({ url: scopeUrl(name), label: name, scope: name })),
+    ...linksOf(pages)
+      .filter(({ label }) => hasEveryWord(label))
+      .map(({ path, label }) => ({ url: `/${path}`, label })),
+    ...keys.sort((a, b) => distance(a) - distance(b)).slice(0, mostOfAKind),
+    ...(text ? [{ url: withQuery("/search", { q: text }), label: t("searchFor", { text }) }] : []),
+  ];
+  return { destinations, searching: settled !== text || search.isLoading };
+}
+
+export function Palette({ onClose }: { onClose: () => void }) {
   const navigate = useNavigate();
   useReturnFocus();
-  useEffect(() => spotlight.open(), []);
-  const [text, setText] = useState("");
-  const [settled] = useDebouncedValue(text.trim(), 200);
-  const scopes = useQuery(scopesQuery).data ?? [];
-  const matches = useQuery(searchQuery({ q: settled, limit: perGroup })).data?.matches ?? [];
-  const hasEveryWord = (name: string) => text.split(/\s+/).every((word) => includesText(name, word));
+  const [{ text, chosen }, setState] = useState({ text: "", chosen: 0 });
+  const { destinations, searching } = useDestinations(text.trim());
+  const optionId = (position: number) => `destination-${position}`;
+  const chosenId = optionId(chosen);
+  useEffect(() => void document.getElementById(chosenId)?.scrollIntoView({ block: "nearest" }), [chosenId]);
 
-  const groups: Record<string, Destination[]> = {
-    [t("scopes")]: scopes
-      .filter((scope) => !scope.archived && hasEveryWord(scope.name))
-      .map(({ name }) => ({ url: scopeUrl(name), label: name, scope: name })),
-    [t("keys")]: matches.map((match) => ({
-      url: keyUrl(match.scope, match),
-      label: match.key ?? match.name,
-      description: `${match.scope} · ${match.name}`,
-      scope: match.scope,
-    })),
-    [t("pages")]: [
-      ...linksOf(pages)
-        .map(({ path, label }) => ({ url: `/${path}`, label: label() }))
-        .filter(({ label }) => hasEveryWord(label)),
-      ...(text ? [{ url: withQuery("/search", { q: text }), label: t("searchFor", { text }) }] : []),
-    ],
-  };
-
-  const action = ({ url, label, description, scope }: Destination, index: number) => ({
-    id: `${index} ${url}`,
-    label,
-    description,
-    rightSection: scope && <EnvTag scope={scope} />,
-    onClick: () => navigate(url),
-  });
+  function steer(event: KeyboardEvent) {
+    const step = { ArrowDown: 1, ArrowUp: -1, Enter: 0 }[event.key];
+    const destination = destinations[chosen];
+    if (step === undefined || event.nativeEvent.isComposing) return;
+    event.preventDefault();
+    if (step) return setState({ text, chosen: (chosen + step + destinations.length) % destinations.length });
+    if (destination) navigate(destination.url);
+    onClose();
+  }
 
   return (
-    <Spotlight
-      shortcut={null}
-      onSpotlightClose={onClose}
-      query={text}
-      onQueryChange={setText}
-      filter={(_, actions) => actions}
-      actions={Object.entries(groups)
-        .filter(([, found]) => found.length > 0)
-        .map(([group, found]) => ({ group, actions: found.slice(0, perGroup).map(action) }))}
-      scrollable
-      maxHeight={480}
-      attributes={{ content: { "aria-label": t("goTo") } }}
-      searchProps={{ "aria-label": t("goTo"), placeholder: t("goTo"), leftSection: <IconSearch size={18} /> }}
-    />
+    <Modal opened onClose={onClose} title={t("goTo")} size="lg">
+      <TextInput
+        role="combobox"
+        aria-label={t("goTo")}
+        aria-expanded
+        aria-controls="destinations"
+        aria-activedescendant={chosenId}
+        autoComplete="off"
+        autoFocus
+        data-autofocus
+        size="md"
+        maxLength={500}
+        leftSection={<IconSearch size={18} />}
+        value={text}
+        onChange={(event) => setState({ text: event.target.value, chosen: 0 })}
+        onKeyDown={steer}
+      />
+      <div id="destinations" role="listbox" aria-label={t("goTo")} aria-busy={searching} className="destinations">
+        {[...destinations.entries()].map(([position, { url, label, detail, scope }]) => (
+          <Link
+            key={position}
+            id={optionId(position)}
+            to={url}
+            role="option"
+            className="destination"
+            tabIndex={-1}
+            aria-selected={position === chosen}
+            onClick={onClose}
+          >
+            <div>
+              <Text size="sm" fw={600} truncate>
+                {label}
+              </Text>
+              <Text size="xs" c="dimmed" truncate>
+                {detail}
+              </Text>
+            </div>
+            {scope && <EnvTag scope={scope} />}
+          </Link>
+        ))}
+      </div>
+      <Text size="xs" c="dimmed" mt="xs" role="status">
+        {t(searching ? "searching" : "paletteHint")}
+      </Text>
+    </Modal>
   );
 }

@@ -73,7 +73,7 @@ function ScopeHeader({ scope }: { scope: ScopeDetail }) {
         {linksOf(scopePages).map(({ path, label, icon: Icon }) => (
           <Link key={path} to={scopeUrl(scope.name, path)} aria-current={path === currentTab ? "page" : undefined}>
             <Icon size={16} stroke={1.7} />
-            {label()}
+            {label}
           </Link>
         ))}
       </nav>

@@ -1,12 +1,19 @@
 import type { Icon } from "@tabler/icons-react";
 import type { ComponentType } from "react";
+import type en from "./en.json";
+import { t } from "./strings";
+
+type PageName<Key = keyof typeof en> = Key extends `page-${infer Name}` ? Name : never;
 
 /** A view with a URL. Each folder of src/features lists its own in a pages.ts, and is found by that file. */
 export interface Page {
   path: string;
   load: () => Promise<{ default: ComponentType }>;
-  /** Puts the page in the navigation or, for a scope's page, among the scope's tabs. */
-  link?: { label: () => string; icon: Icon; order: number };
+  /**
+   * Puts the page in the navigation or, for a scope's page, among the scope's tabs. Its label is the frame's
+   * string `page-NAME`, so that the first page loads no feature's strings.
+   */
+  link?: { name: PageName; icon: Icon; order: number };
   /** The path of the linked page that is marked as current while this one shows. */
   under?: string;
 }
@@ -23,4 +30,6 @@ export const pages = features.flatMap((feature) => feature.pages ?? []);
 export const scopePages = features.flatMap((feature) => feature.scopePages ?? []);
 
 export const linksOf = (list: Page[]) =>
-  list.flatMap(({ path, link }) => (link ? [{ path, ...link }] : [])).sort((a, b) => a.order - b.order);
+  list
+    .flatMap(({ path, link }) => (link ? [{ path, label: t(`page-${link.name}`), ...link }] : []))
+    .sort((a, b) => a.order - b.order);

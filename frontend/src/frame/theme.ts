@@ -1,7 +1,11 @@
 import { type CSSVariablesResolver, createTheme } from "@mantine/core";
 import { t } from "./strings";
 
-const closeButton = () => ({ "aria-label": t("close") });
+const overlay = () => ({
+  defaultProps: { closeButtonProps: { "aria-label": t("close") }, transitionProps: { duration: 0 } },
+  classNames: { title: "wrap" },
+  styles: { title: { fontWeight: 650 } },
+});
 
 export const theme = () =>
   createTheme({
@@ -11,11 +15,20 @@ export const theme = () =>
     respectReducedMotion: true,
     cursorType: "pointer",
     fontFamily:
-      'system-ui, -apple-system, "Segoe UI", "PingFang SC", "Microsoft YaHei", "Noto Sans CJK SC", sans-serif',
+      'Inter, system-ui, -apple-system, "Segoe UI", "PingFang SC", "Microsoft YaHei", "Noto Sans CJK SC", sans-serif',
     headings: { fontWeight: "650", sizes: { h1: { fontSize: "1.5rem" }, h2: { fontSize: "1.05rem" } } },
     components: {
-      Modal: { defaultProps: { closeButtonProps: closeButton(), transitionProps: { duration: 0 } } },
-      Drawer: { defaultProps: { closeButtonProps: closeButton(), transitionProps: { duration: 0 } } },
+      Modal: overlay(),
+      Drawer: overlay(),
+      NavLink: {
+        vars: () => ({
+          root: { "--nl-bg": "var(--info-soft)", "--nl-hover": "var(--info-soft)", "--nl-color": "var(--info)" },
+        }),
+        styles: {
+          root: { borderRadius: "var(--mantine-radius-md)" },
+          description: { color: "var(--mantine-color-dimmed)", opacity: 1 },
+        },
+      },
       Menu: { defaultProps: { withInitialFocusPlaceholder: false, transitionProps: { duration: 0 } } },
       Paper: { defaultProps: { withBorder: true } },
       Table: { defaultProps: { verticalSpacing: "xs" } },
@@ -26,6 +39,7 @@ export const theme = () =>
 export const cssVariables: CSSVariablesResolver = () => ({
   variables: {},
   light: {
+    "--mantine-color-text": "#1b1f24",
     "--mantine-color-dimmed": "#5a626b",
     "--mantine-color-placeholder": "#6b737c",
     "--mantine-color-error": "#b42318",

@@ -23,14 +23,7 @@ export function ActionDialog({ title, verb, action, onClose, danger, disabled, s
   useReturnFocus();
   const run = useMutation({ mutationFn: action, onSuccess: onClose });
   return (
-    <Modal
-      opened
-      onClose={onClose}
-      title={title}
-      size={size}
-      classNames={{ title: "wrap" }}
-      closeOnClickOutside={false}
-    >
+    <Modal opened onClose={onClose} title={title} size={size} closeOnClickOutside={false}>
       <Form onSubmit={run.mutate}>
         <Stack fz="sm">
           {children}

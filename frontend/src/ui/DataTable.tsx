@@ -13,7 +13,14 @@ interface Props {
 /** A table that scrolls sideways, by keyboard too, where the screen is too narrow for it. */
 export function DataTable({ label, columns, minWidth = 560, children }: Props) {
   return (
-    <Table.ScrollContainer type="native" minWidth={minWidth} tabIndex={0} role="group" aria-label={label}>
+    <Table.ScrollContainer
+      type="native"
+      pos="relative"
+      minWidth={minWidth}
+      tabIndex={0}
+      role="group"
+      aria-label={label}
+    >
       <Table aria-label={label}>
         <Table.Thead>
           <Table.Tr>

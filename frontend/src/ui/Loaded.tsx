@@ -1,6 +1,6 @@
 import { Skeleton, Stack } from "@mantine/core";
 import type { ReactNode } from "react";
-import { problemOf } from "@/api/client";
+import { isNews } from "@/api/client";
 import { ProblemAlert } from "./ProblemAlert";
 import { t } from "./strings";
 
@@ -22,11 +22,9 @@ export function Loading() {
 export function Loaded<T>({ query, children }: Props<T>) {
   const alert = <ProblemAlert error={query.error} retry={query.refetch} />;
   if (query.data === undefined) return query.error ? alert : <Loading />;
-  // The frame tells of a lost connection and of an expired login.
-  const code = problemOf(query.error)?.code;
   return (
     <>
-      {code && code !== "unauthorized" && alert}
+      {isNews(query.error) && alert}
       {children(query.data)}
     </>
   );

@@ -7,7 +7,7 @@ export function PageHeader({ title, hint, children }: { title: string; hint?: st
   useDocumentTitle(`${title} · Rollcall`);
   return (
     <Group justify="space-between" align="flex-start">
-      <div className="wrap">
+      <div className="wrap" style={{ flex: "1 1 280px" }}>
         <Title>{title}</Title>
         {hint && (
           <Text size="sm" c="dimmed" mt={2} maw={720}>

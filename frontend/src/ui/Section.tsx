@@ -15,7 +15,7 @@ export function Section({ title, hint, actions, rows, children }: Props) {
   return (
     <Paper component="section" aria-labelledby={id} className={rows ? "rows" : undefined} fz="sm" miw={0}>
       <Group justify="space-between" gap="xs" px="md" py="sm">
-        <div className="wrap">
+        <div className="wrap" style={{ flex: "1 1 160px" }}>
           <Title order={2} id={id}>
             {title}
           </Title>

@@ -68,6 +68,15 @@ export class Site {
   /** Runs an admin command of `rollcall`, and returns its stdout. */
   run = (...args: string[]) => this.order<string>({ do: "run", args });
 
+  /** Calls the admin API as an admin. */
+  async api<Answer = void>(method: string, path: string, body?: object): Promise<Answer> {
+    const headers = { Authorization: `Bearer ${this.token}`, "Content-Type": "application/json" };
+    const response = await fetch(`${this.url}/api/v1/${path}`, { method, headers, body: JSON.stringify(body) });
+    const answer = await response.text();
+    if (!response.ok) throw new Error(`${method} ${path}: ${answer}`);
+    return answer ? JSON.parse(answer) : (undefined as Answer);
+  }
+
   /** Publishes one file, and creates the scope if it is missing. */
   publish = (scope: string, name: string, text: string, ...flags: string[]) =>
     this.order({ do: "publish", scope, text, args: [name, ...flags] });
@@ -86,6 +95,9 @@ export class Site {
     await this.order({ do: "startFleet", scope, count });
     await this.expectApplied(scope, count);
   }
+
+  /** Sends one report for each of web-00001 and on. All have applied the stable release, but the last rejects it. */
+  report = (scope: string, count: number) => this.order({ do: "report", scope, count });
 
   async expectApplied(scope: string, count: number) {
     const applied = async () => JSON.parse(await this.run("status", scope, "--json")).counts.applied;

@@ -31,7 +31,11 @@ export async function look(page: Page, name: string) {
   const folder = process.env.ROLLCALL_TEST_SCREENSHOTS;
   if (folder) {
     const file = `${test.info().title.slice(0, 24)} ${name}`.replace(/\W+/g, "-");
-    await page.screenshot({ path: join(folder, `${file}.png`), fullPage: (await dialog(page).count()) === 0 });
+    await page.screenshot({
+      path: join(folder, `${file}.png`),
+      animations: "disabled",
+      fullPage: (await dialog(page).count()) === 0,
+    });
   }
   const overflow = await page.evaluate(() => document.documentElement.scrollWidth - innerWidth);
   expect.soft(overflow, `pixels by which "${name}" is too wide`).toBeLessThanOrEqual(0);

@@ -3,6 +3,8 @@ import { type Installation, Site } from "./site";
 
 interface Fixtures {
   installation: Installation;
+  /** Flags of `rollcall serve`, with spaces between them. */
+  flags: string;
   /** Whether the browser starts with the admin's session. */
   loggedIn: boolean;
   site: Site;
@@ -23,10 +25,11 @@ function watchForFaults(context: BrowserContext) {
 
 export const test = base.extend<Fixtures>({
   installation: ["embedded", { option: true }],
+  flags: ["", { option: true }],
   loggedIn: [true, { option: true }],
-  site: async ({ installation }, use, info) => {
+  site: async ({ installation, flags }, use, info) => {
     const site = new Site(info.title);
-    await site.install(installation, []);
+    await site.install(installation, flags.match(/\S+/g) ?? []);
     await use(site);
     await site.close(info.status !== info.expectedStatus);
   },

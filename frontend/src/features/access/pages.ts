@@ -1,13 +1,12 @@
 import { IconEye, IconKey, IconPlugConnected } from "@tabler/icons-react";
 import type { Page } from "@/frame/pages";
-import { t } from "./strings";
 
 export const pages: Page[] = [
-  { path: "tokens", load: () => import("./TokensPage"), link: { label: () => t("tokens"), icon: IconKey, order: 60 } },
+  { path: "tokens", load: () => import("./TokensPage"), link: { name: "tokens", icon: IconKey, order: 60 } },
   {
     path: "reveals",
     load: () => import("./RevealsPage"),
-    link: { label: () => t("reveals"), icon: IconEye, order: 70 },
+    link: { name: "reveals", icon: IconEye, order: 70 },
   },
 ];
 
@@ -15,6 +14,6 @@ export const scopePages: Page[] = [
   {
     path: "connect",
     load: () => import("./ConnectPage"),
-    link: { label: () => t("connect"), icon: IconPlugConnected, order: 50 },
+    link: { name: "connect", icon: IconPlugConnected, order: 50 },
   },
 ];

@@ -1,4 +1,4 @@
-import { Button, Checkbox, Group, Paper, Stack, Text } from "@mantine/core";
+import { Button, Group, Paper, Stack } from "@mantine/core";
 import { useQuery } from "@tanstack/react-query";
 import { Link } from "react-router";
 import { scopesQuery } from "@/api/queries";
@@ -6,7 +6,6 @@ import { useUrlState } from "@/lib/urls";
 import { useScope } from "@/lib/useScope";
 import { Empty } from "@/ui/Empty";
 import { ScopeSelect } from "@/ui/ScopeSelect";
-import { ComparisonFilters } from "./ComparisonTable";
 import { Promotion } from "./Promotion";
 import { SpecificKeys } from "./SpecificKeys";
 import { t } from "./strings";
@@ -30,20 +29,7 @@ export default function ComparePage() {
               {t("allEnvs")}
             </Button>
           </Group>
-          {source ? (
-            <>
-              <ComparisonFilters>
-                <Checkbox
-                  label={t("asDelivered")}
-                  checked={params.has("delivered")}
-                  onChange={(event) => update({ delivered: Number(event.target.checked), promote: undefined })}
-                />
-              </ComparisonFilters>
-              <Text size="sm" c="dimmed">
-                {t(params.has("delivered") ? "deliveredHint" : "ownHint")}
-              </Text>
-            </>
-          ) : (
+          {!source && (
             <Empty title={t("chooseSource")} hint={t("chooseSourceHint")}>
               {siblings?.map((sibling) => (
                 <Button key={sibling.name} variant="default" onClick={() => choose(sibling.name)}>

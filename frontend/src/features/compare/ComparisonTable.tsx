@@ -66,7 +66,7 @@ export function ComparisonTable({ comparison: { scopes, rows }, before, after }:
                 {row.key ?? row.name}
               </Anchor>
               <Text size="xs" c="dimmed">
-                {row.key ? row.name : t(row.kind)}
+                {row.key ? row.name : t(`kind-${row.kind}`)}
               </Text>
             </Table.Td>
             {row.cells.map((cell, column) => (

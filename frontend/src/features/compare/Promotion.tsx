@@ -1,5 +1,5 @@
-import { Button, Checkbox, Group, Paper, Stack } from "@mantine/core";
-import { useQuery } from "@tanstack/react-query";
+import { Button, Checkbox, Group, Paper, Stack, Text } from "@mantine/core";
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { api, call, pathOf } from "@/api/client";
 import type { Comparison, Row } from "@/api/schema";
@@ -8,7 +8,7 @@ import { useUrlState } from "@/lib/urls";
 import { useScope } from "@/lib/useScope";
 import { Loaded } from "@/ui/Loaded";
 import { ProblemAlert } from "@/ui/ProblemAlert";
-import { ComparisonTable, matchingRows, rowId } from "./ComparisonTable";
+import { ComparisonFilters, ComparisonTable, matchingRows, rowId } from "./ComparisonTable";
 import { useMarkSpecific } from "./SpecificKeys";
 import { t } from "./strings";
 
@@ -28,12 +28,15 @@ export function Promotion({ source }: { source: string }) {
       call(api.GET("/api/v1/scopes/{app}/{version}/{env}/compare", { params: { path: pathOf(source), query } })),
     // What was picked is what is promoted, so the revisions must not move unseen.
     refetchOnWindowFocus: false,
+    placeholderData: keepPreviousData,
   });
 
   function toggle(row: Row) {
     const next = new Set(picked);
     if (!next.delete(rowId(row))) next.add(rowId(row));
     setPicked(next);
+    // After a reload the URL still says "promote", and the first pick must not open the preview.
+    if (params.has("promote")) update({ promote: undefined }, { replace: true });
   }
 
   const checkbox = (row: Row) => (
@@ -53,15 +56,36 @@ export function Promotion({ source }: { source: string }) {
 
   function view(loaded: Comparison) {
     const rows = loaded.rows.filter((row) => canPromote(row) && picked.has(rowId(row)));
-    if (params.has("promote") && rows.length > 0) return <Publish comparison={loaded} rows={rows} />;
+    if (params.has("promote") && rows.length > 0) {
+      return (
+        <>
+          <Publish comparison={loaded} rows={rows} />
+          <Group>
+            <Button variant="default" onClick={() => update({ promote: undefined })}>
+              {t("pickAgain")}
+            </Button>
+          </Group>
+        </>
+      );
+    }
     const promotable = query.own && !scope.archived && loaded.rows.length > 0;
     // A secret, or the deletion of a key, is taken only where it is picked by itself.
     const ordinary = matchingRows(loaded.rows, params.get("q") ?? "").filter(
       ({ cells: [from] }) => from?.present && !from.secret,
     );
     return (
-      <Paper p="xs">
+      <Paper p="md">
         <Stack gap="xs">
+          <ComparisonFilters>
+            <Checkbox
+              label={t("asDelivered")}
+              checked={!query.own}
+              onChange={(event) => update({ delivered: Number(event.target.checked) })}
+            />
+          </ComparisonFilters>
+          <Text size="sm" c="dimmed">
+            {t(query.own ? "ownHint" : "deliveredHint")}
+          </Text>
           <ComparisonTable
             comparison={loaded}
             before={promotable ? checkbox : undefined}
@@ -69,7 +93,7 @@ export function Promotion({ source }: { source: string }) {
           />
           <ProblemAlert error={mark.error} />
           {promotable && (
-            <Group gap="xs" p="xs">
+            <Group gap="xs">
               <Button disabled={rows.length === 0} onClick={() => update({ promote: 1 })}>
                 {t("promote", { count: rows.length, env: scope.env })}
               </Button>

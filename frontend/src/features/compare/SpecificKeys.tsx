@@ -34,7 +34,7 @@ export function SpecificKeys() {
         <Group key={rowId(key)} gap="xs">
           <span className="mono wrap">{key.key ?? key.name}</span>
           <Text size="xs" c="dimmed" flex={1}>
-            {key.key ? key.name : t(key.kind)}
+            {key.key ? key.name : t(`kind-${key.kind}`)}
           </Text>
           <Button variant="default" size="xs" onClick={() => mark.mutate({ key, specific: false })}>
             {t("unmark")}

@@ -1,6 +1,5 @@
 import { IconArrowsDiff } from "@tabler/icons-react";
 import type { Page } from "@/frame/pages";
-import { t } from "./strings";
 
 export const pages: Page[] = [{ path: "apps/:app/:version", load: () => import("./EnvsPage") }];
 
@@ -8,6 +7,6 @@ export const scopePages: Page[] = [
   {
     path: "compare",
     load: () => import("./ComparePage"),
-    link: { label: () => t("title"), icon: IconArrowsDiff, order: 40 },
+    link: { name: "compare", icon: IconArrowsDiff, order: 40 },
   },
 ];

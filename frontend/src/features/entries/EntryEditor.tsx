@@ -2,7 +2,7 @@ import { Group, SegmentedControl, Text } from "@mantine/core";
 import { useDebouncedValue } from "@mantine/hooks";
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useMemo } from "react";
-import { api, call, pathOf, problemOf } from "@/api/client";
+import { api, call, isNews, pathOf, problemOf } from "@/api/client";
 import { getEntry } from "@/api/queries";
 import type { EntryDetail, Key, KeyEdit } from "@/api/schema";
 import { CodeEditor } from "@/editor";
@@ -84,7 +84,7 @@ export function EntryEditor({ entry, reopen }: { entry: EntryDetail; reopen: () 
       {problemOf(draft.error)?.code === "draft_changed" ? (
         <OtherTab entry={entry} text={draft.text} overwrite={draft.overwrite} reopen={reopen} />
       ) : (
-        <ProblemAlert error={draft.error ?? checked.error} />
+        <ProblemAlert error={[draft.error, checked.error].find(isNews) ?? null} />
       )}
       {view === "text" && (
         <CodeEditor

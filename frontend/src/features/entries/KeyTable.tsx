@@ -135,6 +135,7 @@ function KeyDialog({ start, onEdit, onClose }: DialogProps) {
           data-autofocus
           classNames={{ input: "mono" }}
           value={edit.value}
+          onFocus={(event) => event.target.select()}
           onChange={(event) => setEdit({ ...edit, value: event.target.value })}
           onKeyDown={(event) => {
             if (event.key !== "Enter" || event.shiftKey || event.nativeEvent.isComposing) return;

@@ -1,12 +1,11 @@
 import { IconClock, IconHistory } from "@tabler/icons-react";
 import type { Page } from "@/frame/pages";
-import { t } from "./strings";
 
 export const pages: Page[] = [
   {
     path: "changes",
     load: () => import("./RecentPage"),
-    link: { label: () => t("recent"), icon: IconClock, order: 30 },
+    link: { name: "changes", icon: IconClock, order: 30 },
   },
 ];
 
@@ -14,7 +13,7 @@ export const scopePages: Page[] = [
   {
     path: "history",
     load: () => import("./HistoryPage"),
-    link: { label: () => t("title"), icon: IconHistory, order: 30 },
+    link: { name: "history", icon: IconHistory, order: 30 },
   },
   { path: "diff", load: () => import("./DiffPage"), under: "history" },
   { path: "rollback", load: () => import("./RollbackPage"), under: "history" },

@@ -1,7 +1,6 @@
 import { IconHome } from "@tabler/icons-react";
 import type { Page } from "@/frame/pages";
-import { t } from "./strings";
 
 export const pages: Page[] = [
-  { path: "", load: () => import("./HomePage"), link: { label: () => t("title"), icon: IconHome, order: 10 } },
+  { path: "", load: () => import("./HomePage"), link: { name: "home", icon: IconHome, order: 10 } },
 ];

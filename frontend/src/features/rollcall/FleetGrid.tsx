@@ -54,15 +54,19 @@ export function FleetGrid({ progress }: { progress: Progress }) {
       ? instances
           .toSorted((a, b) => a.id.localeCompare(b.id, "en", { numeric: true }))
           .map((instance) => ({ standing: standingOf(instance, progress), instance: instance.id }))
-      : // Rounding up keeps one rejection among thousands in sight.
+      : // Rounding up keeps one rejection among thousands in sight. Named squares are blank until they are known.
         standings.flatMap((standing) =>
-          Array.from({ length: Math.ceil(counts[standing] / perSquare) }, () => ({ standing })),
+          Array.from({ length: Math.ceil(counts[standing] / perSquare) }, () => ({
+            standing: named ? "notOffered" : standing,
+          })),
         );
   const label = (standing: Standing) => t(standing === "notOffered" ? "onStable" : `state-${standing}`);
-  const legend = standings.map((standing) => ({
-    standing,
-    text: `${formatNumber(counts[standing])} ${label(standing)}`,
-  }));
+  const legend = standings
+    .filter((standing) => counts[standing] > 0)
+    .map((standing) => ({
+      standing,
+      text: `${formatNumber(counts[standing])} ${label(standing)}`,
+    }));
 
   return (
     <Stack gap="xs" flex={1}>

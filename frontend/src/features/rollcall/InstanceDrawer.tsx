@@ -46,14 +46,7 @@ export function InstanceDrawer({ id }: { id: string }) {
   useReturnFocus();
   const call = useQuery(instancesQuery(scope.name, { q: id, limit: 2000 }));
   return (
-    <Drawer
-      opened
-      onClose={() => update({ instance: undefined })}
-      position="right"
-      size="xl"
-      title={id}
-      classNames={{ title: "wrap" }}
-    >
+    <Drawer opened onClose={() => update({ instance: undefined })} position="right" size="xl" title={id}>
       <Loaded query={call}>
         {({ instances, revision }) => {
           // Two tokens may each have an instance of this id.
@@ -111,14 +104,16 @@ function Details({ instance, stable }: { instance: Instance; stable: number }) {
       {instance.fromCache && <Notice tone="warn">{t("whyCache")}</Notice>}
       <Table verticalSpacing={4}>
         <Table.Tbody>
-          {facts.map(([name, value]) => (
-            <Table.Tr key={name}>
-              <Table.Th scope="row" w={130} c="dimmed" fw={400}>
-                {name}
-              </Table.Th>
-              <Table.Td className="wrap">{value}</Table.Td>
-            </Table.Tr>
-          ))}
+          {facts
+            .filter(([, value]) => value)
+            .map(([name, value]) => (
+              <Table.Tr key={name}>
+                <Table.Th scope="row" w={130} c="dimmed" fw={400}>
+                  {name}
+                </Table.Th>
+                <Table.Td className="wrap">{value}</Table.Td>
+              </Table.Tr>
+            ))}
         </Table.Tbody>
       </Table>
       {revision > 0 && revision !== target && <Difference from={revision} to={target} />}

@@ -13,6 +13,7 @@ import { useScope } from "@/lib/useScope";
 import { Loaded } from "@/ui/Loaded";
 import { Notice } from "@/ui/Notice";
 import { Section } from "@/ui/Section";
+import { Tag } from "@/ui/Tag";
 import { Descendants } from "./Descendants";
 import { FleetGrid } from "./FleetGrid";
 import { InstanceDrawer, InstanceLinks } from "./InstanceDrawer";
@@ -52,17 +53,19 @@ export default function RollCallPage() {
 function Spread({ progress }: { progress: Progress }) {
   const scope = useScope();
   const { state, release, rejections, stragglers } = progress;
-  const onlyInherited = state === "unheard" && scope.children.length > 0;
+  const unheard = state === "unheard";
+  const moving = state === "spreading" && (!release.rollout || ["running", "promoted"].includes(release.rollout.state));
   const waiting = progress.offered - progress.applied - progress.rejected;
   return (
     <>
       <Paper p="md">
         <Stack>
-          <Group gap="sm" role="status" data-tone={onlyInherited ? "plain" : progressTones[state]}>
-            <Title order={2} fz="1.6rem" className="ink">
-              {onlyInherited ? t("published", { revision: release.revision }) : headline(progress)}
+          <Group gap="sm" role="status" data-tone={unheard ? "plain" : progressTones[state]}>
+            <Title order={2} fz={{ base: "1.3rem", sm: "1.6rem" }} className="ink">
+              {unheard ? t("published", { revision: release.revision }) : headline(progress)}
             </Title>
-            {state === "spreading" && <Loader size="xs" />}
+            {moving && <Loader size="xs" />}
+            {unheard && scope.children.length === 0 && <Tag tone="warn">{headline(progress)}</Tag>}
           </Group>
           <ReleaseRow release={release}>
             {state === "superseded" && (

@@ -1,11 +1,10 @@
 import { IconListCheck } from "@tabler/icons-react";
 import type { Page } from "@/frame/pages";
-import { t } from "./strings";
 
 export const scopePages: Page[] = [
   {
     path: "rollcall",
     load: () => import("./RollCallPage"),
-    link: { label: () => t("title"), icon: IconListCheck, order: 20 },
+    link: { name: "rollcall", icon: IconListCheck, order: 20 },
   },
 ];

@@ -6,7 +6,6 @@ import { api, call, pathOf } from "@/api/client";
 import type { Rollout, SteerRequest } from "@/api/schema";
 import { ActionDialog } from "@/ui/ActionDialog";
 import { LiveCount } from "@/ui/LiveCount";
-import { Notice } from "@/ui/Notice";
 import { ProblemAlert } from "@/ui/ProblemAlert";
 import { Section } from "@/ui/Section";
 import { Tag, type Tone } from "@/ui/Tag";
@@ -67,7 +66,11 @@ export function RolloutPanel({ rollout }: { rollout: Rollout }) {
           <RolloutTag rollout={rollout} />
         </Group>
       </Group>
-      {rollout.reason && <Notice tone={state === "waiting" ? "warn" : "plain"}>{rollout.reason}</Notice>}
+      {rollout.reason && state !== "aborted" && (
+        <Text size="sm" c="dimmed" className="wrap">
+          {rollout.reason}
+        </Text>
+      )}
       {isUnderWay(rollout) &&
         rollout.failures.map(({ instance, kind, reason }) => (
           <div key={instance} className="wrap">

@@ -9,10 +9,13 @@ import { Empty } from "@/ui/Empty";
 import { Loaded } from "@/ui/Loaded";
 import { PageHeader } from "@/ui/PageHeader";
 import { useUrlPaged } from "@/ui/Pager";
-import { EnvTag } from "@/ui/ScopeName";
+import { EnvTag, envTone } from "@/ui/ScopeName";
 import { Tag } from "@/ui/Tag";
 import { UrlFilter } from "@/ui/UrlFilter";
 import { t } from "./strings";
+
+/** Envs are listed in the order in which a change passes them. */
+const nearness = ({ env }: Scope) => ["info", "warn", "bad"].indexOf(envTone(env));
 
 function byAppAndVersion(scopes: Scope[]) {
   const groups = new Map<string, { app: string; version: string; envs: Scope[] }>();
@@ -21,6 +24,7 @@ function byAppAndVersion(scopes: Scope[]) {
     const envs = groups.get(`${app}/${version}`)?.envs ?? [];
     groups.set(`${app}/${version}`, { app, version, envs: [...envs, scope] });
   }
+  for (const { envs } of groups.values()) envs.sort((a, b) => nearness(a) - nearness(b));
   return [...groups.values()];
 }
 

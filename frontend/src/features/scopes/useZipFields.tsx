@@ -25,6 +25,7 @@ export function useZipFields() {
             <input
               id={id}
               type="file"
+              style={{ maxWidth: "100%" }}
               accept=".zip,application/zip"
               onChange={({ target }) => (target.files?.[0] ? read.mutate(target.files[0]) : read.reset())}
             />

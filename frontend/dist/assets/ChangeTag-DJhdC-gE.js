@@ -1,1 +1,0 @@
-import{x as e}from"./index-CNjGtFUE.js";import{t}from"./Tag-CzmLXr_F.js";import{Tn as n}from"./libraries-DPvuGP0a.js";var r=n(),i={added:`good`,changed:`warn`,deleted:`bad`};function a({change:n}){return r.jsx(t,{tone:i[n],children:e(`change-${n}`)})}export{a as t};

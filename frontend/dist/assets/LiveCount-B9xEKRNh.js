@@ -1,1 +1,0 @@
-import{Tn as e,z as t}from"./libraries-DPvuGP0a.js";import{k as i,x as r}from"./index-CNjGtFUE.js";import{n}from"./ScopeName-DgBbVw3A.js";var a=e();function o({scope:e}){let o=t(i(e,{limit:1})).data?.counts.live;return a.jsxs(`div`,{children:[a.jsx(n,{scope:e}),` `,o!==void 0&&r(`liveInstances`,{count:o})]})}export{o as t};

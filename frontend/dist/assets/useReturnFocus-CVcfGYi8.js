@@ -1,1 +1,0 @@
-import{r}from"./rolldown-runtime-BLXQ4ufn.js";import{ur as t}from"./libraries-DPvuGP0a.js";var n=r(t(),1);function e(){let[r]=n.useState(()=>document.activeElement);n.useEffect(()=>()=>r instanceof HTMLElement?r.focus():void 0,[r])}export{e as t};

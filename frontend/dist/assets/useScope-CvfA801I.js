@@ -1,1 +1,0 @@
-import{N as e}from"./libraries-DPvuGP0a.js";var t=()=>e();export{t};

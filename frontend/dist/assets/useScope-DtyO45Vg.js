@@ -1,0 +1,1 @@
+import{N as e}from"./libraries-DxLC4P60.js";var t=()=>e();export{t};

@@ -1,0 +1,99 @@
+// Every page, full of markup that a user or an instance has put there.
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, type Page, test as withoutSite } from "@playwright/test";
+import type { Site } from "./support/site";
+import { limits, look, phone, shop } from "./support/steps";
+import { test } from "./support/test";
+
+const markup = "<img src=x id=injected>{{count}}$t(title)";
+const file = `${markup}.properties`;
+const named = encodeURIComponent(file);
+const scope = `scopes/${shop}`;
+
+/** Each address, and whether the markup shows there. */
+const addresses: Record<string, boolean> = {
+  "": true,
+  scopes: false,
+  "scopes/new": false,
+  import: false,
+  changes: true,
+  "search?q=injected": true,
+  plans: false,
+  tokens: false,
+  reveals: false,
+  "apps/shop/1.0": true,
+  "schemas/shop": true,
+  [`${scope}?file=${named}`]: true,
+  [`${scope}?file=${named}&view=keys`]: true,
+  [`${scope}/publish`]: true,
+  [`${scope}/rollcall`]: true,
+  [`${scope}/rollcall?instance=${encodeURIComponent(markup)}`]: true,
+  [`${scope}/history`]: true,
+  [`${scope}/diff?from=1&to=3`]: true,
+  [`${scope}/changes?file=${named}`]: true,
+  [`${scope}/rollback?revision=1`]: true,
+  [`${scope}/compare?with=shop/1.0/staging`]: true,
+  [`${scope}/connect`]: false,
+  [`${scope}/settings`]: false,
+  [`${scope}/extend`]: false,
+  [`${scope}/import`]: false,
+  "scopes/shop/1.0/staging/rollcall": false,
+  "scopes/shop/1.0/prdo": false,
+  nowhere: false,
+};
+
+async function furnish(page: Page, site: Site) {
+  await site.run("publish", "shared/prod", "--secret", "db.password=opensesame", "--create");
+  await site.publish(shop, limits, "pool.max=5\n", "--extends", "shared/prod");
+  await site.publish("shop/1.0/staging", limits, "pool.max=5\n");
+  const check = `[ $(ls | wc -l) = 1 ] || { echo '${markup}'; exit 1; }`;
+  await site.startAgent(shop, "--instance", markup, "--label", `zone=${markup}`, "--check", check);
+  await site.expectApplied(shop, 1);
+  await site.publish(shop, file, `key=${markup}\n`, "-m", markup);
+  await site.run("set", shop, file, markup, markup, "-m", markup);
+  await site.run("set", shop, limits, "pool.max", "6", "--at", "1h", "-m", markup);
+  await site.run("plan", "set", "staging", "--stages", "1,100%");
+  await site.run("set", "shop/1.0/staging", limits, "pool.max", "9");
+  const { csrfToken } = await (await page.request.get("/api/v1/session")).json();
+  const put = async (path: string, data: object) =>
+    expect(await page.request.put(`/api/v1/${path}`, { data, headers: { "X-CSRF-Token": csrfToken } })).toBeOK();
+  await put("apps/shop/schemas", { file, text: "{}" });
+  await put(`${scope}/draft`, { changes: [{ kind: "file", name: file, edits: [{ key: "new", value: markup }] }] });
+}
+
+async function visitAll(page: Page, site: Site) {
+  await furnish(page, site);
+  for (const [address, showsMarkup] of Object.entries(addresses)) {
+    await test.step(`/${address}`, async () => {
+      await page.goto(`/${address}`);
+      await expect(page.getByRole("main").locator("h1, [role=alert]").first()).toBeVisible();
+      if (showsMarkup) await expect(page.locator("body")).toContainText(markup);
+      await look(page, address.replace(scope, "scope").replace(/%\w\w/g, "").slice(0, 60));
+      await expect(page.locator("#injected")).toHaveCount(0);
+    });
+  }
+}
+
+test("light, in English: every page shows markup as text and passes axe", ({ page, site }) => visitAll(page, site));
+
+test.describe(() => {
+  test.use({ colorScheme: "dark", locale: "zh-CN", viewport: phone });
+  test("dark, in Chinese, on a phone: every page fits and passes axe", async ({ page, site }) => {
+    await visitAll(page, site);
+    await expect(page.getByRole("heading", { name: "页面不存在" })).toBeVisible();
+    await expect(page.locator("html")).toHaveAttribute("data-mantine-color-scheme", "dark");
+  });
+});
+
+withoutSite("no page is left out of those visits", () => {
+  const features = join(import.meta.dirname, "../src/features");
+  const visited = Object.keys(addresses).map((address) => address.replace(/\?.*/, ""));
+  for (const feature of readdirSync(features)) {
+    const [pages, scopePages] = readFileSync(join(features, feature, "pages.ts"), "utf8").split("const scopePages");
+    const pathsIn = (code = "") => code.match(/(?<=path: ")[^"]*/g) ?? [];
+    for (const path of [...pathsIn(pages), ...pathsIn(scopePages).map((below) => join(scope, below))]) {
+      expect.soft(visited).toContainEqual(expect.stringMatching(`^${path.replace(/:\w+/g, "[^/]+")}$`));
+    }
+  }
+});

@@ -12,6 +12,7 @@ GO_TEST := ROLLCALL_TEST_REQUIRE=1 go test -race -vet=off -count=1
 
 .PHONY: build generate console lint lint-go lint-console check-generated
 .PHONY: test install-and-check-console install-test-tools test-go test-e2e test-browser
+.PHONY: soak bench bench-quick bench-program
 
 # Both programs, into bin/.
 build:
@@ -45,9 +46,28 @@ test-go:
 
 test-e2e:
 	$(GO_TEST) -parallel 4 ./e2e
+	$(GO_TEST) ./e2e/soak/...
 
 test-browser: $(NODE_MODULES)
 	$(GO_TEST) ./e2e/browser
+
+# Injects faults into a whole installation for about half an hour: see docs/guarantees.md.
+FAULTS := 500
+SEED := 1
+soak:
+	ROLLCALL_TEST_REQUIRE=1 CGO_ENABLED=0 go test -v -count=1 -timeout 0 ./e2e/soak -faults $(FAULTS) -seed $(SEED) $(SOAK_FLAGS)
+
+# Each measure is one JSON line on stdout: see docs/performance.md.
+BENCH := ROLLCALL_TEST_REQUIRE=1 .bin/bench -test.benchtime 1x
+MEASURES := .
+bench: bench-program
+	@$(BENCH) -test.bench '$(MEASURES)' $(BENCH_FLAGS)
+
+bench-quick: bench-program
+	@$(BENCH) -quick -test.bench '(Delivery|Memory|Reads)/^(stream|zookeeper)_1000$$'
+
+bench-program:
+	@CGO_ENABLED=0 go test -C bench -c -o ../.bin/bench
 
 # The console's API types, from docs/openapi.json.
 generate: $(NODE_MODULES)

@@ -56,8 +56,13 @@ func Embedded(t testing.TB) *Site {
 // Postgres is a site on a new PostgreSQL database, without ZooKeeper.
 func Postgres(t testing.TB) *Site {
 	t.Helper()
+	return OnDatabase(t, testenv.Postgres(t))
+}
+
+// OnDatabase is a site on the PostgreSQL database at a URL, without ZooKeeper.
+func OnDatabase(t testing.TB, url string) *Site {
 	site := Embedded(t)
-	site.DataDir, site.Database, site.MasterKey = "", testenv.Postgres(t), NewMasterKey()
+	site.DataDir, site.Database, site.MasterKey = "", url, NewMasterKey()
 	return site
 }
 

@@ -1,0 +1,188 @@
+package bench
+
+import (
+	"testing"
+	"time"
+
+	"github.com/rollcall-config/rollcall/e2e/internal/rig"
+)
+
+const (
+	small, large = 1 << 10, 100 << 10
+	// rest lets one system finish its work before the next is timed.
+	rest = 50 * time.Millisecond
+)
+
+// system is a server with its clients.
+type system struct {
+	b *testing.B
+	// name is that in the results, and kind that among the watchers.
+	name, kind, address string
+	env                 []string
+	server              *rig.Process
+	publish             func(content []byte) error
+	// settle, if set, waits for the work that follows a delivery to so many clients.
+	settle func(count int)
+
+	fleet               fleet
+	count, size, number int
+	delivered, settled  samples
+}
+
+// prime publishes a first content, which no client waits for.
+func (s *system) prime(size int) {
+	s.b.Helper()
+	if err := s.publish(content(0, size)); err != nil {
+		s.b.Fatal(err)
+	}
+	s.size = size
+}
+
+func (s *system) connect(count int) {
+	s.b.Helper()
+	if s.count, s.fleet = count, startFleet(s.b, s.kind, s.address, count, s.size, s.env...); s.settle != nil {
+		s.settle(count)
+	}
+}
+
+// deliver times one publish, from before the call until the last client holds its bytes.
+func (s *system) deliver() {
+	s.b.Helper()
+	s.number++
+	next := content(s.number, s.size)
+	time.Sleep(rest)
+	start := time.Now()
+	if err := s.publish(next); err != nil {
+		s.b.Fatal(err)
+	}
+	if s.delivered.addMillis(s.fleet.await(s.number).Sub(start)); s.settle != nil {
+		s.settle(s.count)
+		s.settled.addMillis(time.Since(start))
+	}
+}
+
+// race has the systems take turns. It returns their figures, of which the CPU times are for one publish.
+func race(count, size int, systems ...*system) map[string]float64 {
+	rounds := func(count int) {
+		for range count {
+			for _, s := range systems {
+				s.deliver()
+			}
+		}
+	}
+	for _, s := range systems {
+		s.prime(size)
+		s.connect(count)
+	}
+	rounds(5)
+	publishes := fullOrQuick(100, 20)
+	figures := map[string]float64{"publishes": float64(publishes)}
+	addCPU := func(sign float64) {
+		for _, s := range systems {
+			figures[s.name+"ServerCPU"] += sign * s.server.CPU().Seconds() * 1000 / float64(publishes)
+			figures[s.name+"ClientsCPU"] += sign * s.fleet.cpu().Seconds() * 1000 / float64(publishes)
+		}
+	}
+	for _, s := range systems {
+		s.delivered, s.settled = nil, nil
+	}
+	addCPU(-1)
+	rounds(publishes)
+	addCPU(1)
+	for _, s := range systems {
+		figures[s.name+"P50"], figures[s.name+"P99"] = s.delivered.median(), s.delivered.percentile(99)
+	}
+	return figures
+}
+
+func BenchmarkDelivery(b *testing.B) {
+	for _, shape := range []struct {
+		name, mode              string
+		count, size             int
+		atMost                  float64
+		secondReplica, rollCall bool
+	}{
+		{name: "stream_1000", mode: "stream", count: 1000, size: small, atMost: 0.5, rollCall: !*quick},
+		{name: "stream_5000", mode: "stream", count: 5000, size: small, atMost: 0.5},
+		{name: "stream_1000_large", mode: "stream", count: 1000, size: large, atMost: 0.6},
+		{name: "second_replica_1000", mode: "stream", count: 1000, size: small, atMost: 0.6, secondReplica: true},
+		{name: "zookeeper_1000", mode: "zookeeper", count: 1000, size: small, atMost: 2.5},
+	} {
+		b.Run(shape.name, func(b *testing.B) {
+			site := install(b)
+			replica := site.server
+			if shape.secondReplica {
+				replica = site.StartServer()
+			}
+			ours, etcd := site.system(shape.mode, replica), startEtcd(b)
+			figures := race(shape.count, shape.size, ours, etcd, startFloor(b, site.Database))
+			for _, instance := range site.rollCall(shape.count).Instances {
+				if instance.Watch != shape.mode {
+					b.Fatalf("%s watches by %s", instance.ID, instance.Watch)
+				}
+			}
+			result{Measure: shape.name, Unit: "ms", Ours: ours.delivered.median(), Etcd: etcd.delivered.median(), AtMost: shape.atMost, More: figures}.print(b)
+			if shape.rollCall {
+				more := map[string]float64{"oursP99": ours.settled.percentile(99)}
+				result{Measure: "roll_call_1000", Unit: "ms", Ours: ours.settled.median(), AtMost: 1000, More: more}.print(b)
+			}
+		})
+	}
+}
+
+// BenchmarkMemory measures by how much a server's resident set grows when clients connect and get releases.
+func BenchmarkMemory(b *testing.B) {
+	const count = 5000
+	site := install(b)
+	figures := map[string]float64{"instances": count}
+	perInstance := func(s *system) float64 {
+		s.prime(small)
+		before := s.server.Resident()
+		s.connect(count)
+		var resident samples
+		for range fullOrQuick(20, 7) {
+			s.deliver()
+			resident = append(resident, float64(s.server.Resident()))
+		}
+		figures[s.name+"IdleMiB"], figures[s.name+"LoadedMiB"] = float64(before)/(1<<20), resident.median()/(1<<20)
+		return (resident.median() - float64(before)) / count / (1 << 10)
+	}
+	etcd := perInstance(startEtcd(b))
+	result{Measure: "memory_per_instance", Unit: "KiB", Ours: perInstance(site.system("stream", site.server)), Etcd: etcd, AtMost: 0.6, More: figures}.print(b)
+}
+
+// BenchmarkRestart gives one server 10,000 instances, and kills it.
+func BenchmarkRestart(b *testing.B) {
+	const count = 10000
+	site := install(b, "--shared_preload_libraries=pg_stat_statements")
+	must(site.database.Pool.Exec(b.Context(), "CREATE EXTENSION pg_stat_statements"))(b)
+	ours := site.system("stream", site.server)
+	ours.prime(small)
+	ours.connect(count)
+	for range fullOrQuick(10, 3) {
+		ours.deliver()
+	}
+	more := map[string]float64{
+		"deliveryP50": ours.delivered.median(), "rollCallP50": ours.settled.median(),
+		"serverMiB": float64(site.server.Resident()) / (1 << 20), "serverDescriptors": float64(site.server.Descriptors()),
+	}
+	const idle = 20 * time.Second // two heartbeats
+	before := site.server.CPU()
+	time.Sleep(idle)
+	more["idleCores"] = (site.server.CPU() - before).Seconds() / idle.Seconds()
+
+	// An instance is back once it holds a release that only the new process has had, and the roll call says so.
+	site.server.Kill()
+	time.Sleep(3 * time.Second) // for the instances' pauses to reach their longest
+	must(site.database.Pool.Exec(b.Context(), "SELECT pg_stat_statements_reset()"))(b)
+	start := time.Now()
+	site.server.Start()
+	ours.deliver()
+	back := time.Since(start)
+	var queries float64
+	if err := site.database.Pool.QueryRow(b.Context(), "SELECT sum(calls) FROM pg_stat_statements").Scan(&queries); err != nil {
+		b.Fatal(err)
+	}
+	result{Measure: "restart_10000_queries", Unit: "queries per instance", Ours: queries / count, AtMost: 0.1}.print(b)
+	result{Measure: "restart_10000", Unit: "s", Ours: back.Seconds(), AtMost: 15, More: more}.print(b)
+}

@@ -1,0 +1,102 @@
+package bench
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/rollcall-config/rollcall/e2e/internal/rig"
+	"github.com/rollcall-config/rollcall/internal/adminapi"
+	"github.com/rollcall-config/rollcall/internal/testenv"
+	"github.com/rollcall-config/rollcall/internal/wire"
+	"github.com/rollcall-config/rollcall/internal/zkconn"
+	"github.com/rollcall-config/rollcall/sdk"
+)
+
+const fileName = "settings.txt"
+
+var scope = wire.Scope{App: "bench", Version: "default", Env: "prod"}
+
+func watchRollcall(mode string) func(string, func([]byte)) error {
+	return func(address string, hold func([]byte)) error {
+		client, err := sdk.New(sdk.Options{Server: address, Scope: scope.String(), Watch: mode, NoCache: true})
+		if err != nil {
+			return err
+		}
+		file := sdk.Bind[[]byte](client, fileName)
+		go func() {
+			for content := range file.Updates(context.Background()) {
+				hold(content)
+			}
+		}()
+		return client.Start(context.Background())
+	}
+}
+
+// installation is Rollcall as it runs in production.
+type installation struct {
+	*rig.Site
+	b        *testing.B
+	database *rig.Database
+	server   *rig.Server
+}
+
+func install(b *testing.B, databaseSettings ...string) *installation {
+	i := &installation{b: b, database: rig.StartDatabase(b, databaseSettings...)}
+	i.Site = rig.OnDatabase(b, rig.DatabaseURL(i.database.Addr))
+	i.ZooKeeper = startZooKeeper(b)
+	i.server = i.StartServer()
+	return i
+}
+
+// startZooKeeper leaves the JVM's compiler and ZooKeeper's syncing on, which the tests' own server does without.
+func startZooKeeper(b *testing.B) (address string) {
+	address = freeAddress(b)
+	host, port, _ := net.SplitHostPort(address)
+	cmd := rig.Command(b, testenv.Program(b, "java"), nil, "-cp", "/usr/share/java/zookeeper.jar", "org.apache.zookeeper.server.ZooKeeperServerMain", "./zoo.cfg")
+	config := fmt.Appendf(nil, "dataDir=./data\nclientPortAddress=%s\nclientPort=%s\nadmin.enableServer=false\nmaxClientCnxns=0\ntickTime=2000\n", host, port)
+	if err := os.WriteFile(filepath.Join(cmd.Dir, "zoo.cfg"), config, 0o600); err != nil {
+		b.Fatal(err)
+	}
+	rig.Start(b, cmd)
+	conn := zkconn.Open(zkconn.Options{Servers: []string{address}})
+	defer conn.Close()
+	testenv.Eventually(b, "ZooKeeper to serve", func() bool { live, _ := conn.Session(); return live })
+	return address
+}
+
+func (i *installation) publish(to wire.Scope, content []byte) error {
+	_, err := adminapi.Publish.Call(i.b.Context(), i.Admin(), adminapi.ScopeBody[adminapi.PublishRequest]{
+		ScopePath: adminapi.ScopePath(to),
+		Body:      adminapi.PublishRequest{Create: true, Edit: adminapi.Edit{Changes: []adminapi.Change{{Kind: wire.File, Name: fileName, Content: &content}}}},
+	})
+	return err
+}
+
+// system publishes through the first replica, to clients of the given one.
+func (i *installation) system(mode string, replica *rig.Server) *system {
+	return &system{
+		b: i.b, name: "ours", kind: mode, address: replica.URL, env: []string{"ROLLCALL_TOKEN=" + i.ClientToken()}, server: replica.Process,
+		publish: func(content []byte) error { return i.publish(scope, content) },
+		settle:  i.awaitRollCall,
+	}
+}
+
+// awaitRollCall returns once the roll call shows that so many instances run the stable release.
+func (i *installation) awaitRollCall(count int) {
+	i.b.Helper()
+	testenv.Eventually(i.b, "a full roll call", func() bool {
+		time.Sleep(time.Duration(count) * 25 * time.Microsecond) // each look reads every instance
+		return i.rollCall(1).Counts.Applied == count
+	})
+}
+
+func (i *installation) rollCall(limit int) adminapi.RollCall {
+	i.b.Helper()
+	query := adminapi.InstanceQuery{ScopePath: adminapi.ScopePath(scope), Page: adminapi.Page{Limit: limit}}
+	return must(adminapi.ListInstances.Call(i.b.Context(), i.Admin(), query))(i.b)
+}

@@ -1,0 +1,189 @@
+//go:build linux
+
+package soak
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log"
+	"maps"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path"
+	"path/filepath"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/rollcall-config/rollcall/e2e/internal/rig"
+	"github.com/rollcall-config/rollcall/e2e/soak/history"
+	"github.com/rollcall-config/rollcall/internal/wire"
+	"github.com/rollcall-config/rollcall/sdk"
+)
+
+// witnessVariable makes the test binary the application, and says where it tells what its clients hold.
+const witnessVariable = "SOAK_WITNESS"
+
+type sdkClient struct{ name, scope, watch string }
+
+func sdkClients() (clients []sdkClient) {
+	for _, scope := range scopes {
+		for _, watch := range watchModes {
+			for i := range 3 {
+				clients = append(clients, sdkClient{fmt.Sprintf("sdk-%s-%s-%d", path.Base(scope), watch, i), scope, watch})
+			}
+		}
+	}
+	return clients
+}
+
+// runApplication runs the SDK clients, and serves its own metrics.
+func runApplication(witness string) error {
+	for _, c := range sdkClients() {
+		client, err := sdk.New(sdk.Options{Scope: c.scope, Instance: c.name, Watch: c.watch, CacheDir: c.name})
+		if err != nil {
+			return err
+		}
+		sdk.BindFunc(client, firstFile, func(content []byte) (struct{}, error) { return struct{}{}, refusePoison(content) })
+		tell := func(snapshot *sdk.Snapshot) {
+			hold := history.Hold{Client: c.name, Scope: c.scope, Revision: snapshot.Revision(), Files: history.Files{}}
+			for _, name := range snapshot.Files() {
+				content, _ := snapshot.File(name)
+				hold.Files[name] = wire.Digest(content)
+			}
+			body, _ := json.Marshal(hold) // plain data always encodes
+			response, err := http.Post(witness+"/holds", "application/json", bytes.NewReader(body))
+			if err != nil {
+				log.Fatal(err)
+			}
+			response.Body.Close()
+		}
+		client.OnChange(func(change sdk.Change) { tell(change.New) })
+		if err := client.Start(context.Background()); err != nil {
+			return err
+		}
+		tell(client.Snapshot()) // nothing is published meanwhile
+	}
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return err
+	}
+	fmt.Printf("serving http://%s\n", listener.Addr())
+	return http.Serve(listener, promhttp.Handler())
+}
+
+// agent reloads an application that is played by the witness.
+type agent struct {
+	*rig.Agent
+	name, scope, dir string
+	swaps            bool
+	// mu is held while the folder is read for a reload, so that no later run of the agent writes to it then.
+	mu  sync.Mutex
+	run int
+}
+
+// read takes the release's files from the folder, and rejects poison.
+func (a *agent) read() (_ history.Files, rejection error) {
+	dir := a.dir
+	if set, err := os.Readlink(filepath.Join(dir, "..data")); err == nil {
+		dir = filepath.Join(dir, set)
+	}
+	files := history.Files{}
+	for _, name := range fileNames {
+		if content, err := os.ReadFile(filepath.Join(dir, name)); err == nil {
+			files[name], rejection = wire.Digest(content), errors.Join(rejection, refusePoison(content))
+		}
+	}
+	return files, rejection
+}
+
+func (w *world) reloadFlag(a *agent) string {
+	return fmt.Sprintf("--reload-url=%s/reloads/%s/%d", w.witness.URL, a.name, a.run)
+}
+
+func (w *world) restart(a *agent) {
+	a.mu.Lock()
+	a.run++
+	a.mu.Unlock()
+	a.Start(w.reloadFlag(a))
+	w.started(a.name, a.Process)
+}
+
+func (w *world) saw(hold history.Hold) {
+	w.record(func(h *history.History) {
+		hold.At = time.Now()
+		if h.Holds = append(h.Holds, hold); !hold.Glimpse && !maps.Equal(w.held[hold.Client].Files, hold.Files) {
+			w.held[hold.Client] = hold
+		}
+	})
+}
+
+func (w *world) startClients() {
+	routes := http.NewServeMux()
+	routes.HandleFunc("POST /holds", func(_ http.ResponseWriter, r *http.Request) {
+		var hold history.Hold
+		if json.NewDecoder(r.Body).Decode(&hold) == nil {
+			w.saw(hold)
+		}
+	})
+	w.witness = httptest.NewServer(routes)
+	w.t.Cleanup(w.witness.Close)
+	servers := list("http://", w.fronts())
+	for i := range 6 {
+		watch := watchModes[i/2%2]
+		a := &agent{scope: scopes[i%2], dir: filepath.Join(w.t.TempDir(), "config"), swaps: i%3 == 0}
+		a.name = fmt.Sprintf("agent-%s-%s-%d", path.Base(a.scope), watch, i)
+		routes.HandleFunc("POST /reloads/"+a.name+"/{run}", func(answer http.ResponseWriter, r *http.Request) {
+			a.mu.Lock()
+			defer a.mu.Unlock()
+			if r.PathValue("run") != strconv.Itoa(a.run) {
+				return
+			}
+			files, rejection := a.read()
+			if w.saw(history.Hold{Client: a.name, Scope: a.scope, Files: files, Run: a.run}); rejection != nil {
+				http.Error(answer, rejection.Error(), http.StatusInternalServerError)
+			}
+		})
+		a.Agent = w.site.StartAgent(a.scope, "--server", servers, "--dir", a.dir, "--instance", a.name, "--watch", watch,
+			fmt.Sprint("--swap=", a.swaps), w.reloadFlag(a))
+		w.agents, w.clients[a.name] = append(w.agents, a), a.scope
+		w.started(a.name, a.Process)
+	}
+	var glimpsing sync.WaitGroup
+	glimpsing.Go(w.glimpse)
+	w.t.Cleanup(glimpsing.Wait)
+
+	self, err := os.Executable()
+	if err != nil {
+		w.t.Fatal(err)
+	}
+	env := []string{witnessVariable + "=" + w.witness.URL, "ROLLCALL_SERVER=" + servers, "ROLLCALL_TOKEN=" + w.site.ClientToken()}
+	w.application = rig.Start(w.t, rig.Command(w.t, self, env))
+	w.applicationURL = w.application.AwaitOutput(`serving (\S+)\n`)[1]
+	w.started("application", w.application)
+	for _, c := range sdkClients() {
+		w.clients[c.name] = c.scope
+	}
+}
+
+// glimpse reads the agents' folders as a stranger would, at any moment, and records each change.
+func (w *world) glimpse() {
+	last := map[*agent]history.Files{}
+	for w.t.Context().Err() == nil {
+		for _, a := range w.agents {
+			// A swapped set is removed two changes later, or when its release is rejected. A slow reader then finds files missing.
+			if files, _ := a.read(); !maps.Equal(files, last[a]) {
+				last[a] = files
+				w.saw(history.Hold{Client: a.name, Scope: a.scope, Files: files, Glimpse: true, Atomic: a.swaps && len(files) == len(fileNames)})
+			}
+		}
+		time.Sleep(40 * time.Millisecond)
+	}
+}

@@ -1,0 +1,186 @@
+//go:build linux
+
+package soak
+
+import (
+	"fmt"
+	"log/slog"
+	"math/rand/v2"
+	"net"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/rollcall-config/rollcall/internal/testenv"
+	"github.com/rollcall-config/rollcall/internal/wire"
+	"github.com/rollcall-config/rollcall/internal/zkconn"
+)
+
+// spared is how many of the agents are never killed, so that a leak in them can add up. One replica is spared too.
+const spared = 2
+
+type fault struct {
+	// Faults that overlap have different targets.
+	kind, target string
+	// detail says which part of the target it strikes.
+	detail string
+	inject func() (heal func())
+	// lingers says that it leaves connections that are dead for good, which only a timeout can tell.
+	lingers bool
+	// healsLast says that its healing needs the rest to work: a replica does not start without its database.
+	healsLast bool
+}
+
+func (w *world) allFaults() map[string][]fault {
+	byKind := map[string][]fault{}
+	for _, f := range slices.Concat(w.processFaults(), w.zooKeeperFaults(), w.networkFaults()) {
+		byKind[f.kind] = append(byKind[f.kind], f)
+	}
+	return byKind
+}
+
+func pause(what, target string, signal func(syscall.Signal)) fault {
+	return fault{kind: "pause " + what, target: target, inject: func() func() {
+		signal(syscall.SIGSTOP)
+		return func() { signal(syscall.SIGCONT) }
+	}}
+}
+
+func (w *world) processFaults() []fault {
+	faults := []fault{
+		pause("PostgreSQL", "database", w.database.Signal),
+		pause("application", "application", func(s syscall.Signal) { w.application.Signal(s) }),
+		{kind: "kill PostgreSQL", target: "database", inject: func() func() {
+			w.database.Kill()
+			return w.database.Start
+		}},
+	}
+	for i, r := range w.replicas {
+		faults = append(faults,
+			pause("replica", r.name, func(s syscall.Signal) { r.Signal(s) }),
+			fault{kind: "stop reading", target: r.name, inject: func() func() { return w.stopReading(r) }})
+		if i > 0 {
+			faults = append(faults, fault{kind: "kill replica", target: r.name, healsLast: true, inject: func() func() {
+				r.Kill()
+				return func() { r.Start(); w.started(r.name, r.Process) }
+			}})
+		}
+	}
+	for i, a := range w.agents {
+		faults = append(faults,
+			pause("agent", a.name, func(s syscall.Signal) { a.Signal(s) }),
+			// The small files fit, and the ballast and the last good copy do not.
+			fault{kind: "full disk", target: a.name, inject: func() func() { return a.LimitFileSize(ballastSize / 2) }})
+		if i >= spared {
+			faults = append(faults, fault{kind: "kill agent", target: a.name, inject: func() func() {
+				a.Kill()
+				return func() { w.restart(a) }
+			}})
+		}
+	}
+	return faults
+}
+
+// stopReading opens streams and never reads them. Their sockets are as small as on a real network, and so fill up at once.
+func (w *world) stopReading(r *replica) (heal func()) {
+	dialer := net.Dialer{Control: func(_, _ string, socket syscall.RawConn) error {
+		return socket.Control(func(fd uintptr) {
+			_ = syscall.SetsockoptInt(int(fd), syscall.SOL_SOCKET, syscall.SO_RCVBUF, 2<<10)
+			_ = syscall.SetsockoptInt(int(fd), syscall.IPPROTO_TCP, syscall.TCP_MAXSEG, 536)
+		})
+	}}
+	var conns []net.Conn
+	for _, name := range slices.Repeat(scopes, 5) {
+		conn, err := dialer.Dial("tcp", strings.TrimPrefix(r.URL, "http://"))
+		if err != nil {
+			w.t.Fatal(err)
+		}
+		scope, _ := wire.ParseScope(name)
+		fmt.Fprintf(conn, "GET %s HTTP/1.1\r\nHost: soak\r\nAuthorization: Bearer %s\r\n\r\n", wire.ScopePath(scope)+wire.StreamRoute, w.site.ClientToken())
+		conns = append(conns, conn)
+	}
+	// They outlast the episode, so that the other clients have to converge in spite of them.
+	return func() { w.stalled = append(w.stalled, conns...) }
+}
+
+func (w *world) zooKeeperFaults() []fault {
+	const target = "ensemble"
+	var paused *testenv.ZooKeeper
+	return []fault{
+		pause("ZooKeeper leader", target, func(s syscall.Signal) {
+			if s == syscall.SIGSTOP {
+				paused = w.ensemble.Leader()
+			}
+			if paused.Signal(s); s == syscall.SIGCONT {
+				w.ensemble.Start()
+			}
+		}),
+		{kind: "kill ZooKeeper leader", target: target, inject: func() func() {
+			w.ensemble.Leader().Stop()
+			return w.ensemble.Start
+		}},
+		{kind: "kill ZooKeeper quorum", target: target, inject: func() func() {
+			for _, node := range shuffled(w.random, w.ensemble.Nodes)[1:] {
+				node.Stop()
+			}
+			return w.ensemble.Start
+		}},
+		{kind: "wipe ZooKeeper", target: target, inject: func() func() {
+			w.ensemble.Stop()
+			return func() {
+				w.ensemble.Wipe()
+				w.zookeeper.Close() // the soak's own look at the tree must not wait for its session to time out
+				w.zookeeper = w.dialZooKeeper()
+			}
+		}},
+	}
+}
+
+func (w *world) dialZooKeeper() *zkconn.Conn {
+	return zkconn.Open(zkconn.Options{Servers: w.ensemble.Addrs(), Logger: slog.New(slog.DiscardHandler)})
+}
+
+// networkFaults strike each kind of link for one replica or node, or for all at once.
+func (w *world) networkFaults() (faults []fault) {
+	add := func(link string, groups ...[]*testenv.Relay) {
+		for i, relays := range append(groups, slices.Concat(groups...)) {
+			which := fmt.Sprint(i)
+			if i == len(groups) {
+				which = "all"
+			}
+			each := func(do func(*testenv.Relay)) {
+				for _, relay := range relays {
+					do(relay)
+				}
+			}
+			for how, strike := range map[string]func(*testenv.Relay){"cut": (*testenv.Relay).Cut, "silent": (*testenv.Relay).Silence, "slow": slowDown} {
+				faults = append(faults, fault{kind: how + " " + link, target: link, detail: which, lingers: how == "silent", inject: func() func() {
+					each(strike)
+					return func() { each(restore) }
+				}})
+			}
+		}
+	}
+	var toDatabase, toZooKeeper [][]*testenv.Relay
+	for _, r := range w.replicas {
+		toDatabase, toZooKeeper = append(toDatabase, []*testenv.Relay{r.toDatabase}), append(toZooKeeper, r.toZooKeeper)
+	}
+	add("client-replica", slices.Collect(slices.Chunk(w.fronts(), 1))...)
+	add("client-ZooKeeper", slices.Collect(slices.Chunk(w.clientsToZooKeeper, 1))...)
+	add("replica-database", toDatabase...)
+	add("replica-ZooKeeper", toZooKeeper...)
+	return faults
+}
+
+func slowDown(relay *testenv.Relay) {
+	relay.SetTap(func([]byte, bool) bool {
+		time.Sleep(rand.N(600 * time.Millisecond))
+		return true
+	})
+}
+
+func restore(relay *testenv.Relay) {
+	relay.SetTap(func([]byte, bool) bool { return true })
+	relay.Restore()
+}

@@ -1,0 +1,154 @@
+//go:build linux
+
+package soak
+
+import (
+	"context"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/rollcall-config/rollcall/e2e/internal/rig"
+	"github.com/rollcall-config/rollcall/e2e/soak/history"
+	"github.com/rollcall-config/rollcall/internal/adminapi"
+	"github.com/rollcall-config/rollcall/internal/wire"
+)
+
+// truth is a scope as the database has it. The soak reads the tables itself, so as not to rely on what it tests.
+type truth struct {
+	Scope                                  string
+	Generation, Stable, Candidate, Updated int64
+	Members                                []string
+	FileRevisions                          map[string]int64
+}
+
+const truthQuery = `SELECT concat_ws('/', app, version, env), generation, stable, candidate, updated,
+	array(SELECT name FROM rollout_members WHERE scope_id = scopes.id),
+	(SELECT json_object_agg(name, revision) FROM entry_nodes WHERE scope_id = scopes.id) FROM scopes`
+
+const releasesQuery = `SELECT $1::text, e.revision, json_object_agg(e.name, encode(sha256(c.data), 'hex')),
+	count(r.phase) > 0, coalesce(bool_or(r.phase = 'aborted'), false)
+	FROM release_entries e JOIN contents c USING (address) LEFT JOIN rollouts r USING (scope_id, revision)
+	WHERE e.scope_id = (SELECT id FROM scopes WHERE concat_ws('/', app, version, env) = $1) AND e.resolved AND e.revision > $2
+	GROUP BY e.revision ORDER BY e.revision`
+
+func query[Row any](w *world, sql string, args ...any) []Row {
+	rows, _ := w.database.Pool.Query(w.t.Context(), sql, args...) // the rows carry the error
+	all, err := pgx.CollectRows(rows, pgx.RowToStructByPos[Row])
+	if err != nil {
+		w.t.Fatal(err)
+	}
+	return all
+}
+
+// readReleases adds those that are new.
+func (w *world) readReleases() {
+	for _, scope := range scopes {
+		w.releases[scope] = append(w.releases[scope], query[history.Release](w, releasesQuery, scope, len(w.releases[scope]))...)
+	}
+}
+
+// revisionOf is 0 for files that are no release.
+func (w *world) revisionOf(scope string, files history.Files) int64 {
+	for _, release := range slices.Backward(w.releases[scope]) {
+		if maps.Equal(release.Files, files) {
+			return release.Revision
+		}
+	}
+	return 0
+}
+
+// settle records the first moment at which clients, roll call and tree all agree with the database, or the end of their time.
+func (w *world) settle(faults string, healed time.Time, within time.Duration) {
+	var rollCallAt, treeAt time.Time
+	since := func(at *time.Time, right bool) time.Time {
+		if !right || at.IsZero() {
+			*at = time.Now()
+		}
+		return *at
+	}
+	for ; ; time.Sleep(100 * time.Millisecond) {
+		s := w.look()
+		s.Faults, s.Healed, s.Within = faults, healed, within
+		converged := !slices.ContainsFunc(s.Clients, func(c history.Standing) bool { return c.Holds != c.Wanted })
+		listed := !slices.ContainsFunc(s.Clients, func(c history.Standing) bool { return c.Listed != c.Holds })
+		mirrored := maps.Equal(s.Tree, s.WantedTree)
+		s.RollCallAt, s.TreeAt = since(&rollCallAt, listed), since(&treeAt, mirrored)
+		if converged && listed && mirrored || time.Since(s.Start()) > atTheBackstop+history.Aftermath {
+			w.record(func(h *history.History) { h.Settlings = append(h.Settlings, s) })
+			for _, violation := range s.Check() {
+				w.t.Log(violation) // at once, for whoever watches a long run
+			}
+			return
+		}
+	}
+}
+
+func (w *world) look() history.Settling {
+	ctx, cancel := context.WithTimeout(w.t.Context(), time.Second)
+	defer cancel()
+	s := history.Settling{Tree: map[string]string{}, WantedTree: map[string]string{}}
+	truths := query[truth](w, truthQuery)
+	w.readReleases()
+	for _, t := range truths {
+		changed := time.UnixMilli(t.Updated)
+		if changed.After(s.Changed) {
+			s.Changed = changed
+		}
+		scope := rig.Path(w.t, t.Scope).Scope()
+		s.WantedTree[wire.ScopeNode(prefix, scope)] = strconv.FormatInt(t.Generation, 10)
+		for name, revision := range t.FileRevisions {
+			s.WantedTree[wire.EntryNode(prefix, scope, wire.Ref{Kind: wire.File, Name: name})] = strconv.FormatInt(revision, 10)
+		}
+		listed := w.listed(ctx, t.Scope)
+		for name, scope := range w.clients {
+			if scope == t.Scope {
+				standing := history.Standing{Client: name, Wanted: t.Stable, Listed: listed[name], Changed: changed}
+				if t.Candidate != 0 && slices.Contains(t.Members, name) {
+					standing.Wanted = t.Candidate
+				}
+				standing.Holds, standing.Since = w.holding(name)
+				s.Clients = append(s.Clients, standing)
+			}
+		}
+	}
+	ctx, cancel = context.WithTimeout(w.t.Context(), time.Second)
+	defer cancel()
+	for path := range s.WantedTree {
+		if data, _, err := w.zookeeper.Get(ctx, path); err == nil {
+			s.Tree[path] = string(data)
+		}
+	}
+	return s
+}
+
+// holding is the revision that a client last told of. An agent's folder must hold the same.
+func (w *world) holding(client string) (revision int64, since time.Time) {
+	w.mu.Lock()
+	hold := w.held[client]
+	w.mu.Unlock()
+	for _, a := range w.agents {
+		if a.name == client {
+			if files, _ := a.read(); !maps.Equal(files, hold.Files) {
+				return 0, time.Now()
+			}
+		}
+	}
+	return w.revisionOf(hold.Scope, hold.Files), hold.At
+}
+
+// listed is the revision of each instance that some replica's roll call shows as applied.
+func (w *world) listed(ctx context.Context, scope string) map[string]int64 {
+	replica := w.replicas[rand.IntN(len(w.replicas))]
+	admin := &adminapi.Client{Servers: []string{replica.URL}, Token: w.site.AdminToken}
+	roll, _ := adminapi.ListInstances.Call(ctx, admin, adminapi.InstanceQuery{ScopePath: rig.Path(w.t, scope), State: string(wire.Applied)}) // a failure lists nobody
+	revisions := map[string]int64{}
+	for _, instance := range roll.Instances {
+		revisions[instance.ID] = instance.Revision
+	}
+	return revisions
+}

@@ -2,6 +2,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"os/signal"
@@ -17,10 +18,13 @@ func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// A second signal ends the program at once.
 	context.AfterFunc(ctx, stop)
-	os.Exit(cli.Execute(ctx, rootCommand(), os.Args[1:]))
+	var passedOn int
+	code := cli.Execute(ctx, rootCommand(&passedOn), os.Args[1:])
+	os.Exit(cmp.Or(code, passedOn))
 }
 
-func rootCommand() *cobra.Command {
+// rootCommand sets exitCode to that of a command that ran under a lock.
+func rootCommand(exitCode *int) *cobra.Command {
 	root := cli.Root()
 	group := &cobra.Group{ID: "server", Title: "Run a server:"}
 	root.AddGroup(group)
@@ -28,5 +32,9 @@ func rootCommand() *cobra.Command {
 		command.GroupID = group.ID
 		root.AddCommand(command)
 	}
+	lock := lockCommand(exitCode)
+	lock.GroupID = "coordinate"
+	root.AddGroup(&cobra.Group{ID: lock.GroupID, Title: "Coordinate through ZooKeeper:"})
+	root.AddCommand(lock)
 	return root
 }

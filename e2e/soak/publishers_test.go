@@ -15,7 +15,6 @@ import (
 	"github.com/rollcall-config/rollcall/e2e/internal/rig"
 	"github.com/rollcall-config/rollcall/e2e/soak/history"
 	"github.com/rollcall-config/rollcall/internal/adminapi"
-	"github.com/rollcall-config/rollcall/internal/testenv"
 	"github.com/rollcall-config/rollcall/internal/wire"
 )
 
@@ -26,6 +25,8 @@ const (
 	fileSize                           = 512
 	poison                             = "poison"
 	callTimeout                        = 3 * time.Second
+	// A replica that falls silent within a publish keeps the write lock until the database ends its session, after a minute.
+	writesBackWithin = 75 * time.Second
 )
 
 var fileNames = []string{firstFile, ballastFile, "last.txt"}
@@ -86,6 +87,9 @@ func (p publisher) publish(ctx context.Context, scope, label string, request adm
 		}
 		content := bytes.Repeat(line, size/len(line))
 		files[name], request.Changes = wire.Digest(content), append(request.Changes, adminapi.Change{Kind: wire.File, Name: name, Content: &content})
+	}
+	if label == poison {
+		p.poisoned.Store(files[firstFile], true)
 	}
 	return p.call(ctx, history.Call{Scope: scope, Files: files, Base: request.Base}, func(ctx context.Context, path adminapi.ScopePath) (int64, error) {
 		outcome, err := adminapi.Publish.Call(ctx, p.admin(), adminapi.ScopeBody[adminapi.PublishRequest]{ScopePath: path, Body: request})
@@ -164,12 +168,17 @@ func (w *world) probe() {
 	if w.published.Load() == 0 {
 		p.publish(ctx, raceScope, "first", adminapi.PublishRequest{Create: true, Base: new(int64(0))})
 	}
-	testenv.Eventually(w.t, "a publish to "+raceScope, func() bool { return p.race(ctx) })
-	testenv.Eventually(w.t, "a publish to "+stagedScope, func() bool {
-		outcome := p.publish(ctx, stagedScope, "probe", adminapi.PublishRequest{Create: true}).Outcome
-		if outcome == history.Refused {
-			p.abort(ctx)
+	deadline := time.Now().Add(writesBackWithin)
+	again := func() {
+		if p.pause(ctx, 100*time.Millisecond); time.Now().After(deadline) {
+			w.t.Fatalf("publishing still fails after %s", writesBackWithin)
 		}
-		return outcome == history.Done
-	})
+	}
+	for !p.race(ctx) {
+		again()
+	}
+	for p.publish(ctx, stagedScope, "probe", adminapi.PublishRequest{Create: true}).Outcome != history.Done {
+		p.abort(ctx)
+		again()
+	}
 }

@@ -132,10 +132,13 @@ func (w *world) play(e episode) {
 	time.Sleep(e.length)
 	stop()
 	order := shuffled(w.random, slices.Sorted(maps.Keys(heals)))
+	var gap time.Duration
 	for _, last := range []bool{false, true} {
 		for _, i := range order {
 			if e.faults[i].healsLast == last {
+				time.Sleep(gap)
 				heals[i]()
+				gap = w.between(0, 800*time.Millisecond)
 			}
 		}
 	}

@@ -25,8 +25,6 @@ const (
 	fileSize                           = 512
 	poison                             = "poison"
 	callTimeout                        = 3 * time.Second
-	// A replica that falls silent within a publish keeps the write lock until the database ends its session, after a minute.
-	writesBackWithin = 75 * time.Second
 )
 
 var fileNames = []string{firstFile, ballastFile, "last.txt"}
@@ -87,9 +85,6 @@ func (p publisher) publish(ctx context.Context, scope, label string, request adm
 		}
 		content := bytes.Repeat(line, size/len(line))
 		files[name], request.Changes = wire.Digest(content), append(request.Changes, adminapi.Change{Kind: wire.File, Name: name, Content: &content})
-	}
-	if label == poison {
-		p.poisoned.Store(files[firstFile], true)
 	}
 	return p.call(ctx, history.Call{Scope: scope, Files: files, Base: request.Base}, func(ctx context.Context, path adminapi.ScopePath) (int64, error) {
 		outcome, err := adminapi.Publish.Call(ctx, p.admin(), adminapi.ScopeBody[adminapi.PublishRequest]{ScopePath: path, Body: request})
@@ -168,10 +163,10 @@ func (w *world) probe() {
 	if w.published.Load() == 0 {
 		p.publish(ctx, raceScope, "first", adminapi.PublishRequest{Create: true, Base: new(int64(0))})
 	}
-	deadline := time.Now().Add(writesBackWithin)
+	deadline := time.Now().Add(atTheBackstop)
 	again := func() {
 		if p.pause(ctx, 100*time.Millisecond); time.Now().After(deadline) {
-			w.t.Fatalf("publishing still fails after %s", writesBackWithin)
+			w.t.Fatalf("publishing still fails after %s", atTheBackstop)
 		}
 	}
 	for !p.race(ctx) {

@@ -107,18 +107,11 @@ func (w *world) look() history.Settling {
 		listed := w.listed(ctx, t.Scope)
 		for name, scope := range w.clients {
 			if scope == t.Scope {
-				standing := history.Standing{Client: name, Wanted: t.Stable, Listed: listed[name].Revision, Changed: changed}
-				if standing.Holds, standing.Since = w.holding(name); t.Candidate != 0 && slices.Contains(t.Members, name) {
+				standing := history.Standing{Client: name, Wanted: t.Stable, Listed: listed[name], Changed: changed}
+				if t.Candidate != 0 && slices.Contains(t.Members, name) {
 					standing.Wanted = t.Candidate
 				}
-				// One that has rightly rejected a release keeps what it had, until the rollout turns back.
-				_, poisoned := w.poisoned.Load(w.releases[scope][standing.Wanted-1].Files[firstFile])
-				switch state := listed[name].State; {
-				case poisoned && state == wire.Rejected && standing.Holds != standing.Wanted:
-					standing.Wanted = standing.Holds
-				case state != wire.Applied:
-					standing.Listed = 0
-				}
+				standing.Holds, standing.Since = w.holding(name)
 				s.Clients = append(s.Clients, standing)
 			}
 		}
@@ -148,14 +141,14 @@ func (w *world) holding(client string) (revision int64, since time.Time) {
 	return w.revisionOf(hold.Scope, hold.Files), hold.At
 }
 
-// listed is any one replica's roll call, by id.
-func (w *world) listed(ctx context.Context, scope string) map[string]adminapi.Instance {
+// listed is the revision of each instance that some replica's roll call shows as applied.
+func (w *world) listed(ctx context.Context, scope string) map[string]int64 {
 	replica := w.replicas[rand.IntN(len(w.replicas))]
 	admin := &adminapi.Client{Servers: []string{replica.URL}, Token: w.site.AdminToken}
-	roll, _ := adminapi.ListInstances.Call(ctx, admin, adminapi.InstanceQuery{ScopePath: rig.Path(w.t, scope)}) // a failure lists nobody
-	instances := map[string]adminapi.Instance{}
+	roll, _ := adminapi.ListInstances.Call(ctx, admin, adminapi.InstanceQuery{ScopePath: rig.Path(w.t, scope), State: string(wire.Applied)}) // a failure lists nobody
+	revisions := map[string]int64{}
 	for _, instance := range roll.Instances {
-		instances[instance.ID] = instance
+		revisions[instance.ID] = instance.Revision
 	}
-	return instances
+	return revisions
 }

@@ -53,8 +53,6 @@ type world struct {
 	processes map[string][]*rig.Process
 	releases  map[string][]history.Release
 	published atomic.Int64
-	// poisoned has the digests of the first files that clients reject.
-	poisoned sync.Map
 	// stalled are the streams that nobody reads.
 	stalled []net.Conn
 

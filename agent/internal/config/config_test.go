@@ -121,6 +121,16 @@ func TestWrongUsage(t *testing.T) {
 		"exec --scope a/b --check true -- app":  "need --dir",
 
 		"--scope a/b --dir d --reload x --reload-pid-file p": "only one of",
+		"--scope a/b --dir d --register s=http://a":          "needs --health",
+		"--scope a/b --dir d --register http://a?weight=1":   "SERVICE=URL",
+		"--scope a/b --dir d --register s=a:80":              "SCHEME://HOST:PORT",
+		"--scope a/b --dir d --reload-lock l":                "needs one of --reload",
+		"--scope a/b --dir d --role-command x":               "needs --election",
+		"--scope a/b --dir d --election .e":                  "starts with '.'",
+		"--scope a/b --dir d --zookeeper a:1/chroot":         "chroot",
+		"--scope a/b --dir d --zookeeper-root dubbo":         "start with '/'",
+		"--scope a/b --dir d --zookeeper-timeout 10ms":       "a second",
+		"--scope a/b --dir d --zookeeper-ca-file /nowhere":   "ZooKeeper's CA file",
 	} {
 		if _, err := config.Parse(strings.Fields(args)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", args, err, want)

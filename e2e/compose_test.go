@@ -139,7 +139,7 @@ func TestComposeStartsAndRestartsWithLocalPrograms(t *testing.T) {
 	expect(20)
 	generated := secrets()
 	equal(t, "the number of secrets", len(generated), 5)
-	login := s.command("seed", "rollcall", "login")
+	login := s.command("seed", "rollcall", "login", "--print")
 	login.Stdin = strings.NewReader(generated["/secrets/server/admin-password"])
 	rig.Start(t, login).Wait().Want(0)
 	testenv.Eventually(t, "both instances to answer", func() bool {

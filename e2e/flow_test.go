@@ -155,7 +155,7 @@ func TestInstalledProgramsWorkOutsideTheCheckout(t *testing.T) {
 		equal(t, "the status of "+asset[1], rig.Get("http://"+address+asset[1], "").Status, http.StatusOK)
 	}
 	start("not the password", "rollcall", "login").Wait().Want(1, "password")
-	env = append(env, "ROLLCALL_TOKEN="+strings.TrimSpace(start(password+"\n", "rollcall", "login").Wait().Want(0).Stdout))
+	env = append(env, "ROLLCALL_TOKEN="+strings.TrimSpace(start(password+"\n", "rollcall", "login", "--print").Wait().Want(0).Stdout))
 	start("key=${rollcall:key}", "rollcall", "publish", "shop/prod", "-", "--name", "a.properties", "--secret", "key=opensesame", "--create").Wait().Want(0)
 	env[1] = "ROLLCALL_TOKEN=" + strings.TrimSpace(start("", "rollcall", "token", "create", "a", "--role", "client", "--scope", "shop/*/prod").Wait().Want(0).Stdout)
 	server.Stop()

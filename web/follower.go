@@ -19,23 +19,23 @@ const followEvery = 250 * time.Millisecond
 
 // follower keeps what a replica holds in memory, and the znode tree, in step with the database.
 type follower struct {
-	store  *store.Store
-	tokens *access.Tokens
-	hub    *delivery.Hub
-	mirror *mirror.Mirror // nil without ZooKeeper
-	seen   store.Counters
+	store     *store.Store
+	directory *access.Directory
+	hub       *delivery.Hub
+	mirror    *mirror.Mirror // nil without ZooKeeper
+	seen      store.Counters
 	// up says whether the last look at the database worked.
 	up atomic.Bool
 }
 
-func newFollower(ctx context.Context, st *store.Store, tokens *access.Tokens, hub *delivery.Hub) (*follower, error) {
+func newFollower(ctx context.Context, st *store.Store, directory *access.Directory, hub *delivery.Hub) (*follower, error) {
 	counters, err := st.With(ctx).Counters()
 	if err != nil {
 		return nil, err
 	}
-	f := &follower{store: st, tokens: tokens, hub: hub, seen: counters}
+	f := &follower{store: st, directory: directory, hub: hub, seen: counters}
 	f.up.Store(true)
-	return f, tokens.Follow(ctx, counters)
+	return f, directory.Follow(ctx, counters)
 }
 
 // announce passes on that scopes have changed, here or on another replica.
@@ -52,6 +52,9 @@ func (f *follower) run(ctx context.Context, logger *slog.Logger) {
 	if jobs.Go(func() { f.hub.Run(ctx) }); f.mirror != nil {
 		jobs.Go(func() { f.mirror.Run(ctx, hint) })
 	}
+	jobs.Go(func() {
+		loop.Loop{Name: "noting the use of tokens", Every: 10 * time.Second, Timeout: time.Minute, Logger: logger}.Run(ctx, f.directory.NoteUses)
+	})
 	loop.Loop{Name: "reaching the database", Every: followEvery, Wake: hint, Timeout: 5 * time.Second, Logger: logger}.Run(ctx, func(ctx context.Context) error {
 		err := f.follow(ctx)
 		f.up.Store(err == nil)
@@ -65,7 +68,7 @@ func (f *follower) follow(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := f.tokens.Follow(ctx, counters); err != nil {
+	if err := f.directory.Follow(ctx, counters); err != nil {
 		return err
 	}
 	switch {

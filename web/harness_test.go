@@ -228,7 +228,7 @@ func (r *replica) history(name string) []adminapi.Release {
 
 func (r *replica) newToken(name, role string, scopes ...string) *replica {
 	r.t.Helper()
-	return r.as(call(r, adminapi.CreateToken, with(adminapi.TokenRequest{Name: name, Role: role, Scopes: scopes})).Secret)
+	return r.as(call(r, adminapi.CreateToken, with(adminapi.TokenRequest{TokenTerms: adminapi.TokenTerms{Name: name, Role: role, Scopes: scopes}})).Secret)
 }
 
 type response struct {

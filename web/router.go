@@ -2,7 +2,6 @@ package web
 
 import (
 	"fmt"
-	"log/slog"
 	"net/http"
 	"net/url"
 	"runtime/debug"
@@ -14,20 +13,26 @@ import (
 
 	"github.com/rollcall-config/rollcall/internal/adminapi"
 	"github.com/rollcall-config/rollcall/web/internal/console"
+	"github.com/rollcall-config/rollcall/web/internal/monitor"
 	"github.com/rollcall-config/rollcall/web/internal/refusal"
 )
 
 var quietGin = sync.OnceFunc(func() { gin.SetMode(gin.ReleaseMode) })
 
 // newRouter holds what all routes share, and gives the console the paths that none has.
-func newRouter(logger *slog.Logger) (*gin.Engine, error) {
-	pages, err := console.Handler()
+func newRouter(s Settings, requests *monitor.Requests) (*gin.Engine, error) {
+	logger := s.Logger
+	pages, err := console.Handler(s.public().Path)
 	if err != nil {
 		return nil, err
 	}
 	quietGin()
 	router := gin.New()
-	router.RedirectTrailingSlash, router.ForwardedByClientIP = false, false
+	router.RedirectTrailingSlash, router.ForwardedByClientIP, router.RemoteIPHeaders = false, len(s.TrustedProxies) > 0, []string{"X-Forwarded-For"}
+	if err := router.SetTrustedProxies(s.TrustedProxies); err != nil {
+		return nil, err
+	}
+	router.Use(requests.Observe)
 	// gin's own account of a panic would dump the request's cookies.
 	router.Use(gin.CustomRecoveryWithWriter(nil, func(c *gin.Context, cause any) {
 		refusal.Abort(c, fmt.Errorf("panic: %v\n%s", cause, debug.Stack()), logger)
@@ -50,6 +55,24 @@ func newRouter(logger *slog.Logger) (*gin.Engine, error) {
 		pages.ServeHTTP(c.Writer, c.Request)
 	})
 	return router, nil
+}
+
+// underPrefix serves a request alike whether or not a proxy has taken the prefix off its path.
+func underPrefix(prefix string, next http.Handler) http.Handler {
+	if prefix == "" {
+		return next
+	}
+	stripped := http.StripPrefix(prefix, next)
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch {
+		case r.URL.Path == prefix:
+			http.Redirect(w, r, prefix+"/", http.StatusFound)
+		case strings.HasPrefix(r.URL.Path, prefix+"/"):
+			stripped.ServeHTTP(w, r)
+		default:
+			next.ServeHTTP(w, r)
+		}
+	})
 }
 
 func isText(text string) bool { return utf8.ValidString(text) && !strings.Contains(text, "\x00") }

@@ -78,7 +78,7 @@ func TestNoAnswerLogOrDumpHoldsASecret(t *testing.T) {
 		lacks(t, asJSON(answers), hidden...)
 
 		equal(t, "revealed", *call(r, adminapi.RevealEntry, adminapi.EntryQuery{ScopePath: at(shop), Name: "db.properties"}).Text, "pw=second-value")
-		contains(t, asJSON(call(r, adminapi.ListReveals, adminapi.Page{})), `"actor":"admin","address":"127.0.0.1"`, "file:db.properties")
+		contains(t, asJSON(call(r, adminapi.ListAudit, adminapi.AuditQuery{AuditFilter: adminapi.AuditFilter{Action: "secret"}})), `"actor":"admin"`, `"address":"127.0.0.1"`, "file:db.properties")
 
 		dump := r.dump()
 		contains(t, dump, wire.Digest([]byte("stays-plain")))

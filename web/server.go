@@ -3,23 +3,31 @@ package web
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
 	"net"
 	"net/http"
+	"os"
+	"strconv"
 	"sync"
 	"time"
 
+	"github.com/gin-gonic/gin"
+
+	"github.com/rollcall-config/rollcall/internal/recipe"
 	"github.com/rollcall-config/rollcall/internal/version"
 	"github.com/rollcall-config/rollcall/internal/wire"
 	"github.com/rollcall-config/rollcall/internal/zkconn"
 	"github.com/rollcall-config/rollcall/web/internal/access"
 	"github.com/rollcall-config/rollcall/web/internal/api"
+	"github.com/rollcall-config/rollcall/web/internal/cluster"
 	"github.com/rollcall-config/rollcall/web/internal/delivery"
 	"github.com/rollcall-config/rollcall/web/internal/fleet"
 	"github.com/rollcall-config/rollcall/web/internal/mirror"
 	"github.com/rollcall-config/rollcall/web/internal/monitor"
+	"github.com/rollcall-config/rollcall/web/internal/notify"
 	"github.com/rollcall-config/rollcall/web/internal/publish"
 	"github.com/rollcall-config/rollcall/web/internal/store"
 )
@@ -31,7 +39,8 @@ const drainTimeout = 20 * time.Second
 type Server struct {
 	settings Settings
 	listener net.Listener
-	handler  http.Handler
+	router   *gin.Engine
+	tls      *tls.Config
 	closing  chan struct{}
 
 	store     *store.Store
@@ -39,12 +48,17 @@ type Server struct {
 	fleet     *fleet.Fleet
 	follower  *follower
 	publisher *publish.Publisher
+	notifier  *notify.Notifier
+	replica   *cluster.Replica
 }
 
 // New takes the port, opens the store and brings its schema up to date. ctx bounds only that.
 func New(ctx context.Context, settings Settings) (_ *Server, err error) {
 	s := &Server{settings: settings.withDefaults(), closing: make(chan struct{})}
 	if err := s.settings.check(); err != nil {
+		return nil, err
+	}
+	if s.tls, err = s.settings.serverTLS(); err != nil {
 		return nil, err
 	}
 	// First, so that a start that cannot serve does not use up the one showing of the password.
@@ -66,37 +80,54 @@ func (s *Server) assemble(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	tokens, sessions, hub := access.NewTokens(s.store, settings.AdminToken), access.NewSessions(s.store), delivery.NewHub(s.store, logger)
-	if s.follower, err = newFollower(ctx, s.store, tokens, hub); err != nil {
+	directory, hub := access.NewDirectory(s.store, settings.AdminToken), delivery.NewHub(s.store, logger)
+	if s.follower, err = newFollower(ctx, s.store, directory, hub); err != nil {
 		return err
 	}
 	info := wire.Info{HeartbeatMillis: settings.Heartbeat.Milliseconds()}
-	health := &monitor.Monitor{Store: s.store, Tokens: tokens, Fleet: s.fleet, DatabaseUp: s.follower.up.Load, Closing: s.closing, Logger: logger}
+	s.replica = &cluster.Replica{Name: s.name(), Store: s.store, Logger: logger}
 	if settings.ZooKeeper != "" {
-		// Settings.check has parsed both lists.
-		servers, _ := zkconn.ParseServers(settings.ZooKeeper)
-		advertised, _ := zkconn.ParseServers(settings.ZooKeeperAdvertise)
-		info.ZooKeeper = &wire.ZooKeeper{Servers: advertised, Prefix: settings.ZooKeeperPrefix}
-		s.zookeeper = zkconn.Open(zkconn.Options{Servers: servers, Logger: logger})
-		s.follower.mirror = mirror.New(s.store, s.zookeeper, settings.ZooKeeperPrefix, logger)
-		health.ZooKeeperUp = func() bool { live, _ := s.zookeeper.Session(); return live }
+		if info.ZooKeeper, err = s.joinZooKeeper(); err != nil {
+			return err
+		}
 	}
-	s.publisher = publish.New(s.store, s.fleet, s.follower.announce, logger)
+	public := settings.public()
+	mailer, _ := settings.mailer() // Settings.check has made one
+	s.publisher = publish.New(s.store, s.fleet, directory, s.follower.announce, logger)
+	s.notifier = notify.New(s.store, s.fleet, notify.Settings{ConsoleURL: public.String(), Mail: mailer}, logger)
 
-	router, err := newRouter(logger)
+	requests := monitor.NewRequests(logger)
+	router, err := newRouter(settings, requests)
 	if err != nil {
 		return err
 	}
-	health.Register(router)
-	(&delivery.Routes{Hub: hub, Tokens: tokens, Fleet: s.fleet, Info: info, Closing: s.closing, Logger: logger}).Register(router)
-	(&api.API{Store: s.store, Tokens: tokens, Sessions: sessions, Publisher: s.publisher, Fleet: s.fleet, ZooKeeper: s.zookeeper != nil, Logger: logger}).Register(router)
-	s.handler = router
+	(&monitor.Monitor{
+		Store: s.store, Directory: directory, Fleet: s.fleet, Replica: s.replica, Requests: requests, DatabaseUp: s.follower.up.Load, Closing: s.closing, Logger: logger,
+	}).Register(router)
+	(&delivery.Routes{Hub: hub, Directory: directory, Fleet: s.fleet, Info: info, Closing: s.closing, Logger: logger}).Register(router)
+	(&api.API{
+		Store: s.store, Directory: directory, Publisher: s.publisher, Fleet: s.fleet, Notifier: s.notifier, Replica: s.replica, SSO: settings.provider(), Public: public, Logger: logger,
+	}).Register(router)
+	s.router = router
 
-	password, err := sessions.EnsureAdmin(ctx, settings.AdminPassword)
+	password, err := directory.EnsureAdmin(ctx, settings.AdminPassword)
 	if err == nil && password != "" {
 		fmt.Fprintf(settings.Notices, "\nLog in at %s as %s. The password is shown only this once.\nPassword: %s\n\n", s.URL(), access.AdminUser, password)
 	}
 	return err
+}
+
+// joinZooKeeper starts connecting, and returns what instances are told.
+func (s *Server) joinZooKeeper() (*wire.ZooKeeper, error) {
+	options, err := s.settings.zooKeeperOptions()
+	if err != nil {
+		return nil, err
+	}
+	s.zookeeper = zkconn.Open(options)
+	s.follower.mirror = mirror.New(s.store, s.zookeeper, mirror.Settings{Prefix: s.settings.ZooKeeperPrefix, Guarded: options.Auth != ""}, s.settings.Logger)
+	s.replica.ZooKeeper = &cluster.ZooKeeper{Servers: options.Servers, Mirror: s.follower.mirror, Tree: recipe.Tree{Conn: s.zookeeper, Root: s.settings.ZooKeeperRoot}}
+	advertised, err := zkconn.ParseServers(s.settings.ZooKeeperAdvertise)
+	return &wire.ZooKeeper{Servers: advertised, Prefix: s.settings.ZooKeeperPrefix}, err
 }
 
 // URL is where the server listens, as seen from its own host.
@@ -105,28 +136,48 @@ func (s *Server) URL() string {
 	if address.IP.IsUnspecified() {
 		address.IP = net.IPv4(127, 0, 0, 1)
 	}
-	return "http://" + address.String()
+	return s.settings.scheme() + "://" + address.String()
+}
+
+// name is its URL as seen from other hosts, which tells it from the other replicas.
+func (s *Server) name() string {
+	address := s.listener.Addr().(*net.TCPAddr)
+	host, err := os.Hostname()
+	if !address.IP.IsUnspecified() || err != nil {
+		host = address.IP.String()
+	}
+	return s.settings.scheme() + "://" + net.JoinHostPort(host, strconv.Itoa(address.Port))
 }
 
 // Run serves until ctx ends. It then ends the streams, lets other requests finish, and stores the reports that wait.
 // It may be called once.
 func (s *Server) Run(ctx context.Context) error {
 	logger := s.settings.Logger
+	ctx, stop := context.WithCancel(ctx)
 	// The jobs outlast ctx, since requests that are still under way rely on them.
 	background, stopJobs := context.WithCancel(context.WithoutCancel(ctx))
 	var jobs sync.WaitGroup
 	defer jobs.Wait()
 	defer stopJobs()
+	defer stop()
 	jobs.Go(func() { s.follower.run(background, logger) })
 	jobs.Go(func() { s.fleet.Run(background) })
 	jobs.Go(func() { s.publisher.Run(background) })
+	jobs.Go(func() { s.notifier.Run(background) })
+	jobs.Go(func() { s.replica.Run(ctx) })
 
 	server := &http.Server{
-		Handler: s.handler, ErrorLog: slog.NewLogLogger(logger.Handler(), slog.LevelWarn), MaxHeaderBytes: 64 << 10,
+		Handler: underPrefix(s.settings.public().Path, s.router), TLSConfig: s.tls, ErrorLog: slog.NewLogLogger(logger.Handler(), slog.LevelWarn), MaxHeaderBytes: 64 << 10,
 		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: 5 * time.Minute, IdleTimeout: max(2*time.Minute, 3*s.settings.Heartbeat),
 	}
 	stopped := make(chan error, 1)
-	go func() { stopped <- server.Serve(s.listener) }()
+	go func() {
+		if s.tls != nil {
+			stopped <- server.ServeTLS(s.listener, "", "")
+		} else {
+			stopped <- server.Serve(s.listener)
+		}
+	}()
 	logger.Info("listening", "url", s.URL(), "version", version.String())
 	var err error
 	select {

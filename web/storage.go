@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 	"github.com/google/renameio/v2"
 
 	"github.com/rollcall-config/rollcall/internal/settings"
+	"github.com/rollcall-config/rollcall/web/internal/access"
 	"github.com/rollcall-config/rollcall/web/internal/store"
 	"github.com/rollcall-config/rollcall/web/internal/vault"
 )
@@ -26,13 +28,20 @@ const (
 // keepsKey says whether the master key is the one in the data folder.
 func (s Settings) keepsKey() bool { return s.Database == "" && s.MasterKey == "" }
 
-// openStore opens the configured store with its master key.
-func openStore(ctx context.Context, s Settings) (st *store.Store, err error) {
+// openLocked opens the configured store without its key, and migrates it up to a version.
+func openLocked(ctx context.Context, s Settings, schema int64) (*store.Store, error) {
 	if s.Database != "" {
-		st, err = store.OpenPostgres(ctx, s.Database, s.DatabasePassword)
-	} else if err = os.MkdirAll(s.DataDir, 0o700); err == nil {
-		st, err = store.OpenSQLite(ctx, filepath.Join(s.DataDir, databaseFile))
+		return store.OpenPostgres(ctx, s.Database, s.DatabasePassword, schema)
 	}
+	if err := os.MkdirAll(s.DataDir, 0o700); err != nil {
+		return nil, err
+	}
+	return store.OpenSQLite(ctx, filepath.Join(s.DataDir, databaseFile), schema)
+}
+
+// openStore opens the configured store with its master key, and brings its schema up to date.
+func openStore(ctx context.Context, s Settings) (*store.Store, error) {
+	st, err := openLocked(ctx, s, store.LatestSchema())
 	if err != nil {
 		return nil, err
 	}
@@ -125,7 +134,10 @@ func rotateKey(ctx context.Context, s Settings, nextText string) error {
 	if err != nil {
 		return err
 	}
-	st, err := openExisting(ctx, s)
+	if err := s.checkStoreExists(); err != nil {
+		return err
+	}
+	st, err := openStore(ctx, s)
 	if err != nil {
 		return err
 	}
@@ -133,24 +145,49 @@ func rotateKey(ctx context.Context, s Settings, nextText string) error {
 	if !st.HasKey() {
 		return errors.New("this database has no master key yet: start the server with one")
 	}
+	rewrap := func(tx *store.Tx) error {
+		return cmp.Or(tx.Rewrap(next), access.Host.Record(tx.Queries, "store.rotate", "", "the master key"))
+	}
 	if !s.keepsKey() {
-		return st.Rewrap(ctx, next)
+		return st.Write(ctx, rewrap)
 	}
 	return withKeyLock(s.DataDir, func() error {
 		if err := writeKey(filepath.Join(s.DataDir, nextKeyFile), nextText); err != nil {
 			return err
 		}
-		if err := st.Rewrap(ctx, next); err != nil {
+		if err := st.Write(ctx, rewrap); err != nil {
 			return err
 		}
 		return adoptNextKey(s.DataDir)
 	})
 }
 
-// openExisting is openStore for a command that must not make an embedded store where a folder was mistyped.
-func openExisting(ctx context.Context, s Settings) (*store.Store, error) {
+// checkStoreExists keeps a command from making an embedded store where a folder was mistyped.
+func (s Settings) checkStoreExists() error {
 	if _, err := os.Stat(filepath.Join(s.DataDir, databaseFile)); s.Database == "" && err != nil {
-		return nil, fmt.Errorf("no store was found; give the server's --data or --database: %w", err)
+		return fmt.Errorf("no store was found; give the server's --data or --database: %w", err)
 	}
-	return openStore(ctx, s)
+	return nil
+}
+
+// errNoKey says that neither the settings nor the data folder have a master key.
+var errNoKey = errors.New("no master key is given")
+
+// checkKey tries the master key on data keys, and changes nothing.
+func (s Settings) checkKey(wrapped [][]byte) error {
+	text, err := s.MasterKey, error(nil)
+	if s.keepsKey() {
+		text, err = settings.SecretFile(filepath.Join(s.DataDir, keyFile))
+	}
+	if errors.Is(err, fs.ErrNotExist) || err == nil && text == "" {
+		return errNoKey
+	}
+	if err != nil {
+		return err
+	}
+	key, err := vault.ParseMasterKey(text)
+	for i := 0; err == nil && i < len(wrapped); i++ {
+		_, err = key.Unwrap(wrapped[i])
+	}
+	return err
 }

@@ -90,7 +90,7 @@ func publishSample(ctx context.Context, admin *adminapi.Client) (string, error) 
 		return "", err
 	}
 	token, err := adminapi.CreateToken.Call(ctx, admin, adminapi.WithBody[adminapi.TokenRequest]{
-		Body: adminapi.TokenRequest{Name: "shop-prod", Role: "client", Scopes: []string{demoScope.String()}},
+		Body: adminapi.TokenRequest{TokenTerms: adminapi.TokenTerms{Name: "shop-prod", Role: "client", Scopes: []string{demoScope.String()}}},
 	})
 	return token.Secret, err
 }

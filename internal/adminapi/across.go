@@ -164,6 +164,7 @@ type ScopeEdit struct {
 
 // ApplyRequest describes the wanted state of several scopes.
 type ApplyRequest struct {
+	Passage
 	Scopes  []ScopeEdit `json:"scopes,omitempty"`
 	Archive []byte      `json:"archive,omitempty" doc:"A zip of app/version/env folders, instead of scopes."`
 	Prune   bool        `json:"prune,omitempty" doc:"Delete the own entries of these scopes that are not named. Other scopes are never touched."`

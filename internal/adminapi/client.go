@@ -12,6 +12,7 @@ import (
 	"net/url"
 	"reflect"
 	"strings"
+	"time"
 )
 
 // Client calls the admin API.
@@ -27,18 +28,31 @@ type Client struct {
 // only where that is safe: for a read, or where a write was never sent.
 func (o Operation[In, Out]) Call(ctx context.Context, c *Client, in In) (Out, error) {
 	var out Out
-	target, body, err := o.encode(reflect.ValueOf(in))
+	body, err := o.Download(ctx, c, in)
 	if err != nil {
 		return out, err
 	}
+	defer body.Close()
+	if json.NewDecoder(body).Decode(&out) != nil {
+		return out, errors.New("the server answered 200 OK, but not as a Rollcall server does")
+	}
+	return out, nil
+}
+
+// Download is Call that leaves the answer for the caller to read and close.
+func (o Operation[In, Out]) Download(ctx context.Context, c *Client, in In) (answer io.ReadCloser, err error) {
+	target, body, err := o.encode(reflect.ValueOf(in))
+	if err != nil {
+		return nil, err
+	}
 	err = errors.New("no server is set")
 	for _, server := range c.Servers {
-		err = c.send(ctx, o.Method, strings.TrimRight(server, "/")+target, body, &out)
+		answer, err = c.send(ctx, o.Method, strings.TrimRight(server, "/")+target, body)
 		if !worthAnotherServer(o.Method, err) {
 			break
 		}
 	}
-	return out, err
+	return answer, err
 }
 
 func worthAnotherServer(method string, err error) bool {
@@ -57,7 +71,9 @@ func (r Route) encode(in reflect.Value) (target string, body []byte, err error) 
 		if name := field.Tag.Get("path"); name != "" {
 			target = strings.Replace(target, "{"+name+"}", url.PathEscape(fmt.Sprint(value)), 1)
 		} else if name := field.Tag.Get("query"); name != "" && !value.IsZero() {
-			query.Set(name, fmt.Sprint(value))
+			if query.Set(name, fmt.Sprint(value)); field.Type == reflect.TypeFor[time.Time]() {
+				query.Set(name, value.Interface().(time.Time).Format(time.RFC3339Nano))
+			}
 		} else if field.Name == "Body" {
 			body, err = json.Marshal(value.Interface())
 		}
@@ -68,10 +84,10 @@ func (r Route) encode(in reflect.Value) (target string, body []byte, err error) 
 	return target, body, err
 }
 
-func (c *Client) send(ctx context.Context, method, address string, body []byte, out any) error {
+func (c *Client) send(ctx context.Context, method, address string, body []byte) (io.ReadCloser, error) {
 	request, err := http.NewRequestWithContext(ctx, method, address, bytes.NewReader(body))
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if c.Token != "" {
 		request.Header.Set("Authorization", "Bearer "+c.Token)
@@ -83,15 +99,15 @@ func (c *Client) send(ctx context.Context, method, address string, body []byte, 
 	}
 	response, err := client.Do(request)
 	if err != nil {
-		return err
+		return nil, err
+	}
+	if response.StatusCode == http.StatusOK {
+		return response.Body, nil
 	}
 	defer response.Body.Close()
-	if response.StatusCode == http.StatusOK && json.NewDecoder(response.Body).Decode(out) == nil {
-		return nil
-	}
 	var problem Problem
 	if json.NewDecoder(io.LimitReader(response.Body, 256<<20)).Decode(&problem) == nil && problem.Code != "" {
-		return &problem
+		return nil, &problem
 	}
-	return fmt.Errorf("%s answered %s, but not as a Rollcall server does", request.URL.Host, response.Status)
+	return nil, fmt.Errorf("%s answered %s, but not as a Rollcall server does", request.URL.Host, response.Status)
 }

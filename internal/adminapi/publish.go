@@ -20,8 +20,16 @@ type Change struct {
 	Secret  *bool     `json:"secret,omitempty" doc:"Remembered. true encrypts the entry's history too; false needs new content."`
 }
 
+// Passage says how a publish meets review. With none of it, one that changes a protected scope becomes a change request.
+type Passage struct {
+	Review    bool   `json:"review,omitempty" doc:"Make it a change request even where nothing is protected, as an editor must."`
+	Amend     int64  `json:"amend,omitempty" minimum:"0" doc:"Replace the content of this change request of the caller's, which voids its approvals."`
+	Emergency string `json:"emergency,omitempty" maxLength:"2000" doc:"An owner's reason to go without review. The release is marked with it."`
+}
+
 // Delivery holds what every kind of publish can say of how its release goes out.
 type Delivery struct {
+	Passage
 	Message string `json:"message,omitempty" maxLength:"2000"`
 	DryRun  bool   `json:"dryRun,omitempty" doc:"Check everything and show the diffs, but store nothing."`
 	Plan    *Plan  `json:"plan,omitempty" doc:"Without one, the env's default plan holds."`
@@ -52,6 +60,7 @@ type PublishRequest struct {
 
 // RollbackRequest chooses the revision to return to.
 type RollbackRequest struct {
+	Passage
 	Revision    int64  `json:"revision" minimum:"1"`
 	WithSecrets bool   `json:"withSecrets,omitempty" doc:"Restore that revision's secrets too."`
 	Base        *int64 `json:"base,omitempty"`
@@ -63,8 +72,9 @@ type RollbackRequest struct {
 type ScopeOutcome struct {
 	Scope     string      `json:"scope"`
 	Revision  int64       `json:"revision" doc:"The new revision, or the stable one if nothing changed."`
-	Changed   bool        `json:"changed" doc:"A release is made."`
+	Changed   bool        `json:"changed" doc:"A release is made, or would be by the dry run, schedule or change request."`
 	Created   bool        `json:"created,omitempty" doc:"The scope is new."`
+	Protected bool        `json:"protected,omitempty"`
 	Inherited bool        `json:"inherited,omitempty" doc:"Only an ancestor's change reaches it."`
 	Extends   *[]string   `json:"extends,omitempty" doc:"The new list of parents, if it changes."`
 	Plan      *Plan       `json:"plan,omitempty" doc:"The plan of the rollout that starts."`
@@ -75,6 +85,9 @@ type ScopeOutcome struct {
 // Outcome is the answer to every kind of publish.
 type Outcome struct {
 	Scopes      []ScopeOutcome `json:"scopes" doc:"Parents come before their descendants, so a single scope's publish is the first."`
+	Hidden      int            `json:"hidden,omitempty" doc:"How many more descendants change, which the caller may not read."`
+	NeedsReview bool           `json:"needsReview,omitempty" doc:"Nothing is published: it has become a change request, or but for the dry run would have."`
+	Review      int64          `json:"review,omitempty" doc:"The id of that change request."`
 	Warnings    []Finding      `json:"warnings"`
 	KeptSecrets []string       `json:"keptSecrets,omitempty" doc:"Secrets that a rollback left current."`
 	Skipped     []KeyRef       `json:"skipped,omitempty" doc:"What a promotion left, as specific to the target or as a secret that was not chosen."`

@@ -10,7 +10,7 @@ import (
 type InstanceQuery struct {
 	ScopePath
 	Page
-	State string `query:"state" enum:"live,applied,pending,rejected,gone,lagging,drifted"`
+	State string `query:"state" enum:"live,applied,pending,rejected,gone,lagging,drifted,unhealthy"`
 	Text  string `query:"q" doc:"Part of an id, host, address or KEY=VALUE label."`
 }
 
@@ -79,6 +79,7 @@ type Progress struct {
 	Applied       int         `json:"applied"`
 	Rejected      int         `json:"rejected"`
 	ElapsedMillis int64       `json:"elapsedMillis" doc:"From the publish until the last instance that was there at the time applied it."`
+	AppliedMillis []int64     `json:"appliedMillis" doc:"When each of those applied it, in order. Of more than 100, the percentiles."`
 	Rejections    []Rejection `json:"rejections" doc:"The 20 most common reasons."`
 	Stragglers    []string    `json:"stragglers" doc:"The first 20 that were offered it and have not answered."`
 }
@@ -95,5 +96,6 @@ type Overview struct {
 	Flagged   []ScopeFlags `json:"flagged" doc:"Scopes with instances that reject, lag, have drifted or are unhealthy."`
 	Rollouts  []Rollout    `json:"rollouts" doc:"Those under way."`
 	Schedules []Schedule   `json:"schedules" doc:"Those that wait or have failed."`
+	Reviews   []Review     `json:"reviews" doc:"The newest 50 change requests that are open or approved."`
 	Recent    []Release    `json:"recent" doc:"The last 20 releases."`
 }

@@ -31,6 +31,7 @@ type Scope struct {
 	Revision  int64     `json:"revision" doc:"The stable revision; 0 before the first release."`
 	Candidate int64     `json:"candidate,omitempty" doc:"The revision whose rollout is under way."`
 	Archived  bool      `json:"archived"`
+	Protected bool      `json:"protected" doc:"A publish becomes a change request."`
 	UpdatedAt time.Time `json:"updatedAt"`
 }
 
@@ -55,9 +56,18 @@ type Parent struct {
 // ScopeDetail is a scope with its relations.
 type ScopeDetail struct {
 	Scope
-	Parents     []Parent `json:"parents" doc:"Later parents are laid over earlier ones."`
-	Children    []string `json:"children"`
-	DefaultPlan *Plan    `json:"defaultPlan,omitempty"`
+	Parents        []Parent `json:"parents" doc:"Later parents are laid over earlier ones."`
+	Children       []string `json:"children"`
+	DefaultPlan    *Plan    `json:"defaultPlan,omitempty"`
+	HiddenChildren int      `json:"hiddenChildren,omitempty" doc:"How many more extend it, which the caller may not read."`
+	Role           string   `json:"role" enum:"viewer,editor,publisher,owner,admin" doc:"The caller's."`
+	MayReveal      bool     `json:"mayReveal"`
+}
+
+// NewScope is a scope that was just created.
+type NewScope struct {
+	ScopeDetail
+	Review int64 `json:"review,omitempty" doc:"The change request that holds the copy, which the scope lacks until then."`
 }
 
 // HistoryQuery selects a page of releases.
@@ -76,6 +86,8 @@ type Release struct {
 	CreatedAt  time.Time `json:"createdAt"`
 	RollbackOf int64     `json:"rollbackOf,omitempty" doc:"The revision whose entries it restored."`
 	Cause      string    `json:"cause,omitempty" doc:"The ancestor whose publish made it, as 'SCOPE rN'."`
+	Review     int64     `json:"review,omitempty" doc:"The change request that it came from."`
+	Emergency  string    `json:"emergency,omitempty" doc:"Why an owner published it without review."`
 	Changed    []string  `json:"changed" doc:"The first 20 entries that differ from the stable release before it, as file:NAME or item:NAME."`
 	ChangedAll int       `json:"changedCount"`
 	Rollout    *Rollout  `json:"rollout,omitempty"`
@@ -86,4 +98,39 @@ type History struct {
 	Stable   int64     `json:"stable"`
 	Releases []Release `json:"releases"`
 	More     bool      `json:"more"`
+}
+
+// RecentQuery selects releases of all the scopes that the caller may read.
+type RecentQuery struct {
+	Since time.Time `query:"since"`
+	Scope string    `query:"scope" doc:"A pattern such as shop/*/prod."`
+	Limit int       `query:"limit" minimum:"1" maximum:"1000" default:"100"`
+}
+
+// RecentReleases holds releases, newest first.
+type RecentReleases struct {
+	Releases []Release `json:"releases"`
+	More     bool      `json:"more"`
+}
+
+// KeyHistoryQuery names an entry as instances get it, or one key of it.
+type KeyHistoryQuery struct {
+	HistoryQuery
+	Kind string `query:"kind" enum:"file,item" default:"file"`
+	Name string `query:"name" required:"true"`
+	Key  string `query:"key"`
+}
+
+// KeyChange is a release that changed the entry or the key.
+type KeyChange struct {
+	Release Release `json:"release"`
+	Change  string  `json:"change" enum:"added,changed,deleted"`
+	Old     *string `json:"old,omitempty" doc:"The value of a key or an item, like new, unless it is secret."`
+	New     *string `json:"new,omitempty"`
+}
+
+// KeyHistory holds changes, newest first. One call looks at no more than 200 changes of the entry.
+type KeyHistory struct {
+	Changes []KeyChange `json:"changes"`
+	Before  int64       `json:"before,omitempty" doc:"Set if there may be more: call again with it."`
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -106,6 +107,28 @@ func (f *timeFlag) Set(text string) error {
 		}
 	}
 	return errors.New("use 2030-01-31T22:00:00Z, '2030-01-31 22:00' in local time, or a length of time from now such as 90m")
+}
+
+// pastFlag is a timeFlag whose lengths of time count back from now.
+type pastFlag struct{ timeFlag }
+
+func (f *pastFlag) Set(text string) error {
+	var span spanFlag
+	if span.Set(text) != nil {
+		return f.timeFlag.Set(text)
+	}
+	f.value = new(time.Now().Add(-time.Duration(span)))
+	return nil
+}
+
+func (f *pastFlag) orZero() time.Time { return *cmp.Or(f.value, &time.Time{}) }
+
+func parseID(text string) (adminapi.IDPath, error) {
+	id, err := strconv.ParseUint(strings.TrimPrefix(text, "#"), 10, 63)
+	if err != nil {
+		return adminapi.IDPath{}, usagef("%.80q is not an id, such as 12", text)
+	}
+	return adminapi.IDPath{ID: int64(id)}, nil
 }
 
 // viewFlags choose the set of entries to read.

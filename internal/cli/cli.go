@@ -25,10 +25,11 @@ func Root() *cobra.Command {
 		Long: `Rollcall is a configuration center that tells you who applied each change.
 
 The admin commands read ROLLCALL_SERVER (one URL, or several with commas) and
-ROLLCALL_TOKEN or ROLLCALL_TOKEN_FILE. A SCOPE is app/version/env, or app/env for
-the version "default". Exit codes: 0 done, 1 failed, 2 wrong usage.`,
+ROLLCALL_TOKEN or ROLLCALL_TOKEN_FILE, or else use your login. A SCOPE is
+app/version/env, or app/env for the version "default".
+Exit codes: 0 done, 1 failed, 2 wrong usage.`,
 		Example: `  rollcall demo
-  export ROLLCALL_TOKEN=$(rollcall login)
+  rollcall login
   rollcall publish shop/prod app.properties --create
   rollcall set shop/prod app.properties pool.max 20 --stages 1,10%,100% --wait`,
 		Version: version.String(),
@@ -41,10 +42,12 @@ the version "default". Exit codes: 0 done, 1 failed, 2 wrong usage.`,
 		commands []*cobra.Command
 	}{
 		{"Change config:", []*cobra.Command{p.publish(), p.set(), p.rollback(), p.draft(), p.check(), p.schema()}},
-		{"Read config:", []*cobra.Command{p.scopes(), p.entries(), p.get(), p.history(), p.diff(), p.search()}},
+		{"Read config:", []*cobra.Command{p.scopes(), p.entries(), p.get(), p.history(), p.blame(), p.recent(), p.diff(), p.search()}},
 		{"Work across scopes:", []*cobra.Command{p.compare(), p.envs(), p.promote(), p.specific(), p.export(), p.importScope(), p.apply()}},
 		{"Follow instances and rollouts:", []*cobra.Command{p.status(), p.wait(), p.overview(), p.rollout(), p.plans(), p.schedules()}},
-		{"Manage access:", []*cobra.Command{p.login(), p.whoami(), p.token(), p.reveals()}},
+		{"Review changes:", []*cobra.Command{p.review(), p.protection()}},
+		{"Manage access:", []*cobra.Command{p.login(), p.logout(), p.whoami(), p.password(), p.token(), p.user(), p.userGroup(), p.grant(), p.audit()}},
+		{"Watch the installation:", []*cobra.Command{p.health(), p.znodes(), p.services(), p.target(), p.notification()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: section.title, Title: section.title})
 		for _, command := range section.commands {

@@ -1,38 +1,31 @@
 package cli
 
 import (
-	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
 	"net"
 	"net/http"
 	"net/url"
-	"os"
 	"strings"
-	"time"
-	"unicode"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/rollcall-config/rollcall/internal/adminapi"
-	"github.com/rollcall-config/rollcall/internal/settings"
 )
-
-const defaultServer = "http://127.0.0.1:8080"
 
 // program holds the flags that all admin commands share. Its methods make the commands.
 type program struct {
-	serverFlag, tokenFlag string
-	json                  bool
+	Connection
+	json bool
 }
 
 func (p *program) flags() *pflag.FlagSet {
 	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
-	flags.StringVar(&p.serverFlag, "server", "", "`URL` of the server, or of several replicas with commas (default $ROLLCALL_SERVER, or "+defaultServer+")")
-	flags.StringVar(&p.tokenFlag, "token", "", "the `TOKEN`; other users of this host can see a flag, so prefer $ROLLCALL_TOKEN")
+	p.AddFlags(flags)
 	flags.BoolVar(&p.json, "json", false, "print data as JSON")
 	return flags
 }
@@ -48,6 +41,7 @@ type invocation struct {
 
 	in       io.Reader
 	inUsed   bool
+	unread   string
 	out, log printer
 	json     bool
 }
@@ -126,61 +120,47 @@ func group(use, short, long string, children ...*cobra.Command) *cobra.Command {
 	return command
 }
 
-func (p *program) connect() (*adminapi.Client, error) {
-	client := &adminapi.Client{Token: p.tokenFlag}
-	list := cmp.Or(p.serverFlag, os.Getenv("ROLLCALL_SERVER"))
-	for _, server := range strings.FieldsFunc(list, func(r rune) bool { return r == ',' || unicode.IsSpace(r) }) {
-		if u, err := url.Parse(server); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
-			return nil, usagef("the server must be a URL such as %s, or several with commas", defaultServer)
-		}
-		client.Servers = append(client.Servers, server)
-	}
-	if client.Servers == nil {
-		client.Servers = []string{defaultServer}
-	}
-	if client.Token == "" {
-		var err error
-		if client.Token, err = settings.Secret("TOKEN"); err != nil {
-			return nil, Usage(err)
-		}
-	}
-	if client.Token = strings.TrimSpace(client.Token); strings.ContainsFunc(client.Token, unicode.IsControl) {
-		return nil, usagef("the token holds a line break or another control character")
-	}
-	client.HTTP = &http.Client{
-		Transport: &http.Transport{
-			Proxy:                 http.ProxyFromEnvironment,
-			DialContext:           (&net.Dialer{Timeout: 5 * time.Second}).DialContext,
-			TLSHandshakeTimeout:   10 * time.Second,
-			ResponseHeaderTimeout: 2 * time.Minute,
-		},
-		// Following a redirect would turn a write into a read that seems to succeed.
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	}
-	return client, nil
-}
-
 // call performs an operation, and adds to its error what the user can do about it.
 func call[In, Out any](c *invocation, operation adminapi.Operation[In, Out], in In) (Out, error) {
 	out, err := operation.Call(c.ctx, c.client, in)
+	return out, c.explain(operation.Route, err)
+}
+
+// download performs an operation whose answer is a file.
+func download[In any](c *invocation, operation adminapi.Operation[In, adminapi.Download], in In, w io.Writer) error {
+	body, err := operation.Download(c.ctx, c.client, in)
+	if err != nil {
+		return c.explain(operation.Route, err)
+	}
+	defer body.Close()
+	if _, err := io.Copy(w, body); err != nil {
+		return fmt.Errorf("the download is not complete: %w", err)
+	}
+	return nil
+}
+
+func (c *invocation) explain(operation adminapi.Route, err error) error {
 	if problem, ok := errors.AsType[*adminapi.Problem](err); ok && problem.Code == adminapi.Unauthorized && c.client.Token == "" && operation.Access != adminapi.Anyone {
-		return out, errors.New("no token is set: put one in ROLLCALL_TOKEN, for example with: export ROLLCALL_TOKEN=$(rollcall login)")
+		return errors.New("no token is set: run 'rollcall login', or put one in ROLLCALL_TOKEN")
 	}
 	failed, ok := errors.AsType[*url.Error](err)
 	if !ok {
-		return out, err
+		return err
 	}
 	cause := failed.Err
 	if c.ctx.Err() != nil {
 		cause = errors.New("interrupted")
 	}
+	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
+		return fmt.Errorf("%w: if a private CA signed it, name that with --ca-file or ROLLCALL_CA_FILE", cause)
+	}
 	if network, ok := errors.AsType[*net.OpError](err); ok && network.Op == "dial" {
-		return out, fmt.Errorf("cannot reach the server (%w): is it running, and does --server or ROLLCALL_SERVER name it?", cause)
+		return fmt.Errorf("cannot reach the server (%w): is it running, and does --server or ROLLCALL_SERVER name it?", cause)
 	}
 	if operation.Method == http.MethodGet {
-		return out, fmt.Errorf("the server did not answer: %w", cause)
+		return fmt.Errorf("the server did not answer: %w", cause)
 	}
-	return out, fmt.Errorf("the server did not answer (%w), so the change may or may not have been made: look before you repeat it", cause)
+	return fmt.Errorf("the server did not answer (%w), so the change may or may not have been made: look before you repeat it", cause)
 }
 
 // show performs an operation and prints its answer, as JSON or with text.
@@ -211,4 +191,23 @@ func (c *invocation) table(none, header string, rows [][]string) {
 
 func scopeBody[T any](scope adminapi.ScopePath, body T) adminapi.ScopeBody[T] {
 	return adminapi.ScopeBody[T]{ScopePath: scope, Body: body}
+}
+
+func withBody[T any](body T) adminapi.WithBody[T] { return adminapi.WithBody[T]{Body: body} }
+
+func nameBody[T any](name string, body T) adminapi.NameBody[T] {
+	return adminapi.NameBody[T]{NamePath: adminapi.NamePath{Name: name}, Body: body}
+}
+
+// confirm performs an operation that has nothing to say, and says that it is done.
+func confirm[In any](c *invocation, operation adminapi.Operation[In, adminapi.None], in In, format string, args ...any) error {
+	return show(c, operation, in, func(adminapi.None) { c.out.line(format, args...) })
+}
+
+// rowsOf makes a table's rows.
+func rowsOf[T any](items []T, row func(T) []string) (rows [][]string) {
+	for _, item := range items {
+		rows = append(rows, row(item))
+	}
+	return rows
 }

@@ -94,11 +94,15 @@ type releaseFlags struct {
 	waitFlags
 	message string
 	dryRun  bool
+	passage adminapi.Passage
 }
 
 func (f *releaseFlags) add(command *cobra.Command) {
 	command.Flags().StringVarP(&f.message, "message", "m", "", "say why, in `TEXT`")
 	command.Flags().BoolVar(&f.dryRun, "dry-run", false, "check everything and show the diff of each affected scope, but store nothing")
+	command.Flags().BoolVar(&f.passage.Review, "review", false, "make it a change request even where nothing is protected, as an editor must")
+	command.Flags().Int64Var(&f.passage.Amend, "amend", 0, "replace the content of your change request with this `ID`")
+	command.Flags().StringVar(&f.passage.Emergency, "emergency", "", "as an owner, go without review for this `REASON`")
 	f.waitFlags.add(command)
 }
 
@@ -118,7 +122,7 @@ func (f *deliveryFlags) add(command *cobra.Command) {
 }
 
 func (f *deliveryFlags) delivery(c *invocation, env string) (adminapi.Delivery, error) {
-	delivery := adminapi.Delivery{Message: f.message, DryRun: f.dryRun, AtOnce: f.atOnce}
+	delivery := adminapi.Delivery{Passage: f.passage, Message: f.message, DryRun: f.dryRun, AtOnce: f.atOnce}
 	if !planGiven(c.flags) {
 		return delivery, nil
 	}
@@ -184,11 +188,14 @@ func (f *releaseFlags) report(c *invocation, outcome adminapi.Outcome) error {
 	var releases []release
 	for _, scope := range outcome.Scopes {
 		// An unchanged scope is followed too, so that repeating a rejected publish does not pass.
-		if f.wait && !f.dryRun && scope.Revision > 0 && (scope.Changed || !scope.Inherited) {
+		if f.wait && !f.dryRun && !outcome.NeedsReview && scope.Revision > 0 && (scope.Changed || !scope.Inherited) {
 			releases = append(releases, release{scope.Scope, scope.Revision})
 		}
 	}
 	progress, err := f.follow(c, releases)
+	if f.wait && outcome.Review != 0 {
+		err = fmt.Errorf("no instance has it: change request %d waits for approval", outcome.Review)
+	}
 	if c.json {
 		return cmp.Or(c.out.json(struct {
 			adminapi.Outcome
@@ -202,19 +209,12 @@ func (c *invocation) printOutcome(outcome adminapi.Outcome, dryRun bool) {
 	schedule := outcome.Schedule
 	later := schedule != nil && schedule.Kind == "publish"
 	for _, scope := range outcome.Scopes {
-		notes := []string{when(scope.Created, "new scope"), when(scope.Inherited, "through a parent")}
-		if scope.Extends != nil {
-			notes = append(notes, "extends "+cmp.Or(strings.Join(*scope.Extends, ", "), "nothing"))
-		}
-		how := aside(notes...)
-		if scope.Plan != nil {
-			how += ", in stages " + describePlan(*scope.Plan)
-		}
+		how := describeWay(scope)
 		switch {
 		case dryRun && (scope.Changed || scope.Created):
 			c.out.line("%s: would change, for %s%s", scope.Scope, count(scope.Instances, "live instance"), how)
 			c.out.diff(scope.Diff, false)
-		case later:
+		case later || outcome.NeedsReview:
 		case scope.Changed:
 			c.out.line("%s: published r%d%s", scope.Scope, scope.Revision, how)
 		case scope.Created:
@@ -223,9 +223,25 @@ func (c *invocation) printOutcome(outcome adminapi.Outcome, dryRun bool) {
 			c.out.line("%s: no change%s", scope.Scope, when(scope.Revision > 0, ", still r%d", scope.Revision))
 		}
 	}
+	if outcome.Hidden > 0 {
+		c.out.line("It also reaches %s that you may not read.", count(outcome.Hidden, "scope"))
+	}
 	if dryRun {
-		c.log.line("This was a dry run: nothing is stored.")
+		c.log.line("This was a dry run: nothing is stored.%s", when(outcome.NeedsReview, " The publish would become a change request."))
+	} else if outcome.Review != 0 {
+		c.out.line("change request %d: waits for someone else's 'rollcall review approve %[1]d'; nothing is published yet", outcome.Review)
 	} else if schedule != nil {
 		c.out.line("%s: will %s at %s (schedule %d)", schedule.Scope, schedule.Kind, clock(schedule.At), schedule.ID)
 	}
+}
+
+func describeWay(scope adminapi.ScopeOutcome) string {
+	notes := []string{when(scope.Created, "new scope"), when(scope.Inherited, "through a parent")}
+	if scope.Extends != nil {
+		notes = append(notes, "extends "+cmp.Or(strings.Join(*scope.Extends, ", "), "nothing"))
+	}
+	if scope.Plan == nil {
+		return aside(notes...)
+	}
+	return aside(notes...) + ", in stages " + describePlan(*scope.Plan)
 }

@@ -112,8 +112,8 @@ nothing. Each scope follows its env's default plan.`,
 		if err != nil {
 			return err
 		}
-		request := adminapi.ApplyRequest{Scopes: scopes, Prune: prune, Message: flags.message, DryRun: flags.dryRun}
-		outcome, err := call(c, adminapi.Apply, adminapi.WithBody[adminapi.ApplyRequest]{Body: request})
+		request := adminapi.ApplyRequest{Passage: flags.passage, Scopes: scopes, Prune: prune, Message: flags.message, DryRun: flags.dryRun}
+		outcome, err := call(c, adminapi.Apply, withBody(request))
 		if err != nil {
 			return err
 		}

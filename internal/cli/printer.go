@@ -176,6 +176,13 @@ func revisionName(revision int64) string { return when(revision > 0, "r%d", revi
 
 func clock(t time.Time) string { return t.Local().Format("2006-01-02 15:04:05 MST") }
 
+func clockOr(t *time.Time, otherwise string) string {
+	if t == nil {
+		return otherwise
+	}
+	return clock(*t)
+}
+
 func seconds(s float64) time.Duration { return time.Duration(s * float64(time.Second)) }
 
 func count(n int, noun string) string { return fmt.Sprintf("%d %s%s", n, noun, when(n != 1, "s")) }

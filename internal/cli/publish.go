@@ -93,7 +93,7 @@ func (p *program) set() *cobra.Command {
 		if !draft {
 			return flags.publish(c, adminapi.PublishRequest{Edit: adminapi.Edit{Changes: changes}})
 		}
-		if flags.dryRun || flags.wait || flags.message != "" || flags.at.value != nil || flags.revertAfter > 0 || flags.atOnce || planGiven(c.flags) {
+		if flags.dryRun || flags.wait || flags.message != "" || flags.at.value != nil || flags.revertAfter > 0 || flags.atOnce || flags.passage != (adminapi.Passage{}) || planGiven(c.flags) {
 			return usagef("--draft publishes nothing: give the flags of a release to 'draft publish'")
 		}
 		return c.saveDraft(changes, flags.base)
@@ -121,7 +121,7 @@ func (p *program) rollback() *cobra.Command {
 		if request.Revision == 0 {
 			return usagef("revisions start at 1")
 		}
-		request.Base, request.Message, request.DryRun = base.value, flags.message, flags.dryRun
+		request.Base, request.Message, request.DryRun, request.Passage = base.value, flags.message, flags.dryRun, flags.passage
 		outcome, err := call(c, adminapi.Rollback, scopeBody(c.scope, request))
 		if err != nil {
 			return err

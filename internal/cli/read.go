@@ -201,7 +201,8 @@ func (p *program) history() *cobra.Command {
 }
 
 func releaseNote(r adminapi.Release) string {
-	notes := []string{when(r.RollbackOf > 0, "rollback to r%d", r.RollbackOf), when(r.Cause != "", "from %s", r.Cause)}
+	notes := []string{when(r.RollbackOf > 0, "rollback to r%d", r.RollbackOf), when(r.Cause != "", "from %s", r.Cause),
+		when(r.Review > 0, "change request %d", r.Review), when(r.Emergency != "", "EMERGENCY: %s", r.Emergency)}
 	if r.Rollout != nil {
 		notes = append(notes, describeRollout(*r.Rollout))
 	}

@@ -69,11 +69,15 @@ func (p *program) listScopes(s spec) *cobra.Command {
 }
 
 func scopeNote(scope adminapi.Scope) string {
-	return joinSome(", ", when(scope.Archived, "archived"), when(scope.Candidate > 0, "rolling out r%d", scope.Candidate))
+	return joinSome(", ", when(scope.Archived, "archived"), when(scope.Protected, "protected"), when(scope.Candidate > 0, "rolling out r%d", scope.Candidate))
 }
 
 func (c *invocation) createScope(request adminapi.ScopeRequest) error {
-	return show(c, adminapi.CreateScope, adminapi.WithBody[adminapi.ScopeRequest]{Body: request}, func(scope adminapi.ScopeDetail) {
+	return show(c, adminapi.CreateScope, withBody(request), func(scope adminapi.NewScope) {
+		if scope.Review != 0 {
+			c.out.line("%s: created empty; the copy is change request %d", scope.Name, scope.Review)
+			return
+		}
 		c.out.line("%s: created%s", scope.Name, when(request.CopyFrom != "", " from %s", request.CopyFrom))
 	})
 }
@@ -84,8 +88,8 @@ func (c *invocation) printScope(scope adminapi.ScopeDetail) {
 		c.out.line("extends %s%s", joinSome(" ", parent.Scope, revisionName(parent.Revision)),
 			aside(when(parent.Behind, "behind: 'publish --catch-up' takes its newer release")))
 	}
-	if len(scope.Children) > 0 {
-		c.out.line("extended by %s", strings.Join(scope.Children, ", "))
+	if len(scope.Children)+scope.HiddenChildren > 0 {
+		c.out.line("extended by %s", joinSome(", and ", strings.Join(scope.Children, ", "), when(scope.HiddenChildren > 0, "%d that you may not read", scope.HiddenChildren)))
 	}
 	if scope.DefaultPlan != nil {
 		c.out.line("default plan %s", describePlan(*scope.DefaultPlan))

@@ -96,15 +96,12 @@ func (p *program) overview() *cobra.Command {
 
 func (c *invocation) printOverview(overview adminapi.Overview) {
 	c.out.line("Instances: %s", describeCounts(overview.Counts))
-	var flagged, rollouts, recent [][]string
+	var flagged, rollouts [][]string
 	for _, scope := range overview.Flagged {
 		flagged = append(flagged, []string{scope.Scope, describeCounts(scope.Counts)})
 	}
 	for _, r := range overview.Rollouts {
 		rollouts = append(rollouts, []string{r.Scope, revisionName(r.Revision), describeRollout(r)})
-	}
-	for _, r := range overview.Recent {
-		recent = append(recent, []string{r.Scope, revisionName(r.Revision), clock(r.CreatedAt), r.Author, r.Message, releaseNote(r)})
 	}
 	section := func(title, header string, rows [][]string) {
 		if len(rows) > 0 {
@@ -113,7 +110,8 @@ func (c *invocation) printOverview(overview adminapi.Overview) {
 		}
 	}
 	section("In need of attention:", "SCOPE\tINSTANCES", flagged)
+	section("Change requests:", reviewHeader, rowsOf(overview.Reviews, reviewRow))
 	section("Rollouts:", "SCOPE\tREVISION\tSTATE", rollouts)
 	section("Schedules:", scheduleHeader, scheduleRows(overview.Schedules))
-	section("Recent releases:", "SCOPE\tREVISION\tTIME\tAUTHOR\tMESSAGE\tNOTE", recent)
+	section("Recent releases:", recentHeader, rowsOf(overview.Recent, recentRow))
 }

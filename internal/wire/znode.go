@@ -16,8 +16,11 @@ func EntryNode(prefix string, scope Scope, ref Ref) string {
 	return ScopeNode(prefix, scope) + "/" + string(ref.Kind) + "/" + EscapeNode(ref.Name)
 }
 
+// InstancesFolder is the last part of an [InstancesNode].
+const InstancesFolder = "instances"
+
 // InstancesNode is the parent of the scope's ephemeral nodes, each named EscapeNode(id).
-func InstancesNode(prefix string, scope Scope) string { return ScopeNode(prefix, scope) + "/instances" }
+func InstancesNode(prefix string, scope Scope) string { return ScopeNode(prefix, scope) + "/" + InstancesFolder }
 
 // EscapeNode percent-encodes '%' and what one znode name cannot hold, and nothing else.
 func EscapeNode(name string) string {

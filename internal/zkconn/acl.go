@@ -31,6 +31,9 @@ func (c *Conn) aclFor(others Rights) []zk.ACL {
 	return append(zk.DigestACL(zk.PermAll, user, password), zk.WorldACL(int32(others))...)
 }
 
+// OwnACL is the entry that lets this connection change a node.
+func (c *Conn) OwnACL() zk.ACL { return c.aclFor(Read)[0] }
+
 // CreateGuarded is [Conn.Create] for a node that only this connection's credentials may change.
 // Missing parents allow others to [Read]. Without credentials, all are open to anyone.
 func (c *Conn) CreateGuarded(ctx context.Context, path string, data []byte, others Rights) error {

@@ -77,18 +77,19 @@ func (s Security) tlsConfig() (_ *tls.Config, err error) {
 		return config, nil
 	}
 	// The files are read for each connection, so that a renewed certificate needs no restart.
-	config.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) { return s.certificate() }
-	if _, err := s.certificate(); err != nil {
+	config.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) { return ReadKeyPair(s.CertFile, s.KeyFile) }
+	if _, err := ReadKeyPair(s.CertFile, s.KeyFile); err != nil {
 		return nil, fmt.Errorf("the client certificate for ZooKeeper: %w", err)
 	}
 	return config, nil
 }
 
-func (s Security) certificate() (*tls.Certificate, error) {
-	chain, err := readPEM(s.CertFile)
+// ReadKeyPair reads a certificate chain and its key, which is in the same file if keyFile is empty.
+func ReadKeyPair(certFile, keyFile string) (*tls.Certificate, error) {
+	chain, err := readPEM(certFile)
 	key := chain
-	if err == nil && s.KeyFile != "" {
-		key, err = readPEM(s.KeyFile)
+	if err == nil && keyFile != "" {
+		key, err = readPEM(keyFile)
 	}
 	if err != nil {
 		return nil, err

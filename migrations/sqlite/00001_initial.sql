@@ -3,10 +3,10 @@
 
 -- One row. Every write of config locks it, so its counters rise in the order of commits.
 CREATE TABLE store (
-    id            BIGINT PRIMARY KEY CHECK (id = 1),
-    epoch         TEXT   NOT NULL,
-    changes       BIGINT NOT NULL,
-    token_changes BIGINT NOT NULL
+    id             BIGINT PRIMARY KEY CHECK (id = 1),
+    epoch          TEXT   NOT NULL,
+    changes        BIGINT NOT NULL,
+    access_changes BIGINT NOT NULL
 );
 INSERT INTO store VALUES (1, lower(hex(randomblob(16))), 0, 0);
 
@@ -57,6 +57,8 @@ CREATE TABLE releases (
     message       TEXT   NOT NULL,
     rollback_of   BIGINT NOT NULL,
     cause         TEXT   NOT NULL,
+    review        BIGINT NOT NULL, -- the change request that it came from, or 0
+    emergency     TEXT   NOT NULL, -- why it went without review
     changed       TEXT   NOT NULL,
     changed_count BIGINT NOT NULL,
     created       BIGINT NOT NULL,
@@ -107,7 +109,7 @@ CREATE TABLE entry_nodes (
     PRIMARY KEY (scope_id, kind, name)
 );
 
--- Unpublished changes. The holder is a user's draft or a schedule. A deletion has no address.
+-- Unpublished changes. The holder is a user's draft, a schedule or a change request. A deletion has no address.
 CREATE TABLE held_changes (
     scope_id BIGINT  NOT NULL REFERENCES scopes,
     holder   TEXT    NOT NULL,
@@ -130,41 +132,6 @@ CREATE TABLE schemas (
     author  TEXT   NOT NULL,
     updated BIGINT NOT NULL,
     PRIMARY KEY (app, file)
-);
-
-CREATE TABLE users (
-    id            INTEGER PRIMARY KEY AUTOINCREMENT,
-    name          TEXT NOT NULL UNIQUE,
-    password_hash TEXT NOT NULL
-);
-
-CREATE TABLE sessions (
-    hash    TEXT PRIMARY KEY,
-    user_id BIGINT NOT NULL REFERENCES users,
-    expires BIGINT NOT NULL
-);
-
-CREATE TABLE tokens (
-    id      INTEGER PRIMARY KEY AUTOINCREMENT,
-    name    TEXT   NOT NULL,
-    hash    TEXT   NOT NULL UNIQUE,
-    role    TEXT   NOT NULL,
-    scopes  TEXT,
-    creator TEXT   NOT NULL,
-    created BIGINT NOT NULL,
-    expires BIGINT NOT NULL, -- 0: never
-    revoked BIGINT NOT NULL  -- 0: not yet
-);
-CREATE UNIQUE INDEX tokens_by_name ON tokens (name) WHERE revoked = 0;
-
-CREATE TABLE reveals (
-    id       INTEGER PRIMARY KEY AUTOINCREMENT,
-    actor    TEXT   NOT NULL,
-    address  TEXT   NOT NULL,
-    scope    TEXT   NOT NULL,
-    entry    TEXT   NOT NULL,
-    revision BIGINT NOT NULL,
-    created  BIGINT NOT NULL
 );
 
 -- Each instance's last report. Only the key is indexed, so that a heartbeat rewrites no index.

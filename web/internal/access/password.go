@@ -20,6 +20,9 @@ type cost struct {
 
 var currentCost = cost{memory: 19 * 1024, passes: 2, lanes: 1}
 
+// minPasswordLength holds for the passwords that people choose.
+const minPasswordLength = 12
+
 // hashPassword gives a PHC string.
 func hashPassword(password string) string { return currentCost.encode(password, []byte(rand.Text())) }
 

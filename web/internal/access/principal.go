@@ -1,101 +1,137 @@
-// Package access says who is calling and what they may do: users, sessions, roles and tokens.
+// Package access says who is calling and what they may do: users, sessions, groups, grants and tokens.
 package access
 
 import (
 	"crypto/sha256"
 	"encoding/hex"
-	"path"
+	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/rollcall-config/rollcall/internal/adminapi"
 	"github.com/rollcall-config/rollcall/internal/wire"
 	"github.com/rollcall-config/rollcall/web/internal/store"
 )
 
-// The roles.
-const (
-	// Client reads the releases of its scopes and reports on them.
-	Client = "client"
-	// Monitor reads metrics.
-	Monitor = "monitor"
-	// Admin may do everything.
-	Admin = "admin"
-)
+// Origin is where a request came from.
+type Origin struct{ Address, RequestID string }
 
-// Principal is an authenticated caller.
+// Principal is an authenticated caller. It never changes.
 type Principal struct {
 	// User is who logged in, or who created the token.
 	User string
-	Role string
 	// TokenID is 0 for a session, and for the token that the server's settings give.
-	TokenID   int64
-	tokenName string
-	scopes    []Pattern
-	expires   store.Millis
+	TokenID int64
+	origin  Origin
+
+	tokenName, tokenRole string
+	expires              store.Millis
+	used                 *atomic.Int64
+	disabled             bool
+	// A caller has the rights that both give: those of the user, and those of the token.
+	held, limit grants
 }
 
-// Actor is how history and records name the caller.
+// Server is the caller of what the server does by itself, and Host of what is run on its host. No user can have their names.
+var (
+	Server = &Principal{User: "(server)", held: unlimited, limit: unlimited}
+	Host   = &Principal{User: "(host)", held: unlimited, limit: unlimited}
+)
+
+// From is the caller of one request.
+func (p Principal) From(origin Origin) *Principal {
+	p.origin = origin
+	return &p
+}
+
+// Actor is how history names the caller.
 func (p *Principal) Actor() string {
-	if p.tokenName == "" {
+	if p.TokenID == 0 || p.tokenRole == Personal {
 		return p.User
 	}
 	return p.User + " (token " + p.tokenName + ")"
 }
 
-// Reads says whether the caller may read the scope's releases.
-func (p *Principal) Reads(scope wire.Scope) bool {
-	return p.Role == Admin || p.Role == Client && slices.ContainsFunc(p.scopes, func(pattern Pattern) bool { return pattern.Matches(scope) })
+// Record adds what the caller did to the audit log. The scope may be a pattern, or empty.
+func (p *Principal) Record(q store.Queries, action, scope, format string, args ...any) error {
+	return q.Record(store.AuditRecord{
+		Actor: p.User, Token: p.tokenName, Address: p.origin.Address, RequestID: p.origin.RequestID,
+		Action: action, Scope: scope, Detail: fmt.Sprintf(format, args...),
+	})
 }
 
-// CheckReads refuses a caller who may not read the scope, whether or not it exists.
-func (p *Principal) CheckReads(scope wire.Scope) error {
-	if p.Reads(scope) {
+// Member says whether the caller acts for a person, as a client or a monitor does not.
+func (p *Principal) Member() bool { return p.tokenRole != Client && p.tokenRole != Monitor }
+
+func (p *Principal) rights(scope wire.Scope) Right { return p.held.on(scope) & p.limit.on(scope) }
+
+// Can says whether the caller has one of the rights on a scope, or on all that a pattern matches.
+func (p *Principal) Can(rights Right, scope wire.Scope) bool { return p.rights(scope)&rights != 0 }
+
+// CanWithin says whether the caller has one of the rights on some part of a pattern.
+func (p *Principal) CanWithin(rights Right, pattern Pattern) bool {
+	return p.held.within(pattern)&p.limit.within(pattern)&rights != 0
+}
+
+// Sees says whether the caller may know of the scope.
+func (p *Principal) Sees(scope wire.Scope) bool { return p.Can(View|Fetch, scope) }
+
+// Reach selects, in the store, the scopes on which the caller has a right.
+func (p *Principal) Reach(right Right) (reach store.Reach) {
+	for _, gs := range []grants{p.held, p.limit} {
+		if patterns := gs.patterns(right); !slices.Contains(patterns, Everywhere.String()) {
+			reach = append(reach, patterns)
+		}
+	}
+	return reach
+}
+
+// RoleOn is the caller's highest role on a scope.
+func (p *Principal) RoleOn(scope wire.Scope) string { return highestRole(p.rights(scope)) }
+
+// Check refuses a caller who lacks one right on a scope or a pattern, whether or not it exists.
+func (p *Principal) Check(right Right, scope wire.Scope) error {
+	if p.Can(right, scope) {
 		return nil
 	}
-	if p.Role != Client {
-		return adminapi.Refuse(adminapi.Forbidden, "the token %q has the role %s, which reads no config", p.tokenName, p.Role)
+	need := needs[right]
+	if right != Administer && right != Watch {
+		need += fmt.Sprintf(" on %.200s", scope)
 	}
-	patterns := make([]string, len(p.scopes))
-	for i, pattern := range p.scopes {
-		patterns[i] = pattern.String()
+	switch {
+	case p.limit.on(scope)&right != 0:
+		return adminapi.Refuse(adminapi.Forbidden, "this needs %s, which %s does not have", need, p.User)
+	case roleRights[p.tokenRole]&right != 0:
+		return adminapi.Refuse(adminapi.Forbidden, "the token %q is for %s, not for %.200s", p.tokenName, strings.Join(p.limit.patterns(right), ", "), scope)
 	}
-	return adminapi.Refuse(adminapi.Forbidden, "the token %q is for %s, not for %s", p.tokenName, strings.Join(patterns, ", "), scope)
+	return adminapi.Refuse(adminapi.Forbidden, "this needs %s, and the token %q has the role %s", need, p.tokenName, p.tokenRole)
 }
 
-// CheckRole refuses a caller who is neither an admin nor has the role.
-func (p *Principal) CheckRole(role string) error {
-	if p.Role == Admin || p.Role == role {
+// CheckAnywhere refuses a caller who has a right on no scope at all.
+func (p *Principal) CheckAnywhere(right Right) error {
+	if p.CanWithin(right, Everywhere) {
 		return nil
 	}
-	return adminapi.Refuse(adminapi.Forbidden, "this needs the role %s, and the token %q has the role %s", role, p.tokenName, p.Role)
+	return p.Check(right, wire.Scope(Everywhere))
 }
 
-// Pattern is a scope's name in whose parts '*' stands for any text.
-type Pattern wire.Scope
-
-// ParsePattern reads "shop/*/prod" or, for the default version, "shop/*".
-func ParsePattern(text string) (Pattern, error) {
-	if _, err := wire.ParseScope(strings.ReplaceAll(text, "*", "x")); err != nil {
-		return Pattern{}, adminapi.Refuse(adminapi.Invalid, "%.200q is no scope pattern: write app/version/env, where * stands for any text, as in shop/*/prod", text)
+// CheckRevealsAll refuses a caller who may not reveal the secrets of a revision and of all its ancestors.
+// Whatever carries secrets out of a scope needs that. purpose completes "… needs the right".
+func (p *Principal) CheckRevealsAll(q store.Queries, scope store.Scope, revision int64, purpose string) error {
+	if p.Can(Reveal, wire.Scope(Everywhere)) {
+		return nil
 	}
-	parts := strings.Split(text, "/")
-	if len(parts) == 2 {
-		parts = slices.Insert(parts, 1, wire.DefaultVersion)
+	if !p.Can(Reveal, scope.Name()) {
+		return adminapi.Refuse(adminapi.Forbidden, "%s needs the right to reveal secrets on %s", purpose, scope.Name())
 	}
-	return Pattern{App: parts[0], Version: parts[1], Env: parts[2]}, nil
-}
-
-// Matches says whether the pattern covers the scope.
-func (p Pattern) Matches(scope wire.Scope) bool {
-	return matches(p.App, scope.App) && matches(p.Version, scope.Version) && matches(p.Env, scope.Env)
-}
-
-func (p Pattern) String() string { return wire.Scope(p).String() }
-
-func matches(pattern, name string) bool {
-	matched, _ := path.Match(pattern, name) // a checked pattern has no special character but '*'
-	return matched
+	ancestors, err := q.Ancestors(scope.ID, revision)
+	for _, ancestor := range ancestors {
+		if !p.Can(Reveal, ancestor.Scope) {
+			return adminapi.Refuse(adminapi.Forbidden, "%s needs the right to reveal secrets on every scope that %s inherits from", purpose, scope.Name())
+		}
+	}
+	return err
 }
 
 // hash is what is stored of a token or a cookie. Both are random, so a fast hash is enough.

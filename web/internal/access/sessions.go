@@ -1,88 +1,197 @@
 package access
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
+	"errors"
+	"net/netip"
 	"time"
+	"unicode/utf8"
 
 	"github.com/rollcall-config/rollcall/internal/adminapi"
-	"github.com/rollcall-config/rollcall/internal/wire"
 	"github.com/rollcall-config/rollcall/web/internal/store"
 )
-
-// AdminUser is the user that the first start makes.
-const AdminUser = "admin"
 
 // SessionLifetime is how long a login lasts.
 const SessionLifetime = 24 * time.Hour
 
-// Sessions logs users in and out.
-type Sessions struct {
-	store *store.Store
-	// hashing admits one password check at a time, so that logins cannot take the memory and cores that delivery needs.
-	hashing chan struct{}
-}
-
-// NewSessions makes a Sessions.
-func NewSessions(st *store.Store) *Sessions { return &Sessions{st, make(chan struct{}, 1)} }
-
-// EnsureAdmin gives the admin the password or, if that is empty and there is no admin yet, a random one, which it returns.
-func (s *Sessions) EnsureAdmin(ctx context.Context, password string) (generated string, err error) {
-	err = s.store.Write(ctx, func(tx *store.Tx) error {
-		user, found, err := tx.User(AdminUser)
-		if err != nil || found && (password == "" || passwordMatches(user.PasswordHash, password)) {
-			return err
-		}
-		if password == "" {
-			generated = rand.Text()
-			password = generated
-		}
-		user.Name, user.PasswordHash = AdminUser, hashPassword(password)
-		return tx.SaveUser(user)
-	})
-	return generated, err
-}
+// The limits on wrong passwords within failureWindow, over all replicas. The one on a name from
+// anywhere is the highest, so that a stranger cannot easily lock a user out.
+const (
+	failureWindow        = 15 * time.Minute
+	maxFailuresOfPair    = 5
+	maxFailuresOfAddress = 30
+	maxFailuresOfName    = 50
+)
 
 // LogIn checks a password, and returns the value of a new session's cookie.
-func (s *Sessions) LogIn(ctx context.Context, credentials adminapi.Credentials) (string, error) {
-	q := s.store.With(ctx)
-	var user store.User
-	if wire.CheckScopePart(credentials.Username) == nil {
-		var err error
-		if user, _, err = q.User(credentials.Username); err != nil {
-			return "", err
-		}
-	}
-	select {
-	case s.hashing <- struct{}{}:
-	case <-ctx.Done():
-		return "", adminapi.Refuse(adminapi.TooMany, "too many logins are waiting; try again")
-	}
-	matches := passwordMatches(user.PasswordHash, credentials.Password)
-	<-s.hashing
-	if !matches {
-		return "", adminapi.Refuse(adminapi.Unauthorized, "the user name or the password is wrong")
-	}
-	cookie := rand.Text()
-	return cookie, q.CreateSession(store.Session{Hash: hash(cookie), UserID: user.ID, Expires: store.At(time.Now().Add(SessionLifetime))})
+func (d *Directory) LogIn(ctx context.Context, origin Origin, credentials adminapi.Credentials) (cookie string, err error) {
+	err = d.withPassword(ctx, origin, credentials, func(tx *store.Tx, user store.User) error {
+		cookie, err = startSession(tx, origin, user, "with a password")
+		return err
+	})
+	return cookie, err
 }
 
-// Authenticate finds the caller that a cookie stands for.
-func (s *Sessions) Authenticate(ctx context.Context, cookie string) (*Principal, error) {
-	user, found, err := s.store.With(ctx).SessionUser(hash(cookie))
+func startSession(tx *store.Tx, origin Origin, user store.User, how string) (string, error) {
+	user.LastLogin = store.Now()
+	if err := tx.SaveUser(&user); err != nil {
+		return "", err
+	}
+	cookie := rand.Text()
+	if err := tx.CreateSession(store.Session{Hash: hash(cookie), UserID: user.ID, Expires: store.At(time.Now().Add(SessionLifetime))}); err != nil {
+		return "", err
+	}
+	return cookie, Principal{User: user.Name}.From(origin).Record(tx.Queries, "session.login", "", "%s", how)
+}
+
+// withPassword does work if the password is right. Whether or not the user exists, a failure counts and takes as long.
+func (d *Directory) withPassword(ctx context.Context, origin Origin, credentials adminapi.Credentials, work func(*store.Tx, store.User) error) error {
+	select {
+	case d.hashing <- struct{}{}:
+		defer func() { <-d.hashing }()
+	case <-ctx.Done():
+		return adminapi.Refuse(adminapi.TooMany, "too many logins are waiting; try again")
+	}
+	q, name := d.store.With(ctx), store.Storable(foldName(credentials.Username))
+	attempt := store.LoginFailure{NameHash: hash(name), Address: network(origin.Address), Created: store.Now()}
+	since := store.At(time.Now().Add(-failureWindow))
+	if err := checkFailures(q, attempt, since); err != nil {
+		return err
+	}
+	checked, _, err := q.User(name)
+	if err != nil {
+		return err
+	}
+	right := passwordMatches(checked.PasswordHash, credentials.Password)
+	err = d.write(ctx, func(tx *store.Tx) error {
+		user, _, err := tx.User(name)
+		if err != nil {
+			return err
+		}
+		if right = right && user.PasswordHash == checked.PasswordHash && !user.Disabled; !right {
+			who := Principal{User: cmp.Or(user.Name, "(unknown)")}.From(origin)
+			return cmp.Or(tx.AddLoginFailure(attempt, since), who.Record(tx.Queries, "session.refused", "", "a wrong password, or a user who is disabled"))
+		}
+		if err := tx.ClearLoginFailures(attempt.NameHash, attempt.Address); err != nil {
+			return err
+		}
+		return work(tx, user)
+	})
+	if err == nil && !right {
+		return errWrongPassword
+	}
+	return err
+}
+
+var errWrongPassword = adminapi.Refuse(adminapi.Unauthorized, "the user name or the password is wrong")
+
+// network takes an IPv6 host's /64 for one address, since it can use them all.
+func network(address string) string {
+	if parsed, err := netip.ParseAddr(address); err == nil && parsed.Unmap().Is6() {
+		return netip.PrefixFrom(parsed, 64).Masked().String()
+	}
+	return address
+}
+
+func checkFailures(q store.Queries, attempt store.LoginFailure, since store.Millis) error {
+	failures, err := q.LoginFailures(attempt.NameHash, attempt.Address, since)
+	var ofName, ofAddress int
+	for _, failure := range failures {
+		if failure.NameHash == attempt.NameHash {
+			ofName++
+		}
+		if failure.Address == attempt.Address {
+			ofAddress++
+		}
+	}
+	if ofBoth := ofName + ofAddress - len(failures); ofBoth >= maxFailuresOfPair || ofAddress >= maxFailuresOfAddress || ofName >= maxFailuresOfName {
+		return adminapi.Refuse(adminapi.TooMany, "too many wrong passwords: wait up to %.0f minutes, or have an admin reset the password", failureWindow.Minutes())
+	}
+	return err
+}
+
+// ChangePassword replaces the caller's password. The session of cookie, which may be empty, goes on.
+func (d *Directory) ChangePassword(ctx context.Context, caller *Principal, cookie string, change adminapi.PasswordChange) error {
+	if !caller.unrestricted() {
+		return adminapi.Refuse(adminapi.Forbidden, "the token %q cannot change its creator's password: log in", caller.tokenName)
+	}
+	if utf8.RuneCountInString(change.New) < minPasswordLength {
+		return adminapi.Refuse(adminapi.Invalid, "a password has at least %d characters", minPasswordLength)
+	}
+	err := d.withPassword(ctx, caller.origin, adminapi.Credentials{Username: caller.User, Password: change.Current}, func(tx *store.Tx, user store.User) error {
+		return setPassword(tx, caller, user, hashPassword(change.New), hash(cookie))
+	})
+	if errors.Is(err, errWrongPassword) { // 401 would say that the session has ended
+		return adminapi.Refuse(adminapi.Invalid, "the current password is wrong")
+	}
+	return err
+}
+
+// AuthenticateSession finds the caller that a cookie stands for.
+func (d *Directory) AuthenticateSession(ctx context.Context, cookie string) (*Principal, error) {
+	user, found, err := d.store.With(ctx).SessionUser(hash(cookie))
 	if err != nil {
 		return nil, err
 	}
-	if !found {
+	if !found || user.Disabled {
 		return nil, adminapi.Refuse(adminapi.Unauthorized, "the session has ended: log in again")
 	}
-	return &Principal{User: user.Name, Role: Admin}, nil
+	// The login, or a grant, may just have been made on another replica.
+	err = d.reread.Do(ctx)
+	return d.User(user.Name), err
 }
 
-// LogOut ends the cookie's session.
-func (s *Sessions) LogOut(ctx context.Context, cookie string) error {
-	return s.store.With(ctx).DeleteSession(hash(cookie))
+// LogOut ends the cookie's session or, with no cookie, the caller's personal token.
+func (d *Directory) LogOut(ctx context.Context, caller *Principal, cookie string) error {
+	if cookie == "" && caller.tokenRole != Personal {
+		return adminapi.Refuse(adminapi.Invalid, "the token %q is no login: revoke it instead", caller.tokenName)
+	}
+	if cookie == "" {
+		return d.RevokeToken(ctx, caller, caller.tokenName)
+	}
+	return d.store.Write(ctx, func(tx *store.Tx) error {
+		return cmp.Or(tx.DeleteSession(hash(cookie)), caller.Record(tx.Queries, "session.logout", "", ""))
+	})
 }
 
 // CSRFToken is what a write must send beside the cookie. Another site can neither read nor derive it.
 func CSRFToken(cookie string) string { return hash("csrf " + cookie) }
+
+// Identity is someone whom the single sign-on provider vouches for.
+type Identity struct {
+	Issuer, Subject, Name string
+	Groups                []string
+}
+
+// LogInAs starts a session for an identity, which becomes a user at its first login. It never takes over another user's name.
+func (d *Directory) LogInAs(ctx context.Context, origin Origin, identity Identity) (cookie string, err error) {
+	var refusal error
+	err = d.write(ctx, func(tx *store.Tx) error {
+		key := store.Storable(identity.Issuer + " " + identity.Subject)
+		user, known, err := tx.SSOUser(key)
+		if err != nil {
+			return err
+		}
+		if !known {
+			user = store.User{Name: store.Storable(foldName(identity.Name)), SSOIdentity: key, Created: store.Now()}
+			_, taken, err := tx.User(user.Name)
+			if err != nil {
+				return err
+			}
+			if refusal = checkUserName(user.Name); taken {
+				refusal = adminapi.Refuse(adminapi.Exists, "another user already has the name %s", user.Name)
+			}
+		} else if user.Disabled {
+			refusal = adminapi.Refuse(adminapi.Forbidden, "the user %s is disabled", user.Name)
+		}
+		if refusal != nil {
+			return Principal{User: "(unknown)"}.From(origin).Record(tx.Queries, "session.refused", "", "single sign-on: %v", refusal)
+		}
+		user.SSOGroups = identity.Groups
+		cookie, err = startSession(tx, origin, user, "through single sign-on")
+		return err
+	})
+	return cookie, cmp.Or(err, refusal)
+}

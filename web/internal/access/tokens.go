@@ -1,204 +1,212 @@
 package access
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"github.com/rollcall-config/rollcall/internal/adminapi"
 	"github.com/rollcall-config/rollcall/internal/wire"
-	"github.com/rollcall-config/rollcall/web/internal/loop"
 	"github.com/rollcall-config/rollcall/web/internal/store"
 )
 
-// MinAdminTokenLength is the shortest token that the server's settings may give.
-const MinAdminTokenLength = 24
+const (
+	signingKey       = "an Apollo access key"
+	minSigningLength = 8
+	maxTokensOfAUser = 5000
+)
 
-// SettingsTokenName is how the roll call names that token. No created token can have this name.
-const SettingsTokenName = "(settings)"
-
-// Tokens checks bearer tokens from memory, so that instances are served while the database is down.
-type Tokens struct {
-	store    *store.Store
-	settings string // the hash of the settings' token
-	known    atomic.Pointer[knownTokens]
-	reread   *loop.Coalescer
-}
-
-type knownTokens struct {
-	// counters are the store's, without Changes.
-	counters store.Counters
-	byHash   map[string]*Principal
-	replaced chan struct{}
-}
-
-// NewTokens also accepts adminToken, unless it is empty. That one is never stored, so it ends with its setting.
-func NewTokens(st *store.Store, adminToken string) *Tokens {
-	tokens := &Tokens{store: st}
-	if adminToken != "" {
-		tokens.settings = hash(adminToken)
-	}
-	tokens.known.Store(&knownTokens{replaced: make(chan struct{})})
-	tokens.reread = loop.NewCoalescer(tokens.load)
-	return tokens
-}
-
-// Bearer is the token in an Authorization header, or empty.
-func Bearer(header string) string {
-	if scheme, token, _ := strings.Cut(header, " "); strings.EqualFold(scheme, "Bearer") {
-		return strings.TrimSpace(token)
-	}
-	return ""
-}
-
-// Authenticate finds the caller that a token stands for.
-func (t *Tokens) Authenticate(ctx context.Context, token string) (*Principal, error) {
-	if token == "" {
-		return nil, adminapi.Refuse(adminapi.Unauthorized, "no token was sent: set ROLLCALL_TOKEN, or send the header Authorization: Bearer TOKEN")
-	}
-	hashed := hash(token)
-	if hashed == t.settings {
-		return &Principal{User: AdminUser, Role: Admin}, nil
-	}
-	principal := t.known.Load().byHash[hashed]
-	if principal == nil { // another replica may just have created it
-		if err := t.reread.Do(ctx); err != nil {
-			return nil, err
-		}
-		principal = t.known.Load().byHash[hashed]
-	}
-	if principal == nil {
-		return nil, adminapi.Refuse(adminapi.Unauthorized, "the token is wrong, or has been revoked")
-	}
-	if principal.expires != 0 && principal.expires <= store.Now() {
-		return nil, adminapi.Refuse(adminapi.Unauthorized, "the token %q expired at %s", principal.tokenName, principal.expires.Time().Format(time.RFC3339))
-	}
-	return principal, nil
-}
-
-// Changed closes when a token is next made or revoked. Whoever holds a request open then authenticates it again.
-func (t *Tokens) Changed() <-chan struct{} { return t.known.Load().replaced }
-
-// Follow reads the tokens again if the counters say that they have changed.
-func (t *Tokens) Follow(ctx context.Context, counters store.Counters) error {
-	if counters.Changes = 0; counters == t.known.Load().counters {
-		return nil
-	}
-	return t.reread.Do(ctx)
-}
-
-func (t *Tokens) load(ctx context.Context) error {
-	q := t.store.With(ctx)
-	counters, err := q.Counters()
-	if counters.Changes = 0; err != nil || counters == t.known.Load().counters {
-		return err
-	}
-	rows, err := q.Tokens()
-	if err != nil {
-		return err
-	}
-	known := &knownTokens{counters, make(map[string]*Principal, len(rows)), make(chan struct{})}
-	for _, row := range rows {
-		principal := &Principal{User: row.Creator, Role: row.Role, TokenID: row.ID, tokenName: row.Name, expires: row.Expires}
-		if principal.scopes, err = parsePatterns(row.Scopes); err != nil {
-			return err
-		}
-		known.byHash[row.Hash] = principal
-	}
-	close(t.known.Swap(known).replaced)
-	return nil
-}
-
-func parsePatterns(texts []string) ([]Pattern, error) {
-	var patterns []Pattern
-	for _, text := range texts {
-		pattern, err := ParsePattern(text)
-		if err != nil {
-			return nil, err
-		}
-		patterns = append(patterns, pattern)
-	}
-	return patterns, nil
-}
-
-// Create makes a token. Only the answer holds its secret.
-func (t *Tokens) Create(ctx context.Context, caller *Principal, request adminapi.TokenRequest) (adminapi.NewToken, error) {
+// CreateToken makes a token that may do no more than the caller. Only the answer holds its secret.
+func (d *Directory) CreateToken(ctx context.Context, caller *Principal, request adminapi.TokenRequest) (adminapi.NewToken, error) {
 	row, err := newTokenRow(request)
 	if err != nil {
 		return adminapi.NewToken{}, err
 	}
 	secret := "rc_" + strings.ToLower(rand.Text())
 	row.Hash, row.Creator = hash(secret), caller.User
-	err = t.store.Write(ctx, func(tx *store.Tx) error {
-		rows, err := tx.Tokens()
-		if err != nil {
+	if request.Signing { // nobody learns the secret behind the hash, so it is no bearer token
+		secret = cmp.Or(request.SigningSecret, strings.ToLower(rand.Text()))
+		if row.Signing, err = d.store.Seal(signingKey, []byte(secret)); err != nil {
+			return adminapi.NewToken{}, err
+		}
+	}
+	err = d.write(ctx, func(tx *store.Tx) error {
+		if err := checkMayCreate(tx.Queries, caller, row); err != nil {
 			return err
 		}
-		if slices.ContainsFunc(rows, func(other store.Token) bool { return other.Name == row.Name }) {
-			return adminapi.Refuse(adminapi.Exists, "a token named %q already exists: revoke it, or choose another name", row.Name)
+		if err := makeRoom(tx, row); err != nil {
+			return err
 		}
-		return tx.SaveToken(row)
+		if err := tx.SaveToken(row); err != nil {
+			return err
+		}
+		return recordToken(tx, caller, "token.create", row)
 	})
-	return adminapi.NewToken{Token: describe(row), Secret: secret}, err
+	return adminapi.NewToken{Token: describeToken(row), Secret: secret}, err
 }
 
-func newTokenRow(request adminapi.TokenRequest) (store.Token, error) {
-	row := store.Token{Name: request.Name, Role: request.Role, Created: store.Now()}
-	if err := wire.CheckScopePart(request.Name); err != nil {
-		return row, adminapi.Refuse(adminapi.Invalid, "the token's name %v", err)
-	}
-	if request.Role == Client && len(request.Scopes) == 0 {
-		return row, adminapi.Refuse(adminapi.Invalid, "a client token needs a scope pattern, such as shop/*/prod")
-	}
-	if request.Role != Client && len(request.Scopes) > 0 {
-		return row, adminapi.Refuse(adminapi.Invalid, "only a client token can be limited to scopes")
-	}
+func newTokenRow(request adminapi.TokenRequest) (row store.Token, err error) {
+	row = store.Token{Name: request.Name, Role: request.Role, Reveal: request.Reveal, Created: store.Now()}
 	if request.ExpiresAt != nil {
-		if row.Expires = store.At(*request.ExpiresAt); row.Expires <= row.Created {
-			return row, adminapi.Refuse(adminapi.Invalid, "the token's expiry is in the past")
-		}
+		row.Expires = store.At(*request.ExpiresAt)
 	}
-	patterns, err := parsePatterns(request.Scopes)
-	for _, pattern := range patterns {
-		row.Scopes = append(row.Scopes, pattern.String())
+	scoped := row.Role != Admin && row.Role != Monitor && row.Role != Personal
+	invalid := func(format string, args ...any) (store.Token, error) {
+		return row, adminapi.Refuse(adminapi.Invalid, format, args...)
 	}
+	switch badName := wire.CheckScopePart(row.Name); {
+	case badName != nil:
+		return invalid("the token's name %v", badName)
+	case scoped && len(request.Scopes) == 0:
+		return invalid("a token of the role %s needs a scope pattern, such as shop/*/prod", row.Role)
+	case !scoped && len(request.Scopes) > 0:
+		return invalid("a token of the role %s cannot be limited to scopes", row.Role)
+	case row.Reveal && (!scoped || row.Role == Client):
+		return invalid("the right to reveal is added only to the roles viewer, editor, publisher and owner")
+	case request.Signing && row.Role != Client:
+		return invalid("only a client token can sign")
+	case request.SigningSecret != "" && (!request.Signing || len(request.SigningSecret) < minSigningLength):
+		return invalid("a signing secret is for a signing token, and has at least %d characters", minSigningLength)
+	case request.ExpiresAt != nil && row.Expires <= row.Created:
+		return invalid("the token's expiry is in the past")
+	}
+	row.Scopes, err = SpellPatterns(request.Scopes)
 	return row, err
 }
 
-// List describes the tokens that are not revoked.
-func (t *Tokens) List(ctx context.Context) (adminapi.TokenList, error) {
-	rows, err := t.store.With(ctx).Tokens()
+func checkMayCreate(q store.Queries, caller *Principal, row store.Token) error {
+	switch row.Role {
+	case Personal:
+		if caller.tokenName != "" {
+			return adminapi.Refuse(adminapi.Forbidden, "a personal token is made by logging in, not by another token")
+		}
+		return nil
+	case Admin, Monitor:
+		return caller.Check(Administer, wire.Scope(Everywhere))
+	case Client:
+		return checkMayDeliver(q, caller, row)
+	}
+	for _, g := range tokenLimit(row) {
+		for _, right := range []Right{Own, Publish, Draft, View, Reveal} {
+			if err := caller.Check(right, wire.Scope(g.scope)); err != nil && g.rights&right != 0 {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// checkMayDeliver treats a client token as a way to read every secret that its scopes hold or inherit.
+func checkMayDeliver(q store.Queries, caller *Principal, row store.Token) error {
+	for _, pattern := range tokenScopes(row) {
+		if err := caller.Check(Reveal, pattern); err != nil {
+			return err
+		}
+	}
+	scopes, err := q.Scopes("")
+	limit := tokenLimit(row)
+	for _, scope := range scopes {
+		if limit.on(scope.Name()) == 0 {
+			continue
+		}
+		for _, revision := range []int64{scope.Stable, scope.Candidate} {
+			if err := caller.CheckRevealsAll(q, scope, revision, "creating a client token"); err != nil {
+				return err
+			}
+		}
+	}
+	return err
+}
+
+// makeRoom refuses a name that is taken, and clears away the creator's personal tokens that have expired.
+func makeRoom(tx *store.Tx, row store.Token) error {
+	others, err := tx.Tokens()
+	count := 0
+	for _, other := range others {
+		switch mine := other.Creator == row.Creator; {
+		case mine && other.Role == Personal && other.Expires != 0 && other.Expires < row.Created:
+			other.Revoked = row.Created
+			err = cmp.Or(err, tx.SaveToken(other))
+		case other.Name == row.Name:
+			return adminapi.Refuse(adminapi.Exists, "a token named %q already exists: revoke it, or choose another name", row.Name)
+		case mine:
+			count++
+		}
+	}
+	if count >= maxTokensOfAUser {
+		return adminapi.Refuse(adminapi.TooMany, "%s has reached the limit of %d tokens: revoke some", row.Creator, maxTokensOfAUser)
+	}
+	return err
+}
+
+// recordToken files the record under the token's scope if it has just one, where that scope's owners see it.
+func recordToken(tx *store.Tx, caller *Principal, action string, row store.Token) error {
+	terms := slices.Concat([]string{row.Name + ": " + row.Role}, row.Scopes)
+	if row.Reveal {
+		terms = append(terms, "reveal")
+	}
+	if row.Expires != 0 {
+		terms = append(terms, "until "+row.Expires.Time().Format(time.RFC3339))
+	}
+	scope := ""
+	if len(row.Scopes) == 1 {
+		scope = row.Scopes[0]
+	}
+	return caller.Record(tx.Queries, action, scope, "%s", strings.Join(terms, ", "))
+}
+
+// manages says whether the caller may see and revoke a token: a person their own, a token itself and what it could have made.
+func (p *Principal) manages(row store.Token) bool {
+	if p.TokenID == row.ID || p.Can(Administer, wire.Scope(Everywhere)) || p.User == row.Creator && p.unrestricted() {
+		return true
+	}
+	return len(row.Scopes) > 0 && !slices.ContainsFunc(tokenScopes(row), func(pattern wire.Scope) bool { return !p.Can(Own, pattern) })
+}
+
+// unrestricted says whether the caller has all of its user's rights.
+func (p *Principal) unrestricted() bool { return p.limit.on(wire.Scope(Everywhere)) == ^Right(0) }
+
+// Tokens describes the tokens that the caller manages.
+func (d *Directory) Tokens(ctx context.Context, caller *Principal) (adminapi.TokenList, error) {
+	rows, err := d.store.With(ctx).Tokens()
 	var list adminapi.TokenList
 	for _, row := range rows {
-		list.Tokens = append(list.Tokens, describe(row))
+		if known := d.known.Load().byHash[row.Hash]; known != nil {
+			row.LastUsed = max(row.LastUsed, store.Millis(known.used.Load()))
+		}
+		if caller.manages(row) {
+			list.Tokens = append(list.Tokens, describeToken(row))
+		}
 	}
 	return list, err
 }
 
-// Revoke ends a token: here at once, and on other replicas when they next follow the store.
-func (t *Tokens) Revoke(ctx context.Context, name string) error {
-	err := t.store.Write(ctx, func(tx *store.Tx) error {
-		rows, err := tx.Tokens()
-		if err != nil {
-			return err
+// RevokeToken ends a token.
+func (d *Directory) RevokeToken(ctx context.Context, caller *Principal, name string) error {
+	return d.write(ctx, func(tx *store.Tx) error {
+		revoked, err := revoke(tx, caller, func(row store.Token) bool { return row.Name == name && caller.manages(row) })
+		if err == nil && revoked == 0 {
+			return adminapi.Refuse(adminapi.NotFound, "there is no token %.100q among those that you manage", name)
 		}
-		at := slices.IndexFunc(rows, func(row store.Token) bool { return row.Name == name })
-		if at < 0 {
-			return adminapi.Refuse(adminapi.NotFound, "there is no token %.100q", name)
-		}
-		rows[at].Revoked = store.Now()
-		return tx.SaveToken(rows[at])
-	})
-	if err != nil {
 		return err
-	}
-	return t.reread.Do(ctx)
+	})
 }
 
-func describe(row store.Token) adminapi.Token {
-	request := adminapi.TokenRequest{Name: row.Name, Role: row.Role, Scopes: row.Scopes, ExpiresAt: row.Expires.Optional()}
-	return adminapi.Token{TokenRequest: request, CreatedBy: row.Creator, CreatedAt: row.Created.Time()}
+func revoke(tx *store.Tx, caller *Principal, chosen func(store.Token) bool) (count int, err error) {
+	rows, err := tx.Tokens()
+	for _, row := range rows {
+		if err == nil && chosen(row) {
+			count, row.Revoked = count+1, store.Now()
+			err = cmp.Or(tx.SaveToken(row), recordToken(tx, caller, "token.revoke", row))
+		}
+	}
+	return count, err
+}
+
+func describeToken(row store.Token) adminapi.Token {
+	terms := adminapi.TokenTerms{Name: row.Name, Role: row.Role, Scopes: row.Scopes, Reveal: row.Reveal, Signing: len(row.Signing) > 0, ExpiresAt: row.Expires.Optional()}
+	return adminapi.Token{TokenTerms: terms, CreatedBy: row.Creator, CreatedAt: row.Created.Time(), LastUsedAt: row.LastUsed.Optional()}
 }

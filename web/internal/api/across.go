@@ -8,20 +8,24 @@ import (
 
 func (a *API) registerAcross() {
 	p := a.Publisher
-	handle(a, adminapi.ListSchemas, func(c call, in adminapi.AppPath) (adminapi.SchemaList, error) { return catalog.Schemas(c.q, in.App) })
+	handle(a, adminapi.ListSchemas, func(c call, in adminapi.AppPath) (adminapi.SchemaList, error) {
+		return catalog.Schemas(c.q, c.caller, in.App)
+	})
 	handle(a, adminapi.SetSchema, func(c call, in adminapi.SchemaBody) (adminapi.SchemaResult, error) {
 		return p.SetSchema(c, c.caller, in.App, in.Body)
 	})
 	handle(a, adminapi.DeleteSchema, func(c call, in adminapi.SchemaQuery) (adminapi.None, error) {
-		return done(p.DeleteSchema(c, in.App, in.File))
+		return done(p.DeleteSchema(c, c.caller, in.App, in.File))
 	})
 	read(a, adminapi.GetUsage, func(c call, scope store.Scope, _ adminapi.ScopePath) (adminapi.Usage, error) {
-		return catalog.Usage(c.q, scope)
+		return catalog.Usage(c.q, c.caller, scope)
 	})
 	read(a, adminapi.Compare, func(c call, scope store.Scope, in adminapi.CompareQuery) (adminapi.Comparison, error) {
-		return catalog.Compare(c.q, scope, in)
+		return catalog.Compare(c.q, c.caller, scope, in)
 	})
-	handle(a, adminapi.CompareEnvs, func(c call, in adminapi.EnvsQuery) (adminapi.Comparison, error) { return catalog.CompareEnvs(c.q, in) })
+	handle(a, adminapi.CompareEnvs, func(c call, in adminapi.EnvsQuery) (adminapi.Comparison, error) {
+		return catalog.CompareEnvs(c.q, c.caller, in)
+	})
 	handle(a, adminapi.Promote, func(c call, in adminapi.ScopeBody[adminapi.PromoteRequest]) (adminapi.Outcome, error) {
 		return p.Promote(c, c.caller, in.Scope(), in.Body)
 	})
@@ -29,9 +33,11 @@ func (a *API) registerAcross() {
 		return adminapi.SpecificList{Keys: scope.Specific}, nil
 	})
 	handle(a, adminapi.MarkSpecific, func(c call, in adminapi.ScopeBody[adminapi.SpecificRequest]) (adminapi.SpecificList, error) {
-		return p.MarkSpecific(c, in.Scope(), in.Body)
+		return p.MarkSpecific(c, c.caller, in.Scope(), in.Body)
 	})
-	handle(a, adminapi.Search, func(c call, in adminapi.SearchQuery) (adminapi.SearchResult, error) { return catalog.Search(c.q, in) })
+	handle(a, adminapi.Search, func(c call, in adminapi.SearchQuery) (adminapi.SearchResult, error) {
+		return catalog.Search(c.q, c.caller, in)
+	})
 	read(a, adminapi.Export, func(c call, scope store.Scope, in adminapi.ExportQuery) (adminapi.Archive, error) {
 		return catalog.Export(c.q, scope, in.Revision)
 	})

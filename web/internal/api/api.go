@@ -8,7 +8,9 @@ import (
 	"io"
 	"log/slog"
 	"net/http"
+	"net/url"
 	"reflect"
+	"time"
 	"unicode/utf8"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -18,9 +20,12 @@ import (
 	"github.com/rollcall-config/rollcall/internal/adminapi"
 	"github.com/rollcall-config/rollcall/internal/wire"
 	"github.com/rollcall-config/rollcall/web/internal/access"
+	"github.com/rollcall-config/rollcall/web/internal/cluster"
 	"github.com/rollcall-config/rollcall/web/internal/fleet"
+	"github.com/rollcall-config/rollcall/web/internal/notify"
 	"github.com/rollcall-config/rollcall/web/internal/publish"
 	"github.com/rollcall-config/rollcall/web/internal/refusal"
+	"github.com/rollcall-config/rollcall/web/internal/sso"
 	"github.com/rollcall-config/rollcall/web/internal/store"
 )
 
@@ -30,13 +35,16 @@ const OpenAPIPath = adminapi.BasePath + "/openapi.json"
 // API is the admin API of one replica.
 type API struct {
 	Store     *store.Store
-	Tokens    *access.Tokens
-	Sessions  *access.Sessions
+	Directory *access.Directory
 	Publisher *publish.Publisher
 	Fleet     *fleet.Fleet
-	// ZooKeeper says that the replica mirrors into ZooKeeper.
-	ZooKeeper bool
-	Logger    *slog.Logger
+	Notifier  *notify.Notifier
+	Replica   *cluster.Replica
+	// SSO is nil without single sign-on.
+	SSO *sso.Provider
+	// Public is where browsers reach the server. It is empty if that is not known, and its path never ends in a slash.
+	Public url.URL
+	Logger *slog.Logger
 
 	huma huma.API
 }
@@ -58,12 +66,16 @@ func (a *API) Register(router *gin.Engine) {
 		Formats:       map[string]huma.Format{"application/json": jsonFormat, "json": jsonFormat},
 		DefaultFormat: "application/json",
 	})
+	a.registerSessions()
+	a.registerSSO(router)
 	a.registerAccess()
+	a.registerTeam()
+	a.registerInstallation()
 	a.registerScopes()
 	a.registerAcross()
 	a.registerRollCall()
 	router.GET(OpenAPIPath, func(c *gin.Context) {
-		if _, err := a.admit(c, adminapi.Route{}); err != nil {
+		if _, err := a.admit(c, adminapi.Route{Access: adminapi.Members}); err != nil {
 			refusal.Abort(c, err, a.Logger)
 			return
 		}
@@ -95,14 +107,35 @@ type callKey struct{}
 
 type answer[Out any] struct{ Body Out }
 
-// handle serves an operation. The caller is checked before any of the body is read.
+// handle serves an operation.
 func handle[In, Out any](a *API, op adminapi.Operation[In, Out], serve func(call, In) (Out, error)) {
-	limit := bodyLimit(op.Route)
+	huma.Register(a.huma, a.guarded(op.Route), func(ctx context.Context, in *In) (*answer[Out], error) {
+		ctx, cancel := context.WithTimeout(ctx, workTimeout)
+		defer cancel()
+		c := a.callOf(ctx)
+		out, err := serve(c, *in)
+		if err != nil {
+			return nil, refusal.Of(c.http, err, a.Logger)
+		}
+		fillEmpty(reflect.ValueOf(&out))
+		return &answer[Out]{out}, nil
+	})
+}
+
+func (a *API) callOf(ctx context.Context) call {
+	c := ctx.Value(callKey{}).(call)
+	c.Context, c.q = ctx, a.Store.With(ctx)
+	return c
+}
+
+// guarded describes a route that checks its caller before any of the body is read.
+func (a *API) guarded(route adminapi.Route) huma.Operation {
+	limit := bodyLimit(route)
 	described := huma.Operation{
-		OperationID: op.ID, Method: op.Method, Path: op.Path, Summary: op.Summary, MaxBodyBytes: limit + 1, BodyReadTimeout: -1,
+		OperationID: route.ID, Method: route.Method, Path: route.Path, Summary: route.Summary, MaxBodyBytes: limit + 1, BodyReadTimeout: -1,
 		Middlewares: huma.Middlewares{func(ctx huma.Context, next func(huma.Context)) {
 			c := humagin.Unwrap(ctx)
-			caller, err := a.admit(c, op.Route)
+			caller, err := a.admit(c, route)
 			if err == nil && c.Request.ContentLength > limit {
 				err = bodyTooLarge(limit)
 			}
@@ -113,20 +146,35 @@ func handle[In, Out any](a *API, op adminapi.Operation[In, Out], serve func(call
 			next(huma.WithValue(ctx, callKey{}, call{caller: caller, http: c}))
 		}},
 	}
-	if op.Access != adminapi.Anyone {
+	if route.Access != adminapi.Anyone {
 		described.Security = []map[string][]string{{"token": {}}, {"session": {}}}
 	}
-	huma.Register(a.huma, described, func(ctx context.Context, in *In) (*answer[Out], error) {
-		ctx, cancel := context.WithTimeout(ctx, workTimeout)
-		defer cancel()
-		c := ctx.Value(callKey{}).(call)
-		c.Context, c.q = ctx, a.Store.With(ctx)
-		out, err := serve(c, *in)
+	return described
+}
+
+// attachment is a file that is written as it is sent.
+type attachment struct {
+	name, contentType string
+	write             func(io.Writer) error
+}
+
+// download serves an operation whose answer is a file of any size.
+func download[In any](a *API, op adminapi.Operation[In, adminapi.Download], serve func(call, In) (attachment, error)) {
+	huma.Register(a.huma, a.guarded(op.Route), func(ctx context.Context, in *In) (*huma.StreamResponse, error) {
+		c := a.callOf(ctx)
+		file, err := serve(c, *in)
 		if err != nil {
-			return nil, refusal.Of(err, a.Logger)
+			return nil, refusal.Of(c.http, err, a.Logger)
 		}
-		fillEmpty(reflect.ValueOf(&out))
-		return &answer[Out]{out}, nil
+		return &huma.StreamResponse{Body: func(huma.Context) {
+			c.http.Header("Content-Type", file.contentType)
+			c.http.Header("Content-Disposition", `attachment; filename="`+file.name+`"`)
+			if err := file.write(c.http.Writer); err != nil {
+				a.Logger.Warn("a download is cut short", "route", op.Path, "error", err)
+				// The answer then gets no proper end, so that the caller does not take a part for the whole.
+				_ = http.NewResponseController(c.http.Writer).SetWriteDeadline(time.Now())
+			}
+		}}, nil
 	})
 }
 

@@ -2,7 +2,6 @@ package api
 
 import (
 	"github.com/rollcall-config/rollcall/internal/adminapi"
-	"github.com/rollcall-config/rollcall/web/internal/access"
 	"github.com/rollcall-config/rollcall/web/internal/catalog"
 	"github.com/rollcall-config/rollcall/web/internal/publish"
 	"github.com/rollcall-config/rollcall/web/internal/store"
@@ -11,10 +10,7 @@ import (
 // read serves an operation that reads one scope.
 func read[In scoped, Out any](a *API, op adminapi.Operation[In, Out], serve func(call, store.Scope, In) (Out, error)) {
 	handle(a, op, func(c call, in In) (out Out, err error) {
-		scope, found, err := c.q.Scope(in.Scope())
-		if err == nil && !found {
-			err = catalog.Missing(c.q, in.Scope(), c.caller.Reads)
-		}
+		scope, err := catalog.Find(c.q, c.caller, in.Scope())
 		if err != nil {
 			return out, err
 		}
@@ -24,24 +20,26 @@ func read[In scoped, Out any](a *API, op adminapi.Operation[In, Out], serve func
 
 func (a *API) registerScopes() {
 	p := a.Publisher
-	handle(a, adminapi.ListScopes, func(c call, in adminapi.ScopeQuery) (adminapi.ScopeList, error) { return catalog.Scopes(c.q, in) })
-	handle(a, adminapi.CreateScope, func(c call, in adminapi.WithBody[adminapi.ScopeRequest]) (adminapi.ScopeDetail, error) {
+	handle(a, adminapi.ListScopes, func(c call, in adminapi.ScopeQuery) (adminapi.ScopeList, error) {
+		return catalog.Scopes(c.q, c.caller, in)
+	})
+	handle(a, adminapi.CreateScope, func(c call, in adminapi.WithBody[adminapi.ScopeRequest]) (adminapi.NewScope, error) {
 		return p.CreateScope(c, c.caller, in.Body)
 	})
 	read(a, adminapi.GetScope, func(c call, scope store.Scope, _ adminapi.ScopePath) (adminapi.ScopeDetail, error) {
-		return catalog.Detail(c.q, scope)
+		return catalog.Detail(c.q, c.caller, scope)
 	})
 	handle(a, adminapi.ArchiveScope, func(c call, in adminapi.ScopePath) (adminapi.ScopeDetail, error) {
-		return p.SetArchived(c, in.Scope(), true)
+		return p.SetArchived(c, c.caller, in.Scope(), true)
 	})
 	handle(a, adminapi.UnarchiveScope, func(c call, in adminapi.ScopePath) (adminapi.ScopeDetail, error) {
-		return p.SetArchived(c, in.Scope(), false)
+		return p.SetArchived(c, c.caller, in.Scope(), false)
 	})
 	read(a, adminapi.ListEntries, func(c call, scope store.Scope, in adminapi.EntriesQuery) (adminapi.EntryList, error) {
 		return catalog.Entries(c.q, scope, c.caller.User, in.View)
 	})
 	read(a, adminapi.GetEntry, func(c call, scope store.Scope, in adminapi.EntryQuery) (adminapi.EntryDetail, error) {
-		if c.caller.Role == access.Client {
+		if !c.caller.Member() {
 			if in.View != (adminapi.View{}) {
 				return adminapi.EntryDetail{}, adminapi.Refuse(adminapi.Forbidden, "a client token reads only the stable release, as instances get it")
 			}
@@ -49,16 +47,22 @@ func (a *API) registerScopes() {
 				return adminapi.EntryDetail{}, err
 			}
 		}
-		return catalog.Entry(c.q, scope, c.caller.User, in, nil)
+		return catalog.Entry(c.q, c.caller, scope, in, false)
 	})
 	read(a, adminapi.RevealEntry, func(c call, scope store.Scope, in adminapi.EntryQuery) (adminapi.EntryDetail, error) {
-		return catalog.Entry(c.q, scope, c.caller.User, in, &catalog.Reveal{Actor: c.caller.Actor(), Address: c.http.ClientIP()})
+		return catalog.Entry(c.q, c.caller, scope, in, true)
 	})
 	handle(a, adminapi.Publish, func(c call, in adminapi.ScopeBody[adminapi.PublishRequest]) (adminapi.Outcome, error) {
 		return p.Publish(c, c.caller, in.Scope(), in.Body)
 	})
 	read(a, adminapi.ListReleases, func(c call, scope store.Scope, in adminapi.HistoryQuery) (adminapi.History, error) {
 		return catalog.History(c.q, scope, in)
+	})
+	read(a, adminapi.ListKeyChanges, func(c call, scope store.Scope, in adminapi.KeyHistoryQuery) (adminapi.KeyHistory, error) {
+		return catalog.KeyHistory(c.q, scope, in)
+	})
+	handle(a, adminapi.ListRecent, func(c call, in adminapi.RecentQuery) (adminapi.RecentReleases, error) {
+		return catalog.Recent(c.q, c.caller, in)
 	})
 	read(a, adminapi.GetDiff, func(c call, scope store.Scope, in adminapi.DiffQuery) (adminapi.Diff, error) {
 		return catalog.Diff(c.q, scope, c.caller.User, in)

@@ -11,8 +11,8 @@ import (
 )
 
 // Compare sets a scope beside another.
-func Compare(q store.Queries, scope store.Scope, query adminapi.CompareQuery) (adminapi.Comparison, error) {
-	other, err := FindNamed(q, query.With)
+func Compare(q store.Queries, caller *access.Principal, scope store.Scope, query adminapi.CompareQuery) (adminapi.Comparison, error) {
+	other, err := FindNamed(q, caller, query.With)
 	if err != nil {
 		return adminapi.Comparison{}, err
 	}
@@ -20,8 +20,8 @@ func Compare(q store.Queries, scope store.Scope, query adminapi.CompareQuery) (a
 }
 
 // CompareEnvs sets all envs of one version of an app side by side.
-func CompareEnvs(q store.Queries, query adminapi.EnvsQuery) (adminapi.Comparison, error) {
-	scopes, err := q.Scopes("")
+func CompareEnvs(q store.Queries, caller *access.Principal, query adminapi.EnvsQuery) (adminapi.Comparison, error) {
+	scopes, err := Seen(q, caller, "")
 	if err != nil {
 		return adminapi.Comparison{}, err
 	}
@@ -49,29 +49,30 @@ func CompareEnvs(q store.Queries, query adminapi.EnvsQuery) (adminapi.Comparison
 func compare(q store.Queries, scopes []store.Scope, own, includeEqual bool) (adminapi.Comparison, error) {
 	var comparison adminapi.Comparison
 	var columns []release.Column
+	protected, err := LoadProtected(q)
+	if err != nil {
+		return comparison, err
+	}
 	for _, scope := range scopes {
 		v, err := loadRevision(q, scope, scope.Stable)
 		if err != nil {
 			return comparison, err
 		}
 		columns = append(columns, release.Column{Visible: v.visible(own), Specific: release.NewSpecific(scope.Specific)})
-		comparison.Scopes = append(comparison.Scopes, describeScope(scope))
+		comparison.Scopes = append(comparison.Scopes, describeScope(scope, protected))
 	}
 	comparison.Rows = release.Compare(columns, includeEqual)
 	return comparison, nil
 }
 
 // Search looks through the own entries of all stable releases. What is inherited is found where it can be edited.
-func Search(q store.Queries, query adminapi.SearchQuery) (adminapi.SearchResult, error) {
+func Search(q store.Queries, caller *access.Principal, query adminapi.SearchQuery) (adminapi.SearchResult, error) {
 	var result adminapi.SearchResult
-	if query.Scope == "" {
-		query.Scope = "*/*/*"
-	}
-	pattern, err := access.ParsePattern(query.Scope)
+	pattern, err := access.ParseFilter(query.Scope)
 	if err != nil {
 		return result, err
 	}
-	scopes, err := q.Scopes("")
+	scopes, err := Seen(q, caller, "")
 	if err != nil {
 		return result, err
 	}

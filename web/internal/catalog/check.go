@@ -7,12 +7,16 @@ import (
 	"github.com/rollcall-config/rollcall/internal/adminapi"
 	"github.com/rollcall-config/rollcall/internal/format/schema"
 	"github.com/rollcall-config/rollcall/internal/wire"
+	"github.com/rollcall-config/rollcall/web/internal/access"
 	"github.com/rollcall-config/rollcall/web/internal/release"
 	"github.com/rollcall-config/rollcall/web/internal/store"
 )
 
 // Schemas lists an app's schemas.
-func Schemas(q store.Queries, app string) (adminapi.SchemaList, error) {
+func Schemas(q store.Queries, caller *access.Principal, app string) (adminapi.SchemaList, error) {
+	if within := (access.Pattern{App: app, Version: "*", Env: "*"}); !caller.CanWithin(access.View, within) {
+		return adminapi.SchemaList{}, caller.Check(access.View, wire.Scope(within))
+	}
 	rows, err := q.Schemas(app)
 	var list adminapi.SchemaList
 	for _, row := range rows {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/rollcall-config/rollcall/internal/adminapi"
 	"github.com/rollcall-config/rollcall/internal/wire"
+	"github.com/rollcall-config/rollcall/web/internal/access"
 	"github.com/rollcall-config/rollcall/web/internal/store"
 )
 
@@ -39,7 +40,8 @@ func DescribeReleases(q store.Queries, headers []store.Release, scopes ...store.
 	for _, h := range headers {
 		releases = append(releases, adminapi.Release{
 			Scope: names[h.ScopeID].String(), Revision: h.Revision, Author: h.Author, Message: h.Message, CreatedAt: h.Created.Time(),
-			RollbackOf: h.RollbackOf, Cause: h.Cause, Changed: h.Changed, ChangedAll: h.ChangedCount, Rollout: rollouts[[2]int64{h.ScopeID, h.Revision}],
+			RollbackOf: h.RollbackOf, Cause: h.Cause, Review: h.Review, Emergency: h.Emergency,
+			Changed: h.Changed, ChangedAll: h.ChangedCount, Rollout: rollouts[[2]int64{h.ScopeID, h.Revision}],
 		})
 	}
 	return releases, nil
@@ -82,24 +84,14 @@ func Schedules(q store.Queries, scope store.Scope) (adminapi.ScheduleList, error
 	return list, err
 }
 
-// Plans lists the default plans.
-func Plans(q store.Queries) (adminapi.PlanList, error) {
+// Plans lists the default plans of the envs of which the caller may read some part.
+func Plans(q store.Queries, caller *access.Principal) (adminapi.PlanList, error) {
 	rows, err := q.DefaultPlans()
 	var list adminapi.PlanList
 	for _, row := range rows {
-		list.Plans = append(list.Plans, adminapi.EnvPlan(row))
-	}
-	return list, err
-}
-
-// Reveals lists a page of the record of reveals.
-func Reveals(q store.Queries, page adminapi.Page) (adminapi.RevealList, error) {
-	rows, err := q.Reveals(page.Offset, page.Limit)
-	var list adminapi.RevealList
-	for _, row := range rows {
-		list.Reveals = append(list.Reveals, adminapi.Reveal{
-			Actor: row.Actor, Address: row.Address, At: row.Created.Time(), Scope: row.Scope, Entry: row.Entry, Revision: row.Revision,
-		})
+		if caller.CanWithin(access.View, access.Pattern{App: "*", Version: "*", Env: row.Env}) {
+			list.Plans = append(list.Plans, adminapi.EnvPlan(row))
+		}
 	}
 	return list, err
 }

@@ -2,11 +2,13 @@ package catalog
 
 import (
 	"bytes"
+	"fmt"
 	"slices"
 
 	"github.com/rollcall-config/rollcall/internal/adminapi"
 	"github.com/rollcall-config/rollcall/internal/format"
 	"github.com/rollcall-config/rollcall/internal/wire"
+	"github.com/rollcall-config/rollcall/web/internal/access"
 	"github.com/rollcall-config/rollcall/web/internal/release"
 	"github.com/rollcall-config/rollcall/web/internal/store"
 )
@@ -51,12 +53,9 @@ func (v view) describe(entry release.Entry) adminapi.Entry {
 	return described
 }
 
-// Reveal says who asks to see secrets, and from where.
-type Reveal struct{ Actor, Address string }
-
-// Entry reads one entry. Secrets are masked unless reveal is given, and then only once that is recorded.
-func Entry(q store.Queries, scope store.Scope, user string, query adminapi.EntryQuery, reveal *Reveal) (adminapi.EntryDetail, error) {
-	v, err := loadView(q, scope, user, query.View)
+// Entry reads one entry. Secrets are masked unless reveal is set, and then only once that is recorded.
+func Entry(q store.Queries, caller *access.Principal, scope store.Scope, query adminapi.EntryQuery, reveal bool) (adminapi.EntryDetail, error) {
+	v, err := loadView(q, scope, caller.User, query.View)
 	if err != nil {
 		return adminapi.EntryDetail{}, err
 	}
@@ -72,12 +71,8 @@ func Entry(q store.Queries, scope store.Scope, user string, query adminapi.Entry
 	if held, drafted := v.held(entry.Ref); drafted {
 		detail.Revision, detail.Stamp = held.Base, held.Stamp
 	}
-	if entry.Sensitive() && reveal != nil {
-		record := store.Reveal{Actor: reveal.Actor, Address: reveal.Address, Scope: scope.Name().String(), Entry: entry.Ref.String(), Created: store.Now()}
-		if !query.Draft {
-			record.Revision = v.Revision
-		}
-		if err := q.RecordReveal(record); err != nil {
+	if entry.Sensitive() && reveal {
+		if err := v.admitReveal(q, caller, scope, entry, query.Draft); err != nil {
 			return adminapi.EntryDetail{}, err
 		}
 	} else if entry.Sensitive() {
@@ -98,6 +93,28 @@ func Entry(q store.Queries, scope store.Scope, user string, query adminapi.Entry
 	return detail, nil
 }
 
+// admitReveal records a reveal, unless the entry holds the secret of an ancestor on which the caller lacks the right.
+func (v view) admitReveal(q store.Queries, caller *access.Principal, scope store.Scope, entry release.Entry, draft bool) error {
+	parts := []release.Entry{entry}
+	for _, key := range entry.Uses {
+		parts = append(parts, v.Resolved[wire.Ref{Kind: wire.Item, Name: key}])
+	}
+	for _, layer := range v.layers[:len(v.layers)-1] {
+		for _, part := range parts {
+			if layer.Entries[part.Ref].Secret && slices.Contains(part.Inherited, layer.Scope) {
+				if err := caller.Check(access.Reveal, access.Split(layer.Scope)); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	where := fmt.Sprintf("r%d", v.Revision)
+	if draft {
+		where = "the draft"
+	}
+	return caller.Record(q, "secret.reveal", scope.Name().String(), "%s in %s", entry.Ref, where)
+}
+
 func hasBOM(content []byte) bool {
 	return slices.ContainsFunc([]string{"\xef\xbb\xbf", "\xff\xfe", "\xfe\xff"}, func(mark string) bool { return bytes.HasPrefix(content, []byte(mark)) })
 }
@@ -114,13 +131,16 @@ func describeKeys(document *format.Document, origins map[string]string) []admina
 }
 
 // Usage lists the files, of the scope and of its descendants, into which the scope's items are resolved.
-func Usage(q store.Queries, scope store.Scope) (adminapi.Usage, error) {
+func Usage(q store.Queries, caller *access.Principal, scope store.Scope) (adminapi.Usage, error) {
 	var usage adminapi.Usage
 	descendants, err := Descendants(q, scope)
 	if err != nil {
 		return usage, err
 	}
 	for _, user := range append([]store.Scope{scope}, descendants...) {
+		if !caller.Sees(user.Name()) {
+			continue
+		}
 		resolved, err := q.ResolvedEntries(user.ID, user.Stable)
 		if err != nil {
 			return usage, err

@@ -1,12 +1,14 @@
 // Package catalog holds the use cases that only read config: scopes, entries, history, diffs,
-// comparisons, search and export. Whatever it returns has its secrets masked, unless it records a reveal.
+// comparisons, search, export and the audit log. What it returns is limited to what the caller may read,
+// and has its secrets masked unless it records a reveal.
 package catalog
 
 import (
-	"math"
+	"slices"
 
 	"github.com/rollcall-config/rollcall/internal/adminapi"
 	"github.com/rollcall-config/rollcall/internal/wire"
+	"github.com/rollcall-config/rollcall/web/internal/access"
 	"github.com/rollcall-config/rollcall/web/internal/release"
 	"github.com/rollcall-config/rollcall/web/internal/store"
 )
@@ -20,37 +22,44 @@ func ParseScope(text string) (wire.Scope, error) {
 	return name, nil
 }
 
-// Find reads a scope, or refuses its name with the near misses.
-func Find(q store.Queries, name wire.Scope) (store.Scope, error) {
+// Find reads a scope, or refuses its name with the near misses. One that the caller may not see is refused whether or not it exists.
+func Find(q store.Queries, caller *access.Principal, name wire.Scope) (store.Scope, error) {
+	if !caller.Sees(name) {
+		return store.Scope{}, caller.Check(access.View, name)
+	}
 	scope, found, err := q.Scope(name)
 	if err != nil || found {
 		return scope, err
 	}
-	return store.Scope{}, Missing(q, name, func(wire.Scope) bool { return true })
+	return store.Scope{}, Missing(q, caller, name)
 }
 
 // FindNamed is Find for a name as a caller gave it.
-func FindNamed(q store.Queries, text string) (store.Scope, error) {
+func FindNamed(q store.Queries, caller *access.Principal, text string) (store.Scope, error) {
 	name, err := ParseScope(text)
 	if err != nil {
 		return store.Scope{}, err
 	}
-	return Find(q, name)
+	return Find(q, caller, name)
 }
 
-// Missing refuses the name of a scope that does not exist, with the near misses among those that are visible.
-func Missing(q store.Queries, name wire.Scope, visible func(wire.Scope) bool) error {
-	scopes, err := q.Scopes("")
+// Missing refuses the name of a scope that does not exist, with the near misses among those that the caller sees.
+func Missing(q store.Queries, caller *access.Principal, name wire.Scope) error {
+	scopes, err := Seen(q, caller, "")
 	if err != nil {
 		return err
 	}
 	var known []string
 	for _, scope := range scopes {
-		if visible(scope.Name()) {
-			known = append(known, scope.Name().String())
-		}
+		known = append(known, scope.Name().String())
 	}
 	return release.Unknown("scope", name.String(), known)
+}
+
+// Seen lists those of an app's scopes, or with no app of all, that the caller sees.
+func Seen(q store.Queries, caller *access.Principal, app string) ([]store.Scope, error) {
+	scopes, err := q.Scopes(app)
+	return slices.DeleteFunc(scopes, func(scope store.Scope) bool { return !caller.Sees(scope.Name()) }), err
 }
 
 // CheckActive refuses a scope that is archived.
@@ -73,27 +82,34 @@ func Revision(scope store.Scope, given int64) (int64, error) {
 }
 
 // Scopes lists scopes.
-func Scopes(q store.Queries, query adminapi.ScopeQuery) (adminapi.ScopeList, error) {
-	scopes, err := q.Scopes(query.App)
-	var list adminapi.ScopeList
+func Scopes(q store.Queries, caller *access.Principal, query adminapi.ScopeQuery) (list adminapi.ScopeList, err error) {
+	protected, err := LoadProtected(q)
+	if err != nil {
+		return list, err
+	}
+	scopes, err := Seen(q, caller, query.App)
 	for _, scope := range scopes {
 		if query.Archived || !scope.Archived {
-			list.Scopes = append(list.Scopes, describeScope(scope))
+			list.Scopes = append(list.Scopes, describeScope(scope, protected))
 		}
 	}
 	return list, err
 }
 
-func describeScope(s store.Scope) adminapi.Scope {
+func describeScope(s store.Scope, protected Protected) adminapi.Scope {
 	return adminapi.Scope{
 		Name: s.Name().String(), App: s.App, Version: s.Version, Env: s.Env,
-		Revision: s.Stable, Candidate: s.Candidate, Archived: s.Archived, UpdatedAt: s.Updated.Time(),
+		Revision: s.Stable, Candidate: s.Candidate, Archived: s.Archived, Protected: protected.Covers(s.Name()), UpdatedAt: s.Updated.Time(),
 	}
 }
 
 // Detail describes a scope with its relations.
-func Detail(q store.Queries, scope store.Scope) (adminapi.ScopeDetail, error) {
-	detail := adminapi.ScopeDetail{Scope: describeScope(scope)}
+func Detail(q store.Queries, caller *access.Principal, scope store.Scope) (detail adminapi.ScopeDetail, err error) {
+	protected, err := LoadProtected(q)
+	if err != nil {
+		return detail, err
+	}
+	detail = adminapi.ScopeDetail{Scope: describeScope(scope, protected), Role: caller.RoleOn(scope.Name()), MayReveal: caller.Can(access.Reveal, scope.Name())}
 	ancestors, err := q.Ancestors(scope.ID, scope.Stable)
 	if err != nil {
 		return detail, err
@@ -110,8 +126,11 @@ func Detail(q store.Queries, scope store.Scope) (adminapi.ScopeDetail, error) {
 		return detail, err
 	}
 	for _, child := range children {
-		detail.Children = append(detail.Children, child.Name().String())
+		if caller.Sees(child.Name()) {
+			detail.Children = append(detail.Children, child.Name().String())
+		}
 	}
+	detail.HiddenChildren = len(children) - len(detail.Children)
 	detail.DefaultPlan, err = q.DefaultPlan(scope.Env)
 	return detail, err
 }
@@ -133,18 +152,4 @@ func Descendants(q store.Queries, scope store.Scope) ([]store.Scope, error) {
 		}
 	}
 	return family[1:], nil
-}
-
-// History lists a page of a scope's releases.
-func History(q store.Queries, scope store.Scope, query adminapi.HistoryQuery) (adminapi.History, error) {
-	if query.Before == 0 {
-		query.Before = math.MaxInt64
-	}
-	headers, err := q.History(scope.ID, query.Before, query.Limit+1)
-	if err != nil {
-		return adminapi.History{}, err
-	}
-	history := adminapi.History{Stable: scope.Stable, More: len(headers) > query.Limit}
-	history.Releases, err = DescribeReleases(q, headers[:min(len(headers), query.Limit)], scope)
-	return history, err
 }

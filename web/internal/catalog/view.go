@@ -107,3 +107,13 @@ func Diff(q store.Queries, scope store.Scope, user string, query adminapi.DiffQu
 	diff.Entries = release.Diff(before.visible(query.Own), after.visible(query.Own))
 	return diff, nil
 }
+
+// HeldDiff is what frozen changes, which share one base, do to the own text of that revision.
+func HeldDiff(q store.Queries, scope store.Scope, holder store.Holder) ([]adminapi.EntryDiff, error) {
+	changes, err := q.HeldChanges(scope.ID, holder)
+	if err != nil || len(changes) == 0 {
+		return nil, err
+	}
+	base, err := q.OwnEntries(scope.ID, changes[0].Base)
+	return release.Diff(release.Plain(base), release.Plain(store.Overlay(base, changes))), err
+}

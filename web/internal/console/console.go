@@ -4,6 +4,7 @@ package console
 import (
 	"bytes"
 	"compress/gzip"
+	"html"
 	"io/fs"
 	"mime"
 	"net/http"
@@ -41,13 +42,17 @@ func newFile(content []byte) file {
 }
 
 // Handler serves the console. Any path that is not a file's gets the page, whose router takes it from there.
-func Handler() (http.Handler, error) {
+// prefix is the path under which browsers reach the server, and is empty or starts with a slash.
+func Handler(prefix string) (http.Handler, error) {
 	files := map[string]file{}
 	err := fs.WalkDir(frontend.Dist, "dist", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return err
 		}
 		content, err := frontend.Dist.ReadFile(name)
+		if name == "dist/"+page {
+			content = bytes.Replace(content, []byte(`<base href="/">`), []byte(`<base href="`+html.EscapeString(prefix)+`/">`), 1)
+		}
 		files[strings.TrimPrefix(name, "dist/")] = newFile(content)
 		return err
 	})

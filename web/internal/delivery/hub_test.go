@@ -12,7 +12,7 @@ import (
 )
 
 func TestTheHubForgetsIdleScopesPastItsBoundAndKeepsThoseInUse(t *testing.T) {
-	st, err := store.OpenSQLite(t.Context(), filepath.Join(t.TempDir(), "db"))
+	st, err := store.OpenSQLite(t.Context(), filepath.Join(t.TempDir(), "db"), store.LatestSchema())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -23,7 +23,7 @@ func TestTheHubForgetsIdleScopesPastItsBoundAndKeepsThoseInUse(t *testing.T) {
 	streamed := hub.join(name(0))
 	for i := range 60 {
 		if i < 40 {
-			if err := st.Write(t.Context(), func(tx *store.Tx) error { _, err := tx.CreateScope(name(i)); return err }); err != nil {
+			if err := st.Write(t.Context(), func(tx *store.Tx) error { _, err := tx.CreateScope(name(i), nil); return err }); err != nil {
 				t.Fatal(err)
 			}
 		}

@@ -26,10 +26,10 @@ import (
 
 // Routes serves the client protocol.
 type Routes struct {
-	Hub    *Hub
-	Tokens *access.Tokens
-	Fleet  *fleet.Fleet
-	Info   wire.Info
+	Hub       *Hub
+	Directory *access.Directory
+	Fleet     *fleet.Fleet
+	Info      wire.Info
 	// Closing ends all streams when it closes.
 	Closing <-chan struct{}
 	Logger  *slog.Logger
@@ -72,10 +72,10 @@ func (r *Routes) inScope(serve func(*request) error) gin.HandlerFunc {
 func (r *Routes) serveScope(q *request, serve func(*request) error) (err error) {
 	ctx := q.Request.Context()
 	name := wire.Scope{App: q.Param("app"), Version: q.Param("version"), Env: q.Param("env")}
-	if q.caller, err = r.Tokens.Authenticate(ctx, q.token); err != nil {
+	if q.caller, err = r.Directory.Authenticate(ctx, q.token); err != nil {
 		return err
 	}
-	if err := q.caller.CheckReads(name); err != nil {
+	if err := q.caller.Check(access.Fetch, name); err != nil {
 		return err
 	}
 	if q.cursor, err = wire.ParseCursor(q.Request.URL.Query()); err != nil {
@@ -84,7 +84,7 @@ func (r *Routes) serveScope(q *request, serve func(*request) error) (err error) 
 	q.channel = r.Hub.join(name)
 	defer r.Hub.leave(q.channel)
 	if q.view, err = q.channel.current(ctx, q.cursor); errors.Is(err, errMissing) {
-		return catalog.Missing(r.Hub.store.With(ctx), name, q.caller.Reads)
+		return catalog.Missing(r.Hub.store.With(ctx), q.caller, name)
 	} else if err != nil {
 		return err
 	}
@@ -92,9 +92,9 @@ func (r *Routes) serveScope(q *request, serve func(*request) error) (err error) 
 }
 
 func (r *Routes) info(c *gin.Context) {
-	caller, err := r.Tokens.Authenticate(c.Request.Context(), access.Bearer(c.GetHeader("Authorization")))
+	caller, err := r.Directory.Authenticate(c.Request.Context(), access.Bearer(c.GetHeader("Authorization")))
 	if err == nil {
-		err = caller.CheckRole(access.Client)
+		err = caller.CheckAnywhere(access.Fetch)
 	}
 	if err != nil {
 		refusal.Abort(c, err, r.Logger)

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/rollcall-config/rollcall/internal/wire"
+	"github.com/rollcall-config/rollcall/web/internal/access"
 )
 
 var heartbeatLine = []byte(":\n\n")
@@ -26,8 +27,8 @@ func (r *Routes) stream(q *request) error {
 	var last *loaded
 	lastCanary := false
 	for open := send(heartbeatLine); open; {
-		tokensChanged := r.Tokens.Changed()
-		if _, err := r.Tokens.Authenticate(ctx, q.token); err != nil || q.view.check() != nil {
+		accessChanged := r.Directory.Changed()
+		if caller, err := r.Directory.Authenticate(ctx, q.token); err != nil || !caller.Can(access.Fetch, q.channel.name) || q.view.check() != nil {
 			break
 		}
 		offered := q.offered()
@@ -46,7 +47,7 @@ func (r *Routes) stream(q *request) error {
 			q.view = q.channel.view.Load()
 		case <-heartbeat.C:
 			open = send(heartbeatLine)
-		case <-tokensChanged:
+		case <-accessChanged:
 		case <-ctx.Done():
 			open = false
 		case <-r.Closing:

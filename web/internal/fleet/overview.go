@@ -2,15 +2,16 @@ package fleet
 
 import (
 	"github.com/rollcall-config/rollcall/internal/adminapi"
+	"github.com/rollcall-config/rollcall/web/internal/access"
 	"github.com/rollcall-config/rollcall/web/internal/catalog"
 	"github.com/rollcall-config/rollcall/web/internal/store"
 )
 
-// Overview is the standing check: what is under way and what is wrong, in all scopes.
-func (f *Fleet) Overview(q store.Queries) (adminapi.Overview, error) {
+// Overview is the standing check: what is under way and what is wrong, in all the scopes that the caller sees.
+func (f *Fleet) Overview(q store.Queries, caller *access.Principal) (adminapi.Overview, error) {
 	var overview adminapi.Overview
 	// Scopes are read last, so that every row read before has its scope among them.
-	recent, err := q.RecentReleases(catalog.MaxNamed)
+	recent, err := q.RecentReleases(caller.Reach(access.View), 0, catalog.MaxNamed)
 	if err != nil {
 		return overview, err
 	}
@@ -26,7 +27,7 @@ func (f *Fleet) Overview(q store.Queries) (adminapi.Overview, error) {
 	if err != nil {
 		return overview, err
 	}
-	scopes, err := q.Scopes("")
+	scopes, err := catalog.Seen(q, caller, "")
 	if err != nil {
 		return overview, err
 	}
@@ -52,10 +53,14 @@ func (f *Fleet) Overview(q store.Queries) (adminapi.Overview, error) {
 	}
 	names := catalog.Names(scopes)
 	for _, row := range rollouts {
-		overview.Rollouts = append(overview.Rollouts, catalog.DescribeRollout(names[row.ScopeID], row, now))
+		if name, seen := names[row.ScopeID]; seen {
+			overview.Rollouts = append(overview.Rollouts, catalog.DescribeRollout(name, row, now))
+		}
 	}
 	for _, row := range schedules {
-		overview.Schedules = append(overview.Schedules, catalog.DescribeSchedule(names[row.ScopeID], row))
+		if name, seen := names[row.ScopeID]; seen {
+			overview.Schedules = append(overview.Schedules, catalog.DescribeSchedule(name, row))
+		}
 	}
 	overview.Recent, err = catalog.DescribeReleases(q, recent, scopes...)
 	return overview, err

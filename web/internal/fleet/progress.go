@@ -77,7 +77,7 @@ func tally(progress *adminapi.Progress, header store.Release, standings []standi
 		case state == wire.Applied:
 			progress.Applied++
 			if s.Started <= header.Created && s.Offered == header.UID {
-				progress.ElapsedMillis = max(progress.ElapsedMillis, int64(s.Answered-header.Created))
+				progress.AppliedMillis = append(progress.AppliedMillis, max(int64(s.Answered-header.Created), 0))
 			}
 		case s.target > header.Revision && s.state == wire.Applied: // it has moved on to a later release
 			progress.Applied++
@@ -86,7 +86,20 @@ func tally(progress *adminapi.Progress, header store.Release, standings []standi
 		}
 	}
 	progress.Stragglers = firstNames(progress.Stragglers)
+	if progress.AppliedMillis = quantiles(progress.AppliedMillis, 100); len(progress.AppliedMillis) > 0 {
+		progress.ElapsedMillis = slices.Max(progress.AppliedMillis)
+	}
 	return rejected
+}
+
+// quantiles sorts values, and keeps at most limit of them: evenly spaced, and ending with the largest.
+func quantiles(values []int64, limit int) []int64 {
+	slices.Sort(values)
+	kept := make([]int64, min(len(values), limit))
+	for i := range kept {
+		kept[i] = values[(i+1)*len(values)/len(kept)-1]
+	}
+	return kept
 }
 
 // rejections counts those that rejected, and groups all failures by reason, the most common first.

@@ -52,6 +52,8 @@ func (s standing) is(filter string) bool {
 		return s.state != wire.Gone
 	case "lagging":
 		return s.lagging
+	case "unhealthy":
+		return s.state != wire.Gone && s.Unhealthy != ""
 	case "drifted":
 		return s.drifted()
 	}

@@ -1,8 +1,9 @@
 // Package mirror keeps the znode tree equal to the database.
 //
-// Every replica does so, with no leader. A writer reads a znode, then the database, and then sets the
-// znode only if its version has not moved. So an older value never replaces a newer one, and a node
-// that is already right is never touched.
+// Every replica mirrors the changes that it learns of, and repairs the tree when it has cause to. An elected
+// one also does so regularly. Nothing rests on there being just one: a writer reads a znode, then the
+// database, and then sets the znode only if its version has not moved. So an older value never replaces
+// a newer one, and a node that is already right is never touched.
 package mirror
 
 import (
@@ -13,6 +14,7 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/rollcall-config/rollcall/internal/zkconn"
@@ -20,24 +22,38 @@ import (
 	"github.com/rollcall-config/rollcall/web/internal/store"
 )
 
-// repairEvery bounds how long a node that someone overwrote or deleted stays wrong.
-const repairEvery = 30 * time.Second
+// These bound how long a node that someone overwrote or deleted stays wrong: with a leader, and if none can be elected.
+const (
+	leaderRepairsEvery = 30 * time.Second
+	anyRepairsEvery    = 10 * time.Minute
+)
+
+// Settings say where the tree is, and whether the connection has credentials with which to guard it.
+type Settings struct {
+	Prefix  string
+	Guarded bool
+}
 
 // Mirror is one replica's part in keeping the tree.
 type Mirror struct {
+	Settings
 	store  *store.Store
 	conn   *zkconn.Conn
-	prefix string
 	logger *slog.Logger
 
 	announce, repair loop.Signal
-	mu               sync.Mutex
-	changed          map[int64]store.Scope
+	leading          atomic.Bool
+
+	mu      sync.Mutex
+	changed map[int64]store.Scope
+	// behindSince is when the oldest change that is not mirrored was noticed. If dropped is set, only a repair brings it.
+	behindSince time.Time
+	dropped     bool
 }
 
-// New makes a Mirror of the tree at prefix.
-func New(st *store.Store, conn *zkconn.Conn, prefix string, logger *slog.Logger) *Mirror {
-	return &Mirror{store: st, conn: conn, prefix: prefix, logger: logger, announce: loop.NewSignal(), repair: loop.NewSignal(), changed: map[int64]store.Scope{}}
+// New makes a Mirror.
+func New(st *store.Store, conn *zkconn.Conn, settings Settings, logger *slog.Logger) *Mirror {
+	return &Mirror{store: st, conn: conn, Settings: settings, logger: logger, announce: loop.NewSignal(), repair: loop.NewSignal(), changed: map[int64]store.Scope{}}
 }
 
 // Notice asks for the nodes of scopes that have changed to be brought up to date. It never waits for ZooKeeper.
@@ -47,8 +63,34 @@ func (m *Mirror) Notice(scopes []store.Scope) {
 	for _, scope := range scopes {
 		m.changed[scope.ID] = scope
 	}
+	if m.behindSince.IsZero() {
+		m.behindSince = time.Now()
+	}
 	m.announce.Send()
 }
+
+// Lag is how long the oldest change that is not mirrored yet has waited.
+func (m *Mirror) Lag() time.Duration {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.behindSince.IsZero() {
+		return 0
+	}
+	return time.Since(m.behindSince)
+}
+
+// Lead has the tree repaired now and regularly, until the term ends.
+func (m *Mirror) Lead(term context.Context) {
+	m.leading.Store(true)
+	defer m.leading.Store(false)
+	loop.Loop{Every: leaderRepairsEvery, Timeout: time.Second}.Run(term, func(context.Context) error {
+		m.Repair()
+		return nil
+	})
+}
+
+// Leading says whether a term is under way.
+func (m *Mirror) Leading() bool { return m.leading.Load() }
 
 // Repair asks for every node to be checked.
 func (m *Mirror) Repair() { m.repair.Send() }
@@ -61,10 +103,10 @@ func (m *Mirror) Run(ctx context.Context, hint loop.Signal) {
 		loop.Loop{Name: "mirroring changes into ZooKeeper", Every: time.Second, Wake: m.announce, Timeout: 5 * time.Minute, Logger: m.logger}.Run(ctx, m.syncChanged)
 	})
 	jobs.Go(func() {
-		loop.Loop{Name: "repairing the znode tree", Every: repairEvery, Wake: m.repair, Timeout: 30 * time.Minute, Gentle: true, Logger: m.logger}.Run(ctx, m.syncAll)
+		loop.Loop{Name: "repairing the znode tree", Every: anyRepairsEvery, Wake: m.repair, Timeout: 30 * time.Minute, Gentle: true, Logger: m.logger}.Run(ctx, m.syncAll)
 	})
 	jobs.Go(func() {
-		m.conn.Watch(ctx, m.prefix, func(data []byte) {
+		m.conn.Watch(ctx, m.Prefix, func(data []byte) {
 			if hint.Send(); len(data) == 0 { // wiped, and perhaps made again by an instance
 				m.Repair()
 			}
@@ -85,33 +127,49 @@ func (m *Mirror) Run(ctx context.Context, hint loop.Signal) {
 
 func (m *Mirror) syncChanged(ctx context.Context) error {
 	m.mu.Lock()
-	scopes := slices.Collect(maps.Values(m.changed))
+	began, scopes := time.Now(), slices.Collect(maps.Values(m.changed))
 	clear(m.changed)
-	m.mu.Unlock()
 	// Without a session there is nothing to keep: the next one starts with a repair.
-	if live, _ := m.conn.Session(); !live || len(scopes) == 0 {
-		return nil
+	live, _ := m.conn.Session()
+	m.dropped = m.dropped || !live && len(scopes) > 0
+	m.mu.Unlock()
+	var err error
+	if live && len(scopes) > 0 {
+		err = m.sync(ctx, scopes, false)
 	}
-	err := m.sync(ctx, scopes, false)
-	if err != nil {
-		m.mu.Lock()
-		defer m.mu.Unlock()
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	switch {
+	case err != nil:
 		for _, scope := range scopes {
 			m.changed[scope.ID] = scope
 		}
+	case m.dropped:
+	case len(m.changed) == 0:
+		m.behindSince = time.Time{}
+	default:
+		m.behindSince = began
 	}
 	return ignoreOutage(err)
 }
 
+// syncAll asks for another go if it fails, since nothing else may.
 func (m *Mirror) syncAll(ctx context.Context) error {
 	if live, _ := m.conn.Session(); !live {
 		return nil
 	}
 	scopes, err := m.store.With(ctx).Scopes("")
-	if err != nil {
-		return err
+	if err == nil {
+		err = m.sync(ctx, scopes, true)
 	}
-	return ignoreOutage(m.sync(ctx, scopes, true))
+	if err != nil {
+		time.AfterFunc(2*time.Second, m.Repair)
+		return ignoreOutage(err)
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.dropped = false
+	return nil
 }
 
 // ignoreOutage leaves the loss of a session to the connection, which logs it.
@@ -126,7 +184,7 @@ func ignoreOutage(err error) error {
 func (m *Mirror) sync(ctx context.Context, scopes []store.Scope, everyEntry bool) error {
 	q := m.store.With(ctx)
 	err := untilSettled(func() error {
-		root, err := m.read(ctx, m.prefix)
+		root, err := m.read(ctx, m.Prefix, zkconn.Read)
 		if err != nil {
 			return err
 		}
@@ -134,7 +192,10 @@ func (m *Mirror) sync(ctx context.Context, scopes []store.Scope, everyEntry bool
 		if err != nil {
 			return err
 		}
-		return m.write(ctx, root, counters.Changes)
+		if err := m.write(ctx, root, counters.Changes); err != nil || !everyEntry {
+			return err
+		}
+		return m.guard(ctx, root)
 	})
 	return errors.Join(err, loop.Each(scopes, 4, func(scope store.Scope) error {
 		return untilSettled(func() error { return m.syncScope(ctx, q, scope, everyEntry) })

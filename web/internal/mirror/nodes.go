@@ -10,6 +10,7 @@ import (
 	"github.com/go-zookeeper/zk"
 
 	"github.com/rollcall-config/rollcall/internal/wire"
+	"github.com/rollcall-config/rollcall/internal/zkconn"
 	"github.com/rollcall-config/rollcall/web/internal/loop"
 	"github.com/rollcall-config/rollcall/web/internal/store"
 )
@@ -19,24 +20,26 @@ const pipelined = 32
 
 // node is a znode as it was read.
 type node struct {
-	path    string
+	path string
+	// others is what those without the servers' credentials may do with it.
+	others  zkconn.Rights
 	exists  bool
 	data    string
 	version int32
 }
 
-func (m *Mirror) read(ctx context.Context, path string) (node, error) {
+func (m *Mirror) read(ctx context.Context, path string, others zkconn.Rights) (node, error) {
 	data, version, err := m.conn.Get(ctx, path)
 	if errors.Is(err, zk.ErrNoNode) {
-		return node{path: path}, nil
+		return node{path: path, others: others}, nil
 	}
-	return node{path, true, string(data), version}, err
+	return node{path, others, true, string(data), version}, err
 }
 
 // write gives a node its number, unless it has it already. It fails if the node has changed since it was read.
 func (m *Mirror) write(ctx context.Context, n node, number int64) (err error) {
 	if !n.exists {
-		err = m.conn.Create(ctx, n.path, []byte(decimal(number)))
+		err = m.conn.CreateGuarded(ctx, n.path, []byte(decimal(number)), n.others)
 	} else if n.data != decimal(number) {
 		err = m.conn.Set(ctx, n.path, []byte(decimal(number)), n.version)
 	}
@@ -44,6 +47,33 @@ func (m *Mirror) write(ctx context.Context, n node, number int64) (err error) {
 		return fmt.Errorf("%s: %w", n.path, err)
 	}
 	return nil
+}
+
+// guard closes a node that a client made first, or that is older than the credentials.
+func (m *Mirror) guard(ctx context.Context, n node) error {
+	if _, err := m.conn.Guard(ctx, n.path, n.others); err != nil {
+		return fmt.Errorf("guarding %s: %w", n.path, err)
+	}
+	return nil
+}
+
+// guardScope also makes the scope's folders, which its ACL keeps clients from making.
+func (m *Mirror) guardScope(ctx context.Context, scope node) error {
+	if !m.Guarded {
+		return nil
+	}
+	for folder, others := range map[string]zkconn.Rights{string(wire.File): zkconn.Read, string(wire.Item): zkconn.Read, wire.InstancesFolder: zkconn.ManageChildren} {
+		n, err := m.read(ctx, scope.path+"/"+folder, others)
+		if err == nil && n.exists {
+			err = m.guard(ctx, n)
+		} else if err == nil {
+			err = m.conn.CreateGuarded(ctx, n.path, []byte{}, others)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return m.guard(ctx, scope)
 }
 
 // untilSettled starts over when another writer was faster.
@@ -59,7 +89,7 @@ func untilSettled(attempt func() error) (err error) {
 
 // syncScope writes a scope's node last, so that its generation says up to where the entries' nodes are right.
 func (m *Mirror) syncScope(ctx context.Context, q store.Queries, scope store.Scope, everyEntry bool) error {
-	n, err := m.read(ctx, wire.ScopeNode(m.prefix, scope.Name()))
+	n, err := m.read(ctx, wire.ScopeNode(m.Prefix, scope.Name()), zkconn.Read)
 	if err != nil {
 		return err
 	}
@@ -67,7 +97,12 @@ func (m *Mirror) syncScope(ctx context.Context, q store.Queries, scope store.Sco
 		if err := m.write(ctx, n, 0); err != nil {
 			return err
 		}
-		n = node{path: n.path, exists: true, data: decimal(0)}
+		n.exists, n.data, everyEntry = true, decimal(0), true
+	}
+	if everyEntry {
+		if err := m.guardScope(ctx, n); err != nil {
+			return err
+		}
 	}
 	if scope, err = q.ScopeByID(scope.ID); err != nil {
 		return err
@@ -89,7 +124,7 @@ func (m *Mirror) syncEntries(ctx context.Context, q store.Queries, scope store.S
 	readDatabase := func() error {
 		rows, err := q.EntryNodes(scope.ID, after)
 		for _, row := range rows {
-			revisions[wire.EntryNode(m.prefix, scope.Name(), wire.Ref{Kind: row.Kind, Name: row.Name})] = row.Revision
+			revisions[wire.EntryNode(m.Prefix, scope.Name(), wire.Ref{Kind: row.Kind, Name: row.Name})] = row.Revision
 		}
 		return err
 	}
@@ -101,8 +136,11 @@ func (m *Mirror) syncEntries(ctx context.Context, q store.Queries, scope store.S
 		nodes = append(nodes, &node{path: path})
 	}
 	err := loop.Each(nodes, pipelined, func(n *node) (err error) {
-		*n, err = m.read(ctx, n.path)
-		return err
+		// disconf's clients add their ephemeral nodes here.
+		if *n, err = m.read(ctx, n.path, zkconn.AddChildren); err != nil || after > 0 || !n.exists {
+			return err
+		}
+		return m.guard(ctx, *n)
 	})
 	nodes = slices.DeleteFunc(nodes, func(n *node) bool { return n.data == decimal(revisions[n.path]) })
 	if err != nil || len(nodes) == 0 {

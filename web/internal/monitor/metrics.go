@@ -10,6 +10,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/rollcall-config/rollcall/internal/adminapi"
+	"github.com/rollcall-config/rollcall/web/internal/access"
 	"github.com/rollcall-config/rollcall/web/internal/rollout"
 	"github.com/rollcall-config/rollcall/web/internal/store"
 )
@@ -18,18 +19,20 @@ import (
 const maxFlaggedScopes = 100
 
 var (
-	databaseUp  = prometheus.NewDesc("rollcall_database_up", "Whether this replica reaches the database.", nil, nil)
-	zooKeeperUp = prometheus.NewDesc("rollcall_zookeeper_up", "Whether this replica has a ZooKeeper session.", nil, nil)
-	instances   = prometheus.NewDesc("rollcall_instances", "Instances of all replicas, by state.", []string{"state"}, nil)
-	flagged     = prometheus.NewDesc("rollcall_instances_flagged", "Live instances that lag, have drifted or are unhealthy.", []string{"flag"}, nil)
-	scopeFlags  = prometheus.NewDesc("rollcall_scope_instances_flagged", "The same, and rejections, for the first 100 scopes that have any.", []string{"scope", "flag"}, nil)
-	rollouts    = prometheus.NewDesc("rollcall_rollouts", "Rollouts under way, by state.", []string{"state"}, nil)
-	schedules   = prometheus.NewDesc("rollcall_schedules", "Scheduled publishes and reverts, by state.", []string{"state"}, nil)
+	databaseUp    = prometheus.NewDesc("rollcall_database_up", "Whether this replica reaches the database.", nil, nil)
+	zooKeeperUp   = prometheus.NewDesc("rollcall_zookeeper_up", "Whether this replica has a ZooKeeper session.", nil, nil)
+	mirrorLag     = prometheus.NewDesc("rollcall_mirror_lag_seconds", "How long the oldest change that this replica has not mirrored yet has waited.", nil, nil)
+	notifications = prometheus.NewDesc("rollcall_notifications", "Notifications that wait, or were given up within 30 days.", []string{"state"}, nil)
+	instances     = prometheus.NewDesc("rollcall_instances", "Instances of all replicas, by state.", []string{"state"}, nil)
+	flagged       = prometheus.NewDesc("rollcall_instances_flagged", "Live instances that lag, have drifted or are unhealthy.", []string{"flag"}, nil)
+	scopeFlags    = prometheus.NewDesc("rollcall_scope_instances_flagged", "The same, and rejections, for the first 100 scopes that have any.", []string{"scope", "flag"}, nil)
+	rollouts      = prometheus.NewDesc("rollcall_rollouts", "Rollouts under way, by state.", []string{"state"}, nil)
+	schedules     = prometheus.NewDesc("rollcall_schedules", "Scheduled publishes and reverts, by state.", []string{"state"}, nil)
 )
 
 func (m *Monitor) metrics() http.Handler {
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}), standing{m})
+	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}), standing{m}, m.Requests.counts, m.Requests.durations, m.Requests.open)
 	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{})
 }
 
@@ -44,14 +47,19 @@ func (s standing) Collect(out chan<- prometheus.Metric) {
 		out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, float64(value), labels...)
 	}
 	one := map[bool]int{true: 1}
-	if s.ZooKeeperUp != nil {
-		gauge(zooKeeperUp, one[s.ZooKeeperUp()])
+	if z := s.Replica.ZooKeeper; z != nil {
+		gauge(zooKeeperUp, one[z.Up()])
+		out <- prometheus.MustNewConstMetric(mirrorLag, prometheus.GaugeValue, z.Mirror.Lag().Seconds())
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
 	defer cancel()
-	overview, err := s.Fleet.Overview(s.Store.With(ctx))
+	overview, err := s.Fleet.Overview(s.Store.With(ctx), access.Server)
 	if gauge(databaseUp, one[err == nil]); err != nil {
 		return
+	}
+	if status, err := s.Replica.Status(ctx); err == nil && status.Database.Up {
+		gauge(notifications, status.Waiting, store.NotificationWaiting)
+		gauge(notifications, status.Failed, store.NotificationFailed)
 	}
 	c := overview.Counts
 	for state, count := range map[string]int{"applied": c.Applied, "pending": c.Pending, "rejected": c.Rejected, "gone": c.Gone} {

@@ -8,6 +8,7 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"github.com/rollcall-config/rollcall/web/internal/access"
+	"github.com/rollcall-config/rollcall/web/internal/cluster"
 	"github.com/rollcall-config/rollcall/web/internal/fleet"
 	"github.com/rollcall-config/rollcall/web/internal/refusal"
 	"github.com/rollcall-config/rollcall/web/internal/store"
@@ -15,11 +16,13 @@ import (
 
 // Monitor reports on one replica.
 type Monitor struct {
-	Store  *store.Store
-	Tokens *access.Tokens
-	Fleet  *fleet.Fleet
-	// DatabaseUp and ZooKeeperUp answer from memory. ZooKeeperUp is nil without ZooKeeper.
-	DatabaseUp, ZooKeeperUp func() bool
+	Store     *store.Store
+	Directory *access.Directory
+	Fleet     *fleet.Fleet
+	Replica   *cluster.Replica
+	Requests  *Requests
+	// DatabaseUp answers from memory.
+	DatabaseUp func() bool
 	// Closing closes when the replica starts to shut down.
 	Closing <-chan struct{}
 	Logger  *slog.Logger
@@ -32,9 +35,9 @@ func (m *Monitor) Register(router gin.IRouter) {
 	router.Match(probes, "/readyz", m.ready)
 	metrics := m.metrics()
 	router.GET("/metrics", func(c *gin.Context) {
-		caller, err := m.Tokens.Authenticate(c.Request.Context(), access.Bearer(c.GetHeader("Authorization")))
+		caller, err := m.Directory.Authenticate(c.Request.Context(), access.Bearer(c.GetHeader("Authorization")))
 		if err == nil {
-			err = caller.CheckRole(access.Monitor)
+			err = caller.CheckAnywhere(access.Watch)
 		}
 		if err != nil {
 			refusal.Abort(c, err, m.Logger)
@@ -49,8 +52,8 @@ func (m *Monitor) Register(router gin.IRouter) {
 func (m *Monitor) ready(c *gin.Context) {
 	state := map[bool]string{true: "up", false: "unreachable"}
 	code, body := http.StatusOK, gin.H{"status": "ready", "database": state[true]}
-	if m.ZooKeeperUp != nil {
-		body["zookeeper"] = state[m.ZooKeeperUp()]
+	if z := m.Replica.ZooKeeper; z != nil {
+		body["zookeeper"] = state[z.Up()]
 	}
 	if !m.DatabaseUp() {
 		body["status"], body["database"] = "read-only", state[false]

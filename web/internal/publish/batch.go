@@ -6,9 +6,11 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/rollcall-config/rollcall/internal/adminapi"
 	"github.com/rollcall-config/rollcall/internal/wire"
+	"github.com/rollcall-config/rollcall/web/internal/access"
 	"github.com/rollcall-config/rollcall/web/internal/catalog"
 	"github.com/rollcall-config/rollcall/web/internal/release"
 	"github.com/rollcall-config/rollcall/web/internal/store"
@@ -17,15 +19,26 @@ import (
 // batch is one transaction's releases: those of the scopes that were asked for, and of their descendants.
 type batch struct {
 	*Publisher
-	tx       *store.Tx
-	author   string
-	delivery adminapi.Delivery
+	tx *store.Tx
+	// caller's rights decide what it may do and what its answer shows. Its releases are by author, who is user or a token of theirs.
+	caller       *access.Principal
+	author, user string
+	delivery     adminapi.Delivery
 	// rollback sends every release to everyone at once, and ends the rollouts in its way.
 	rollback bool
+	// at puts the batch off, and revertAfter undoes it so many seconds later. Both are for a batch of one target.
+	at          *time.Time
+	revertAfter int64
+	// approved is the change request that the batch carries out, if any.
+	approved approval
+	// rehearsal is set in a run that is taken back, which describes in full what it does.
+	rehearsal *rehearsal
 
-	targets []*target
+	protected catalog.Protected
+	targets   []*target
 	// causes names, for each scope that has a new release, the release that was asked for and led to it.
 	causes  map[wire.Scope]string
+	made    []store.Made
 	outcome adminapi.Outcome
 }
 
@@ -46,18 +59,21 @@ type target struct {
 }
 
 // inBatch lets prepare name the targets and commit them. A dry run does all the same, and is rolled back.
-func (p *Publisher) inBatch(ctx context.Context, author string, delivery adminapi.Delivery, prepare func(*batch) error) (adminapi.Outcome, error) {
-	if delivery.Plan != nil && delivery.AtOnce {
-		return adminapi.Outcome{}, adminapi.Refuse(adminapi.Invalid, "a release goes out in stages or at once, not both")
+func (p *Publisher) inBatch(ctx context.Context, caller *access.Principal, delivery adminapi.Delivery, prepare func(*batch) error) (adminapi.Outcome, error) {
+	if err := checkDelivery(delivery); err != nil {
+		return adminapi.Outcome{}, err
 	}
 	// A first stage chooses among the instances that the database knows.
 	if err := p.fleet.Flush(ctx); err != nil {
 		return adminapi.Outcome{}, err
 	}
-	delivery.Message = storable(delivery.Message)
-	b := &batch{Publisher: p, author: author, delivery: delivery, causes: map[wire.Scope]string{}}
-	err := p.write(ctx, func(tx *store.Tx) error {
+	delivery.Message, delivery.Emergency = store.Storable(delivery.Message), store.Storable(delivery.Emergency)
+	b := &batch{Publisher: p, caller: caller, author: caller.Actor(), user: caller.User, delivery: delivery, causes: map[wire.Scope]string{}}
+	err := p.write(ctx, func(tx *store.Tx) (err error) {
 		b.tx = tx
+		if b.protected, err = catalog.LoadProtected(tx.Queries); err != nil {
+			return err
+		}
 		if err := prepare(b); err != nil || !b.delivery.DryRun {
 			return err
 		}
@@ -69,17 +85,31 @@ func (p *Publisher) inBatch(ctx context.Context, author string, delivery adminap
 	if err != nil {
 		return adminapi.Outcome{}, err
 	}
-	for _, made := range b.outcome.Scopes {
-		if made.Changed {
-			p.logger.Info("published", "scope", made.Scope, "revision", made.Revision, "author", author, "staged", made.Plan != nil)
-		}
+	for _, made := range b.made {
+		p.logger.InfoContext(ctx, "published", "scope", made.Scope, "revision", made.Revision, "author", b.author)
 	}
 	return b.outcome, nil
+}
+
+func checkDelivery(delivery adminapi.Delivery) error {
+	switch {
+	case delivery.Plan != nil && delivery.AtOnce:
+		return adminapi.Refuse(adminapi.Invalid, "a release goes out in stages or at once, not both")
+	case delivery.Emergency == "":
+	case strings.TrimSpace(store.Storable(delivery.Emergency)) == "":
+		return adminapi.Refuse(adminapi.Invalid, "an emergency needs a reason")
+	case delivery.Review || delivery.Amend != 0:
+		return adminapi.Refuse(adminapi.Invalid, "a publish is an emergency or a change request, not both")
+	}
+	return nil
 }
 
 // open adds a scope to the batch, and makes it first if it is missing and create is set.
 func (b *batch) open(name wire.Scope, create bool) (*target, error) {
 	if _, err := catalog.ParseScope(name.String()); err != nil {
+		return nil, err
+	}
+	if err := b.caller.Check(access.Draft, name); err != nil {
 		return nil, err
 	}
 	if slices.ContainsFunc(b.targets, func(t *target) bool { return t.scope.Name() == name }) {
@@ -91,9 +121,9 @@ func (b *batch) open(name wire.Scope, create bool) (*target, error) {
 	case found:
 		err = catalog.CheckActive(scope)
 	case create:
-		scope, err = b.tx.CreateScope(name)
+		scope, err = b.createScope(name)
 	default:
-		_, err = catalog.Find(b.tx.Queries, name)
+		err = catalog.Missing(b.tx.Queries, b.caller, name)
 	}
 	if err != nil {
 		return nil, err
@@ -104,13 +134,21 @@ func (b *batch) open(name wire.Scope, create bool) (*target, error) {
 	return t, err
 }
 
+func (b *batch) createScope(name wire.Scope) (store.Scope, error) {
+	scope, err := b.tx.CreateScope(name, b.caller.Sees)
+	if err != nil {
+		return scope, err
+	}
+	return scope, b.caller.Record(b.tx.Queries, "scope.create", name.String(), "")
+}
+
 func (b *batch) load(scope store.Scope) (*target, error) {
 	stable, err := b.tx.Snapshot(scope.ID, scope.Stable)
 	return &target{scope: scope, stable: stable, own: stable.Own, parents: release.ParentNames(stable.Ancestors), pins: release.Parents(stable.Ancestors)}, err
 }
 
-// commit releases each target that has changed, and after it each descendant.
-func (b *batch) commit() error {
+// deliver releases each target that has changed, and after it each descendant. Only commit decides that it may.
+func (b *batch) deliver() error {
 	family, err := b.gather()
 	if err != nil {
 		return err
@@ -130,7 +168,12 @@ func (b *batch) commit() error {
 			}
 			m.target.inherited = true
 		}
-		found, err := b.release(m.target, m.extended)
+		made, found, err := b.release(m.target, m.extended)
+		if b.caller.Sees(m.scope.Name()) {
+			b.outcome.Scopes = append(b.outcome.Scopes, made)
+		} else if found, err = nil, conceal(cmp.Or(err, release.Refusal(found))); made.Changed {
+			b.outcome.Hidden++
+		}
 		if err != nil { // an error in a parent's content may be its cause
 			return cmp.Or(release.Refusal(findings), err)
 		}
@@ -141,83 +184,21 @@ func (b *batch) commit() error {
 			findings = append(findings, finding)
 		}
 	}
+	if err := release.Refusal(findings); err != nil {
+		return err
+	}
 	_, b.outcome.Warnings = release.Split(findings)
-	return release.Refusal(findings)
+	return b.scheduleRevert()
 }
 
-// member is a scope that a batch may reach. One that was not asked for has no target until a parent changes.
-type member struct {
-	scope    store.Scope
-	target   *target
-	parents  []wire.Scope
-	extended bool
-}
-
-// gather lists the targets and their descendants, as they will be related once the batch is in.
-func (b *batch) gather() ([]*member, error) {
-	var family []*member
-	byName := map[wire.Scope]*member{}
-	add := func(m *member) *member {
-		family, byName[m.scope.Name()] = append(family, m), m
-		return m
+// conceal words a refusal by a scope that the caller may not read.
+func conceal(err error) error {
+	problem, refused := errors.AsType[*adminapi.Problem](err)
+	switch {
+	case !refused || problem.Code == adminapi.Unavailable:
+		return err
+	case problem.Code == adminapi.InRollout:
+		return adminapi.Refuse(problem.Code, "a rollout is under way in a related scope, which you may not read: try again when it has ended")
 	}
-	for _, t := range b.targets {
-		add(&member{scope: t.scope, target: t, parents: t.parents})
-	}
-	for i := 0; i < len(family); i++ {
-		children, err := b.tx.Children(family[i].scope)
-		if err != nil {
-			return nil, err
-		}
-		for _, scope := range children {
-			child := byName[scope.Name()]
-			if child == nil {
-				child = add(&member{scope: scope})
-			}
-			if child.target == nil {
-				child.parents = append(child.parents, family[i].scope.Name())
-			}
-		}
-	}
-	for _, m := range family {
-		for _, name := range m.parents {
-			if parent := byName[name]; parent != nil {
-				parent.extended = true
-			}
-		}
-	}
-	return family, nil
-}
-
-// parentsFirst orders a family, or names the cycle in it.
-func parentsFirst(family []*member) ([]*member, error) {
-	waiting := map[wire.Scope]*member{}
-	for _, m := range family {
-		waiting[m.scope.Name()] = m
-	}
-	var ordered []*member
-	var visit func(name wire.Scope, path []wire.Scope) error
-	visit = func(name wire.Scope, path []wire.Scope) error {
-		if at := slices.Index(path, name); at >= 0 {
-			return adminapi.Refuse(adminapi.Invalid, "scopes cannot extend each other in a cycle: %s", strings.Join(release.Spell(append(path[at:], name)), " extends "))
-		}
-		m := waiting[name]
-		if m == nil {
-			return nil
-		}
-		for _, parent := range m.parents {
-			if err := visit(parent, append(path, name)); err != nil {
-				return err
-			}
-		}
-		delete(waiting, name)
-		ordered = append(ordered, m)
-		return nil
-	}
-	for _, m := range family {
-		if err := visit(m.scope.Name(), nil); err != nil {
-			return nil, err
-		}
-	}
-	return ordered, nil
+	return adminapi.Refuse(problem.Code, "a related scope, which you may not read, cannot take this change: someone who may read all of them is told why")
 }

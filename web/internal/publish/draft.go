@@ -87,7 +87,7 @@ func (p *Publisher) SaveDraft(ctx context.Context, caller *access.Principal, nam
 		if err := tx.DropHeld(scope.ID, holder, named); err != nil {
 			return err
 		}
-		return tx.Hold(scope.ID, holder, saved)
+		return cmp.Or(tx.Hold(scope.ID, holder, saved), caller.Record(tx.Queries, "draft.save", name.String(), "%s", spellRefs(named)))
 	})
 }
 
@@ -97,11 +97,19 @@ func hold(own release.Set, ref wire.Ref, base int64) store.Held {
 	return store.Held{Entry: entry, Deleted: !present, Base: base}
 }
 
+// frozen is what the batch does to the target's own entries, in the form that can be kept for later.
+func (t *target) frozen() (changes []store.Held) {
+	for _, ref := range release.Changed(t.stable.Own, t.own) {
+		changes = append(changes, hold(t.own, ref, t.scope.Stable))
+	}
+	return changes
+}
+
 // DiscardDraft forgets one change of the caller's draft, or with no name all.
 func (p *Publisher) DiscardDraft(ctx context.Context, caller *access.Principal, query adminapi.DiscardQuery) (adminapi.Draft, error) {
 	return p.changeDraft(ctx, caller, query.Scope(), func(tx *store.Tx, scope store.Scope, holder store.Holder, changes []store.Held) error {
 		if query.Name == "" {
-			return tx.DropAllHeld(scope.ID, holder)
+			return cmp.Or(tx.DropAllHeld(scope.ID, holder), caller.Record(tx.Queries, "draft.discard", scope.Name().String(), "all"))
 		}
 		drafted := release.Set{}
 		for _, held := range changes {
@@ -111,7 +119,7 @@ func (p *Publisher) DiscardDraft(ctx context.Context, caller *access.Principal, 
 		if err != nil {
 			return err
 		}
-		return tx.DropHeld(scope.ID, holder, []wire.Ref{entry.Ref})
+		return cmp.Or(tx.DropHeld(scope.ID, holder, []wire.Ref{entry.Ref}), caller.Record(tx.Queries, "draft.discard", scope.Name().String(), "%s", entry.Ref))
 	})
 }
 
@@ -119,7 +127,7 @@ func (p *Publisher) changeDraft(ctx context.Context, caller *access.Principal, n
 	change func(*store.Tx, store.Scope, store.Holder, []store.Held) error,
 ) (draft adminapi.Draft, err error) {
 	holder := store.DraftOf(caller.User)
-	err = p.writeScope(ctx, name, func(tx *store.Tx, scope store.Scope) error {
+	err = p.writeScope(ctx, caller, name, func(tx *store.Tx, scope store.Scope) error {
 		changes, err := tx.HeldChanges(scope.ID, holder)
 		if err != nil {
 			return err

@@ -24,23 +24,16 @@ func (p *Publisher) Publish(ctx context.Context, caller *access.Principal, name 
 	if err := checkTiming(request); err != nil {
 		return adminapi.Outcome{}, err
 	}
-	now := request.Delivery
-	now.DryRun = now.DryRun || request.At != nil
-	outcome, err := p.inBatch(ctx, caller.Actor(), now, func(b *batch) error {
-		t, err := b.prepare(caller, name, request)
+	return p.inBatch(ctx, caller, request.Delivery, func(b *batch) error {
+		b.at, b.revertAfter = request.At, request.RevertAfterSeconds
+		t, err := b.prepare(name, request)
 		if err != nil {
 			return err
 		}
-		if err := b.commit(); err != nil {
-			return err
-		}
+		err = b.commit()
 		b.outcome.Warnings = append(b.outcome.Warnings, t.missingSecrets(request.Edit)...)
-		return b.scheduleRevert(t, request.RevertAfterSeconds)
+		return err
 	})
-	if err != nil || request.At == nil {
-		return outcome, err
-	}
-	return p.schedule(ctx, caller, name, request, outcome)
 }
 
 // unpack turns an archive into the changes that it holds, before any lock is taken.
@@ -56,7 +49,7 @@ func unpack(request *adminapi.PublishRequest) error {
 	return err
 }
 
-func (b *batch) prepare(caller *access.Principal, name wire.Scope, request adminapi.PublishRequest) (*target, error) {
+func (b *batch) prepare(name wire.Scope, request adminapi.PublishRequest) (*target, error) {
 	t, err := b.open(name, request.Create)
 	if err != nil {
 		return nil, err
@@ -66,7 +59,7 @@ func (b *batch) prepare(caller *access.Principal, name wire.Scope, request admin
 		return nil, err
 	}
 	if request.Draft != "" {
-		if err := b.takeDraft(t, store.DraftOf(caller.User), request.Draft); err != nil {
+		if err := b.takeDraft(t, store.DraftOf(b.user), request.Draft); err != nil {
 			return nil, err
 		}
 	}
@@ -83,7 +76,7 @@ func (p *Publisher) Apply(ctx context.Context, caller *access.Principal, request
 			return outcome, err
 		}
 	}
-	return p.inBatch(ctx, caller.Actor(), adminapi.Delivery{Message: request.Message, DryRun: request.DryRun}, func(b *batch) error {
+	return p.inBatch(ctx, caller, adminapi.Delivery{Passage: request.Passage, Message: request.Message, DryRun: request.DryRun}, func(b *batch) error {
 		var warnings []adminapi.Finding
 		for _, wanted := range request.Scopes {
 			name, err := catalog.ParseScope(wanted.Scope)
@@ -108,8 +101,8 @@ func (p *Publisher) Apply(ctx context.Context, caller *access.Principal, request
 
 // Rollback publishes an earlier revision's own entries and parents, to everyone at once.
 func (p *Publisher) Rollback(ctx context.Context, caller *access.Principal, name wire.Scope, request adminapi.RollbackRequest) (adminapi.Outcome, error) {
-	delivery := adminapi.Delivery{Message: cmp.Or(request.Message, fmt.Sprintf("Roll back to r%d", request.Revision)), DryRun: request.DryRun}
-	return p.inBatch(ctx, caller.Actor(), delivery, func(b *batch) error {
+	delivery := adminapi.Delivery{Passage: request.Passage, Message: cmp.Or(request.Message, fmt.Sprintf("Roll back to r%d", request.Revision)), DryRun: request.DryRun}
+	return p.inBatch(ctx, caller, delivery, func(b *batch) error {
 		t, err := b.open(name, false)
 		if err != nil {
 			return err
@@ -131,7 +124,7 @@ func (p *Publisher) Rollback(ctx context.Context, caller *access.Principal, name
 		if err := b.commit(); err != nil {
 			return err
 		}
-		if len(kept) > 0 && b.causes[name] == "" {
+		if len(kept) > 0 && !b.outcome.Scopes[0].Changed {
 			return adminapi.Refuse(adminapi.Invalid, "r%d differs from the stable release only in secrets (%s), which a rollback leaves current: restore them with --with-secrets",
 				request.Revision, strings.Join(release.Names(kept, catalog.MaxNamed), ", "))
 		}
@@ -153,12 +146,12 @@ func (b *batch) warnOfParents(t *target, chosen release.Snapshot) {
 
 // Promote takes differences from another scope's own entries, as one release.
 func (p *Publisher) Promote(ctx context.Context, caller *access.Principal, name wire.Scope, request adminapi.PromoteRequest) (adminapi.Outcome, error) {
-	return p.inBatch(ctx, caller.Actor(), request.Delivery, func(b *batch) error {
+	return p.inBatch(ctx, caller, request.Delivery, func(b *batch) error {
 		t, err := b.open(name, false)
 		if err != nil {
 			return err
 		}
-		source, err := catalog.FindNamed(b.tx.Queries, request.From)
+		source, err := catalog.FindNamed(b.tx.Queries, caller, request.From)
 		if err != nil {
 			return err
 		}
@@ -169,6 +162,11 @@ func (p *Publisher) Promote(ctx context.Context, caller *access.Principal, name 
 		entries, err := b.tx.OwnEntries(source.ID, revision)
 		if err != nil {
 			return err
+		}
+		if slices.ContainsFunc(request.Keys, func(key adminapi.KeyRef) bool { return entries[key.Ref].Secret }) {
+			if err := caller.CheckRevealsAll(b.tx.Queries, source, revision, "promoting a secret"); err != nil {
+				return err
+			}
 		}
 		if t.own, b.outcome.Skipped, err = release.Promote(entries, t.stable.Own, request.Keys, release.NewSpecific(t.scope.Specific)); err != nil {
 			return err

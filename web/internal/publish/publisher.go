@@ -5,10 +5,10 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"strings"
 	"sync"
 	"time"
 
+	"github.com/rollcall-config/rollcall/web/internal/access"
 	"github.com/rollcall-config/rollcall/web/internal/fleet"
 	"github.com/rollcall-config/rollcall/web/internal/loop"
 	"github.com/rollcall-config/rollcall/web/internal/store"
@@ -16,15 +16,16 @@ import (
 
 // Publisher changes config. Any number of them, in any replicas, may share a database.
 type Publisher struct {
-	store    *store.Store
-	fleet    *fleet.Fleet
-	announce func([]store.Scope)
-	logger   *slog.Logger
+	store     *store.Store
+	fleet     *fleet.Fleet
+	directory *access.Directory
+	announce  func([]store.Scope)
+	logger    *slog.Logger
 }
 
 // New makes a Publisher that tells announce, after each commit, whose generation it raised.
-func New(st *store.Store, instances *fleet.Fleet, announce func([]store.Scope), logger *slog.Logger) *Publisher {
-	return &Publisher{st, instances, announce, logger}
+func New(st *store.Store, instances *fleet.Fleet, directory *access.Directory, announce func([]store.Scope), logger *slog.Logger) *Publisher {
+	return &Publisher{st, instances, directory, announce, logger}
 }
 
 // Run advances rollouts and carries out schedules, until ctx ends.
@@ -55,6 +56,3 @@ func (p *Publisher) write(ctx context.Context, work func(*store.Tx) error) error
 	}
 	return err
 }
-
-// storable drops the one character that PostgreSQL's text cannot hold.
-func storable(text string) string { return strings.ReplaceAll(text, "\x00", "") }

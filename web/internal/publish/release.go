@@ -8,6 +8,7 @@ import (
 
 	"github.com/rollcall-config/rollcall/internal/adminapi"
 	"github.com/rollcall-config/rollcall/internal/wire"
+	"github.com/rollcall-config/rollcall/web/internal/access"
 	"github.com/rollcall-config/rollcall/web/internal/catalog"
 	"github.com/rollcall-config/rollcall/web/internal/release"
 	"github.com/rollcall-config/rollcall/web/internal/rollout"
@@ -15,71 +16,76 @@ import (
 )
 
 // release makes the target's next release, unless nothing changes or the findings hold an error.
-func (b *batch) release(t *target, extended bool) ([]adminapi.Finding, error) {
+func (b *batch) release(t *target, extended bool) (made adminapi.ScopeOutcome, findings []adminapi.Finding, err error) {
 	name := t.scope.Name()
-	made := adminapi.ScopeOutcome{Scope: name.String(), Revision: t.scope.Stable, Created: t.created, Inherited: t.inherited}
-	defer func() { b.outcome.Scopes = append(b.outcome.Scopes, made) }()
-
+	made = adminapi.ScopeOutcome{Scope: name.String(), Revision: t.scope.Stable, Created: t.created, Inherited: t.inherited, Protected: b.protected.Covers(name)}
 	ancestors, cause, err := b.lineage(t)
 	if err != nil {
-		return nil, err
+		return made, nil, err
 	}
-	var findings []adminapi.Finding
-	switch ended := t.scope.Candidate; {
+	ended := t.scope.Candidate
+	switch {
 	case ended != 0 && !b.rollback:
 		made.Revision = t.scope.Candidate
-		return nil, b.refuseInRollout(t, cause != "")
+		return made, nil, b.refuseInRollout(t, cause != "")
 	case ended != 0:
-		if _, err := b.steer(b.tx, &t.scope, "abort", b.author, "a rollback replaced it"); err != nil {
-			return nil, err
+		if _, err := b.steer(b.tx, b.caller, &t.scope, "abort", b.author, "a rollback replaced it"); err != nil {
+			return made, nil, err
 		}
 		findings = append(findings, warning("", "the rollback ends the rollout of r%d", ended))
 	case len(release.Changed(t.stable.Own, t.own)) == 0 && slices.Equal(t.stable.Ancestors, ancestors):
-		return nil, nil
+		return made, nil, nil
 	}
 
 	layers, err := b.tx.Layers(ancestors, t.own)
 	if err != nil {
-		return nil, err
+		return made, nil, err
 	}
 	schemas, err := catalog.CompiledSchemas(b.tx.Queries, name.App)
 	if err != nil {
-		return nil, err
+		return made, nil, err
 	}
 	resolved, found, err := release.Check(t.stable, layers, schemas)
 	if findings = append(findings, found...); err != nil || release.Refusal(findings) != nil {
-		return findings, err
+		return made, findings, err
 	}
 	changed := release.Changed(t.stable.Resolved, resolved)
 	plan, found, err := b.planFor(t, extended, len(changed) > 0)
 	if findings = append(findings, found...); err != nil {
-		return nil, err
+		return made, nil, err
 	}
 
 	t.scope.Head++
 	made.Revision, made.Changed = t.scope.Head, true
-	if err := b.describe(&made, t, release.Visible{Exact: resolved}, layers); err != nil {
-		return nil, err
+	if plan != nil {
+		made.Plan = &plan.Plan
 	}
+	if err := b.describe(&made, t, release.Visible{Exact: resolved}, layers); err != nil {
+		return made, nil, err
+	}
+	b.rehearsal.note(made, t, resolved, ended)
 	header := store.Release{
 		ScopeID: t.scope.ID, Revision: t.scope.Head, UID: rand.Text(), Previous: t.scope.Stable, Author: b.author, Message: b.delivery.Message,
-		RollbackOf: t.rollbackOf, Changed: release.Names(changed, catalog.MaxNamed), ChangedCount: len(changed), Created: store.Now(),
+		RollbackOf: t.rollbackOf, Review: b.approved.review, Emergency: b.delivery.Emergency,
+		Changed: release.Names(changed, catalog.MaxNamed), ChangedCount: len(changed), Created: store.Now(),
 	}
 	b.causes[name] = fmt.Sprintf("%s r%d", name, header.Revision)
 	if t.inherited {
 		header.Cause, b.causes[name] = cause, cause
 	}
 	if err := b.tx.InsertRelease(header, release.Snapshot{Own: t.own, Resolved: resolved, Ancestors: ancestors}); err != nil {
-		return nil, err
+		return made, nil, err
+	}
+	if err := b.tell(name, header, made.Plan); err != nil {
+		return made, nil, err
 	}
 	if found, err = b.sealNewSecrets(t); err != nil {
-		return nil, err
+		return made, nil, err
 	}
 	if findings = append(findings, found...); plan == nil {
-		return findings, makeStable(b.tx, &t.scope, header.Revision, changed)
+		return made, findings, makeStable(b.tx, &t.scope, header.Revision, changed)
 	}
-	made.Plan = &plan.Plan
-	return findings, b.startRollout(b.tx, &t.scope, header, *plan)
+	return made, findings, b.startRollout(b.tx, &t.scope, header, *plan)
 }
 
 func makeStable(tx *store.Tx, scope *store.Scope, revision int64, changed []wire.Ref) error {
@@ -115,7 +121,7 @@ func (b *batch) lineage(t *target) (ancestors []release.Ancestor, cause string, 
 }
 
 func (b *batch) pinStable(name wire.Scope) (release.Ancestor, error) {
-	parent, err := catalog.Find(b.tx.Queries, name)
+	parent, err := catalog.Find(b.tx.Queries, access.Server, name)
 	switch {
 	case err != nil:
 	case parent.Archived:
@@ -170,12 +176,12 @@ func (b *batch) planFor(t *target, extended, changes bool) (*rollout.Plan, []adm
 	return &plan, nil, nil
 }
 
-// describe fills in what the release changes: in a dry run with the text of its diffs.
+// describe fills in what the release changes: in a rehearsal with the text of its diffs.
 func (b *batch) describe(made *adminapi.ScopeOutcome, t *target, after release.Visible, layers release.Layers) error {
 	if !slices.Equal(t.parents, release.ParentNames(t.stable.Ancestors)) {
 		made.Extends = new(release.Spell(t.parents))
 	}
-	if !b.delivery.DryRun {
+	if b.rehearsal == nil || !b.caller.Sees(t.scope.Name()) {
 		made.Diff = release.Summary(t.stable.Resolved, after.Exact)
 		return nil
 	}
@@ -192,14 +198,15 @@ func (b *batch) describe(made *adminapi.ScopeOutcome, t *target, after release.V
 // sealNewSecrets encrypts the history of each entry that has become secret.
 func (b *batch) sealNewSecrets(t *target) (findings []adminapi.Finding, err error) {
 	refs := slices.DeleteFunc(release.Refs(t.own), func(ref wire.Ref) bool { return !t.own[ref].Secret || t.stable.Own[ref].Secret })
-	if len(refs) == 0 || b.delivery.DryRun {
+	if len(refs) == 0 || b.rehearsal != nil {
 		return nil, nil
 	}
 	if err := b.tx.SealHistory(t.scope, refs); err != nil {
 		return nil, err
 	}
 	for _, ref := range refs {
-		if _, wasPlain := t.stable.Own[ref]; !wasPlain {
+		// The warning tells of other scopes' content.
+		if _, wasPlain := t.stable.Own[ref]; !wasPlain || !b.caller.Can(access.View, wire.Scope(access.Everywhere)) {
 			continue
 		}
 		copied, err := b.tx.HoldsPlainCopy(t.own[ref])

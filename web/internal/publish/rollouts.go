@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"reflect"
+	"strings"
 	"time"
 
 	"github.com/rollcall-config/rollcall/internal/adminapi"
@@ -49,6 +50,14 @@ func (p *Publisher) loadStaged(q store.Queries, scope store.Scope) (s staged, er
 	}
 	s.now, s.instances, err = p.fleet.ForRollout(q, scope, header.UID)
 	return s, err
+}
+
+// take is save for a step that is recorded: a person's action, or a move of the server's to another stage or phase.
+func (s *staged) take(tx *store.Tx, caller *access.Principal, scope *store.Scope, next rollout.Rollout, action string) error {
+	if err := s.save(tx, scope, next); err != nil || action == "" && next.Phase == s.current.Phase && next.Stage == s.current.Stage {
+		return err
+	}
+	return tellOfStep(tx, caller, *scope, s.row, action)
 }
 
 // save stores the rollout's next state, with all that follows from it for the scope.
@@ -139,7 +148,7 @@ func (p *Publisher) advance(ctx context.Context, scopeID int64) error {
 		if stepped, err = hasStep(tx.Queries); !stepped {
 			return err
 		}
-		return s.save(tx, &scope, next)
+		return s.take(tx, access.Server, &scope, next, "")
 	})
 	if err == nil && stepped && (next.Phase != s.current.Phase || next.Stage != s.current.Stage) {
 		p.logger.Info("rollout "+string(next.Phase), "scope", scope.Name().String(), "revision", s.row.Revision, "stage", next.Stage+1, "reason", next.Reason)
@@ -149,7 +158,7 @@ func (p *Publisher) advance(ctx context.Context, scopeID int64) error {
 
 // Steer pauses, resumes, promotes or aborts a scope's rollout.
 func (p *Publisher) Steer(ctx context.Context, caller *access.Principal, name wire.Scope, request adminapi.SteerRequest) (described adminapi.Rollout, err error) {
-	err = p.writeScope(ctx, name, func(tx *store.Tx, scope store.Scope) error {
+	err = p.writeScope(ctx, caller, name, func(tx *store.Tx, scope store.Scope) error {
 		row, found, err := tx.Rollout(scope.ID, scope.Head)
 		switch {
 		case err != nil:
@@ -163,14 +172,28 @@ func (p *Publisher) Steer(ctx context.Context, caller *access.Principal, name wi
 		case request.Stage != nil && *request.Stage != row.Stage:
 			return adminapi.Refuse(adminapi.Conflict, "the rollout has moved on to stage %d: look at it again", row.Stage+1)
 		}
-		s, err := p.steer(tx, &scope, request.Action, caller.Actor(), storable(request.Reason))
+		if request.Action == "promote" {
+			if err := checkMayCutShort(tx.Queries, caller, name, request.Reason); err != nil {
+				return err
+			}
+		}
+		s, err := p.steer(tx, caller, &scope, request.Action, caller.Actor(), store.Storable(request.Reason))
 		described = catalog.DescribeRollout(name, s.row, s.now)
 		return err
 	})
 	return described, err
 }
 
-func (p *Publisher) steer(tx *store.Tx, scope *store.Scope, action, actor, why string) (staged, error) {
+// checkMayCutShort treats leaving the plan of a protected scope's rollout as an emergency, since the plan was approved too.
+func checkMayCutShort(q store.Queries, caller *access.Principal, name wire.Scope, reason string) error {
+	protected, err := catalog.LoadProtected(q)
+	if protected.Covers(name) && (!caller.Can(access.Own, name) || strings.TrimSpace(reason) == "") {
+		return adminapi.Refuse(adminapi.Forbidden, "%s is protected, so skipping the rest of its plan needs an owner, and a reason", name)
+	}
+	return err
+}
+
+func (p *Publisher) steer(tx *store.Tx, caller *access.Principal, scope *store.Scope, action, actor, why string) (staged, error) {
 	s, err := p.loadStaged(tx.Queries, *scope)
 	if err != nil {
 		return s, err
@@ -179,39 +202,6 @@ func (p *Publisher) steer(tx *store.Tx, scope *store.Scope, action, actor, why s
 	if err != nil {
 		return s, err
 	}
-	err = s.save(tx, scope, s.step(next))
+	err = s.take(tx, caller, scope, s.step(next), action)
 	return s, err
-}
-
-// PreviewPlan says who would be in each stage of a plan.
-func (p *Publisher) PreviewPlan(q store.Queries, scope store.Scope, given adminapi.Plan) (adminapi.PlanPreview, error) {
-	plan, err := rollout.ParsePlan(given)
-	if err != nil {
-		return adminapi.PlanPreview{}, err
-	}
-	_, instances, err := p.fleet.ForRollout(q, scope, "")
-	return plan.Preview(instances), err
-}
-
-// SetPlan sets the plan that publishes to an env follow unless they name another.
-func (p *Publisher) SetPlan(ctx context.Context, env string, given adminapi.Plan) error {
-	if err := wire.CheckScopePart(env); err != nil {
-		return adminapi.Refuse(adminapi.Invalid, "the env's name %v", err)
-	}
-	plan, err := rollout.ParsePlan(given)
-	if err != nil {
-		return err
-	}
-	return p.write(ctx, func(tx *store.Tx) error { return tx.SaveDefaultPlan(store.DefaultPlan{Env: env, Plan: plan.Plan}) })
-}
-
-// DeletePlan removes an env's default plan.
-func (p *Publisher) DeletePlan(ctx context.Context, env string) error {
-	return p.write(ctx, func(tx *store.Tx) error {
-		found, err := tx.DeleteDefaultPlan(env)
-		if err == nil && !found {
-			return adminapi.Refuse(adminapi.NotFound, "the env %.80q has no default plan", env)
-		}
-		return err
-	})
 }

@@ -1,15 +1,18 @@
 package publish
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/rollcall-config/rollcall/internal/adminapi"
 	"github.com/rollcall-config/rollcall/internal/wire"
 	"github.com/rollcall-config/rollcall/web/internal/access"
 	"github.com/rollcall-config/rollcall/web/internal/catalog"
+	"github.com/rollcall-config/rollcall/web/internal/notify"
 	"github.com/rollcall-config/rollcall/web/internal/release"
 	"github.com/rollcall-config/rollcall/web/internal/rollout"
 	"github.com/rollcall-config/rollcall/web/internal/store"
@@ -22,60 +25,54 @@ func checkTiming(request adminapi.PublishRequest) error {
 	if (request.At != nil || request.RevertAfterSeconds > 0) && (request.Extends != nil || request.CatchUp) {
 		return adminapi.Refuse(adminapi.Invalid, "a scheduled or temporary publish changes entries, not what a scope extends")
 	}
+	if request.At != nil && request.Emergency != "" {
+		return adminapi.Refuse(adminapi.Invalid, "an emergency cannot be scheduled")
+	}
 	if request.At != nil && time.Since(*request.At) > clockSkew {
 		return adminapi.Refuse(adminapi.Invalid, "%s is in the past", request.At.Format(time.RFC3339))
 	}
 	return nil
 }
 
-// schedule freezes a publish whose dry run had the given outcome.
-func (p *Publisher) schedule(ctx context.Context, caller *access.Principal, name wire.Scope, request adminapi.PublishRequest, rehearsed adminapi.Outcome) (adminapi.Outcome, error) {
-	rehearsed.Schedule = nil
-	if !rehearsed.Scopes[0].Changed && !rehearsed.Scopes[0].Created {
-		return rehearsed, nil
+// schedule freezes the batch until its time.
+func (b *batch) schedule() error {
+	t := b.targets[0]
+	terms := store.ScheduleTerms{Delivery: b.delivery, RevertAfterSeconds: b.revertAfter, Fingerprint: b.approved.fingerprint}
+	row, err := b.addSchedule(store.SchedulePublish, *b.at, terms)
+	if err != nil {
+		return err
 	}
-	_, err := p.inBatch(ctx, caller.Actor(), request.Delivery, func(b *batch) error {
-		t, err := b.prepare(caller, name, request)
-		if err != nil {
-			return err
-		}
-		refs := release.Changed(t.stable.Own, t.own)
-		row := store.Schedule{
-			ScopeID: t.scope.ID, Kind: store.SchedulePublish, State: store.ScheduleWaiting, Due: store.At(*request.At), Author: b.author,
-			Terms: store.ScheduleTerms{Delivery: b.delivery, RevertAfterSeconds: request.RevertAfterSeconds}, Entries: release.Names(refs, catalog.MaxNamed),
-		}
-		if err := b.tx.SaveSchedule(&row); err != nil {
-			return err
-		}
-		frozen := make([]store.Held, len(refs))
-		for i, ref := range refs {
-			frozen[i] = hold(t.own, ref, t.scope.Stable)
-		}
-		rehearsed.Schedule = new(catalog.DescribeSchedule(name, row))
-		return b.tx.Hold(t.scope.ID, store.ScheduleOf(row.ID), frozen)
-	})
-	return rehearsed, err
+	return b.tx.Hold(t.scope.ID, store.ScheduleOf(row.ID), t.frozen())
 }
 
-// scheduleRevert arranges to undo the release that the batch has just made of the target.
-func (b *batch) scheduleRevert(t *target, afterSeconds int64) error {
-	if afterSeconds == 0 || b.causes[t.scope.Name()] == "" {
+// scheduleRevert arranges to undo the release that the batch has just made, if it is temporary. What cleared the one clears the other.
+func (b *batch) scheduleRevert() error {
+	if b.revertAfter == 0 || b.causes[b.targets[0].scope.Name()] == "" {
 		return nil
 	}
-	row := store.Schedule{
-		ScopeID: t.scope.ID, Kind: store.ScheduleRevert, State: store.ScheduleWaiting, Author: b.author,
-		Due:     store.At(time.Now().Add(time.Duration(afterSeconds) * time.Second)),
-		Terms:   store.ScheduleTerms{Delivery: adminapi.Delivery{Message: fmt.Sprintf("Revert the temporary change r%d", t.scope.Head), AtOnce: true}, Reverts: t.scope.Head},
-		Entries: release.Names(release.Changed(t.stable.Own, t.own), catalog.MaxNamed),
-	}
-	err := b.tx.SaveSchedule(&row)
-	b.outcome.Schedule = new(catalog.DescribeSchedule(t.scope.Name(), row))
+	head := b.targets[0].scope.Head
+	delivery := adminapi.Delivery{Message: fmt.Sprintf("Revert the temporary change r%d", head), AtOnce: true, Passage: adminapi.Passage{Emergency: b.delivery.Emergency}}
+	_, err := b.addSchedule(store.ScheduleRevert, time.Now().Add(time.Duration(b.revertAfter)*time.Second), store.ScheduleTerms{Delivery: delivery, Reverts: head})
 	return err
 }
 
+func (b *batch) addSchedule(kind string, due time.Time, terms store.ScheduleTerms) (store.Schedule, error) {
+	t := b.targets[0]
+	terms.User, terms.Review = b.user, b.approved.review
+	row := store.Schedule{
+		ScopeID: t.scope.ID, Kind: kind, State: store.ScheduleWaiting, Due: store.At(due), Author: b.author, Terms: terms,
+		Entries: release.Names(release.Changed(t.stable.Own, t.own), catalog.MaxNamed),
+	}
+	if err := b.tx.SaveSchedule(&row); err != nil {
+		return row, err
+	}
+	b.outcome.Schedule = new(catalog.DescribeSchedule(t.scope.Name(), row))
+	return row, b.caller.Record(b.tx.Queries, "schedule.create", t.scope.Name().String(), "schedule %d: %s at %s", row.ID, kind, due.UTC().Format(time.RFC3339))
+}
+
 // CancelSchedule cancels a schedule that waits, or dismisses one that has failed.
-func (p *Publisher) CancelSchedule(ctx context.Context, name wire.Scope, id int64) error {
-	return p.writeScope(ctx, name, func(tx *store.Tx, scope store.Scope) error {
+func (p *Publisher) CancelSchedule(ctx context.Context, caller *access.Principal, name wire.Scope, id int64) error {
+	return p.writeScope(ctx, caller, name, func(tx *store.Tx, scope store.Scope) error {
 		row, found, err := tx.Schedule(id)
 		switch {
 		case err != nil:
@@ -85,7 +82,17 @@ func (p *Publisher) CancelSchedule(ctx context.Context, name wire.Scope, id int6
 		case row.State != store.ScheduleWaiting && row.State != store.ScheduleFailed:
 			return adminapi.Refuse(adminapi.Conflict, "schedule %d is already %s", id, row.State)
 		}
-		return closeSchedule(tx, row, store.ScheduleCancelled)
+		if row.Kind == store.ScheduleRevert && row.State == store.ScheduleWaiting {
+			// It would make a change that was approved as temporary last.
+			protected, err := catalog.LoadProtected(tx.Queries)
+			if err == nil && (protected.Covers(name) || row.Terms.Review != 0) {
+				err = caller.Check(access.Own, name)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return cmp.Or(closeSchedule(tx, row, store.ScheduleCancelled), caller.Record(tx.Queries, "schedule.cancel", name.String(), "schedule %d", id))
 	})
 }
 
@@ -114,7 +121,12 @@ func (p *Publisher) runSchedule(ctx context.Context, due store.Schedule) error {
 		}
 		return work(row)
 	}
-	_, err := p.inBatch(ctx, due.Author, due.Terms.Delivery, func(b *batch) error { return ifWaiting(b.tx, b.carryOut) })
+	// A temporary change must end, whatever has become of its author.
+	caller := access.Server
+	if due.Kind == store.SchedulePublish {
+		caller = p.directory.User(due.Terms.User)
+	}
+	_, err := p.inBatch(ctx, caller, due.Terms.Delivery, func(b *batch) error { return ifWaiting(b.tx, b.carryOut) })
 	problem, refused := errors.AsType[*adminapi.Problem](err)
 	switch {
 	case !refused || problem.Code == adminapi.Unavailable:
@@ -124,11 +136,31 @@ func (p *Publisher) runSchedule(ctx context.Context, due store.Schedule) error {
 	}
 	return p.write(ctx, func(tx *store.Tx) error {
 		return ifWaiting(tx, func(row store.Schedule) error {
-			p.logger.Error("a scheduled "+row.Kind+" failed", "schedule", row.ID, "error", problem.Detail)
-			row.State, row.Error = store.ScheduleFailed, storable(problem.Detail)
-			return tx.SaveSchedule(&row)
+			if due.Kind == store.ScheduleRevert { // its cause was worded for the server, who sees every scope
+				problem = withoutOtherScopes(problem)
+			}
+			return p.failSchedule(tx, row, problem.Detail)
 		})
 	})
+}
+
+func withoutOtherScopes(problem *adminapi.Problem) *adminapi.Problem {
+	if slices.ContainsFunc(problem.Findings, func(found adminapi.Finding) bool { return found.Scope != "" }) {
+		return adminapi.Refuse(problem.Code, "the old content no longer passes the checks of this scope or of one that extends it: a dry run of the rollback says why")
+	}
+	return problem
+}
+
+func (p *Publisher) failSchedule(tx *store.Tx, row store.Schedule, why string) error {
+	scope, err := tx.ScopeByID(row.ScopeID)
+	if err != nil {
+		return err
+	}
+	name := scope.Name().String()
+	p.logger.Error("a scheduled "+row.Kind+" failed", "scope", name, "schedule", row.ID, "error", why)
+	row.State, row.Error = store.ScheduleFailed, store.Storable(why)
+	event := store.Event{Kind: notify.ScheduleFailed, Scope: name, Actor: row.Author, Title: fmt.Sprintf("A scheduled %s of %s failed", row.Kind, name), Text: row.Error}
+	return cmp.Or(tx.SaveSchedule(&row), access.Server.Record(tx.Queries, "schedule.fail", name, "schedule %d: %s", row.ID, why), notify.Post(tx.Queries, event))
 }
 
 func (b *batch) carryOut(row store.Schedule) error {
@@ -136,6 +168,8 @@ func (b *batch) carryOut(row store.Schedule) error {
 	if err != nil {
 		return err
 	}
+	b.author, b.user, b.revertAfter = row.Author, row.Terms.User, row.Terms.RevertAfterSeconds
+	b.approved = approval{row.Terms.Review, row.Terms.Fingerprint}
 	t, err := b.open(scope.Name(), false)
 	if err != nil {
 		return err
@@ -147,6 +181,9 @@ func (b *batch) carryOut(row store.Schedule) error {
 	}
 	if err != nil {
 		return err
+	}
+	if b.outcome.Review != 0 {
+		return b.failSchedule(b.tx, row, fmt.Sprintf("what it would do now has no approval, so it has become change request %d", b.outcome.Review))
 	}
 	if t.scope.Head != scope.Head {
 		row.Revision = t.scope.Head
@@ -162,16 +199,13 @@ func (b *batch) publishFrozen(t *target, row store.Schedule) error {
 	if err := t.takeHeld(b.tx.Queries, frozen); err != nil {
 		return err
 	}
-	if err := b.commit(); err != nil {
-		return err
-	}
-	return b.scheduleRevert(t, row.Terms.RevertAfterSeconds)
+	return b.commit()
 }
 
 // revert undoes one revision, and keeps what has been published since.
 func (b *batch) revert(t *target, revision int64) error {
 	if t.scope.Candidate == revision {
-		_, err := b.steer(b.tx, &t.scope, "abort", b.author, "the temporary change ran out")
+		_, err := b.steer(b.tx, b.caller, &t.scope, "abort", b.author, "the temporary change ran out")
 		return err
 	}
 	if t.scope.Candidate != 0 {

@@ -1,6 +1,7 @@
 package publish
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/rollcall-config/rollcall/internal/adminapi"
@@ -24,15 +25,16 @@ func (p *Publisher) SetSchema(ctx context.Context, caller *access.Principal, app
 	if err != nil {
 		return result, adminapi.Refuse(adminapi.Invalid, "the schema cannot be used: %v", err)
 	}
-	if result.Violations, err = violations(p.store.With(ctx), app, ref, rules); err != nil {
+	if result.Violations, err = violations(p.store.With(ctx), caller, app, ref, rules); err != nil {
 		return result, err
 	}
 	return result, p.write(ctx, func(tx *store.Tx) error {
-		return tx.SaveSchema(store.Schema{App: app, File: ref.Name, Text: request.Text, Author: caller.Actor(), Updated: store.Now()})
+		row := store.Schema{App: app, File: ref.Name, Text: request.Text, Author: caller.Actor(), Updated: store.Now()}
+		return cmp.Or(tx.SaveSchema(row), caller.Record(tx.Queries, "schema.set", app+"/*/*", "%s", ref.Name))
 	})
 }
 
-func violations(q store.Queries, app string, ref wire.Ref, rules *schema.Schema) ([]adminapi.Finding, error) {
+func violations(q store.Queries, caller *access.Principal, app string, ref wire.Ref, rules *schema.Schema) ([]adminapi.Finding, error) {
 	scopes, err := q.Scopes(app)
 	if err != nil {
 		return nil, err
@@ -42,6 +44,12 @@ func violations(q store.Queries, app string, ref wire.Ref, rules *schema.Schema)
 		stable, err := q.Snapshot(scope.ID, scope.Stable)
 		if err != nil {
 			return nil, err
+		}
+		// Whether a secret obeys a schema tells something of it, here and in every later check.
+		if stable.Resolved.HoldsSecrets() {
+			if err := caller.CheckRevealsAll(q, scope, scope.Stable, "setting a schema where there are secrets"); err != nil {
+				return nil, err
+			}
 		}
 		if entry, present := stable.Resolved[ref]; present && !scope.Archived {
 			for _, finding := range release.CheckSchema(rules, entry, stable.Own) {
@@ -55,12 +63,12 @@ func violations(q store.Queries, app string, ref wire.Ref, rules *schema.Schema)
 }
 
 // DeleteSchema detaches a schema.
-func (p *Publisher) DeleteSchema(ctx context.Context, app, file string) error {
+func (p *Publisher) DeleteSchema(ctx context.Context, caller *access.Principal, app, file string) error {
 	return p.write(ctx, func(tx *store.Tx) error {
 		found, err := tx.DeleteSchema(app, file)
 		if err == nil && !found {
 			return adminapi.Refuse(adminapi.NotFound, "%.80q has no schema for %.200q", app, file)
 		}
-		return err
+		return cmp.Or(err, caller.Record(tx.Queries, "schema.delete", app+"/*/*", "%s", file))
 	})
 }

@@ -12,8 +12,11 @@ import (
 	"github.com/rollcall-config/rollcall/web/internal/store"
 )
 
+// RequestIDHeader is on every answer. The log and the audit log name the same id.
+const RequestIDHeader = "X-Request-Id"
+
 // Of is what the caller is told of an error. One that was not meant for callers is logged instead.
-func Of(err error, logger *slog.Logger) *adminapi.Problem {
+func Of(c *gin.Context, err error, logger *slog.Logger) *adminapi.Problem {
 	if problem, ok := errors.AsType[*adminapi.Problem](err); ok {
 		return problem
 	}
@@ -21,13 +24,13 @@ func Of(err error, logger *slog.Logger) *adminapi.Problem {
 		// The background loops log the outage once, where this would log it for every request.
 		return adminapi.Refuse(adminapi.Unavailable, "the server cannot reach its database; try again when it is back")
 	}
-	logger.Error("a request failed", "error", err)
+	logger.Error("a request failed", "request", c.Writer.Header().Get(RequestIDHeader), "route", c.FullPath(), "error", err)
 	return adminapi.Refuse(adminapi.Internal, "the server failed; its log has the cause")
 }
 
 // Abort answers a request with the error.
 func Abort(c *gin.Context, err error, logger *slog.Logger) {
-	problem := Of(err, logger)
+	problem := Of(c, err, logger)
 	c.Header("Content-Type", problem.ContentType(""))
 	if problem.Status == http.StatusUnauthorized {
 		c.Header("WWW-Authenticate", "Bearer")

@@ -80,6 +80,11 @@ func (s Set) Clone() Set {
 	return clone
 }
 
+// HoldsSecrets says whether any entry is sensitive.
+func (s Set) HoldsSecrets() bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(s)), Entry.Sensitive)
+}
+
 // Differs says whether one entry is present in one set only, or is not the same in both.
 func Differs(a, b Set, ref wire.Ref) bool {
 	first, inA := a[ref]

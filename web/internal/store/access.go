@@ -1,56 +1,94 @@
 package store
 
-// User is someone who can log in.
+import "gorm.io/gorm/clause"
+
+// User is someone who can log in: with a password, or through single sign-on.
 type User struct {
 	ID                 int64
 	Name, PasswordHash string
+	// SSOIdentity is the provider's issuer and subject. SSOGroups is what it said at the last login.
+	SSOIdentity        string   `gorm:"column:sso_identity"`
+	SSOGroups          []string `gorm:"column:sso_groups;serializer:json"`
+	Disabled           bool
+	Created, LastLogin Millis
 }
+
+// Users lists all users.
+func (q Queries) Users() ([]User, error) { return all[User](q.db.Order("name")) }
 
 // User finds a user by name.
 func (q Queries) User(name string) (User, bool, error) {
 	return first[User](q.db.Where("name = ?", name))
 }
 
-// SaveUser makes or changes a user, and ends the user's sessions.
-func (tx *Tx) SaveUser(user User) error {
-	if err := tx.db.Save(&user).Error; err != nil {
-		return err
-	}
-	return tx.db.Where("user_id = ?", user.ID).Delete(&Session{}).Error
+// SSOUser finds a user by the identity that the provider gives them.
+func (q Queries) SSOUser(identity string) (User, bool, error) {
+	return first[User](q.db.Where("sso_identity = ?", identity))
 }
 
-// Session is a login, known by the hash of its cookie.
-type Session struct {
-	Hash    string
-	UserID  int64
-	Expires Millis
+// SaveUser makes or changes a user.
+func (tx *Tx) SaveUser(user *User) error {
+	tx.counters.AccessChanges++
+	return tx.db.Save(user).Error
 }
 
-// CreateSession stores a session, and forgets those that have expired.
-func (q Queries) CreateSession(session Session) error {
-	if err := q.db.Where("expires <= ?", Now()).Delete(&Session{}).Error; err != nil {
-		return err
-	}
-	return q.db.Create(&session).Error
+// Group is a named set of users.
+type Group struct {
+	Name    string   `gorm:"primaryKey"`
+	Members []string `gorm:"serializer:json"`
 }
 
-// SessionUser finds the user of a session that has not expired.
-func (q Queries) SessionUser(hash string) (User, bool, error) {
-	return first[User](q.db.Joins("JOIN sessions s ON s.user_id = users.id").Where("s.hash = ? AND s.expires > ?", hash, Now()))
+// TableName names the table for gorm.
+func (Group) TableName() string { return "user_groups" }
+
+// Groups lists all groups.
+func (q Queries) Groups() ([]Group, error) { return all[Group](q.db.Order("name")) }
+
+// SaveGroup makes or changes a group.
+func (tx *Tx) SaveGroup(group Group) error {
+	tx.counters.AccessChanges++
+	return tx.db.Clauses(clause.OnConflict{UpdateAll: true}).Create(&group).Error
 }
 
-// DeleteSession ends a session.
-func (q Queries) DeleteSession(hash string) error {
-	return q.db.Where("hash = ?", hash).Delete(&Session{}).Error
+// DeleteGroup deletes a group, and says whether there was one.
+func (tx *Tx) DeleteGroup(name string) (bool, error) {
+	tx.counters.AccessChanges++
+	return deleted(tx.db.Where("name = ?", name).Delete(&Group{}))
+}
+
+// Grant gives a subject a role on a scope pattern.
+type Grant struct {
+	Subject string `gorm:"primaryKey"`
+	Role    string
+	Scope   string `gorm:"primaryKey"`
+	Reveal  bool
+}
+
+// Grants lists all grants.
+func (q Queries) Grants() ([]Grant, error) { return all[Grant](q.db.Order("subject, scope")) }
+
+// SaveGrant makes or changes a grant.
+func (tx *Tx) SaveGrant(grant Grant) error {
+	tx.counters.AccessChanges++
+	return tx.db.Clauses(clause.OnConflict{UpdateAll: true}).Create(&grant).Error
+}
+
+// DeleteGrants deletes a subject's grant on a pattern, or with no pattern all of them.
+func (tx *Tx) DeleteGrants(subject, scope string) error {
+	tx.counters.AccessChanges++
+	return tx.db.Where("subject = ?", subject).Where(&Grant{Scope: scope}).Delete(&Grant{}).Error
 }
 
 // Token is a bearer token, known by its hash. A revoked one keeps its row, and frees its name.
 type Token struct {
-	ID                        int64
-	Name, Hash, Role          string
-	Scopes                    []string `gorm:"serializer:json"`
-	Creator                   string
-	Created, Expires, Revoked Millis
+	ID               int64
+	Name, Hash, Role string
+	// Signing is an Apollo access key, as [Store.Seal] made it.
+	Signing                             []byte
+	Reveal                              bool
+	Scopes                              []string `gorm:"serializer:json"`
+	Creator                             string
+	Created, Expires, Revoked, LastUsed Millis
 }
 
 // Tokens lists the tokens that are not revoked.
@@ -70,22 +108,11 @@ func (q Queries) TokenNames() (map[int64]string, error) {
 
 // SaveToken makes or changes a token.
 func (tx *Tx) SaveToken(token Token) error {
-	tx.counters.TokenChanges++
+	tx.counters.AccessChanges++
 	return tx.db.Save(&token).Error
 }
 
-// Reveal records that someone saw a secret.
-type Reveal struct {
-	ID                           int64
-	Actor, Address, Scope, Entry string
-	Revision                     int64
-	Created                      Millis
-}
-
-// RecordReveal adds to the record.
-func (q Queries) RecordReveal(reveal Reveal) error { return q.db.Create(&reveal).Error }
-
-// Reveals reads the record, newest first.
-func (q Queries) Reveals(offset, limit int) ([]Reveal, error) {
-	return all[Reveal](q.db.Order("id DESC").Offset(offset).Limit(limit))
+// NoteTokenUse moves a token's last use forward.
+func (q Queries) NoteTokenUse(id int64, at Millis) error {
+	return q.db.Model(&Token{}).Where("id = ? AND last_used < ?", id, at).Update("last_used", at).Error
 }

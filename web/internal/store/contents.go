@@ -6,7 +6,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/rollcall-config/rollcall/internal/adminapi"
 	"github.com/rollcall-config/rollcall/internal/format"
 	"github.com/rollcall-config/rollcall/internal/wire"
 	"github.com/rollcall-config/rollcall/web/internal/release"
@@ -57,7 +56,7 @@ func (b *contentBatch) add(entry release.Entry) (EntryColumns, error) {
 	case !entry.Sensitive():
 		columns.Address = wire.Digest(entry.Content)
 	case key == nil:
-		return columns, adminapi.Refuse(adminapi.Invalid, "%s is secret, and this server has no master key: start every replica with ROLLCALL_MASTER_KEY or ROLLCALL_MASTER_KEY_FILE (`openssl rand -base64 32` makes one)", entry.Ref)
+		return columns, needsKey(entry.Ref.String())
 	default:
 		columns.Address = key.Address(entry.Content)
 		b.sealed[columns.Address] = true
@@ -150,7 +149,7 @@ func (s *Store) plainText(row content) ([]byte, error) {
 	case row.KeyID == nil:
 		return row.Data, nil
 	case s.key == nil:
-		return nil, adminapi.Refuse(adminapi.Unavailable, "this replica started without the master key, so it cannot read secrets")
+		return nil, startedWithoutKey()
 	}
 	plain, err := s.key.Open(row.Address, row.Data)
 	if err != nil {

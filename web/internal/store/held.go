@@ -18,6 +18,9 @@ func DraftOf(user string) Holder { return Holder("draft:" + user) }
 // ScheduleOf holds the frozen content of a schedule.
 func ScheduleOf(id int64) Holder { return Holder("schedule:" + strconv.FormatInt(id, 10)) }
 
+// ReviewOf holds the content of a change request.
+func ReviewOf(id int64) Holder { return Holder("review:" + strconv.FormatInt(id, 10)) }
+
 // Held is an unpublished change: the entry as it should become, or its deletion.
 type Held struct {
 	release.Entry

@@ -87,3 +87,9 @@ func (q Queries) SweepInstances(before time.Duration) error {
 	return q.db.Exec(`DELETE FROM instances WHERE heard < ? AND NOT EXISTS (SELECT 1 FROM rollout_members m
 		WHERE m.scope_id = instances.scope_id AND m.token_id = instances.token_id AND m.name = instances.name)`, before.Milliseconds()).Error
 }
+
+// ScopesWithComplaints lists the ids of the scopes in which some instance's last report was a rejection or told of drift.
+func (q Queries) ScopesWithComplaints() (ids []int64, err error) {
+	err = q.db.Model(&Instance{}).Distinct().Where("(state = ? OR drift <> '') AND NOT leaving", wire.Rejected).Pluck("scope_id", &ids).Error
+	return ids, err
+}

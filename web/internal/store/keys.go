@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 
+	"github.com/rollcall-config/rollcall/internal/adminapi"
+	"github.com/rollcall-config/rollcall/internal/wire"
 	"github.com/rollcall-config/rollcall/web/internal/vault"
 )
 
@@ -41,8 +43,47 @@ func (s *Store) Unlock(ctx context.Context, master *vault.MasterKey) error {
 }
 
 // Rewrap puts the data key of an unlocked store under another master key. Running replicas are not disturbed.
-func (s *Store) Rewrap(ctx context.Context, next *vault.MasterKey) error {
-	return s.Write(ctx, func(tx *Tx) error {
-		return tx.db.Model(&dataKey{ID: s.keyID}).Update("wrapped", next.Wrap(s.key)).Error
-	})
+func (tx *Tx) Rewrap(next *vault.MasterKey) error {
+	return tx.db.Model(&dataKey{ID: tx.store.keyID}).Update("wrapped", next.Wrap(tx.store.key)).Error
+}
+
+// WrappedKeys reads the data keys as they are stored.
+func (q Queries) WrappedKeys() (keys [][]byte, err error) {
+	rows, err := all[dataKey](q.db)
+	for _, row := range rows {
+		keys = append(keys, row.Wrapped)
+	}
+	return keys, err
+}
+
+func startedWithoutKey() error {
+	return adminapi.Refuse(adminapi.Unavailable, "this replica started without the master key, so it cannot read secrets")
+}
+
+func needsKey(what string) error {
+	return adminapi.Refuse(adminapi.Invalid, "%s is secret, and this server has no master key: start every replica with ROLLCALL_MASTER_KEY or ROLLCALL_MASTER_KEY_FILE (`openssl rand -base64 32` makes one)", what)
+}
+
+// Seal encrypts a secret that is no entry's content. what names it in a refusal, and Unseal must name it alike.
+func (s *Store) Seal(what string, secret []byte) ([]byte, error) {
+	if s.key == nil {
+		return nil, needsKey(what)
+	}
+	return s.key.Seal(what, secret), nil
+}
+
+// Unseal is the inverse of Seal.
+func (s *Store) Unseal(what string, sealed []byte) ([]byte, error) {
+	if s.key == nil {
+		return nil, startedWithoutKey()
+	}
+	return s.key.Open(what, sealed)
+}
+
+// Fingerprint identifies data that may hold secrets, and lets nobody without the key test a guess.
+func (s *Store) Fingerprint(data []byte) string {
+	if s.key == nil {
+		return wire.Digest(data)
+	}
+	return wire.Digest([]byte(s.key.Address(data)))
 }

@@ -30,9 +30,18 @@ const (
 	maxConnections = 16
 )
 
-// OpenPostgres connects to the database at address, and brings its schema up to date.
+// AsItIs, in place of a schema's version, opens a store without migrating it.
+const AsItIs = 0
+
+// LatestSchema is the version of the last migration. They count from 1.
+func LatestSchema() int64 {
+	files, _ := fs.ReadDir(migrations.Files, "postgres") // it is embedded
+	return int64(len(files))
+}
+
+// OpenPostgres connects to the database at address, and migrates it up to a version.
 // A password that is not empty replaces the one in the address.
-func OpenPostgres(ctx context.Context, address, password string) (*Store, error) {
+func OpenPostgres(ctx context.Context, address, password string, schema int64) (*Store, error) {
 	config, err := pgx.ParseConfig(address)
 	if err != nil {
 		// The parser's message can quote the password.
@@ -53,11 +62,11 @@ func OpenPostgres(ctx context.Context, address, password string) (*Store, error)
 	if err != nil {
 		return nil, errors.Join(err, pool.Close())
 	}
-	return open(ctx, pool, postgres.New(postgres.Config{Conn: pool}), goose.DialectPostgres, goose.WithSessionLocker(locker))
+	return open(ctx, pool, schema, postgres.New(postgres.Config{Conn: pool}), goose.DialectPostgres, goose.WithSessionLocker(locker))
 }
 
-// OpenSQLite opens or makes the database in a file, and brings its schema up to date.
-func OpenSQLite(ctx context.Context, path string) (*Store, error) {
+// OpenSQLite opens or makes the database in a file, and migrates it up to a version.
+func OpenSQLite(ctx context.Context, path string, schema int64) (*Store, error) {
 	path, err := filepath.Abs(path)
 	if err != nil {
 		return nil, err
@@ -82,48 +91,54 @@ func OpenSQLite(ctx context.Context, path string) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	store, err := open(ctx, pool, &sqlite.Dialector{Conn: pool}, goose.DialectSQLite3)
+	store, err := open(ctx, pool, schema, &sqlite.Dialector{Conn: pool}, goose.DialectSQLite3)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return store, nil
 }
 
-func open(ctx context.Context, pool *sql.DB, dialector gorm.Dialector, dialect goose.Dialect, options ...goose.ProviderOption) (*Store, error) {
+func open(ctx context.Context, pool *sql.DB, schema int64, dialector gorm.Dialector, dialect goose.Dialect, options ...goose.ProviderOption) (*Store, error) {
 	pool.SetMaxOpenConns(maxConnections)
 	pool.SetMaxIdleConns(maxConnections)
 	pool.SetConnMaxIdleTime(5 * time.Minute)
-	if err := migrate(ctx, pool, dialector.Name(), dialect, options); err != nil {
-		return nil, errors.Join(err, pool.Close())
-	}
 	// gorm's logger would print the values in a failed statement.
 	db, err := gorm.Open(dialector, &gorm.Config{Logger: logger.Discard, SkipDefaultTransaction: true})
 	if err != nil {
 		return nil, errors.Join(err, pool.Close())
 	}
-	return &Store{db: db, pool: pool, postgres: dialect == goose.DialectPostgres, writers: make(chan struct{}, 1), contents: newContentCache()}, nil
+	s := &Store{db: db, pool: pool, postgres: dialect == goose.DialectPostgres, writers: make(chan struct{}, 1), contents: newContentCache()}
+	if schema == AsItIs && !db.WithContext(ctx).Migrator().HasTable(goose.DefaultTablename) {
+		return s, nil
+	}
+	if err := s.migrate(ctx, schema, dialect, options); err != nil {
+		return nil, errors.Join(err, pool.Close())
+	}
+	return s, nil
 }
 
-func migrate(ctx context.Context, pool *sql.DB, folder string, dialect goose.Dialect, options []goose.ProviderOption) error {
-	files, err := fs.Sub(migrations.Files, folder)
+func (s *Store) migrate(ctx context.Context, schema int64, dialect goose.Dialect, options []goose.ProviderOption) error {
+	files, err := fs.Sub(migrations.Files, s.Kind())
 	if err != nil {
 		return err
 	}
-	provider, err := goose.NewProvider(dialect, pool, files, append(options, goose.WithDisableGlobalRegistry(true))...)
+	provider, err := goose.NewProvider(dialect, s.pool, files, append(options, goose.WithDisableGlobalRegistry(true))...)
 	if err != nil {
 		return err
 	}
 	// Unlike Up, GetDBVersion makes the table of versions under the lock.
-	current, err := provider.GetDBVersion(ctx)
-	if err != nil {
+	if s.Schema, err = provider.GetDBVersion(ctx); err != nil {
 		return fmt.Errorf("reading the schema's version: %w", err)
 	}
-	sources := provider.ListSources()
-	if known := sources[len(sources)-1].Version; current > known {
-		return fmt.Errorf("the database has schema version %d, and this program knows only up to %d: run a newer Rollcall", current, known)
+	if known := LatestSchema(); s.Schema > known {
+		return fmt.Errorf("the database has schema version %d, and this program knows only up to %d: run a newer Rollcall", s.Schema, known)
 	}
-	if _, err := provider.Up(ctx); err != nil {
+	if s.Schema >= schema {
+		return nil
+	}
+	if _, err := provider.UpTo(ctx, schema); err != nil {
 		return fmt.Errorf("migrating the database: %w", err)
 	}
+	s.Schema = schema
 	return nil
 }

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/rollcall-config/rollcall/internal/wire"
@@ -17,9 +18,12 @@ type Release struct {
 	Author, Message string
 	RollbackOf      int64
 	Cause           string
-	Changed         []string `gorm:"serializer:json"`
-	ChangedCount    int
-	Created         Millis
+	// Review is the change request that it came from. Emergency is why it went without one.
+	Review       int64
+	Emergency    string
+	Changed      []string `gorm:"serializer:json"`
+	ChangedCount int
+	Created      Millis
 }
 
 type releaseEntry struct {
@@ -79,9 +83,19 @@ func (q Queries) History(scopeID, before int64, limit int) ([]Release, error) {
 	return all[Release](q.db.Where("scope_id = ? AND revision < ?", scopeID, before).Order("revision DESC").Limit(limit))
 }
 
-// RecentReleases lists the newest releases of all scopes.
-func (q Queries) RecentReleases(limit int) ([]Release, error) {
-	return all[Release](q.db.Order("created DESC, revision DESC").Limit(limit))
+// RecentReleases lists the newest releases since a time, of the scopes within reach.
+func (q Queries) RecentReleases(reach Reach, since Millis, limit int) ([]Release, error) {
+	query := reach.limit(q.db.Joins("JOIN scopes s ON s.id = releases.scope_id"), "s.app || '/' || s.version || '/' || s.env")
+	return all[Release](query.Where("created >= ?", since).Order("created DESC, revision DESC").Limit(limit))
+}
+
+// EntryHistory is History for the releases in which instances' copy of an entry differs from the stable one before.
+func (q Queries) EntryHistory(scopeID int64, ref wire.Ref, before int64, limit int) ([]Release, error) {
+	const address = `coalesce((SELECT address FROM release_entries e WHERE e.scope_id = releases.scope_id
+		AND e.revision = releases.%s AND e.resolved = ? AND e.kind = ? AND e.name = ?), '')`
+	differs := fmt.Sprintf(address+" <> "+address, "revision", "previous")
+	return all[Release](q.db.Where("scope_id = ? AND revision < ?", scopeID, before).
+		Where(differs, true, ref.Kind, ref.Name, true, ref.Kind, ref.Name).Order("revision DESC").Limit(limit))
 }
 
 // StableReleases lists the stable release of every scope.

@@ -119,6 +119,5 @@ func (tx *Tx) SaveDefaultPlan(row DefaultPlan) error {
 
 // DeleteDefaultPlan removes an env's default plan, and says whether there was one.
 func (tx *Tx) DeleteDefaultPlan(env string) (bool, error) {
-	result := tx.db.Where("env = ?", env).Delete(&DefaultPlan{})
-	return result.RowsAffected > 0, result.Error
+	return deleted(tx.db.Where("env = ?", env).Delete(&DefaultPlan{}))
 }

@@ -29,6 +29,11 @@ type Schedule struct {
 type ScheduleTerms struct {
 	Delivery           adminapi.Delivery `json:"delivery"`
 	RevertAfterSeconds int64             `json:"revertAfterSeconds,omitempty"`
+	// User is its author, whichever token they used.
+	User string `json:"user"`
+	// Review is the approved change request that it came from, and Fingerprint what was approved.
+	Review      int64  `json:"review,omitempty"`
+	Fingerprint string `json:"fingerprint,omitempty"`
 	// Reverts is the revision that a revert undoes.
 	Reverts int64 `json:"reverts,omitempty"`
 }

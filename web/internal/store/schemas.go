@@ -22,6 +22,5 @@ func (tx *Tx) SaveSchema(schema Schema) error {
 
 // DeleteSchema detaches a schema, and says whether there was one.
 func (tx *Tx) DeleteSchema(app, file string) (bool, error) {
-	result := tx.db.Where("app = ? AND file = ?", app, file).Delete(&Schema{})
-	return result.RowsAffected > 0, result.Error
+	return deleted(tx.db.Where("app = ? AND file = ?", app, file).Delete(&Schema{}))
 }

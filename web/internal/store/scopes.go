@@ -70,14 +70,16 @@ func sortedScopes(query *gorm.DB) ([]Scope, error) {
 	return scopes, err
 }
 
-// CreateScope makes a scope with no release.
-func (tx *Tx) CreateScope(name wire.Scope) (Scope, error) {
+// CreateScope makes a scope with no release. A refusal names another scope only if that is visible.
+func (tx *Tx) CreateScope(name wire.Scope, visible func(wire.Scope) bool) (Scope, error) {
 	other, taken, err := first[Scope](tx.db.Where("folded_node = ?", foldedNode(name)))
 	switch {
 	case err != nil:
 		return Scope{}, err
 	case taken && other.Name() == name:
 		return Scope{}, adminapi.Refuse(adminapi.Exists, "scope %s already exists", name)
+	case taken && !visible(other.Name()):
+		return Scope{}, adminapi.Refuse(adminapi.Exists, "scope %s collides with another, which you may not read: choose a different name", name)
 	case taken:
 		return Scope{}, adminapi.Refuse(adminapi.Exists, "scope %s collides with %s: apart from letter case, both would have the znode %s", name, other.Name(), other.Name().Node())
 	}

@@ -2,6 +2,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"database/sql/driver"
@@ -41,6 +42,9 @@ func (m Millis) Optional() *time.Time {
 
 // Store is an open database. It is safe for concurrent use.
 type Store struct {
+	// Schema is the version of its schema, which is 0 before the first migration.
+	Schema int64
+
 	db       *gorm.DB
 	pool     *sql.DB
 	postgres bool
@@ -53,6 +57,9 @@ type Store struct {
 
 // Close closes the connections.
 func (s *Store) Close() error { return s.pool.Close() }
+
+// Kind is "postgres" or "sqlite".
+func (s *Store) Kind() string { return s.db.Name() }
 
 // Queries reads and writes the store, within a transaction or not.
 type Queries struct {
@@ -74,9 +81,9 @@ type Tx struct {
 // Counters tell replicas what to read again.
 type Counters struct {
 	Epoch string
-	// Changes rises whenever a scope's generation does, and TokenChanges whenever a token is made or revoked.
-	Changes      int64
-	TokenChanges int64
+	// Changes rises whenever a scope's generation does, and AccessChanges whenever a user, a grant or a token does.
+	Changes       int64
+	AccessChanges int64
 }
 
 // TableName names the table for gorm.
@@ -111,8 +118,17 @@ func (s *Store) Write(ctx context.Context, work func(*Tx) error) error {
 		if err := work(tx); err != nil || tx.counters == before {
 			return err
 		}
-		return db.Exec("UPDATE store SET changes = ?, token_changes = ?", tx.counters.Changes, tx.counters.TokenChanges).Error
+		return db.Exec("UPDATE store SET changes = ?, access_changes = ?", tx.counters.Changes, tx.counters.AccessChanges).Error
 	})
+}
+
+// Rehearse runs work, and then takes back all that it wrote.
+func (tx *Tx) Rehearse(work func(*Tx) error) error {
+	if err := tx.db.Exec("SAVEPOINT rehearsal").Error; err != nil {
+		return err
+	}
+	failed := work(&Tx{Queries: tx.Queries, counters: tx.counters})
+	return cmp.Or(tx.db.Exec("ROLLBACK TO SAVEPOINT rehearsal").Error, failed)
 }
 
 // Unreachable says whether an error means that the database is down or too slow, and not that a query is wrong.
@@ -144,14 +160,33 @@ func all[Row any](query *gorm.DB) ([]Row, error) {
 	return rows, err
 }
 
+// deleted says whether a deletion found a row.
+func deleted(result *gorm.DB) (bool, error) { return result.RowsAffected > 0, result.Error }
+
 // insert writes any number of rows.
 func insert[Row any](db *gorm.DB, rows []Row) error {
 	if len(rows) == 0 {
 		return nil
 	}
-	size := batchSize
+	return db.CreateInBatches(rows, rowsAtOnce(db)).Error
+}
+
+func rowsAtOnce(db *gorm.DB) int {
 	if db.Name() == "sqlite" {
-		size = 25 // its driver binds a statement's parameters in quadratic time
+		return 25 // its driver binds a statement's parameters in quadratic time
 	}
-	return db.CreateInBatches(rows, size).Error
+	return batchSize
+}
+
+// CheckWritable says why a server could not migrate and write the database, without trying.
+func (q Queries) CheckWritable() error {
+	if !q.store.postgres {
+		return nil
+	}
+	var may bool
+	err := q.db.Raw("SELECT current_setting('transaction_read_only') = 'off' AND coalesce(has_schema_privilege(current_schema(), 'CREATE'), false)").Scan(&may).Error
+	if err == nil && !may {
+		return errors.New("the database is read-only, or its user cannot create tables")
+	}
+	return err
 }

@@ -24,11 +24,11 @@ type opener func() (*Store, error)
 func eachDatabase(t *testing.T, test func(*testing.T, opener)) {
 	t.Run("sqlite", func(t *testing.T) {
 		path := filepath.Join(t.TempDir(), "a b?#.db")
-		test(t, func() (*Store, error) { return OpenSQLite(t.Context(), path) })
+		test(t, func() (*Store, error) { return OpenSQLite(t.Context(), path, LatestSchema()) })
 	})
 	t.Run("postgres", func(t *testing.T) {
 		address := testenv.Postgres(t)
-		test(t, func() (*Store, error) { return OpenPostgres(t.Context(), address, "") })
+		test(t, func() (*Store, error) { return OpenPostgres(t.Context(), address, "", LatestSchema()) })
 	})
 }
 
@@ -59,7 +59,7 @@ func equal[T any](t *testing.T, what string, got, want T) {
 
 func newScope(t *testing.T, st *Store) (scope Scope) {
 	check(t, st.Write(t.Context(), func(tx *Tx) (err error) {
-		scope, err = tx.CreateScope(wire.Scope{App: "shop", Version: "1", Env: "prod"})
+		scope, err = tx.CreateScope(wire.Scope{App: "shop", Version: "1", Env: "prod"}, nil)
 		return err
 	}))
 	return scope

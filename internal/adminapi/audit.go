@@ -1,0 +1,45 @@
+package adminapi
+
+import "time"
+
+// AuditFilter selects records. Admins see all, and owners those of their scopes.
+type AuditFilter struct {
+	Actor  string    `query:"actor" doc:"A user's name, which covers their tokens."`
+	Action string    `query:"action" doc:"An action such as release.publish, or its first word such as release. Several with commas. The first words are release, rollout, schedule, review, draft, scope, secret, schema, plan, protection, session, password, user, group, grant, token, notification and store."`
+	Scope  string    `query:"scope" doc:"A pattern such as shop/*/prod."`
+	Text   string    `query:"q" doc:"Part of the detail, the token's name or the address."`
+	Since  time.Time `query:"since"`
+	Until  time.Time `query:"until"`
+}
+
+// AuditQuery selects a page of records.
+type AuditQuery struct {
+	AuditFilter
+	Before int64 `query:"before" minimum:"0" doc:"Only ids below this one."`
+	Limit  int   `query:"limit" minimum:"1" maximum:"1000" default:"100"`
+}
+
+// AuditExportQuery selects the records to export.
+type AuditExportQuery struct {
+	AuditFilter
+	Format string `query:"format" enum:"jsonl,csv" default:"jsonl"`
+}
+
+// AuditRecord says who did what, when and from where.
+type AuditRecord struct {
+	ID        int64     `json:"id"`
+	At        time.Time `json:"at"`
+	Actor     string    `json:"actor" doc:"A user, or (server) for what the server did by itself."`
+	Token     string    `json:"token"`
+	Address   string    `json:"address"`
+	RequestID string    `json:"requestId"`
+	Action    string    `json:"action"`
+	Scope     string    `json:"scope" doc:"A scope, a pattern, or empty."`
+	Detail    string    `json:"detail"`
+}
+
+// AuditList is a page of records, newest first.
+type AuditList struct {
+	Records []AuditRecord `json:"records"`
+	More    bool          `json:"more"`
+}

@@ -1,0 +1,64 @@
+package adminapi
+
+import "time"
+
+// TargetTerms say what a notification target is told of.
+type TargetTerms struct {
+	Kind       string   `json:"kind" enum:"webhook,slack,dingtalk,feishu,wecom,mail"`
+	Recipients []string `json:"recipients,omitempty" maxItems:"50" doc:"For mail."`
+	Events     []string `json:"events,omitempty" enum:"published,rejected,turned_back,review_wanted,review_decided,drift,schedule_failed" doc:"All unless given."`
+	Scopes     []string `json:"scopes,omitempty" maxItems:"100" doc:"Patterns such as shop/*/prod. All unless given."`
+}
+
+// TargetRequest creates or changes a notification target.
+type TargetRequest struct {
+	TargetTerms
+	URL    string `json:"url,omitempty" maxLength:"2000" doc:"For all kinds but mail. Stored encrypted. Left out, a target keeps its URL and secret."`
+	Secret string `json:"secret,omitempty" maxLength:"500" doc:"For DingTalk and Feishu, the robot's signing secret. A webhook gets a random one unless it is given as whsec_BASE64."`
+}
+
+// Target is a notification target without its URL and secret.
+type Target struct {
+	TargetTerms
+	Name string `json:"name"`
+	Host string `json:"host" doc:"Of its URL."`
+}
+
+// SavedTarget is a target as it was just saved.
+type SavedTarget struct {
+	Target
+	Secret string `json:"secret,omitempty" doc:"A webhook's new random secret, which is never shown again."`
+}
+
+// TargetList holds all notification targets.
+type TargetList struct {
+	Targets []Target `json:"targets"`
+	Mail    bool     `json:"mail" doc:"The server has an SMTP server to send through."`
+}
+
+// NotificationQuery selects a page of the delivery log.
+type NotificationQuery struct {
+	Target string `query:"target"`
+	State  string `query:"state" enum:"waiting,delivered,failed"`
+	Before int64  `query:"before" minimum:"0" doc:"Only ids below this one."`
+	Limit  int    `query:"limit" minimum:"1" maximum:"1000" default:"50"`
+}
+
+// Notification is one event on its way to one target.
+type Notification struct {
+	ID        int64      `json:"id"`
+	Target    string     `json:"target"`
+	Event     string     `json:"event"`
+	Title     string     `json:"title"`
+	State     string     `json:"state" enum:"waiting,delivered,failed"`
+	Attempts  int        `json:"attempts"`
+	Result    string     `json:"result" doc:"Why the last attempt failed."`
+	CreatedAt time.Time  `json:"createdAt"`
+	NextAt    *time.Time `json:"nextAt,omitempty"`
+}
+
+// NotificationList is a page of the delivery log, newest first. It goes back 30 days.
+type NotificationList struct {
+	Notifications []Notification `json:"notifications"`
+	More          bool           `json:"more"`
+}

@@ -1,0 +1,92 @@
+package adminapi
+
+import "time"
+
+// ProtectionRequest names the scopes to protect.
+type ProtectionRequest struct {
+	Scope string `json:"scope" doc:"A pattern: */*/prod for an env of all apps, shop/*/prod for one app's. Letter case is ignored."`
+}
+
+// ProtectionQuery names a protection to lift.
+type ProtectionQuery struct {
+	Scope string `query:"scope" required:"true"`
+}
+
+// Protection makes every publish to the scopes that match it a change request.
+type Protection struct {
+	ProtectionRequest
+	CreatedBy string    `json:"createdBy"`
+	CreatedAt time.Time `json:"createdAt"`
+}
+
+// ProtectionList holds the protections that touch what the caller may read.
+type ProtectionList struct {
+	Protections []Protection `json:"protections"`
+}
+
+// ReviewQuery selects a page of change requests.
+type ReviewQuery struct {
+	All    bool   `query:"all" doc:"Include those that are closed."`
+	Scope  string `query:"scope" doc:"A pattern such as shop/*/prod."`
+	Before int64  `query:"before" minimum:"0" doc:"Only ids below this one."`
+	Limit  int    `query:"limit" minimum:"1" maximum:"1000" default:"50"`
+}
+
+// IDPath names a change request or a notification.
+type IDPath struct {
+	ID int64 `path:"id"`
+}
+
+// Review is a change request: a publish that waits for someone else's approval.
+type Review struct {
+	ID                 int64      `json:"id"`
+	State              string     `json:"state" enum:"open,approved,published,scheduled,rejected,withdrawn"`
+	Author             string     `json:"author"`
+	Message            string     `json:"message"`
+	Scopes             []string   `json:"scopes" doc:"Those that need a publisher's approval, as far as the caller may read them."`
+	Rollback           bool       `json:"rollback,omitempty"`
+	At                 *time.Time `json:"at,omitempty" doc:"When it is to go out."`
+	RevertAfterSeconds int64      `json:"revertAfterSeconds,omitempty"`
+	WaitsForCaller     bool       `json:"waitsForCaller" doc:"The caller can take its next step: approve it, or as its author publish it."`
+	CreatedAt          time.Time  `json:"createdAt"`
+	UpdatedAt          time.Time  `json:"updatedAt"`
+}
+
+// ReviewList is a page of change requests, newest first.
+type ReviewList struct {
+	Reviews []Review `json:"reviews"`
+	More    bool     `json:"more"`
+}
+
+// ReviewNote is one step in a change request's discussion.
+type ReviewNote struct {
+	Kind   string    `json:"kind" enum:"comment,approve,reject,withdraw,amend,publish"`
+	Author string    `json:"author"`
+	Text   string    `json:"text"`
+	At     time.Time `json:"at"`
+	Void   bool      `json:"void,omitempty" doc:"An approval that no longer counts: the diff or the plan has changed, or its author has lost the right."`
+}
+
+// ReviewDetail is a change request with what it does.
+type ReviewDetail struct {
+	Review
+	Outcome    Outcome      `json:"outcome" doc:"While it is open or approved, what a publish would do now. Once published, what it did. Otherwise, and when blocked, its changes to the scopes' own text."`
+	Stamp      string       `json:"stamp" doc:"Identifies the resolved diff and the plans. An approval names it."`
+	Blocked    *Problem     `json:"blocked,omitempty" doc:"Why it cannot be published as things stand."`
+	Unapproved []string     `json:"unapproved" doc:"The scopes that still lack an approval, as far as the caller may read them."`
+	Notes      []ReviewNote `json:"notes"`
+	Actions    []string     `json:"actions" doc:"What the caller may do with it now."`
+}
+
+// ReviewAction is a step in a change request.
+type ReviewAction struct {
+	Action string `json:"action" enum:"comment,approve,reject,withdraw,publish,draft" doc:"draft copies its changes into the author's draft, to be edited and then published with amend."`
+	Text   string `json:"text,omitempty" maxLength:"4000"`
+	Stamp  string `json:"stamp,omitempty" doc:"For approve: the stamp of what was looked at. Refused with 409 if it has changed since."`
+}
+
+// ReviewBody is the input of a step in a change request.
+type ReviewBody struct {
+	IDPath
+	Body ReviewAction
+}

@@ -1,0 +1,100 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/rollcall-config/rollcall/internal/adminapi"
+)
+
+func (p *program) audit() *cobra.Command {
+	var (
+		query        adminapi.AuditQuery
+		since, until pastFlag
+		export       string
+	)
+	command := p.command(spec{
+		use: "audit", short: "Read or export the audit log, newest first", long: "Admins see all records, and owners those of their scopes.",
+		examples: []string{"audit --scope 'shop/*/prod' --since 24h", "audit --action secret.reveal", "audit --since 2030-01-01 --export csv > audit.csv"},
+	}, func(c *invocation) error {
+		switch query.Since, query.Until = since.orZero(), until.orZero(); export {
+		case "":
+		case "jsonl", "csv":
+			return download(c, adminapi.ExportAudit, adminapi.AuditExportQuery{AuditFilter: query.AuditFilter, Format: export}, c.out.raw)
+		default:
+			return usagef("--export is jsonl or csv")
+		}
+		return show(c, adminapi.ListAudit, query, func(list adminapi.AuditList) {
+			c.table("No record matches.", "TIME\tWHO\tADDRESS\tACTION\tSCOPE\tDETAIL", rowsOf(list.Records, func(r adminapi.AuditRecord) []string {
+				return []string{clock(r.At), r.Actor + aside(when(r.Token != "", "token %s", r.Token)), r.Address, r.Action, r.Scope, r.Detail}
+			}))
+			c.noteMore(list.More)
+		})
+	})
+	flags := command.Flags()
+	flags.StringVar(&query.Actor, "actor", "", "only what this `USER` and their tokens did")
+	flags.StringVar(&query.Action, "action", "", "only these `ACTIONS`, such as release.publish or just release")
+	flags.StringVar(&query.Scope, "scope", "", "only the scopes that match `PATTERN`")
+	flags.StringVar(&query.Text, "text", "", "only records whose detail, token or address holds `TEXT`")
+	flags.Var(&since, "since", "from this time on, or from so long ago")
+	flags.Var(&until, "until", "before this time, or before so long ago")
+	flags.IntVar(&query.Limit, "limit", 100, "list at most `N`")
+	flags.StringVar(&export, "export", "", "write every record that matches to stdout, in the `FORMAT` jsonl or csv")
+	return command
+}
+
+func (c *invocation) noteMore(more bool) {
+	if more {
+		c.log.line("There are more: raise --limit.")
+	}
+}
+
+const recentHeader = "SCOPE\tREVISION\tTIME\tAUTHOR\tMESSAGE\tNOTE"
+
+func recentRow(r adminapi.Release) []string {
+	return []string{r.Scope, revisionName(r.Revision), clock(r.CreatedAt), r.Author, r.Message, releaseNote(r)}
+}
+
+func (p *program) recent() *cobra.Command {
+	var (
+		query adminapi.RecentQuery
+		since pastFlag
+	)
+	command := p.command(spec{use: "recent", short: "List the newest releases of all scopes", examples: []string{"recent --since 1h --scope '*/*/prod'"}}, func(c *invocation) error {
+		query.Since = since.orZero()
+		return show(c, adminapi.ListRecent, query, func(list adminapi.RecentReleases) {
+			c.table("Nothing was published.", recentHeader, rowsOf(list.Releases, recentRow))
+			c.noteMore(list.More)
+		})
+	})
+	command.Flags().Var(&since, "since", "from this time on, or from so long ago")
+	command.Flags().StringVar(&query.Scope, "scope", "", "only the scopes that match `PATTERN`")
+	command.Flags().IntVar(&query.Limit, "limit", 50, "list at most `N`")
+	return command
+}
+
+func (p *program) blame() *cobra.Command {
+	var limit int
+	command := p.command(spec{
+		use: "blame SCOPE NAME", short: "Say who changed an entry or a FILE#KEY, and why", examples: []string{"blame shop/prod app.yaml#pool.max"},
+	}, func(c *invocation) error {
+		refs, err := c.resolveKeys(c.args, c.scope)
+		if err != nil {
+			return err
+		}
+		query := adminapi.KeyHistoryQuery{HistoryQuery: adminapi.HistoryQuery{ScopePath: c.scope, Limit: limit}, Kind: string(refs[0].Kind), Name: refs[0].Name, Key: refs[0].Key}
+		return show(c, adminapi.ListKeyChanges, query, func(history adminapi.KeyHistory) {
+			c.table("No release has changed it.", "REVISION\tTIME\tAUTHOR\tCHANGE\tVALUE\tMESSAGE", rowsOf(history.Changes, func(k adminapi.KeyChange) []string {
+				value := ""
+				if k.New != nil {
+					value = shorten(*k.New)
+				}
+				return []string{revisionName(k.Release.Revision), clock(k.Release.CreatedAt), k.Release.Author, k.Change, value, k.Release.Message + aside(releaseNote(k.Release))}
+			}))
+			if history.Before != 0 {
+				c.log.line("Revisions below r%d were not looked at.", history.Before)
+			}
+		})
+	})
+	command.Flags().IntVar(&limit, "limit", 20, "list at most `N`")
+	return command
+}

@@ -1,0 +1,93 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/rollcall-config/rollcall/internal/adminapi"
+)
+
+func (p *program) user() *cobra.Command {
+	printPassword := func(c *invocation) func(adminapi.NewPassword) {
+		return func(made adminapi.NewPassword) {
+			c.log.line("The password of %s is shown only this once:", made.Name)
+			c.out.line("%s", made.Password)
+		}
+	}
+	setDisabled := func(disabled bool, done string) func(*invocation) error {
+		return func(c *invocation) error {
+			return confirm(c, adminapi.ChangeUser, nameBody(c.args[0], adminapi.UserChange{Disabled: disabled}), "%s: %s", c.args[0], done)
+		}
+	}
+	return group("user", "Create, list and disable users", "",
+		p.command(spec{use: "create USER", short: "Create a user, and print a random password", examples: []string{"user create alice"}}, func(c *invocation) error {
+			return show(c, adminapi.CreateUser, withBody(adminapi.UserRequest{Name: c.args[0]}), printPassword(c))
+		}),
+		p.command(spec{use: "list", short: "List users", examples: []string{"user list"}}, func(c *invocation) error {
+			return show(c, adminapi.ListUsers, adminapi.None{}, func(list adminapi.UserList) {
+				c.table("There are no users.", "USER\tGROUPS\tTOKENS\tLAST LOGIN\tNOTE", rowsOf(list.Users, func(u adminapi.User) []string {
+					return []string{u.Name, strings.Join(u.Groups, ", "), strconv.Itoa(u.Tokens), clockOr(u.LastLoginAt, "never"), joinSome(", ", when(u.SSO, "single sign-on"), when(u.Disabled, "disabled"))}
+				}))
+			})
+		}),
+		p.command(spec{use: "reset USER", short: "Give a user a new random password, and print it", examples: []string{"user reset alice"}}, func(c *invocation) error {
+			return show(c, adminapi.ResetPassword, adminapi.NamePath{Name: c.args[0]}, printPassword(c))
+		}),
+		p.command(spec{
+			use: "disable USER", short: "End a user's sessions, and refuse every token that they created",
+			long: "That includes client tokens: replace those first. 'token list' says who created each.", examples: []string{"user disable alice"},
+		}, setDisabled(true, "disabled")),
+		p.command(spec{use: "enable USER", short: "Let a user and their tokens back in", examples: []string{"user enable alice"}}, setDisabled(false, "enabled")))
+}
+
+func (p *program) userGroup() *cobra.Command {
+	return group("group", "Keep groups of users", "",
+		p.command(spec{use: "set GROUP [USER...]", short: "Create a group, or replace its members", examples: []string{"group set payments alice bob"}}, func(c *invocation) error {
+			return show(c, adminapi.SetGroup, nameBody(c.args[0], adminapi.GroupMembers{Members: c.args[1:]}), func(g adminapi.Group) {
+				c.out.line("%s: %s", g.Name, cmp.Or(strings.Join(g.Members, ", "), "no members"))
+			})
+		}),
+		p.command(spec{use: "list", short: "List groups", examples: []string{"group list"}}, func(c *invocation) error {
+			return show(c, adminapi.ListGroups, adminapi.None{}, func(list adminapi.GroupList) {
+				c.table("There are no groups.", "GROUP\tMEMBERS", rowsOf(list.Groups, func(g adminapi.Group) []string { return []string{g.Name, strings.Join(g.Members, ", ")} }))
+			})
+		}),
+		p.command(spec{use: "delete GROUP", short: "Delete a group with its grants", examples: []string{"group delete payments"}}, func(c *invocation) error {
+			return confirm(c, adminapi.DeleteGroup, adminapi.NamePath{Name: c.args[0]}, "%s: deleted", c.args[0])
+		}))
+}
+
+// subject takes a bare name for a user's.
+func subject(text string) string { return when(!strings.Contains(text, ":"), "user:") + text }
+
+func describeGrant(g adminapi.Grant) string {
+	return fmt.Sprintf("%s is %s on %s%s", g.Subject, g.Role, g.Scope, when(g.Reveal, ", and may reveal secrets"))
+}
+
+func (p *program) grant() *cobra.Command {
+	var reveal bool
+	set := p.command(spec{
+		use: "set SUBJECT ROLE PATTERN", short: "Grant a role on the scopes that match a pattern",
+		long:     "ROLE is viewer, editor, publisher, owner or admin. It replaces what SUBJECT had on that pattern.",
+		examples: []string{"grant set alice publisher 'shop/*/*'", "grant set sso:sre owner '*/*/prod' --reveal"},
+	}, func(c *invocation) error {
+		grant := adminapi.Grant{Subject: subject(c.args[0]), Role: c.args[1], Scope: c.args[2], Reveal: reveal}
+		return show(c, adminapi.SetGrant, withBody(grant), func(g adminapi.Grant) { c.out.line("%s", describeGrant(g)) })
+	})
+	set.Flags().BoolVar(&reveal, "reveal", false, "also grant the right to reveal secrets")
+	return group("grant", "Give roles on scopes", "SUBJECT is a user, group:NAME, or sso:NAME for a group of the single sign-on provider.", set,
+		p.command(spec{use: "list", short: "List the grants on scopes that you own", examples: []string{"grant list"}}, func(c *invocation) error {
+			return show(c, adminapi.ListGrants, adminapi.None{}, func(list adminapi.GrantList) {
+				c.table("There are no grants on scopes that you own.", "SUBJECT\tROLE\tSCOPES\tSECRETS", rowsOf(list.Grants, func(g adminapi.Grant) []string {
+					return []string{g.Subject, g.Role, g.Scope, when(g.Reveal, "reveal")}
+				}))
+			})
+		}),
+		p.command(spec{use: "delete SUBJECT PATTERN", short: "Take a grant away", examples: []string{"grant delete alice 'shop/*/*'"}}, func(c *invocation) error {
+			return confirm(c, adminapi.DeleteGrant, adminapi.GrantQuery{Subject: subject(c.args[0]), Scope: c.args[1]}, "%s: no grant on %s any more", c.args[0], c.args[1])
+		}))
+}

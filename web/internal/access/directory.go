@@ -1,0 +1,283 @@
+package access
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/rollcall-config/rollcall/internal/adminapi"
+	"github.com/rollcall-config/rollcall/internal/wire"
+	"github.com/rollcall-config/rollcall/web/internal/loop"
+	"github.com/rollcall-config/rollcall/web/internal/store"
+)
+
+// MinAdminTokenLength is the shortest token that the server's settings may give.
+const MinAdminTokenLength = 24
+
+// SettingsTokenName is how records name that token. No created token can have this name.
+const SettingsTokenName = "(settings)"
+
+var settingsPrincipal = &Principal{User: AdminUser, tokenName: SettingsTokenName, tokenRole: Admin, held: unlimited, limit: unlimited}
+
+// Directory holds users, grants and tokens in memory, so that instances are served while the database is down.
+type Directory struct {
+	store    *store.Store
+	settings string // the hash of the settings' token
+	known    atomic.Pointer[roster]
+	reread   *loop.Coalescer
+	// hashing admits one password check at a time, so that logins cannot take the memory and cores that delivery needs.
+	hashing chan struct{}
+	// notedUses is the last use that has been stored of each token. Only NoteUses touches it.
+	notedUses map[int64]int64
+}
+
+// roster is the directory at one reading.
+type roster struct {
+	// counters are the store's, without Changes.
+	counters store.Counters
+	users    map[string]*member
+	byHash   map[string]*Principal
+	signers  []signer
+	replaced chan struct{}
+}
+
+type member struct {
+	store.User
+	groups  []string
+	granted []store.Grant
+	grants  grants
+}
+
+type signer struct {
+	*Principal
+	secret []byte
+}
+
+// NewDirectory also accepts adminToken, unless it is empty. That one is never stored, so it ends with its setting.
+func NewDirectory(st *store.Store, adminToken string) *Directory {
+	d := &Directory{store: st, hashing: make(chan struct{}, 1), notedUses: map[int64]int64{}}
+	if adminToken != "" {
+		d.settings = hash(adminToken)
+	}
+	d.known.Store(&roster{replaced: make(chan struct{})})
+	d.reread = loop.NewCoalescer(d.load)
+	return d
+}
+
+// Bearer is the token in an Authorization header, or empty.
+func Bearer(header string) string {
+	if scheme, token, _ := strings.Cut(header, " "); strings.EqualFold(scheme, "Bearer") {
+		return strings.TrimSpace(token)
+	}
+	return ""
+}
+
+// Authenticate finds the caller that a token stands for.
+func (d *Directory) Authenticate(ctx context.Context, token string) (*Principal, error) {
+	if token == "" {
+		return nil, adminapi.Refuse(adminapi.Unauthorized, "no token was sent: set ROLLCALL_TOKEN, or send the header Authorization: Bearer TOKEN")
+	}
+	hashed := hash(token)
+	if hashed == d.settings {
+		return settingsPrincipal, nil
+	}
+	principal := d.known.Load().byHash[hashed]
+	if principal == nil { // another replica may just have created it
+		if err := d.reread.Do(ctx); err != nil {
+			return nil, err
+		}
+		principal = d.known.Load().byHash[hashed]
+	}
+	if principal == nil {
+		return nil, adminapi.Refuse(adminapi.Unauthorized, "the token is wrong, or has been revoked")
+	}
+	return principal.use()
+}
+
+// AuthenticateSigned finds the signing token, among those for some part of the pattern, whose secret verify accepts.
+// The caller must still check the scope.
+func (d *Directory) AuthenticateSigned(within Pattern, verify func(secret []byte) bool) (*Principal, error) {
+	refusal := error(adminapi.Refuse(adminapi.Unauthorized, "the signature matches no access key"))
+	for _, s := range d.known.Load().signers {
+		if s.CanWithin(Fetch, within) && verify(s.secret) {
+			if _, refusal = s.use(); refusal == nil {
+				return s.Principal, nil
+			}
+		}
+	}
+	return nil, refusal
+}
+
+// Anonymous is a client without a token, who may fetch the scopes that match the patterns. Its TokenID is 0.
+func Anonymous(patterns []Pattern) *Principal {
+	p := &Principal{User: "(anonymous)", tokenName: "(none)", tokenRole: Client, held: unlimited}
+	for _, pattern := range patterns {
+		p.limit = append(p.limit, grant{Fetch, pattern})
+	}
+	return p
+}
+
+// use refuses a token that is no longer good, and notes the use of one that is.
+func (p *Principal) use() (*Principal, error) {
+	now := store.Now()
+	if p.expires != 0 && p.expires <= now {
+		return nil, adminapi.Refuse(adminapi.Unauthorized, "the token %q expired at %s", p.tokenName, p.expires.Time().Format(time.RFC3339))
+	}
+	if p.disabled {
+		return nil, adminapi.Refuse(adminapi.Unauthorized, "the token %q was created by %s, who is disabled", p.tokenName, p.User)
+	}
+	if int64(now)-p.used.Load() > time.Minute.Milliseconds() {
+		p.used.Store(int64(now))
+	}
+	return p, nil
+}
+
+// NoteUses stores the last use of each token that has been used since the last call. Calls must not overlap.
+func (d *Directory) NoteUses(ctx context.Context) (err error) {
+	for _, p := range d.known.Load().byHash {
+		if used := p.used.Load(); used > d.notedUses[p.TokenID] {
+			if err = d.store.With(ctx).NoteTokenUse(p.TokenID, store.Millis(used)); err != nil {
+				break
+			}
+			d.notedUses[p.TokenID] = used
+		}
+	}
+	return err
+}
+
+// User is a user as a caller, with all their rights. One who is unknown or disabled has none.
+func (d *Directory) User(name string) *Principal {
+	p := &Principal{User: name, limit: unlimited}
+	if m := d.known.Load().users[name]; m != nil && !m.Disabled {
+		p.held = m.grants
+	}
+	return p
+}
+
+// Describe fills in what a session says of its caller.
+func (d *Directory) Describe(p *Principal) adminapi.Session {
+	session := adminapi.Session{Name: p.Actor(), User: p.User, Role: highestRole(p.held.within(Everywhere) & p.limit.within(Everywhere))}
+	if m := d.known.Load().users[p.User]; m != nil && p.Member() {
+		session.Password = m.PasswordHash != ""
+		for _, row := range m.granted {
+			session.Grants = append(session.Grants, adminapi.Grant(row))
+		}
+	}
+	return session
+}
+
+// Changed closes when a user, a grant or a token next changes. Whoever holds a request open then authenticates it again.
+func (d *Directory) Changed() <-chan struct{} { return d.known.Load().replaced }
+
+// Follow reads the directory again if the counters say that it has changed.
+func (d *Directory) Follow(ctx context.Context, counters store.Counters) error {
+	if counters.Changes = 0; counters == d.known.Load().counters {
+		return nil
+	}
+	return d.reread.Do(ctx)
+}
+
+// write commits a change, which holds here at once, and on other replicas when they next follow the store.
+func (d *Directory) write(ctx context.Context, work func(*store.Tx) error) error {
+	if err := d.store.Write(ctx, work); err != nil {
+		return err
+	}
+	_ = d.reread.Do(ctx) // the change is made, and following the store will bring it
+	return nil
+}
+
+func (d *Directory) load(ctx context.Context) error {
+	q, old := d.store.With(ctx), d.known.Load()
+	counters, err := q.Counters()
+	if counters.Changes = 0; err != nil || counters == old.counters {
+		return err
+	}
+	next := &roster{counters: counters, byHash: map[string]*Principal{}, replaced: make(chan struct{})}
+	if next.users, err = loadMembers(q); err != nil {
+		return err
+	}
+	tokens, err := q.Tokens()
+	if err != nil {
+		return err
+	}
+	for _, row := range tokens {
+		p := tokenPrincipal(row, next.users[row.Creator])
+		if earlier := old.byHash[row.Hash]; earlier != nil {
+			p.used = earlier.used
+		}
+		if next.byHash[row.Hash] = p; len(row.Signing) > 0 && d.store.HasKey() {
+			secret, err := d.store.Unseal(signingKey, row.Signing)
+			if err != nil {
+				return err
+			}
+			next.signers = append(next.signers, signer{p, secret})
+		}
+	}
+	close(d.known.Swap(next).replaced)
+	return nil
+}
+
+func loadMembers(q store.Queries) (map[string]*member, error) {
+	users, usersErr := q.Users()
+	groups, groupsErr := q.Groups()
+	rows, grantsErr := q.Grants()
+	if err := errors.Join(usersErr, groupsErr, grantsErr); err != nil {
+		return nil, err
+	}
+	groupsOf := map[string][]string{}
+	for _, group := range groups {
+		for _, name := range group.Members {
+			groupsOf[name] = append(groupsOf[name], groupSubject+group.Name)
+		}
+	}
+	bySubject := map[string][]store.Grant{}
+	for _, row := range append(rows, builtInGrant) {
+		bySubject[row.Subject] = append(bySubject[row.Subject], row)
+	}
+	members := map[string]*member{}
+	for _, user := range users {
+		m := &member{User: user, groups: groupsOf[user.Name]}
+		for _, name := range user.SSOGroups {
+			m.groups = append(m.groups, ssoSubject+name)
+		}
+		for _, subject := range slices.Concat([]string{userSubject + user.Name}, m.groups) {
+			for _, row := range bySubject[subject] {
+				m.granted, m.grants = append(m.granted, row), append(m.grants, newGrant(row.Role, row.Reveal, row.Scope))
+			}
+		}
+		members[user.Name] = m
+	}
+	return members, nil
+}
+
+func tokenPrincipal(row store.Token, creator *member) *Principal {
+	p := &Principal{User: row.Creator, TokenID: row.ID, tokenName: row.Name, tokenRole: row.Role, expires: row.Expires, used: new(atomic.Int64), limit: tokenLimit(row)}
+	if p.disabled = creator == nil || creator.Disabled; p.disabled {
+		return p
+	}
+	// A fleet does not lose its config because the person who set it up has moved to another team.
+	if p.held = unlimited; p.Member() {
+		p.held = creator.grants
+	}
+	return p
+}
+
+func tokenLimit(row store.Token) (limit grants) {
+	for _, scope := range tokenScopes(row) {
+		limit = append(limit, newGrant(row.Role, row.Reveal, scope.String()))
+	}
+	return limit
+}
+
+func tokenScopes(row store.Token) (scopes []wire.Scope) {
+	if len(row.Scopes) == 0 {
+		return []wire.Scope{wire.Scope(Everywhere)}
+	}
+	for _, text := range row.Scopes {
+		scopes = append(scopes, Split(text))
+	}
+	return scopes
+}

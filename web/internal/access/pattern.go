@@ -1,0 +1,78 @@
+package access
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/rollcall-config/rollcall/internal/adminapi"
+	"github.com/rollcall-config/rollcall/internal/wire"
+)
+
+// Pattern is a scope's name in whose parts '*' stands for any text.
+type Pattern wire.Scope
+
+// Everywhere matches every scope.
+var Everywhere = Pattern{App: "*", Version: "*", Env: "*"}
+
+// ParsePattern reads "shop/*/prod" or, for the default version, "shop/*".
+func ParsePattern(text string) (Pattern, error) {
+	if _, err := wire.ParseScope(strings.ReplaceAll(text, "*", "x")); err != nil {
+		return Pattern{}, adminapi.Refuse(adminapi.Invalid, "%.200q is no scope pattern: write app/version/env, where * stands for any text, as in shop/*/prod", text)
+	}
+	parts := strings.Split(text, "/")
+	if len(parts) == 2 {
+		parts = slices.Insert(parts, 1, wire.DefaultVersion)
+	}
+	return Pattern{App: parts[0], Version: parts[1], Env: parts[2]}, nil
+}
+
+// ParseFilter is ParsePattern, where nothing stands for everything.
+func ParseFilter(text string) (Pattern, error) {
+	if text == "" {
+		return Everywhere, nil
+	}
+	return ParsePattern(text)
+}
+
+// SpellPatterns checks patterns, and writes each out in full.
+func SpellPatterns(texts []string) ([]string, error) {
+	var spelled []string
+	for _, text := range texts {
+		pattern, err := ParsePattern(text)
+		if err != nil {
+			return nil, err
+		}
+		spelled = append(spelled, pattern.String())
+	}
+	return spelled, nil
+}
+
+// Split reads a name or a pattern that was checked and written out in full before it was stored.
+func Split(stored string) wire.Scope {
+	app, rest, _ := strings.Cut(stored, "/")
+	version, env, _ := strings.Cut(rest, "/")
+	return wire.Scope{App: app, Version: version, Env: env}
+}
+
+// Matches says whether the pattern covers the scope. Given a pattern for a scope, it says whether it
+// covers all that the other does, since only a '*' matches a '*'.
+func (p Pattern) Matches(scope wire.Scope) bool {
+	return matches(p.App, scope.App) && matches(p.Version, scope.Version) && matches(p.Env, scope.Env)
+}
+
+// meets says whether, in each part, one of the patterns covers the other.
+func (p Pattern) meets(other Pattern) bool {
+	either := func(a, b string) bool { return matches(a, b) || matches(b, a) }
+	return either(p.App, other.App) && either(p.Version, other.Version) && either(p.Env, other.Env)
+}
+
+func (p Pattern) String() string { return wire.Scope(p).String() }
+
+func matches(pattern, name string) bool {
+	if pattern == "*" || pattern == name {
+		return true
+	}
+	matched, _ := path.Match(pattern, name) // a checked pattern has no special character but '*'
+	return matched
+}

@@ -1,0 +1,170 @@
+package access
+
+import (
+	"context"
+	"crypto/rand"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/rollcall-config/rollcall/internal/adminapi"
+	"github.com/rollcall-config/rollcall/web/internal/store"
+)
+
+// AdminUser is the user that the first start makes. It is always an admin.
+const AdminUser = "admin"
+
+var userName = regexp.MustCompile(`^[\pL\pN][\pL\pM\pN._@+-]{0,127}$`)
+
+// foldName gives the one spelling of a user's name.
+func foldName(name string) string { return strings.ToLower(strings.TrimSpace(name)) }
+
+func checkUserName(name string) error {
+	if !userName.MatchString(name) {
+		return adminapi.Refuse(adminapi.Invalid, "the user name %.140q must be 1 to 128 letters, digits or any of . _ @ + -, and start with a letter or digit", name)
+	}
+	return nil
+}
+
+func findUser(q store.Queries, name string) (store.User, error) {
+	user, found, err := q.User(store.Storable(foldName(name)))
+	if err == nil && !found {
+		return user, adminapi.Refuse(adminapi.NotFound, "there is no user %.140q; one who uses single sign-on exists from their first login on", name)
+	}
+	return user, err
+}
+
+// EnsureAdmin gives the admin the password or, if that is empty and there is no admin yet, a random one, which it returns.
+func (d *Directory) EnsureAdmin(ctx context.Context, password string) (generated string, err error) {
+	err = d.write(ctx, func(tx *store.Tx) error {
+		user, found, err := tx.User(AdminUser)
+		if err != nil || found && (password == "" || passwordMatches(user.PasswordHash, password)) {
+			return err
+		}
+		if password == "" {
+			generated = rand.Text()
+			password = generated
+		}
+		if !found {
+			user = store.User{Name: AdminUser, Created: store.Now()}
+		}
+		return setPassword(tx, Server, user, hashPassword(password), "")
+	})
+	return generated, err
+}
+
+// RecoverAdmin enables the admin, with a random password that it returns.
+func (d *Directory) RecoverAdmin(ctx context.Context) (string, error) {
+	password := rand.Text()
+	return password, d.write(ctx, func(tx *store.Tx) error {
+		user, found, err := tx.User(AdminUser)
+		if err != nil {
+			return err
+		}
+		if user.Disabled = false; !found {
+			user = store.User{Name: AdminUser, Created: store.Now()}
+		}
+		return setPassword(tx, Host, user, hashPassword(password), "")
+	})
+}
+
+// setPassword ends what the old password gave: personal tokens, and all sessions but one, which may be empty.
+func setPassword(tx *store.Tx, caller *Principal, user store.User, hashed, keptSession string) error {
+	action := "password.set"
+	if user.ID == 0 {
+		action = "user.create"
+	}
+	user.PasswordHash = hashed
+	if err := tx.SaveUser(&user); err != nil {
+		return err
+	}
+	if err := tx.DeleteSessions(user, keptSession); err != nil {
+		return err
+	}
+	if err := tx.ClearLoginFailures(hash(user.Name), ""); err != nil {
+		return err
+	}
+	if _, err := revoke(tx, caller, func(row store.Token) bool { return row.Creator == user.Name && row.Role == Personal }); err != nil {
+		return err
+	}
+	return caller.Record(tx.Queries, action, "", "%s", user.Name)
+}
+
+// CreateUser makes a user with a random password and no grant.
+func (d *Directory) CreateUser(ctx context.Context, caller *Principal, name string) (adminapi.NewPassword, error) {
+	made := adminapi.NewPassword{Name: foldName(name), Password: rand.Text()}
+	if err := checkUserName(made.Name); err != nil {
+		return made, err
+	}
+	hashed := hashPassword(made.Password)
+	return made, d.write(ctx, func(tx *store.Tx) error {
+		_, taken, err := tx.User(made.Name)
+		if err != nil {
+			return err
+		}
+		if taken {
+			return adminapi.Refuse(adminapi.Exists, "the user %s already exists", made.Name)
+		}
+		return setPassword(tx, caller, store.User{Name: made.Name, Created: store.Now()}, hashed, "")
+	})
+}
+
+// ResetPassword gives a user a random password.
+func (d *Directory) ResetPassword(ctx context.Context, caller *Principal, name string) (adminapi.NewPassword, error) {
+	made := adminapi.NewPassword{Name: foldName(name), Password: rand.Text()}
+	hashed := hashPassword(made.Password)
+	return made, d.write(ctx, func(tx *store.Tx) error {
+		user, err := findUser(tx.Queries, name)
+		if err != nil {
+			return err
+		}
+		if user.SSOIdentity != "" {
+			return adminapi.Refuse(adminapi.Invalid, "%s logs in through single sign-on, and has no password here", user.Name)
+		}
+		return setPassword(tx, caller, user, hashed, "")
+	})
+}
+
+// SetDisabled ends a user's sessions and suspends their tokens, or lets them back in.
+func (d *Directory) SetDisabled(ctx context.Context, caller *Principal, name string, disabled bool) error {
+	return d.write(ctx, func(tx *store.Tx) error {
+		user, err := findUser(tx.Queries, name)
+		if err != nil || user.Disabled == disabled {
+			return err
+		}
+		if user.Name == caller.User && disabled {
+			return adminapi.Refuse(adminapi.Invalid, "you cannot disable yourself: ask another admin")
+		}
+		user.Disabled = disabled
+		if err := tx.SaveUser(&user); err != nil {
+			return err
+		}
+		if err := tx.DeleteSessions(user, ""); err != nil {
+			return err
+		}
+		return caller.Record(tx.Queries, map[bool]string{true: "user.disable", false: "user.enable"}[disabled], "", "%s", user.Name)
+	})
+}
+
+// Users describes all users.
+func Users(q store.Queries) (list adminapi.UserList, err error) {
+	members, err := loadMembers(q)
+	if err != nil {
+		return list, err
+	}
+	tokens, err := q.Tokens()
+	counts := map[string]int{}
+	for _, row := range tokens {
+		if row.Expires == 0 || row.Expires > store.Now() {
+			counts[row.Creator]++
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(members)) {
+		m := members[name]
+		list.Users = append(list.Users, adminapi.User{
+			Name: name, SSO: m.SSOIdentity != "", Disabled: m.Disabled, Groups: m.groups, Tokens: counts[name], CreatedAt: m.Created.Time(), LastLoginAt: m.LastLogin.Optional(),
+		})
+	}
+	return list, err
+}

@@ -1,0 +1,116 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/go-zookeeper/zk"
+
+	"github.com/rollcall-config/rollcall/internal/adminapi"
+	"github.com/rollcall-config/rollcall/internal/recipe"
+	"github.com/rollcall-config/rollcall/internal/wire"
+	"github.com/rollcall-config/rollcall/internal/zkconn"
+	"github.com/rollcall-config/rollcall/web/internal/access"
+	"github.com/rollcall-config/rollcall/web/internal/loop"
+)
+
+// Znodes reads one level of the mirror.
+func (r *Replica) Znodes(ctx context.Context, query adminapi.ZnodeQuery) (list adminapi.ZnodeList, err error) {
+	z := r.ZooKeeper
+	if z == nil {
+		return list, adminapi.Refuse(adminapi.NotFound, "there is no znode tree: this server was started without --zookeeper")
+	}
+	parent := path.Clean(cmp.Or(query.Path, z.Mirror.Prefix))
+	if !strings.HasPrefix(parent+"/", z.Mirror.Prefix+"/") {
+		return list, adminapi.Refuse(adminapi.Invalid, "only %s and the nodes below it can be read", z.Mirror.Prefix)
+	}
+	if list.Node, err = z.describe(ctx, parent); err != nil {
+		return list, refusal(err, parent)
+	}
+	names, err := z.Conn.Children(ctx, parent)
+	if err != nil {
+		return list, refusal(err, parent)
+	}
+	slices.Sort(names)
+	names = names[min(query.Offset, len(names)):]
+	names = names[:min(query.Limit, len(names))]
+	list.Children = make([]adminapi.Znode, len(names))
+	err = loop.Each(names, 32, func(name string) (err error) {
+		at, _ := slices.BinarySearch(names, name)
+		if list.Children[at], err = z.describe(ctx, parent+"/"+name); errors.Is(err, zk.ErrNoNode) || errors.Is(err, zk.ErrNoAuth) {
+			return nil // it is listed by its name alone
+		}
+		return err
+	})
+	return list, refusal(err, parent)
+}
+
+func (z *ZooKeeper) describe(ctx context.Context, path string) (adminapi.Znode, error) {
+	node := adminapi.Znode{Path: path}
+	stat, err := z.Conn.Stat(ctx, path)
+	if err != nil {
+		return node, err
+	}
+	node.Size, node.Ephemeral, node.Children, node.ModifiedAt = int(stat.DataLength), stat.EphemeralOwner != 0, int(stat.NumChildren), time.UnixMilli(stat.Mtime).UTC()
+	if node.Ephemeral || node.Size == 0 || node.Size > len("9223372036854775807") {
+		return node, nil
+	}
+	data, _, err := z.Conn.Get(ctx, path)
+	if number, notOne := strconv.ParseInt(string(data), 10, 64); notOne == nil {
+		node.Number = &number
+	}
+	return node, err
+}
+
+func refusal(err error, path string) error {
+	switch {
+	case err == nil:
+		return nil
+	case errors.Is(err, zk.ErrNoNode), errors.Is(err, zk.ErrInvalidPath):
+		return adminapi.Refuse(adminapi.NotFound, "there is no znode %.200q", path)
+	}
+	return adminapi.Refuse(adminapi.Unavailable, "this replica cannot read ZooKeeper: %v", err)
+}
+
+// Services surveys the coordination tree.
+func (r *Replica) Services(ctx context.Context, caller *access.Principal, root string) (services adminapi.Services, err error) {
+	if err := caller.CheckAnywhere(access.View); err != nil || r.ZooKeeper == nil {
+		return services, err
+	}
+	tree := r.ZooKeeper.Tree
+	if root != "" && root != tree.Root {
+		if err := caller.Check(access.Administer, wire.Scope(access.Everywhere)); err != nil {
+			return services, err
+		}
+		if err := zkconn.CheckPrefix(root); err != nil {
+			return services, adminapi.Refuse(adminapi.Invalid, "%v", err)
+		}
+		tree.Root = root
+	}
+	survey, err := tree.Survey(ctx)
+	services = adminapi.Services{ZooKeeper: true, Root: tree.Root, Truncated: survey.Truncated, Leaders: holders(survey.Leaders), Locks: holders(survey.Locks)}
+	for _, found := range survey.Services {
+		services.Services = append(services.Services, adminapi.Service{Name: found.Name, Providers: members(found.Providers), Consumers: members(found.Consumers)})
+	}
+	return services, refusal(err, tree.Root)
+}
+
+func members(found []recipe.Member) (described []adminapi.Member) {
+	for _, m := range found {
+		described = append(described, adminapi.Member{URL: m.URL, Address: m.Address(), Weight: m.Weight})
+	}
+	return described
+}
+
+func holders(found []recipe.Holder) (described []adminapi.Holder) {
+	for _, holder := range found {
+		described = append(described, adminapi.Holder(holder))
+	}
+	return described
+}

@@ -1,0 +1,63 @@
+// Package notify tells webhooks, chats and mailboxes of what happens. An event enters an outbox in the
+// transaction that causes it, and any replica sends it from there, so no receiver can delay a publish.
+package notify
+
+import (
+	"crypto/rand"
+	"slices"
+
+	"github.com/rollcall-config/rollcall/web/internal/access"
+	"github.com/rollcall-config/rollcall/web/internal/store"
+)
+
+// The kinds of event.
+const (
+	Published      = "published"
+	Rejected       = "rejected"
+	TurnedBack     = "turned_back"
+	ReviewWanted   = "review_wanted"
+	ReviewDecided  = "review_decided"
+	Drift          = "drift"
+	ScheduleFailed = "schedule_failed"
+	test           = "test"
+)
+
+// Post puts an event into the outbox of each target that wants it. An event
+// about several scopes names them here, and each target gets it under the first that it follows.
+func Post(q store.Queries, event store.Event, scopes ...string) error {
+	targets, err := q.Targets()
+	if err != nil {
+		return err
+	}
+	if len(scopes) == 0 {
+		scopes = []string{event.Scope}
+	}
+	once := rand.Text()
+	for _, target := range targets {
+		if at := slices.IndexFunc(scopes, func(scope string) bool { return wants(target, event.Kind, scope) }); at >= 0 {
+			event.Scope = scopes[at]
+			if err := q.Enqueue(waiting(target, once, event)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func waiting(target store.Target, once string, event store.Event) *store.Notification {
+	return &store.Notification{TargetID: target.ID, Once: once, Event: event, State: store.NotificationWaiting, Due: store.Now(), Created: store.Now()}
+}
+
+func wants(target store.Target, kind, scope string) bool {
+	return wantsKind(target, kind) && follows(target, scope)
+}
+
+func wantsKind(target store.Target, kind string) bool {
+	return len(target.Events) == 0 || slices.Contains(target.Events, kind)
+}
+
+func follows(target store.Target, scope string) bool {
+	return len(target.Scopes) == 0 || slices.ContainsFunc(target.Scopes, func(pattern string) bool {
+		return access.Pattern(access.Split(pattern)).Matches(access.Split(scope))
+	})
+}

@@ -1,0 +1,61 @@
+package store
+
+import (
+	"strings"
+
+	"gorm.io/gorm"
+)
+
+// AuditRecord says who did what, when and from where. It never holds content.
+type AuditRecord struct {
+	ID                               int64
+	Created                          Millis
+	Actor, Token, Address, RequestID string
+	Action, Scope, Detail            string
+}
+
+// Record adds to the audit log. A write calls it in its own transaction.
+func (q Queries) Record(record AuditRecord) error {
+	record.Created, record.Detail = Now(), Storable(record.Detail)
+	return q.db.Create(&record).Error
+}
+
+// Storable drops what PostgreSQL's text cannot hold.
+func Storable(text string) string {
+	return strings.ToValidUTF8(strings.ReplaceAll(text, "\x00", ""), "")
+}
+
+// AuditFilter selects records. A zero field selects all.
+type AuditFilter struct {
+	Actor, Text string
+	// Actions are whole, or first words.
+	Actions      []string
+	Reach        Reach
+	Since, Until Millis
+	Before       int64
+}
+
+// AuditRecords reads the audit log, newest first.
+func (q Queries) AuditRecords(filter AuditFilter, limit int) ([]AuditRecord, error) {
+	query := filter.Reach.limit(q.db.Where(&AuditRecord{Actor: filter.Actor}), "scope")
+	if len(filter.Actions) > 0 {
+		var patterns []string
+		for _, action := range filter.Actions {
+			patterns = append(patterns, action, action+".*")
+		}
+		query = Reach{patterns}.limit(query, "action")
+	}
+	if filter.Text != "" {
+		query = query.Where(`lower(detail || ' ' || token || ' ' || address) LIKE lower(?) ESCAPE '\'`, "%"+escapeLike.Replace(filter.Text)+"%")
+	}
+	query = whereSet(whereSet(query, "created >= ?", filter.Since), "created < ?", filter.Until)
+	return all[AuditRecord](whereSet(query, "id < ?", filter.Before).Order("id DESC").Limit(limit))
+}
+
+// whereSet adds a condition unless its value is zero.
+func whereSet[T comparable](query *gorm.DB, condition string, value T) *gorm.DB {
+	if value == *new(T) {
+		return query
+	}
+	return query.Where(condition, value)
+}

@@ -1,0 +1,124 @@
+package store
+
+import (
+	"time"
+
+	"gorm.io/gorm/clause"
+
+	"github.com/rollcall-config/rollcall/internal/adminapi"
+)
+
+// Protection makes publishes to the scopes that match it change requests.
+type Protection struct {
+	Scope   string `gorm:"primaryKey"`
+	Author  string
+	Created Millis
+}
+
+// Protections lists all protections.
+func (q Queries) Protections() ([]Protection, error) { return all[Protection](q.db.Order("scope")) }
+
+// SaveProtection stores a protection.
+func (tx *Tx) SaveProtection(row Protection) error {
+	return tx.db.Clauses(clause.OnConflict{UpdateAll: true}).Create(&row).Error
+}
+
+// DeleteProtection lifts a protection, and says whether there was one.
+func (tx *Tx) DeleteProtection(scope string) (bool, error) {
+	return deleted(tx.db.Where("scope = ?", scope).Delete(&Protection{}))
+}
+
+// The states of a change request.
+const (
+	ReviewOpen      = "open"
+	ReviewApproved  = "approved"
+	ReviewPublished = "published"
+	ReviewScheduled = "scheduled"
+	ReviewRejected  = "rejected"
+	ReviewWithdrawn = "withdrawn"
+)
+
+// Review is a change request. Its content is held by [ReviewOf] its id, until it is published.
+type Review struct {
+	ID    int64
+	State string
+	// Author is a user, whichever token they used.
+	Author string
+	// Version rises each time that the author replaces its content.
+	Version int64
+	Terms   ReviewTerms `gorm:"serializer:json"`
+	// Scopes are those that need a publisher's approval: its targets, and the protected descendants that change.
+	Scopes           []string `gorm:"serializer:json"`
+	Made             []Made   `gorm:"serializer:json"`
+	Created, Updated Millis
+}
+
+// Pending says whether it can still be published as it is.
+func (r Review) Pending() bool { return r.State == ReviewOpen || r.State == ReviewApproved }
+
+// ReviewTerms is what a change request's publish needs besides its content.
+type ReviewTerms struct {
+	// Actor is how its releases name their author.
+	Actor              string            `json:"actor"`
+	Delivery           adminapi.Delivery `json:"delivery"`
+	At                 *time.Time        `json:"at,omitempty"`
+	RevertAfterSeconds int64             `json:"revertAfterSeconds,omitempty"`
+	Rollback           bool              `json:"rollback,omitempty"`
+	Targets            []ReviewTarget    `json:"targets"`
+}
+
+// ReviewTarget is a scope that a change request writes to.
+type ReviewTarget struct {
+	Scope string `json:"scope"`
+	// NeedsApproval is set where its author asked for review or could not publish. Protection is looked up afresh.
+	NeedsApproval bool `json:"needsApproval,omitempty"`
+	// Extends is nil if its parents stay.
+	Extends    *[]string `json:"extends,omitempty"`
+	CatchUp    bool      `json:"catchUp,omitempty"`
+	RollbackOf int64     `json:"rollbackOf,omitempty"`
+}
+
+// Made names a release.
+type Made struct {
+	Scope    string `json:"scope"`
+	Revision int64  `json:"revision"`
+}
+
+// SaveReview stores a change request, and gives a new one its id.
+func (tx *Tx) SaveReview(review *Review) error {
+	review.Updated = Now()
+	return tx.db.Save(review).Error
+}
+
+// Review finds a change request by id.
+func (q Queries) Review(id int64) (Review, bool, error) {
+	return first[Review](q.db.Where("id = ?", id))
+}
+
+// Reviews lists change requests below an id, or for 0 from the newest on.
+func (q Queries) Reviews(closedToo bool, before int64, limit int) ([]Review, error) {
+	query := whereSet(q.db, "id < ?", before)
+	if !closedToo {
+		query = query.Where("state IN ?", []string{ReviewOpen, ReviewApproved})
+	}
+	return all[Review](query.Order("id DESC").Limit(limit))
+}
+
+// ReviewNote is a step in a change request. An approval names the stamp and the scopes that it is for.
+type ReviewNote struct {
+	ID, ReviewID              int64
+	Author, Kind, Text, Stamp string
+	Scopes                    []string `gorm:"serializer:json"`
+	Created                   Millis
+}
+
+// AddReviewNote stores a note.
+func (tx *Tx) AddReviewNote(note ReviewNote) error {
+	note.Created, note.Text = Now(), Storable(note.Text)
+	return tx.db.Create(&note).Error
+}
+
+// ReviewNotes lists a change request's notes, oldest first.
+func (q Queries) ReviewNotes(id int64) ([]ReviewNote, error) {
+	return all[ReviewNote](q.db.Where("review_id = ?", id).Order("id"))
+}

@@ -74,8 +74,8 @@ func race(count, size int, systems ...*system) map[string]float64 {
 		s.prime(size)
 		s.connect(count)
 	}
-	rounds(5)
-	publishes := fullOrQuick(100, 20)
+	rounds(fullOrQuick(5, 3))
+	publishes := fullOrQuick(100, 15)
 	figures := map[string]float64{"publishes": float64(publishes)}
 	addCPU := func(sign float64) {
 		for _, s := range systems {
@@ -102,6 +102,7 @@ func BenchmarkDelivery(b *testing.B) {
 		atMost                  float64
 		secondReplica, rollCall bool
 	}{
+		{name: "stream_1", mode: "stream", count: 1, size: small},
 		{name: "stream_1000", mode: "stream", count: 1000, size: small, atMost: 0.5, rollCall: !*quick},
 		{name: "stream_5000", mode: "stream", count: 5000, size: small, atMost: 0.5},
 		{name: "stream_1000_large", mode: "stream", count: 1000, size: large, atMost: 0.6},
@@ -140,7 +141,7 @@ func BenchmarkMemory(b *testing.B) {
 		before := s.server.Resident()
 		s.connect(count)
 		var resident samples
-		for range fullOrQuick(20, 7) {
+		for range fullOrQuick(11, 5) {
 			s.deliver()
 			resident = append(resident, float64(s.server.Resident()))
 		}

@@ -96,7 +96,7 @@ type result struct {
 	// The target bounds Ratio if there is one, and else Ours.
 	AtMost  float64            `json:"atMost,omitzero"`
 	AtLeast float64            `json:"atLeast,omitzero"`
-	Met     bool               `json:"met"`
+	Missed  bool               `json:"missed,omitzero"`
 	More    map[string]float64 `json:"more,omitzero"`
 }
 
@@ -107,7 +107,7 @@ func (r result) print(b *testing.B) {
 		r.Ratio = r.Ours / other
 		judged = r.Ratio
 	}
-	r.Met = judged >= r.AtLeast && (r.AtMost == 0 || judged <= r.AtMost)
+	r.Missed = judged < r.AtLeast || r.AtMost != 0 && judged > r.AtMost
 	round := func(x float64) float64 { return math.Round(x*1000) / 1000 }
 	r.Ours, r.Etcd, r.Small, r.Ratio = round(r.Ours), round(r.Etcd), round(r.Small), round(r.Ratio)
 	for name, value := range r.More {

@@ -15,8 +15,11 @@ import (
 	"time"
 )
 
-// debianJar names the rest of ZooKeeper's class path in its manifest.
-const debianJar = "/usr/share/java/zookeeper.jar"
+// debianJar names the rest of ZooKeeper's class path in its manifest, but for one jar that TLS needs.
+const (
+	debianJar       = "/usr/share/java/zookeeper.jar"
+	debianClassPath = debianJar + ":/usr/share/java/netty-codec.jar"
+)
 
 // zooConfig allows sessions from 0.2 s, so that tests of expiry are quick.
 const zooConfig = `dataDir=%s
@@ -110,11 +113,13 @@ func startZooKeeperWith(t testing.TB, config string) *ZooKeeper {
 }
 
 // zooClassPath is Debian's, unless ROLLCALL_TEST_ZOOKEEPER_CLASSPATH names another installation's.
-func zooClassPath() string { return cmp.Or(os.Getenv("ROLLCALL_TEST_ZOOKEEPER_CLASSPATH"), debianJar) }
+func zooClassPath() string {
+	return cmp.Or(os.Getenv("ROLLCALL_TEST_ZOOKEEPER_CLASSPATH"), debianClassPath)
+}
 
 func needZooKeeper(t testing.TB) {
 	t.Helper()
-	if _, err := os.Stat(debianJar); err != nil && zooClassPath() == debianJar {
+	if _, err := os.Stat(debianJar); err != nil && zooClassPath() == debianClassPath {
 		missing(t, "ZooKeeper")
 	}
 	Program(t, "java")

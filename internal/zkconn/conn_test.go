@@ -217,6 +217,7 @@ func TestHoldTakesOverTheNodeOfAnEarlierSession(t *testing.T) {
 	addr, prefix := testenv.SharedZooKeeper(t)
 	path := prefix + "/instances/me"
 	earlier, c, observer := connect(t, 0, addr), connect(t, 0, addr), connect(t, 0, addr)
+	put(t, earlier, prefix+"/instances", "")
 	if err := earlier.createEphemeral(t.Context(), path, nil, zk.FlagEphemeral); err != nil {
 		t.Fatal(err)
 	}

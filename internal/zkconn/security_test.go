@@ -78,7 +78,7 @@ func TestGuardedNodesOverTLS(t *testing.T) {
 
 	for want, security := range map[string]Security{
 		"unknown authority": {CAFile: testenv.NewCertificates(t).CAFile, CertFile: z.BothFile},
-		"handshake failed":  {CAFile: z.CAFile},
+		"remote error: tls": {CAFile: z.CAFile},
 	} {
 		refused := dialSecurely(t, z.TLSAddr, "", security)
 		testenv.Eventually(t, "a failure with "+want, func() bool { return strings.Contains(refused.lastFailure(), want) })

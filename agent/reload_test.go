@@ -250,6 +250,28 @@ func TestAbortKeepsTheStableFilesWhileTheApplicationIsBroken(t *testing.T) {
 	h.expectFile("reloads", "59575")
 }
 
+func TestAbortKeepsTheStableFilesAndOwesTheReloadAcrossRestarts(t *testing.T) {
+	h := newHost(t)
+	flags := h.flags("--once", "--reload", h.in("test ! -e dead && cat conf/pool >> reloads"))
+	h.publish(file("pool", "5"))
+	h.start(flags...).expectExit(0)
+	h.PublishCanary(shop, file("pool", "9"))
+	h.start(flags...).expectExit(0)
+
+	h.write("dead", "")
+	h.Abort(shop)
+	for range 2 {
+		h.start(flags...).expectExit(1, "files stay in place")
+		h.awaitRejected("files stay in place")
+		h.expectFile("conf/pool", "5")
+	}
+	h.must(os.Remove(h.path("dead")))
+	for range 2 {
+		h.start(flags...).expectExit(0)
+		h.expectFile("reloads", "595")
+	}
+}
+
 func TestKilledAgentPaysTheReloadThatItOwes(t *testing.T) {
 	h := newHost(t)
 	flags := h.flags("--once", "--reload", h.in(`if rm crash 2>/dev/null; then kill -KILL $PPID; else cat conf/a >> reloads; fi`))

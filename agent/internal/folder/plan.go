@@ -60,7 +60,7 @@ func (f *Folder) Plan(release string, files []File) (*Plan, error) {
 	}
 	p := &Plan{
 		Previous: before.Release, folder: f, files: files, id: rand.Text()[:12],
-		before: before, after: record{Version: formatVersion, Release: release},
+		before: before, after: record{Version: formatVersion, Release: release, Notes: before.Notes},
 		going: map[string]bool{}, making: map[string]bool{},
 	}
 	find := p.findFiles

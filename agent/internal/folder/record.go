@@ -30,6 +30,31 @@ type record struct {
 	Links   []string `json:"links,omitempty"`
 	// Sets are the folder behind "..data" and the one before it.
 	Sets []string `json:"sets,omitempty"`
+	Notes
+}
+
+// Notes are what the next agent on the folder must know of the application.
+type Notes struct {
+	// Canary is the revision of the files if they came as a release under rollout, and else 0.
+	Canary int64 `json:"canary,omitempty"`
+	// Owed lists changes that are to stay, and of which the application has not been told with success.
+	Owed []string `json:"owed,omitempty"`
+}
+
+// Noted returns the notes from before the plan.
+func (p *Plan) Noted() Notes { return p.before.Notes }
+
+// Note replaces the notes as a part of [Plan.Place].
+func (p *Plan) Note(notes Notes) { p.after.Notes = notes }
+
+// ClearOwed notes that the application has been reloaded.
+func (f *Folder) ClearOwed() error {
+	r, err := f.readRecord()
+	if err != nil || r.Owed == nil {
+		return err
+	}
+	r.Owed = nil
+	return f.writeRecord(r)
 }
 
 // storedRecord returns nil if there is none.

@@ -66,8 +66,8 @@ type Keeper struct {
 	mutex  sync.Locker
 	folder *folder.Folder // nil if there are no files
 	drift  drift
-	// owed holds the changes of a return to the stable release whose reload has not yet succeeded.
-	owed []string
+	// owed says that the running release is a return to the stable one whose reload has not yet succeeded.
+	owed bool
 }
 
 // target is a release as this host should have it.
@@ -124,7 +124,7 @@ func (k *Keeper) Apply(ctx context.Context, release *client.Release) error {
 	err := k.transact(waiting, func(a *attempt) error {
 		defer k.tidy()
 		err := k.apply(ctx, a, forRelease, release)
-		again = a.again || folder.IsFull(err) || k.owed != nil && k.running.Load().release.ID == release.ID
+		again = a.again || folder.IsFull(err) || k.owed && k.running.Load().release.ID == release.ID
 		return err
 	})
 	switch {
@@ -151,14 +151,12 @@ func (k *Keeper) apply(ctx context.Context, a *attempt, reason string, release *
 	if a.again = len(used) > 0; err != nil {
 		return err
 	}
-	changed, previous := k.owed, k.running.Load()
-	if plan != nil {
-		changed = slices.Compact(slices.Sorted(slices.Values(slices.Concat(plan.Names(), k.owed))))
-	}
+	previous := k.running.Load()
+	changed, returning := k.assess(previous, release, plan)
 	newVariables := k.options.Child != nil && (previous == nil || !slices.Equal(previous.variables, next.variables))
-	reloads := len(changed) > 0 || newVariables
+	reloads := len(changed) > 0 || newVariables || k.owed
 	if err := k.checkTurn(a); reloads && err != nil {
-		a.urgent = k.returnsToStable(previous, release)
+		a.urgent = returning
 		return err
 	}
 	if plan != nil {
@@ -174,8 +172,8 @@ func (k *Keeper) apply(ctx context.Context, a *attempt, reason string, release *
 	if reloads {
 		k.changing.Add(1)
 		defer k.changing.Add(1)
-		if k.returnsToStable(previous, release) {
-			return k.leaveCanary(ctx, previous, next, changed)
+		if returning {
+			return k.leaveCanary(ctx, next, changed)
 		}
 		if err = k.runReload(ctx, reason, next, changed); err == nil {
 			err = k.awaitHealth(ctx, next)
@@ -189,11 +187,11 @@ func (k *Keeper) apply(ctx context.Context, a *attempt, reason string, release *
 	}
 
 	k.install(next)
-	k.owed = nil
+	k.clearOwed()
 	if len(changed) > 0 {
 		k.options.Logger.Info("changed files", "revision", release.Revision, "reason", reason, "dir", k.options.Scope.Dir, "files", summary(changed))
 		edited := slices.DeleteFunc(changed, func(name string) bool { return slices.Contains(next.live, name) })
-		if plan.Previous == release.ID && len(edited) > 0 {
+		if plan.Previous == release.ID && plan.Noted().Owed == nil && len(edited) > 0 {
 			k.noteRepair(edited, nil)
 		}
 	}
@@ -208,36 +206,6 @@ func (k *Keeper) install(t *target) {
 		k.options.Directory.Keep(t.providers)
 	}
 	k.noteBehind("")
-}
-
-// returnsToStable reports whether release takes the place of one whose rollout was turned back.
-func (k *Keeper) returnsToStable(previous *target, release *client.Release) bool {
-	if previous == nil {
-		return false
-	}
-	return previous.release.Canary && release.Revision < previous.release.Revision || k.owed != nil && previous.release.ID == release.ID
-}
-
-// leaveCanary keeps the stable files whatever the application does: the canary may be what broke it,
-// and it must not find those files at its next start. Ill health is left to the standing check.
-func (k *Keeper) leaveCanary(ctx context.Context, previous, stable *target, changed []string) error {
-	err := k.runReload(ctx, forRelease, stable, changed, previous.release)
-	if k.folder != nil {
-		if err := k.folder.Commit(); err != nil {
-			return k.turnBack(ctx, err, stable, changed)
-		}
-	}
-	k.install(stable)
-	if err != nil {
-		k.owed = changed
-		return fmt.Errorf("%w; the stable release's files stay in place", err)
-	}
-	k.owed = nil
-	k.options.Logger.Info("returned to the stable release", "revision", stable.release.Revision, "files", summary(changed))
-	if err := k.awaitHealth(ctx, stable); err != nil {
-		k.options.Logger.Warn("the application has not recovered", "error", err)
-	}
-	return nil
 }
 
 // plan gives no plan if there is no folder. Templates get the lists in used, to which it adds the present ones of other services.

@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"net/http"
 	"reflect"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -37,6 +38,7 @@ type replica struct {
 	token    string
 	log      *syncBuffer
 	stop     func()
+	routes   []string
 }
 
 type syncBuffer struct {
@@ -100,7 +102,7 @@ func start(t *testing.T, settings web.Settings) *replica {
 		}
 	})
 	t.Cleanup(stop)
-	return &replica{t, settings, server.URL(), settings.AdminToken, log, stop}
+	return &replica{t, settings, server.URL(), settings.AdminToken, log, stop, server.Routes()}
 }
 
 func (r *replica) as(token string) *replica {
@@ -229,6 +231,57 @@ func (r *replica) history(name string) []adminapi.Release {
 func (r *replica) newToken(name, role string, scopes ...string) *replica {
 	r.t.Helper()
 	return r.as(call(r, adminapi.CreateToken, with(adminapi.TokenRequest{TokenTerms: adminapi.TokenTerms{Name: name, Role: role, Scopes: scopes}})).Secret)
+}
+
+// logIn returns the headers with which a cookie session makes its requests.
+func (r *replica) logIn(name, password string) []string {
+	r.t.Helper()
+	answer := r.tryLogIn(name, password)
+	var session adminapi.Session
+	if answer.status != http.StatusOK || json.Unmarshal([]byte(answer.body), &session) != nil {
+		r.t.Fatalf("logging in: %+v", answer)
+	}
+	cookie, _, _ := strings.Cut(answer.header.Get("Set-Cookie"), ";")
+	return []string{"Cookie", cookie, adminapi.CSRFHeader, session.CSRFToken}
+}
+
+func (r *replica) tryLogIn(name, password string, headers ...string) response {
+	r.t.Helper()
+	return r.as("").send(http.MethodPost, adminapi.LogIn.Path, asJSON(adminapi.Credentials{Username: name, Password: password}), headers...)
+}
+
+// newUser takes grants as "ROLE PATTERN" or "ROLE PATTERN reveal", and calls with the user's personal token.
+func (r *replica) newUser(name string, grants ...string) *replica {
+	r.t.Helper()
+	password := call(r, adminapi.CreateUser, with(adminapi.UserRequest{Name: name})).Password
+	for _, grant := range grants {
+		r.grant("user:"+name, grant)
+	}
+	var token adminapi.NewToken
+	answer := r.as("").send(http.MethodPost, adminapi.CreateToken.Path, `{"name":"of-`+name+`","role":"personal"}`, r.logIn(name, password)...)
+	if json.Unmarshal([]byte(answer.body), &token) != nil || token.Secret == "" {
+		r.t.Fatalf("making a personal token: %+v", answer)
+	}
+	return r.as(token.Secret)
+}
+
+func (r *replica) grant(subject, grant string) {
+	r.t.Helper()
+	words := strings.Fields(grant)
+	call(r, adminapi.SetGrant, with(adminapi.Grant{Subject: subject, Role: words[0], Scope: words[1], Reveal: len(words) > 2}))
+}
+
+func named[T any](name string, body T) adminapi.NameBody[T] {
+	return adminapi.NameBody[T]{NamePath: adminapi.NamePath{Name: name}, Body: body}
+}
+
+// audit lists the records of some actions as "ACTOR ACTION SCOPE", oldest first.
+func (r *replica) audit(actions string) (lines []string) {
+	r.t.Helper()
+	for _, record := range slices.Backward(call(r, adminapi.ListAudit, adminapi.AuditQuery{AuditFilter: adminapi.AuditFilter{Action: actions}}).Records) {
+		lines = append(lines, strings.TrimSpace(record.Actor+" "+record.Action+" "+record.Scope))
+	}
+	return lines
 }
 
 type response struct {

@@ -35,8 +35,7 @@ func TestConsole(t *testing.T) {
 		testenv.Build(t, program)
 	}
 
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
+	listener := listen(t)
 	var serving sync.WaitGroup
 	defer serving.Wait()
 	defer listener.Close()
@@ -81,6 +80,12 @@ func serve(t *testing.T, conn net.Conn) {
 			must(t, answers.Encode(map[string]any{"result": stage.carryOut(next)}))
 		}
 	})
+}
+
+func listen(t *testing.T) net.Listener {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	must(t, err)
+	return listener
 }
 
 func must(t *testing.T, err error) {

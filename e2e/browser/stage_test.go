@@ -7,6 +7,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/oauth2-proxy/mockoidc"
+
 	"github.com/rollcall-config/rollcall/e2e/internal/rig"
 	"github.com/rollcall-config/rollcall/internal/testenv"
 	"github.com/rollcall-config/rollcall/internal/zkconn"
@@ -25,6 +27,7 @@ type stage struct {
 	site      *rig.Site
 	server    *rig.Server
 	zooKeeper *testenv.ZooKeeper
+	provider  *mockoidc.MockOIDC
 }
 
 func (s *stage) carryOut(o order) any {
@@ -43,6 +46,8 @@ func (s *stage) carryOut(o order) any {
 		s.startFleet(o.Scope, o.Count)
 	case "report":
 		s.report(o.Scope, o.Count)
+	case "signOnNext":
+		s.signOnNext(o.Text, o.Args)
 	case "paste":
 		return s.paste(o.Text)
 	case "program":
@@ -65,7 +70,7 @@ func (s *stage) carryOut(o order) any {
 
 func (s *stage) install(kind string, flags []string) map[string]string {
 	switch kind {
-	case "embedded":
+	case "embedded", "company":
 		s.site = rig.Embedded(s.t)
 	case "production":
 		s.site = rig.Production(s.t)
@@ -75,8 +80,15 @@ func (s *stage) install(kind string, flags []string) map[string]string {
 	default:
 		s.t.Fatalf("unknown kind of installation %q", kind)
 	}
-	s.server = s.site.StartServer(flags...)
-	return map[string]string{"url": s.server.URL, "password": s.site.AdminPassword, "token": s.site.AdminToken}
+	s.site.Flags = flags
+	site := map[string]string{"password": s.site.AdminPassword, "token": s.site.AdminToken}
+	if kind == "company" {
+		site["url"] = s.startInCompany()
+	} else {
+		s.server = s.site.StartServer()
+		site["url"] = s.server.URL
+	}
+	return site
 }
 
 // paste runs a script in an empty folder, with the agent on the PATH, and returns the folder.

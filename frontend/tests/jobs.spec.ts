@@ -62,6 +62,48 @@ test.describe(() => {
   });
 });
 
+test("find a key, change it in production, have it approved on a phone, and publish", async ({ site, colleague }) => {
+  await site.publish(shop, limits, "pool.max=20\npool.timeout=5s\n");
+  await site.api("PUT", "protections", { scope: "*/*/prod" });
+  await site.startFleet(shop, 8);
+  const alice = await colleague("alice", "editor", "shop/*/*");
+  const bob = await colleague("bob", "publisher", "shop/*/*", { viewport: steps.phone, hasTouch: true });
+
+  await alice.goto("/");
+  await button(alice, "Go to a scope or key").click();
+  await alice.keyboard.type("pool.max");
+  await alice.getByRole("option", { name: /^pool\.max/ }).click();
+  await steps.setKey(alice, "pool.max", "50");
+  await steps.openReview(alice);
+  await expect(alice.getByText("This changes a protected scope")).toBeVisible();
+  await look(alice, "1 ask");
+  await steps.askForReview(alice, "More connections for the sale");
+  await expect(alice.getByText("It waits for a publisher other than its author.")).toBeVisible();
+  await expect(button(alice, "Approve")).toHaveCount(0);
+  await look(alice, "2 asked");
+  expect(await site.run("get", shop, limits)).toContain("pool.max=20");
+
+  await bob.goto("/");
+  await link(section(bob, "Waiting for you"), "Review…").waitFor();
+  await look(bob, "3 waiting");
+  await link(bob, "Review…").tap();
+  await expect(steps.editor(bob, `${limits}, after`)).toContainText("pool.max=50");
+  await expect(bob.getByText("This reaches 8 live instances.")).toBeVisible();
+  await field(bob, "Comment").fill("The database can take it");
+  await look(bob, "4 approve");
+  await button(bob, "Approve").tap();
+  await expect(section(bob, "Discussion").getByRole("article")).toHaveText([/bobapproved.*can take it/]);
+
+  await link(alice, "Home").click();
+  await link(section(alice, "Waiting for you"), "Publish…").click();
+  await button(alice, "Publish to prod").waitFor();
+  await look(alice, "5 approved");
+  await button(alice, "Publish to prod").click();
+  await steps.expectAllApplied(alice, 8);
+  await expect(link(alice, "change request #1")).toBeVisible();
+  expect(await site.run("get", shop, limits)).toBe("pool.max=50\npool.timeout=5s\n");
+});
+
 test("roll out in stages, and watch a bad release turn back", async ({ page, site }) => {
   await site.publish(shop, limits, "pool.max=20\npool.timeout=5s\n");
   await site.startFleet(shop, 40);
@@ -96,6 +138,7 @@ test("roll out in stages, and watch a bad release turn back", async ({ page, sit
   await look(page, "4 waiting");
   await button(page, "Next stage").click();
   await steps.expectAllApplied(page, 40);
+  await expect(page.getByRole("img", { name: "Share applied over time" })).toBeVisible();
   await look(page, "5 done");
   await link(page, "History").click();
   await expect(page.getByRole("article", { name: `${shop} r2` })).toContainText("turned back");

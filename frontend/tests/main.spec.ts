@@ -78,6 +78,9 @@ test.describe("an edit reaches the agent and the SDK, and a rollback undoes it",
       await expectZnode(site, 2);
       await site.stopZooKeeper();
       await job.rollBack("stream");
+      await link(page, "Home").click();
+      await link(page, "ZooKeeper cannot be reached").click();
+      await expect(steps.section(page, "ZooKeeper")).toContainText("Publishing goes on");
     });
   });
 });

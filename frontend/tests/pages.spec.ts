@@ -21,7 +21,17 @@ const addresses: Record<string, boolean> = {
   "search?q=injected": true,
   plans: false,
   tokens: false,
-  reveals: false,
+  reviews: true,
+  "reviews/1": true,
+  protection: false,
+  people: true,
+  "people/users": false,
+  "people/groups": false,
+  account: false,
+  audit: true,
+  notifications: false,
+  status: false,
+  services: false,
   "apps/shop/1.0": true,
   "schemas/shop": true,
   [`${scope}?file=${named}`]: true,
@@ -55,6 +65,16 @@ async function furnish(page: Page, site: Site) {
   await site.run("set", shop, limits, "pool.max", "6", "--at", "1h", "-m", markup);
   await site.run("plan", "set", "staging", "--stages", "1,100%");
   await site.run("set", "shop/1.0/staging", limits, "pool.max", "9");
+  await site.api("POST", `${scope}/releases`, {
+    changes: [{ kind: "item", name: "rate", text: markup }],
+    message: markup,
+    review: true,
+  });
+  await site.api("POST", "reviews/1", { action: "comment", text: markup });
+  await site.api("PUT", "protections", { scope: "*/*/prod" });
+  await site.api("PUT", "groups/support", { members: ["admin"] });
+  await site.api("PUT", "grants", { subject: `sso:${markup}`, role: "editor", scope: "shop/*/*", reveal: true });
+  await site.api("PUT", "targets/ops", { kind: "webhook", url: `${site.url}/healthz`, events: ["schedule_failed"] });
   const { csrfToken } = await (await page.request.get("/api/v1/session")).json();
   const put = async (path: string, data: object) =>
     expect(await page.request.put(`/api/v1/${path}`, { data, headers: { "X-CSRF-Token": csrfToken } })).toBeOK();

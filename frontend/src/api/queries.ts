@@ -76,5 +76,18 @@ export const searchQuery = (query: QueryOf<"search">) =>
     enabled: query.q !== "",
   });
 
+export const reviewsQuery = (query: QueryOf<"listReviews">) =>
+  queryOptions({
+    queryKey: ["reviews", query],
+    queryFn: () => call(api.GET("/api/v1/reviews", { params: { query } })),
+    refetchInterval: poll.background,
+  });
+
+export const statusQuery = queryOptions({
+  queryKey: ["status"],
+  queryFn: () => call(api.GET("/api/v1/status")),
+  refetchInterval: poll.background,
+});
+
 export const publish = (scope: string, body: PublishRequest) =>
   call(api.POST("/api/v1/scopes/{app}/{version}/{env}/releases", { params: { path: pathOf(scope) }, body }));

@@ -57,6 +57,145 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/audit": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read the audit log */
+        get: operations["listAudit"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/audit/export": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Export the audit log as JSON lines or CSV */
+        get: operations["exportAudit"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/backup": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Download a consistent backup, with its secrets still encrypted */
+        get: operations["getBackup"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/grants": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List grants */
+        get: operations["listGrants"];
+        /** Grant a role on scopes that the caller owns */
+        put: operations["setGrant"];
+        post?: never;
+        /** Take a grant away */
+        delete: operations["deleteGrant"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/groups": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List groups */
+        get: operations["listGroups"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/groups/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /** Create a group, or replace its members */
+        put: operations["setGroup"];
+        post?: never;
+        /** Delete a group with its grants */
+        delete: operations["deleteGroup"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/notifications": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read the delivery log */
+        get: operations["listNotifications"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/notifications/{id}/retry": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Send a notification again now */
+        post: operations["retryNotification"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/overview": {
         parameters: {
             query?: never;
@@ -109,17 +248,71 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
-    "/api/v1/reveals": {
+    "/api/v1/protections": {
         parameters: {
             query?: never;
             header?: never;
             path?: never;
             cookie?: never;
         };
-        /** List who revealed which secret */
-        get: operations["listReveals"];
+        /** List what is protected */
+        get: operations["listProtections"];
+        /** Protect scopes that the caller owns */
+        put: operations["protect"];
+        post?: never;
+        /** Lift a protection of scopes that the caller owns */
+        delete: operations["unprotect"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/releases": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the newest releases of all scopes */
+        get: operations["listRecent"];
         put?: never;
         post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/reviews": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List change requests */
+        get: operations["listReviews"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/reviews/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Show a change request with its diff */
+        get: operations["getReview"];
+        put?: never;
+        /** Comment on, approve, reject, withdraw or publish a change request */
+        post: operations["actOnReview"];
         delete?: never;
         options?: never;
         head?: never;
@@ -308,6 +501,23 @@ export interface paths {
         };
         /** Call the roll */
         get: operations["listInstances"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/scopes/{app}/{version}/{env}/key-history": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Say who changed one entry or key, and why */
+        get: operations["listKeyChanges"];
         put?: never;
         post?: never;
         delete?: never;
@@ -539,6 +749,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/services": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List services, leaders and lock holders */
+        get: operations["listServices"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/session": {
         parameters: {
             query?: never;
@@ -551,8 +778,111 @@ export interface paths {
         put?: never;
         /** Start a cookie session */
         post: operations["logIn"];
-        /** End the cookie session */
+        /** End the cookie session, or revoke the personal token that calls */
         delete: operations["logOut"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/session/methods": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Say whether there is single sign-on */
+        get: operations["getLoginMethods"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/session/password": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /** Change the caller's password, which ends their other sessions and their personal tokens */
+        put: operations["changePassword"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/status": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Describe the database, ZooKeeper and the replicas */
+        get: operations["getStatus"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/targets": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List notification targets */
+        get: operations["listTargets"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/targets/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /** Create or change a notification target */
+        put: operations["setTarget"];
+        post?: never;
+        /** Delete a notification target with its log */
+        delete: operations["deleteTarget"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/targets/{name}/test": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Send a test message now, and say how it went */
+        post: operations["testTarget"];
+        delete?: never;
         options?: never;
         head?: never;
         patch?: never;
@@ -593,17 +923,95 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/users": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List users */
+        get: operations["listUsers"];
+        put?: never;
+        /** Create a user with a random password */
+        post: operations["createUser"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/users/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /** Disable or enable a user */
+        put: operations["changeUser"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/users/{name}/password": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Give a user a random password, which ends their sessions and personal tokens */
+        post: operations["resetPassword"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/znodes": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read one level of the mirror's znode tree */
+        get: operations["listZnodes"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
 }
 export type webhooks = Record<string, never>;
 export interface components {
     schemas: {
         ApplyRequest: {
+            /**
+             * Format: int64
+             * @description Replace the content of this change request of the caller's, which voids its approvals.
+             */
+            amend?: number;
             /** @description A zip of app/version/env folders, instead of scopes. */
             archive?: string;
             dryRun?: boolean;
+            /** @description An owner's reason to go without review. The release is marked with it. */
+            emergency?: string;
             message?: string;
             /** @description Delete the own entries of these scopes that are not named. Other scopes are never touched. */
             prune?: boolean;
+            /** @description Make it a change request even where nothing is protected, as an editor must. */
+            review?: boolean;
             scopes?: components["schemas"]["ScopeEdit"][];
         };
         Archive: {
@@ -612,6 +1020,25 @@ export interface components {
             /** @description The entries whose content is left out. */
             secrets: string[];
             zip: string;
+        };
+        AuditList: {
+            more: boolean;
+            records: components["schemas"]["AuditRecord"][];
+        };
+        AuditRecord: {
+            action: string;
+            /** @description A user, or (server) for what the server did by itself. */
+            actor: string;
+            address: string;
+            /** Format: date-time */
+            at: string;
+            detail: string;
+            /** Format: int64 */
+            id: number;
+            requestId: string;
+            /** @description A scope, a pattern, or empty. */
+            scope: string;
+            token: string;
         };
         Cell: {
             present: boolean;
@@ -681,6 +1108,18 @@ export interface components {
         Credentials: {
             password: string;
             username: string;
+        };
+        DatabaseStatus: {
+            /** @enum {string} */
+            kind: "sqlite" | "postgres";
+            /**
+             * Format: double
+             * @description Of one query, just now.
+             */
+            latencyMillis: number;
+            /** Format: int64 */
+            schema: number;
+            up: boolean;
         };
         Diff: {
             entries: components["schemas"]["EntryDiff"][];
@@ -835,11 +1274,47 @@ export interface components {
             /** @enum {string} */
             severity: "error" | "warning";
         };
+        Grant: {
+            /** @description Also gives the right to reveal secrets, which admins always have. */
+            reveal?: boolean;
+            /** @enum {string} */
+            role: "viewer" | "editor" | "publisher" | "owner" | "admin";
+            /** @description A pattern such as shop/*\/prod. An admin's is *\/*\/*. */
+            scope: string;
+            /** @description user:NAME, group:NAME, or sso:NAME for a group of the single sign-on provider. */
+            subject: string;
+        };
+        GrantList: {
+            grants: components["schemas"]["Grant"][];
+        };
+        Group: {
+            members: string[];
+            name: string;
+        };
+        GroupList: {
+            groups: components["schemas"]["Group"][];
+        };
+        GroupMembers: {
+            members: string[];
+        };
         History: {
             more: boolean;
             releases: components["schemas"]["Release"][];
             /** Format: int64 */
             stable: number;
+        };
+        Holder: {
+            /** Format: int64 */
+            fence: number;
+            name: string;
+            owner: string;
+            /** Format: date-time */
+            queuedAt: string;
+            /**
+             * Format: int64
+             * @description How many are behind it.
+             */
+            waiting: number;
         };
         Instance: {
             address: string;
@@ -885,6 +1360,14 @@ export interface components {
             line: number;
             value: string;
         };
+        KeyChange: {
+            /** @enum {string} */
+            change: "added" | "changed" | "deleted";
+            new?: string;
+            /** @description The value of a key or an item, like new, unless it is secret. */
+            old?: string;
+            release: components["schemas"]["Release"];
+        };
         KeyDiff: {
             key: string;
             new?: string;
@@ -895,11 +1378,23 @@ export interface components {
             key: string;
             value?: string;
         };
+        KeyHistory: {
+            /**
+             * Format: int64
+             * @description Set if there may be more: call again with it.
+             */
+            before?: number;
+            changes: components["schemas"]["KeyChange"][];
+        };
         KeyRef: {
             key?: string;
             /** @enum {string} */
             kind: "file" | "item";
             name: string;
+        };
+        LoginMethods: {
+            /** @description Send the browser to api/v1/session/sso?next=PATH, where PATH is relative to the console's base. A failure returns there with ?ssoError=CODE, which is one of denied, expired, disabled, name and failed. */
+            sso: boolean;
         };
         Match: {
             key?: string;
@@ -912,26 +1407,121 @@ export interface components {
             secret?: boolean;
             value: string;
         };
+        Member: {
+            address: string;
+            /** @description As registered, with passwords and tokens hidden. */
+            url: string;
+            /** Format: int64 */
+            weight: number;
+        };
+        NewPassword: {
+            name: string;
+            password: string;
+        };
+        NewScope: {
+            app: string;
+            archived: boolean;
+            /**
+             * Format: int64
+             * @description The revision whose rollout is under way.
+             */
+            candidate?: number;
+            children: string[];
+            defaultPlan?: components["schemas"]["Plan"];
+            env: string;
+            /**
+             * Format: int64
+             * @description How many more extend it, which the caller may not read.
+             */
+            hiddenChildren?: number;
+            mayReveal: boolean;
+            /** @description app/version/env */
+            name: string;
+            /** @description Later parents are laid over earlier ones. */
+            parents: components["schemas"]["Parent"][];
+            /** @description A publish becomes a change request. */
+            protected: boolean;
+            /**
+             * Format: int64
+             * @description The change request that holds the copy, which the scope lacks until then.
+             */
+            review?: number;
+            /**
+             * Format: int64
+             * @description The stable revision; 0 before the first release.
+             */
+            revision: number;
+            /**
+             * @description The caller's.
+             * @enum {string}
+             */
+            role: "viewer" | "editor" | "publisher" | "owner" | "admin";
+            /** Format: date-time */
+            updatedAt: string;
+            version: string;
+        };
         NewToken: {
             /** Format: date-time */
             createdAt: string;
             createdBy: string;
             /** Format: date-time */
             expiresAt?: string;
-            name: string;
             /**
-             * @description A client reads its scopes' releases and reports. A monitor reads /metrics.
+             * Format: date-time
+             * @description Right to about a minute.
+             */
+            lastUsedAt?: string;
+            name: string;
+            /** @description For the roles viewer to owner: it may also reveal secrets. */
+            reveal?: boolean;
+            /**
+             * @description A client reads its scopes' releases and reports. A monitor reads /metrics. A personal token may do all that its creator may. The others have that role, as far as their creator has it.
              * @enum {string}
              */
-            role: "client" | "monitor" | "admin";
-            /** @description For a client: patterns such as shop/*\/prod. */
+            role: "client" | "monitor" | "viewer" | "editor" | "publisher" | "owner" | "admin" | "personal";
+            /** @description Patterns such as shop/*\/prod, for the roles client, viewer, editor, publisher and owner. */
             scopes?: string[];
             secret: string;
+            /** @description For a client: the secret is an Apollo access key, which signs requests and is never sent. It is stored encrypted. */
+            signing?: boolean;
         };
         None: Record<string, never>;
+        Notification: {
+            /** Format: int64 */
+            attempts: number;
+            /** Format: date-time */
+            createdAt: string;
+            event: string;
+            /** Format: int64 */
+            id: number;
+            /** Format: date-time */
+            nextAt?: string;
+            /** @description Why the last attempt failed. */
+            result: string;
+            /** @enum {string} */
+            state: "waiting" | "delivered" | "failed";
+            target: string;
+            title: string;
+        };
+        NotificationList: {
+            more: boolean;
+            notifications: components["schemas"]["Notification"][];
+        };
         Outcome: {
+            /**
+             * Format: int64
+             * @description How many more descendants change, which the caller may not read.
+             */
+            hidden?: number;
             /** @description Secrets that a rollback left current. */
             keptSecrets?: string[];
+            /** @description Nothing is published: it has become a change request, or but for the dry run would have. */
+            needsReview?: boolean;
+            /**
+             * Format: int64
+             * @description The id of that change request.
+             */
+            review?: number;
             /** @description The later publish, or the revert. */
             schedule?: components["schemas"]["Schedule"];
             /** @description Parents come before their descendants, so a single scope's publish is the first. */
@@ -946,6 +1536,8 @@ export interface components {
             flagged: components["schemas"]["ScopeFlags"][];
             /** @description The last 20 releases. */
             recent: components["schemas"]["Release"][];
+            /** @description The newest 50 change requests that are open or approved. */
+            reviews: components["schemas"]["Review"][];
             /** @description Those under way. */
             rollouts: components["schemas"]["Rollout"][];
             /** @description Those that wait or have failed. */
@@ -960,6 +1552,11 @@ export interface components {
              */
             revision: number;
             scope: string;
+        };
+        PasswordChange: {
+            current: string;
+            /** @description At least 12 characters. */
+            new: string;
         };
         Plan: {
             /**
@@ -1012,6 +1609,8 @@ export interface components {
         Progress: {
             /** Format: int64 */
             applied: number;
+            /** @description When each of those applied it, in order. Of more than 100, the percentiles. */
+            appliedMillis: number[];
             /**
              * Format: int64
              * @description From the publish until the last instance that was there at the time applied it.
@@ -1038,12 +1637,19 @@ export interface components {
             stragglers: string[];
         };
         PromoteRequest: {
+            /**
+             * Format: int64
+             * @description Replace the content of this change request of the caller's, which voids its approvals.
+             */
+            amend?: number;
             /** @description Go to every instance at once, whatever the env's default plan. */
             atOnce?: boolean;
             /** Format: int64 */
             base?: number;
             /** @description Check everything and show the diffs, but store nothing. */
             dryRun?: boolean;
+            /** @description An owner's reason to go without review. The release is marked with it. */
+            emergency?: string;
             from: string;
             /**
              * Format: int64
@@ -1055,8 +1661,29 @@ export interface components {
             message?: string;
             /** @description Without one, the env's default plan holds. */
             plan?: components["schemas"]["Plan"];
+            /** @description Make it a change request even where nothing is protected, as an editor must. */
+            review?: boolean;
+        };
+        Protection: {
+            /** Format: date-time */
+            createdAt: string;
+            createdBy: string;
+            /** @description A pattern: *\/*\/prod for an env of all apps, shop/*\/prod for one app's. Letter case is ignored. */
+            scope: string;
+        };
+        ProtectionList: {
+            protections: components["schemas"]["Protection"][];
+        };
+        ProtectionRequest: {
+            /** @description A pattern: *\/*\/prod for an env of all apps, shop/*\/prod for one app's. Letter case is ignored. */
+            scope: string;
         };
         PublishRequest: {
+            /**
+             * Format: int64
+             * @description Replace the content of this change request of the caller's, which voids its approvals.
+             */
+            amend?: number;
             /** @description A zip to import, instead of changes. */
             archive?: string;
             /**
@@ -1080,6 +1707,8 @@ export interface components {
             draft?: string;
             /** @description Check everything and show the diffs, but store nothing. */
             dryRun?: boolean;
+            /** @description An owner's reason to go without review. The release is marked with it. */
+            emergency?: string;
             /** @description Replaces the list of parents. */
             extends?: string[];
             /** @description Entries that prune leaves, as file:NAME or item:NAME: secrets that an export left out. */
@@ -1094,6 +1723,12 @@ export interface components {
              * @description Undo these changes after so long.
              */
             revertAfterSeconds?: number;
+            /** @description Make it a change request even where nothing is protected, as an editor must. */
+            review?: boolean;
+        };
+        RecentReleases: {
+            more: boolean;
+            releases: components["schemas"]["Release"][];
         };
         Rejection: {
             /** Format: int64 */
@@ -1112,7 +1747,14 @@ export interface components {
             changedCount: number;
             /** Format: date-time */
             createdAt: string;
+            /** @description Why an owner published it without review. */
+            emergency?: string;
             message: string;
+            /**
+             * Format: int64
+             * @description The change request that it came from.
+             */
+            review?: number;
             /** Format: int64 */
             revision: number;
             /**
@@ -1123,22 +1765,104 @@ export interface components {
             rollout?: components["schemas"]["Rollout"];
             scope: string;
         };
-        Reveal: {
-            actor: string;
-            address: string;
+        Replica: {
+            /** @description It runs the mirror's regular repair pass. */
+            leader: boolean;
+            live: boolean;
+            /** @description Its URL, by its host's name. */
+            name: string;
+            /** Format: date-time */
+            seenAt: string;
+            /** Format: date-time */
+            startedAt: string;
+            /** @description It is the one that answers. */
+            this: boolean;
+            version: string;
+            /** @description It has a ZooKeeper session. */
+            zookeeper: boolean;
+        };
+        Review: {
+            /**
+             * Format: date-time
+             * @description When it is to go out.
+             */
+            at?: string;
+            author: string;
+            /** Format: date-time */
+            createdAt: string;
+            /** Format: int64 */
+            id: number;
+            message: string;
+            /** Format: int64 */
+            revertAfterSeconds?: number;
+            rollback?: boolean;
+            /** @description Those that need a publisher's approval, as far as the caller may read them. */
+            scopes: string[];
+            /** @enum {string} */
+            state: "open" | "approved" | "published" | "scheduled" | "rejected" | "withdrawn";
+            /** Format: date-time */
+            updatedAt: string;
+            /** @description The caller can take its next step: approve it, or as its author publish it. */
+            waitsForCaller: boolean;
+        };
+        ReviewAction: {
+            /**
+             * @description draft copies its changes into the author's draft, to be edited and then published with amend.
+             * @enum {string}
+             */
+            action: "comment" | "approve" | "reject" | "withdraw" | "publish" | "draft";
+            /** @description For approve: the stamp of what was looked at. Refused with 409 if it has changed since. */
+            stamp?: string;
+            text?: string;
+        };
+        ReviewDetail: {
+            /** @description What the caller may do with it now. */
+            actions: string[];
+            /**
+             * Format: date-time
+             * @description When it is to go out.
+             */
+            at?: string;
+            author: string;
+            /** @description Why it cannot be published as things stand. */
+            blocked?: components["schemas"]["Problem"];
+            /** Format: date-time */
+            createdAt: string;
+            /** Format: int64 */
+            id: number;
+            message: string;
+            notes: components["schemas"]["ReviewNote"][];
+            /** @description While it is open or approved, what a publish would do now. Once published, what it did. Otherwise, and when blocked, its changes to the scopes' own text. */
+            outcome: components["schemas"]["Outcome"];
+            /** Format: int64 */
+            revertAfterSeconds?: number;
+            rollback?: boolean;
+            /** @description Those that need a publisher's approval, as far as the caller may read them. */
+            scopes: string[];
+            /** @description Identifies the resolved diff and the plans. An approval names it. */
+            stamp: string;
+            /** @enum {string} */
+            state: "open" | "approved" | "published" | "scheduled" | "rejected" | "withdrawn";
+            /** @description The scopes that still lack an approval, as far as the caller may read them. */
+            unapproved: string[];
+            /** Format: date-time */
+            updatedAt: string;
+            /** @description The caller can take its next step: approve it, or as its author publish it. */
+            waitsForCaller: boolean;
+        };
+        ReviewList: {
+            more: boolean;
+            reviews: components["schemas"]["Review"][];
+        };
+        ReviewNote: {
             /** Format: date-time */
             at: string;
-            /** @description file:NAME or item:NAME */
-            entry: string;
-            /**
-             * Format: int64
-             * @description 0 for a draft.
-             */
-            revision: number;
-            scope: string;
-        };
-        RevealList: {
-            reveals: components["schemas"]["Reveal"][];
+            author: string;
+            /** @enum {string} */
+            kind: "comment" | "approve" | "reject" | "withdraw" | "amend" | "publish";
+            text: string;
+            /** @description An approval that no longer counts: the diff or the plan has changed, or its author has lost the right. */
+            void?: boolean;
         };
         RollCall: {
             /** Format: int64 */
@@ -1158,10 +1882,19 @@ export interface components {
             total: number;
         };
         RollbackRequest: {
+            /**
+             * Format: int64
+             * @description Replace the content of this change request of the caller's, which voids its approvals.
+             */
+            amend?: number;
             /** Format: int64 */
             base?: number;
             dryRun?: boolean;
+            /** @description An owner's reason to go without review. The release is marked with it. */
+            emergency?: string;
             message?: string;
+            /** @description Make it a change request even where nothing is protected, as an editor must. */
+            review?: boolean;
             /** Format: int64 */
             revision: number;
             /** @description Restore that revision's secrets too. */
@@ -1206,6 +1939,21 @@ export interface components {
             /** @enum {string} */
             kind: "file" | "item";
             name: string;
+        };
+        SavedTarget: {
+            /** @description All unless given. */
+            events?: ("published" | "rejected" | "turned_back" | "review_wanted" | "review_decided" | "drift" | "schedule_failed")[];
+            /** @description Of its URL. */
+            host: string;
+            /** @enum {string} */
+            kind: "webhook" | "slack" | "dingtalk" | "feishu" | "wecom" | "mail";
+            name: string;
+            /** @description For mail. */
+            recipients?: string[];
+            /** @description Patterns such as shop/*\/prod. All unless given. */
+            scopes?: string[];
+            /** @description A webhook's new random secret, which is never shown again. */
+            secret?: string;
         };
         Schedule: {
             /** Format: date-time */
@@ -1259,6 +2007,8 @@ export interface components {
             env: string;
             /** @description app/version/env */
             name: string;
+            /** @description A publish becomes a change request. */
+            protected: boolean;
             /**
              * Format: int64
              * @description The stable revision; 0 before the first release.
@@ -1279,15 +2029,28 @@ export interface components {
             children: string[];
             defaultPlan?: components["schemas"]["Plan"];
             env: string;
+            /**
+             * Format: int64
+             * @description How many more extend it, which the caller may not read.
+             */
+            hiddenChildren?: number;
+            mayReveal: boolean;
             /** @description app/version/env */
             name: string;
             /** @description Later parents are laid over earlier ones. */
             parents: components["schemas"]["Parent"][];
+            /** @description A publish becomes a change request. */
+            protected: boolean;
             /**
              * Format: int64
              * @description The stable revision; 0 before the first release.
              */
             revision: number;
+            /**
+             * @description The caller's.
+             * @enum {string}
+             */
+            role: "viewer" | "editor" | "publisher" | "owner" | "admin";
             /** Format: date-time */
             updatedAt: string;
             version: string;
@@ -1308,7 +2071,7 @@ export interface components {
             scopes: components["schemas"]["Scope"][];
         };
         ScopeOutcome: {
-            /** @description A release is made. */
+            /** @description A release is made, or would be by the dry run, schedule or change request. */
             changed: boolean;
             /** @description The scope is new. */
             created?: boolean;
@@ -1325,6 +2088,7 @@ export interface components {
             instances: number;
             /** @description The plan of the rollout that starts. */
             plan?: components["schemas"]["Plan"];
+            protected?: boolean;
             /**
              * Format: int64
              * @description The new revision, or the stable one if nothing changed.
@@ -1341,13 +2105,39 @@ export interface components {
             matches: components["schemas"]["Match"][];
             more: boolean;
         };
+        Service: {
+            consumers: components["schemas"]["Member"][];
+            name: string;
+            providers: components["schemas"]["Member"][];
+        };
+        Services: {
+            leaders: components["schemas"]["Holder"][];
+            locks: components["schemas"]["Holder"][];
+            root: string;
+            services: components["schemas"]["Service"][];
+            /** @description There is more than one answer holds. */
+            truncated: boolean;
+            /** @description The server has ZooKeeper. Without it the rest is empty. */
+            zookeeper: boolean;
+        };
         Session: {
             /** @description Send as X-CSRF-Token on every write of a cookie session. */
             csrfToken?: string;
+            /** @description What the user has been granted, directly or through groups. A token may be narrower. */
+            grants: components["schemas"]["Grant"][];
+            /** @description As history shows it. */
             name: string;
-            role: string;
+            /** @description The user logs in with a password, and so can change it. */
+            password: boolean;
+            /**
+             * @description The caller's highest role on any scope.
+             * @enum {string}
+             */
+            role: "none" | "client" | "monitor" | "viewer" | "editor" | "publisher" | "owner" | "admin";
             /** @description The server has a master key, so it can store secrets. */
             secrets: boolean;
+            /** @description Who logged in, or who created the token. */
+            user: string;
             version: string;
             /** @description The server mirrors into ZooKeeper. */
             zookeeper: boolean;
@@ -1373,6 +2163,18 @@ export interface components {
              */
             total: number;
         };
+        Status: {
+            database: components["schemas"]["DatabaseStatus"];
+            /** Format: int64 */
+            notificationsFailed: number;
+            /** Format: int64 */
+            notificationsWaiting: number;
+            /** @description Those seen within the last hour that did not stop cleanly. */
+            replicas: components["schemas"]["Replica"][];
+            version: string;
+            /** @description Absent without ZooKeeper. */
+            zookeeper?: components["schemas"]["ZooKeeperStatus"];
+        };
         SteerRequest: {
             /**
              * @description resume also takes a waiting rollout to its next stage. promote sends the release to everyone.
@@ -1391,20 +2193,61 @@ export interface components {
              */
             stage?: number;
         };
+        Target: {
+            /** @description All unless given. */
+            events?: ("published" | "rejected" | "turned_back" | "review_wanted" | "review_decided" | "drift" | "schedule_failed")[];
+            /** @description Of its URL. */
+            host: string;
+            /** @enum {string} */
+            kind: "webhook" | "slack" | "dingtalk" | "feishu" | "wecom" | "mail";
+            name: string;
+            /** @description For mail. */
+            recipients?: string[];
+            /** @description Patterns such as shop/*\/prod. All unless given. */
+            scopes?: string[];
+        };
+        TargetList: {
+            /** @description The server has an SMTP server to send through. */
+            mail: boolean;
+            targets: components["schemas"]["Target"][];
+        };
+        TargetRequest: {
+            /** @description All unless given. */
+            events?: ("published" | "rejected" | "turned_back" | "review_wanted" | "review_decided" | "drift" | "schedule_failed")[];
+            /** @enum {string} */
+            kind: "webhook" | "slack" | "dingtalk" | "feishu" | "wecom" | "mail";
+            /** @description For mail. */
+            recipients?: string[];
+            /** @description Patterns such as shop/*\/prod. All unless given. */
+            scopes?: string[];
+            /** @description For DingTalk and Feishu, the robot's signing secret. A webhook gets a random one unless it is given as whsec_BASE64. */
+            secret?: string;
+            /** @description For all kinds but mail. Stored encrypted. Left out, a target keeps its URL and secret. */
+            url?: string;
+        };
         Token: {
             /** Format: date-time */
             createdAt: string;
             createdBy: string;
             /** Format: date-time */
             expiresAt?: string;
-            name: string;
             /**
-             * @description A client reads its scopes' releases and reports. A monitor reads /metrics.
+             * Format: date-time
+             * @description Right to about a minute.
+             */
+            lastUsedAt?: string;
+            name: string;
+            /** @description For the roles viewer to owner: it may also reveal secrets. */
+            reveal?: boolean;
+            /**
+             * @description A client reads its scopes' releases and reports. A monitor reads /metrics. A personal token may do all that its creator may. The others have that role, as far as their creator has it.
              * @enum {string}
              */
-            role: "client" | "monitor" | "admin";
-            /** @description For a client: patterns such as shop/*\/prod. */
+            role: "client" | "monitor" | "viewer" | "editor" | "publisher" | "owner" | "admin" | "personal";
+            /** @description Patterns such as shop/*\/prod, for the roles client, viewer, editor, publisher and owner. */
             scopes?: string[];
+            /** @description For a client: the secret is an Apollo access key, which signs requests and is never sent. It is stored encrypted. */
+            signing?: boolean;
         };
         TokenList: {
             tokens: components["schemas"]["Token"][];
@@ -1413,13 +2256,19 @@ export interface components {
             /** Format: date-time */
             expiresAt?: string;
             name: string;
+            /** @description For the roles viewer to owner: it may also reveal secrets. */
+            reveal?: boolean;
             /**
-             * @description A client reads its scopes' releases and reports. A monitor reads /metrics.
+             * @description A client reads its scopes' releases and reports. A monitor reads /metrics. A personal token may do all that its creator may. The others have that role, as far as their creator has it.
              * @enum {string}
              */
-            role: "client" | "monitor" | "admin";
-            /** @description For a client: patterns such as shop/*\/prod. */
+            role: "client" | "monitor" | "viewer" | "editor" | "publisher" | "owner" | "admin" | "personal";
+            /** @description Patterns such as shop/*\/prod, for the roles client, viewer, editor, publisher and owner. */
             scopes?: string[];
+            /** @description For a client: the secret is an Apollo access key, which signs requests and is never sent. It is stored encrypted. */
+            signing?: boolean;
+            /** @description An existing Apollo access key to use instead of a random one. */
+            signingSecret?: string;
         };
         Usage: {
             uses: components["schemas"]["Use"][];
@@ -1428,6 +2277,64 @@ export interface components {
             file: string;
             item: string;
             scope: string;
+        };
+        User: {
+            /** Format: date-time */
+            createdAt: string;
+            disabled: boolean;
+            /** @description As subjects: group:NAME, and sso:NAME as of the last login. */
+            groups: string[];
+            /** Format: date-time */
+            lastLoginAt?: string;
+            name: string;
+            /** @description Logs in through single sign-on, and has no password. */
+            sso: boolean;
+            /**
+             * Format: int64
+             * @description How many of the tokens that they created are in force, or would be if they were enabled.
+             */
+            tokens: number;
+        };
+        UserChange: {
+            /** @description A disabled user's sessions end, and every token that they created is refused, client tokens included. */
+            disabled: boolean;
+        };
+        UserList: {
+            users: components["schemas"]["User"][];
+        };
+        UserRequest: {
+            name: string;
+        };
+        Znode: {
+            /** Format: int64 */
+            children: number;
+            ephemeral: boolean;
+            /** Format: date-time */
+            modifiedAt: string;
+            /**
+             * Format: int64
+             * @description What a persistent node holds, if that is a number. Other data is never shown, as disconf's clients write their config there.
+             */
+            number?: number;
+            path: string;
+            /** Format: int64 */
+            size: number;
+        };
+        ZnodeList: {
+            children: components["schemas"]["Znode"][];
+            node: components["schemas"]["Znode"];
+        };
+        ZooKeeperStatus: {
+            /** @description ACLs let only the servers change the mirror. */
+            guarded: boolean;
+            /**
+             * Format: int64
+             * @description How long the oldest change that this replica has not mirrored yet has waited. 0 if there is none.
+             */
+            lagMillis: number;
+            prefix: string;
+            servers: string[];
+            up: boolean;
         };
     };
     responses: never;
@@ -1438,6 +2345,8 @@ export interface components {
 }
 export type ApplyRequest = components['schemas']['ApplyRequest'];
 export type Archive = components['schemas']['Archive'];
+export type AuditList = components['schemas']['AuditList'];
+export type AuditRecord = components['schemas']['AuditRecord'];
 export type Cell = components['schemas']['Cell'];
 export type Change = components['schemas']['Change'];
 export type CheckRequest = components['schemas']['CheckRequest'];
@@ -1445,6 +2354,7 @@ export type CheckResult = components['schemas']['CheckResult'];
 export type Comparison = components['schemas']['Comparison'];
 export type Counts = components['schemas']['Counts'];
 export type Credentials = components['schemas']['Credentials'];
+export type DatabaseStatus = components['schemas']['DatabaseStatus'];
 export type Diff = components['schemas']['Diff'];
 export type Draft = components['schemas']['Draft'];
 export type DraftChange = components['schemas']['DraftChange'];
@@ -1456,33 +2366,57 @@ export type EntryList = components['schemas']['EntryList'];
 export type EnvPlan = components['schemas']['EnvPlan'];
 export type Failure = components['schemas']['Failure'];
 export type Finding = components['schemas']['Finding'];
+export type Grant = components['schemas']['Grant'];
+export type GrantList = components['schemas']['GrantList'];
+export type Group = components['schemas']['Group'];
+export type GroupList = components['schemas']['GroupList'];
+export type GroupMembers = components['schemas']['GroupMembers'];
 export type History = components['schemas']['History'];
+export type Holder = components['schemas']['Holder'];
 export type Instance = components['schemas']['Instance'];
 export type Key = components['schemas']['Key'];
+export type KeyChange = components['schemas']['KeyChange'];
 export type KeyDiff = components['schemas']['KeyDiff'];
 export type KeyEdit = components['schemas']['KeyEdit'];
+export type KeyHistory = components['schemas']['KeyHistory'];
 export type KeyRef = components['schemas']['KeyRef'];
+export type LoginMethods = components['schemas']['LoginMethods'];
 export type Match = components['schemas']['Match'];
+export type Member = components['schemas']['Member'];
+export type NewPassword = components['schemas']['NewPassword'];
+export type NewScope = components['schemas']['NewScope'];
 export type NewToken = components['schemas']['NewToken'];
 export type None = components['schemas']['None'];
+export type Notification = components['schemas']['Notification'];
+export type NotificationList = components['schemas']['NotificationList'];
 export type Outcome = components['schemas']['Outcome'];
 export type Overview = components['schemas']['Overview'];
 export type Parent = components['schemas']['Parent'];
+export type PasswordChange = components['schemas']['PasswordChange'];
 export type Plan = components['schemas']['Plan'];
 export type PlanList = components['schemas']['PlanList'];
 export type PlanPreview = components['schemas']['PlanPreview'];
 export type Problem = components['schemas']['Problem'];
 export type Progress = components['schemas']['Progress'];
 export type PromoteRequest = components['schemas']['PromoteRequest'];
+export type Protection = components['schemas']['Protection'];
+export type ProtectionList = components['schemas']['ProtectionList'];
+export type ProtectionRequest = components['schemas']['ProtectionRequest'];
 export type PublishRequest = components['schemas']['PublishRequest'];
+export type RecentReleases = components['schemas']['RecentReleases'];
 export type Rejection = components['schemas']['Rejection'];
 export type Release = components['schemas']['Release'];
-export type Reveal = components['schemas']['Reveal'];
-export type RevealList = components['schemas']['RevealList'];
+export type Replica = components['schemas']['Replica'];
+export type Review = components['schemas']['Review'];
+export type ReviewAction = components['schemas']['ReviewAction'];
+export type ReviewDetail = components['schemas']['ReviewDetail'];
+export type ReviewList = components['schemas']['ReviewList'];
+export type ReviewNote = components['schemas']['ReviewNote'];
 export type RollCall = components['schemas']['RollCall'];
 export type RollbackRequest = components['schemas']['RollbackRequest'];
 export type Rollout = components['schemas']['Rollout'];
 export type Row = components['schemas']['Row'];
+export type SavedTarget = components['schemas']['SavedTarget'];
 export type Schedule = components['schemas']['Schedule'];
 export type ScheduleList = components['schemas']['ScheduleList'];
 export type Schema = components['schemas']['Schema'];
@@ -1497,16 +2431,29 @@ export type ScopeList = components['schemas']['ScopeList'];
 export type ScopeOutcome = components['schemas']['ScopeOutcome'];
 export type ScopeRequest = components['schemas']['ScopeRequest'];
 export type SearchResult = components['schemas']['SearchResult'];
+export type Service = components['schemas']['Service'];
+export type Services = components['schemas']['Services'];
 export type Session = components['schemas']['Session'];
 export type SpecificList = components['schemas']['SpecificList'];
 export type SpecificRequest = components['schemas']['SpecificRequest'];
 export type StagePreview = components['schemas']['StagePreview'];
+export type Status = components['schemas']['Status'];
 export type SteerRequest = components['schemas']['SteerRequest'];
+export type Target = components['schemas']['Target'];
+export type TargetList = components['schemas']['TargetList'];
+export type TargetRequest = components['schemas']['TargetRequest'];
 export type Token = components['schemas']['Token'];
 export type TokenList = components['schemas']['TokenList'];
 export type TokenRequest = components['schemas']['TokenRequest'];
 export type Usage = components['schemas']['Usage'];
 export type Use = components['schemas']['Use'];
+export type User = components['schemas']['User'];
+export type UserChange = components['schemas']['UserChange'];
+export type UserList = components['schemas']['UserList'];
+export type UserRequest = components['schemas']['UserRequest'];
+export type Znode = components['schemas']['Znode'];
+export type ZnodeList = components['schemas']['ZnodeList'];
+export type ZooKeeperStatus = components['schemas']['ZooKeeperStatus'];
 export type $defs = Record<string, never>;
 export interface operations {
     apply: {
@@ -1676,6 +2623,370 @@ export interface operations {
             };
         };
     };
+    listAudit: {
+        parameters: {
+            query?: {
+                /** @description A user's name, which covers their tokens. */
+                actor?: string;
+                /** @description An action such as release.publish, or its first word such as release. Several with commas. The first words are release, rollout, schedule, review, draft, scope, secret, schema, plan, protection, session, password, user, group, grant, token, notification and store. */
+                action?: string;
+                /** @description A pattern such as shop/*\/prod. */
+                scope?: string;
+                /** @description Part of the detail, the token's name or the address. */
+                q?: string;
+                since?: string;
+                until?: string;
+                /** @description Only ids below this one. */
+                before?: number;
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AuditList"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    exportAudit: {
+        parameters: {
+            query?: {
+                /** @description A user's name, which covers their tokens. */
+                actor?: string;
+                /** @description An action such as release.publish, or its first word such as release. Several with commas. The first words are release, rollout, schedule, review, draft, scope, secret, schema, plan, protection, session, password, user, group, grant, token, notification and store. */
+                action?: string;
+                /** @description A pattern such as shop/*\/prod. */
+                scope?: string;
+                /** @description Part of the detail, the token's name or the address. */
+                q?: string;
+                since?: string;
+                until?: string;
+                format?: "jsonl" | "csv";
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    getBackup: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    listGrants: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["GrantList"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    setGrant: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Grant"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Grant"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    deleteGrant: {
+        parameters: {
+            query: {
+                subject: string;
+                scope: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["None"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    listGroups: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["GroupList"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    setGroup: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["GroupMembers"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Group"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    deleteGroup: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["None"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    listNotifications: {
+        parameters: {
+            query?: {
+                target?: string;
+                state?: "waiting" | "delivered" | "failed";
+                /** @description Only ids below this one. */
+                before?: number;
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["NotificationList"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    retryNotification: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["None"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     getOverview: {
         parameters: {
             query?: never;
@@ -1800,10 +3111,105 @@ export interface operations {
             };
         };
     };
-    listReveals: {
+    listProtections: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ProtectionList"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    protect: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ProtectionRequest"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Protection"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    unprotect: {
+        parameters: {
+            query: {
+                scope: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["None"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    listRecent: {
         parameters: {
             query?: {
-                offset?: number;
+                since?: string;
+                /** @description A pattern such as shop/*\/prod. */
+                scope?: string;
                 limit?: number;
             };
             header?: never;
@@ -1818,7 +3224,110 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["RevealList"];
+                    "application/json": components["schemas"]["RecentReleases"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    listReviews: {
+        parameters: {
+            query?: {
+                /** @description Include those that are closed. */
+                all?: boolean;
+                /** @description A pattern such as shop/*\/prod. */
+                scope?: string;
+                /** @description Only ids below this one. */
+                before?: number;
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ReviewList"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    getReview: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ReviewDetail"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    actOnReview: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ReviewAction"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ReviewDetail"];
                 };
             };
             /** @description Error */
@@ -1884,7 +3393,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["ScopeDetail"];
+                    "application/json": components["schemas"]["NewScope"];
                 };
             };
             /** @description Error */
@@ -2312,7 +3821,7 @@ export interface operations {
             query?: {
                 offset?: number;
                 limit?: number;
-                state?: "live" | "applied" | "pending" | "rejected" | "gone" | "lagging" | "drifted";
+                state?: "live" | "applied" | "pending" | "rejected" | "gone" | "lagging" | "drifted" | "unhealthy";
                 /** @description Part of an id, host, address or KEY=VALUE label. */
                 q?: string;
             };
@@ -2333,6 +3842,46 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["RollCall"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    listKeyChanges: {
+        parameters: {
+            query: {
+                /** @description Only revisions below this one. */
+                before?: number;
+                limit?: number;
+                kind?: "file" | "item";
+                name: string;
+                key?: string;
+            };
+            header?: never;
+            path: {
+                app: string;
+                version: string;
+                env: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["KeyHistory"];
                 };
             };
             /** @description Error */
@@ -2884,6 +4433,38 @@ export interface operations {
             };
         };
     };
+    listServices: {
+        parameters: {
+            query?: {
+                /** @description The server's --zookeeper-root unless given. Only admins may name another, such as /dubbo. */
+                root?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Services"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     getSession: {
         parameters: {
             query?: never;
@@ -2962,6 +4543,223 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["None"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    getLoginMethods: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["LoginMethods"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    changePassword: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["PasswordChange"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["None"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    getStatus: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    listTargets: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["TargetList"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    setTarget: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["TargetRequest"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SavedTarget"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    deleteTarget: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["None"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    testTarget: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Notification"];
                 };
             };
             /** @description Error */
@@ -3055,6 +4853,168 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["None"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    listUsers: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["UserList"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    createUser: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["UserRequest"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["NewPassword"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    changeUser: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["UserChange"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["None"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    resetPassword: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["NewPassword"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    listZnodes: {
+        parameters: {
+            query?: {
+                /** @description The mirror's prefix, which is the default, or a path below it. */
+                path?: string;
+                offset?: number;
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ZnodeList"];
                 };
             };
             /** @description Error */

@@ -1,14 +1,15 @@
-import { Container, MantineProvider, Modal } from "@mantine/core";
+import { Container, MantineProvider, Modal, Stack } from "@mantine/core";
 import { QueryClientProvider, useQuery } from "@tanstack/react-query";
 import { RouterProvider } from "react-router/dom";
 import { loginNeeded } from "@/api/client";
-import { queryClient } from "@/api/queries";
+import { poll, queryClient } from "@/api/queries";
 import { resumeSession, session } from "@/api/session";
 import { language } from "@/lib/i18n";
 import { useSignal } from "@/lib/signal";
 import { ProblemAlert } from "@/ui/ProblemAlert";
 import { LoginForm, LoginPage } from "./Login";
 import { router } from "./router";
+import { SingleSignOn } from "./SingleSignOn";
 import { t } from "./strings";
 import { cssVariables, theme } from "./theme";
 
@@ -27,8 +28,12 @@ export function App() {
 function SessionGate() {
   const user = useSignal(session);
   const needed = useSignal(loginNeeded);
-  // Asking again on focus picks up a login made in another tab, with its new CSRF token.
-  const resumed = useQuery({ queryKey: ["session"], queryFn: resumeSession });
+  // Asking again picks up a login made in another tab, with its new CSRF token.
+  const resumed = useQuery({
+    queryKey: ["session"],
+    queryFn: resumeSession,
+    refetchInterval: user && needed ? poll.live : false,
+  });
   if (!user && needed) return <LoginPage />;
   if (!user) {
     return (
@@ -41,7 +46,14 @@ function SessionGate() {
     <>
       <RouterProvider router={router} />
       <Modal opened={needed} onClose={() => {}} withCloseButton={false} title={t("expired")} size="sm" zIndex={400}>
-        <LoginForm hint={t("expiredHint")} username={user.name} />
+        {user.password ? (
+          <LoginForm hint={t("expiredHint")} username={user.name} />
+        ) : (
+          <Stack fz="sm">
+            {t("expiredSso")}
+            <SingleSignOn inAnotherTab />
+          </Stack>
+        )}
       </Modal>
     </>
   );

@@ -1,17 +1,17 @@
-import { AppShell, Burger, Button, Group, Kbd, NavLink, Stack, Text } from "@mantine/core";
+import { AppShell, Burger, Button, Group, Kbd, Stack } from "@mantine/core";
 import { useDisclosure, useHotkeys } from "@mantine/hooks";
-import { IconLogout, IconSearch } from "@tabler/icons-react";
-import { useMutation } from "@tanstack/react-query";
-import { Link, Outlet, NavLink as RouterLink, ScrollRestoration } from "react-router";
+import { IconSearch } from "@tabler/icons-react";
+
+import { Link, Outlet, ScrollRestoration } from "react-router";
 import { reachable } from "@/api/client";
-import { logOut, session } from "@/api/session";
+
 import { useSignal } from "@/lib/signal";
 import { Notice } from "@/ui/Notice";
-import { ProblemAlert } from "@/ui/ProblemAlert";
+
 import logo from "./logo.svg";
+import { Navigation } from "./Navigation";
 import { Palette } from "./Palette";
 import { Preferences } from "./Preferences";
-import { linksOf, pages } from "./pages";
 import { t } from "./strings";
 
 export function Frame() {
@@ -51,19 +51,7 @@ export function Frame() {
         </Group>
       </AppShell.Header>
       <AppShell.Navbar p="xs" aria-label={t("menu")} className="navbar" mod={{ open: menuOpen }}>
-        <AppShell.Section grow>
-          {linksOf(pages).map(({ path, label, icon: Icon }) => (
-            <NavLink
-              key={path}
-              component={RouterLink}
-              to={`/${path}`}
-              label={label}
-              leftSection={<Icon size={18} stroke={1.7} />}
-              onClick={menu.close}
-            />
-          ))}
-        </AppShell.Section>
-        <Account />
+        <Navigation onLeave={menu.close} />
       </AppShell.Navbar>
       <AppShell.Main tabIndex={-1} className="main">
         <Stack maw={1400} mx="auto">
@@ -78,25 +66,5 @@ export function Frame() {
       {paletteOpen && <Palette onClose={palette.close} />}
       <ScrollRestoration getKey={(location) => location.pathname} />
     </AppShell>
-  );
-}
-
-function Account() {
-  const user = useSignal(session);
-  const leave = useMutation({ mutationFn: logOut });
-  return (
-    <AppShell.Section>
-      <ProblemAlert error={leave.error} />
-      <NavLink
-        component="button"
-        label={t("logOut")}
-        description={user?.name}
-        leftSection={<IconLogout size={18} stroke={1.7} />}
-        onClick={() => leave.mutate()}
-      />
-      <Text size="xs" c="dimmed" px="sm" pt={4} truncate>
-        Rollcall {user?.version}
-      </Text>
-    </AppShell.Section>
   );
 }

@@ -9,6 +9,7 @@ import { Notice } from "@/ui/Notice";
 import { ProblemAlert } from "@/ui/ProblemAlert";
 import logo from "./logo.svg";
 import { Preferences } from "./Preferences";
+import { SingleSignOn } from "./SingleSignOn";
 import { t } from "./strings";
 
 export function LoginPage() {
@@ -23,7 +24,10 @@ export function LoginPage() {
         <Preferences />
       </Group>
       <Paper p="lg">
-        <LoginForm hint={t("firstLogin")} username="" />
+        <Stack>
+          <SingleSignOn />
+          <LoginForm hint={t("firstLogin")} username="" />
+        </Stack>
       </Paper>
     </Container>
   );
@@ -41,7 +45,6 @@ export function LoginForm({ hint, username }: { hint: string; username: string }
           autoCapitalize="none"
           autoFocus={!username}
           required
-          withAsterisk={false}
           value={credentials.username}
           onChange={(event) => setCredentials({ ...credentials, username: event.target.value })}
         />
@@ -50,7 +53,6 @@ export function LoginForm({ hint, username }: { hint: string; username: string }
           autoComplete="current-password"
           data-autofocus
           required
-          withAsterisk={false}
           value={credentials.password}
           onChange={(event) => setCredentials({ ...credentials, password: event.target.value })}
         />

@@ -10,7 +10,7 @@ import { includesText } from "@/lib/format";
 import { entryUrl, keyUrl, scopeUrl, withQuery } from "@/lib/urls";
 import { useReturnFocus } from "@/lib/useReturnFocus";
 import { EnvTag } from "@/ui/ScopeName";
-import { linksOf, pages } from "./pages";
+import { pages, useLinks } from "./pages";
 import { t } from "./strings";
 
 const mostOfAKind = 8;
@@ -34,6 +34,7 @@ function useDestinations(text: string) {
   const [settled] = useDebouncedValue(text, 150);
   const scopes = useQuery(scopesQuery).data ?? [];
   const search = useQuery(searchQuery({ q: settled, limit: 200 }));
+  const links = useLinks(pages);
   const hasEveryWord = (name: string) => text.split(/\s+/).every((word) => includesText(name, word));
   const distance = ({ label }: Destination) => (includesText(label, text) ? label.length : 1000);
   const keys = (settled === text && search.data?.matches.map(toDestination)) || [];
@@ -42,9 +43,7 @@ function useDestinations(text: string) {
       .filter((scope) => !scope.archived && hasEveryWord(scope.name))
       .slice(0, mostOfAKind)
       .map(({ name }) => ({ url: scopeUrl(name), label: name, scope: name })),
-    ...linksOf(pages)
-      .filter(({ label }) => hasEveryWord(label))
-      .map(({ path, label }) => ({ url: `/${path}`, label })),
+    ...links.filter(({ label }) => hasEveryWord(label)).map(({ path, label }) => ({ url: `/${path}`, label })),
     ...keys.sort((a, b) => distance(a) - distance(b)).slice(0, mostOfAKind),
     ...(text ? [{ url: withQuery("/search", { q: text }), label: t("searchFor", { text }) }] : []),
   ];

@@ -2,14 +2,14 @@ import { Anchor, Button, Group, Stack, Text, Title } from "@mantine/core";
 import { useDocumentTitle } from "@mantine/hooks";
 import { useQuery } from "@tanstack/react-query";
 import { Link, Outlet, useLocation, useParams } from "react-router";
-import { draftQuery, poll, scopeQuery } from "@/api/queries";
+import { draftQuery, poll, reviewsQuery, scopeQuery } from "@/api/queries";
 import type { ScopeDetail } from "@/api/schema";
-import { scopeUrl, withQuery } from "@/lib/urls";
+import { reviewUrl, scopeUrl, withQuery } from "@/lib/urls";
 import { Loaded } from "@/ui/Loaded";
 import { Notice } from "@/ui/Notice";
 import { EnvTag, envTone } from "@/ui/ScopeName";
 import { Tag } from "@/ui/Tag";
-import { linksOf, scopePages } from "./pages";
+import { scopePages, useLinks } from "./pages";
 import { t } from "./strings";
 
 export function ScopeFrame() {
@@ -38,8 +38,11 @@ function ScopeHeader({ scope }: { scope: ScopeDetail }) {
   const path = useLocation().pathname.split("/")[5] ?? "";
   const currentTab = scopePages.find((page) => page.path === path)?.under ?? path;
   const drafted = useQuery(draftQuery(scope.name)).data?.changes.length ?? 0;
+  const requests = useQuery(reviewsQuery({ scope: scope.name })).data?.reviews ?? [];
+  const only = requests.length === 1 ? requests[0] : undefined;
+  const tabs = useLinks(scopePages);
   return (
-    <div className="scope-header" data-tone={envTone(scope.env)}>
+    <div className="scope-header env-edge" data-tone={envTone(scope.env)}>
       <Group justify="space-between" gap="xs" mih={36}>
         <Group gap="xs">
           <Title className="wrap">
@@ -52,6 +55,13 @@ function ScopeHeader({ scope }: { scope: ScopeDetail }) {
           <Text size="sm" c="dimmed">
             {scope.revision ? t("stableRevision", { revision: scope.revision }) : t("noRelease")}
           </Text>
+          {scope.protected && <Tag>{t("protected")}</Tag>}
+          {scope.role === "viewer" && <Tag>{t("readOnly")}</Tag>}
+          {requests.length > 0 && (
+            <Link to={only ? reviewUrl(only.id) : withQuery("/reviews", { scope: scope.name })}>
+              <Tag tone="warn">{t("requests", { count: requests.length })}</Tag>
+            </Link>
+          )}
           {scope.candidate && (
             <Link to={scopeUrl(scope.name, "rollcall")}>
               <Tag tone="info">{t("rollingOut", { revision: scope.candidate })}</Tag>
@@ -70,7 +80,7 @@ function ScopeHeader({ scope }: { scope: ScopeDetail }) {
         )}
       </Group>
       <nav className="tabs" aria-label={t("scopePages")}>
-        {linksOf(scopePages).map(({ path, label, icon: Icon }) => (
+        {tabs.map(({ path, label, icon: Icon }) => (
           <Link key={path} to={scopeUrl(scope.name, path)} aria-current={path === currentTab ? "page" : undefined}>
             <Icon size={16} stroke={1.7} />
             {label}

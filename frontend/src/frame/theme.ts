@@ -30,6 +30,9 @@ export const theme = () =>
         },
       },
       Menu: { defaultProps: { withInitialFocusPlaceholder: false, transitionProps: { duration: 0 } } },
+
+      // Most fields are required, so it is the optional ones that say so.
+      InputWrapper: { defaultProps: { withAsterisk: false } },
       Paper: { defaultProps: { withBorder: true } },
       Table: { defaultProps: { verticalSpacing: "xs" } },
     },

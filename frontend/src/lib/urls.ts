@@ -19,6 +19,8 @@ export const scopeUrl = (scope: string, page = "", query: Query = {}) =>
 export const entryUrl = (scope: string, { kind, name }: Ref, query: Query = {}) =>
   scopeUrl(scope, "", { [kind]: name, ...query });
 
+export const reviewUrl = (id: number) => `/reviews/${id}`;
+
 export const keyUrl = (scope: string, ref: KeyRef) => entryUrl(scope, ref, { view: ref.key && "keys", key: ref.key });
 
 /** The entry that a URL names, as ?file=NAME or ?item=NAME. */
@@ -32,6 +34,9 @@ export function refIn(params: URLSearchParams): Ref | undefined {
 export const spellRef = ({ kind, name }: Ref) => `${kind}:${name}`;
 
 export const nameInRef = (spelled: string) => spelled.slice(spelled.indexOf(":") + 1);
+
+/** Goes with any change of a filter, since the page that was reached no longer applies. */
+export const fromTheTop = { page: undefined, before: undefined };
 
 /** The URL's query as state. An empty value removes its parameter. Typing replaces the history's last entry. */
 export function useUrlState() {

@@ -6,21 +6,22 @@ import { t } from "./strings";
 
 const shown = 20;
 
-function placeOf({ scope, name, line, column, key }: Finding) {
-  return [scope, [name, line, line && column].filter(Boolean).join(":"), key].filter(Boolean).join(" · ");
+function placeOf({ scope, name, line, column, key = "", message }: Finding) {
+  const position = [name, line, line && column].filter(Boolean).join(":");
+  return [scope, position, !message.includes(JSON.stringify(key)) && key].filter(Boolean).join(" · ");
 }
 
-/** Errors and warnings about content. One that names its scope and file links to its line. */
-export function Findings({ findings }: { findings: Finding[] }) {
+/** Errors and warnings about content. One in a file of a known scope links to its line. */
+export function Findings({ findings, within }: { findings: Finding[]; within?: string }) {
   const distinct = new Map(findings.map((finding) => [`${placeOf(finding)} ${finding.message}`, finding]));
   return (
     <Stack gap={4}>
       {[...distinct].slice(0, shown).map(([id, finding]) => (
         <div key={id}>
-          {finding.scope && finding.name ? (
+          {(finding.scope ?? within) && finding.name ? (
             <Anchor
               component={Link}
-              to={entryUrl(finding.scope, { kind: "file", name: finding.name }, { line: finding.line })}
+              to={entryUrl(finding.scope ?? within ?? "", { kind: "file", name: finding.name }, { line: finding.line })}
               className="mono"
               underline="always"
             >

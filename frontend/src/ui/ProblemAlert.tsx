@@ -6,8 +6,15 @@ import { Findings } from "./Findings";
 import { Notice } from "./Notice";
 import { t } from "./strings";
 
+interface Props {
+  error: Error | null;
+  retry?: () => void;
+  /** The scope whose files the findings link to. */
+  within?: string;
+}
+
 /** Says what went wrong and what to do next. It shows nothing without an error. */
-export function ProblemAlert({ error, retry }: { error: Error | null; retry?: () => void }) {
+export function ProblemAlert({ error, retry, within }: Props) {
   const routed = useInRouterContext();
   if (!error) return null;
   const problem = problemOf(error);
@@ -15,13 +22,17 @@ export function ProblemAlert({ error, retry }: { error: Error | null; retry?: ()
   const nearScopes = problem?.suggestions?.filter((name) => routed && /^[\w.-]+\/[\w.-]+\/[\w.-]+$/.test(name)) ?? [];
   return (
     <Notice tone="bad" title={t(`problem-${code}`)}>
-      {problem?.findings?.length ? <Findings findings={problem.findings} /> : <span>{error.message}</span>}
+      {problem?.findings?.length ? (
+        <Findings findings={problem.findings} within={within} />
+      ) : (
+        <span>{error.message}</span>
+      )}
       {nearScopes.map((name) => (
         <Anchor key={name} component={Link} to={scopeUrl(name)} size="sm" underline="always">
           {name}
         </Anchor>
       ))}
-      {retry && (
+      {retry && !["invalid", "forbidden", "not_found", "too_large"].includes(code) && (
         <Group>
           <Button variant="default" size="xs" onClick={() => retry()}>
             {t("retry")}

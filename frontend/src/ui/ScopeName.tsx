@@ -24,7 +24,7 @@ export function EnvTag({ scope, large }: { scope: string; large?: boolean }) {
 
 export function ScopeName({ scope, to = scopeUrl(scope) }: { scope: string; to?: string }) {
   return (
-    <Group component="span" display="inline-flex" gap={6} wrap="nowrap" miw={0}>
+    <Group component="span" display="inline-flex" style={{ gap: "0 6px" }} miw={0}>
       <Anchor component={Link} to={to} size="sm" fw={600} className="wrap">
         {scope}
       </Anchor>

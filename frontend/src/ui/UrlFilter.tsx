@@ -2,7 +2,7 @@ import { TextInput, type TextInputProps } from "@mantine/core";
 import { useDebouncedCallback } from "@mantine/hooks";
 import { IconSearch } from "@tabler/icons-react";
 import { useEffect, useRef, useState } from "react";
-import { useUrlState } from "@/lib/urls";
+import { fromTheTop, useUrlState } from "@/lib/urls";
 
 /** A search box whose text is a parameter of the URL. */
 export function UrlFilter({ param = "q", label, ...props }: { param?: string; label: string } & TextInputProps) {
@@ -12,7 +12,7 @@ export function UrlFilter({ param = "q", label, ...props }: { param?: string; la
   const sent = useRef(inUrl);
   const send = useDebouncedCallback((value: string) => {
     sent.current = value;
-    update({ [param]: value, page: undefined }, { replace: true });
+    update({ [param]: value, ...fromTheTop }, { replace: true });
   }, 150);
   // Follow Back and links, but not the echo of earlier typing.
   useEffect(() => {

@@ -4,8 +4,11 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { expect, test } from "@playwright/test";
 
-/** `production` is PostgreSQL with a shared ZooKeeper, and `ownZooKeeper` has one that the test may stop. */
-export type Installation = "embedded" | "production" | "ownZooKeeper";
+/**
+ * `production` is PostgreSQL with a shared ZooKeeper, and `ownZooKeeper` has one that the test may stop.
+ * `company` has single sign-on, and a proxy that serves it under a path prefix.
+ */
+export type Installation = "embedded" | "production" | "ownZooKeeper" | "company";
 
 interface Order {
   do: string;
@@ -109,6 +112,9 @@ export class Site {
 
   /** The path of an installed program. */
   program = (name: string) => this.order<string>({ do: "program", text: name });
+
+  /** Says who the single sign-on provider takes the next browser for. */
+  signOnNext = (name: string, ...groups: string[]) => this.order({ do: "signOnNext", text: name, args: groups });
 
   readZnode = (belowPrefix: string) => this.order<string>({ do: "readZnode", text: belowPrefix });
   stopZooKeeper = () => this.order({ do: "stopZooKeeper" });

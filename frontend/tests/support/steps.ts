@@ -80,5 +80,16 @@ export async function publish(page: Page, message: string) {
   await expect(page).toHaveURL(/\/rollcall\?revision=/);
 }
 
+/** Sends what the page previews for review, and waits for the change request. */
+export async function askForReview(page: Page, message: string) {
+  await field(page, "Message").fill(message);
+  await button(page, "Ask for a review").click();
+  await expect(page).toHaveURL(/\/reviews\/\d+$/);
+}
+
+/** The text beside a Copy button. */
+export const snippet = (page: Page, name: string) =>
+  page.getByRole("figure", { name, exact: true }).locator("pre").innerText();
+
 export const expectAllApplied = (page: Page, count: number) =>
   expect(heading(page, new RegExp(`^${count} of ${count} applied in [\\d.]+ s$`))).toBeVisible();

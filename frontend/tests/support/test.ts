@@ -1,4 +1,4 @@
-import { type BrowserContext, test as base, expect } from "@playwright/test";
+import { type BrowserContext, type BrowserContextOptions, test as base, expect, type Page } from "@playwright/test";
 import { type Installation, Site } from "./site";
 
 interface Fixtures {
@@ -8,7 +8,12 @@ interface Fixtures {
   /** Whether the browser starts with the admin's session. */
   loggedIn: boolean;
   site: Site;
+  /** Adds a user with a role on a pattern, and returns a page of their own browser, logged in. */
+  colleague: (name: string, role: string, scope: string, options?: BrowserContextOptions) => Promise<Page>;
 }
+
+const logIn = async (context: BrowserContext, site: Site, username: string, password: string) =>
+  expect(await context.request.post(`${site.url}/api/v1/session`, { data: { username, password } })).toBeOK();
 
 /** Collects what no page may do: throw, break the content security policy, or ask another host. */
 function watchForFaults(context: BrowserContext) {
@@ -36,11 +41,21 @@ export const test = base.extend<Fixtures>({
   baseURL: ({ site }, use) => use(site.url),
   context: async ({ context, site, loggedIn }, use) => {
     const faults = watchForFaults(context);
-    if (loggedIn) {
-      const data = { username: "admin", password: site.password };
-      await expect(await context.request.post("/api/v1/session", { data })).toBeOK();
-    }
+    if (loggedIn) await logIn(context, site, "admin", site.password);
     await use(context);
     expect(faults).toEqual([]);
+  },
+  colleague: async ({ browser, site }, use) => {
+    const opened: { context: BrowserContext; faults: string[] }[] = [];
+    await use(async (name, role, scope, options) => {
+      const { password } = await site.api<{ password: string }>("POST", "users", { name });
+      await site.api("PUT", "grants", { subject: `user:${name}`, role, scope });
+      const context = await browser.newContext(options);
+      opened.push({ context, faults: watchForFaults(context) });
+      await logIn(context, site, name, password);
+      return context.newPage();
+    });
+    for (const { context } of opened) await context.close();
+    expect(opened.flatMap(({ faults }) => faults)).toEqual([]);
   },
 });

@@ -2,6 +2,7 @@ import { Button, Checkbox, Group, Paper, Stack, Text } from "@mantine/core";
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { api, call, pathOf } from "@/api/client";
+import { atLeast, isEditable } from "@/api/rights";
 import type { Comparison, Row } from "@/api/schema";
 import { PublishFlow } from "@/features/publish/PublishFlow";
 import { useUrlState } from "@/lib/urls";
@@ -68,7 +69,7 @@ export function Promotion({ source }: { source: string }) {
         </>
       );
     }
-    const promotable = query.own && !scope.archived && loaded.rows.length > 0;
+    const promotable = query.own && isEditable(scope) && loaded.rows.length > 0;
     // A secret, or the deletion of a key, is taken only where it is picked by itself.
     const ordinary = matchingRows(loaded.rows, params.get("q") ?? "").filter(
       ({ cells: [from] }) => from?.present && !from.secret,
@@ -89,7 +90,7 @@ export function Promotion({ source }: { source: string }) {
           <ComparisonTable
             comparison={loaded}
             before={promotable ? checkbox : undefined}
-            after={promotable ? markButton : undefined}
+            after={promotable && atLeast(scope.role, "publisher") ? markButton : undefined}
           />
           <ProblemAlert error={mark.error} />
           {promotable && (

@@ -1,6 +1,7 @@
 import { Button, Group, Text } from "@mantine/core";
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { api, call, pathOf } from "@/api/client";
+import { atLeast } from "@/api/rights";
 import type { KeyRef } from "@/api/schema";
 import { useScope } from "@/lib/useScope";
 import { usePaged } from "@/ui/Pager";
@@ -36,9 +37,11 @@ export function SpecificKeys() {
           <Text size="xs" c="dimmed" flex={1}>
             {key.key ? key.name : t(`kind-${key.kind}`)}
           </Text>
-          <Button variant="default" size="xs" onClick={() => mark.mutate({ key, specific: false })}>
-            {t("unmark")}
-          </Button>
+          {atLeast(scope.role, "publisher") && (
+            <Button variant="default" size="xs" onClick={() => mark.mutate({ key, specific: false })}>
+              {t("unmark")}
+            </Button>
+          )}
         </Group>
       ))}
       {pager}

@@ -41,7 +41,6 @@ export function AddEntryDialog({ kind, entries, onAdded, onClose }: Props) {
         label={t(kind === "file" ? "fileName" : "key")}
         placeholder={kind === "file" ? "conf/app.yaml" : "db.password"}
         required
-        withAsterisk={false}
         data-autofocus
         error={taken && t("nameTaken")}
         value={typedName}

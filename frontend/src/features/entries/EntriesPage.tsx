@@ -4,6 +4,7 @@ import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { Link, Navigate, useNavigate, useSearchParams } from "react-router";
 import { entriesQuery } from "@/api/queries";
+import { isEditable } from "@/api/rights";
 import { entryUrl, type Ref, refIn, scopeUrl, spellRef } from "@/lib/urls";
 import { useScope } from "@/lib/useScope";
 import { Empty } from "@/ui/Empty";
@@ -17,6 +18,7 @@ import { UploadDialog } from "./UploadDialog";
 
 export default function EntriesPage() {
   const scope = useScope();
+  const editable = isEditable(scope);
   const navigate = useNavigate();
   const chosen = refIn(useSearchParams()[0]);
   const list = useQuery(entriesQuery(scope.name, { draft: true }));
@@ -49,21 +51,21 @@ export default function EntriesPage() {
             className="entries"
             data-dropping={dropping}
             onDragOver={(event) => {
-              if (scope.archived || !event.dataTransfer.types.includes("Files")) return;
+              if (!editable || !event.dataTransfer.types.includes("Files")) return;
               event.preventDefault();
               setDropping(true);
             }}
             onDragLeave={() => setDropping(false)}
             // Captured, or the editor would paste the file's text.
             onDropCapture={(event) => {
-              if (scope.archived || !event.dataTransfer.types.includes("Files")) return;
+              if (!editable || !event.dataTransfer.types.includes("Files")) return;
               event.preventDefault();
               event.stopPropagation();
               setDropping(false);
               droppedFiles(event.dataTransfer).then(setPicked);
             }}
           >
-            {entries.length > 0 && <EntryList entries={entries} chosen={listed} add={scope.archived ? [] : add} />}
+            {entries.length > 0 && <EntryList entries={entries} chosen={listed} add={editable ? add : []} />}
             {!chosen && entries[0] && <Navigate replace to={entryUrl(scope.name, entries[0])} />}
             {listed && <EntryPanel key={`${opening} ${spellRef(listed)}`} listed={listed} reopen={reopen} />}
             {chosen && !listed && entries.length > 0 && !list.isFetching && (
@@ -73,15 +75,18 @@ export default function EntriesPage() {
             )}
             {entries.length === 0 && (
               <Paper style={{ gridColumn: "1 / -1" }} py="xl">
-                <Empty title={t("none")} hint={t("noneHint")}>
-                  {add.map(({ label, run }) => (
-                    <Button key={label} variant="default" onClick={run} disabled={scope.archived}>
-                      {label}
+                <Empty title={t("none")} hint={editable ? t("noneHint") : undefined}>
+                  {editable &&
+                    add.map(({ label, run }) => (
+                      <Button key={label} variant="default" onClick={run}>
+                        {label}
+                      </Button>
+                    ))}
+                  {editable && (
+                    <Button component={Link} to={scopeUrl(scope.name, "settings")} variant="default">
+                      {t("extendOrImport")}
                     </Button>
-                  ))}
-                  <Button component={Link} to={scopeUrl(scope.name, "settings")} variant="default">
-                    {t("extendOrImport")}
-                  </Button>
+                  )}
                 </Empty>
               </Paper>
             )}

@@ -4,6 +4,7 @@ import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useMemo } from "react";
 import { api, call, isNews, pathOf, problemOf } from "@/api/client";
 import { getEntry } from "@/api/queries";
+import { isEditable } from "@/api/rights";
 import type { EntryDetail, Key, KeyEdit } from "@/api/schema";
 import { CodeEditor } from "@/editor";
 import { describeLineEnds } from "@/lib/lines";
@@ -32,6 +33,7 @@ function withInherited(own: Key[], delivered: Key[] = []) {
 /** Edits the scope's own text of an entry, as text or by key. */
 export function EntryEditor({ entry, reopen }: { entry: EntryDetail; reopen: () => void }) {
   const scope = useScope();
+  const editable = isEditable(scope);
   const { kind, name } = entry;
   const [params, update] = useUrlState();
   const draft = useAutosave(scope.name, entry);
@@ -39,7 +41,7 @@ export function EntryEditor({ entry, reopen }: { entry: EntryDetail; reopen: () 
   const checked = useQuery({
     queryKey: ["check", scope.name, name, settled],
     queryFn: () => checkFile(scope.name, entry, settled),
-    enabled: kind === "file" && !scope.archived,
+    enabled: kind === "file" && editable,
     placeholderData: keepPreviousData,
     structuralSharing: false,
     staleTime: "static",
@@ -91,7 +93,7 @@ export function EntryEditor({ entry, reopen }: { entry: EntryDetail; reopen: () 
           label={name}
           text={draft.text}
           format={entry.format}
-          onChange={scope.archived ? undefined : draft.change}
+          onChange={editable ? draft.change : undefined}
           findings={findings}
           line={Number(params.get("line"))}
           short={kind === "item"}
@@ -99,10 +101,10 @@ export function EntryEditor({ entry, reopen }: { entry: EntryDetail; reopen: () 
       )}
       {findings && findings.length > 0 && (
         <Notice tone={broken ? "bad" : "warn"}>
-          <Findings findings={findings.map((finding) => ({ ...finding, scope: scope.name }))} />
+          <Findings findings={findings} within={scope.name} />
         </Notice>
       )}
-      {view === "keys" && <KeyTable file={name} keys={keys} onEdit={scope.archived ? undefined : editKey} />}
+      {view === "keys" && <KeyTable file={name} keys={keys} onEdit={editable ? editKey : undefined} />}
       {view === "delivered" && <Loaded query={delivered}>{(result) => <Delivered entry={result} />}</Loaded>}
     </>
   );

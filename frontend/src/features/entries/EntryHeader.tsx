@@ -5,6 +5,7 @@ import { useState } from "react";
 import { Link } from "react-router";
 import { discardDraft, saveDraft, unsaved } from "@/api/drafts";
 import { getEntry } from "@/api/queries";
+import { isEditable } from "@/api/rights";
 import type { Entry } from "@/api/schema";
 import { download } from "@/lib/bytes";
 import { scopeUrl } from "@/lib/urls";
@@ -63,10 +64,10 @@ export function EntryHeader({ entry, reopen }: { entry: Entry; reopen: () => voi
               <Menu.Item disabled={!present || entry.secret} onClick={() => save.mutate()}>
                 {t("download")}
               </Menu.Item>
-              <Menu.Item disabled={!present || scope.archived} onClick={() => setDialog("settings")}>
+              <Menu.Item disabled={!present || !isEditable(scope)} onClick={() => setDialog("settings")}>
                 {t(kind === "file" ? "fileSettings" : "itemSettings")}
               </Menu.Item>
-              <Menu.Item disabled={!present || scope.archived} onClick={() => setDialog("delete")}>
+              <Menu.Item disabled={!present || !isEditable(scope)} onClick={() => setDialog("delete")}>
                 {t("deleteAsk")}
               </Menu.Item>
             </Menu.Dropdown>

@@ -2,6 +2,7 @@ import { Button, Group, SegmentedControl } from "@mantine/core";
 import { useMutation } from "@tanstack/react-query";
 import { Link } from "react-router";
 import { saveDraft } from "@/api/drafts";
+import { isEditable } from "@/api/rights";
 import type { Change, EntryDetail } from "@/api/schema";
 import { entryUrl, useUrlState } from "@/lib/urls";
 import { useScope } from "@/lib/useScope";
@@ -42,7 +43,7 @@ export function InheritedEntry({ entry, reopen }: { entry: EntryDetail; reopen: 
             {t("editIn", { scope: source })}
           </Button>
         )}
-        <Button variant="default" size="xs" disabled={scope.archived} onClick={() => override.mutate()}>
+        <Button variant="default" size="xs" disabled={!isEditable(scope)} onClick={() => override.mutate()}>
           {t("override")}
         </Button>
       </Group>
@@ -51,7 +52,7 @@ export function InheritedEntry({ entry, reopen }: { entry: EntryDetail; reopen: 
         <KeyTable
           file={name}
           keys={entry.keys ?? []}
-          onEdit={scope.archived ? undefined : (edit) => save({ edits: [edit] })}
+          onEdit={isEditable(scope) ? (edit) => save({ edits: [edit] }) : undefined}
         />
       ) : (
         <Delivered entry={entry} />

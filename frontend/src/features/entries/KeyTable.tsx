@@ -118,7 +118,6 @@ function KeyDialog({ start, onEdit, onClose }: DialogProps) {
           label={t("key")}
           description={t("keyHint")}
           required
-          withAsterisk={false}
           data-autofocus
           value={edit.key}
           onChange={(event) => setEdit({ ...edit, key: event.target.value })}

@@ -4,6 +4,7 @@ import { useState } from "react";
 import { Link } from "react-router";
 import { api, call, pathOf } from "@/api/client";
 import { saveDraft } from "@/api/drafts";
+import { isEditable } from "@/api/rights";
 import type { EntryDetail } from "@/api/schema";
 import { entryUrl } from "@/lib/urls";
 import { useScope } from "@/lib/useScope";
@@ -28,11 +29,16 @@ export function MaskedEntry({ entry, onReveal, reopen }: Props) {
     mutationFn: () => call(api.POST("/api/v1/scopes/{app}/{version}/{env}/reveal", { params })),
     onSuccess: onReveal,
   });
+  const hints = [
+    t("masked"),
+    isEditable(scope) && t(kind === "item" ? "maskedItem" : "maskedFile"),
+    t(scope.mayReveal ? "revealIsRecorded" : "mayNotReveal"),
+  ];
   return (
     <>
-      <Empty title="••••••••" hint={t(kind === "item" ? "maskedItem" : "maskedFile")}>
-        {kind === "item" && (
-          <Button variant={own ? "filled" : "default"} disabled={scope.archived} onClick={() => setReplacement("")}>
+      <Empty title="••••••••" hint={hints.filter(Boolean).join(" ")}>
+        {kind === "item" && isEditable(scope) && (
+          <Button variant={own ? "filled" : "default"} onClick={() => setReplacement("")}>
             {t(own ? "replaceValue" : "override")}
           </Button>
         )}
@@ -41,9 +47,11 @@ export function MaskedEntry({ entry, onReveal, reopen }: Props) {
             {t("editIn", { scope: source })}
           </Button>
         )}
-        <Button variant="default" loading={reveal.isPending} onClick={() => reveal.mutate()}>
-          {t("reveal")}
-        </Button>
+        {scope.mayReveal && (
+          <Button variant="default" loading={reveal.isPending} onClick={() => reveal.mutate()}>
+            {t("reveal")}
+          </Button>
+        )}
       </Empty>
       <ProblemAlert error={reveal.error} />
       {replacement !== undefined && (
@@ -58,7 +66,6 @@ export function MaskedEntry({ entry, onReveal, reopen }: Props) {
             autoComplete="off"
             data-autofocus
             required
-            withAsterisk={false}
             value={replacement}
             onChange={(event) => setReplacement(event.target.value)}
           />

@@ -3,6 +3,7 @@ import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { Link } from "react-router";
 import { diffQuery, listReleases } from "@/api/queries";
+import { isEditable } from "@/api/rights";
 import type { Diff } from "@/api/schema";
 import { scopeUrl, useUrlState } from "@/lib/urls";
 import { useScope } from "@/lib/useScope";
@@ -78,7 +79,7 @@ function NewerRelease({ revision }: { revision: number }) {
   return (
     release?.revision === revision && (
       <ReleaseRow release={release} stable={revision === scope.revision}>
-        {revision > 1 && release.rollout?.state !== "aborted" && !release.cause && (
+        {revision > 1 && release.rollout?.state !== "aborted" && !release.cause && isEditable(scope) && (
           <Button
             component={Link}
             to={scopeUrl(scope.name, "rollback", { undo: revision })}

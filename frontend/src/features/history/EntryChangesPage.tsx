@@ -1,8 +1,9 @@
 import { Button, Stack } from "@mantine/core";
-import { useInfiniteQuery } from "@tanstack/react-query";
+import { useInfiniteQuery, useQuery } from "@tanstack/react-query";
 import { Navigate, useSearchParams } from "react-router";
-import { getDiff, listReleases } from "@/api/queries";
-import type { EntryDiff, Release } from "@/api/schema";
+import { api, call, pathOf } from "@/api/client";
+import { diffQuery } from "@/api/queries";
+import type { Release } from "@/api/schema";
 import { type Ref, refIn, scopeUrl, spellRef } from "@/lib/urls";
 import { useScope } from "@/lib/useScope";
 import { DiffList, KeyDiffTable } from "@/ui/DiffList";
@@ -12,66 +13,50 @@ import { Section } from "@/ui/Section";
 import { ReleaseRow } from "./ReleaseRow";
 import { t } from "./strings";
 
-const enough = 5;
-const releasesPerStep = 200;
-
-/** Reads back through the history until it has a few changes of the entry, or of one of its keys. */
-async function findChanges(scope: string, entry: Ref, key: string | null, before: number | undefined) {
-  const { releases, more } = await listReleases(scope, { before, limit: releasesPerStep });
-  const found: { release: Release; diff: EntryDiff }[] = [];
-  for (const release of releases) {
-    if (found.length === enough) return { found, next: release.revision + 1 };
-    const allListed = release.changed.length === release.changedCount;
-    if (allListed && !release.changed.includes(spellRef(entry))) continue;
-    const { entries } = await getDiff(scope, { to: release.revision });
-    const diff = entries.find((one) => spellRef(one) === spellRef(entry));
-    const keys = diff?.keys?.filter((change) => !key || change.key === key);
-    // A secret file's diff has no keys, so any of its changes may be the key's.
-    if (diff && (!key || diff.secret || keys?.length)) found.push({ release, diff: { ...diff, keys } });
-  }
-  return { found, next: more ? releases.at(-1)?.revision : undefined };
-}
-
 /** Who changed ?file=NAME, ?item=NAME or ?file=NAME&key=KEY, and why. */
 export default function EntryChangesPage() {
   const scope = useScope();
   const [params] = useSearchParams();
   const entry = refIn(params);
   return entry ? (
-    <Changes entry={entry} keyName={params.get("key")} />
+    <Changes entry={entry} keyName={params.get("key") ?? ""} />
   ) : (
     <Navigate replace to={scopeUrl(scope.name, "history")} />
   );
 }
 
-function Changes({ entry, keyName }: { entry: Ref; keyName: string | null }) {
-  const scope = useScope();
-  const changes = useInfiniteQuery({
-    queryKey: ["entryChanges", scope.name, entry, keyName],
-    queryFn: ({ pageParam }) => findChanges(scope.name, entry, keyName, pageParam),
+function Changes({ entry, keyName }: { entry: Ref; keyName: string }) {
+  const path = pathOf(useScope().name);
+  const query = { ...entry, key: keyName, limit: keyName ? 20 : 5 };
+  const history = useInfiniteQuery({
+    queryKey: ["keyHistory", path, query],
+    queryFn: ({ pageParam: before }) =>
+      call(
+        api.GET("/api/v1/scopes/{app}/{version}/{env}/key-history", { params: { path, query: { ...query, before } } }),
+      ),
     initialPageParam: undefined as number | undefined,
-    getNextPageParam: (page) => page.next,
+    getNextPageParam: (page) => page.before,
   });
   return (
-    <Loaded query={changes}>
+    <Loaded query={history}>
       {({ pages }) => {
-        const found = pages.flatMap((page) => page.found);
+        const changes = pages.flatMap((page) => page.changes);
         return (
-          <Section title={t(keyName ? "whoChangedKey" : "whoChanged", { name: entry.name, key: keyName ?? "" })} rows>
-            {found.map(({ release, diff }) => (
+          <Section title={t(keyName ? "whoChangedKey" : "whoChanged", { name: entry.name, key: keyName })} rows>
+            {changes.map(({ release, ...values }) => (
               <Stack key={release.revision} gap="xs">
                 <ReleaseRow release={release} />
-                {keyName && diff.keys ? (
-                  <KeyDiffTable name={diff.name} keys={diff.keys} />
+                {(values.old ?? values.new) === undefined ? (
+                  <WholeEntry release={release} entry={entry} />
                 ) : (
-                  <DiffList entries={[diff]} />
+                  <KeyDiffTable name={entry.name} keys={[{ key: keyName || entry.name, ...values }]} />
                 )}
               </Stack>
             ))}
-            {found.length === 0 && <Empty title={t(changes.hasNextPage ? "noChangeYet" : "neverChanged")} />}
-            {changes.hasNextPage && (
+            {changes.length === 0 && <Empty title={t(history.hasNextPage ? "noChangeYet" : "neverChanged")} />}
+            {history.hasNextPage && (
               <div>
-                <Button variant="default" loading={changes.isFetchingNextPage} onClick={() => changes.fetchNextPage()}>
+                <Button variant="default" loading={history.isFetchingNextPage} onClick={() => history.fetchNextPage()}>
                   {t("lookFurther")}
                 </Button>
               </div>
@@ -79,6 +64,15 @@ function Changes({ entry, keyName }: { entry: Ref; keyName: string | null }) {
           </Section>
         );
       }}
+    </Loaded>
+  );
+}
+
+function WholeEntry({ release, entry }: { release: Release; entry: Ref }) {
+  const diff = useQuery(diffQuery(release.scope, { to: release.revision }));
+  return (
+    <Loaded query={diff}>
+      {({ entries }) => <DiffList entries={entries.filter((one) => spellRef(one) === spellRef(entry))} />}
     </Loaded>
   );
 }

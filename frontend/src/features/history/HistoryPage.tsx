@@ -1,14 +1,16 @@
-import { Button, Group, Paper, Timeline } from "@mantine/core";
+import { Button, Paper, Timeline } from "@mantine/core";
 import { useQuery } from "@tanstack/react-query";
 import { Link } from "react-router";
 import { listReleases, poll } from "@/api/queries";
+import { isEditable } from "@/api/rights";
 import type { Release } from "@/api/schema";
 import { isUnderWay } from "@/features/rollouts/RolloutTag";
 import { ScopeSchedules } from "@/features/rollouts/ScopeSchedules";
-import { scopeUrl, useUrlState } from "@/lib/urls";
+import { scopeUrl } from "@/lib/urls";
 import { useScope } from "@/lib/useScope";
 import { Empty } from "@/ui/Empty";
 import { Loaded } from "@/ui/Loaded";
+import { OlderPager, useBefore } from "@/ui/OlderPager";
 import type { Tone } from "@/ui/Tag";
 import { ReleaseRow } from "./ReleaseRow";
 import { t } from "./strings";
@@ -21,8 +23,7 @@ function toneOf({ revision, rollout }: Release, stable: number): Tone {
 
 export default function HistoryPage() {
   const scope = useScope();
-  const [params, update] = useUrlState();
-  const before = Number(params.get("before")) || undefined;
+  const before = useBefore();
   const history = useQuery({
     queryKey: ["history", scope.name, before],
     queryFn: () => listReleases(scope.name, { before }),
@@ -48,29 +49,16 @@ export default function HistoryPage() {
                   styles={{ itemBullet: { background: "var(--solid)", border: "none" } }}
                 >
                   <ReleaseRow release={release} stable={release.revision === stable}>
+                    {toneOf(release, stable) === "plain" &&
+                      isEditable(scope) &&
+                      link(t("rollBackTo", { revision: release.revision }), "rollback", { revision: release.revision })}
                     {link(t("diff"), "diff", { to: release.revision })}
                     {link(t("rollCall"), "rollcall", { revision: release.revision })}
-                    {toneOf(release, stable) === "plain" &&
-                      !scope.archived &&
-                      link(t("rollBackTo", { revision: release.revision }), "rollback", { revision: release.revision })}
                   </ReleaseRow>
                 </Timeline.Item>
               ))}
             </Timeline>
-            {(more || before) && (
-              <Group justify="center" mt="md">
-                <Button variant="default" disabled={!before} onClick={() => update({ before: undefined })}>
-                  {t("newest")}
-                </Button>
-                <Button
-                  variant="default"
-                  disabled={!more}
-                  onClick={() => update({ before: releases.at(-1)?.revision })}
-                >
-                  {t("older")}
-                </Button>
-              </Group>
-            )}
+            <OlderPager more={more} last={releases.at(-1)?.revision} />
           </Paper>
         )}
       </Loaded>

@@ -1,12 +1,11 @@
 import { Paper, SegmentedControl } from "@mantine/core";
 import { useQuery } from "@tanstack/react-query";
 import { api, call } from "@/api/client";
-import { listReleases } from "@/api/queries";
-import type { Release } from "@/api/schema";
 import { includesText } from "@/lib/format";
 import { useUrlState } from "@/lib/urls";
 import { Empty } from "@/ui/Empty";
 import { Loaded } from "@/ui/Loaded";
+import { Notice } from "@/ui/Notice";
 import { PageHeader } from "@/ui/PageHeader";
 import { useUrlPaged } from "@/ui/Pager";
 import { UrlFilter } from "@/ui/UrlFilter";
@@ -15,18 +14,11 @@ import { t } from "./strings";
 
 const windows = ["1", "24", "168"] as const;
 
-async function releasesOf(scope: string, since: number, before?: number): Promise<Release[]> {
-  const { releases, more } = await listReleases(scope, { before });
-  const recent = releases.filter((release) => Date.parse(release.createdAt) >= since);
-  if (!more || recent.length < releases.length) return recent;
-  return [...recent, ...(await releasesOf(scope, since, recent.at(-1)?.revision))];
-}
+const limit = 1000;
 
-async function releasesSince(since: number) {
-  const { scopes } = await call(api.GET("/api/v1/scopes"));
-  const touched = scopes.filter((scope) => Date.parse(scope.updatedAt) >= since);
-  const releases = await Promise.all(touched.map((scope) => releasesOf(scope.name, since)));
-  return releases.flat().sort((a, b) => Date.parse(b.createdAt) - Date.parse(a.createdAt));
+function releasesOfLast(hours: number) {
+  const since = new Date(Date.now() - hours * 3_600_000).toISOString();
+  return call(api.GET("/api/v1/releases", { params: { query: { since, limit } } }));
 }
 
 export default function RecentPage() {
@@ -34,9 +26,9 @@ export default function RecentPage() {
   const hours = windows.find((known) => known === params.get("hours")) ?? "1";
   const recent = useQuery({
     queryKey: ["recent", hours],
-    queryFn: () => releasesSince(Date.now() - Number(hours) * 3_600_000),
+    queryFn: () => releasesOfLast(Number(hours)),
   });
-  const matching = recent.data?.filter(({ scope, author, message, changed }) =>
+  const matching = recent.data?.releases.filter(({ scope, author, message, changed }) =>
     includesText([scope, author, message, ...changed].join("\n"), params.get("q") ?? ""),
   );
   const [shown, pager] = useUrlPaged(matching ?? []);
@@ -51,6 +43,7 @@ export default function RecentPage() {
         />
       </PageHeader>
       <UrlFilter label={t("filterRecent")} />
+      {recent.data?.more && <Notice tone="info">{t("newestOnly", { limit })}</Notice>}
       <Loaded query={recent}>
         {() => (
           <Paper className="rows">

@@ -1,9 +1,10 @@
 import { Anchor, Button, Group, Stack, Text } from "@mantine/core";
 import type { ReactNode } from "react";
 import { Link } from "react-router";
+import { useMay } from "@/api/rights";
 import type { Release } from "@/api/schema";
 import { RolloutTag } from "@/features/rollouts/RolloutTag";
-import { nameInRef, scopeUrl } from "@/lib/urls";
+import { nameInRef, reviewUrl, scopeUrl } from "@/lib/urls";
 import { ScopeName } from "@/ui/ScopeName";
 import { Tag } from "@/ui/Tag";
 import { Time } from "@/ui/Time";
@@ -21,7 +22,7 @@ interface Props {
 }
 
 export function ReleaseRow({ release, withScope, stable, children }: Props) {
-  const { scope, revision, message, changed, changedCount, rollout, rollbackOf, cause } = release;
+  const { scope, revision, message, changed, changedCount, rollout, rollbackOf, cause, review, emergency } = release;
   const names = changed.slice(0, namesShown).map(nameInRef).join(", ");
   const entries = changedCount > namesShown ? t("andMore", { names, count: changedCount - namesShown }) : names;
   return (
@@ -35,13 +36,23 @@ export function ReleaseRow({ release, withScope, stable, children }: Props) {
           <span className="wrap">{message}</span>
           {stable && <Tag tone="good">{t("stable")}</Tag>}
           {rollbackOf && <Tag tone="warn">{t("rollbackOf", { revision: rollbackOf })}</Tag>}
+          {emergency && <Tag tone="bad">{t("emergency")}</Tag>}
           {rollout && <RolloutTag rollout={rollout} />}
         </Group>
         <Text size="xs" c="dimmed">
           {release.author} · <Time at={release.createdAt} />
           {entries && ` · ${entries}`}
           {cause && ` · ${t("causedBy", { cause })}`}
+          {review && (
+            <>
+              {" · "}
+              <Anchor component={Link} to={reviewUrl(review)} inherit underline="always">
+                {t("request", { id: review })}
+              </Anchor>
+            </>
+          )}
         </Text>
+        {emergency && <Text size="xs">{t("withoutReview", { reason: emergency })}</Text>}
         {rollout?.state === "aborted" && (
           <Text size="xs" data-tone="bad" className="ink" lineClamp={3}>
             {rollout.reason}
@@ -56,14 +67,12 @@ export function ReleaseRow({ release, withScope, stable, children }: Props) {
 /** A release in a list of all scopes, with the way to undo it. */
 export function RecentRelease({ release }: { release: Release }) {
   const { scope, revision, rollout, cause } = release;
+  const may = useMay();
   // What a parent caused is undone in the parent, since a child's rollback keeps its parents' revisions.
   const [, causeScope = scope, causeRevision = revision] = cause?.match(/^(\S+) r(\d+)$/) ?? [];
   return (
     <ReleaseRow release={release} withScope>
-      <Button component={Link} to={scopeUrl(scope, "rollcall", { revision })} variant="default" size="xs">
-        {t("rollCall")}
-      </Button>
-      {Number(causeRevision) > 1 && rollout?.state !== "aborted" && (
+      {Number(causeRevision) > 1 && rollout?.state !== "aborted" && may("editor", causeScope) && (
         <Button
           component={Link}
           to={scopeUrl(causeScope, "rollback", { undo: causeRevision })}
@@ -73,6 +82,9 @@ export function RecentRelease({ release }: { release: Release }) {
           {t(cause ? "rollBackParent" : "rollBackAsk")}
         </Button>
       )}
+      <Button component={Link} to={scopeUrl(scope, "rollcall", { revision })} variant="default" size="xs">
+        {t("rollCall")}
+      </Button>
     </ReleaseRow>
   );
 }

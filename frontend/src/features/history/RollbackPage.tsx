@@ -40,11 +40,11 @@ export default function RollbackPage() {
         subject={body}
         unstaged
         verb={t("rollBackEnv", { env: scope.env, revision })}
-        send={({ dryRun, message }) =>
+        send={({ dryRun, message, review, amend, emergency }) =>
           call(
             api.POST("/api/v1/scopes/{app}/{version}/{env}/rollback", {
               params: { path },
-              body: { ...body, dryRun, message },
+              body: { ...body, dryRun, message, review, amend, emergency },
             }),
           )
         }

@@ -1,10 +1,13 @@
 import { Button, Group, Paper, SimpleGrid, Text } from "@mantine/core";
 import { useQuery } from "@tanstack/react-query";
+import type { ReactNode } from "react";
 import { Link } from "react-router";
 import { api, call } from "@/api/client";
 import { poll } from "@/api/queries";
+import { useMay } from "@/api/rights";
 import type { Counts, Overview, Release, Rollout, ScopeFlags } from "@/api/schema";
 import { RecentRelease } from "@/features/history/ReleaseRow";
+import { RequestRow } from "@/features/reviews/RequestRow";
 import { RolloutTag } from "@/features/rollouts/RolloutTag";
 import { ScheduleRow } from "@/features/rollouts/ScheduleRow";
 import { formatNumber } from "@/lib/format";
@@ -19,6 +22,7 @@ import { Section } from "@/ui/Section";
 import { Tag } from "@/ui/Tag";
 import { Time } from "@/ui/Time";
 import { t } from "./strings";
+import { useInstallationTroubles } from "./useInstallationTroubles";
 
 const troubles = [
   { state: "rejected", tone: "bad" },
@@ -38,12 +42,23 @@ export default function HomePage() {
   return (
     <>
       <PageHeader title={t("title")} />
-      <Loaded query={overview}>{(data) => (data.recent.length ? <Status overview={data} /> : <Welcome />)}</Loaded>
+      <Loaded query={overview}>
+        {(data) => (data.recent.length + data.reviews.length ? <Status overview={data} /> : <Welcome />)}
+      </Loaded>
     </>
   );
 }
 
 function Welcome() {
+  const may = useMay();
+  if (!may("editor")) {
+    const who = may("viewer") ? "viewer" : "stranger";
+    return (
+      <Paper py="xl">
+        <Empty title={t(who)} hint={t(`${who}Hint`)} />
+      </Paper>
+    );
+  }
   return (
     <Paper py="xl">
       <Empty title={t("welcome")} hint={t("welcomeHint")}>
@@ -67,8 +82,14 @@ const turnedBack = (recent: Release[]) =>
       !recent.some((other) => other.scope === scope && other.revision > revision),
   );
 
-function Status({ overview: { counts, flagged, rollouts, schedules, recent } }: { overview: Overview }) {
+function Status({ overview: { counts, flagged, rollouts, schedules, reviews, recent } }: { overview: Overview }) {
+  const requests = (waiting: boolean) =>
+    reviews
+      .filter((review) => review.waitsForCaller === waiting)
+      .map((review) => <RequestRow key={`#${review.id}`} review={review} />);
+  const waiting = requests(true);
   const attention = [
+    ...useInstallationTroubles(),
     ...rollouts.filter(({ state }) => state !== "running").map(rolloutRow),
     ...flagged.map(flaggedRow),
     ...turnedBack(recent).map(releaseRow),
@@ -77,9 +98,9 @@ function Status({ overview: { counts, flagged, rollouts, schedules, recent } }: 
   const underWay = [
     ...rollouts.filter(({ state }) => state === "running").map(rolloutRow),
     ...schedules.filter(({ state }) => state === "waiting").map((one) => <ScheduleRow key={one.id} schedule={one} />),
+    ...requests(false),
   ];
-  const [attentionShown, attentionPager] = usePaged(attention, 10);
-  const [underWayShown, underWayPager] = usePaged(underWay, 10);
+
   const allChanges = (
     <Button component={Link} to="/changes" variant="default" size="xs">
       {t("allChanges")}
@@ -88,24 +109,26 @@ function Status({ overview: { counts, flagged, rollouts, schedules, recent } }: 
   return (
     <>
       <Figures counts={counts} />
-      {attention.length === 0 ? (
-        <Notice tone="good" title={t("allWell")} />
-      ) : (
-        <Section title={t("attention")} rows>
-          {attentionShown}
-          {attentionPager}
-        </Section>
-      )}
-      {underWay.length > 0 && (
-        <Section title={t("underWay")} rows>
-          {underWayShown}
-          {underWayPager}
-        </Section>
-      )}
+      {attention.length + waiting.length === 0 && <Notice tone="good" title={t("allWell")} />}
+      <List title={t("attention")} rows={attention} />
+      <List title={t("waiting")} rows={waiting} />
+      <List title={t("underWay")} rows={underWay} />
       <Section title={t("recent")} actions={allChanges} rows>
         {recent.map(releaseRow)}
       </Section>
     </>
+  );
+}
+
+function List({ title, rows }: { title: string; rows: ReactNode[] }) {
+  const [shown, pager] = usePaged(rows, 10);
+  return (
+    rows.length > 0 && (
+      <Section title={title} rows>
+        {shown}
+        {pager}
+      </Section>
+    )
   );
 }
 
@@ -136,7 +159,7 @@ const flaggedRow = ({ scope, counts }: ScopeFlags) => (
     {troubles
       .filter(({ state }) => counts[state] > 0)
       .map(({ state, tone }) => (
-        <Link key={state} to={scopeUrl(scope, "rollcall", { state: state === "unhealthy" ? "live" : state })}>
+        <Link key={state} to={scopeUrl(scope, "rollcall", { state })}>
           <Tag tone={tone}>
             {formatNumber(counts[state])} {t(state)}
           </Tag>

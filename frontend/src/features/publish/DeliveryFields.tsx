@@ -10,8 +10,8 @@ import { t } from "./strings";
 export type Delivery = Pick<PublishRequest, "plan" | "atOnce">;
 
 export function DeliveryFields({ value, onChange }: { value: Delivery; onChange: (value: Delivery) => void }) {
-  const { name, env, defaultPlan, children } = useScope();
-  if (children.length > 0) return <Notice tone="plain">{t("parentTakesNoStages")}</Notice>;
+  const { name, env, defaultPlan, children, hiddenChildren } = useScope();
+  if (children.length > 0 || hiddenChildren) return <Notice tone="plain">{t("parentTakesNoStages")}</Notice>;
   const choices: Record<string, Delivery> = {
     default: {},
     atOnce: { atOnce: true },

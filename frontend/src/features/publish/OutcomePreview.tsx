@@ -14,7 +14,7 @@ import { t } from "./strings";
 
 /** What a dry run says would happen: its warnings, and each affected scope's diff. */
 export function OutcomePreview({ outcome }: { outcome: Outcome }) {
-  const { warnings, keptSecrets = [], skipped = [] } = outcome;
+  const { warnings, keptSecrets = [], skipped = [], hidden = 0 } = outcome;
   const changed = outcome.scopes.filter((scope) => scope.changed || scope.created);
   const [first, ...others] = changed;
   return (
@@ -36,6 +36,7 @@ export function OutcomePreview({ outcome }: { outcome: Outcome }) {
         </Section>
       )}
       {others.length > 0 && <OtherScopes outcomes={others} />}
+      {hidden > 0 && <Notice tone="warn">{t("hidden", { count: hidden })}</Notice>}
     </>
   );
 }
@@ -65,6 +66,7 @@ function OtherScopes({ outcomes }: { outcomes: ScopeOutcome[] }) {
               <Group component="span" gap="xs" fz="sm">
                 <strong>{outcome.scope}</strong>
                 <EnvTag scope={outcome.scope} />
+                {outcome.protected && <Tag>{t("protected")}</Tag>}
                 {outcome.created && <Tag tone="good">{t("newScope")}</Tag>}
                 <Text span size="sm" c="dimmed">
                   {t("entryCount", { count: outcome.diff.length })} · {t("instanceCount", { count: outcome.instances })}

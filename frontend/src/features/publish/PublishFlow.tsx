@@ -4,14 +4,17 @@ import { type ReactNode, useState } from "react";
 import { Link, useNavigate } from "react-router";
 import { problemOf } from "@/api/client";
 import { queryClient } from "@/api/queries";
+import { atLeast } from "@/api/rights";
 import type { Outcome, PublishRequest } from "@/api/schema";
-import { scopeUrl } from "@/lib/urls";
+import { type Passage, usePassage } from "@/features/reviews/usePassage";
+import { reviewUrl, scopeUrl } from "@/lib/urls";
 import { useScope } from "@/lib/useScope";
 import { DiffList } from "@/ui/DiffList";
 import { Form } from "@/ui/Form";
 import { Loading } from "@/ui/Loaded";
 import { Notice } from "@/ui/Notice";
 import { ProblemAlert } from "@/ui/ProblemAlert";
+import { needsRole } from "@/ui/Role";
 import { envTone } from "@/ui/ScopeName";
 import { Section } from "@/ui/Section";
 import { type Delivery, DeliveryFields } from "./DeliveryFields";
@@ -20,7 +23,12 @@ import { OutcomePreview, Reach } from "./OutcomePreview";
 import { t } from "./strings";
 import { type Timing, TimingFields } from "./TimingFields";
 
-type Options = Pick<PublishRequest, "dryRun" | "message"> & Delivery & Timing;
+type Options = Pick<PublishRequest, "dryRun" | "message"> & Delivery & Timing & Passage;
+
+interface Choices {
+  message: string;
+  delivery: Delivery;
+}
 
 interface Props {
   /** Identifies what is published, so that a change of it is previewed anew. */
@@ -35,28 +43,20 @@ interface Props {
   whenRefused?: ReactNode;
 }
 
-/** Every publish to the current scope: a dry run's diffs, the choices, and then on to the roll call. */
-export function PublishFlow({ subject, send, timed, unstaged, verb, whenRefused }: Props) {
+/** Every publish to the current scope: a dry run's diffs, the choices, and then on to the roll call or the review. */
+export function PublishFlow({ subject, whenRefused, ...form }: Props) {
   const scope = useScope();
-  const navigate = useNavigate();
-  const [message, setMessage] = useState("");
-  const [delivery, setDelivery] = useState<Delivery>({});
-  const [timing, setTiming] = useState<Timing>({});
+  // Held here, so that they outlast a new preview.
+  const choices = useState<Choices>({ message: "", delivery: {} });
+  const allowed = atLeast(scope.role, "editor");
   const preview = useQuery({
-    queryKey: ["preview", scope.name, scope.revision, scope.candidate, subject],
-    queryFn: () => send({ dryRun: true }),
+    queryKey: ["preview", scope.name, scope.revision, scope.candidate, scope.protected, subject],
+    queryFn: () => form.send({ dryRun: true }),
+    enabled: allowed,
     staleTime: "static",
     gcTime: 0,
   });
-  const publish = useMutation({
-    mutationFn: () => send({ message, ...delivery, ...timing }),
-    onError: () => queryClient.invalidateQueries(),
-    onSuccess({ scopes }) {
-      const revision = scopes.find((outcome) => outcome.scope === scope.name)?.revision;
-      navigate(timing.at ? scopeUrl(scope.name, "history") : scopeUrl(scope.name, "rollcall", { revision }));
-    },
-  });
-
+  if (!allowed) return <Notice tone="warn">{needsRole("editor")}</Notice>;
   if (preview.error) {
     return (
       <>
@@ -66,42 +66,65 @@ export function PublishFlow({ subject, send, timed, unstaged, verb, whenRefused 
     );
   }
   if (!preview.data) return <Loading />;
-  const changed = preview.data.scopes.filter((outcome) => outcome.changed);
   return (
     <>
       <OutcomePreview outcome={preview.data} />
-      {changed.length === 0 ? (
-        <Notice tone="info">{t("nothingChanges")}</Notice>
+      {preview.data.scopes.some((outcome) => outcome.changed) ? (
+        <PublishForm preview={preview.data} choices={choices} {...form} />
       ) : (
-        <Section title={verb ?? t("publish")}>
-          <Form onSubmit={publish.mutate}>
-            <Stack>
-              <TextInput
-                label={t("message")}
-                placeholder={t("messageHint")}
-                maxLength={2000}
-                value={message}
-                onChange={(event) => setMessage(event.target.value)}
-              />
-              {!unstaged && <DeliveryFields value={delivery} onChange={setDelivery} />}
-              {timed && <TimingFields onChange={setTiming} />}
-              <LossCheckbox outcomes={changed} />
-              {publish.error && <Refused error={publish.error} />}
-              <Group>
-                <Button
-                  type="submit"
-                  color={envTone(scope.env) === "bad" ? "red" : undefined}
-                  loading={publish.isPending}
-                >
-                  {verb ?? t(timing.at ? "scheduleFor" : "publishTo", { env: scope.env })}
-                </Button>
-                <Reach outcomes={changed} />
-              </Group>
-            </Stack>
-          </Form>
-        </Section>
+        <Notice tone="info">{t("nothingChanges")}</Notice>
       )}
     </>
+  );
+}
+
+interface FormProps extends Omit<Props, "subject" | "whenRefused"> {
+  preview: Outcome;
+  choices: [Choices, (choices: Choices) => void];
+}
+
+function PublishForm({ preview, choices: [choices, choose], send, timed, unstaged, verb }: FormProps) {
+  const scope = useScope();
+  const navigate = useNavigate();
+  const { message, delivery } = choices;
+  const [timing, setTiming] = useState<Timing>({});
+  const review = usePassage(preview);
+  const changed = preview.scopes.filter((outcome) => outcome.changed);
+  const publish = useMutation({
+    mutationFn: () => send({ message, ...delivery, ...timing, ...review.passage }),
+    onError: () => queryClient.invalidateQueries(),
+    onSuccess(outcome) {
+      const revision = outcome.scopes.find((made) => made.scope === scope.name)?.revision;
+      if (outcome.review) navigate(reviewUrl(outcome.review));
+      else navigate(timing.at ? scopeUrl(scope.name, "history") : scopeUrl(scope.name, "rollcall", { revision }));
+    },
+  });
+  const color = envTone(scope.env) === "bad" && !review.verb ? "red" : undefined;
+  return (
+    <Section title={verb ?? t("publish")}>
+      <Form onSubmit={publish.mutate}>
+        <Stack>
+          <TextInput
+            label={t("message")}
+            placeholder={t("messageHint")}
+            maxLength={2000}
+            value={message}
+            onChange={(event) => choose({ ...choices, message: event.target.value })}
+          />
+          {!unstaged && <DeliveryFields value={delivery} onChange={(next) => choose({ ...choices, delivery: next })} />}
+          {timed && <TimingFields onChange={setTiming} />}
+          {review.fields}
+          <LossCheckbox outcomes={changed} />
+          {publish.error && <Refused error={publish.error} />}
+          <Group>
+            <Button type="submit" color={color} loading={publish.isPending}>
+              {review.verb ?? verb ?? t(timing.at ? "scheduleFor" : "publishTo", { env: scope.env })}
+            </Button>
+            <Reach outcomes={changed} />
+          </Group>
+        </Stack>
+      </Form>
+    </Section>
   );
 }
 
@@ -110,7 +133,7 @@ function Refused({ error, retry }: { error: Error; retry?: () => void }) {
   const problem = problemOf(error);
   return (
     <>
-      <ProblemAlert error={error} retry={retry} />
+      <ProblemAlert error={error} retry={retry} within={scope.name} />
       {problem?.conflicts && <DiffList entries={problem.conflicts} />}
       {problem?.code === "in_rollout" && (
         <Group>

@@ -1,4 +1,4 @@
-import { Anchor, Drawer, Stack, Table, Title } from "@mantine/core";
+import { Anchor, Drawer, Stack, Title } from "@mantine/core";
 import { useQuery } from "@tanstack/react-query";
 import { Fragment } from "react";
 import { Link, useSearchParams } from "react-router";
@@ -10,6 +10,7 @@ import { useReturnFocus } from "@/lib/useReturnFocus";
 import { useScope } from "@/lib/useScope";
 import { DiffList } from "@/ui/DiffList";
 import { Empty } from "@/ui/Empty";
+import { Facts } from "@/ui/Facts";
 import { Loaded } from "@/ui/Loaded";
 import { Notice } from "@/ui/Notice";
 import { ScopeName } from "@/ui/ScopeName";
@@ -66,7 +67,7 @@ function Details({ instance, stable }: { instance: Instance; stable: number }) {
   const scope = useScope();
   const { state, revision, target, error, drift, unhealthy } = instance;
   const revisions = { runs: spellRevision(revision), target: spellRevision(target) };
-  const facts = [
+  const facts: [string, string][] = [
     [t("runs"), revisions.runs],
     [t("shouldRun"), revisions.target],
     [t("host"), instance.host],
@@ -102,20 +103,7 @@ function Details({ instance, stable }: { instance: Instance; stable: number }) {
         </Notice>
       )}
       {instance.fromCache && <Notice tone="warn">{t("whyCache")}</Notice>}
-      <Table verticalSpacing={4}>
-        <Table.Tbody>
-          {facts
-            .filter(([, value]) => value)
-            .map(([name, value]) => (
-              <Table.Tr key={name}>
-                <Table.Th scope="row" w={130} c="dimmed" fw={400}>
-                  {name}
-                </Table.Th>
-                <Table.Td className="wrap">{value}</Table.Td>
-              </Table.Tr>
-            ))}
-        </Table.Tbody>
-      </Table>
+      <Facts facts={facts} />
       {revision > 0 && revision !== target && <Difference from={revision} to={target} />}
       {revision === target && target > stable && <Difference from={stable} to={target} />}
     </Stack>

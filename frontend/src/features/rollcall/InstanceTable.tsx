@@ -1,10 +1,10 @@
-import { Button, NativeSelect, Table, Text } from "@mantine/core";
+import { Button, Table, Text } from "@mantine/core";
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
-import { Link } from "react-router";
+import { Link, useSearchParams } from "react-router";
 import { instancesQuery } from "@/api/queries";
 import type { Instance } from "@/api/schema";
 import { formatNumber } from "@/lib/format";
-import { scopeUrl, useUrlState } from "@/lib/urls";
+import { scopeUrl } from "@/lib/urls";
 import { useScope } from "@/lib/useScope";
 import { DataTable } from "@/ui/DataTable";
 import { Empty } from "@/ui/Empty";
@@ -13,15 +13,16 @@ import { Pager, pageSize, useUrlPage } from "@/ui/Pager";
 import { Section } from "@/ui/Section";
 import { Time } from "@/ui/Time";
 import { UrlFilter } from "@/ui/UrlFilter";
+import { UrlSelect } from "@/ui/UrlSelect";
 import { InstanceLinks } from "./InstanceDrawer";
 import { InstanceTags, spellLabels, spellRevision } from "./InstanceTags";
 import { t } from "./strings";
 
-const states = ["live", "applied", "pending", "rejected", "lagging", "drifted", "gone"] as const;
+const states = ["live", "applied", "pending", "rejected", "unhealthy", "lagging", "drifted", "gone"] as const;
 
 export function InstanceTable() {
   const scope = useScope();
-  const [params, update] = useUrlState();
+  const [params] = useSearchParams();
   const [page, turn] = useUrlPage();
   const state = states.find((known) => known === params.get("state"));
   const q = params.get("q") ?? undefined;
@@ -35,10 +36,9 @@ export function InstanceTable() {
 
   const filters = !nobody && (
     <>
-      <NativeSelect
-        aria-label={t("state")}
-        value={state ?? ""}
-        onChange={(event) => update({ state: event.target.value, page: undefined })}
+      <UrlSelect
+        param="state"
+        label={t("state")}
         data={[
           { value: "", label: t("anyState") },
           ...states.map((value) => ({

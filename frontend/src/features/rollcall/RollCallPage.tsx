@@ -4,6 +4,7 @@ import { useQuery } from "@tanstack/react-query";
 import { useEffect } from "react";
 import { Link, useSearchParams } from "react-router";
 import { queryClient } from "@/api/queries";
+import { isEditable } from "@/api/rights";
 import type { Progress } from "@/api/schema";
 import { ReleaseRow } from "@/features/history/ReleaseRow";
 import { RolloutPanel } from "@/features/rollouts/RolloutPanel";
@@ -30,12 +31,14 @@ export default function RollCallPage() {
   const released = Boolean(revision || scope.revision || scope.candidate);
   const progress = useQuery({ ...progressQuery(scope.name, revision), enabled: released });
 
-  // The heading and the table are read less often, and must not trail behind the end of the roll call.
-  const state = progress.data?.state;
+  // The heading and the table are read less often, and must not trail behind the end of a stage.
+  const { state, applied, rejected, offered } = progress.data ?? {};
+  const settled = offered === (applied ?? 0) + (rejected ?? 0) && offered;
+  const milestone = state && `${state} ${settled}`;
   useEffect(() => {
-    if (!state) return;
+    if (!milestone) return;
     for (const name of ["scope", "instances"]) queryClient.invalidateQueries({ queryKey: [name, scope.name] });
-  }, [state, scope.name]);
+  }, [milestone, scope.name]);
 
   return (
     <>
@@ -73,7 +76,7 @@ function Spread({ progress }: { progress: Progress }) {
                 {t("toNewest")}
               </Button>
             )}
-            {release.revision === scope.revision && release.revision > 1 && !release.cause && (
+            {release.revision === scope.revision && release.revision > 1 && !release.cause && isEditable(scope) && (
               <Button
                 component={Link}
                 to={scopeUrl(scope.name, "rollback", { undo: release.revision })}

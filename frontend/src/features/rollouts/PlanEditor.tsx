@@ -23,7 +23,6 @@ export function PlanEditor({ value, onChange }: { value: Plan; onChange: (plan: 
         description={t("stagesHint")}
         classNames={{ input: "mono" }}
         required
-        withAsterisk={false}
         defaultValue={start.stages.join(", ")}
         onChange={(event) => onChange({ ...value, stages: stagesIn(event.target.value) })}
       />

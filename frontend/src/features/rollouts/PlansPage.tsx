@@ -3,8 +3,10 @@ import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { api, call } from "@/api/client";
 import { scopesQuery } from "@/api/queries";
+import { useMay } from "@/api/rights";
 import type { EnvPlan } from "@/api/schema";
 import { ActionDialog } from "@/ui/ActionDialog";
+import { AskButton } from "@/ui/AskButton";
 import { Empty } from "@/ui/Empty";
 import { Loaded } from "@/ui/Loaded";
 import { PageHeader } from "@/ui/PageHeader";
@@ -16,11 +18,11 @@ import { t } from "./strings";
 export default function PlansPage() {
   const list = useQuery({ queryKey: ["plans"], queryFn: () => call(api.GET("/api/v1/plans")) });
   const [editing, setEditing] = useState<EnvPlan>();
-  const [removing, setRemoving] = useState<string>();
+  const may = useMay();
   return (
     <>
       <PageHeader title={t("plans")} hint={t("plansHint")}>
-        <Button onClick={() => setEditing({ env: "", plan: usualPlan })}>{t("newPlan")}</Button>
+        {may("owner") && <Button onClick={() => setEditing({ env: "", plan: usualPlan })}>{t("newPlan")}</Button>}
       </PageHeader>
       <Loaded query={list}>
         {({ plans }) => (
@@ -31,12 +33,20 @@ export default function PlansPage() {
                 <Text size="sm" flex="1 1 200px" className="wrap">
                   {describePlan(plan)}
                 </Text>
-                <Button variant="default" size="xs" onClick={() => setEditing({ env, plan })}>
-                  {t("edit")}
-                </Button>
-                <Button variant="default" size="xs" onClick={() => setRemoving(env)}>
-                  {t("remove")}
-                </Button>
+                {may("owner", `*/*/${env}`) && (
+                  <>
+                    <Button variant="default" size="xs" onClick={() => setEditing({ env, plan })}>
+                      {t("edit")}
+                    </Button>
+                    <AskButton
+                      title={t("planOf", { env })}
+                      verb={t("remove")}
+                      action={() => call(api.DELETE("/api/v1/plans/{env}", { params: { path: { env } } }))}
+                    >
+                      {t("removePlanHint", { env })}
+                    </AskButton>
+                  </>
+                )}
               </Group>
             ))}
             {plans.length === 0 && <Empty title={t("noPlans")} hint={t("noPlansHint")} />}
@@ -44,17 +54,6 @@ export default function PlansPage() {
         )}
       </Loaded>
       {editing && <PlanDialog start={editing} onClose={() => setEditing(undefined)} />}
-      {removing && (
-        <ActionDialog
-          title={t("planOf", { env: removing })}
-          verb={t("remove")}
-          danger
-          action={() => call(api.DELETE("/api/v1/plans/{env}", { params: { path: { env: removing } } }))}
-          onClose={() => setRemoving(undefined)}
-        >
-          {t("removePlanHint", { env: removing })}
-        </ActionDialog>
-      )}
     </>
   );
 }
@@ -72,15 +71,7 @@ function PlanDialog({ start, onClose }: { start: EnvPlan; onClose: () => void })
       onClose={onClose}
     >
       {!start.env && (
-        <Autocomplete
-          label={t("env")}
-          required
-          withAsterisk={false}
-          data={[...envs]}
-          limit={20}
-          value={env}
-          onChange={setEnv}
-        />
+        <Autocomplete label={t("env")} required data={[...envs]} limit={20} value={env} onChange={setEnv} />
       )}
       <PlanEditor value={plan} onChange={setPlan} />
     </ActionDialog>

@@ -3,7 +3,9 @@ import { IconArrowRight } from "@tabler/icons-react";
 import { useMutation } from "@tanstack/react-query";
 import { Fragment, useState } from "react";
 import { api, call, pathOf } from "@/api/client";
+import { atLeast } from "@/api/rights";
 import type { Rollout, SteerRequest } from "@/api/schema";
+import { useScope } from "@/lib/useScope";
 import { ActionDialog } from "@/ui/ActionDialog";
 import { LiveCount } from "@/ui/LiveCount";
 import { ProblemAlert } from "@/ui/ProblemAlert";
@@ -34,14 +36,17 @@ export function RolloutPanel({ rollout }: { rollout: Rollout }) {
   const steer = useMutation({ mutationFn: send });
   const step: SteerRequest = state === "running" ? { action: "pause" } : { action: "resume", stage: rollout.stage };
 
-  const buttons = isUnderWay(rollout) && (
+  const { role, protected: guarded } = useScope();
+  const buttons = isUnderWay(rollout) && atLeast(role, "publisher") && (
     <>
       <Button size="xs" variant={state === "running" ? "default" : "filled"} onClick={() => steer.mutate(step)}>
         {t(state === "waiting" ? "nextStage" : state === "paused" ? "resume" : "pause")}
       </Button>
-      <Button size="xs" variant="default" onClick={() => setEnding("promote")}>
-        {t("promote")}
-      </Button>
+      {(!guarded || atLeast(role, "owner")) && (
+        <Button size="xs" variant="default" onClick={() => setEnding("promote")}>
+          {t("promote")}
+        </Button>
+      )}
       <Button size="xs" color="red" onClick={() => setEnding("abort")}>
         {t("abort")}
       </Button>
@@ -90,6 +95,7 @@ export function RolloutPanel({ rollout }: { rollout: Rollout }) {
           {ending === "abort" ? t("abortHint", { count: rollout.members }) : t("promoteHint")}
           <TextInput
             label={t("reason")}
+            required={guarded && ending === "promote"}
             maxLength={2000}
             value={reason}
             onChange={(event) => setReason(event.target.value)}

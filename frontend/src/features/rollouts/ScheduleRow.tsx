@@ -1,10 +1,10 @@
-import { Button, Group, Stack, Text } from "@mantine/core";
-import { useState } from "react";
+import { Group, Stack, Text } from "@mantine/core";
 import { api, call, pathOf } from "@/api/client";
+import { useMay } from "@/api/rights";
 import type { Schedule } from "@/api/schema";
 import { formatTime } from "@/lib/format";
 import { nameInRef, scopeUrl } from "@/lib/urls";
-import { ActionDialog } from "@/ui/ActionDialog";
+import { AskButton } from "@/ui/AskButton";
 import { ScopeName } from "@/ui/ScopeName";
 import { Tag } from "@/ui/Tag";
 import { Time } from "@/ui/Time";
@@ -12,9 +12,9 @@ import { t } from "./strings";
 
 export function ScheduleRow({ schedule }: { schedule: Schedule }) {
   const { id, scope, kind, state, at, author, message, entries, error } = schedule;
-  const [asking, setAsking] = useState(false);
+  const may = useMay();
   const failed = state === "failed";
-  const verb = t(failed ? "dismiss" : `cancel-${kind}`);
+
   const params = { path: { ...pathOf(scope), id } };
   return (
     <Group justify="space-between" gap="xs">
@@ -34,19 +34,14 @@ export function ScheduleRow({ schedule }: { schedule: Schedule }) {
           </span>
         )}
       </Stack>
-      <Button variant="default" size="xs" onClick={() => setAsking(true)}>
-        {verb}
-      </Button>
-      {asking && (
-        <ActionDialog
+      {may("publisher", scope) && (
+        <AskButton
           title={scope}
-          verb={verb}
-          danger
+          verb={t(failed ? "dismiss" : `cancel-${kind}`)}
           action={() => call(api.DELETE("/api/v1/scopes/{app}/{version}/{env}/schedules/{id}", { params }))}
-          onClose={() => setAsking(false)}
         >
           {t(failed ? "dismissHint" : `cancelHint-${kind}`)}
-        </ActionDialog>
+        </AskButton>
       )}
     </Group>
   );

@@ -5,6 +5,6 @@ export const pages: Page[] = [
   {
     path: "plans",
     load: () => import("./PlansPage"),
-    link: { name: "plans", icon: IconStairsUp, order: 50 },
+    link: { name: "plans", icon: IconStairsUp, order: 50, manage: "viewer" },
   },
 ];

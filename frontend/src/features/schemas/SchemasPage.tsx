@@ -3,9 +3,11 @@ import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { useParams } from "react-router";
 import { api, call } from "@/api/client";
+import { useMay } from "@/api/rights";
 import type { Finding, SchemaRequest } from "@/api/schema";
 import { CodeEditor } from "@/editor";
 import { ActionDialog } from "@/ui/ActionDialog";
+import { AskButton } from "@/ui/AskButton";
 import { Empty } from "@/ui/Empty";
 import { Findings } from "@/ui/Findings";
 import { Loaded } from "@/ui/Loaded";
@@ -22,14 +24,14 @@ export default function SchemasPage() {
   const path = { app };
   const list = useQuery({ queryKey: ["schemas", app], queryFn: () => call(api.GET(route, { params: { path } })) });
   const [editing, setEditing] = useState<SchemaRequest>();
-  const [detaching, setDetaching] = useState<string>();
+  const owns = useMay()("owner", `${app}/*/*`);
   const [violations, setViolations] = useState<Finding[]>([]);
   const save = async (body: SchemaRequest) =>
     setViolations((await call(api.PUT(route, { params: { path }, body }))).violations);
   return (
     <>
       <PageHeader title={t("title", { app })} hint={t("hint")}>
-        <Button onClick={() => setEditing(blank)}>{t("attach")}</Button>
+        {owns && <Button onClick={() => setEditing(blank)}>{t("attach")}</Button>}
       </PageHeader>
       {violations.length > 0 && (
         <Notice tone="warn" title={t("violations")}>
@@ -46,42 +48,38 @@ export default function SchemasPage() {
                   {updatedBy} · <Time at={updatedAt} />
                 </Text>
                 <Button variant="default" size="xs" onClick={() => setEditing({ file, text })}>
-                  {t("edit")}
+                  {t(owns ? "edit" : "view")}
                 </Button>
-                <Button variant="default" size="xs" onClick={() => setDetaching(file)}>
-                  {t("detach")}
-                </Button>
+                {owns && (
+                  <AskButton
+                    title={file}
+                    verb={t("detach")}
+                    action={() =>
+                      call(api.DELETE(route, { params: { path, query: { file } } })).then(() => setViolations([]))
+                    }
+                  >
+                    {t("detachHint", { app })}
+                  </AskButton>
+                )}
               </Group>
             ))}
             {schemas.length === 0 && <Empty title={t("none")} hint={t("noneHint")} />}
           </Paper>
         )}
       </Loaded>
-      {editing && <SchemaDialog start={editing} save={save} onClose={() => setEditing(undefined)} />}
-      {detaching && (
-        <ActionDialog
-          title={detaching}
-          verb={t("detach")}
-          danger
-          action={() =>
-            call(api.DELETE(route, { params: { path, query: { file: detaching } } })).then(() => setViolations([]))
-          }
-          onClose={() => setDetaching(undefined)}
-        >
-          {t("detachHint", { app })}
-        </ActionDialog>
-      )}
+      {editing && <SchemaDialog start={editing} readOnly={!owns} save={save} onClose={() => setEditing(undefined)} />}
     </>
   );
 }
 
 interface DialogProps {
   start: SchemaRequest;
+  readOnly: boolean;
   save: (schema: SchemaRequest) => Promise<void>;
   onClose: () => void;
 }
 
-function SchemaDialog({ start, save, onClose }: DialogProps) {
+function SchemaDialog({ start, readOnly, save, onClose }: DialogProps) {
   const [file, setFile] = useState(start.file);
   const [text, setText] = useState(start.text);
   return (
@@ -89,6 +87,7 @@ function SchemaDialog({ start, save, onClose }: DialogProps) {
       title={start.file || t("attach")}
       verb={t("save")}
       size="xl"
+      disabled={readOnly}
       action={() => save({ file: file.trim(), text })}
       onClose={onClose}
     >
@@ -97,13 +96,12 @@ function SchemaDialog({ start, save, onClose }: DialogProps) {
           label={t("fileName")}
           placeholder="limits.properties"
           required
-          withAsterisk={false}
           data-autofocus
           value={file}
           onChange={(event) => setFile(event.target.value)}
         />
       )}
-      <CodeEditor label="JSON Schema" format="json" text={text} onChange={setText} />
+      <CodeEditor label="JSON Schema" format="json" text={text} onChange={readOnly ? undefined : setText} />
     </ActionDialog>
   );
 }

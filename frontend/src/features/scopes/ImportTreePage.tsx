@@ -1,11 +1,15 @@
 import { Button, Group, Paper, Stack, TextInput } from "@mantine/core";
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
+import { useNavigate } from "react-router";
 import { api, call } from "@/api/client";
-import type { ApplyRequest } from "@/api/schema";
+
+import type { ApplyRequest, Outcome } from "@/api/schema";
 import { LossCheckbox } from "@/features/publish/LossCheckbox";
 import { OutcomePreview, Reach } from "@/features/publish/OutcomePreview";
+import { usePassage } from "@/features/reviews/usePassage";
 import { ScopesProgress } from "@/features/rollcall/ScopesProgress";
+import { reviewUrl } from "@/lib/urls";
 import { Form } from "@/ui/Form";
 import { Loaded } from "@/ui/Loaded";
 import { Notice } from "@/ui/Notice";
@@ -31,16 +35,17 @@ export default function ImportTreePage() {
 }
 
 function Import({ request, subject }: { request: ApplyRequest; subject: unknown }) {
-  const [message, setMessage] = useState("");
+  const navigate = useNavigate();
+
   const preview = useQuery({
     queryKey: ["importPreview", subject],
     queryFn: () => apply({ ...request, dryRun: true }),
     staleTime: "static",
     gcTime: 0,
   });
-  const run = useMutation({ mutationFn: () => apply({ ...request, message }) });
-  const [imported, pager] = usePaged(run.data?.scopes.map(({ scope }) => scope) ?? []);
-  if (run.data) {
+  const [outcome, setOutcome] = useState<Outcome>();
+  const [imported, pager] = usePaged(outcome?.scopes.map(({ scope }) => scope) ?? []);
+  if (outcome) {
     return (
       <>
         <ScopesProgress title={t("imported")} scopes={imported} />
@@ -48,37 +53,46 @@ function Import({ request, subject }: { request: ApplyRequest; subject: unknown 
       </>
     );
   }
+  const done = (made: Outcome) => (made.review ? navigate(reviewUrl(made.review)) : setOutcome(made));
+  return <Loaded query={preview}>{(loaded) => <Confirm request={request} preview={loaded} onDone={done} />}</Loaded>;
+}
+
+interface ConfirmProps {
+  request: ApplyRequest;
+  preview: Outcome;
+  onDone: (outcome: Outcome) => void;
+}
+
+function Confirm({ request, preview, onDone }: ConfirmProps) {
+  const [message, setMessage] = useState("");
+  const review = usePassage(preview);
+  const run = useMutation({ mutationFn: () => apply({ ...request, message, ...review.passage }), onSuccess: onDone });
+  const changed = preview.scopes.filter((scope) => scope.changed || scope.created);
+  if (changed.length === 0) return <Notice tone="info">{t("nothingToImport")}</Notice>;
   return (
-    <Loaded query={preview}>
-      {(outcome) => {
-        const changed = outcome.scopes.filter((scope) => scope.changed || scope.created);
-        if (changed.length === 0) return <Notice tone="info">{t("nothingToImport")}</Notice>;
-        return (
-          <>
-            <OutcomePreview outcome={outcome} />
-            <Paper p="md">
-              <Form onSubmit={run.mutate}>
-                <Stack>
-                  <TextInput
-                    label={t("message")}
-                    maxLength={2000}
-                    value={message}
-                    onChange={(event) => setMessage(event.target.value)}
-                  />
-                  <LossCheckbox outcomes={changed} />
-                  <ProblemAlert error={run.error} />
-                  <Group>
-                    <Button type="submit" loading={run.isPending}>
-                      {t("publishAll", { count: changed.length })}
-                    </Button>
-                    <Reach outcomes={changed} />
-                  </Group>
-                </Stack>
-              </Form>
-            </Paper>
-          </>
-        );
-      }}
-    </Loaded>
+    <>
+      <OutcomePreview outcome={preview} />
+      <Paper p="md">
+        <Form onSubmit={run.mutate}>
+          <Stack>
+            <TextInput
+              label={t("message")}
+              maxLength={2000}
+              value={message}
+              onChange={(event) => setMessage(event.target.value)}
+            />
+            {review.fields}
+            <LossCheckbox outcomes={changed} />
+            <ProblemAlert error={run.error} />
+            <Group>
+              <Button type="submit" loading={run.isPending}>
+                {review.verb ?? t("publishAll", { count: changed.length })}
+              </Button>
+              <Reach outcomes={changed} />
+            </Group>
+          </Stack>
+        </Form>
+      </Paper>
+    </>
   );
 }

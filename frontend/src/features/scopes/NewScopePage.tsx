@@ -4,7 +4,7 @@ import { useState } from "react";
 import { useNavigate, useSearchParams } from "react-router";
 import { api, call } from "@/api/client";
 import { scopesQuery } from "@/api/queries";
-import { scopeUrl } from "@/lib/urls";
+import { reviewUrl, scopeUrl } from "@/lib/urls";
 import { Form } from "@/ui/Form";
 import { PageHeader } from "@/ui/PageHeader";
 import { ProblemAlert } from "@/ui/ProblemAlert";
@@ -23,7 +23,8 @@ export default function NewScopePage() {
   const name = [parts.app.trim(), parts.version.trim() || "default", parts.env.trim()].join("/");
   const create = useMutation({
     mutationFn: () => call(api.POST("/api/v1/scopes", { body: { name, copyFrom: copyFrom ?? undefined } })),
-    onSuccess: (created) => navigate(scopeUrl(created.name), { replace: true }),
+    onSuccess: (created) =>
+      navigate(created.review ? reviewUrl(created.review) : scopeUrl(created.name), { replace: true }),
   });
   return (
     <>
@@ -38,7 +39,6 @@ export default function NewScopePage() {
                   label={t(part)}
                   placeholder={placeholders[part]}
                   required={part !== "version"}
-                  withAsterisk={false}
                   limit={8}
                   data={[...new Set(scopes.map((scope) => scope[part]))]}
                   value={parts[part]}

@@ -1,7 +1,9 @@
 import { Anchor, Button, Checkbox, Group, Paper, Text } from "@mantine/core";
+import { IconShieldCheck } from "@tabler/icons-react";
 import { useQuery } from "@tanstack/react-query";
 import { Link } from "react-router";
 import { scopesQuery } from "@/api/queries";
+import { useMay } from "@/api/rights";
 import type { Scope } from "@/api/schema";
 import { includesText } from "@/lib/format";
 import { scopeUrl, useUrlState, withQuery } from "@/lib/urls";
@@ -31,6 +33,7 @@ function byAppAndVersion(scopes: Scope[]) {
 export default function ScopesPage() {
   const [params, update] = useUrlState();
   const withArchived = params.has("archived");
+  const mayCreate = useMay()("editor");
   const list = useQuery(scopesQuery);
   const matching = list.data?.filter(
     ({ name, archived }) => (withArchived || !archived) && includesText(name, params.get("q") ?? ""),
@@ -39,12 +42,16 @@ export default function ScopesPage() {
   return (
     <>
       <PageHeader title={t("title")} hint={t("hint")}>
-        <Button component={Link} to="/import" variant="default">
-          {t("importZip")}
-        </Button>
-        <Button component={Link} to="/scopes/new">
-          {t("create")}
-        </Button>
+        {mayCreate && (
+          <>
+            <Button component={Link} to="/import" variant="default">
+              {t("importZip")}
+            </Button>
+            <Button component={Link} to="/scopes/new">
+              {t("create")}
+            </Button>
+          </>
+        )}
       </PageHeader>
       <Group>
         <UrlFilter label={t("filter")} flex="1 1 200px" />
@@ -73,12 +80,16 @@ export default function ScopesPage() {
                 <Anchor component={Link} to={`/apps/${app}/${version}`} size="sm">
                   {t("sideBySide")}
                 </Anchor>
-                <Anchor component={Link} to={withQuery("/scopes/new", { app, version })} size="sm">
-                  {t("addEnv")}
-                </Anchor>
+                {mayCreate && (
+                  <Anchor component={Link} to={withQuery("/scopes/new", { app, version })} size="sm">
+                    {t("addEnv")}
+                  </Anchor>
+                )}
               </Group>
             ))}
-            {groups.length === 0 && <Empty title={t(all.length ? "noMatch" : "none")} hint={t("noneHint")} />}
+            {groups.length === 0 && (
+              <Empty title={t(all.length ? "noMatch" : "none")} hint={t(mayCreate ? "noneHint" : "noneReadable")} />
+            )}
           </Paper>
         )}
       </Loaded>
@@ -94,6 +105,7 @@ function EnvButton({ scope }: { scope: Scope }) {
         <EnvTag scope={scope.name} />
         {scope.revision > 0 && `r${scope.revision}`}
         {scope.candidate && <Tag tone="info">→ r{scope.candidate}</Tag>}
+        {scope.protected && <IconShieldCheck size={15} title={t("protected")} />}
         {scope.archived && <Tag>{t("archived")}</Tag>}
       </Group>
     </Button>

@@ -3,6 +3,7 @@ import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 import { Link } from "react-router";
 import { api, call, pathOf } from "@/api/client";
+import { atLeast, isEditable, useMay } from "@/api/rights";
 import { download } from "@/lib/bytes";
 import { nameInRef, scopeUrl, withQuery } from "@/lib/urls";
 import { useScope } from "@/lib/useScope";
@@ -11,19 +12,25 @@ import { LiveCount } from "@/ui/LiveCount";
 import { Notice } from "@/ui/Notice";
 import { usePaged } from "@/ui/Pager";
 import { ProblemAlert } from "@/ui/ProblemAlert";
+import { RoleTag } from "@/ui/Role";
 import { ScopeName } from "@/ui/ScopeName";
 import { Section } from "@/ui/Section";
 import { Tag } from "@/ui/Tag";
 import { t } from "./strings";
 
 export default function SettingsPage() {
-  const { name, app, env, children } = useScope();
+  const { name, app, env, children, hiddenChildren = 0, role } = useScope();
+  const may = useMay();
   const [childrenShown, pager] = usePaged(children, 20);
   return (
     <>
       <Parents />
-      {children.length > 0 && (
-        <Section title={t("children", { count: children.length })} rows>
+      {children.length + hiddenChildren > 0 && (
+        <Section
+          title={t("children", { count: children.length + hiddenChildren })}
+          hint={hiddenChildren ? t("hiddenChildren", { count: hiddenChildren }) : undefined}
+          rows
+        >
           {childrenShown.map((child) => (
             <div key={child}>
               <ScopeName scope={child} />
@@ -32,6 +39,7 @@ export default function SettingsPage() {
           {pager}
         </Section>
       )}
+      <Guards />
       <Section
         title={t("schemas")}
         hint={t("schemasHint", { app })}
@@ -41,24 +49,27 @@ export default function SettingsPage() {
           </Button>
         }
       />
-      <Section
-        title={t("copy")}
-        hint={t("copyHint")}
-        actions={
-          <Button component={Link} to={withQuery("/scopes/new", { app, env, copy: name })} variant="default">
-            {t("copyAsk")}
-          </Button>
-        }
-      />
+      {may("editor") && (
+        <Section
+          title={t("copy")}
+          hint={t("copyHint")}
+          actions={
+            <Button component={Link} to={withQuery("/scopes/new", { app, env, copy: name })} variant="default">
+              {t("copyAsk")}
+            </Button>
+          }
+        />
+      )}
       <Transfer />
-      <Archive />
+      {atLeast(role, "owner") && <Archive />}
     </>
   );
 }
 
 function Parents() {
-  const { name, parents, archived } = useScope();
-  const actions = !archived && (
+  const scope = useScope();
+  const { name, parents } = scope;
+  const actions = isEditable(scope) && (
     <>
       {parents.some((parent) => parent.behind) && (
         <Button component={Link} to={scopeUrl(name, "extend", { catchUp: 1 })}>
@@ -85,6 +96,31 @@ function Parents() {
   );
 }
 
+function Guards() {
+  const scope = useScope();
+  const link = (label: string, to: string) => (
+    <Button component={Link} to={to} variant="default">
+      {label}
+    </Button>
+  );
+  const actions = atLeast(scope.role, "owner") && (
+    <>
+      {link(t("whoHasRoles"), withQuery("/people", { q: scope.name }))}
+      {link(t("audit"), withQuery("/audit", { scope: scope.name }))}
+      {scope.protected
+        ? link(t("protection"), "/protection")
+        : link(t("protect"), withQuery("/protection", { add: scope.name }))}
+    </>
+  );
+  return (
+    <Section title={t("access")} hint={t(scope.protected ? "isProtected" : "notProtected")} actions={actions}>
+      <div>
+        {t("yourRole")} <RoleTag of={{ role: scope.role, reveal: scope.mayReveal }} />
+      </div>
+    </Section>
+  );
+}
+
 function Transfer() {
   const scope = useScope();
   const params = { path: pathOf(scope.name) };
@@ -103,9 +139,11 @@ function Transfer() {
       >
         {t("exportZip")}
       </Button>
-      <Button component={Link} to={scopeUrl(scope.name, "import")} variant="default">
-        {t("importZip")}
-      </Button>
+      {isEditable(scope) && (
+        <Button component={Link} to={scopeUrl(scope.name, "import")} variant="default">
+          {t("importZip")}
+        </Button>
+      )}
     </>
   );
   return (

@@ -3,6 +3,7 @@ import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { Link, useSearchParams } from "react-router";
 import { searchQuery } from "@/api/queries";
 import type { SearchResult } from "@/api/schema";
+import { patternFrom } from "@/lib/patterns";
 import { entryUrl, keyUrl } from "@/lib/urls";
 import { DataTable } from "@/ui/DataTable";
 import { Empty } from "@/ui/Empty";
@@ -21,7 +22,7 @@ export default function SearchPage() {
   const [params] = useSearchParams();
   const q = params.get("q") ?? "";
   const result = useQuery({
-    ...searchQuery({ q, scope: params.get("scope") ?? undefined, limit }),
+    ...searchQuery({ q, scope: patternFrom(params.get("scope")), limit }),
     placeholderData: keepPreviousData,
   });
   return (

@@ -1,1 +1,0 @@
-import{x as e}from"./index-DFILzloP.js";import{t}from"./Tag-iamQkxsh.js";import{Tn as n}from"./libraries-DxLC4P60.js";var r=n(),i={added:`good`,changed:`warn`,deleted:`bad`};function a({change:n}){return r.jsx(t,{tone:i[n],children:e(`change-${n}`)})}export{a as t};

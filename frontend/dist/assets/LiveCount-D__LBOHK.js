@@ -1,1 +1,0 @@
-import{Tn as e,z as t}from"./libraries-DxLC4P60.js";import{L as n,a,x as i}from"./index-DFILzloP.js";var r=e();function o({scope:e}){let o=t(n(e,{limit:1})).data?.counts.live;return r.jsxs(`div`,{children:[r.jsx(a,{scope:e}),` `,o!==void 0&&i(`liveInstances`,{count:o})]})}export{o as t};

@@ -1,1 +1,0 @@
-import{Tn as e}from"./libraries-DxLC4P60.js";var t=e();function n({tone:e=`plain`,children:n}){return t.jsx(`span`,{className:`tag`,"data-tone":e,children:n})}export{n as t};

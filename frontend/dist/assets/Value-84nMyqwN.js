@@ -1,1 +1,0 @@
-import{Ct as e,Tn as t}from"./libraries-DxLC4P60.js";import{x as n}from"./index-DFILzloP.js";var r=t(),i=500;function a({value:t}){return t?r.jsx(`span`,{className:`mono wrap`,children:t.length>i?`${t.slice(0,i)}…`:t}):r.jsx(e,{span:!0,size:`sm`,c:`dimmed`,fs:`italic`,children:n(t===void 0?`absent`:`empty`)})}export{a as t};

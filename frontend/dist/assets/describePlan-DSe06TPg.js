@@ -1,1 +1,0 @@
-import{c as e}from"./index-DFILzloP.js";import{t}from"./strings-DiG96idb.js";var n=({bakeSeconds:n,manual:r,tolerance:i,maxApplying:a})=>[n&&t(`bakes`,{time:e(n)}),r&&t(`byHand`),i&&t(`tolerates`,{count:i}),a&&t(`atATime`,{count:a})].filter(Boolean).join(` · `),r=e=>[e.stages.join(` → `),n(e)].filter(Boolean).join(` · `);export{n,r as t};

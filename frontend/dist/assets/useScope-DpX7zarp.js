@@ -1,0 +1,1 @@
+import{H as e}from"./libraries-C1UcMFbR.js";var t=()=>e();export{t};

@@ -1,1 +1,0 @@
-import{N as e}from"./libraries-DxLC4P60.js";var t=()=>e();export{t};

@@ -1,0 +1,27 @@
+import { Anchor } from "@mantine/core";
+import { useQuery } from "@tanstack/react-query";
+import { Link } from "react-router";
+import { statusQuery } from "@/api/queries";
+import { useMay } from "@/api/rights";
+import { t } from "./strings";
+
+/** For admins, a row for each thing that is wrong with Rollcall itself. */
+export function useInstallationTroubles() {
+  const status = useQuery({ ...statusQuery, enabled: useMay()("admin") }).data;
+  if (!status) return [];
+  const down = status.replicas.filter(({ live }) => !live).length;
+  const failed = status.notificationsFailed;
+  return [
+    { wrong: status.zookeeper?.up === false, text: t("zooKeeperDown"), url: "/status" },
+    { wrong: down > 0, text: t("replicasDown", { count: down }), url: "/status" },
+    { wrong: failed > 0, text: t("notificationsFailed", { count: failed }), url: "/notifications?state=failed" },
+  ]
+    .filter(({ wrong }) => wrong)
+    .map(({ text, url }) => (
+      <div key={text}>
+        <Anchor component={Link} to={url} size="sm" fw={600}>
+          {text}
+        </Anchor>
+      </div>
+    ));
+}

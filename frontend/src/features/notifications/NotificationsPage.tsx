@@ -1,0 +1,100 @@
+import { Button, Group, Paper, Stack, Text } from "@mantine/core";
+import { useMutation, useQuery } from "@tanstack/react-query";
+import { useState } from "react";
+import { api, call } from "@/api/client";
+import type { SavedTarget, Target } from "@/api/schema";
+import { AskButton } from "@/ui/AskButton";
+import { Empty } from "@/ui/Empty";
+import { Loaded } from "@/ui/Loaded";
+import { Notice } from "@/ui/Notice";
+import { PageHeader } from "@/ui/PageHeader";
+import { ProblemAlert } from "@/ui/ProblemAlert";
+import { ShownOnce } from "@/ui/ShownOnce";
+import { Snippet } from "@/ui/Snippet";
+import { Tag } from "@/ui/Tag";
+import { DeliveryLog } from "./DeliveryLog";
+import { t } from "./strings";
+import { TargetDialog } from "./TargetDialog";
+
+export default function NotificationsPage() {
+  const list = useQuery({ queryKey: ["targets"], queryFn: () => call(api.GET("/api/v1/targets")) });
+  const [editing, setEditing] = useState<Target>();
+  const [saved, setSaved] = useState<SavedTarget>();
+  return (
+    <>
+      <PageHeader title={t("title")} hint={t("hint")}>
+        {list.data && <Button onClick={() => setEditing({ name: "", kind: "webhook", host: "" })}>{t("add")}</Button>}
+      </PageHeader>
+      {saved?.secret && (
+        <ShownOnce
+          title={t("secretOf", { name: saved.name })}
+          hint={t("secretOfHint")}
+          onDone={() => setSaved(undefined)}
+        >
+          <Snippet label={t("signingSecret")} text={saved.secret} />
+        </ShownOnce>
+      )}
+      <Loaded query={list}>
+        {(loaded) => (
+          <>
+            <Paper className="rows">
+              {loaded.targets.map((target) => (
+                <TargetRow key={target.name} target={target} onEdit={() => setEditing(target)} />
+              ))}
+              {loaded.targets.length === 0 && <Empty title={t("none")} hint={t("noneHint")} />}
+            </Paper>
+            {loaded.targets.length > 0 && <DeliveryLog targets={loaded.targets.map(({ name }) => name)} />}
+            {editing && (
+              <TargetDialog start={editing} list={loaded} onSaved={setSaved} onClose={() => setEditing(undefined)} />
+            )}
+          </>
+        )}
+      </Loaded>
+    </>
+  );
+}
+
+function TargetRow({ target, onEdit }: { target: Target; onEdit: () => void }) {
+  const { name, kind, host, recipients = [], events = [], scopes = [] } = target;
+  const params = { path: { name } };
+  const test = useMutation({ mutationFn: () => call(api.POST("/api/v1/targets/{name}/test", { params })) });
+  const told = events.map((event) => t(`event-${event}`)).join(", ") || t("allEvents");
+  return (
+    <Stack component="article" aria-label={name} gap="xs" fz="sm">
+      <Group gap="xs">
+        <Stack gap={2} flex="1 1 240px" className="wrap">
+          <Group gap="xs">
+            <strong>{name}</strong>
+            <Tag>{t(`kind-${kind}`)}</Tag>
+            <span className="wrap">{kind === "mail" ? recipients.join(", ") : host}</span>
+          </Group>
+          <Text size="xs" c="dimmed">
+            {told} · {scopes.join(", ") || t("allScopes")}
+          </Text>
+        </Stack>
+        <Button variant="default" size="xs" loading={test.isPending} onClick={() => test.mutate()}>
+          {t("test")}
+        </Button>
+        <Button variant="default" size="xs" onClick={onEdit}>
+          {t("edit")}
+        </Button>
+        <AskButton
+          title={name}
+          verb={t("delete")}
+          action={() => call(api.DELETE("/api/v1/targets/{name}", { params }))}
+        >
+          {t("deleteHint")}
+        </AskButton>
+      </Group>
+      <ProblemAlert error={test.error} />
+      {test.data &&
+        (test.data.state === "delivered" ? (
+          <Notice tone="good">{t("testArrived")}</Notice>
+        ) : (
+          <Notice tone="bad" title={t("testFailed")}>
+            {test.data.result}
+          </Notice>
+        ))}
+    </Stack>
+  );
+}

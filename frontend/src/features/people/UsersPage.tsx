@@ -1,0 +1,135 @@
+import { Anchor, Group, Paper, Table, TextInput } from "@mantine/core";
+import { useQuery } from "@tanstack/react-query";
+import { useState } from "react";
+import { Link, useSearchParams } from "react-router";
+import { api, call } from "@/api/client";
+import type { NewPassword, User } from "@/api/schema";
+import { session } from "@/api/session";
+import { includesText } from "@/lib/format";
+import { withQuery } from "@/lib/urls";
+import { ActionDialog } from "@/ui/ActionDialog";
+import { AskButton } from "@/ui/AskButton";
+import { DataTable } from "@/ui/DataTable";
+import { Empty } from "@/ui/Empty";
+import { Loaded } from "@/ui/Loaded";
+import { useUrlPaged } from "@/ui/Pager";
+import { ShownOnce } from "@/ui/ShownOnce";
+import { Snippet } from "@/ui/Snippet";
+import { Tag } from "@/ui/Tag";
+import { Time } from "@/ui/Time";
+import { UrlFilter } from "@/ui/UrlFilter";
+import { splitSubject } from "./GrantTable";
+import { PeopleHeader } from "./PeopleHeader";
+import { usersQuery } from "./queries";
+import { t } from "./strings";
+
+export default function UsersPage() {
+  const filter = useSearchParams()[0].get("q") ?? "";
+  const list = useQuery(usersQuery);
+  const [shown, pager] = useUrlPaged(
+    list.data?.filter(({ name, groups }) => includesText([name, ...groups].join("\n"), filter)) ?? [],
+  );
+  const [adding, setAdding] = useState(false);
+  const [made, setMade] = useState<NewPassword>();
+  return (
+    <>
+      <PeopleHeader tab="users" onAdd={() => setAdding(true)} />
+      {made && (
+        <ShownOnce
+          key={made.password}
+          title={t("passwordOf", { name: made.name })}
+          hint={t("passwordOfHint")}
+          onDone={() => setMade(undefined)}
+        >
+          <Snippet label={t("password")} text={made.password} />
+        </ShownOnce>
+      )}
+      <UrlFilter label={t("filterUsers")} />
+      <Loaded query={list}>
+        {() => (
+          <Paper p="xs">
+            <DataTable
+              label={t("users")}
+              minWidth={680}
+              columns={[t("name"), t("groups"), t("tokens"), t("lastLogin"), ""]}
+            >
+              {shown.map((user) => (
+                <UserRow key={user.name} user={user} onReset={setMade} />
+              ))}
+            </DataTable>
+            {shown.length === 0 && <Empty title={t("noMatch")} />}
+            {pager}
+          </Paper>
+        )}
+      </Loaded>
+      {adding && <UserDialog onMade={setMade} onClose={() => setAdding(false)} />}
+    </>
+  );
+}
+
+function UserRow({ user, onReset }: { user: User; onReset: (made: NewPassword) => void }) {
+  const { name, disabled, sso, tokens } = user;
+  const params = { path: { name } };
+  const step = disabled ? "enable" : "disable";
+  return (
+    <Table.Tr>
+      <Table.Td className="wrap">
+        <strong>{name}</strong> {sso && <Tag tone="info">{t("sso")}</Tag>}{" "}
+        {disabled && <Tag tone="bad">{t("disabled")}</Tag>}
+      </Table.Td>
+      <Table.Td className="wrap">{user.groups.map((group) => splitSubject(group).name).join(", ")}</Table.Td>
+      <Table.Td>
+        {tokens > 0 && (
+          <Anchor component={Link} to={withQuery("/tokens", { q: name })} size="sm">
+            {t("tokenCount", { count: tokens })}
+          </Anchor>
+        )}
+      </Table.Td>
+      <Table.Td>{user.lastLoginAt ? <Time at={user.lastLoginAt} /> : t("notYet")}</Table.Td>
+      <Table.Td>
+        {name !== session.get()?.user && (
+          <Group gap="xs" justify="flex-end" wrap="nowrap">
+            {!sso && (
+              <AskButton
+                title={name}
+                verb={t("reset")}
+                action={() => call(api.POST("/api/v1/users/{name}/password", { params })).then(onReset)}
+              >
+                {t("resetHint")}
+              </AskButton>
+            )}
+            <AskButton
+              title={name}
+              verb={t(step)}
+              action={() => call(api.PUT("/api/v1/users/{name}", { params, body: { disabled: !disabled } }))}
+            >
+              {t(`${step}Hint`)} {!disabled && tokens > 0 && t("disablesTokens", { count: tokens })}
+            </AskButton>
+          </Group>
+        )}
+      </Table.Td>
+    </Table.Tr>
+  );
+}
+
+function UserDialog({ onMade, onClose }: { onMade: (made: NewPassword) => void; onClose: () => void }) {
+  const [name, setName] = useState("");
+  return (
+    <ActionDialog
+      title={t("add-users")}
+      verb={t("add")}
+      action={() => call(api.POST("/api/v1/users", { body: { name } })).then(onMade)}
+      onClose={onClose}
+    >
+      <TextInput
+        label={t("name")}
+        description={t("newUserHint")}
+        required
+        autoCapitalize="none"
+        data-autofocus
+        value={name}
+        onChange={(event) => setName(event.target.value)}
+      />
+    </ActionDialog>
+  );
+}

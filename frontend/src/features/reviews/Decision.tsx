@@ -1,0 +1,137 @@
+import { Button, Group, Stack, Text, Textarea } from "@mantine/core";
+import { useMutation } from "@tanstack/react-query";
+import { useState } from "react";
+import { useNavigate } from "react-router";
+import { api, call, pathOf } from "@/api/client";
+import { queryClient } from "@/api/queries";
+import type { ReviewAction, ReviewDetail } from "@/api/schema";
+import { LossCheckbox } from "@/features/publish/LossCheckbox";
+import { Reach } from "@/features/publish/OutcomePreview";
+import { scopeUrl } from "@/lib/urls";
+import { ActionDialog } from "@/ui/ActionDialog";
+import { Form } from "@/ui/Form";
+import { Notice } from "@/ui/Notice";
+import { ProblemAlert } from "@/ui/ProblemAlert";
+import { envTone } from "@/ui/ScopeName";
+import { amending } from "./amending";
+import { t } from "./strings";
+
+type Action = ReviewAction["action"];
+
+/** The steps that the user may take in a change request. */
+export function Decision({ review }: { review: ReviewDetail }) {
+  const { id, outcome } = review;
+  const navigate = useNavigate();
+  const [text, setText] = useState("");
+  const [asking, setAsking] = useState<"reject" | "withdraw" | "draft">();
+  // The page keeps itself current, but a step is only ever taken on the diff that the user knows of.
+  const [seen, setSeen] = useState(review.stamp);
+  const offers = (action: Action) => review.actions.includes(action);
+  const changed = outcome.scopes.filter((scope) => scope.changed);
+  const scope = changed[0]?.scope ?? review.scopes[0] ?? "";
+  const { env } = pathOf(scope);
+
+  async function take(action: Action) {
+    const body = { action, text: text.trim(), stamp: seen };
+    const result = await call(api.POST("/api/v1/reviews/{id}", { params: { path: { id } }, body }));
+    queryClient.setQueryData(["review", id], result);
+    setText("");
+    if (action === "draft") {
+      amending.set(scope, id);
+      navigate(scopeUrl(scope));
+    } else if (action === "publish" && result.state === "published") {
+      const revision = result.outcome.scopes.find((made) => made.scope === scope)?.revision;
+      navigate(scopeUrl(scope, "rollcall", { revision }));
+    }
+  }
+  const step = useMutation({ mutationFn: take, onError: () => queryClient.invalidateQueries() });
+  const busy = (action: Action) => step.isPending && step.variables === action;
+  const binding = offers("approve") || offers("publish");
+  const unseen = binding && seen !== review.stamp;
+
+  return (
+    <Form onSubmit={() => step.mutate("publish")}>
+      <Stack gap="sm">
+        <Textarea
+          aria-label={t("comment")}
+          placeholder={t("commentHint")}
+          autosize
+          minRows={2}
+          maxLength={4000}
+          value={text}
+          onChange={(event) => setText(event.target.value)}
+        />
+        {unseen && (
+          <Notice tone="warn" title={t("changedMeanwhile")}>
+            <Group>
+              <Button variant="default" size="xs" onClick={() => setSeen(review.stamp)}>
+                {t("lookedAgain")}
+              </Button>
+            </Group>
+          </Notice>
+        )}
+        {offers("publish") && <LossCheckbox outcomes={changed} />}
+        <ProblemAlert error={step.error} />
+        <Group gap="xs">
+          {offers("approve") && (
+            <Button disabled={unseen} loading={busy("approve")} onClick={() => step.mutate("approve")}>
+              {t("approve")}
+            </Button>
+          )}
+          {offers("publish") && (
+            <Button
+              type="submit"
+              disabled={unseen}
+              color={envTone(env) === "bad" ? "red" : undefined}
+              loading={busy("publish")}
+            >
+              {t(review.at ? "scheduleFor" : "publishTo", { env })}
+            </Button>
+          )}
+          {offers("comment") && (
+            <Button
+              variant="default"
+              disabled={!text.trim()}
+              loading={busy("comment")}
+              onClick={() => step.mutate("comment")}
+            >
+              {t("addComment")}
+            </Button>
+          )}
+          {(["reject", "draft", "withdraw"] as const).filter(offers).map((action) => (
+            <Button key={action} variant="default" onClick={() => setAsking(action)}>
+              {t(action)}…
+            </Button>
+          ))}
+        </Group>
+        {binding && <Reach outcomes={changed} />}
+        {review.state === "open" && !offers("approve") && !review.blocked && (
+          <Text size="sm" c="dimmed">
+            {t("waitsForOthers")}
+          </Text>
+        )}
+      </Stack>
+      {asking && (
+        <ActionDialog
+          title={t("request", { id })}
+          verb={t(asking)}
+          danger={asking !== "draft"}
+          action={() => take(asking)}
+          onClose={() => setAsking(undefined)}
+        >
+          {t(`${asking}Hint`)}
+          {asking !== "draft" && (
+            <Textarea
+              label={t("why")}
+              data-autofocus
+              autosize
+              maxLength={4000}
+              value={text}
+              onChange={(event) => setText(event.target.value)}
+            />
+          )}
+        </ActionDialog>
+      )}
+    </Form>
+  );
+}

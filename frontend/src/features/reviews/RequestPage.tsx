@@ -1,0 +1,101 @@
+import { Anchor, Group, Paper } from "@mantine/core";
+import { useQuery } from "@tanstack/react-query";
+import { Link, useParams } from "react-router";
+import { api, call, pathOf, Refusal } from "@/api/client";
+import { poll } from "@/api/queries";
+import type { ReviewDetail } from "@/api/schema";
+import { OutcomePreview } from "@/features/publish/OutcomePreview";
+import { describePlan } from "@/features/rollouts/describePlan";
+import { formatDuration, formatTime } from "@/lib/format";
+import { scopeUrl } from "@/lib/urls";
+import { DiffList } from "@/ui/DiffList";
+import { Facts } from "@/ui/Facts";
+import { Loaded } from "@/ui/Loaded";
+import { Notice } from "@/ui/Notice";
+import { PageHeader } from "@/ui/PageHeader";
+import { ProblemAlert } from "@/ui/ProblemAlert";
+import { envTone, ScopeName } from "@/ui/ScopeName";
+import { Time } from "@/ui/Time";
+import { Decision } from "./Decision";
+import { Discussion } from "./Discussion";
+import { RequestTags } from "./RequestRow";
+import { t } from "./strings";
+
+export default function RequestPage() {
+  const id = Number(useParams().id);
+  const request = useQuery({
+    queryKey: ["review", id],
+    queryFn: () => call(api.GET("/api/v1/reviews/{id}", { params: { path: { id } } })),
+    refetchInterval: poll.background,
+    // A stamp from an earlier visit must not count as seen.
+    gcTime: 0,
+  });
+  return (
+    <Loaded query={request}>
+      {(review) => (
+        <>
+          <PageHeader title={t("request", { id })}>
+            <RequestTags review={review} />
+          </PageHeader>
+          <Summary review={review} />
+          {review.blocked && (
+            <>
+              <Notice tone="warn" title={t("blocked")}>
+                {t("blockedHint")}
+              </Notice>
+              <ProblemAlert error={new Refusal(review.blocked)} />
+              {review.blocked.conflicts && <DiffList entries={review.blocked.conflicts} />}
+            </>
+          )}
+          <OutcomePreview outcome={review.outcome} />
+          <Discussion notes={review.notes}>
+            {review.actions.length > 0 && <Decision key={id} review={review} />}
+          </Discussion>
+        </>
+      )}
+    </Loaded>
+  );
+}
+
+const scopeList = (scopes: string[]) =>
+  scopes.length > 0 && (
+    <Group gap="xs">
+      {scopes.map((scope) => (
+        <ScopeName key={scope} scope={scope} />
+      ))}
+    </Group>
+  );
+
+function Summary({ review }: { review: ReviewDetail }) {
+  const { state, scopes, unapproved, at, revertAfterSeconds } = review;
+  const [first] = review.outcome.scopes.filter(({ changed }) => changed);
+  const tones = scopes.map((scope) => envTone(pathOf(scope).env));
+  const edge = tones.includes("bad") ? "bad" : tones[0];
+  const pending = (state === "open" || state === "approved") && !review.blocked;
+  const release = state === "published" && first && (
+    <Anchor component={Link} to={scopeUrl(first.scope, "rollcall", { revision: first.revision })} size="sm">
+      {t("rollCallOf", { revision: first.revision })}
+    </Anchor>
+  );
+  return (
+    <Paper px="md" py="sm" className="env-edge" data-tone={edge}>
+      <Facts
+        facts={[
+          [t("why"), review.message && <strong>{review.message}</strong>],
+          [t("scopes"), scopeList(scopes)],
+          [
+            t("askedBy"),
+            <>
+              {review.author} · <Time at={review.createdAt} />
+            </>,
+          ],
+          [t("delivery"), pending && first && (first.plan ? describePlan(first.plan) : t("atOnce"))],
+          [t("at"), at && formatTime(at)],
+          [t("revertsAfter"), revertAfterSeconds && formatDuration(revertAfterSeconds)],
+          [t("unapproved"), pending && unapproved.length < scopes.length && scopeList(unapproved)],
+          [t("release"), release],
+        ]}
+      />
+    </Paper>
+  );
+}

@@ -1,0 +1,80 @@
+import { Button, Group, Loader, TextInput } from "@mantine/core";
+import { useMutation, useQuery } from "@tanstack/react-query";
+import { useState } from "react";
+import { Link } from "react-router";
+import { api, call } from "@/api/client";
+import { entriesQuery, instancesQuery } from "@/api/queries";
+import { InstanceTags } from "@/features/rollcall/InstanceTags";
+import { scopeUrl } from "@/lib/urls";
+import { useScope } from "@/lib/useScope";
+import { Form } from "@/ui/Form";
+import { Notice } from "@/ui/Notice";
+import { ProblemAlert } from "@/ui/ProblemAlert";
+import { Section } from "@/ui/Section";
+import { Snippets } from "./Snippets";
+import { t } from "./strings";
+
+const formatsWithKeys = ["properties", "yaml", "json", "toml", "env", "ini"];
+
+export default function ConnectPage() {
+  const scope = useScope();
+  const [name, setName] = useState(`${scope.app}-${scope.env}`);
+  const create = useMutation({
+    mutationFn: () => call(api.POST("/api/v1/tokens", { body: { name, role: "client", scopes: [scope.name] } })),
+  });
+  const entries = useQuery(entriesQuery(scope.name, {})).data?.entries;
+  const file = entries?.find(({ format = "" }) => formatsWithKeys.includes(format))?.name;
+  const roll = useQuery(instancesQuery(scope.name, { state: "live", limit: 5 })).data;
+  const toRollCall = (
+    <Button component={Link} to={scopeUrl(scope.name, "rollcall")} variant="default" size="xs">
+      {t("toRollCall")}
+    </Button>
+  );
+  return (
+    <>
+      {!scope.revision && <Notice tone="warn">{t("publishFirst")}</Notice>}
+      <Section title={t("step1")} hint={t("step1Hint", { scope: scope.name })}>
+        {create.data ? (
+          <Notice tone="good">{t("tokenInCommand", { name: create.data.name })}</Notice>
+        ) : !scope.mayReveal ? (
+          <Notice tone="plain">{t("askForToken")}</Notice>
+        ) : (
+          <Form onSubmit={create.mutate}>
+            <Group align="flex-end" gap="xs">
+              <TextInput
+                label={t("tokenName")}
+                required
+                value={name}
+                onChange={(event) => setName(event.target.value)}
+              />
+              <Button type="submit" loading={create.isPending}>
+                {t("createToken")}
+              </Button>
+            </Group>
+          </Form>
+        )}
+        <ProblemAlert error={create.error} />
+      </Section>
+      <Section title={t("step2")} hint={t("step2Hint")}>
+        <Snippets scope={scope.name} token={create.data?.secret ?? "YOUR_TOKEN"} file={file} />
+      </Section>
+      <Section title={t("step3")} actions={toRollCall}>
+        <Group gap="xs" role="status">
+          {roll?.total ? (
+            <strong>{t("connected", { count: roll.total })}</strong>
+          ) : (
+            <>
+              <Loader size="xs" /> {t("waitingForFirst")}
+            </>
+          )}
+        </Group>
+        {roll?.instances.map((instance) => (
+          <Group key={`${instance.token} ${instance.id}`} gap="xs">
+            <span className="wrap">{instance.id}</span>
+            <InstanceTags instance={instance} />
+          </Group>
+        ))}
+      </Section>
+    </>
+  );
+}

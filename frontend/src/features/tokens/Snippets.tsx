@@ -1,0 +1,79 @@
+import { SegmentedControl, Stack } from "@mantine/core";
+import { useState } from "react";
+import { serverUrl } from "@/api/client";
+import { Snippet } from "@/ui/Snippet";
+import { t } from "./strings";
+
+const quoted = (word: string) => (/^[\w./:-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
+
+export const variablesFor = (token: string) =>
+  `export ROLLCALL_SERVER=${quoted(serverUrl)}\nexport ROLLCALL_TOKEN=${quoted(token)}`;
+
+const goProgram = (scope: string, file: string) => `package main
+
+import (
+	"context"
+	"log"
+
+	"github.com/rollcall-config/rollcall/sdk"
+)
+
+// Config gets a field for each key that you need.
+type Config struct {
+	MaxConns int \`config:"pool.max"\`
+}
+
+func main() {
+	ctx := context.Background()
+	client, err := sdk.New(sdk.Options{Scope: ${JSON.stringify(scope)}})
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer client.Close()
+	config := sdk.Bind[Config](client, ${JSON.stringify(file)})
+	if err := client.Start(ctx); err != nil {
+		log.Fatal(err)
+	}
+	for current := range config.Updates(ctx) {
+		log.Printf("config: %+v", current)
+	}
+}
+`;
+
+interface Props {
+  scope: string;
+  token: string;
+  /** A file with keys, for the SDK to bind. */
+  file?: string;
+}
+
+/** What to paste to make an instance of a scope. */
+export function Snippets({ scope, token, file = "app.properties" }: Props) {
+  const [way, setWay] = useState("agent");
+  const variables = variablesFor(token);
+  return (
+    <Stack gap="sm">
+      <SegmentedControl
+        aria-label={t("way")}
+        w="fit-content"
+        value={way}
+        onChange={setWay}
+        data={[
+          { value: "agent", label: t("agent") },
+          { value: "sdk", label: "Go SDK" },
+        ]}
+      />
+      {way === "agent" ? (
+        <Snippet
+          label={t("agentCommand")}
+          text={`${variables}\nrollcall-agent --scope ${quoted(scope)} --dir ./config`}
+        />
+      ) : (
+        <>
+          <Snippet label={t("variables")} text={variables} />
+          <Snippet label="main.go" text={goProgram(scope, file)} />
+        </>
+      )}
+    </Stack>
+  );
+}

@@ -1,0 +1,112 @@
+import { Button, Paper, Table, Text } from "@mantine/core";
+import { useQuery } from "@tanstack/react-query";
+import { useState } from "react";
+import { useSearchParams } from "react-router";
+import { api, call } from "@/api/client";
+import { scopesQuery } from "@/api/queries";
+import { covers } from "@/api/rights";
+import type { NewToken, Token } from "@/api/schema";
+import { includesText } from "@/lib/format";
+import { AskButton } from "@/ui/AskButton";
+import { DataTable } from "@/ui/DataTable";
+import { Empty } from "@/ui/Empty";
+import { Loaded } from "@/ui/Loaded";
+import { PageHeader } from "@/ui/PageHeader";
+import { useUrlPaged } from "@/ui/Pager";
+import { RoleTag } from "@/ui/Role";
+import { ShownOnce } from "@/ui/ShownOnce";
+import { Snippet } from "@/ui/Snippet";
+import { Tag } from "@/ui/Tag";
+import { Time } from "@/ui/Time";
+import { UrlFilter } from "@/ui/UrlFilter";
+import { Snippets, variablesFor } from "./Snippets";
+import { t } from "./strings";
+import { TokenDialog } from "./TokenDialog";
+
+const weekMillis = 7 * 86_400_000;
+
+export default function TokensPage() {
+  const filter = useSearchParams()[0].get("q") ?? "";
+  const list = useQuery({ queryKey: ["tokens"], queryFn: () => call(api.GET("/api/v1/tokens")) });
+  const matching = list.data?.tokens.filter(({ name, createdBy, scopes = [] }) =>
+    includesText([name, createdBy, ...scopes].join("\n"), filter),
+  );
+  const [shown, pager] = useUrlPaged(matching ?? []);
+  const [creating, setCreating] = useState(false);
+  const [created, setCreated] = useState<NewToken>();
+  return (
+    <>
+      <PageHeader title={t("tokens")} hint={t("tokensHint")}>
+        <Button onClick={() => setCreating(true)}>{t("createToken")}</Button>
+      </PageHeader>
+      {created && <Created key={created.name} token={created} onDone={() => setCreated(undefined)} />}
+      <UrlFilter label={t("filter")} />
+      <Loaded query={list}>
+        {({ tokens }) => (
+          <Paper p="xs">
+            {shown.length === 0 ? (
+              <Empty title={t(tokens.length ? "noMatch" : "noTokens")} hint={t("noTokensHint")} />
+            ) : (
+              <DataTable
+                label={t("tokens")}
+                minWidth={760}
+                columns={[t("tokenName"), t("role"), t("scopes"), t("lastUsed"), t("expires"), ""]}
+              >
+                {shown.map((token) => (
+                  <TokenRow key={token.name} token={token} />
+                ))}
+              </DataTable>
+            )}
+            {pager}
+          </Paper>
+        )}
+      </Loaded>
+      {creating && <TokenDialog onCreated={setCreated} onClose={() => setCreating(false)} />}
+    </>
+  );
+}
+
+function TokenRow({ token }: { token: Token }) {
+  const { name, role, scopes, lastUsedAt, expiresAt } = token;
+  const left = Date.parse(expiresAt ?? "") - Date.now();
+  return (
+    <Table.Tr>
+      <Table.Td className="wrap">
+        <strong>{name}</strong>
+        <Text size="xs" c="dimmed">
+          {token.createdBy} · <Time at={token.createdAt} />
+        </Text>
+      </Table.Td>
+      <Table.Td>
+        <RoleTag of={token} /> {token.signing && <Tag>{t("signs")}</Tag>}
+      </Table.Td>
+      <Table.Td className="mono wrap">{scopes?.join(", ")}</Table.Td>
+      <Table.Td>{lastUsedAt ? <Time at={lastUsedAt} /> : t("neverUsed")}</Table.Td>
+      <Table.Td>
+        {expiresAt ? <Time at={expiresAt} /> : t("never")}{" "}
+        {left < weekMillis && <Tag tone={left > 0 ? "warn" : "bad"}>{t(left > 0 ? "expiresSoon" : "expired")}</Tag>}
+      </Table.Td>
+      <Table.Td ta="right">
+        <AskButton
+          title={t("revokeTitle", { name })}
+          verb={t("revoke")}
+          action={() => call(api.DELETE("/api/v1/tokens/{name}", { params: { path: { name } } }))}
+        >
+          {t(role === "client" ? "revokeClientHint" : "revokeHint")}
+        </AskButton>
+      </Table.Td>
+    </Table.Tr>
+  );
+}
+
+function Created({ token, onDone }: { token: NewToken; onDone: () => void }) {
+  const { name, role, secret, signing, scopes = [] } = token;
+  const example = useQuery(scopesQuery).data?.find((scope) => scopes.some((pattern) => covers(pattern, scope.name)));
+  return (
+    <ShownOnce title={t("created", { name })} onDone={onDone}>
+      <Snippet label={t(signing ? "accessKey" : "token")} text={secret} />
+      {role === "client" && !signing && <Snippets scope={example?.name ?? "APP/VERSION/ENV"} token={secret} />}
+      {role !== "client" && role !== "monitor" && <Snippet label={t("forTheCli")} text={variablesFor(secret)} />}
+    </ShownOnce>
+  );
+}

@@ -1,0 +1,97 @@
+import { writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { expect, type Page } from "@playwright/test";
+import * as steps from "./support/steps";
+import { button, dialog, field, heading, limits, link, look, section, shop } from "./support/steps";
+import { test } from "./support/test";
+
+async function draftMax(page: Page, max: string) {
+  await page.goto(`/scopes/${shop}?file=${limits}&view=keys`);
+  await steps.setKey(page, "pool.max", max);
+  await steps.openReview(page);
+}
+
+test("a release follows its env's default plan, and is paused, resumed and aborted", async ({ page, site }) => {
+  await site.publish(shop, limits, "pool.max=5\n");
+  await site.startFleet(shop, 4);
+  await page.goto("/plans");
+  await button(page, "Set a default plan").click();
+  await page.getByRole("combobox", { name: "Env" }).fill("prod");
+  await field(page, "Stages").fill("zone=a, 100%");
+  await field(page, "Bake each stage (seconds)").fill("600");
+  await look(page, "1 plan");
+  await button(page, "Save").click();
+  await expect(page.getByText("zone=a → 100% · bakes 10 min")).toBeVisible();
+
+  await draftMax(page, "9");
+  await expect(steps.row(page, "zone=a")).toContainText(/web-01, web-04|web-04, web-01/);
+  await steps.publish(page, "Nine");
+  await expect(heading(page, "2 of 4 applied")).toBeVisible();
+  await button(page, "Pause").click();
+  await expect(section(page, "Rollout")).toContainText("paused at stage 1 of 2");
+  await button(page, "Resume").click();
+  await expect(section(page, "Rollout")).toContainText("The bake ends");
+  await button(page, "Abort").click();
+  await expect(dialog(page)).toContainText("The 2 instances that were offered it return");
+  await field(page, "Reason, for the history").fill("Latency rose");
+  await look(page, "2 abort");
+  await button(dialog(page), "Abort").click();
+  await expect(heading(page, "r2 turned back")).toBeVisible();
+  await expect(page.getByRole("article")).toContainText("Latency rose");
+});
+
+test("a publish is scheduled and cancelled, a temporary change reverts, and drift shows", async ({ page, site }) => {
+  await site.publish(shop, limits, "pool.max=5\n");
+  const folder = await site.startAgent(shop, "--instance", "sidecar");
+  await draftMax(page, "7");
+  await field(page, "At a set time").check();
+  await page.getByLabel("Publish at").fill(`${new Date().getFullYear() + 2}-01-01T03:00`);
+  await button(page, "Schedule for prod").click();
+  await button(section(page, "Scheduled"), "Do not publish").click();
+  await button(dialog(page), "Do not publish").click();
+  await expect(section(page, "Scheduled")).toHaveCount(0);
+
+  await draftMax(page, "8");
+  await field(page, "Now, and revert by itself").check();
+  await field(page, "Revert after (minutes)").fill("0.05");
+  await steps.publish(page, "For a moment");
+  await expect(heading(page, "A later release has replaced r2")).toBeVisible();
+  await link(page, "Go to the newest").click();
+  await steps.expectAllApplied(page, 1);
+  await folder.expectFile(limits, "pool.max=5\n");
+
+  await writeFile(join(folder.path, limits), "edited by hand\n");
+  await link(page, "sidecar").click();
+  await expect(dialog(page)).toContainText(/It differs locally.*limits\.properties/);
+  await look(page, "drift");
+});
+
+test("a scope is copied, extends another, overrides a key, and is archived", async ({ page, site }) => {
+  await site.publish("shared/prod", "db.properties", "host=db\npool=5\n");
+  await site.publish(shop, limits, "pool.max=5\n");
+  await page.goto(`/scopes/${shop}/settings`);
+  await link(page, "Copy…").click();
+  await page.getByRole("combobox", { name: "Version" }).fill("2.0");
+  await button(page, "Create").click();
+  await expect(heading(page, "shop/2.0/prod")).toBeVisible();
+  await link(page, "Settings").click();
+  await link(page, "Change parents…").click();
+  await page.getByRole("combobox", { name: "Add a parent" }).click();
+  await page.getByRole("option", { name: "shared/default/prod" }).click();
+  await steps.publish(page, "Share the database");
+
+  await link(page, "Entries").click();
+  await link(page, /^db\.properties/).click();
+  await steps.choose(page, "Keys");
+  await steps.setKey(page, "pool", "9");
+  await expect(steps.row(page, "host")).toContainText("shared/default/prod");
+  await look(page, "origins");
+  await steps.openReview(page);
+  await steps.publish(page, "A larger pool");
+  expect(await site.run("get", "shop/2.0/prod", "db.properties")).toBe("host=db\npool=9\n");
+
+  await link(page, "Settings").click();
+  await button(page, "Archive…").click();
+  await button(dialog(page), "Archive").click();
+  await expect(page.getByText("This scope is archived")).toBeVisible();
+});

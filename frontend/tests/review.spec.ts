@@ -1,0 +1,78 @@
+import { readFile } from "node:fs/promises";
+import { expect } from "@playwright/test";
+import * as steps from "./support/steps";
+import { button, dialog, field, limits, link, look, row, section, shop } from "./support/steps";
+import { test } from "./support/test";
+
+test("an edit after approval voids it, and nobody approves a diff that changed unseen", async ({
+  page,
+  site,
+  colleague,
+}) => {
+  await site.publish(shop, limits, "x=1\n");
+  await page.goto(`/scopes/${shop}/settings`);
+  await link(page, "Protect…").click();
+  await button(dialog(page), "Protect").click();
+  await expect(button(page, "Lift")).toBeVisible();
+  const bob = await colleague("bob", "publisher", shop);
+
+  await page.goto(`/scopes/${shop}`);
+  await steps.retype(page, "x=1", "x=2");
+  await steps.openReview(page);
+  await steps.askForReview(page, "Two");
+  await bob.goto(page.url());
+  await button(bob, "Approve").click();
+  await expect(section(bob, "Discussion")).toContainText("approved");
+
+  await button(page, "Edit as a draft…").click();
+  await button(dialog(page), "Edit as a draft").click();
+  await steps.retype(page, "x=2", "x=3");
+  await steps.openReview(page);
+  await expect(page.getByRole("radio", { name: "Update change request #1" })).toBeChecked();
+  await look(page, "amend");
+  await button(page, "Update change request #1").click();
+  await expect(section(page, "Discussion")).toContainText("no longer counts");
+  await expect(button(page, "Publish to prod")).toHaveCount(0);
+
+  await expect(steps.editor(bob, `${limits}, after`)).toContainText("x=3");
+  await expect(button(bob, "Approve")).toBeDisabled();
+  await look(bob, "changed");
+  await button(bob, "I have looked again").click();
+  await expect(button(bob, "Approve")).toBeEnabled();
+  await button(bob, "Reject…").click();
+  await field(dialog(bob), "Why").fill("Too many");
+  await button(dialog(bob), "Reject").click();
+  await expect(section(bob, "Discussion")).toContainText(/rejected.*Too many/);
+  expect(await site.run("get", shop, limits)).toBe("x=1\n");
+});
+
+test("an owner rolls back in an emergency, with a reason that the history and the audit log keep", async ({
+  site,
+  colleague,
+}) => {
+  await site.publish(shop, limits, "pool.max=20\n");
+  await site.publish(shop, limits, "pool.max=2\n");
+  await site.api("PUT", "protections", { scope: "*/*/prod" });
+  const olga = await colleague("olga", "owner", "shop/*/*");
+  await olga.goto("/");
+  await link(olga, "Roll back…").click();
+  await olga.getByRole("radio", { name: "Emergency: skip the review" }).check();
+  await button(olga, "Roll prod back to r1").click();
+  await expect(field(olga, "Why it cannot wait")).toBeFocused();
+  await field(olga, "Why it cannot wait").fill("Checkout is down");
+  await look(olga, "reason");
+  await button(olga, "Roll prod back to r1").click();
+  await expect(olga.getByRole("article")).toContainText(/emergency.*Checkout is down/);
+  expect(await site.run("get", shop, limits)).toBe("pool.max=20\n");
+
+  await link(olga, "Audit log").click();
+  await expect(row(olga, shop).nth(2)).toBeVisible();
+  await look(olga, "audit");
+  await field(olga, "What").selectOption("Releases and rollouts");
+  await field(olga, "User name").fill("olga");
+  await expect(row(olga, shop)).toHaveText([/olga.*Checkout is down/]);
+  const download = olga.waitForEvent("download");
+  await link(olga, "Export CSV").click();
+  const lines = (await readFile(await (await download).path(), "utf8")).trim().split("\n");
+  expect(lines).toEqual([expect.stringContaining("actor"), expect.stringContaining("Checkout is down")]);
+});

@@ -36,6 +36,15 @@ func reportInterval(info *wire.Info) time.Duration {
 	return min(heartbeatOf(info), boundedMillis(info.ReportMillis))
 }
 
+// reportDelay spreads a fleet's reports over as long again as the server asks them to wait.
+func reportDelay(info *wire.Info) time.Duration {
+	least := minReportDelay
+	if info != nil {
+		least = max(least, time.Duration(min(max(info.ReportDelayMillis, 0), heartbeatOf(info).Milliseconds()/10))*time.Millisecond)
+	}
+	return between(least, least+max(least, maxReportDelay-minReportDelay))
+}
+
 func boundedMillis(millis int64) time.Duration {
 	return time.Duration(min(max(millis, 50), time.Hour.Milliseconds())) * time.Millisecond
 }
@@ -57,7 +66,7 @@ func (c *Client) learn(info *wire.Info) {
 func (c *Client) reportSoon() {
 	if !c.reportDue {
 		c.reportDue = true
-		c.reportTimer.Reset(between(minReportDelay, maxReportDelay))
+		c.reportTimer.Reset(reportDelay(c.info))
 	}
 }
 

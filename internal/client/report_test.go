@@ -29,6 +29,16 @@ func TestReportsSoonerThanTheHeartbeatWhenAsked(t *testing.T) {
 	}
 }
 
+func TestReportDelayFollowsTheServerWithinBounds(t *testing.T) {
+	for asked, want := range map[int64][2]time.Duration{-1 << 62: {30, 150}, 0: {30, 150}, 400: {400, 800}, 1 << 62: {1000, 2000}} {
+		for range 100 {
+			if got := reportDelay(&wire.Info{HeartbeatMillis: 10_000, ReportDelayMillis: asked}); got < want[0]*time.Millisecond || got > want[1]*time.Millisecond {
+				t.Fatalf("asked for %d ms: %s", asked, got)
+			}
+		}
+	}
+}
+
 func TestReportIntervalIsBounded(t *testing.T) {
 	for asked, want := range map[int64]time.Duration{
 		-1: 10 * time.Second, 0: 10 * time.Second, 1: 50 * time.Millisecond, 500: 500 * time.Millisecond, 1 << 62: 10 * time.Second,

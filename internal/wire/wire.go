@@ -47,8 +47,11 @@ type Info struct {
 	HeartbeatMillis int64 `json:"heartbeatMillis"`
 	// ReportMillis, in the answer to a report, asks for the next one sooner than the heartbeat.
 	// A rollout watches its members closely this way.
-	ReportMillis int64      `json:"reportMillis,omitempty"`
-	ZooKeeper    *ZooKeeper `json:"zookeeper,omitempty"`
+	ReportMillis int64 `json:"reportMillis,omitempty"`
+	// ReportDelayMillis, in the answer to a report, is the least time to leave between a change and its report.
+	// It grows with the fleet, so that the first instances' reports do not hold up delivery to the last.
+	ReportDelayMillis int64      `json:"reportDelayMillis,omitempty"`
+	ZooKeeper         *ZooKeeper `json:"zookeeper,omitempty"`
 }
 
 // ZooKeeper locates the znode tree.
@@ -134,10 +137,14 @@ func Digest(content []byte) string {
 
 // ReleaseDigest hashes one line "DIGEST KIND:NAME\n" for each entry, in the order of [Ref.Compare].
 func ReleaseDigest(entries []Entry) string {
-	sorted := slices.SortedFunc(slices.Values(entries), func(a, b Entry) int { return a.Compare(b.Ref) })
-	var lines []byte
-	for _, entry := range sorted {
-		lines = fmt.Appendf(lines, "%s %s\n", entry.Digest, entry.Ref)
+	if byRef := func(a, b Entry) int { return a.Compare(b.Ref) }; !slices.IsSortedFunc(entries, byRef) {
+		entries = slices.SortedFunc(slices.Values(entries), byRef)
+	}
+	lines := make([]byte, 0, 512)
+	for _, entry := range entries {
+		for _, part := range []string{entry.Digest, " ", string(entry.Kind), ":", entry.Name, "\n"} {
+			lines = append(lines, part...)
+		}
 	}
 	return Digest(lines)
 }

@@ -22,10 +22,11 @@ const defaultBound = 256 << 20
 
 // Hub holds the current releases of the scopes that instances ask this replica for.
 type Hub struct {
-	store  *store.Store
-	logger *slog.Logger
-	bound  int64
-	wake   loop.Signal
+	store   *store.Store
+	logger  *slog.Logger
+	bound   int64
+	wake    loop.Signal
+	streams atomic.Int64
 
 	mu       sync.Mutex
 	channels map[wire.Scope]*channel
@@ -45,7 +46,8 @@ type channel struct {
 	view   atomic.Pointer[view]
 	reread *loop.Coalescer
 	// notices counts the changes that the hub has been told of. A view that saw fewer is stale.
-	notices atomic.Int64
+	notices  atomic.Int64
+	audience audience
 
 	// The hub's lock guards the rest.
 	users    int

@@ -35,6 +35,9 @@ type Routes struct {
 	Logger  *slog.Logger
 }
 
+// An instance keeps a second connection for its reports. With more streams than this, there are too few descriptors for that.
+var crowded = descriptorLimit() * 2 / 5
+
 // Register adds the routes to a router.
 func (r *Routes) Register(router gin.IRouter) {
 	router.GET(wire.InfoPath, r.info)
@@ -115,12 +118,6 @@ func (r *Routes) pull(q *request) error {
 	return nil
 }
 
-// allowWrite bounds the next write, so that a client that has stopped reading holds nothing for long.
-func allowWrite(w http.ResponseWriter, size int) {
-	const patience, slowestRate = 30 * time.Second, 64 << 10                                                                   // bytes a second
-	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(patience + time.Duration(size/slowestRate)*time.Second)) // fails only once the connection has
-}
-
 // entry serves one entry's bytes, for callers that speak only HTTP.
 func (r *Routes) entry(q *request, kind wire.Kind) error {
 	offered, name := q.offered(), strings.TrimPrefix(q.Param("name"), "/")
@@ -176,9 +173,13 @@ func (r *Routes) report(q *request) error {
 		}
 	}
 	info := r.Info
+	info.ReportDelayMillis = r.Fleet.ReportDelay(q.view.scope.ID).Milliseconds()
 	// A bake ends only when every member has been heard from, so they report often, but at most 500 times a second in all.
 	if q.cursor.Instance = report.Instance; q.offered() == q.view.candidate {
 		info.ReportMillis = min(max(500, 2*int64(len(q.view.members))), info.HeartbeatMillis)
+	}
+	if r.Hub.Streams() > crowded {
+		q.Header("Connection", "close")
 	}
 	q.JSON(http.StatusOK, info)
 	return nil

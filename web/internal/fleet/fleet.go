@@ -54,8 +54,10 @@ type Fleet struct {
 	unwritten map[identity]store.Instance
 	lastHeard map[identity]time.Duration
 	perToken  map[int64]int
-	uptime    time.Duration
-	wound     time.Time
+	// crowds counts each scope's instances that this replica has heard from lately.
+	crowds map[int64]int
+	uptime time.Duration
+	wound  time.Time
 }
 
 // New starts the uptime clock.
@@ -181,9 +183,23 @@ func (f *Fleet) wind(ctx context.Context) error {
 	if err == nil {
 		f.mu.Lock()
 		defer f.mu.Unlock()
-		f.uptime, f.wound = uptime, time.Now()
+		f.uptime, f.wound, f.crowds = uptime, time.Now(), map[int64]int{}
+		for who, heard := range f.lastHeard {
+			if heard > uptime-f.settings.Heartbeat {
+				f.crowds[who.scopeID]++
+			}
+		}
 	}
 	return err
+}
+
+// ReportDelay is about how long this replica needs to bring a release to all of a scope's instances.
+// Reports that came sooner would hold the last of them up.
+func (f *Fleet) ReportDelay(scopeID int64) time.Duration {
+	const perInstance = 150 * time.Microsecond
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return min(time.Duration(f.crowds[scopeID])*perInstance, f.settings.Heartbeat/10)
 }
 
 func (f *Fleet) sweep(ctx context.Context) error {

@@ -158,7 +158,9 @@ func (m *Mirror) syncAll(ctx context.Context) error {
 	if live, _ := m.conn.Session(); !live {
 		return nil
 	}
-	scopes, err := m.store.With(ctx).Scopes("")
+	listing, cancel := context.WithTimeout(ctx, stepTimeout)
+	defer cancel()
+	scopes, err := m.store.With(listing).Scopes("")
 	if err == nil {
 		err = m.sync(ctx, scopes, true)
 	}
@@ -182,8 +184,7 @@ func ignoreOutage(err error) error {
 
 // sync writes the root first, since other replicas' streams wait for it.
 func (m *Mirror) sync(ctx context.Context, scopes []store.Scope, everyEntry bool) error {
-	q := m.store.With(ctx)
-	err := untilSettled(func() error {
+	err := m.untilSettled(ctx, func(ctx context.Context, q store.Queries) error {
 		root, err := m.read(ctx, m.Prefix, zkconn.Read)
 		if err != nil {
 			return err
@@ -198,7 +199,7 @@ func (m *Mirror) sync(ctx context.Context, scopes []store.Scope, everyEntry bool
 		return m.guard(ctx, root)
 	})
 	return errors.Join(err, loop.Each(scopes, 4, func(scope store.Scope) error {
-		return untilSettled(func() error { return m.syncScope(ctx, q, scope, everyEntry) })
+		return m.untilSettled(ctx, func(ctx context.Context, q store.Queries) error { return m.syncScope(ctx, q, scope, everyEntry) })
 	}))
 }
 

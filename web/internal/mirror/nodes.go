@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/go-zookeeper/zk"
 
@@ -17,6 +18,10 @@ import (
 
 // pipelined is how many requests about one scope's entries are under way at once.
 const pipelined = 32
+
+// stepTimeout bounds the work on one scope, since a whole pass may take minutes and a dead connection to the database
+// would hold it up for all of them. Nodes that were written stay so, and the next attempt goes on from there.
+const stepTimeout = 20 * time.Second
 
 // node is a znode as it was read.
 type node struct {
@@ -77,9 +82,11 @@ func (m *Mirror) guardScope(ctx context.Context, scope node) error {
 }
 
 // untilSettled starts over when another writer was faster.
-func untilSettled(attempt func() error) (err error) {
+func (m *Mirror) untilSettled(ctx context.Context, attempt func(context.Context, store.Queries) error) (err error) {
+	ctx, cancel := context.WithTimeout(ctx, stepTimeout)
+	defer cancel()
 	for range 10 {
-		err = attempt()
+		err = attempt(ctx, m.store.With(ctx))
 		if !errors.Is(err, zk.ErrBadVersion) && !errors.Is(err, zk.ErrNodeExists) && !errors.Is(err, zk.ErrNoNode) {
 			break
 		}

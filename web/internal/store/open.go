@@ -26,8 +26,9 @@ import (
 )
 
 const (
-	connectTimeout = 5 * time.Second
-	maxConnections = 16
+	connectTimeout         = 5 * time.Second
+	maxConnections         = 16
+	pingAfter, pingTimeout = time.Second, time.Second
 )
 
 // AsItIs, in place of a schema's version, opens a store without migrating it.
@@ -49,12 +50,25 @@ func OpenPostgres(ctx context.Context, address, password string, schema int64) (
 	}
 	config.Password = cmp.Or(password, config.Password)
 	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, connectTimeout)
-	// A replica that freezes in a transaction must not keep the write lock from the others.
+	// A replica that freezes in a transaction must not keep its locks for ever. For the write lock, see writeLease.
 	limitIdling := stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
 		_, err := conn.Exec(ctx, "SET idle_in_transaction_session_timeout = '60s'")
 		return err
 	})
-	pool := stdlib.OpenDB(*config, limitIdling)
+	// The driver pings a connection that has been idle, but waits as long as the caller would. After a
+	// silent failure of the network, each dead connection in the pool would cost some job its whole time.
+	pingBriefly := stdlib.OptionShouldPing(func(ctx context.Context, idle stdlib.ShouldPingParams) bool {
+		if idle.IdleDuration > pingAfter {
+			ctx, cancel := context.WithTimeout(ctx, pingTimeout)
+			defer cancel()
+			if idle.Conn.Ping(ctx) != nil {
+				_ = idle.Conn.Close(ctx)
+				return true // and so the driver finds it closed, and takes another
+			}
+		}
+		return false
+	})
+	pool := stdlib.OpenDB(*config, limitIdling, pingBriefly)
 	if err := pool.PingContext(ctx); err != nil {
 		return nil, errors.Join(fmt.Errorf("cannot use PostgreSQL at %s:%d: %w", config.Host, config.Port, err), pool.Close())
 	}
@@ -107,7 +121,7 @@ func open(ctx context.Context, pool *sql.DB, schema int64, dialector gorm.Dialec
 	if err != nil {
 		return nil, errors.Join(err, pool.Close())
 	}
-	s := &Store{db: db, pool: pool, postgres: dialect == goose.DialectPostgres, writers: make(chan struct{}, 1), contents: newContentCache()}
+	s := &Store{db: db, pool: pool, postgres: dialect == goose.DialectPostgres, writers: make(chan struct{}, 1), lease: writeLease, contents: newContentCache()}
 	if schema == AsItIs && !db.WithContext(ctx).Migrator().HasTable(goose.DefaultTablename) {
 		return s, nil
 	}

@@ -50,6 +50,7 @@ type Store struct {
 	postgres bool
 	// writers queues this process's writes of config, so that they hold one connection between them.
 	writers  chan struct{}
+	lease    time.Duration
 	contents *contentCache
 	key      *vault.DataKey
 	keyID    int64
@@ -105,16 +106,8 @@ func (s *Store) Write(ctx context.Context, work func(*Tx) error) error {
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-	return s.db.WithContext(ctx).Transaction(func(db *gorm.DB) error {
-		tx := &Tx{Queries: Queries{db, s}}
-		query := "SELECT * FROM store" // SQLite locks at BEGIN IMMEDIATE
-		if s.postgres {
-			query += " FOR UPDATE"
-		}
-		if err := db.Raw(query).Scan(&tx.counters).Error; err != nil {
-			return err
-		}
-		before := tx.counters
+	return s.locked(ctx, func(db *gorm.DB, before Counters) error {
+		tx := &Tx{Queries: Queries{db, s}, counters: before}
 		if err := work(tx); err != nil || tx.counters == before {
 			return err
 		}

@@ -1,0 +1,78 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"net/url"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/rollcall-config/rollcall/internal/testenv"
+)
+
+// relayed returns two replicas' stores, of which the first reaches the database through the relay.
+func relayed(t *testing.T) (far, near *Store, relay *testenv.Relay) {
+	direct := testenv.Postgres(t)
+	address, err := url.Parse(direct)
+	check(t, err)
+	relay = testenv.NewRelay(t, address.Host)
+	address.Host = relay.Addr
+	open := func(address string) *Store {
+		return opener(func() (*Store, error) { return OpenPostgres(t.Context(), address, "", LatestSchema()) }).must(t)
+	}
+	return open(address.String()), open(direct), relay
+}
+
+func TestASilentReplicaLosesTheWriteLock(t *testing.T) {
+	t.Parallel()
+	far, near, relay := relayed(t)
+	far.lease = time.Second
+	err := far.Write(t.Context(), func(tx *Tx) error {
+		relay.Silence()
+		ctx, cancel := context.WithTimeout(t.Context(), 30*time.Second) // within the limit for other idle transactions
+		defer cancel()
+		check(t, near.Write(ctx, func(*Tx) error { return nil }))
+		relay.Cut()
+		return nil
+	})
+	if !Unreachable(err) {
+		t.Errorf("the write that lost its lock ended with %v", err)
+	}
+}
+
+func TestABusyReplicaKeepsTheWriteLock(t *testing.T) {
+	t.Parallel()
+	far, near, _ := relayed(t)
+	far.lease = 2 * time.Second
+	check(t, far.Write(t.Context(), func(tx *Tx) error {
+		ctx, cancel := context.WithTimeout(t.Context(), far.lease*3/2)
+		defer cancel()
+		if err := near.Write(ctx, func(*Tx) error { return nil }); !errors.Is(err, context.DeadlineExceeded) {
+			t.Errorf("a second writer got %v", err)
+		}
+		_, err := tx.Counters()
+		return err
+	}))
+}
+
+func TestADeadIdleConnectionIsReplaced(t *testing.T) {
+	t.Parallel()
+	far, _, relay := relayed(t)
+	_, err := far.With(t.Context()).Counters()
+	check(t, err)
+	time.Sleep(pingAfter + time.Millisecond)
+	// The next bytes are lost, which leaves their connection dead, and then the network is back.
+	relay.Silence()
+	var seen atomic.Int64
+	relay.SetTap(func([]byte, bool) bool {
+		if seen.Add(1) == 2 {
+			relay.Restore()
+		}
+		return true
+	})
+	ctx, cancel := context.WithTimeout(t.Context(), 30*time.Second)
+	defer cancel()
+	_, err = far.With(ctx).Counters()
+	check(t, err)
+}

@@ -85,9 +85,12 @@ func (c *Client) applyLoop(ctx context.Context) {
 			pauses.Reset()
 			c.awaitQuiet(ctx)
 		}
-		if err := c.settle(ctx, again); errors.Is(err, ErrRetry) {
+		switch err := c.settle(ctx, again); {
+		case errors.Is(err, ErrRetrySoon):
+			retry.Reset(min(pauses.NextBackOff(), 2*time.Second))
+		case errors.Is(err, ErrRetry) || err == nil && c.unsaved:
 			retry.Reset(pauses.NextBackOff())
-		} else {
+		default:
 			retry.Stop()
 		}
 	}
@@ -188,7 +191,8 @@ func (c *Client) applyCacheInstead(ctx context.Context, rejected *Release) *Rele
 }
 
 func (c *Client) saveCache(release *Release) {
-	if err := c.cache.save(release); err != nil {
+	err := c.cache.save(release)
+	if c.unsaved = err != nil; c.unsaved {
 		c.log.problem(slog.LevelError, "cannot save the last good copy", err)
 	}
 }

@@ -1,9 +1,11 @@
 package client
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -33,15 +35,16 @@ type cache struct {
 
 // savedCopy is the content of a cache file.
 type savedCopy struct {
-	Version   int          `json:"version"`
-	Scope     string       `json:"scope"`
-	Servers   []string     `json:"servers"`
-	TokenHash string       `json:"tokenHash"`
-	Release   string       `json:"release"`
-	Revision  int64        `json:"revision"`
-	Canary    bool         `json:"canary"`
-	Digest    string       `json:"digest"`
-	Entries   []wire.Entry `json:"entries"`
+	Version    int          `json:"version"`
+	Scope      string       `json:"scope"`
+	Servers    []string     `json:"servers"`
+	TokenHash  string       `json:"tokenHash"`
+	Release    string       `json:"release"`
+	Revision   int64        `json:"revision"`
+	Canary     bool         `json:"canary"`
+	Generation int64        `json:"generation"`
+	Digest     string       `json:"digest"`
+	Entries    []wire.Entry `json:"entries"`
 }
 
 func newCache(options Options) cache {
@@ -65,7 +68,7 @@ func (c cache) save(release *Release) error {
 	}
 	content, err := json.Marshal(savedCopy{
 		Version: cacheVersion, Scope: c.scope, Servers: c.servers, TokenHash: c.tokenHash,
-		Release: release.ID, Revision: release.Revision, Canary: release.Canary,
+		Release: release.ID, Revision: release.Revision, Canary: release.Canary, Generation: release.generation,
 		Digest: wire.ReleaseDigest(release.Entries), Entries: release.Entries,
 	})
 	if err != nil {
@@ -151,6 +154,31 @@ func (c cache) load(refused bool) (*Release, error) {
 	return nil, errors.Join(problems...)
 }
 
+func (c cache) owns(saved savedCopy) bool {
+	return saved.Scope == c.scope && slices.ContainsFunc(saved.Servers, func(server string) bool { return slices.Contains(c.servers, server) })
+}
+
+// generation is the highest that any copy was received at, or 0. It stops reading where a copy's entries start.
+func (c cache) generation() (highest int64) {
+	if c.dir == "" {
+		return 0
+	}
+	for _, info := range append(c.files(stableSuffix), c.files(canarySuffix)...) {
+		file, err := os.Open(filepath.Join(c.dir, info.Name()))
+		if err != nil {
+			continue // loading it says why
+		}
+		start, _ := io.ReadAll(io.LimitReader(file, 16<<10))
+		file.Close()
+		head, _, _ := bytes.Cut(start, []byte(`,"entries":`))
+		var saved savedCopy
+		if json.Unmarshal(append(head, '}'), &saved) == nil && c.owns(saved) {
+			highest = max(highest, saved.Generation)
+		}
+	}
+	return highest
+}
+
 // read returns nil for a copy that is someone else's.
 func (c cache) read(path string, refused bool) (*Release, error) {
 	content, err := os.ReadFile(path)
@@ -164,8 +192,7 @@ func (c cache) read(path string, refused bool) (*Release, error) {
 	if saved.Version != cacheVersion {
 		return nil, fmt.Errorf("it has version %d, and this program reads version %d", saved.Version, cacheVersion)
 	}
-	sameInstallation := slices.ContainsFunc(saved.Servers, func(server string) bool { return slices.Contains(c.servers, server) })
-	if saved.Scope != c.scope || !sameInstallation || refused && saved.TokenHash != c.tokenHash {
+	if !c.owns(saved) || refused && saved.TokenHash != c.tokenHash {
 		return nil, nil
 	}
 	release, err := assemble(nil, &wire.Update{

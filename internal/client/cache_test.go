@@ -213,3 +213,31 @@ func TestBytesSurviveTheWireAndTheCache(t *testing.T) {
 		return release != nil && len(release.Entries) == 2 && bytes.Equal(release.Entries[0].Content, every)
 	})
 }
+
+func TestARestartNamesTheGenerationOfItsCopy(t *testing.T) {
+	t.Parallel()
+	server, dir := cachedServer(t)
+	requests := record(server)
+	in := running(t, server, cachedIn(dir))
+	testenv.Eventually(t, "a stream", func() bool { return requests.count(wire.StreamRoute) > 0 })
+	in.stop()
+	// Once a server has answered, that is the only order that counts: the database may have been restored.
+	if requests.count("/release?epoch=&generation=0&heard=1&") != 1 || requests.count("heard=1") != 1 {
+		t.Errorf("requests: %q", requests.all())
+	}
+}
+
+func TestACopyThatCouldNotBeSavedIsSavedLater(t *testing.T) {
+	t.Parallel()
+	dir := filepath.Join(t.TempDir(), "cache")
+	if err := os.WriteFile(dir, nil, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	in := running(t, serverWith(t, "1"), cachedIn(dir))
+	in.awaitLog("cannot save the last good copy")
+	if err := os.Remove(dir); err != nil {
+		t.Fatal(err)
+	}
+	testenv.Eventually(t, "the copy", func() bool { saved, _ := in.cache.load(false); return saved != nil })
+	in.wantOffers("1")
+}

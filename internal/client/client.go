@@ -21,6 +21,8 @@ import (
 var (
 	// ErrRetry, wrapped in an error of Apply, asks for the release to be offered again.
 	ErrRetry = errors.New("will try again")
+	// ErrRetrySoon is ErrRetry for an attempt that disturbs nobody, so that the pauses need not grow long.
+	ErrRetrySoon = fmt.Errorf("%w", ErrRetry)
 	// ErrRefused is wrapped by the error for a refused token and for an unknown or archived scope.
 	ErrRefused = errors.New("refused by the server")
 	// ErrRejected is wrapped, together with Apply's own error, by the error for a rejected release.
@@ -55,6 +57,9 @@ type Client struct {
 	applyNow, pullNow, checkNow signal
 	reportTimer                 *time.Timer
 	ready                       chan struct{} // closed by the first successful Apply
+
+	// unsaved says that the last good copy is not the release that was last applied. Only the goroutine that applies uses it.
+	unsaved bool
 
 	mu sync.Mutex
 	// What servers have said.

@@ -2,7 +2,6 @@ package client
 
 import (
 	"bytes"
-	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -30,7 +29,7 @@ func decodeInfo(body []byte, err error) (*wire.Info, error) {
 
 // decodeUpdate keeps no part of body.
 func decodeUpdate(body []byte) (*wire.Update, error) {
-	update, ok := decodeAroundContent(body)
+	update, ok := scanUpdate(body)
 	if !ok {
 		update = new(wire.Update)
 		if err := json.Unmarshal(body, update); err != nil {
@@ -41,36 +40,6 @@ func decodeUpdate(body []byte) (*wire.Update, error) {
 		return nil, fmt.Errorf("%w: it names no epoch", errNotProtocol)
 	}
 	return update, nil
-}
-
-// decodeAroundContent spares encoding/json the entries' content, which it would scan twice, byte by
-// byte (see BenchmarkDecodeUpdate). It handles JSON as the server writes it, and gives up on any other.
-// Quotes within a JSON string are escaped, so the marker cannot be part of a value.
-func decodeAroundContent(body []byte) (*wire.Update, bool) {
-	marker := []byte(`"content":"`)
-	var contents [][]byte
-	outline := make([]byte, 0, 512)
-	for {
-		before, after, found := bytes.Cut(body, marker)
-		outline = append(outline, before...)
-		if !found {
-			break
-		}
-		encoded, rest, _ := bytes.Cut(after, []byte(`"`))
-		content, err := base64.StdEncoding.AppendDecode([]byte{}, encoded)
-		if err != nil {
-			return nil, false
-		}
-		contents, outline, body = append(contents, content), append(outline, `"content":null`...), rest
-	}
-	update := new(wire.Update)
-	if json.Unmarshal(outline, update) != nil || len(update.Entries) != len(contents) {
-		return nil, false
-	}
-	for i, content := range contents {
-		update.Entries[i].Content = content
-	}
-	return update, true
 }
 
 // maxKeptBuffer is the largest buffer that a stream holds on to between events.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -33,6 +34,36 @@ func TestUpdatesDecodeAsPlainJSONWould(t *testing.T) {
 	}
 	if got, err := decodeUpdate([]byte(`{"epoch":"e","entries":[{"content":"YQ==`)); err == nil {
 		t.Errorf("half an update gave %+v", got)
+	}
+}
+
+func TestTheServersUpdatesAreScanned(t *testing.T) {
+	ref := wire.Ref{Kind: wire.File, Name: "北京/a b.txt"}
+	whole := wire.Entry{Ref: ref, Format: "text", Charset: "GBK", Secret: true, Digest: "d", Content: []byte("???>")}
+	for _, want := range []wire.Update{
+		{Epoch: "e", Entries: []wire.Entry{}},
+		{
+			Epoch: "e", Generation: 7, Rewound: true, Release: "r", Revision: 4, Canary: true, Base: "b", Digest: "d",
+			Entries: []wire.Entry{whole, {Ref: ref, Content: []byte{}}}, Deleted: []wire.Ref{ref, {Kind: wire.Item, Name: "k"}},
+		},
+	} {
+		body, _ := json.Marshal(want)
+		if got, ok := scanUpdate(body); !ok || !cmp.Equal(got, &want, cmpopts.EquateEmpty()) {
+			t.Errorf("%s: got %+v, %v", body, got, ok)
+		}
+		// Whatever is still JSON after a change must be read as JSON is, or left alone.
+		for at := range body {
+			if _, ok := scanUpdate(body[:at]); ok {
+				t.Errorf("%s was taken for an update", body[:at])
+			}
+			for _, piece := range []string{`\u0041`, `\"`, `\/`, " ", "1", ".5", "\xff", `,"later":1`, `"},{"name":"`} {
+				changed := slices.Concat(body[:at], []byte(piece), body[at:])
+				var plain wire.Update
+				if got, ok := scanUpdate(changed); ok && json.Unmarshal(changed, &plain) == nil && !cmp.Equal(got, &plain, cmpopts.EquateEmpty()) {
+					t.Errorf("%s: got %+v, want %+v", changed, got, plain)
+				}
+			}
+		}
 	}
 }
 
@@ -66,7 +97,7 @@ func BenchmarkDecodeUpdate(b *testing.B) {
 				_ = json.Unmarshal(body, new(wire.Update))
 			}
 		})
-		b.Run(fmt.Sprint(size, "/around-content"), func(b *testing.B) {
+		b.Run(fmt.Sprint(size, "/scanned"), func(b *testing.B) {
 			for b.Loop() {
 				_, _ = decodeUpdate(body)
 			}

@@ -23,8 +23,9 @@ type receiver struct {
 	warned  bool // of the present outage
 }
 
+// newReceiver starts out having heard of the last good copy, so that a replica that is behind it cannot take the instance back.
 func (c *Client) newReceiver() *receiver {
-	return &receiver{Client: c, servers: c.newRotation(), cursor: wire.Cursor{Instance: c.options.Instance}}
+	return &receiver{Client: c, servers: c.newRotation(), cursor: wire.Cursor{Instance: c.options.Instance, Heard: c.cache.generation()}}
 }
 
 func (c *Client) receiveLoop(ctx context.Context) {
@@ -94,7 +95,7 @@ func (r *receiver) position() wire.Cursor {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	cursor := r.cursor
-	cursor.Heard = r.heard
+	cursor.Heard = max(cursor.Heard, r.heard)
 	return cursor
 }
 
@@ -186,7 +187,7 @@ func (r *receiver) accept(update *wire.Update) error {
 		}
 		r.latest = release
 	}
-	r.cursor.Epoch, r.cursor.Generation, r.cursor.Release = update.Epoch, update.Generation, update.Release
+	r.cursor = wire.Cursor{Instance: r.cursor.Instance, Epoch: update.Epoch, Generation: update.Generation, Release: update.Release}
 	return nil
 }
 

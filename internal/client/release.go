@@ -17,6 +17,8 @@ type Release struct {
 	ID                string
 	Revision          int64
 	Canary, FromCache bool
+	// generation is the one at which it was received.
+	generation int64
 	// Entries are sorted by [wire.Ref.Compare].
 	Entries []wire.Entry
 }
@@ -55,7 +57,7 @@ func assemble(base *Release, update *wire.Update) (*Release, error) {
 		if base == nil || base.ID != update.Base {
 			return nil, fmt.Errorf("%w: it changes a release that this instance does not hold", errUnfit)
 		}
-		entries = append(slices.Grow(entries, len(base.Entries)), keptEntries(base, update)...)
+		entries = appendKept(entries, base, update)
 	}
 	slices.SortFunc(entries, func(a, b wire.Entry) int { return a.Compare(b.Ref) })
 	for i := 1; i < len(entries); i++ {
@@ -66,10 +68,11 @@ func assemble(base *Release, update *wire.Update) (*Release, error) {
 	if wire.ReleaseDigest(entries) != update.Digest {
 		return nil, fmt.Errorf("%w: the entries do not match the digest of revision %d", errUnfit, update.Revision)
 	}
-	return &Release{ID: update.Release, Revision: update.Revision, Canary: update.Canary, Entries: entries}, nil
+	return &Release{ID: update.Release, Revision: update.Revision, Canary: update.Canary, generation: update.Generation, Entries: entries}, nil
 }
 
-func keptEntries(base *Release, update *wire.Update) []wire.Entry {
+// appendKept adds the entries of base that the update leaves alone.
+func appendKept(entries []wire.Entry, base *Release, update *wire.Update) []wire.Entry {
 	touched := make(map[wire.Ref]bool, len(update.Entries)+len(update.Deleted))
 	for _, entry := range update.Entries {
 		touched[entry.Ref] = true
@@ -77,5 +80,10 @@ func keptEntries(base *Release, update *wire.Update) []wire.Entry {
 	for _, ref := range update.Deleted {
 		touched[ref] = true
 	}
-	return slices.DeleteFunc(slices.Clone(base.Entries), func(entry wire.Entry) bool { return touched[entry.Ref] })
+	for _, entry := range base.Entries {
+		if !touched[entry.Ref] {
+			entries = append(entries, entry)
+		}
+	}
+	return entries
 }

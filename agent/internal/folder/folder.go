@@ -145,7 +145,7 @@ func (f *Folder) Fingerprint(files []File) string {
 	return text.String()
 }
 
-// IsFull says that err comes from a full disk or a quota.
+// IsFull says that err comes from a full disk, a quota or a limit on the size of files.
 func IsFull(err error) bool {
-	return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT)
+	return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) || errors.Is(err, syscall.EFBIG)
 }

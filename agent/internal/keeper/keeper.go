@@ -124,7 +124,7 @@ func (k *Keeper) Apply(ctx context.Context, release *client.Release) error {
 	err := k.transact(waiting, func(a *attempt) error {
 		defer k.tidy()
 		err := k.apply(ctx, a, forRelease, release)
-		again = a.again || folder.IsFull(err) || k.owed && k.running.Load().release.ID == release.ID
+		again = a.again || k.owed && k.running.Load().release.ID == release.ID
 		return err
 	})
 	switch {
@@ -135,6 +135,9 @@ func (k *Keeper) Apply(ctx context.Context, release *client.Release) error {
 		return err
 	}
 	k.Counts.Rejected.Add(1)
+	if folder.IsFull(err) {
+		return fmt.Errorf("%s (%w)", k.mask(err.Error(), release), client.ErrRetrySoon)
+	}
 	if again || errors.Is(err, client.ErrNoZooKeeper) {
 		return fmt.Errorf("%s (%w)", k.mask(err.Error(), release), client.ErrRetry)
 	}

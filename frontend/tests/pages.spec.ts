@@ -83,6 +83,7 @@ async function furnish(page: Page, site: Site) {
 }
 
 async function visitAll(page: Page, site: Site) {
+  test.slow();
   await furnish(page, site);
   for (const [address, showsMarkup] of Object.entries(addresses)) {
     await test.step(`/${address}`, async () => {

@@ -19,6 +19,8 @@ test("an edit after approval voids it, and nobody approves a diff that changed u
   await page.goto(`/scopes/${shop}`);
   await steps.retype(page, "x=1", "x=2");
   await steps.openReview(page);
+  await field(page, "In stages").check();
+  await field(page, "Now, and revert by itself").check();
   await steps.askForReview(page, "Two");
   await bob.goto(page.url());
   await button(bob, "Approve").click();
@@ -33,6 +35,7 @@ test("an edit after approval voids it, and nobody approves a diff that changed u
   await button(page, "Update change request #1").click();
   await expect(section(page, "Discussion")).toContainText("no longer counts");
   await expect(button(page, "Publish to prod")).toHaveCount(0);
+  for (const kept of ["Two", "1 → 10% → 100%", "30 min"]) await expect(row(page, kept)).toBeVisible();
 
   await expect(steps.editor(bob, `${limits}, after`)).toContainText("x=3");
   await expect(button(bob, "Approve")).toBeDisabled();

@@ -1,7 +1,7 @@
 import { session } from "@/api/session";
 import { type Ref, spellRef } from "@/lib/urls";
 import { api, call, pathOf } from "./client";
-import type { DraftRequest } from "./schema";
+import type { DraftRequest, PublishRequest } from "./schema";
 
 export const saveDraft = (scope: string, body: DraftRequest) =>
   call(api.PUT("/api/v1/scopes/{app}/{version}/{env}/draft", { params: { path: pathOf(scope) }, body }));
@@ -11,7 +11,19 @@ export async function discardDraft(scope: string, entry?: Ref) {
   const query = entry && { kind: entry.kind, name: entry.name };
   await call(api.DELETE("/api/v1/scopes/{app}/{version}/{env}/draft", { params: { path: pathOf(scope), query } }));
   for (const typed of entry ? [entry] : unsaved.in(scope)) unsaved.forget(scope, typed);
+  if (!entry) amending.forget(scope);
 }
+
+/** What a change request said besides its changes. */
+export type Amendment = Pick<PublishRequest, "amend" | "message" | "plan" | "at" | "revertAfterSeconds">;
+
+/** The change request that a scope's draft was copied from, so that its publish starts from the same choices. */
+export const amending = {
+  get: (scope: string): Amendment => JSON.parse(sessionStorage.getItem(`rollcall.amending.${scope}`) ?? "{}"),
+  keep: (scope: string, terms: Amendment) =>
+    sessionStorage.setItem(`rollcall.amending.${scope}`, JSON.stringify(terms)),
+  forget: (scope: string) => sessionStorage.removeItem(`rollcall.amending.${scope}`),
+};
 
 /** The key of the mutations that save typed text, for those who must wait for them. */
 export const autosaveKey = ["autosave"];

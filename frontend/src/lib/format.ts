@@ -17,7 +17,10 @@ export const formatTime = (time: string) =>
 export function formatRelative(time: string, now: number) {
   const seconds = (Date.parse(time) - now) / 1000;
   const [unit, size] = unitFor(seconds);
-  return new Intl.RelativeTimeFormat(language.get(), { numeric: "auto" }).format(Math.trunc(seconds / size), unit);
+  return new Intl.RelativeTimeFormat(language.get(), { numeric: "auto" }).format(
+    seconds > 0 ? Math.round(seconds / size) : Math.trunc(seconds / size),
+    unit,
+  );
 }
 
 export function formatDuration(seconds: number) {

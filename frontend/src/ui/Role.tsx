@@ -1,4 +1,4 @@
-import { Radio, Stack } from "@mantine/core";
+import { Radio, Stack, Text } from "@mantine/core";
 import type { Token } from "@/api/schema";
 import { t } from "./strings";
 import { Tag } from "./Tag";
@@ -23,9 +23,20 @@ interface Props<Role> {
 export function RoleChoice<Role extends AnyRole>({ roles, value, onChange }: Props<Role>) {
   return (
     <Radio.Group label={t("role")} value={value} onChange={(chosen) => onChange(chosen as Role)}>
-      <Stack gap="xs" mt={6}>
+      <Stack gap={6} mt={6}>
         {roles.map((role: AnyRole) => (
-          <Radio key={role} value={role} label={t(`role-${role}`)} description={t(`roleHint-${role}`)} />
+          <Radio
+            key={role}
+            value={role}
+            label={
+              <span className="role">
+                <strong>{t(`role-${role}`)}</strong>{" "}
+                <Text span size="sm" c="dimmed">
+                  {t(`roleHint-${role}`)}
+                </Text>
+              </span>
+            }
+          />
         ))}
       </Stack>
     </Radio.Group>

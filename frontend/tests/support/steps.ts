@@ -1,7 +1,9 @@
 // What a user does again and again.
+
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import AxeBuilder from "@axe-core/playwright";
 import { expect, type Locator, type Page, test } from "@playwright/test";
+import type Axe from "axe-core";
 
 export const shop = "shop/1.0/prod";
 export const limits = "limits.properties";
@@ -22,6 +24,19 @@ export const editor = (page: Page, name: string) => page.getByRole("textbox", { 
 export const choose = (within: Within, label: string) =>
   within.getByRole("radiogroup").getByText(label, { exact: true }).click();
 
+const axeSource = readFileSync(new URL(import.meta.resolve("axe-core/axe.min.js")), "utf8");
+declare const axe: typeof Axe;
+
+async function seriousViolations(page: Page) {
+  // Loading axe costs as much as running it, so a document gets it once.
+  if (await page.evaluate(() => typeof axe === "undefined")) await page.evaluate(axeSource);
+  return page.evaluate(async () =>
+    (await axe.run({ resultTypes: ["violations"] })).violations
+      .filter(({ impact }) => impact === "serious" || impact === "critical")
+      .flatMap(({ id, nodes }) => nodes.slice(0, 3).map(({ html, failureSummary }) => [id, html, failureSummary])),
+  );
+}
+
 /**
  * Checks what is on the screen: it has loaded, it fits the width, and axe finds no serious violation.
  * It leaves a screenshot in the folder ROLLCALL_TEST_SCREENSHOTS, if that is set.
@@ -39,11 +54,7 @@ export async function look(page: Page, name: string) {
   }
   const overflow = await page.evaluate(() => document.documentElement.scrollWidth - innerWidth);
   expect.soft(overflow, `pixels by which "${name}" is too wide`).toBeLessThanOrEqual(0);
-  const axe = new AxeBuilder({ page }).setLegacyMode().options({ resultTypes: ["violations"] });
-  const serious = (await axe.analyze()).violations
-    .filter(({ impact }) => impact === "serious" || impact === "critical")
-    .flatMap(({ id, nodes }) => nodes.slice(0, 3).map(({ html, failureSummary }) => [id, html, failureSummary]));
-  expect.soft(serious, `what axe finds in "${name}"`).toEqual([]);
+  expect.soft(await seriousViolations(page), `what axe finds in "${name}"`).toEqual([]);
 }
 
 export async function logIn(page: Page, username: string, password: string) {

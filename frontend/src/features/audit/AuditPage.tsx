@@ -1,4 +1,4 @@
-import { Button, Group, Paper, Table, Text, TextInput } from "@mantine/core";
+import { Button, Paper, SimpleGrid, Table, Text, TextInput } from "@mantine/core";
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useSearchParams } from "react-router";
 import { api, call, serverUrl } from "@/api/client";
@@ -100,16 +100,11 @@ function Filters() {
     label: t(`topic-${topic as keyof typeof topics}`),
   }));
   return (
-    <Group gap="xs">
-      <UrlFilter label={t("text")} flex="2 1 220px" />
-      <UrlFilter param="actor" label={t("user")} flex="1 1 120px" leftSection={null} />
-      <UrlFilter param="scope" label={t("pattern")} flex="1 1 220px" leftSection={null} />
-      <UrlSelect
-        param="action"
-        label={t("what")}
-        flex="1 1 160px"
-        data={[{ value: "", label: t("everything") }, ...choices]}
-      />
+    <SimpleGrid cols={{ base: 1, xs: 2, md: 3 }} spacing="xs">
+      <UrlFilter label={t("text")} />
+      <UrlFilter param="actor" label={t("user")} leftSection={null} />
+      <UrlFilter param="scope" label={t("pattern")} leftSection={null} />
+      <UrlSelect param="action" label={t("what")} data={[{ value: "", label: t("everything") }, ...choices]} />
       {(["from", "to"] as const).map((end) => (
         <TextInput
           key={end}
@@ -125,7 +120,7 @@ function Filters() {
           onChange={(event) => update({ [end]: event.target.value, ...fromTheTop }, { replace: true })}
         />
       ))}
-    </Group>
+    </SimpleGrid>
   );
 }
 

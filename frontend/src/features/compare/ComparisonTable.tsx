@@ -50,7 +50,7 @@ export function ComparisonTable({ comparison: { scopes, rows }, before, after }:
     <div>
       <DataTable
         label={t("comparison")}
-        minWidth={240 + 200 * scopes.length}
+        minWidth={160 + 170 * scopes.length + (after ? 240 : 0)}
         columns={[...(before ? [""] : []), t("key"), ...headings, ...(after ? [""] : [])]}
       >
         {shown.map((row) => (

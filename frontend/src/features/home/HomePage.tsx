@@ -134,9 +134,15 @@ function List({ title, rows }: { title: string; rows: ReactNode[] }) {
 
 function Figures({ counts }: { counts: Counts }) {
   return (
-    <SimpleGrid cols={{ base: 3, sm: 5 }} spacing="xs">
+    <SimpleGrid cols={{ base: 2, sm: 5 }} spacing="xs">
       {[{ state: "live", tone: "plain" } as const, ...troubles].map(({ state, tone }) => (
-        <Paper key={state} px="md" py="xs" data-tone={counts[state] ? tone : "plain"}>
+        <Paper
+          key={state}
+          visibleFrom={counts[state] || state === "live" ? undefined : "sm"}
+          px="md"
+          py="xs"
+          data-tone={counts[state] ? tone : "plain"}
+        >
           <Text fz="1.6rem" fw={700} lh={1.3} className="ink">
             {formatNumber(counts[state])}
           </Text>

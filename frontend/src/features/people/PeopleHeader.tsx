@@ -1,4 +1,4 @@
-import { Button } from "@mantine/core";
+import { Button, Text } from "@mantine/core";
 import { NavLink } from "react-router";
 import { useMay } from "@/api/rights";
 import { PageHeader } from "@/ui/PageHeader";
@@ -12,7 +12,7 @@ export function PeopleHeader({ tab, onAdd }: { tab: (typeof tabs)[number]; onAdd
   const may = useMay();
   return (
     <>
-      <PageHeader title={t(tab)} hint={t(`${tab}Hint`)}>
+      <PageHeader title={t("people")}>
         {may(tab === "grants" ? "owner" : "admin") && <Button onClick={onAdd}>{t(`add-${tab}`)}</Button>}
       </PageHeader>
       {may("admin") && (
@@ -24,6 +24,9 @@ export function PeopleHeader({ tab, onAdd }: { tab: (typeof tabs)[number]; onAdd
           ))}
         </nav>
       )}
+      <Text size="sm" c="dimmed">
+        {t(`${tab}Hint`)}
+      </Text>
     </>
   );
 }

@@ -3,6 +3,7 @@ import { useMutation, useQuery } from "@tanstack/react-query";
 import { type ReactNode, useState } from "react";
 import { Link, useNavigate } from "react-router";
 import { problemOf } from "@/api/client";
+import type { Amendment } from "@/api/drafts";
 import { queryClient } from "@/api/queries";
 import { atLeast } from "@/api/rights";
 import type { Outcome, PublishRequest } from "@/api/schema";
@@ -39,6 +40,8 @@ interface Props {
   /** It goes to every instance at once, so there is no plan to choose. */
   unstaged?: boolean;
   verb?: string;
+  /** The choices to start from. */
+  start?: Amendment;
   /** Shows in place of a preview that the server refuses. */
   whenRefused?: ReactNode;
 }
@@ -47,7 +50,7 @@ interface Props {
 export function PublishFlow({ subject, whenRefused, ...form }: Props) {
   const scope = useScope();
   // Held here, so that they outlast a new preview.
-  const choices = useState<Choices>({ message: "", delivery: {} });
+  const choices = useState<Choices>({ message: form.start?.message ?? "", delivery: { plan: form.start?.plan } });
   const allowed = atLeast(scope.role, "editor");
   const preview = useQuery({
     queryKey: ["preview", scope.name, scope.revision, scope.candidate, scope.protected, subject],
@@ -83,15 +86,15 @@ interface FormProps extends Omit<Props, "subject" | "whenRefused"> {
   choices: [Choices, (choices: Choices) => void];
 }
 
-function PublishForm({ preview, choices: [choices, choose], send, timed, unstaged, verb }: FormProps) {
+function PublishForm({ preview, choices: [choices, choose], send, timed, unstaged, verb, start = {} }: FormProps) {
   const scope = useScope();
   const navigate = useNavigate();
   const { message, delivery } = choices;
-  const [timing, setTiming] = useState<Timing>({});
-  const review = usePassage(preview);
+  const [timing, setTiming] = useState<Timing>({ at: start.at, revertAfterSeconds: start.revertAfterSeconds });
+  const review = usePassage(preview, start.amend);
   const changed = preview.scopes.filter((outcome) => outcome.changed);
   const publish = useMutation({
-    mutationFn: () => send({ message, ...delivery, ...timing, ...review.passage }),
+    mutationFn: () => send({ message: message || review.message, ...delivery, ...timing, ...review.passage }),
     onError: () => queryClient.invalidateQueries(),
     onSuccess(outcome) {
       const revision = outcome.scopes.find((made) => made.scope === scope.name)?.revision;
@@ -112,7 +115,7 @@ function PublishForm({ preview, choices: [choices, choose], send, timed, unstage
             onChange={(event) => choose({ ...choices, message: event.target.value })}
           />
           {!unstaged && <DeliveryFields value={delivery} onChange={(next) => choose({ ...choices, delivery: next })} />}
-          {timed && <TimingFields onChange={setTiming} />}
+          {timed && <TimingFields start={timing} onChange={setTiming} />}
           {review.fields}
           <LossCheckbox outcomes={changed} />
           {publish.error && <Refused error={publish.error} />}

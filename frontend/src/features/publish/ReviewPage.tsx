@@ -2,7 +2,7 @@ import { Anchor, Button, Group, Paper } from "@mantine/core";
 import { useIsMutating, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { Link } from "react-router";
-import { autosaveKey, discardDraft, unsaved } from "@/api/drafts";
+import { amending, autosaveKey, discardDraft, unsaved } from "@/api/drafts";
 import { diffQuery, draftQuery, publish } from "@/api/queries";
 import type { Draft } from "@/api/schema";
 import { entryUrl, scopeUrl, spellRef } from "@/lib/urls";
@@ -59,7 +59,12 @@ function Review({ draft }: { draft: Draft }) {
       {conflicts.length === 0 && (
         <PublishFlow
           subject={draft.stamp}
-          send={(options) => publish(scope.name, { draft: draft.stamp, ...options })}
+          start={amending.get(scope.name)}
+          send={async (options) => {
+            const outcome = await publish(scope.name, { draft: draft.stamp, ...options });
+            if (!options.dryRun) amending.forget(scope.name);
+            return outcome;
+          }}
           timed
           whenRefused={<DraftDiff />}
         />

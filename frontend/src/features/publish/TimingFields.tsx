@@ -5,8 +5,17 @@ import { t } from "./strings";
 
 export type Timing = Pick<PublishRequest, "at" | "revertAfterSeconds">;
 
-export function TimingFields({ onChange }: { onChange: (timing: Timing) => void }) {
-  const [form, setForm] = useState({ when: "now", at: "", minutes: "30" });
+/** A moment as a datetime-local field holds it. */
+const onTheClock = (at: string) =>
+  new Date(Date.parse(at) - new Date(at).getTimezoneOffset() * 60_000).toISOString().slice(0, 16);
+
+/** It reads `start` when it opens, and reports each change. */
+export function TimingFields({ start, onChange }: { start: Timing; onChange: (timing: Timing) => void }) {
+  const [form, setForm] = useState({
+    when: start.at ? "later" : start.revertAfterSeconds ? "temporary" : "now",
+    at: start.at ? onTheClock(start.at) : "",
+    minutes: String((start.revertAfterSeconds ?? 1800) / 60),
+  });
 
   function change(changes: Partial<typeof form>) {
     const { when, at, minutes } = { ...form, ...changes };

@@ -1,8 +1,9 @@
-import { Button, Group, Stack, Text, Textarea } from "@mantine/core";
+import { Button, Group, Stack, Textarea } from "@mantine/core";
 import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 import { useNavigate } from "react-router";
 import { api, call, pathOf } from "@/api/client";
+import { amending } from "@/api/drafts";
 import { queryClient } from "@/api/queries";
 import type { ReviewAction, ReviewDetail } from "@/api/schema";
 import { LossCheckbox } from "@/features/publish/LossCheckbox";
@@ -13,7 +14,7 @@ import { Form } from "@/ui/Form";
 import { Notice } from "@/ui/Notice";
 import { ProblemAlert } from "@/ui/ProblemAlert";
 import { envTone } from "@/ui/ScopeName";
-import { amending } from "./amending";
+
 import { t } from "./strings";
 
 type Action = ReviewAction["action"];
@@ -37,7 +38,8 @@ export function Decision({ review }: { review: ReviewDetail }) {
     queryClient.setQueryData(["review", id], result);
     setText("");
     if (action === "draft") {
-      amending.set(scope, id);
+      const { message, at, revertAfterSeconds } = review;
+      amending.keep(scope, { amend: id, message, plan: changed[0]?.plan, at, revertAfterSeconds });
       navigate(scopeUrl(scope));
     } else if (action === "publish" && result.state === "published") {
       const revision = result.outcome.scopes.find((made) => made.scope === scope)?.revision;
@@ -105,11 +107,6 @@ export function Decision({ review }: { review: ReviewDetail }) {
           ))}
         </Group>
         {binding && <Reach outcomes={changed} />}
-        {review.state === "open" && !offers("approve") && !review.blocked && (
-          <Text size="sm" c="dimmed">
-            {t("waitsForOthers")}
-          </Text>
-        )}
       </Stack>
       {asking && (
         <ActionDialog

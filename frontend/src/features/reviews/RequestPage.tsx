@@ -34,9 +34,7 @@ export default function RequestPage() {
     <Loaded query={request}>
       {(review) => (
         <>
-          <PageHeader title={t("request", { id })}>
-            <RequestTags review={review} />
-          </PageHeader>
+          <PageHeader title={t("request", { id })} />
           <Summary review={review} />
           {review.blocked && (
             <>
@@ -81,6 +79,13 @@ function Summary({ review }: { review: ReviewDetail }) {
     <Paper px="md" py="sm" className="env-edge" data-tone={edge}>
       <Facts
         facts={[
+          [
+            t("state"),
+            <Group key="state" gap="xs">
+              <RequestTags review={review} />
+              {pending && state === "open" && !review.waitsForCaller && t("waitsForOthers")}
+            </Group>,
+          ],
           [t("why"), review.message && <strong>{review.message}</strong>],
           [t("scopes"), scopeList(scopes)],
           [

@@ -5,7 +5,7 @@ import { reviewsQuery } from "@/api/queries";
 import { type Role, useMay } from "@/api/rights";
 import type { Outcome, PublishRequest, ScopeOutcome } from "@/api/schema";
 import { session } from "@/api/session";
-import { amending } from "./amending";
+import { Notice } from "@/ui/Notice";
 import { t } from "./strings";
 
 export type Passage = Pick<PublishRequest, "review" | "amend" | "emergency">;
@@ -15,14 +15,16 @@ interface Way {
   label: string;
   description?: string;
   passage: Passage;
+  /** The message to keep unless another is typed. */
+  message?: string;
   /** What the form's button then does, if it does not just publish. */
   verb?: string;
 }
 
 /** Lets the user choose how a previewed publish meets review, among the ways that are open to them. */
-export function usePassage(preview: Outcome) {
+export function usePassage(preview: Outcome, amend?: number) {
   const may = useMay();
-  const [chosen, choose] = useState<string>();
+  const [chosen, choose] = useState(String(amend));
   const [reason, setReason] = useState("");
   const changed = preview.scopes.filter((outcome) => outcome.changed);
   const scope = changed[0]?.scope ?? "";
@@ -42,6 +44,7 @@ export function usePassage(preview: Outcome) {
         label: t("replace", { id }),
         description: [message, t("replaceHint")].filter(Boolean).join(" · "),
         passage: { amend: id },
+        message,
         verb: t("replace", { id }),
       })),
   ];
@@ -56,32 +59,36 @@ export function usePassage(preview: Outcome) {
     const passage = { emergency: reason.trim() };
     ways.push({ value: "emergency", label: t("emergency"), description: t("emergencyHint"), passage });
   }
-  const way = ways.find(({ value }) => value === (chosen ?? String(amending.get(scope)))) ?? (ways[0] as Way);
+  const way = ways.find(({ value }) => value === chosen) ?? (ways[0] as Way);
   const description = preview.needsReview ? t("becauseProtected") : !mayPublish && t("becauseEditor");
 
   return {
     passage: way.passage,
+    message: way.message,
     verb: way.verb,
-    fields: (
-      <>
-        <Radio.Group label={t("review")} description={description} value={way.value} onChange={choose}>
-          <Stack gap="xs" mt={6} style={description ? undefined : { flexFlow: "row wrap", columnGap: 16 }}>
-            {ways.map(({ value, label, description }) => (
-              <Radio key={value} value={value} label={label} description={description} className="wrap" />
-            ))}
-          </Stack>
-        </Radio.Group>
-        {way.value === "emergency" && (
-          <TextInput
-            label={t("emergencyReason")}
-            required
-            pattern=".*\S.*"
-            maxLength={2000}
-            value={reason}
-            onChange={(event) => setReason(event.target.value)}
-          />
-        )}
-      </>
-    ),
+    fields:
+      ways.length === 1 ? (
+        <Notice tone="info">{description}</Notice>
+      ) : (
+        <>
+          <Radio.Group label={t("review")} description={description} value={way.value} onChange={choose}>
+            <Stack gap="xs" mt={6} style={description ? undefined : { flexFlow: "row wrap", columnGap: 16 }}>
+              {ways.map(({ value, label, description }) => (
+                <Radio key={value} value={value} label={label} description={description} className="wrap" />
+              ))}
+            </Stack>
+          </Radio.Group>
+          {way.value === "emergency" && (
+            <TextInput
+              label={t("emergencyReason")}
+              required
+              pattern=".*\S.*"
+              maxLength={2000}
+              value={reason}
+              onChange={(event) => setReason(event.target.value)}
+            />
+          )}
+        </>
+      ),
   };
 }

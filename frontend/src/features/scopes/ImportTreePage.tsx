@@ -66,7 +66,10 @@ interface ConfirmProps {
 function Confirm({ request, preview, onDone }: ConfirmProps) {
   const [message, setMessage] = useState("");
   const review = usePassage(preview);
-  const run = useMutation({ mutationFn: () => apply({ ...request, message, ...review.passage }), onSuccess: onDone });
+  const run = useMutation({
+    mutationFn: () => apply({ ...request, message: message || review.message, ...review.passage }),
+    onSuccess: onDone,
+  });
   const changed = preview.scopes.filter((scope) => scope.changed || scope.created);
   if (changed.length === 0) return <Notice tone="info">{t("nothingToImport")}</Notice>;
   return (

@@ -114,6 +114,7 @@ var routeRules = map[string]rule{
 	"POST" + inScope + "/check":           {editors, ""},
 	"GET" + inScope + "/usage":            {viewers, ""},
 	"GET" + inScope + "/compare":          {viewers, ""},
+	"POST" + inScope + "/import":          {editors, ""},
 	"POST" + inScope + "/promote":         {editors, ""},
 	"GET" + inScope + "/specific":         {viewers, ""},
 	"POST" + inScope + "/specific":        {publishers, ""},

@@ -158,6 +158,7 @@ var (
 	MarkSpecific = op[ScopeBody[SpecificRequest], SpecificList]("markSpecific", post, scope+"/specific", "Mark or unmark keys as specific to the scope").openTo(Publishers)
 	Search       = op[SearchQuery, SearchResult]("search", get, "/search", "Find names, keys and values in all stable releases").openTo(Members)
 	Export       = op[ExportQuery, Archive]("export", get, scope+"/export", "Pack a release's own entries as a zip, without secrets").openTo(Viewers)
+	Import       = op[ScopeBody[ImportRequest], ImportOutcome]("import", post, scope+"/import", "Take a scope over from another system, with its history").openTo(Editors)
 	Apply        = op[WithBody[ApplyRequest], Outcome]("apply", post, "/apply", "Publish to several scopes, together or not at all").openTo(Members)
 )
 

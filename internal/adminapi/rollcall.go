@@ -10,7 +10,7 @@ import (
 type InstanceQuery struct {
 	ScopePath
 	Page
-	State string `query:"state" enum:"live,applied,pending,rejected,gone,lagging,drifted,unhealthy"`
+	State string `query:"state" enum:"live,applied,fetched,pending,rejected,gone,lagging,drifted,unhealthy"`
 	Text  string `query:"q" doc:"Part of an id, host, address or KEY=VALUE label."`
 }
 
@@ -26,20 +26,22 @@ type Instance struct {
 	Watch         string            `json:"watch"`
 	Revision      int64             `json:"revision" doc:"The revision that it runs."`
 	Target        int64             `json:"target" doc:"The revision that it should run."`
-	State         wire.State        `json:"state" enum:"applied,pending,rejected,gone"`
+	State         wire.State        `json:"state" enum:"applied,fetched,pending,rejected,gone" doc:"An Apollo client is fetched where another would be applied."`
 	Error         string            `json:"error" doc:"Why it rejected its target."`
 	LastSeen      time.Time         `json:"lastSeen"`
 	FromCache     bool              `json:"fromCache"`
 	Drift         string            `json:"drift,omitempty"`
+	Differs       []string          `json:"differs,omitempty" doc:"The first 20 keys and items whose value a disconf client holds otherwise, as FILE#KEY or item:KEY."`
 	Unhealthy     string            `json:"unhealthy,omitempty"`
 	Lagging       bool              `json:"lagging" doc:"Live, and still pending long after its target changed."`
 	Left          bool              `json:"left,omitempty" doc:"Gone by a clean stop."`
 }
 
-// Counts sums up instances. Live is Applied, Pending and Rejected together.
+// Counts sums up instances. Live is Applied, Fetched, Pending and Rejected together.
 type Counts struct {
 	Live      int `json:"live"`
 	Applied   int `json:"applied"`
+	Fetched   int `json:"fetched"`
 	Pending   int `json:"pending"`
 	Rejected  int `json:"rejected"`
 	Gone      int `json:"gone"`
@@ -48,7 +50,7 @@ type Counts struct {
 	Unhealthy int `json:"unhealthy"`
 }
 
-// RollCall is a page of a scope's instances: rejected, pending, applied, then gone, each by id.
+// RollCall is a page of a scope's instances: rejected, pending, fetched, applied, then gone, each by id.
 type RollCall struct {
 	Revision  int64      `json:"revision" doc:"The stable revision."`
 	Candidate int64      `json:"candidate,omitempty"`
@@ -73,10 +75,11 @@ type Rejection struct {
 // Progress says how far a release has spread among the live instances.
 type Progress struct {
 	Release       Release     `json:"release"`
-	State         string      `json:"state" enum:"spreading,applied,rejected,unheard,aborted,superseded" doc:"applied: stable, and every live instance runs it. rejected: stable, and every one has answered but not all applied it. unheard: stable, with no live instance. superseded: a later release is stable."`
+	State         string      `json:"state" enum:"spreading,applied,rejected,unheard,aborted,superseded" doc:"applied: stable, and every live instance runs it or has fetched it. rejected: stable, and every one has answered but not all applied it. unheard: stable, with no live instance. superseded: a later release is stable."`
 	Live          int         `json:"live"`
 	Offered       int         `json:"offered" doc:"During a rollout, its live members. Otherwise all."`
 	Applied       int         `json:"applied"`
+	Fetched       int         `json:"fetched" doc:"Apollo clients that have it."`
 	Rejected      int         `json:"rejected"`
 	ElapsedMillis int64       `json:"elapsedMillis" doc:"From the publish until the last instance that was there at the time applied it."`
 	AppliedMillis []int64     `json:"appliedMillis" doc:"When each of those applied it, in order. Of more than 100, the percentiles."`

@@ -15,7 +15,7 @@ import (
 
 func (p *program) status() *cobra.Command {
 	var query adminapi.InstanceQuery
-	states := []string{"live", "applied", "pending", "rejected", "gone", "lagging", "drifted"}
+	states := []string{"live", "applied", "fetched", "pending", "rejected", "gone", "lagging", "drifted"}
 	command := p.command(spec{
 		use: "status SCOPE", short: "Call the roll: which instance runs which revision",
 		examples: []string{"status shop/prod", "status shop/prod --state rejected", "status shop/prod --match zone=a --json"},
@@ -66,7 +66,7 @@ func (c *invocation) printRoll(roll adminapi.RollCall) {
 		for _, name := range slices.Sorted(maps.Keys(i.Labels)) {
 			labels = append(labels, name+"="+i.Labels[name])
 		}
-		note := joinSome("; ", i.Error, when(i.FromCache, "runs from its cache"), when(i.Lagging, "lagging"),
+		note := joinSome("; ", i.Error, when(len(i.Differs) > 0, "differs: %s", strings.Join(i.Differs, ", ")), when(i.FromCache, "runs from its cache"), when(i.Lagging, "lagging"),
 			when(i.Drift != "", "drift: %s", i.Drift), when(i.Unhealthy != "", "unhealthy: %s", i.Unhealthy), when(i.Left, "stopped cleanly"))
 		seen := max(time.Since(i.LastSeen), 0).Round(time.Second).String() + " ago"
 		rows = append(rows, []string{
@@ -81,7 +81,7 @@ func (c *invocation) printRoll(roll adminapi.RollCall) {
 func describeCounts(n adminapi.Counts) string {
 	return joinSome(", ",
 		cmp.Or(when(n.Live == 0, "no instance is listening"), fmt.Sprintf("%d of %d applied", n.Applied, n.Live)),
-		when(n.Pending > 0, "%d pending", n.Pending), when(n.Rejected > 0, "%d rejected", n.Rejected),
+		when(n.Fetched > 0, "%d fetched", n.Fetched), when(n.Pending > 0, "%d pending", n.Pending), when(n.Rejected > 0, "%d rejected", n.Rejected),
 		when(n.Lagging > 0, "%d lagging", n.Lagging), when(n.Drifted > 0, "%d drifted", n.Drifted),
 		when(n.Unhealthy > 0, "%d unhealthy", n.Unhealthy), when(n.Gone > 0, "%d gone", n.Gone))
 }

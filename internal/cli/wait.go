@@ -203,7 +203,7 @@ func (f *follower) update(log printer, progress adminapi.Progress) {
 	switch {
 	// The release itself may have brought them down.
 	case progress.State == "unheard" && before != nil && len(before.Stragglers) > 0:
-		f.fail(sample(before.Stragglers, before.Offered-before.Applied-before.Rejected, 20) + " went away without answering")
+		f.fail(sample(before.Stragglers, before.Offered-before.Applied-before.Fetched-before.Rejected, 20) + " went away without answering")
 		return
 	case progress.State == "applied" || progress.State == "unheard":
 		f.ended = true
@@ -233,9 +233,9 @@ func (f *follower) fail(cause string) {
 }
 
 func describeProgress(p adminapi.Progress) string {
-	applied := fmt.Sprintf("%d of %d applied", p.Applied, p.Live) + when(p.Rejected > 0, ", %d rejected", p.Rejected)
+	applied := fmt.Sprintf("%d of %d applied", p.Applied, p.Live) + when(p.Fetched > 0, ", %d fetched", p.Fetched) + when(p.Rejected > 0, ", %d rejected", p.Rejected)
 	switch rollout := p.Release.Rollout; {
-	case p.State == "applied":
+	case p.State == "applied" && p.Applied > 0:
 		return fmt.Sprintf("%s in %.1f s", applied, float64(p.ElapsedMillis)/1000)
 	case p.State == "unheard":
 		return "no instance is listening"
@@ -283,7 +283,7 @@ func culprits(p adminapi.Progress) (lines []string) {
 		}
 	}
 	if len(p.Stragglers) > 0 && p.State == "spreading" {
-		lines = append(lines, "no answer from "+sample(p.Stragglers, p.Offered-p.Applied-p.Rejected, 20))
+		lines = append(lines, "no answer from "+sample(p.Stragglers, p.Offered-p.Applied-p.Fetched-p.Rejected, 20))
 	}
 	return lines
 }

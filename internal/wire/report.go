@@ -9,12 +9,14 @@ import (
 // State is an instance's answer to the release that it was last offered.
 type State string
 
-// The states. Instances report the first three; the server concludes Gone.
+// The states. Instances report the first three; the server concludes the others.
 const (
 	Pending  State = "pending"
 	Applied  State = "applied"
 	Rejected State = "rejected"
 	Gone     State = "gone"
+	// Fetched stands for Applied where the client cannot say what it did with a release.
+	Fetched State = "fetched"
 )
 
 // Limits on a report. The server refuses a report past the first three, and cuts reasons.

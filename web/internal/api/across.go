@@ -41,6 +41,9 @@ func (a *API) registerAcross() {
 	read(a, adminapi.Export, func(c call, scope store.Scope, in adminapi.ExportQuery) (adminapi.Archive, error) {
 		return catalog.Export(c.q, scope, in.Revision)
 	})
+	handle(a, adminapi.Import, func(c call, in adminapi.ScopeBody[adminapi.ImportRequest]) (adminapi.ImportOutcome, error) {
+		return p.Import(c, c.caller, in.Scope(), in.Body)
+	})
 	handle(a, adminapi.Apply, func(c call, in adminapi.WithBody[adminapi.ApplyRequest]) (adminapi.Outcome, error) {
 		return p.Apply(c, c.caller, in.Body)
 	})

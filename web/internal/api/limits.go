@@ -20,7 +20,7 @@ func bodyLimit(route adminapi.Route) int64 {
 	switch route.ID {
 	case adminapi.LogIn.ID:
 		return 16 << 10
-	case adminapi.Publish.ID, adminapi.Apply.ID, adminapi.SaveDraft.ID:
+	case adminapi.Publish.ID, adminapi.Apply.ID, adminapi.Import.ID, adminapi.SaveDraft.ID:
 		return 100 << 20
 	case adminapi.CheckFile.ID:
 		return 32 << 20

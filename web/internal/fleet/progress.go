@@ -51,9 +51,9 @@ func (f *Fleet) Progress(q store.Queries, scope store.Scope, revision int64) (ad
 		progress.State = "superseded"
 	case progress.Live == 0:
 		progress.State = "unheard"
-	case progress.Applied == progress.Live:
+	case progress.Applied+progress.Fetched == progress.Live:
 		progress.State = "applied"
-	case progress.Applied+progress.Rejected == progress.Live:
+	case progress.Applied+progress.Fetched+progress.Rejected == progress.Live:
 		progress.State = "rejected"
 	default:
 		progress.State = "spreading"
@@ -74,7 +74,9 @@ func tally(progress *adminapi.Progress, header store.Release, standings []standi
 		switch state := answer(s.Instance, header.UID); {
 		case state == wire.Rejected:
 			rejected = append(rejected, rollout.Failure{Key: key(s.Instance), Kind: string(wire.Rejected), Reason: s.Reason})
-		case state == wire.Applied:
+		case s.state == wire.Fetched:
+			progress.Fetched++
+		case state == wire.Applied && s.Client != Apollo:
 			progress.Applied++
 			if s.Started <= header.Created && s.Offered == header.UID {
 				progress.AppliedMillis = append(progress.AppliedMillis, max(int64(s.Answered-header.Created), 0))

@@ -7,12 +7,11 @@ import (
 
 	"github.com/rollcall-config/rollcall/internal/adminapi"
 	"github.com/rollcall-config/rollcall/internal/wire"
-	"github.com/rollcall-config/rollcall/web/internal/access"
 	"github.com/rollcall-config/rollcall/web/internal/store"
 )
 
 // Those that need attention come first.
-var stateOrder = []wire.State{wire.Rejected, wire.Pending, wire.Applied, wire.Gone}
+var stateOrder = []wire.State{wire.Rejected, wire.Pending, wire.Fetched, wire.Applied, wire.Gone}
 
 // RollCall lists a page of a scope's instances.
 func (f *Fleet) RollCall(q store.Queries, scope store.Scope, query adminapi.InstanceQuery) (adminapi.RollCall, error) {
@@ -33,7 +32,7 @@ func (f *Fleet) RollCall(q store.Queries, scope store.Scope, query adminapi.Inst
 	standings = standings[min(query.Offset, len(standings)):]
 	tokens, err := q.TokenNames()
 	for _, s := range standings[:min(query.Limit, len(standings))] {
-		call.Instances = append(call.Instances, s.describe(cmp.Or(tokens[s.TokenID], access.SettingsTokenName)))
+		call.Instances = append(call.Instances, s.describe(tokenName(tokens, s.TokenID)))
 	}
 	return call, err
 }
@@ -79,6 +78,9 @@ func (s standing) describe(token string) adminapi.Instance {
 	}
 	if s.state == wire.Rejected || s.state == wire.Gone && s.State == wire.Rejected {
 		described.Error = s.Reason
+	}
+	if s.Client == Disconf {
+		described.Left, described.Differs = false, s.differs() // its nodes go in a crash too
 	}
 	return described
 }

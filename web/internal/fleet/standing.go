@@ -3,6 +3,7 @@ package fleet
 import (
 	"encoding/json"
 	"net/netip"
+	"slices"
 	"time"
 
 	"github.com/rollcall-config/rollcall/internal/adminapi"
@@ -78,6 +79,8 @@ func (f *Fleet) stand(o offer, row *store.Instance, now time.Duration) standing 
 	s := standing{Instance: row, target: target.Revision, state: answer(row, target.UID)}
 	if f.presence(row, now) != rollout.Live {
 		s.state = wire.Gone
+	} else if s.state == wire.Applied && row.Client == Apollo {
+		s.state = wire.Fetched
 	}
 	// A rollout raises the generation at each step, which must not hide an instance that lags behind the stable release.
 	since := max(target.Created, row.Started)
@@ -124,6 +127,7 @@ func count(counts *adminapi.Counts, s standing) {
 	}
 	counts.Live++
 	add(&counts.Applied, s.state == wire.Applied)
+	add(&counts.Fetched, s.state == wire.Fetched)
 	add(&counts.Pending, s.state == wire.Pending)
 	add(&counts.Rejected, s.state == wire.Rejected)
 	add(&counts.Lagging, s.lagging)
@@ -140,13 +144,14 @@ func labels(row *store.Instance) map[string]string {
 // ForRollout reads the uptime clock, and a scope's instances with their answers to one release.
 func (f *Fleet) ForRollout(q store.Queries, scope store.Scope, uid string) (time.Duration, []rollout.Instance, error) {
 	now, rows, err := read(q, scope.ID)
+	rows = slices.DeleteFunc(rows, func(row store.Instance) bool { return row.Client == Disconf })
 	instances := make([]rollout.Instance, len(rows))
 	for i := range rows {
 		row := &rows[i]
 		address, _ := netip.ParseAddr(row.Address) // one that does not parse is in no range
 		instances[i] = rollout.Instance{
 			Key: key(row), Address: address, Labels: labels(row), Presence: f.presence(row, now),
-			Heard: time.Duration(row.Heard) * time.Millisecond, Answer: answer(row, uid), Reason: row.Reason, Unhealthy: row.Unhealthy,
+			Heard: time.Duration(row.Heard) * time.Millisecond, Answer: answer(row, uid), Reason: row.Reason, Unhealthy: row.Unhealthy, Passive: row.Client == Apollo,
 		}
 	}
 	return now, instances, err

@@ -62,7 +62,7 @@ func (s standing) Collect(out chan<- prometheus.Metric) {
 		gauge(notifications, status.Failed, store.NotificationFailed)
 	}
 	c := overview.Counts
-	for state, count := range map[string]int{"applied": c.Applied, "pending": c.Pending, "rejected": c.Rejected, "gone": c.Gone} {
+	for state, count := range map[string]int{"applied": c.Applied, "fetched": c.Fetched, "pending": c.Pending, "rejected": c.Rejected, "gone": c.Gone} {
 		gauge(instances, count, state)
 	}
 	for flag, count := range flags(c) {

@@ -67,7 +67,7 @@ func (b *batch) release(t *target, extended bool) (made adminapi.ScopeOutcome, f
 	header := store.Release{
 		ScopeID: t.scope.ID, Revision: t.scope.Head, UID: rand.Text(), Previous: t.scope.Stable, Author: b.author, Message: b.delivery.Message,
 		RollbackOf: t.rollbackOf, Review: b.approved.review, Emergency: b.delivery.Emergency,
-		Changed: release.Names(changed, catalog.MaxNamed), ChangedCount: len(changed), Created: store.Now(),
+		Changed: release.Names(changed, catalog.MaxNamed), ChangedCount: len(changed), Created: cmp.Or(b.past, store.Now()),
 	}
 	b.causes[name] = fmt.Sprintf("%s r%d", name, header.Revision)
 	if t.inherited {

@@ -43,7 +43,10 @@ func (b *batch) tell(name wire.Scope, header store.Release, plan *adminapi.Plan)
 	}
 	detail := append([]string{fmt.Sprintf("r%d changes %s", header.Revision, cmp.Or(spell(header.Changed, header.ChangedCount), "nothing for instances"))}, notes...)
 	event := store.Event{Kind: notify.Published, Scope: name.String(), Revision: header.Revision, Actor: b.author, Title: title, Text: strings.Join(notes, "\n")}
-	return cmp.Or(b.caller.Record(b.tx.Queries, action, name.String(), "%s", strings.Join(detail, ". ")), notify.Post(b.tx.Queries, event))
+	if err := b.caller.Record(b.tx.Queries, action, name.String(), "%s", strings.Join(detail, ". ")); err != nil || b.past != 0 {
+		return err // a replayed change is no news
+	}
+	return notify.Post(b.tx.Queries, event)
 }
 
 // tellOfStep records where a rollout now stands, and tells of one that has turned back.

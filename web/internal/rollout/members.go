@@ -41,6 +41,9 @@ type Instance struct {
 	Answer    wire.State
 	Reason    string
 	Unhealthy string
+	// Passive marks one that only fetches. It can neither reject a release nor say that it is leaving,
+	// so no quota picks it, and its silence is no failure.
+	Passive bool
 }
 
 // ranked orders instances in the same way on every replica, and without regard to how hosts are numbered.
@@ -58,7 +61,7 @@ func ranked(instances []Instance) []Instance {
 func (s stage) choose(instances []Instance, chosen, failed map[Key]bool) (added []Instance, size int) {
 	live := 0
 	for _, instance := range instances {
-		if instance.Presence == Live {
+		if instance.Presence == Live && !instance.Passive {
 			live++
 		}
 		if chosen[instance.Key] && !failed[instance.Key] && instance.Presence <= Silent && (s.matches == nil || s.matches(instance)) {
@@ -70,7 +73,7 @@ func (s stage) choose(instances []Instance, chosen, failed map[Key]bool) (added 
 			continue
 		}
 		// A quota of the whole fleet takes every live instance, however many silent ones fill it.
-		if s.matches != nil && s.matches(instance) || s.quota != nil && (size < s.quota(live) || s.quota(live) >= live && size < s.quota(len(instances))) {
+		if s.matches != nil && s.matches(instance) || s.quota != nil && !instance.Passive && (size < s.quota(live) || s.quota(live) >= live && size < s.quota(len(instances))) {
 			chosen[instance.Key] = true
 			added = append(added, instance)
 			size++

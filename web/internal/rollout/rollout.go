@@ -106,7 +106,7 @@ func (p Plan) judge(member Instance, waited time.Duration) (kind, reason string)
 	switch {
 	case member.Answer == wire.Rejected:
 		return "rejected", member.Reason
-	case member.Presence == Left:
+	case member.Presence == Left, member.Passive && member.Presence != Live:
 	case member.Presence == Died && member.Answer == wire.Applied:
 		return "died", "it went silent after it applied the release"
 	case member.Presence == Died:

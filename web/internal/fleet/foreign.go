@@ -1,0 +1,50 @@
+package fleet
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/rollcall-config/rollcall/internal/wire"
+	"github.com/rollcall-config/rollcall/web/internal/access"
+	"github.com/rollcall-config/rollcall/web/internal/store"
+)
+
+// The clients of other systems, for which the server writes the reports.
+const (
+	// Disconf clients follow the stable release. The reason in a report lists what differs, a name a line.
+	Disconf = "disconf"
+	// Apollo clients never say what they did with a release, so one that has it is only [wire.Fetched].
+	Apollo = "apollo"
+)
+
+// NoToken is the token id of an instance that is known without one.
+const NoToken = -1
+
+func tokenName(names map[int64]string, id int64) string {
+	if id == NoToken {
+		return "(none)"
+	}
+	return cmp.Or(names[id], access.SettingsTokenName)
+}
+
+func (s standing) differs() []string {
+	if s.state != wire.Pending || s.Reason == "" {
+		return nil
+	}
+	return strings.Split(s.Reason, "\n")
+}
+
+// Reports reads the last reports of a scope's instances of one client, but for those that have left.
+func Reports(q store.Queries, scopeID int64, client string) ([]store.Instance, error) {
+	rows, err := q.Instances(scopeID)
+	return slices.DeleteFunc(rows, func(row store.Instance) bool { return row.Client != client || row.Leaving }), err
+}
+
+// Repeat is a stored report, to be changed and recorded again.
+func Repeat(row store.Instance) (Origin, wire.Report) {
+	return Origin{ScopeID: row.ScopeID, TokenID: row.TokenID, Address: row.Address}, wire.Report{
+		Instance: row.Name, Run: row.Run, Sequence: row.Sequence, Host: row.Host, Labels: labels(&row), Client: row.Client, Watch: row.Watch,
+		Release: row.Running, Revision: row.Revision, Offered: row.Offered, State: row.State,
+	}
+}

@@ -10,13 +10,17 @@ MAKEFLAGS += --no-print-directory
 # The linter has run vet already.
 GO_TEST := ROLLCALL_TEST_REQUIRE=1 go test -race -vet=off -count=1
 
-.PHONY: build generate console lint lint-go lint-console check-generated
+.PHONY: build dist generate console lint lint-go lint-console check-generated
 .PHONY: test install-and-check-console install-test-tools test-go test-e2e test-browser
 .PHONY: soak bench bench-quick bench-program
 
 # Both programs, into bin/.
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/ ./cmd/...
+
+# An archive of both programs for each system, with checksums, into dist/.
+dist:
+	scripts/dist.sh
 
 # Installing and the console's checks overlap with building the linter. Each kind of test has the machine to itself.
 test:

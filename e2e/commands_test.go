@@ -2,6 +2,8 @@ package e2e
 
 import (
 	"encoding/json"
+	"net/http"
+	"net/http/httptest"
 	"slices"
 	"strings"
 	"testing"
@@ -15,9 +17,10 @@ import (
 )
 
 // tour is one user's way through every admin command. A step is a command line, and texts that its stdout holds.
-// Those of a line that starts with "!" are on stderr, and it exits 1.
+// Those of a line that starts with "!" are on stderr, and it exits 1. One that starts with "@" is run by bob, who has logged in.
 var tour = [][]string{
-	{"login"},
+	{"login", "Logged in", "as admin"},
+	{"logout"},
 	{"whoami", "admin"},
 	{"!publish shop/qa DIR/app.yaml", "--create"},
 	{"scopes create shop/qa", "shop/default/qa: created"},
@@ -64,7 +67,9 @@ var tour = [][]string{
 	{"scopes list --archived", "archived"},
 	{"scopes unarchive shop/qa", "unarchived"},
 	{"get shop/qa key --reveal", "opensesame"},
-	{"reveals", "item:key"},
+	{"audit --action secret --since 1h", "secret.reveal", "item:key"},
+	{"blame shop/qa app.yaml#pool", "r2", "first"},
+	{"recent --since 1h", "pay/default/prod"},
 	{"publish shop/qa --item rate=2 --at 1h", "will publish at", "schedule 1"},
 	{"schedule list shop/qa", "waiting", "item:rate"},
 	{"schedule cancel shop/qa 1", "cancelled"},
@@ -86,6 +91,46 @@ var tour = [][]string{
 	{"token create ci --role admin --expires 90d"},
 	{"token list", "ci"},
 	{"token revoke ci", "revoked"},
+	{"user create eve"},
+	{"user reset eve"},
+	{"user disable eve", "disabled"},
+	{"user list", "eve", "disabled"},
+	{"user enable eve", "enabled"},
+	{"group set shop bob eve", "bob, eve"},
+	{"group list", "bob, eve"},
+	{"!@scopes show shop/prod", "viewer"},
+	{"grant set group:shop publisher shop/*/*", "group:shop is publisher on shop/*/*"},
+	{"grant list", "group:shop"},
+	{"protection set */*/prod", "protected"},
+	{"protection list", "*/*/prod"},
+	{"!@publish shop/prod --item rate=5 --wait", "change request 1 waits"},
+	{"review list", "open (waits for you)"},
+	{"review show 1", "+5", "stamp "},
+	{"review comment 1 -m why", "open"},
+	{"review reject 1", "rejected"},
+	{"@review draft 1", "copied into your draft"},
+	{"@draft publish shop/prod --amend 1", "change request 1: waits"},
+	{"!@review approve 1", "is yours"},
+	{"review approve 1", "+5", "approved"},
+	{"@review publish 1", "published r6"},
+	{"@rollback shop/prod 5", "change request 2"},
+	{"@review withdraw 2", "withdrawn"},
+	{"rollback shop/prod 5 --emergency outage", "published r7"},
+	{"history shop/prod", "EMERGENCY: outage", "change request 1"},
+	{"protection lift */*/prod", "lifted"},
+	{"grant delete group:shop shop/*/*"},
+	{"group delete shop", "deleted"},
+	{"@password", "changed"},
+	{"!@whoami", "revoked"},
+	{"target set hook webhook --url RECEIVER", "whsec_"},
+	{"target list", "webhook"},
+	{"target test hook", "delivered"},
+	{"notification list", "tests the target"},
+	{"notification retry 1"},
+	{"target delete hook", "deleted"},
+	{"health", "database: postgres, up"},
+	{"znodes", "shop_default_prod"},
+	{"services"},
 }
 
 func TestEveryAdminCommandWorksAsTextAndAsJSON(t *testing.T) {
@@ -94,15 +139,28 @@ func TestEveryAdminCommandWorksAsTextAndAsJSON(t *testing.T) {
 		t.Run(mode, func(t *testing.T) {
 			t.Parallel()
 			site := newSite(t)
+			site.ZooKeeper, site.Prefix = testenv.SharedZooKeeper(t)
 			site.StartServer()
+			receiver := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+			defer receiver.Close()
+			homes := map[bool]string{false: t.TempDir(), true: t.TempDir()}
+			passwords := map[bool]string{false: site.AdminPassword, true: strings.TrimSpace(site.Must("user", "create", "bob")) + "\r\na new and long password\r\n"}
+			run := func(asBob bool, args ...string) rig.Result {
+				cmd := site.AdminCommand(args...)
+				if cmd.Env = append(cmd.Env, "HOME="+homes[asBob], "XDG_CONFIG_HOME="+homes[asBob]); asBob {
+					cmd.Env = append(cmd.Env, "ROLLCALL_TOKEN=")
+				}
+				cmd.Stdin = strings.NewReader(passwords[asBob])
+				return rig.Start(t, cmd).Wait()
+			}
+			run(true, "login", "bob").Want(0)
 			dir := rig.Folder(t, files{
 				"app.yaml": "host: db\npool: 5\n", "schema.json": `{"properties": {"pool": {"maximum": 100}}}`, "tree/pay/default/prod/a.txt": "a",
 			})
 			for _, step := range tour {
 				line, fails := strings.CutPrefix(step[0], "!")
-				cmd := site.AdminCommand(append(strings.Fields(strings.ReplaceAll(line, "DIR", dir)), mode)...)
-				cmd.Stdin = strings.NewReader(site.AdminPassword)
-				switch got := rig.Start(t, cmd).Wait(); {
+				line, asBob := strings.CutPrefix(line, "@")
+				switch got := run(asBob, append(strings.Fields(strings.NewReplacer("DIR", dir, "RECEIVER", receiver.URL).Replace(line)), mode)...); {
 				case fails:
 					got.Want(1, step[1:]...)
 				case mode != "--json":
@@ -122,7 +180,7 @@ func TestTheTourLeavesOutNoCommand(t *testing.T) {
 	root := cli.Root()
 	var toured []*cobra.Command
 	for _, step := range tour {
-		command, _, err := root.Find(strings.Fields(strings.TrimPrefix(step[0], "!")))
+		command, _, err := root.Find(strings.Fields(strings.TrimLeft(step[0], "!@")))
 		must(t, err)
 		toured = append(toured, command)
 	}

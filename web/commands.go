@@ -28,14 +28,14 @@ The first start prints a random password for the user admin, once.
 Each flag is also a variable: --zookeeper-prefix is ROLLCALL_ZOOKEEPER_PREFIX. These are
 secret, so each can also be read from the file that ROLLCALL_..._FILE names:
 
-  ROLLCALL_ADMIN_PASSWORD      sets the password of the user admin
-  ROLLCALL_ADMIN_TOKEN         an admin's token for automation, of 24 characters or more
-  ROLLCALL_MASTER_KEY          32 bytes in base64, under which secrets are encrypted
-  ROLLCALL_DATABASE            as --database
-  ROLLCALL_DATABASE_PASSWORD   replaces the password in that URL
-  ROLLCALL_ZOOKEEPER_AUTH      USER:PASSWORD, with which only servers can change the mirror
-  ROLLCALL_OIDC_CLIENT_SECRET  the secret of --oidc-client-id
-  ROLLCALL_SMTP_PASSWORD       the password of the user in --smtp`,
+    ROLLCALL_ADMIN_PASSWORD      sets the password of the user admin
+    ROLLCALL_ADMIN_TOKEN         an admin's token for automation, of 24 characters or more
+    ROLLCALL_MASTER_KEY          32 bytes in base64, under which secrets are encrypted
+    ROLLCALL_DATABASE            as --database
+    ROLLCALL_DATABASE_PASSWORD   replaces the password in that URL
+    ROLLCALL_ZOOKEEPER_AUTH      USER:PASSWORD, with which only servers can change the mirror
+    ROLLCALL_OIDC_CLIENT_SECRET  the secret of --oidc-client-id
+    ROLLCALL_SMTP_PASSWORD       the password of the user in --smtp`,
 		Example: `  rollcall serve
   ROLLCALL_MASTER_KEY_FILE=/etc/rollcall/master.key rollcall serve --listen :8080 \
     --database postgres://rollcall@db/rollcall --zookeeper zk1:2181,zk2:2181,zk3:2181`,

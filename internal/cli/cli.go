@@ -17,6 +17,9 @@ import (
 	"github.com/rollcall-config/rollcall/internal/version"
 )
 
+// Help lists commands in the order in which they are added, the most used first.
+func init() { cobra.EnableCommandSorting = false }
+
 // Root returns the rollcall command with all admin commands below it.
 func Root() *cobra.Command {
 	root := &cobra.Command{

@@ -1,4 +1,4 @@
-package cli_test
+package main
 
 import (
 	"flag"
@@ -11,13 +11,11 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
-
-	"github.com/rollcall-config/rollcall/internal/cli"
 )
 
 var update = flag.Bool("update", false, "rewrite the reference in docs/cli.md")
 
-const referenceMark = "<!-- What follows is generated: go test ./internal/cli -run TestReference -update -->\n"
+const referenceMark = "<!-- What follows is generated: go test ./cmd/rollcall -run TestReference -update -->\n"
 
 func TestReferenceIsCurrent(t *testing.T) {
 	const path = "../../docs/cli.md"
@@ -26,7 +24,7 @@ func TestReferenceIsCurrent(t *testing.T) {
 		t.Fatal(err)
 	}
 	manual, written, _ := strings.Cut(string(page), referenceMark)
-	current := reference(cli.Root())
+	current := reference(rootCommand(new(int)))
 	if *update {
 		if err := os.WriteFile(path, []byte(manual+referenceMark+current), 0o644); err != nil {
 			t.Fatal(err)
@@ -52,7 +50,8 @@ func reference(root *cobra.Command) string {
 	}
 	const header = "\n| Flag | Meaning |\n|---|---|\n"
 	var page strings.Builder
-	page.WriteString("\n## Shared flags\n\nEvery admin command takes the first three.\n" + header)
+	firstWith := map[string]string{}
+	page.WriteString("\n## Shared flags\n\nEvery admin command takes the first four.\n" + header)
 	root.Flags().VisitAll(func(f *pflag.Flag) { page.WriteString(flagRow(f)) })
 	page.WriteString(strings.Join(shared, ""))
 	for _, group := range root.Groups() {
@@ -78,11 +77,14 @@ func reference(root *cobra.Command) string {
 				if names != nil {
 					fmt.Fprintf(&page, "Shared flags: %s.\n", strings.Join(names, ", "))
 				}
-				if rows != nil {
-					page.WriteString(header + strings.Join(rows, ""))
+				if table := strings.Join(rows, ""); len(rows) > 10 && firstWith[table] != "" {
+					fmt.Fprintf(&page, "The other flags are those of `%s`.\n", firstWith[table])
+				} else if rows != nil {
+					firstWith[table] = command.Name()
+					page.WriteString(header + table)
 				}
 			}
-			fmt.Fprintf(&page, "\n```sh\n%s\n```\n", strings.ReplaceAll(top.Example, "  rollcall", "rollcall"))
+			fmt.Fprintf(&page, "\n```sh\n%s\n```\n", strings.ReplaceAll("\n"+top.Example, "\n  ", "\n")[1:])
 		}
 	}
 	return page.String()
@@ -102,7 +104,7 @@ func description(command *cobra.Command) string {
 	if command.Long == "" {
 		return command.Short + "."
 	}
-	return strings.Replace(command.Long, "\n\n", "\n", 1)
+	return strings.Replace(command.Long, command.Short+".\n\n", command.Short+".\n", 1) + map[bool]string{true: "\n"}[strings.Contains(command.Long, "\n    ")]
 }
 
 func ownFlags(command *cobra.Command) (flags []*pflag.Flag) {

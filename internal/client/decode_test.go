@@ -1,10 +1,12 @@
 package client
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -62,6 +64,25 @@ func TestTheServersUpdatesAreScanned(t *testing.T) {
 				if got, ok := scanUpdate(changed); ok && json.Unmarshal(changed, &plain) == nil && !cmp.Equal(got, &plain, cmpopts.EquateEmpty()) {
 					t.Errorf("%s: got %+v, want %+v", changed, got, plain)
 				}
+			}
+		}
+	}
+}
+
+func TestContentOfEverySizeIsScanned(t *testing.T) {
+	random := rand.NewChaCha8([32]byte{})
+	for size := range 300 {
+		want := make([]byte, size)
+		_, _ = random.Read(want)
+		body, _ := json.Marshal(wire.Update{Epoch: "e", Entries: []wire.Entry{{Content: want}}})
+		if got, ok := scanUpdate(body); !ok || !bytes.Equal(got.Entries[0].Content, want) {
+			t.Fatalf("%s: got %+v, %v", body, got, ok)
+		}
+		start := bytes.Index(body, []byte(`"content":"`)) + len(`"content":"`)
+		for at := start; at < start+size; at++ {
+			spoiled := slices.Concat(body[:at], []byte{`\*-_ `[at%5]}, body[at+1:])
+			if _, ok := scanUpdate(spoiled); ok {
+				t.Fatalf("%s was taken for base64", spoiled)
 			}
 		}
 	}

@@ -2,9 +2,10 @@ package client
 
 import (
 	"bytes"
-	"encoding/base64"
 	"strconv"
 	"unicode/utf8"
+
+	"github.com/segmentio/asm/base64"
 
 	"github.com/rollcall-config/rollcall/internal/wire"
 )
@@ -22,9 +23,8 @@ func scanUpdate(body []byte) (_ *wire.Update, ok bool) {
 	for s.expect(`,"entries":[`); s.inList(len(u.Entries)); s.expect(`}`) {
 		e := wire.Entry{Ref: s.ref(), Format: s.optionalText(`,"format":"`), Charset: s.optionalText(`,"charset":"`)}
 		e.Secret, e.Digest = s.skip(`,"secret":true`), s.text(`,"digest":"`)
-		var err error
-		e.Content, err = base64.StdEncoding.AppendDecode([]byte{}, s.quoted(`,"content":"`))
-		s.failed, u.Entries = s.failed || err != nil, append(u.Entries, e)
+		e.Content = s.binary(`,"content":"`)
+		u.Entries = append(u.Entries, e)
 	}
 	if s.skip(`,"deleted":[`) {
 		for ; s.inList(len(u.Deleted)); s.expect(`}`) {
@@ -79,6 +79,18 @@ func (s *scanner) optionalText(prefix string) string {
 		return ""
 	}
 	return s.text("")
+}
+
+// binary uses the processor's vector instructions: the standard decoder takes longer than the digest does.
+func (s *scanner) binary(prefix string) []byte {
+	encoded := s.quoted(prefix)
+	if s.failed = s.failed || len(encoded)%4 != 0; s.failed {
+		return nil
+	}
+	content := make([]byte, base64.StdEncoding.DecodedLen(len(encoded)))
+	size, err := base64.StdEncoding.Decode(content, encoded)
+	s.failed = err != nil
+	return content[:size:size]
 }
 
 func (s *scanner) number(prefix string) int64 {

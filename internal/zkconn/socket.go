@@ -11,6 +11,9 @@ import (
 // handshakeHead is the start of the server's first packet: its length, the protocol's version and the session timeout.
 const handshakeHead = 12
 
+// watchListPatience is how long a resumed session's replies wait for a list of watches, which is not sent if it is empty.
+const watchListPatience = 250 * time.Millisecond
+
 // sessionSocket does at the start of a connection what the library does badly or not at all.
 //
 //   - It refuses a peer that is not ZooKeeper. The library takes the first four bytes
@@ -18,17 +21,30 @@ const handshakeHead = 12
 //   - It notes the session timeout that the server grants, which the library keeps to itself.
 //   - It sends the credentials before any request. The library sends them after the requests
 //     that are queued, forgets them if that fails, and can hang for good when it repeats them.
+//   - It holds a resumed session's replies back until the library has sent its list of watches.
+//     The library reads its last transaction id for that list with no lock, while each reply writes it.
 type sessionSocket struct {
 	net.Conn
 	auth    string
 	granted *atomic.Int64
 
-	head   []byte
-	writes int
+	head         []byte
+	read, writes int
+	// listed is made by the handshake of a resumed session, and closed once the watches have been sent.
+	listed           chan struct{}
+	awaited, wasSent bool
 }
 
 func (s *sessionSocket) Read(p []byte) (int, error) {
+	if s.listed != nil && !s.awaited && len(s.head) == handshakeHead && s.read >= 4+int(binary.BigEndian.Uint32(s.head)) {
+		s.awaited = true
+		select {
+		case <-s.listed:
+		case <-time.After(watchListPatience):
+		}
+	}
 	n, err := s.Conn.Read(p)
+	s.read += n
 	if n == 0 || len(s.head) == handshakeHead {
 		return n, err
 	}
@@ -46,7 +62,15 @@ func (s *sessionSocket) Read(p []byte) (int, error) {
 
 // Write relies on the library writing whole packets, of which the first is the handshake.
 func (s *sessionSocket) Write(p []byte) (int, error) {
-	if s.writes++; s.writes == 2 && s.auth != "" {
+	const sessionIDAt, opcodeAt, opSetWatches = 20, 8, 101
+	switch s.writes++; {
+	case s.writes == 1 && binary.BigEndian.Uint64(p[sessionIDAt:]) != 0:
+		s.listed = make(chan struct{})
+	case s.listed != nil && !s.wasSent && binary.BigEndian.Uint32(p[opcodeAt:]) == opSetWatches:
+		s.wasSent = true
+		close(s.listed)
+	}
+	if s.writes == 2 && s.auth != "" {
 		if _, err := s.Conn.Write(authPacket(s.auth)); err != nil {
 			return 0, err
 		}

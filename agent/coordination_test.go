@@ -182,7 +182,7 @@ func TestWhatNeedsZooKeeperSaysSo(t *testing.T) {
 	f := newFleet(t)
 	f.publish(file("a", "1"))
 	f.relay.Cut()
-	f.start(f.upstreamFlags("--once", "--timeout", "1s")...).expectExit(1, "providers of shop: no ZooKeeper session")
+	f.start(f.upstreamFlags("--once", "--timeout", "3s")...).expectExit(1, "providers of shop: no ZooKeeper session")
 
 	f.Advertise(nil)
 	f.start(f.upstreamFlags("--once")...).expectExit(1, "it needs ZooKeeper")

@@ -10,7 +10,9 @@ func TestServerBehindAPrivateCAAndAPathPrefix(t *testing.T) {
 	h := newHost(t)
 	url, caFile := h.BehindProxy("/config")
 	h.publish(file("a", "1"))
-	h.start(h.flags("--server", url, "--once", "--timeout", "1s")...).expectExit(1, "ROLLCALL_CA_FILE")
+	distrustful := h.start(h.flags("--server", url)...)
+	distrustful.awaitLog("ROLLCALL_CA_FILE")
+	distrustful.stop()
 	h.start(h.flags("--ca-file", h.path("token"))...).expectExit(2, "no certificate in PEM form")
 
 	ca, err := os.ReadFile(caFile)

@@ -25,14 +25,16 @@ func TestOneInstanceIsMasterAndTheNextWaitsForItToStop(t *testing.T) {
 	server.Advertise(&wire.ZooKeeper{Servers: []string{addr}, Prefix: root + "-mirror"})
 	options.Election, options.ZooKeeperRoot, options.Labels = "boss", root, map[string]string{"zone": "a"}
 
-	events, mayReturn := make(chan string, 8), make(chan struct{})
+	events := make(chan string, 8)
+	mayReturn, letReturn := context.WithCancel(t.Context())
+	defer letReturn()
 	var lastFence atomic.Int64
 	candidate := func(id string) *sdk.Client {
 		options.Instance = id
 		options.OnMaster = func(term context.Context, fence int64) error {
 			events <- fmt.Sprint(id, " leads ", fence > lastFence.Swap(fence))
 			<-term.Done()
-			<-mayReturn
+			<-mayReturn.Done()
 			events <- id + " has stopped"
 			return nil
 		}
@@ -58,7 +60,7 @@ func TestOneInstanceIsMasterAndTheNextWaitsForItToStop(t *testing.T) {
 
 	go a.Close()
 	awaitLabel("a", "standby")
-	close(mayReturn)
+	letReturn()
 	for _, want := range []string{"a leads true", "a has stopped", "b leads true"} {
 		if got := receive(t, events); got != want {
 			t.Fatalf("got %q, want %q", got, want)

@@ -80,6 +80,9 @@ func TestBuildsForOtherSystems(t *testing.T) {
 	t.Parallel()
 	for _, target := range [][]string{{"GOOS=linux", "GOARCH=amd64"}, {"GOOS=darwin", "GOARCH=arm64"}, {"GOOS=windows", "GOARCH=amd64"}} {
 		goTool(t, ".", target, "build", "./...")
+		if target[0] == "GOOS=darwin" {
+			goTool(t, ".", target, "build", "../agent/...")
+		}
 	}
 }
 

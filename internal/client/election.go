@@ -85,8 +85,8 @@ func (c *Client) campaign(ctx context.Context) {
 
 // serve returns when the term has ended, or is to be given up.
 func (c *Client) serve(term context.Context, fence int64) {
-	term, resign := context.WithCancel(term)
-	defer resign()
+	term, resign := context.WithCancelCause(term)
+	defer resign(nil)
 	c.mu.Lock()
 	c.term = term
 	c.reportSoon()
@@ -104,7 +104,7 @@ func (c *Client) serve(term context.Context, fence int64) {
 	})
 	if err := c.options.Election.Master(term, fence); err != nil && term.Err() == nil {
 		c.log.problem(slog.LevelError, "cannot act as master, and resigns", errors.New(c.mask(err.Error())))
-		resign()
+		resign(errors.New("it has resigned"))
 	}
 	<-noted
 }

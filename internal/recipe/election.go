@@ -46,9 +46,9 @@ func (t Tree) Lead(ctx context.Context, name, owner string, lead func(term conte
 // serve reports whether the term was over before lead returned.
 func (c *Claim) serve(ctx context.Context, lead func(context.Context, int64)) (over bool) {
 	defer c.Release()
-	term, end := context.WithCancel(c.ctx) // the claim is kept alive while lead winds down
-	defer end()
-	defer context.AfterFunc(ctx, end)()
+	term, end := context.WithCancelCause(c.ctx) // the claim is kept alive while lead winds down
+	defer end(nil)
+	defer context.AfterFunc(ctx, func() { end(context.Cause(ctx)) })()
 	lead(term, c.fence)
 	return term.Err() != nil
 }

@@ -1,7 +1,7 @@
 // Package coord is naming, discovery, load balancing, election and locks on ZooKeeper.
 //
 // It needs no Rollcall server. One [Client] holds one session, which it replaces when it is lost,
-// so a program needs only one.
+// so a program needs only one. The program in examples/coord runs each recipe.
 //
 // A context that is passed in bounds only that call. What a call returns lasts until it is closed,
 // or the client is.

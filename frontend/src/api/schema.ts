@@ -492,6 +492,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/scopes/{app}/{version}/{env}/import": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Take a scope over from another system, with its history */
+        post: operations["import"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/scopes/{app}/{version}/{env}/instances": {
         parameters: {
             query?: never;
@@ -1093,6 +1110,8 @@ export interface components {
             /** Format: int64 */
             drifted: number;
             /** Format: int64 */
+            fetched: number;
+            /** Format: int64 */
             gone: number;
             /** Format: int64 */
             lagging: number;
@@ -1316,10 +1335,53 @@ export interface components {
              */
             waiting: number;
         };
+        ImportOutcome: {
+            /** @description The entries that it adds, changes or deletes, as file:NAME or item:NAME. */
+            changed: string[];
+            /**
+             * Format: int64
+             * @description How many releases the history became.
+             */
+            history: number;
+            /** @description The entries that differ from the source, and stay because they were last changed here. */
+            kept: string[];
+            /** @description Nothing is published: it is a change request, or but for the dry run would be. */
+            needsReview?: boolean;
+            /** @description Why the history was left out. */
+            noHistory?: string;
+            /**
+             * Format: int64
+             * @description The id of that change request. While it waits, no import makes another.
+             */
+            review?: number;
+            /**
+             * Format: int64
+             * @description The scope's newest.
+             */
+            revision: number;
+            warnings: components["schemas"]["Finding"][];
+        };
+        ImportRequest: {
+            dryRun?: boolean;
+            /** @description What the source has now, each with its kind and content. */
+            entries: components["schemas"]["Change"][];
+            /** @description Oldest first. It is taken only by a scope that has no release and needs no review. */
+            history?: components["schemas"]["PastChange"][];
+            /** @description Also replace the entries that were last changed here, and not by an import. */
+            overwrite?: boolean;
+            /** @description Delete what an earlier import from this source brought, and entries no longer names. */
+            prune?: boolean;
+            /** @description Make it a change request even where nothing is protected, as an editor must. */
+            review?: boolean;
+            /** @enum {string} */
+            source: "disconf" | "apollo";
+        };
         Instance: {
             address: string;
             client: string;
             clientVersion: string;
+            /** @description The first 20 keys and items whose value a disconf client holds otherwise, as FILE#KEY or item:KEY. */
+            differs?: string[];
             drift?: string;
             /** @description Why it rejected its target. */
             error: string;
@@ -1340,8 +1402,11 @@ export interface components {
              * @description The revision that it runs.
              */
             revision: number;
-            /** @enum {string} */
-            state: "applied" | "pending" | "rejected" | "gone";
+            /**
+             * @description An Apollo client is fetched where another would be applied.
+             * @enum {string}
+             */
+            state: "applied" | "fetched" | "pending" | "rejected" | "gone";
             /**
              * Format: int64
              * @description The revision that it should run.
@@ -1558,6 +1623,13 @@ export interface components {
             /** @description At least 12 characters. */
             new: string;
         };
+        PastChange: {
+            /** Format: date-time */
+            at: string;
+            author?: string;
+            changes: components["schemas"]["Change"][];
+            message?: string;
+        };
         Plan: {
             /**
              * Format: double
@@ -1616,6 +1688,11 @@ export interface components {
              * @description From the publish until the last instance that was there at the time applied it.
              */
             elapsedMillis: number;
+            /**
+             * Format: int64
+             * @description Apollo clients that have it.
+             */
+            fetched: number;
             /** Format: int64 */
             live: number;
             /**
@@ -1629,7 +1706,7 @@ export interface components {
             rejections: components["schemas"]["Rejection"][];
             release: components["schemas"]["Release"];
             /**
-             * @description applied: stable, and every live instance runs it. rejected: stable, and every one has answered but not all applied it. unheard: stable, with no live instance. superseded: a later release is stable.
+             * @description applied: stable, and every live instance runs it or has fetched it. rejected: stable, and every one has answered but not all applied it. unheard: stable, with no live instance. superseded: a later release is stable.
              * @enum {string}
              */
             state: "spreading" | "applied" | "rejected" | "unheard" | "aborted" | "superseded";
@@ -2373,6 +2450,8 @@ export type GroupList = components['schemas']['GroupList'];
 export type GroupMembers = components['schemas']['GroupMembers'];
 export type History = components['schemas']['History'];
 export type Holder = components['schemas']['Holder'];
+export type ImportOutcome = components['schemas']['ImportOutcome'];
+export type ImportRequest = components['schemas']['ImportRequest'];
 export type Instance = components['schemas']['Instance'];
 export type Key = components['schemas']['Key'];
 export type KeyChange = components['schemas']['KeyChange'];
@@ -2393,6 +2472,7 @@ export type Outcome = components['schemas']['Outcome'];
 export type Overview = components['schemas']['Overview'];
 export type Parent = components['schemas']['Parent'];
 export type PasswordChange = components['schemas']['PasswordChange'];
+export type PastChange = components['schemas']['PastChange'];
 export type Plan = components['schemas']['Plan'];
 export type PlanList = components['schemas']['PlanList'];
 export type PlanPreview = components['schemas']['PlanPreview'];
@@ -3816,12 +3896,49 @@ export interface operations {
             };
         };
     };
+    import: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                app: string;
+                version: string;
+                env: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ImportRequest"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ImportOutcome"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     listInstances: {
         parameters: {
             query?: {
                 offset?: number;
                 limit?: number;
-                state?: "live" | "applied" | "pending" | "rejected" | "gone" | "lagging" | "drifted" | "unhealthy";
+                state?: "live" | "applied" | "fetched" | "pending" | "rejected" | "gone" | "lagging" | "drifted" | "unhealthy";
                 /** @description Part of an id, host, address or KEY=VALUE label. */
                 q?: string;
             };

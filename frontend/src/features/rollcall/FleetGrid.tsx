@@ -1,5 +1,5 @@
 import { Group, Stack, Text } from "@mantine/core";
-import { IconCheck, IconX } from "@tabler/icons-react";
+import { IconArrowDown, IconCheck, IconX } from "@tabler/icons-react";
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { instancesQuery } from "@/api/queries";
 import type { Instance, Progress } from "@/api/schema";
@@ -11,8 +11,8 @@ import { t } from "./strings";
 const mostNamed = 200;
 const mostSquares = 600;
 
-const standings = ["applied", "rejected", "pending", "notOffered"] as const;
-const tones = { applied: "good", rejected: "bad", pending: "warn", notOffered: "plain" } as const;
+const standings = ["applied", "fetched", "rejected", "pending", "notOffered"] as const;
+const tones = { applied: "good", fetched: "info", rejected: "bad", pending: "warn", notOffered: "plain" } as const;
 
 type Standing = (typeof standings)[number];
 
@@ -21,9 +21,15 @@ interface Square {
   instance?: string;
 }
 
-function tally({ state, live, offered, applied, rejected }: Progress): Record<Standing, number> {
-  const pending = state === "aborted" ? 0 : offered - applied - rejected;
-  return { applied, rejected, pending, notOffered: Math.max(0, live - applied - rejected - pending) };
+function tally({ state, live, offered, applied, fetched, rejected }: Progress): Record<Standing, number> {
+  const pending = state === "aborted" ? 0 : offered - applied - fetched - rejected;
+  return {
+    applied,
+    fetched,
+    rejected,
+    pending,
+    notOffered: Math.max(0, live - applied - fetched - rejected - pending),
+  };
 }
 
 function standingOf(instance: Instance, { release, state }: Progress): Standing {
@@ -32,6 +38,7 @@ function standingOf(instance: Instance, { release, state }: Progress): Standing 
     return failure?.kind === "rejected" ? "rejected" : "notOffered";
   }
   if (instance.target < release.revision) return "notOffered";
+  if (instance.state === "fetched") return "fetched";
   if (instance.revision >= release.revision) return "applied";
   return instance.state === "rejected" ? "rejected" : "pending";
 }
@@ -86,6 +93,7 @@ export function FleetGrid({ progress }: { progress: Progress }) {
             onPointerUp={() => instance && update({ instance })}
           >
             {named && standing === "applied" && <IconCheck stroke={3} />}
+            {named && standing === "fetched" && <IconArrowDown stroke={3} />}
             {standing === "rejected" && <IconX stroke={3} />}
           </span>
         ))}

@@ -65,7 +65,7 @@ export function InstanceDrawer({ id }: { id: string }) {
 
 function Details({ instance, stable }: { instance: Instance; stable: number }) {
   const scope = useScope();
-  const { state, revision, target, error, drift, unhealthy } = instance;
+  const { state, revision, target, error, drift, unhealthy, differs } = instance;
   const revisions = { runs: spellRevision(revision), target: spellRevision(target) };
   const facts: [string, string][] = [
     [t("runs"), revisions.runs],
@@ -88,7 +88,14 @@ function Details({ instance, stable }: { instance: Instance; stable: number }) {
           <span className="mono">{error}</span>
         </Notice>
       )}
-      {state === "pending" && (
+      {instance.client === "apollo" && <Notice tone="plain">{t("whyApollo")}</Notice>}
+      {instance.client === "disconf" && <Notice tone="plain">{t("whyDisconf")}</Notice>}
+      {differs && (
+        <Notice tone="warn" title={t("whyDiffers", revisions)}>
+          <span className="mono">{differs.join("\n")}</span>
+        </Notice>
+      )}
+      {state === "pending" && !differs && (
         <Notice tone="warn">{t(instance.lagging ? "whyLagging" : "whyPending", revisions)}</Notice>
       )}
       {state !== "gone" && target > stable && <Notice tone="info">{t("whyCanary", revisions)}</Notice>}

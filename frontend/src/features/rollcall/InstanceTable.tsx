@@ -18,7 +18,17 @@ import { InstanceLinks } from "./InstanceDrawer";
 import { InstanceTags, spellLabels, spellRevision } from "./InstanceTags";
 import { t } from "./strings";
 
-const states = ["live", "applied", "pending", "rejected", "unhealthy", "lagging", "drifted", "gone"] as const;
+const states = [
+  "live",
+  "applied",
+  "fetched",
+  "pending",
+  "rejected",
+  "unhealthy",
+  "lagging",
+  "drifted",
+  "gone",
+] as const;
 
 export function InstanceTable() {
   const scope = useScope();
@@ -41,10 +51,12 @@ export function InstanceTable() {
         label={t("state")}
         data={[
           { value: "", label: t("anyState") },
-          ...states.map((value) => ({
-            value,
-            label: `${t(`state-${value}`)} (${formatNumber(counts?.[value] ?? 0)})`,
-          })),
+          ...states
+            .filter((value) => value !== "fetched" || value === state || counts?.fetched)
+            .map((value) => ({
+              value,
+              label: `${t(`state-${value}`)} (${formatNumber(counts?.[value] ?? 0)})`,
+            })),
         ]}
       />
       <UrlFilter label={t("filter")} w={260} />
@@ -84,7 +96,7 @@ export function InstanceTable() {
 
 function InstanceRow({ instance }: { instance: Instance }) {
   const { id, revision, target, state, host, client, watch } = instance;
-  const reason = instance.error || instance.unhealthy || instance.drift;
+  const reason = instance.error || instance.unhealthy || instance.drift || instance.differs?.join(", ");
   return (
     <Table.Tr>
       <Table.Td className="wrap">

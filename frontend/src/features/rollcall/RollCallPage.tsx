@@ -23,6 +23,8 @@ import { headline, progressQuery, progressTones } from "./progress";
 import { ShareChart } from "./ShareChart";
 import { t } from "./strings";
 
+const unanswered = ({ offered, applied, fetched, rejected }: Progress) => offered - applied - fetched - rejected;
+
 export default function RollCallPage() {
   const scope = useScope();
   const [params] = useSearchParams();
@@ -32,9 +34,8 @@ export default function RollCallPage() {
   const progress = useQuery({ ...progressQuery(scope.name, revision), enabled: released });
 
   // The heading and the table are read less often, and must not trail behind the end of a stage.
-  const { state, applied, rejected, offered } = progress.data ?? {};
-  const settled = offered === (applied ?? 0) + (rejected ?? 0) && offered;
-  const milestone = state && `${state} ${settled}`;
+  const milestone =
+    progress.data && `${progress.data.state} ${unanswered(progress.data) === 0 && progress.data.offered}`;
   useEffect(() => {
     if (!milestone) return;
     for (const name of ["scope", "instances"]) queryClient.invalidateQueries({ queryKey: [name, scope.name] });
@@ -58,7 +59,7 @@ function Spread({ progress }: { progress: Progress }) {
   const { state, release, rejections, stragglers } = progress;
   const unheard = state === "unheard";
   const moving = state === "spreading" && (!release.rollout || ["running", "promoted"].includes(release.rollout.state));
-  const waiting = progress.offered - progress.applied - progress.rejected;
+
   return (
     <>
       <Paper p="md">
@@ -96,7 +97,7 @@ function Spread({ progress }: { progress: Progress }) {
           {state === "aborted" && <Notice tone="plain">{t("abortedHint", { count: progress.offered })}</Notice>}
           {stragglers.length > 0 && state === "spreading" && (
             <Text size="sm">
-              <strong>{t("waitingFor")}</strong> <InstanceLinks ids={stragglers} total={waiting} />
+              <strong>{t("waitingFor")}</strong> <InstanceLinks ids={stragglers} total={unanswered(progress)} />
             </Text>
           )}
         </Stack>

@@ -4,20 +4,21 @@ import { scopeUrl } from "@/lib/urls";
 import { ScopeName } from "@/ui/ScopeName";
 import { Section } from "@/ui/Section";
 import { Tag } from "@/ui/Tag";
-import { headline, progressQuery, progressTones } from "./progress";
+import { headline, progressQuery, progressTones, withFetched } from "./progress";
 import { t } from "./strings";
 
 /** How far the newest release of each of several scopes has spread. */
 export function ScopesProgress({ title, scopes }: { title: string; scopes: string[] }) {
   const answers = useQueries({ queries: scopes.map((scope) => progressQuery(scope)) });
-  const sum = (field: "applied" | "live") => answers.reduce((total, { data }) => total + (data?.[field] ?? 0), 0);
-  const [applied, live] = [sum("applied"), sum("live")];
+  const sum = (field: "applied" | "fetched" | "live") =>
+    answers.reduce((total, { data }) => total + (data?.[field] ?? 0), 0);
+  const [applied, fetched, live] = [sum("applied"), sum("fetched"), sum("live")];
   const states = new Set(answers.map(({ data }) => data?.state));
   const failed = states.has("rejected") || states.has("aborted");
-  const tone = failed ? "bad" : live > 0 && applied === live && !states.has(undefined) ? "good" : "info";
+  const tone = failed ? "bad" : live > 0 && applied + fetched === live && !states.has(undefined) ? "good" : "info";
   const total = answers.every((answer) => !answer.isPending) && (
     <Text role="status" fw={700} data-tone={tone} className="ink">
-      {t("appliedAcross", { applied, live, count: scopes.length })}
+      {withFetched(t("appliedAcross", { applied, live, count: scopes.length }), fetched)}
     </Text>
   );
   return (

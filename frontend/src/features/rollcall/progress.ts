@@ -31,8 +31,14 @@ export const progressTones: Record<Progress["state"], Tone> = {
   superseded: "plain",
 };
 
+/** Adds the Apollo clients, which only ever say that they have fetched a release. */
+export const withFetched = (text: string, fetched: number) => (fetched > 0 ? t("andFetched", { text, fetched }) : text);
+
 /** Reads "40 of 40 applied in 0.2 s". */
-export function headline({ state, applied, live, rejected, elapsedMillis, release }: Progress) {
+export const headline = (progress: Progress) =>
+  withFetched(verdict(progress), ["aborted", "superseded"].includes(progress.state) ? 0 : progress.fetched);
+
+function verdict({ state, applied, live, rejected, elapsedMillis, release }: Progress) {
   // Instances that started after the publish took no time that could be measured from it.
   if (state === "applied" && elapsedMillis > 0) {
     return t("appliedIn", { applied, live, seconds: Math.max(0.1, elapsedMillis / 1000).toFixed(1) });

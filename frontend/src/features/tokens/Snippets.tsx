@@ -1,6 +1,6 @@
-import { SegmentedControl, Stack } from "@mantine/core";
+import { SegmentedControl, Stack, Text } from "@mantine/core";
 import { useState } from "react";
-import { serverUrl } from "@/api/client";
+import { pathOf, serverUrl } from "@/api/client";
 import { Snippet } from "@/ui/Snippet";
 import { t } from "./strings";
 
@@ -61,14 +61,25 @@ export function Snippets({ scope, token, file = "app.properties" }: Props) {
         data={[
           { value: "agent", label: t("agent") },
           { value: "sdk", label: "Go SDK" },
+          { value: "others", label: t("others") },
         ]}
       />
-      {way === "agent" ? (
+      {way === "agent" && (
         <Snippet
           label={t("agentCommand")}
           text={`${variables}\nrollcall-agent --scope ${quoted(scope)} --dir ./config`}
         />
-      ) : (
+      )}
+      {way === "others" && (
+        <>
+          <Text size="sm">{t("othersHint")}</Text>
+          <Snippet label="disconf" text={`${serverUrl}/disconf/${token}`} />
+          <Snippet label="Apollo" text={`${serverUrl}/apollo/${pathOf(scope).env}/t/${token}`} />
+          <Snippet label={t("spring")} text={`${serverUrl}/spring`} />
+          <Snippet label={t("token")} text={token} />
+        </>
+      )}
+      {way === "sdk" && (
         <>
           <Snippet label={t("variables")} text={variables} />
           <Snippet label="main.go" text={goProgram(scope, file)} />

@@ -1,1 +1,0 @@
-function e(e){let t=e?.trim().split(`/`)??[``];if(t.join(``)===``)return;let n=t.length-1,r=(e=``,t)=>t===n&&!e.endsWith(`*`)?`${e}*`:e||`*`;return t.length>=3&&t[n]?t.join(`/`):[0,1,2].map(e=>r(t[e],e)).join(`/`)}export{e as t};

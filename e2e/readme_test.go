@@ -28,7 +28,7 @@ func TestTheCommandsOfTheReadmeWork(t *testing.T) {
 		t.Fatalf("%s: %v\n%s", install, err, output)
 	}
 	shell := func(script, input string) *rig.Process {
-		env := []string{"PATH=" + dir + ":" + os.Getenv("PATH"), "HOME=" + dir, "XDG_CONFIG_HOME=" + dir, "ROLLCALL_LISTEN=" + address, "ROLLCALL_SERVER=http://" + address}
+		env := []string{"PATH=" + dir + ":" + os.Getenv("PATH"), "HOME=" + dir, "XDG_CONFIG_HOME=" + filepath.Join(dir, ".config"), "ROLLCALL_LISTEN=" + address, "ROLLCALL_SERVER=http://" + address}
 		cmd := rig.Command(t, "sh", env, "-ec", script)
 		cmd.Dir, cmd.Stdin = dir, strings.NewReader(input)
 		return rig.Start(t, cmd)
@@ -69,4 +69,4 @@ func TestEveryLinkInTheDocsLeadsSomewhere(t *testing.T) {
 	}
 }
 
-func prose(page string) string { return regexp.MustCompile("(?s)```.*?```").ReplaceAllString(page, "") }
+func prose(page string) string { return regexp.MustCompile("(?s)```.*?```|`[^`\n]*\\]\\([^`\n]*`").ReplaceAllString(page, "") }

@@ -43,13 +43,20 @@ func TestNoAnswerShowsAScopeThatTheCallerMayNotRead(t *testing.T) {
 			refused(u, adminapi.Promote, to(common, adminapi.PromoteRequest{From: name}), adminapi.Forbidden)
 			refused(u, adminapi.Publish, to(common, extending([]string{name})), adminapi.Forbidden)
 		}
-		lacks(t, asJSON(refused(u, adminapi.Publish, to(common, changes(deletion("rate"))), adminapi.Invalid, "may not read")), "hushed", "b.txt")
+		lacks(t, asJSON(refused(u, adminapi.Publish, to(common, changes(deletion("rate"))), adminapi.Invalid, "a related scope")), "hushed", "b.txt")
 		lacks(t, asJSON(refused(u, adminapi.ArchiveScope, at(common), adminapi.Conflict)), "hushed")
 		preview := changes(item("rate", "3"))
 		preview.DryRun = true
 		outcome := call(u, adminapi.Publish, to(common, preview))
 		lacks(t, asJSON(outcome), "hushed", "b.txt")
 		equal(t, "hidden descendants", outcome.Hidden, 1)
+
+		temporary := changes(item("brief", "1"))
+		temporary.RevertAfterSeconds = 3
+		call(r, adminapi.Publish, to(common, temporary))
+		if _, tooLate := try(r, adminapi.Publish, to(hidden, changes(file("b.txt", "${rollcall:brief}")))); tooLate == nil {
+			lacks(t, u.awaitSchedule(common, "failed").Error, "hushed", "b.txt")
+		}
 	})
 }
 

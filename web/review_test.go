@@ -20,7 +20,8 @@ func forReview(list ...adminapi.Change) adminapi.PublishRequest {
 func eachTeam(t *testing.T, test func(t *testing.T, r, ann, bob *replica)) {
 	eachServer(t, func(t *testing.T, r *replica) {
 		r.publish(shop, item("pool", "5"))
-		call(r, adminapi.Protect, with(adminapi.ProtectionRequest{Scope: "*/*/prod"}))
+		refused(r, adminapi.Protect, with(adminapi.ProtectionRequest{Scope: "*/prod"}), adminapi.Invalid, "which versions")
+		call(r, adminapi.Protect, with(adminapi.ProtectionRequest{Scope: "prod"}))
 		test(t, r, r.newUser("ann", "publisher */*/* reveal"), r.newUser("bob", "publisher shop/*/*"))
 	})
 }
@@ -189,7 +190,7 @@ func TestOnlyOwnersGoWithoutReviewAndEditorsNeverDo(t *testing.T) {
 
 		id := call(ann, adminapi.Publish, staged(canaryFirst, item("pool", "7"))).Review
 		bob.act(id, "approve")
-		ann.act(id, "publish")
+		equal(t, "the stages", ann.act(id, "publish").Outcome.Scopes[0].Plan.Stages, []string{"id:h1", "100%"})
 		refused(ann, adminapi.SteerRollout, steer("promote"), adminapi.Forbidden, "needs an owner")
 		call(ann, adminapi.SteerRollout, steer("abort"))
 

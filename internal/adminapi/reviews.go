@@ -4,7 +4,7 @@ import "time"
 
 // ProtectionRequest names the scopes to protect.
 type ProtectionRequest struct {
-	Scope string `json:"scope" doc:"A pattern: */*/prod for an env of all apps, shop/*/prod for one app's. Letter case is ignored."`
+	Scope string `json:"scope" doc:"A pattern: prod or */*/prod for an env of all apps, shop/*/prod for one app's. Letter case is ignored."`
 }
 
 // ProtectionQuery names a protection to lift.

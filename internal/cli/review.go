@@ -14,8 +14,8 @@ import (
 )
 
 func (p *program) protection() *cobra.Command {
-	return group("protection", "Make publishes to some scopes need a review", "PATTERN is like '*/*/prod', or 'shop/*/prod' for one app. You must own all that it matches.",
-		p.command(spec{use: "set PATTERN", short: "Protect the scopes that match", examples: []string{"protection set '*/*/prod'"}}, func(c *invocation) error {
+	return group("protection", "Make publishes to some scopes need a review", "PATTERN is an env of all apps, such as prod, or like 'shop/*/prod'. You must own all that it matches.",
+		p.command(spec{use: "set PATTERN", short: "Protect the scopes that match", examples: []string{"protection set prod"}}, func(c *invocation) error {
 			return show(c, adminapi.Protect, withBody(adminapi.ProtectionRequest{Scope: c.args[0]}), func(made adminapi.Protection) { c.out.line("%s: protected", made.Scope) })
 		}),
 		p.command(spec{use: "list", short: "List what is protected", examples: []string{"protection list"}}, func(c *invocation) error {
@@ -23,7 +23,7 @@ func (p *program) protection() *cobra.Command {
 				c.table("Nothing is protected.", "SCOPES\tSINCE\tBY", rowsOf(list.Protections, func(p adminapi.Protection) []string { return []string{p.Scope, clock(p.CreatedAt), p.CreatedBy} }))
 			})
 		}),
-		p.command(spec{use: "lift PATTERN", short: "Lift a protection", examples: []string{"protection lift '*/*/prod'"}}, func(c *invocation) error {
+		p.command(spec{use: "lift PATTERN", short: "Lift a protection", examples: []string{"protection lift prod"}}, func(c *invocation) error {
 			return confirm(c, adminapi.Unprotect, adminapi.ProtectionQuery{Scope: c.args[0]}, "%s: the protection is lifted", c.args[0])
 		}))
 }

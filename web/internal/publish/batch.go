@@ -20,10 +20,12 @@ import (
 type batch struct {
 	*Publisher
 	tx *store.Tx
-	// caller's rights decide what it may do and what its answer shows. Its releases are by author, who is user or a token of theirs.
+	// caller's rights decide what it may do. Its releases are by author, who is user or a token of theirs.
 	caller       *access.Principal
 	author, user string
 	delivery     adminapi.Delivery
+	// sees says which scopes its answer and its refusals may tell of.
+	sees func(wire.Scope) bool
 	// rollback sends every release to everyone at once, and ends the rollouts in its way.
 	rollback bool
 	// at puts the batch off, and revertAfter undoes it so many seconds later. Both are for a batch of one target.
@@ -70,7 +72,7 @@ func (p *Publisher) inBatch(ctx context.Context, caller *access.Principal, deliv
 		return adminapi.Outcome{}, err
 	}
 	delivery.Message, delivery.Emergency = store.Storable(delivery.Message), store.Storable(delivery.Emergency)
-	b := &batch{Publisher: p, caller: caller, author: caller.Actor(), user: caller.User, delivery: delivery, causes: map[wire.Scope]string{}}
+	b := &batch{Publisher: p, caller: caller, sees: caller.Sees, author: caller.Actor(), user: caller.User, delivery: delivery, causes: map[wire.Scope]string{}}
 	err := p.write(ctx, func(tx *store.Tx) (err error) {
 		b.tx = tx
 		if b.protected, err = catalog.LoadProtected(tx.Queries); err != nil {
@@ -171,7 +173,7 @@ func (b *batch) deliver() error {
 			m.target.inherited = true
 		}
 		made, found, err := b.release(m.target, m.extended)
-		if b.caller.Sees(m.scope.Name()) {
+		if b.sees(m.scope.Name()) {
 			b.outcome.Scopes = append(b.outcome.Scopes, made)
 		} else if found, err = nil, conceal(cmp.Or(err, release.Refusal(found))); made.Changed {
 			b.outcome.Hidden++
@@ -193,14 +195,14 @@ func (b *batch) deliver() error {
 	return b.scheduleRevert()
 }
 
-// conceal words a refusal by a scope that the caller may not read.
+// conceal words a refusal by a scope that the answer may not tell of.
 func conceal(err error) error {
 	problem, refused := errors.AsType[*adminapi.Problem](err)
 	switch {
 	case !refused || problem.Code == adminapi.Unavailable:
 		return err
 	case problem.Code == adminapi.InRollout:
-		return adminapi.Refuse(problem.Code, "a rollout is under way in a related scope, which you may not read: try again when it has ended")
+		return adminapi.Refuse(problem.Code, "a rollout is under way in a related scope: try again when it has ended")
 	}
-	return adminapi.Refuse(problem.Code, "a related scope, which you may not read, cannot take this change: someone who may read all of them is told why")
+	return adminapi.Refuse(problem.Code, "a related scope cannot take this change: a dry run by someone who may read all of them says why")
 }

@@ -3,6 +3,7 @@ package publish
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -56,6 +57,9 @@ func (b *batch) prepare(name wire.Scope, request adminapi.PublishRequest) (*targ
 	}
 	t.catchUp = request.CatchUp
 	if err := t.edit(request.Edit, request.Prune); err != nil {
+		if problem, refused := errors.AsType[*adminapi.Problem](err); refused && problem.Code == adminapi.NotFound {
+			return nil, inScope(name, err)
+		}
 		return nil, err
 	}
 	if request.Draft != "" {

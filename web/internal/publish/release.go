@@ -181,7 +181,7 @@ func (b *batch) describe(made *adminapi.ScopeOutcome, t *target, after release.V
 	if !slices.Equal(t.parents, release.ParentNames(t.stable.Ancestors)) {
 		made.Extends = new(release.Spell(t.parents))
 	}
-	if b.rehearsal == nil || !b.caller.Sees(t.scope.Name()) {
+	if b.rehearsal == nil || !b.sees(t.scope.Name()) {
 		made.Diff = release.Summary(t.stable.Resolved, after.Exact)
 		return nil
 	}

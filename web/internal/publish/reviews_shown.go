@@ -84,10 +84,16 @@ func (b *batch) published(row store.Review) (outcome adminapi.Outcome, err error
 		if err != nil {
 			return outcome, err
 		}
-		outcome.Scopes = append(outcome.Scopes, adminapi.ScopeOutcome{
+		described := adminapi.ScopeOutcome{
 			Scope: made.Scope, Revision: made.Revision, Changed: true, Diff: diff.Entries,
 			Protected: b.protected.Covers(scope.Name()), Inherited: !slices.Contains(targetNames(row), made.Scope),
-		})
+		}
+		if rollout, staged, err := b.tx.Rollout(scope.ID, made.Revision); err != nil {
+			return outcome, err
+		} else if staged {
+			described.Plan = &rollout.Plan
+		}
+		outcome.Scopes = append(outcome.Scopes, described)
 	}
 	return outcome, nil
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/rollcall-config/rollcall/internal/adminapi"
@@ -135,20 +134,8 @@ func (p *Publisher) runSchedule(ctx context.Context, due store.Schedule) error {
 		return nil // a temporary change must end, so it waits for the rollout
 	}
 	return p.write(ctx, func(tx *store.Tx) error {
-		return ifWaiting(tx, func(row store.Schedule) error {
-			if due.Kind == store.ScheduleRevert { // its cause was worded for the server, who sees every scope
-				problem = withoutOtherScopes(problem)
-			}
-			return p.failSchedule(tx, row, problem.Detail)
-		})
+		return ifWaiting(tx, func(row store.Schedule) error { return p.failSchedule(tx, row, problem.Detail) })
 	})
-}
-
-func withoutOtherScopes(problem *adminapi.Problem) *adminapi.Problem {
-	if slices.ContainsFunc(problem.Findings, func(found adminapi.Finding) bool { return found.Scope != "" }) {
-		return adminapi.Refuse(problem.Code, "the old content no longer passes the checks of this scope or of one that extends it: a dry run of the rollback says why")
-	}
-	return problem
 }
 
 func (p *Publisher) failSchedule(tx *store.Tx, row store.Schedule, why string) error {
@@ -169,6 +156,7 @@ func (b *batch) carryOut(row store.Schedule) error {
 		return err
 	}
 	b.author, b.user, b.revertAfter = row.Author, row.Terms.User, row.Terms.RevertAfterSeconds
+	b.sees = func(name wire.Scope) bool { return name == scope.Name() } // all the scope's viewers read why it failed
 	b.approved = approval{row.Terms.Review, row.Terms.Fingerprint}
 	t, err := b.open(scope.Name(), false)
 	if err != nil {

@@ -197,10 +197,10 @@ func (c *invocation) nextLine() (line string, err error) {
 	if !c.inUsed {
 		var all []byte
 		all, err = c.read("-", 4096, "passwords")
-		c.unread = strings.TrimPrefix(string(all), "\ufeff")
+		c.unread = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimPrefix(string(all), "\ufeff"))
 	}
 	line, c.unread, _ = strings.Cut(c.unread, "\n")
-	return strings.TrimSuffix(line, "\r"), err
+	return line, err
 }
 
 // csrfTransport adds the header that the writes of a cookie session need.

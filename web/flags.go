@@ -43,6 +43,7 @@ func (s *serverFlags) add(flags *pflag.FlagSet) {
 	flags.DurationVar(&s.Grace, "grace", defaults.Grace, "how much longer an instance must stay silent to have died, in a rollout")
 	flags.DurationVar(&s.LagAfter, "lag-after", defaults.LagAfter, "how long an instance may stay pending before it is flagged")
 	flags.IntVar(&s.MaxInstances, "max-instances", defaults.MaxInstances, "the most instances of one token on this replica")
+	foreignFlags(flags, &s.Settings)
 	flags.BoolVar(&s.jsonLog, "log-json", false, "log JSON lines instead of text")
 }
 

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/rollcall-config/rollcall/web/internal/access"
+	"github.com/rollcall-config/rollcall/web/internal/compat"
 	"github.com/rollcall-config/rollcall/web/internal/delivery"
 	"github.com/rollcall-config/rollcall/web/internal/loop"
 	"github.com/rollcall-config/rollcall/web/internal/mirror"
@@ -22,6 +23,7 @@ type follower struct {
 	store     *store.Store
 	directory *access.Directory
 	hub       *delivery.Hub
+	source    *compat.Source
 	mirror    *mirror.Mirror // nil without ZooKeeper
 	seen      store.Counters
 	// up says whether the last look at the database worked.
@@ -35,11 +37,15 @@ func newFollower(ctx context.Context, st *store.Store, directory *access.Directo
 	}
 	f := &follower{store: st, directory: directory, hub: hub, seen: counters}
 	f.up.Store(true)
+	if f.source, err = compat.NewSource(ctx, st, hub, f.up.Load); err != nil {
+		return nil, err
+	}
 	return f, directory.Follow(ctx, counters)
 }
 
 // announce passes on that scopes have changed, here or on another replica.
 func (f *follower) announce(scopes []store.Scope) {
+	f.source.Notice()
 	if f.hub.Notice(scopes); f.mirror != nil {
 		f.mirror.Notice(scopes)
 	}
@@ -49,6 +55,7 @@ func (f *follower) run(ctx context.Context, logger *slog.Logger) {
 	var jobs sync.WaitGroup
 	defer jobs.Wait()
 	hint := loop.NewSignal()
+	jobs.Go(func() { f.source.Run(ctx, logger) })
 	if jobs.Go(func() { f.hub.Run(ctx) }); f.mirror != nil {
 		jobs.Go(func() { f.mirror.Run(ctx, hint) })
 	}
@@ -74,6 +81,7 @@ func (f *follower) follow(ctx context.Context) error {
 	switch {
 	// After an outage it may be another database: a standby that was behind, or a restored dump.
 	case !f.up.Load() || counters.Epoch != f.seen.Epoch || counters.Changes < f.seen.Changes:
+		f.source.Doubt()
 		if f.hub.Doubt(); f.mirror != nil {
 			f.mirror.Repair()
 		}

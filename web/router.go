@@ -47,6 +47,10 @@ func newRouter(s Settings, requests *monitor.Requests) (*gin.Engine, error) {
 	})
 	router.NoRoute(func(c *gin.Context) {
 		method, path := c.Request.Method, c.Request.URL.Path
+		if foreignPath(path) {
+			refusal.Abort(c, errNoForeignRoute, logger)
+			return
+		}
 		if method != http.MethodGet && method != http.MethodHead || strings.HasPrefix(path, "/api/") || strings.HasPrefix(path, "/client/") {
 			refusal.Abort(c, adminapi.Refuse(adminapi.NotFound, "this server has no route %.10s %.200s", method, path), logger)
 			return

@@ -1,6 +1,7 @@
 package web_test
 
 import (
+	"cmp"
 	"net/http"
 	"slices"
 	"strings"
@@ -22,6 +23,8 @@ const (
 
 	inScope   = " /api/v1/scopes/:app/:version/:env"
 	forClient = " /client/v1/scopes/:app/:version/:env"
+
+	disconfQuery = "?app=shop&version=1.0&env=prod&key=x"
 )
 
 // A rule has the query or the body that a route needs to come as far as its check of rights.
@@ -39,6 +42,25 @@ var routeRules = map[string]rule{
 	"HEAD" + forClient + "/files/*name": {clients, ""},
 	"GET" + forClient + "/items/*name":  {clients, ""},
 	"HEAD" + forClient + "/items/*name": {clients, ""},
+
+	"GET /disconf/:token/api/zoo/hosts":          {clients + " other-client", ""},
+	"GET /disconf/:token/api/zoo/prefix":         {clients + " other-client", ""},
+	"GET /disconf/:token/api/config/file":        {clients, disconfQuery},
+	"GET /disconf/:token/api/config/item":        {clients, disconfQuery},
+	"GET /disconf/:token/api/config/list":        {clients, disconfQuery},
+	"GET /disconf/:token/api/config/simple/list": {clients, disconfQuery},
+
+	"GET /apollo/:env/t/:token/services/config":                  {clients + " other-client", ""},
+	"GET /apollo/:env/t/:token/configs/:app/:cluster/:namespace": {clients, ""},
+	"GET /apollo/:env/t/:token/configfiles/*path":                {clients, ""},
+	"GET /apollo/:env/t/:token/notifications/v2":                 {clients, "?appId=shop&cluster=1.0"},
+	// These take a signature, and no token.
+	"GET /apollo/:env/services/config":                  {anyone, ""},
+	"GET /apollo/:env/configs/:app/:cluster/:namespace": {"", ""},
+	"GET /apollo/:env/configfiles/*path":                {"", ""},
+	"GET /apollo/:env/notifications/v2":                 {"", "?appId=shop&cluster=1.0"},
+
+	"GET /spring/*path": {clients, ""},
 
 	"GET /api/v1/openapi.json":         {members, ""},
 	"GET /api/v1/session/methods":      {anyone, ""},
@@ -147,7 +169,7 @@ func TestEveryRouteLetsInJustTheCallersOfItsRule(t *testing.T) {
 	// A logout ends the token that calls it. The scope does not exist, so that no other call changes what the next finds.
 	const logOut = "DELETE /api/v1/session"
 	routes := append(slices.DeleteFunc(slices.Clone(r.routes), func(route string) bool { return route == logOut }), logOut)
-	fill := strings.NewReplacer(":app", "shop", ":version", "1.0", ":env", "prod", ":name", "x", "*name", "x", ":id", "1")
+	fill := strings.NewReplacer(":app", "shop", ":version", "1.0", ":env", "prod", ":name", "x", "*name", "x", ":id", "1", ":cluster", "1.0", "*path", "shop/prod/x")
 	for _, route := range routes {
 		rule, ruled := routeRules[route]
 		if !ruled {
@@ -160,7 +182,7 @@ func TestEveryRouteLetsInJustTheCallersOfItsRule(t *testing.T) {
 			path, body = path+body, ""
 		}
 		for name, caller := range all {
-			answer := caller.send(method, path, body)
+			answer := caller.send(method, strings.Replace(path, ":token", cmp.Or(caller.token, "none"), 1), body)
 			admitted := answer.status != http.StatusUnauthorized && answer.status != http.StatusForbidden
 			if admitted != slices.Contains(strings.Fields(rule.admits), name) || answer.status >= 500 {
 				t.Errorf("%s as %s: %d %.200s", route, name, answer.status, answer.body)

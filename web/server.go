@@ -50,6 +50,7 @@ type Server struct {
 	publisher *publish.Publisher
 	notifier  *notify.Notifier
 	replica   *cluster.Replica
+	foreign   foreign
 }
 
 // New takes the port, opens the store and brings its schema up to date. ctx bounds only that.
@@ -65,7 +66,10 @@ func New(ctx context.Context, settings Settings) (_ *Server, err error) {
 	if s.listener, err = net.Listen("tcp", s.settings.Listen); err != nil {
 		return nil, err
 	}
-	if s.store, err = openStore(ctx, s.settings); err == nil {
+	if err = s.foreign.listen(s.settings, s.tls); err == nil {
+		s.store, err = openStore(ctx, s.settings)
+	}
+	if err == nil {
 		err = s.assemble(ctx)
 	}
 	if err != nil {
@@ -108,6 +112,9 @@ func (s *Server) assemble(ctx context.Context) (err error) {
 	(&api.API{
 		Store: s.store, Directory: directory, Publisher: s.publisher, Fleet: s.fleet, Notifier: s.notifier, Replica: s.replica, SSO: settings.provider(), Public: public, Logger: logger,
 	}).Register(router)
+	if err := s.assembleForeign(router, requests, info.ZooKeeper); err != nil {
+		return err
+	}
 	s.router = router
 
 	password, err := directory.EnsureAdmin(ctx, settings.AdminPassword)
@@ -170,6 +177,11 @@ func (s *Server) Run(ctx context.Context) error {
 		Handler: underPrefix(s.settings.public().Path, s.router), TLSConfig: s.tls, ErrorLog: slog.NewLogLogger(logger.Handler(), slog.LevelWarn), MaxHeaderBytes: 64 << 10,
 		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: 5 * time.Minute, IdleTimeout: max(2*time.Minute, 3*s.settings.Heartbeat),
 	}
+	foreignStopped := make(chan struct{})
+	go func() {
+		defer close(foreignStopped)
+		s.foreign.run(ctx, server, logger)
+	}()
 	stopped := make(chan error, 1)
 	go func() {
 		if s.tls != nil {
@@ -186,6 +198,7 @@ func (s *Server) Run(ctx context.Context) error {
 	}
 
 	logger.Info("stopping")
+	stop()
 	close(s.closing)
 	drain, cancel := context.WithTimeout(background, drainTimeout)
 	defer cancel()
@@ -193,6 +206,7 @@ func (s *Server) Run(ctx context.Context) error {
 		logger.Warn("requests were still under way, and are cut off")
 		err = errors.Join(err, server.Close())
 	}
+	<-foreignStopped
 	if unstored := s.fleet.Flush(background); unstored != nil {
 		logger.Warn("the last reports are not stored; instances will send them again", "error", unstored)
 	}
@@ -202,6 +216,7 @@ func (s *Server) Run(ctx context.Context) error {
 // Close releases the port and the connections. Call it after Run has returned, or instead of Run.
 func (s *Server) Close() error {
 	_ = s.listener.Close() // Run has closed it, if it ran
+	s.foreign.close()
 	if s.zookeeper != nil {
 		s.zookeeper.Close()
 	}

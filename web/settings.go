@@ -59,6 +59,12 @@ type Settings struct {
 	LagAfter time.Duration
 	// MaxInstances bounds the instances of one token on this replica.
 	MaxInstances int
+	// DisconfListen and SpringListen are addresses that serve one protocol at the root, over TLS if they start with https://.
+	// ApolloListen holds an ENV=ADDRESS for each env.
+	DisconfListen, SpringListen string
+	ApolloListen                []string
+	// AnonymousFrom are the addresses and ranges that may read AnonymousScopes on those listeners without a token.
+	AnonymousFrom, AnonymousScopes []string
 	// Logger is slog's default if nil.
 	Logger *slog.Logger
 	// Notices gets what must not be logged: the admin's password, if the first start makes one. It is stderr if nil.
@@ -101,8 +107,11 @@ func (s Settings) check() error {
 	case s.OIDCIssuer != "" && (s.OIDCClientID == "" || s.PublicURL == ""):
 		return errors.New("--oidc-issuer needs --oidc-client-id and --public-url")
 	}
-	if first, _, _ := strings.Cut(strings.TrimPrefix(s.public().Path, "/"), "/"); first == "api" || first == "client" || first == "assets" {
+	if first, _, _ := strings.Cut(strings.TrimPrefix(s.public().Path, "/"), "/"); first == "api" || first == "client" || first == "assets" || foreignPath(first) {
 		return fmt.Errorf("the path of --public-url cannot start with /%s, as routes do", first)
+	}
+	if err := s.checkForeign(); err != nil {
+		return err
 	}
 	for _, proxy := range s.TrustedProxies {
 		_, notAddress := netip.ParseAddr(proxy)

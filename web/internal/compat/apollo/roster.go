@@ -1,0 +1,157 @@
+package apollo
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/rollcall-config/rollcall/internal/wire"
+	"github.com/rollcall-config/rollcall/web/internal/compat"
+	"github.com/rollcall-config/rollcall/web/internal/delivery"
+	"github.com/rollcall-config/rollcall/web/internal/fleet"
+	"github.com/rollcall-config/rollcall/web/internal/loop"
+	"github.com/rollcall-config/rollcall/web/internal/rollout"
+	"github.com/rollcall-config/rollcall/web/internal/store"
+)
+
+// Roster keeps the clients that poll this replica in the roll call. A fetch, from any replica, makes a client's
+// report. A poll names no label and often no address, so it only renews the report that fits it best.
+type Roster struct {
+	Source    *compat.Source
+	Store     *store.Store
+	Fleet     *fleet.Fleet
+	Heartbeat time.Duration
+	Logger    *slog.Logger
+
+	mu sync.Mutex
+	// polls holds the scopes that each held poll watches.
+	polls map[*poller][]wire.Scope
+	// renewals says when each scope's reports were last renewed. Only Run touches it.
+	renewals map[wire.Scope]renewal
+}
+
+// poller is a held poll. Its address is empty if it gave none.
+type poller struct {
+	tokenID       int64
+	address, peer string
+	watched       []notification
+}
+
+type renewal struct {
+	at         time.Time
+	generation int64
+}
+
+func (r *Roster) attend(p *poller, scopes []wire.Scope) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.polls == nil {
+		r.polls = map[*poller][]wire.Scope{}
+	}
+	r.polls[p] = scopes
+}
+
+func (r *Roster) leave(p *poller) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	delete(r.polls, p)
+}
+
+// Run renews each scope's reports twice in a heartbeat, and after each change, until ctx ends.
+func (r *Roster) Run(ctx context.Context) {
+	r.renewals = map[wire.Scope]renewal{}
+	loop.Loop{Name: "listing Apollo clients", Every: min(250*time.Millisecond, r.Heartbeat/2), Timeout: time.Minute, Logger: r.Logger}.Run(ctx, func(ctx context.Context) (err error) {
+		polls := r.byScope()
+		maps.DeleteFunc(r.renewals, func(name wire.Scope, _ renewal) bool { return polls[name] == nil })
+		for name, present := range polls {
+			if failure := r.renewIfDue(ctx, name, present); !store.Unreachable(failure) { // others log an outage
+				err = cmp.Or(err, failure)
+			}
+		}
+		return err
+	})
+}
+
+func (r *Roster) byScope() map[wire.Scope][]*poller {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	polls := map[wire.Scope][]*poller{}
+	for p, scopes := range r.polls {
+		for _, name := range scopes {
+			polls[name] = append(polls[name], p)
+		}
+	}
+	return polls
+}
+
+func (r *Roster) renewIfDue(ctx context.Context, name wire.Scope, polls []*poller) error {
+	held, err := r.Source.Held(ctx, name)
+	if held == nil {
+		return err
+	}
+	if last := r.renewals[name]; last.generation == held.Scope.Generation && time.Since(last.at) < r.Heartbeat/2 {
+		return nil
+	}
+	r.renewals[name] = renewal{time.Now(), held.Scope.Generation}
+	if err := r.Fleet.Flush(ctx); err != nil {
+		return err
+	}
+	q := r.Store.With(ctx)
+	changes, err := lastChanges(q, held)
+	if err != nil {
+		return err
+	}
+	rows, err := fleet.Reports(q, held.Scope.ID, fleet.Apollo)
+	for row, p := range match(rows, polls) {
+		origin, report := fleet.Repeat(*row)
+		if offer := held.Offer(rollout.Key{TokenID: row.TokenID, ID: row.Name}); nothingToFetch(held, offer, changes, row.Revision, p.watched) {
+			report = having(report, held, offer)
+		}
+		err = cmp.Or(err, r.Fleet.Record(origin, report))
+	}
+	return err
+}
+
+// match gives each poll one report: by its address, or else by its peer. Of several, the newest fetch's is the likeliest.
+func match(rows []store.Instance, polls []*poller) map[*store.Instance]*poller {
+	type clue struct {
+		tokenID       int64
+		address, peer string
+	}
+	waiting := map[clue][]*poller{}
+	for _, p := range polls {
+		known := clue{tokenID: p.tokenID, address: p.address}
+		if p.address == "" {
+			known.peer = p.peer
+		}
+		waiting[known] = append(waiting[known], p)
+	}
+	slices.SortFunc(rows, func(a, b store.Instance) int { return cmp.Or(cmp.Compare(b.Sequence, a.Sequence), cmp.Compare(b.Seen, a.Seen)) })
+	matched := map[*store.Instance]*poller{}
+	for i, row := range rows {
+		for _, known := range []clue{{tokenID: row.TokenID, address: row.Address}, {tokenID: row.TokenID, peer: row.Host}} {
+			if fitting := waiting[known]; len(fitting) > 0 {
+				matched[&rows[i]], waiting[known] = fitting[0], fitting[1:]
+				break
+			}
+		}
+	}
+	return matched
+}
+
+// nothingToFetch says that none of a client's namespaces has changed between the revision that it fetched and its offer.
+func nothingToFetch(held *delivery.Held, offer delivery.Release, changes map[string]store.EntryNode, fetched int64, watched []notification) bool {
+	return !slices.ContainsFunc(watched, func(namespace notification) bool {
+		ref := fileOf(namespace.Name)
+		needed := changes[strings.ToLower(ref.Name)].Revision
+		if offer.Revision != held.Scope.Stable && inRollout(held, ref) {
+			needed = offer.Revision
+		}
+		return fetched < needed || fetched > offer.Revision
+	})
+}

@@ -1,0 +1,217 @@
+// Package spring serves the clients of Spring Cloud Config. A name is an app, a profile is an env, and a label is a version.
+package spring
+
+import (
+	"errors"
+	"net/http"
+	"net/url"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/rollcall-config/rollcall/internal/adminapi"
+	"github.com/rollcall-config/rollcall/internal/format"
+	"github.com/rollcall-config/rollcall/internal/wire"
+	"github.com/rollcall-config/rollcall/web/internal/access"
+	"github.com/rollcall-config/rollcall/web/internal/compat"
+	"github.com/rollcall-config/rollcall/web/internal/delivery"
+)
+
+const textType = "text/plain;charset=UTF-8"
+
+var (
+	mergedView   = regexp.MustCompile(`^(.+)-([^-]+)\.(properties|yml|yaml|json)$`)
+	validProfile = regexp.MustCompile(`^[A-Za-z0-9]([\w.+@-]*[A-Za-z0-9])?$`)
+)
+
+// Routes serves the config server's calls. It gives every caller the stable releases.
+type Routes struct{ compat.Door }
+
+// Register adds the route below a base path.
+func (r *Routes) Register(base gin.IRouter) { base.GET("/*path", r.Serve(r.serve)) }
+
+// request names an environment. Its label is nil if it gave none.
+type request struct {
+	*gin.Context
+	caller   *access.Principal
+	name     string
+	profiles []string
+	label    *string
+	// view is the extension of a merged view, and file the name of a plain file.
+	view, file string
+}
+
+func (r *Routes) serve(c *gin.Context) error {
+	_, token, basic := c.Request.BasicAuth()
+	if !basic {
+		token = access.Bearer(c.GetHeader("Authorization"))
+	}
+	caller, err := r.Directory.Authenticate(c.Request.Context(), token)
+	if token == "" {
+		err = adminapi.Refuse(adminapi.Unauthorized, "no token was sent: give one as the password of HTTP Basic, with any user name")
+	}
+	caller, err = r.Admit(c, caller, err)
+	if problem, refused := errors.AsType[*adminapi.Problem](err); refused && problem.Code == adminapi.Unauthorized {
+		c.Header("WWW-Authenticate", `Basic realm="rollcall"`)
+		c.Header("Content-Type", problem.ContentType(""))
+		c.JSON(problem.Status, problem)
+		return nil
+	} else if err != nil {
+		return err
+	}
+	q := &request{Context: c, caller: caller}
+	if err := q.parse(); err != nil {
+		return err
+	}
+	r.Source.Recheck(c.Request.Context())
+	scopes, err := r.scopes(q)
+	if err != nil {
+		return err
+	}
+	if q.file != "" {
+		return q.serveFile(scopes)
+	}
+	sources, err := propertySources(scopes, q.profiles)
+	switch {
+	case err != nil:
+		return err
+	case q.view != "":
+		return q.serveView(merge(sources))
+	}
+	q.serveEnvironment(scopes, sources)
+	return nil
+}
+
+// segments splits the path before it decodes it, since a label's slash may come as %2F.
+func (q *request) segments() []string {
+	depth := strings.Count(strings.TrimSuffix(q.FullPath(), "*path"), "/")
+	parts := strings.Split(strings.TrimSuffix(q.Request.URL.EscapedPath(), "/"), "/")
+	parts = parts[min(depth, len(parts)):]
+	for i, part := range parts {
+		parts[i], _ = url.PathUnescape(part) // EscapedPath has encoded it
+	}
+	return parts
+}
+
+func (q *request) parse() error {
+	parts := q.segments()
+	if slices.ContainsFunc(parts, func(part string) bool { return slices.Contains(strings.Split(slashes.Replace(part), "/"), "..") }) {
+		return compat.BadRequest("the path holds '..'")
+	}
+	_, defaultLabel := q.GetQuery("useDefaultLabel")
+	var profiles string
+	switch count := len(parts); {
+	case (count == 1 || count == 2) && mergedView.MatchString(parts[count-1]):
+		match := mergedView.FindStringSubmatch(parts[count-1])
+		if q.name, profiles, q.view = match[1], match[2], match[3]; count == 2 {
+			q.label = &parts[0]
+		}
+	case count < 2:
+		return adminapi.Refuse(adminapi.NotFound, "the path is /NAME/PROFILES[/LABEL[/FILE]] or [/LABEL]/NAME-PROFILES.EXTENSION")
+	case count == 2 || defaultLabel:
+		q.name, profiles, q.file = parts[0], parts[1], strings.Join(parts[2:], "/")
+	default:
+		q.name, profiles, q.label, q.file = parts[0], parts[1], &parts[2], strings.Join(parts[3:], "/")
+	}
+	q.profiles = list(profiles)
+	if slices.ContainsFunc(q.profiles, func(profile string) bool { return !validProfile.MatchString(profile) }) {
+		return compat.BadRequest("a profile has letters, digits and - _ . + @, and starts and ends with a letter or digit")
+	}
+	return nil
+}
+
+func list(text string) []string {
+	parts := strings.Split(text, ",")
+	for i, part := range parts {
+		parts[i] = strings.TrimSpace(part)
+	}
+	return parts
+}
+
+func (q *request) serveEnvironment(scopes []*delivery.Held, sources []source) {
+	var revisions []string
+	for _, held := range scopes {
+		revisions = append(revisions, strconv.FormatInt(held.Scope.Stable, 10))
+	}
+	var version *string
+	if revisions != nil {
+		version = new(strings.Join(revisions, "+"))
+	}
+	if sources == nil { // the npm client fails on an empty list
+		sources = []source{{Name: "empty"}}
+	}
+	if q.label != nil {
+		q.label = new(slashes.Replace(*q.label))
+	}
+	q.PureJSON(http.StatusOK, struct {
+		Name     string   `json:"name"`
+		Profiles []string `json:"profiles"`
+		Label    *string  `json:"label"`
+		Version  *string  `json:"version"`
+		State    *string  `json:"state"`
+		Sources  []source `json:"propertySources"`
+	}{slashes.Replace(q.name), q.profiles, q.label, version, nil, sources})
+}
+
+func (q *request) resolves() bool { return !strings.EqualFold(q.Query("resolvePlaceholders"), "false") }
+
+// findFile tries the profiles from the first, where properties go from the last.
+func (q *request) findFile(scopes []*delivery.Held) (wire.Entry, bool) {
+	for _, profile := range append(slices.Clone(q.profiles), noProfile) {
+		for _, held := range scopes {
+			if entry, found := held.Stable().Find(wire.Ref{Kind: wire.File, Name: q.file}); found && strings.EqualFold(held.Scope.Env, profile) {
+				return entry, true
+			}
+		}
+	}
+	return wire.Entry{}, false
+}
+
+func (q *request) serveFile(scopes []*delivery.Held) error {
+	entry, found := q.findFile(scopes)
+	if !found {
+		return adminapi.Refuse(adminapi.NotFound, "none of these profiles has a file %.200s", path.Clean(q.file))
+	}
+	if q.notModified(scopes) {
+		q.Status(http.StatusNotModified)
+		return nil
+	}
+	text, err := format.File{Format: format.Format(entry.Format), Charset: entry.Charset, Content: entry.Content}.Text()
+	if err != nil || strings.Contains(q.GetHeader("Accept"), "application/octet-stream") {
+		q.Data(http.StatusOK, "application/octet-stream", entry.Content)
+		return nil
+	}
+	if q.resolves() && strings.Contains(text, "${") {
+		sources, err := propertySources(scopes, q.profiles)
+		if err != nil {
+			return err
+		}
+		if text, err = newResolver(merge(sources)).resolve(text); err != nil {
+			return err
+		}
+	}
+	q.Data(http.StatusOK, textType, []byte(text))
+	return nil
+}
+
+// notModified never dates an answer after a change that is yet to come within the same second.
+func (q *request) notModified(scopes []*delivery.Held) bool {
+	var changed time.Time
+	for _, held := range scopes {
+		if updated := held.Scope.Updated.Time(); updated.After(changed) {
+			changed = updated
+		}
+	}
+	dated := changed.Truncate(time.Second)
+	if time.Since(dated) > time.Second {
+		dated = dated.Add(time.Second)
+	}
+	q.Header("Last-Modified", dated.Format(http.TimeFormat))
+	since, err := http.ParseTime(q.GetHeader("If-Modified-Since"))
+	return err == nil && changed.Before(since)
+}

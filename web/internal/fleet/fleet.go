@@ -166,13 +166,18 @@ func (f *Fleet) flush(ctx context.Context) error {
 	if len(batch) == 0 {
 		return nil
 	}
-	err := f.store.With(ctx).SaveInstances(slices.Collect(maps.Values(batch)))
-	if err != nil {
-		f.mu.Lock()
-		defer f.mu.Unlock()
-		maps.Copy(batch, f.unwritten)
-		f.unwritten = batch
-		return err
+	// In parts, so that a database too slow for all of them in one go still catches up.
+	for part := range slices.Chunk(slices.Collect(maps.Values(batch)), 1024) {
+		if err := f.store.With(ctx).SaveInstances(part); err != nil {
+			f.mu.Lock()
+			defer f.mu.Unlock()
+			maps.Copy(batch, f.unwritten)
+			f.unwritten = batch
+			return err
+		}
+		for _, row := range part {
+			delete(batch, identity{row.ScopeID, row.TokenID, row.Name})
+		}
 	}
 	f.Stored.Send()
 	return nil

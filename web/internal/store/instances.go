@@ -2,6 +2,7 @@ package store
 
 import (
 	"cmp"
+	"math/bits"
 	"slices"
 	"strings"
 	"time"
@@ -55,7 +56,16 @@ func (q Queries) SaveInstances(instances []Instance) error {
 	slices.SortFunc(instances, func(a, b Instance) int {
 		return cmp.Or(cmp.Compare(a.ScopeID, b.ScopeID), cmp.Compare(a.TokenID, b.TokenID), strings.Compare(a.Name, b.Name))
 	})
-	return insert(q.db.Clauses(keepNewestReport), instances)
+	// Each number of rows is another statement, which the driver and the database prepare and keep
+	// for each connection. With powers of two there are few, where any number would fill their caches.
+	for len(instances) > 0 {
+		size := 1 << (bits.Len(uint(min(len(instances), rowsAtOnce(q.db)))) - 1)
+		if err := q.db.Clauses(keepNewestReport).Create(instances[:size]).Error; err != nil {
+			return err
+		}
+		instances = instances[size:]
+	}
+	return nil
 }
 
 // Instances lists a scope's instances, or with id 0 those of all scopes, in no order.

@@ -190,6 +190,18 @@ func TestALateReportNeverReplacesANewerOneAndOldOnesAreSwept(t *testing.T) {
 	})
 }
 
+func TestAnyNumberOfReportsIsStored(t *testing.T) {
+	eachDatabase(t, func(t *testing.T, open opener) {
+		q := open.must(t).With(t.Context())
+		instances := make([]Instance, 523)
+		for i := range instances {
+			instances[i] = Instance{ScopeID: 1, TokenID: int64(i)}
+		}
+		check(t, q.SaveInstances(instances))
+		equal(t, "stored", rowsOf(t, q.store, "instances"), 523)
+	})
+}
+
 func TestTheUptimeClockStopsWhileNobodyWindsIt(t *testing.T) {
 	eachDatabase(t, func(t *testing.T, open opener) {
 		q := open.must(t).With(t.Context())

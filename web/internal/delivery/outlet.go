@@ -33,7 +33,9 @@ type responseOutlet struct {
 func (o *responseOutlet) send(data []byte) bool {
 	allowWrite(o.writer, len(data))
 	_, err := o.writer.Write(data)
-	return err == nil && http.NewResponseController(o.writer).Flush() == nil
+	control := http.NewResponseController(o.writer)
+	// In HTTP/2 a deadline that passes resets the stream, even an idle one.
+	return err == nil && control.Flush() == nil && control.SetWriteDeadline(time.Time{}) == nil
 }
 
 func (o *responseOutlet) arm(until time.Time) { o.until = until }

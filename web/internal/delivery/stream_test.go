@@ -129,6 +129,23 @@ func TestAnIdleStreamHasHeartbeats(t *testing.T) {
 	}
 }
 
+type deadlineRecorder struct {
+	*httptest.ResponseRecorder
+	deadlines []time.Time
+}
+
+func (r *deadlineRecorder) SetWriteDeadline(at time.Time) error {
+	r.deadlines = append(r.deadlines, at)
+	return nil
+}
+
+func TestAnIdleHTTP2StreamHasNoDeadline(t *testing.T) {
+	writer := &deadlineRecorder{ResponseRecorder: httptest.NewRecorder()}
+	if sent := (&responseOutlet{writer: writer}).send(heartbeatLine); !sent || len(writer.deadlines) != 2 || writer.deadlines[0].IsZero() || !writer.deadlines[1].IsZero() {
+		t.Errorf("sent: %v, with the deadlines %v", sent, writer.deadlines)
+	}
+}
+
 func TestReportsGiveUpTheirConnectionsWhenDescriptorsRunShort(t *testing.T) {
 	s := serve(t, false, time.Hour)
 	for _, streams := range []int64{crowded, crowded + 1} {

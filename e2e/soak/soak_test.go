@@ -59,7 +59,7 @@ func (e episode) String() string {
 // shortRun has a fault of each family that heals quickly. It may share its machine, so it holds nobody to the short deadline.
 func (w *world) shortRun() (episodes []episode) {
 	for _, kinds := range [][]string{
-		{"kill replica", "kill agent", "full disk"},
+		{"kill replica", "kill agent", "full disk", "full disk", "full disk"},
 		{"kill PostgreSQL", "pause application", "stop reading"},
 		{"kill ZooKeeper leader", "pause replica", "cut client-replica", "slow replica-database"},
 	} {

@@ -184,6 +184,12 @@ func TestTheTourLeavesOutNoCommand(t *testing.T) {
 		must(t, err)
 		toured = append(toured, command)
 	}
+	// These need another system to read from, and have tests of their own.
+	for _, source := range []string{"disconf", "apollo"} {
+		command, _, err := root.Find([]string{"import", source})
+		must(t, err)
+		toured = append(toured, command)
+	}
 	var walk func(*cobra.Command)
 	walk = func(command *cobra.Command) {
 		if command.Runnable() && !slices.Contains(toured, command) {

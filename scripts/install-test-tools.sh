@@ -20,6 +20,7 @@ missing() {
 	[ -n "${ROLLCALL_TEST_ZOOKEEPER_CLASSPATH:-}" ] || [ -f /usr/share/java/zookeeper.jar ] || echo zookeeper
 	java --list-modules 2>/dev/null | grep -q '^jdk.compiler' || echo default-jdk-headless
 	has nginx || [ -x /usr/sbin/nginx ] || echo nginx
+	has mariadb-install-db || echo mariadb-server # for the import from disconf
 	has chromium || echo chromium
 	{ has node && has npm; } || echo nodejs npm
 }
@@ -60,3 +61,7 @@ fi
 
 node -e 'const [major, minor] = process.versions.node.split(".").map(Number); process.exit(major > 20 || (major === 20 && minor >= 19) ? 0 : 1)' ||
 	fail "The console's tools need Node.js 20.19 or later, and this is $(node --version): see https://nodejs.org/en/download"
+
+# Other systems' own clients, which the end-to-end tests run.
+clients=$(dirname "$0")/../e2e/testdata/clients
+[ -n "$(find "$clients/node_modules/.package-lock.json" -newer "$clients/package-lock.json" 2>/dev/null)" ] || npm --prefix "$clients" ci --ignore-scripts

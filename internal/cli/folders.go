@@ -93,6 +93,7 @@ func (p *program) importScope() *cobra.Command {
 	command.Flags().BoolVar(&request.Create, "create", false, "create the scope if it is missing")
 	command.Flags().BoolVar(&request.Prune, "prune", false, "delete the scope's own entries that PATH does not name")
 	flags.add(command)
+	command.AddCommand(p.importDisconf(), p.importApollo())
 	return command
 }
 

@@ -1,9 +1,13 @@
 package browser
 
 import (
+	"archive/zip"
+	"bytes"
+	"context"
 	"log/slog"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 	"time"
 
@@ -50,10 +54,15 @@ func (s *stage) carryOut(o order) any {
 		s.signOnNext(o.Text, o.Args)
 	case "paste":
 		return s.paste(o.Text)
+	case "zip":
+		return s.zip(o.Args)
 	case "program":
 		return testenv.Program(s.t, o.Text)
 	case "readZnode":
 		return s.readZnode(o.Text)
+	case "holdZnode":
+		conn := s.connect()
+		conn.Go(func(ctx context.Context) { conn.Hold(ctx, s.site.Prefix+o.Args[0], []byte(o.Text), func(error) {}) })
 	case "stopZooKeeper":
 		s.zooKeeper.Stop()
 	case "stopServer":
@@ -99,9 +108,28 @@ func (s *stage) paste(script string) string {
 	return cmd.Dir
 }
 
-func (s *stage) readZnode(belowPrefix string) string {
+func (s *stage) zip(namesAndTexts []string) []byte {
+	var packed bytes.Buffer
+	archive := zip.NewWriter(&packed)
+	for pair := range slices.Chunk(namesAndTexts, 2) {
+		file, err := archive.Create(pair[0])
+		must(s.t, err)
+		_, err = file.Write([]byte(pair[1]))
+		must(s.t, err)
+	}
+	must(s.t, archive.Close())
+	return packed.Bytes()
+}
+
+// connect opens a ZooKeeper session that ends with the test.
+func (s *stage) connect() *zkconn.Conn {
 	conn := zkconn.Open(zkconn.Options{Servers: []string{s.site.ZooKeeper}, SessionTimeout: 3 * time.Second, Logger: slog.New(slog.DiscardHandler)})
-	defer conn.Close()
+	s.t.Cleanup(conn.Close)
+	return conn
+}
+
+func (s *stage) readZnode(belowPrefix string) string {
+	conn := s.connect()
 	var data []byte
 	testenv.Eventually(s.t, "the znode "+belowPrefix, func() bool {
 		var err error

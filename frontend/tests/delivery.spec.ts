@@ -95,3 +95,36 @@ test("a scope is copied, extends another, overrides a key, and is archived", asy
   await button(dialog(page), "Archive").click();
   await expect(page.getByText("This scope is archived")).toBeVisible();
 });
+
+test.describe(() => {
+  test.use({ installation: "production" });
+
+  test("an Apollo client shows as having fetched, and a disconf client with the keys that differ", async ({
+    page,
+    site,
+  }) => {
+    await site.publish("shop/prod", "application.properties", "pool.max=5\n");
+    await page.goto("/scopes/shop/default/prod/connect");
+    await button(page, "Create a token").click();
+    await expect(page.getByText("is in the command below")).toBeVisible();
+    await steps.choose(page, "Other clients");
+    await look(page, "1 addresses");
+    const apollo = await fetch(`${await steps.snippet(page, "Apollo")}/configs/shop/default/application?ip=10.1.2.3`);
+    expect(await apollo.json()).toMatchObject({ configurations: { "pool.max": "5" } });
+    const disconf = await fetch(
+      `${await steps.snippet(page, "disconf")}/api/config/file?app=shop&version=default&env=prod&key=application.properties&type=0`,
+    );
+    expect(await disconf.text()).toBe("pool.max=5\n");
+    await site.holdZnode("/shop_default_prod/file/application.properties/java-1_8080_x", '{"pool.max":"stale-value"}');
+
+    await link(page, "Roll call").click();
+    await expect(heading(page, "0 of 2 applied, 1 fetched")).toBeVisible();
+    await expect(steps.row(page, "10.1.2.3")).toContainText(/fetched.*apollo/);
+    await expect(steps.row(page, "java-1")).toContainText(/pending.*disconf/);
+    await look(page, "2 roll call");
+    await link(section(page, "Instances"), "java-1_8080_x").click();
+    await expect(dialog(page)).toContainText("application.properties#pool.max");
+    await expect(page.locator("body")).not.toContainText("stale-value");
+    await look(page, "3 disconf");
+  });
+});

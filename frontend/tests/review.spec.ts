@@ -79,3 +79,34 @@ test("an owner rolls back in an emergency, with a reason that the history and th
   const lines = (await readFile(await (await download).path(), "utf8")).trim().split("\n");
   expect(lines).toEqual([expect.stringContaining("actor"), expect.stringContaining("Checkout is down")]);
 });
+
+test("an import of several scopes becomes one change request, which a later publish blocks", async ({
+  page,
+  site,
+  colleague,
+}) => {
+  await site.publish(shop, limits, "x=1\n");
+  await site.api("PUT", "protections", { scope: "*/*/prod" });
+  const buffer = await site.zip({ [`${shop}/${limits}`]: "x=2\n", "search/default/dev/app.yaml": "shards: 1\n" });
+  await page.goto("/import");
+  await field(page, "Zip file").setInputFiles({ name: "config.zip", mimeType: "application/zip", buffer });
+  await steps.askForReview(page, "From git");
+  await expect(steps.editor(page, `${limits}, after`)).toContainText("x=2");
+  await expect(steps.editor(page, "app.yaml, after")).toContainText("shards: 1");
+  await look(page, "two scopes");
+  const bob = await colleague("bob", "publisher", "*/*/*");
+  await bob.goto(page.url());
+  await button(bob, "Approve").click();
+  await expect(button(bob, "Publish to dev, prod")).toBeVisible();
+
+  await site.run("set", shop, limits, "x", "3", "--emergency", "It cannot wait");
+  await page.reload();
+  await expect(page.getByText("It cannot be published as things stand")).toBeVisible();
+  await look(page, "blocked");
+  await button(page, "Withdraw…").click();
+  await button(dialog(page), "Withdraw").click();
+  await link(page, "Change requests").click();
+  await expect(page.getByText("No change request is open")).toBeVisible();
+  await field(page, "Show closed ones too").click();
+  await expect(page.getByRole("article")).toHaveText([/From git.*withdrawn/]);
+});

@@ -1745,14 +1745,14 @@ export interface components {
             /** Format: date-time */
             createdAt: string;
             createdBy: string;
-            /** @description A pattern: *\/*\/prod for an env of all apps, shop/*\/prod for one app's. Letter case is ignored. */
+            /** @description A pattern: prod or *\/*\/prod for an env of all apps, shop/*\/prod for one app's. Letter case is ignored. */
             scope: string;
         };
         ProtectionList: {
             protections: components["schemas"]["Protection"][];
         };
         ProtectionRequest: {
-            /** @description A pattern: *\/*\/prod for an env of all apps, shop/*\/prod for one app's. Letter case is ignored. */
+            /** @description A pattern: prod or *\/*\/prod for an env of all apps, shop/*\/prod for one app's. Letter case is ignored. */
             scope: string;
         };
         PublishRequest: {

@@ -110,6 +110,9 @@ export class Site {
   /** Runs a script in a shell in an empty folder, and returns that folder. Its last command ends with the test. */
   paste = (script: string) => this.order<string>({ do: "paste", text: script.replace(/.+$/, "exec $&") });
 
+  zip = async (files: Record<string, string>) =>
+    Buffer.from(await this.order<string>({ do: "zip", args: Object.entries(files).flat() }), "base64");
+
   /** The path of an installed program. */
   program = (name: string) => this.order<string>({ do: "program", text: name });
 
@@ -117,6 +120,8 @@ export class Site {
   signOnNext = (name: string, ...groups: string[]) => this.order({ do: "signOnNext", text: name, args: groups });
 
   readZnode = (belowPrefix: string) => this.order<string>({ do: "readZnode", text: belowPrefix });
+  /** Keeps an ephemeral node until the test ends. */
+  holdZnode = (belowPrefix: string, data: string) => this.order({ do: "holdZnode", text: data, args: [belowPrefix] });
   stopZooKeeper = () => this.order({ do: "stopZooKeeper" });
   stopServer = () => this.order({ do: "stopServer" });
   startServer = () => this.order({ do: "startServer" });

@@ -1,5 +1,6 @@
 import { Accordion, Group, Stack, Text } from "@mantine/core";
 import { useState } from "react";
+import { pathOf } from "@/api/client";
 import type { Outcome, ScopeOutcome } from "@/api/schema";
 import { describePlan } from "@/features/rollouts/describePlan";
 import { nameInRef } from "@/lib/urls";
@@ -7,7 +8,7 @@ import { DiffList } from "@/ui/DiffList";
 import { Findings } from "@/ui/Findings";
 import { Notice } from "@/ui/Notice";
 import { usePaged } from "@/ui/Pager";
-import { EnvTag } from "@/ui/ScopeName";
+import { EnvTag, envTone } from "@/ui/ScopeName";
 import { Section } from "@/ui/Section";
 import { Tag } from "@/ui/Tag";
 import { t } from "./strings";
@@ -69,7 +70,8 @@ function OtherScopes({ outcomes }: { outcomes: ScopeOutcome[] }) {
                 {outcome.protected && <Tag>{t("protected")}</Tag>}
                 {outcome.created && <Tag tone="good">{t("newScope")}</Tag>}
                 <Text span size="sm" c="dimmed">
-                  {t("entryCount", { count: outcome.diff.length })} · {t("instanceCount", { count: outcome.instances })}
+                  {t("entryCount", { count: outcome.diff.length })}
+                  {outcome.instances > 0 && ` · ${t("instanceCount", { count: outcome.instances })}`}
                   {outcome.plan && ` · ${describePlan(outcome.plan)}`}
                 </Text>
               </Group>
@@ -84,6 +86,15 @@ function OtherScopes({ outcomes }: { outcomes: ScopeOutcome[] }) {
 }
 
 export const countInstances = (outcomes: ScopeOutcome[]) => outcomes.reduce((sum, { instances }) => sum + instances, 0);
+
+/** For the button that publishes: every env that it touches, and red if one of them is production. */
+export function destinationOf(outcomes: ScopeOutcome[]) {
+  const envs = [...new Set(outcomes.map(({ scope }) => pathOf(scope).env))];
+  return {
+    env: envs.slice(0, 3).join(", ") + (envs.length > 3 ? ", …" : ""),
+    color: envs.some((env) => envTone(env) === "bad") ? "red" : undefined,
+  };
+}
 
 export function Reach({ outcomes }: { outcomes: ScopeOutcome[] }) {
   const count = countInstances(outcomes);

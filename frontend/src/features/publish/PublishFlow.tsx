@@ -16,11 +16,11 @@ import { Loading } from "@/ui/Loaded";
 import { Notice } from "@/ui/Notice";
 import { ProblemAlert } from "@/ui/ProblemAlert";
 import { needsRole } from "@/ui/Role";
-import { envTone } from "@/ui/ScopeName";
+
 import { Section } from "@/ui/Section";
 import { type Delivery, DeliveryFields } from "./DeliveryFields";
 import { LossCheckbox } from "./LossCheckbox";
-import { OutcomePreview, Reach } from "./OutcomePreview";
+import { destinationOf, OutcomePreview, Reach } from "./OutcomePreview";
 import { t } from "./strings";
 import { type Timing, TimingFields } from "./TimingFields";
 
@@ -102,7 +102,7 @@ function PublishForm({ preview, choices: [choices, choose], send, timed, unstage
       else navigate(timing.at ? scopeUrl(scope.name, "history") : scopeUrl(scope.name, "rollcall", { revision }));
     },
   });
-  const color = envTone(scope.env) === "bad" && !review.verb ? "red" : undefined;
+  const { env, color } = destinationOf(changed);
   return (
     <Section title={verb ?? t("publish")}>
       <Form onSubmit={publish.mutate}>
@@ -120,8 +120,8 @@ function PublishForm({ preview, choices: [choices, choose], send, timed, unstage
           <LossCheckbox outcomes={changed} />
           {publish.error && <Refused error={publish.error} />}
           <Group>
-            <Button type="submit" color={color} loading={publish.isPending}>
-              {review.verb ?? verb ?? t(timing.at ? "scheduleFor" : "publishTo", { env: scope.env })}
+            <Button type="submit" color={review.verb ? undefined : color} loading={publish.isPending}>
+              {review.verb ?? verb ?? t(timing.at ? "scheduleFor" : "publishTo", { env })}
             </Button>
             <Reach outcomes={changed} />
           </Group>

@@ -2,18 +2,17 @@ import { Button, Group, Stack, Textarea } from "@mantine/core";
 import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 import { useNavigate } from "react-router";
-import { api, call, pathOf } from "@/api/client";
+import { api, call } from "@/api/client";
 import { amending } from "@/api/drafts";
 import { queryClient } from "@/api/queries";
 import type { ReviewAction, ReviewDetail } from "@/api/schema";
 import { LossCheckbox } from "@/features/publish/LossCheckbox";
-import { Reach } from "@/features/publish/OutcomePreview";
+import { destinationOf, Reach } from "@/features/publish/OutcomePreview";
 import { scopeUrl } from "@/lib/urls";
 import { ActionDialog } from "@/ui/ActionDialog";
 import { Form } from "@/ui/Form";
 import { Notice } from "@/ui/Notice";
 import { ProblemAlert } from "@/ui/ProblemAlert";
-import { envTone } from "@/ui/ScopeName";
 
 import { t } from "./strings";
 
@@ -30,7 +29,7 @@ export function Decision({ review }: { review: ReviewDetail }) {
   const offers = (action: Action) => review.actions.includes(action);
   const changed = outcome.scopes.filter((scope) => scope.changed);
   const scope = changed[0]?.scope ?? review.scopes[0] ?? "";
-  const { env } = pathOf(scope);
+  const { env, color } = destinationOf(changed);
 
   async function take(action: Action) {
     const body = { action, text: text.trim(), stamp: seen };
@@ -81,12 +80,7 @@ export function Decision({ review }: { review: ReviewDetail }) {
             </Button>
           )}
           {offers("publish") && (
-            <Button
-              type="submit"
-              disabled={unseen}
-              color={envTone(env) === "bad" ? "red" : undefined}
-              loading={busy("publish")}
-            >
+            <Button type="submit" disabled={unseen} color={color} loading={busy("publish")}>
               {t(review.at ? "scheduleFor" : "publishTo", { env })}
             </Button>
           )}

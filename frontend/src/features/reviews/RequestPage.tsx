@@ -11,10 +11,10 @@ import { scopeUrl } from "@/lib/urls";
 import { DiffList } from "@/ui/DiffList";
 import { Facts } from "@/ui/Facts";
 import { Loaded } from "@/ui/Loaded";
-import { Notice } from "@/ui/Notice";
 import { PageHeader } from "@/ui/PageHeader";
 import { ProblemAlert } from "@/ui/ProblemAlert";
 import { envTone, ScopeName } from "@/ui/ScopeName";
+import { Section } from "@/ui/Section";
 import { Time } from "@/ui/Time";
 import { Decision } from "./Decision";
 import { Discussion } from "./Discussion";
@@ -37,13 +37,15 @@ export default function RequestPage() {
           <PageHeader title={t("request", { id })} />
           <Summary review={review} />
           {review.blocked && (
-            <>
-              <Notice tone="warn" title={t("blocked")}>
-                {t("blockedHint")}
-              </Notice>
+            <Section title={t("blocked")} hint={t("blockedHint")}>
               <ProblemAlert error={new Refusal(review.blocked)} />
-              {review.blocked.conflicts && <DiffList entries={review.blocked.conflicts} />}
-            </>
+              {review.blocked.conflicts && (
+                <>
+                  <strong>{t("publishedMeanwhile")}</strong>
+                  <DiffList entries={review.blocked.conflicts} />
+                </>
+              )}
+            </Section>
           )}
           <OutcomePreview outcome={review.outcome} />
           <Discussion notes={review.notes}>

@@ -6,7 +6,7 @@ import { api, call } from "@/api/client";
 
 import type { ApplyRequest, Outcome } from "@/api/schema";
 import { LossCheckbox } from "@/features/publish/LossCheckbox";
-import { OutcomePreview, Reach } from "@/features/publish/OutcomePreview";
+import { destinationOf, OutcomePreview, Reach } from "@/features/publish/OutcomePreview";
 import { usePassage } from "@/features/reviews/usePassage";
 import { ScopesProgress } from "@/features/rollcall/ScopesProgress";
 import { reviewUrl } from "@/lib/urls";
@@ -88,7 +88,11 @@ function Confirm({ request, preview, onDone }: ConfirmProps) {
             <LossCheckbox outcomes={changed} />
             <ProblemAlert error={run.error} />
             <Group>
-              <Button type="submit" loading={run.isPending}>
+              <Button
+                type="submit"
+                color={review.verb ? undefined : destinationOf(changed).color}
+                loading={run.isPending}
+              >
                 {review.verb ?? t("publishAll", { count: changed.length })}
               </Button>
               <Reach outcomes={changed} />

@@ -64,7 +64,7 @@ func (f *foreign) listen(settings Settings, secured *tls.Config) error {
 			return fmt.Errorf("--%s-listen: %w", own.protocol, err)
 		}
 		if f.listeners = append(f.listeners, own); own.secure {
-			own.listener = tls.NewListener(own.listener, secured)
+			own.listener = tls.NewListener(own.listener, secured.Clone()) // the main server changes its own
 		}
 	}
 	return err

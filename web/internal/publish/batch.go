@@ -31,8 +31,9 @@ type batch struct {
 	// at puts the batch off, and revertAfter undoes it so many seconds later. Both are for a batch of one target.
 	at          *time.Time
 	revertAfter int64
-	// past is when another system made the change that is being replayed, if one is.
-	past store.Millis
+	// past is when another system made the change that is being replayed, if one is. quiet tells no target of it.
+	past  store.Millis
+	quiet bool
 	// approved is the change request that the batch carries out, if any.
 	approved approval
 	// rehearsal is set in a run that is taken back, which describes in full what it does.

@@ -97,11 +97,11 @@ func (i *importing) takeHistory(t *target) (*target, error) {
 	}
 	// Each step rests on the one before, so a dry run makes them too, and is rolled back as a whole.
 	i.delivery.AtOnce = true
-	for _, past := range i.request.History {
+	for n, past := range i.request.History {
 		step := *i.batch
 		step.outcome, step.made, step.targets = adminapi.Outcome{}, nil, []*target{t}
 		step.delivery = adminapi.Delivery{AtOnce: true, Message: strings.TrimSuffix(i.mark+": "+store.Storable(past.Message), ": ")}
-		step.past = min(max(store.At(past.At), 1), store.Now())
+		step.past, step.quiet = min(max(store.At(past.At), 1), store.Now()), n < len(i.request.History)-1
 		if past.Author != "" {
 			step.author = fmt.Sprintf("%s (%s)", store.Storable(past.Author), i.request.Source)
 		}

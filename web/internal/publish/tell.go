@@ -43,8 +43,8 @@ func (b *batch) tell(name wire.Scope, header store.Release, plan *adminapi.Plan)
 	}
 	detail := append([]string{fmt.Sprintf("r%d changes %s", header.Revision, cmp.Or(spell(header.Changed, header.ChangedCount), "nothing for instances"))}, notes...)
 	event := store.Event{Kind: notify.Published, Scope: name.String(), Revision: header.Revision, Actor: b.author, Title: title, Text: strings.Join(notes, "\n")}
-	if err := b.caller.Record(b.tx.Queries, action, name.String(), "%s", strings.Join(detail, ". ")); err != nil || b.past != 0 {
-		return err // a replayed change is no news
+	if err := b.caller.Record(b.tx.Queries, action, name.String(), "%s", strings.Join(detail, ". ")); err != nil || b.quiet {
+		return err
 	}
 	return notify.Post(b.tx.Queries, event)
 }

@@ -131,7 +131,9 @@ func match(rows []store.Instance, polls []*poller) map[*store.Instance]*poller {
 		}
 		waiting[known] = append(waiting[known], p)
 	}
-	slices.SortFunc(rows, func(a, b store.Instance) int { return cmp.Or(cmp.Compare(b.Sequence, a.Sequence), cmp.Compare(b.Seen, a.Seen)) })
+	slices.SortFunc(rows, func(a, b store.Instance) int {
+		return cmp.Or(cmp.Compare(b.Sequence, a.Sequence), cmp.Compare(b.Seen, a.Seen))
+	})
 	matched := map[*store.Instance]*poller{}
 	for i, row := range rows {
 		for _, known := range []clue{{tokenID: row.TokenID, address: row.Address}, {tokenID: row.TokenID, peer: row.Host}} {

@@ -64,7 +64,7 @@ func (s *Survey) call(ctx context.Context, scope *surveyed, held *delivery.Held)
 	for id, names := range differing {
 		err = cmp.Or(err, s.Fleet.Record(fleet.Origin{ScopeID: held.Scope.ID, TokenID: fleet.NoToken}, report(held, id, names, running[id])))
 	}
-	toTouch, untouched := s.touchAgain(ctx, scope, held, sightings)
+	toTouch, untouched := s.touchAgain(ctx, scope, held.Stable(), sightings)
 	return census{len(differing), toTouch}, cmp.Or(err, untouched)
 }
 

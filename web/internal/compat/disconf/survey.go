@@ -48,6 +48,8 @@ type Survey struct {
 type surveyed struct {
 	// The survey's lock guards these.
 	eagerUntil, due time.Time
+	// rested is when it may be read again at the soonest, so that a large fleet does not take over a core.
+	rested time.Time
 
 	name wire.Scope
 	// changed closes when the release that was last compared with may no longer be the stable one.
@@ -140,7 +142,7 @@ func (s *Survey) due() (due []*surveyed) {
 			scope.eagerUntil = now.Add(eagerFor)
 		default:
 		}
-		if now.Before(scope.eagerUntil) || now.After(scope.due) {
+		if now.Before(scope.eagerUntil) && now.After(scope.rested) || now.After(scope.due) {
 			due = append(due, scope)
 		}
 	}
@@ -157,8 +159,9 @@ func (s *Survey) visit(ctx context.Context, scope *surveyed) error {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if scope.due = began.Add(s.Heartbeat / 2); found.toTouch {
-		scope.due = began.Add(eagerEvery)
+	scope.rested = began.Add(4 * time.Since(began))
+	if scope.due = began.Add(s.Heartbeat / 2); found.toTouch && scope.rested.Before(scope.due) {
+		scope.due = scope.rested
 	}
 	if err == nil && found.instances == 0 && began.After(scope.eagerUntil) {
 		delete(s.scopes, scope.name)

@@ -34,7 +34,7 @@ type touching struct {
 }
 
 // touchAgain repairs the clients that missed a change. They fetch before they watch, and never poll.
-func (s *Survey) touchAgain(ctx context.Context, scope *surveyed, held *delivery.Held, sightings []*sighting) (more bool, err error) {
+func (s *Survey) touchAgain(ctx context.Context, scope *surveyed, stable delivery.Release, sightings []*sighting) (more bool, err error) {
 	stale := map[wire.Ref][]string{}
 	for _, seen := range sightings {
 		if seen.curable && !slices.Contains(stale[seen.entry.Ref], seen.digest) {
@@ -42,7 +42,7 @@ func (s *Survey) touchAgain(ctx context.Context, scope *surveyed, held *delivery
 		}
 	}
 	for ref, t := range scope.touching {
-		if entry, _ := held.Stable().Find(ref); compat.VersionOf(entry) != t.content {
+		if entry, _ := stable.Find(ref); compat.VersionOf(entry) != t.content {
 			delete(scope.touching, ref)
 		} else if stale[ref] == nil {
 			t.since = time.Time{}
@@ -51,7 +51,7 @@ func (s *Survey) touchAgain(ctx context.Context, scope *surveyed, held *delivery
 	for ref, reports := range stale {
 		t := scope.touching[ref]
 		if t == nil {
-			entry, _ := held.Stable().Find(ref)
+			entry, _ := stable.Find(ref)
 			t = &touching{content: compat.VersionOf(entry), byReport: map[string]int{}}
 			scope.touching[ref] = t
 		}

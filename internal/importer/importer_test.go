@@ -1,0 +1,49 @@
+package importer
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+)
+
+func TestDamagedEscapesAreToldFromSoundOnesAndFromPaths(t *testing.T) {
+	lines := []string{`a=\u4e2d\ud83d\ude00`, `b=caf\ue9`, `c=C:\users\\u12`, `d=\u436 `, `e=d\ue9cembre`, `f=\uAB`}
+	if got := fmt.Sprint(damagedLines([]byte(strings.Join(lines, "\r\n")))); got != "[2 4 5]" {
+		t.Errorf("the damaged lines are %s", got)
+	}
+}
+
+func TestTheHistoryShowsWhatClientsGot(t *testing.T) {
+	row := func(id int64, live bool, value, created, updated string) *config {
+		return &config{id: id, kind: 1, name: "rate", live: live, value: []byte(value), created: created + "0101000000", updated: updated + "0101000000"}
+	}
+	// The second row was hidden by the first until that was deleted. The third was empty, and its creation is not recorded.
+	blank := row(3, false, "", "2009", "2009")
+	blank.name, blank.edits = "blank", []edit{{id: 1, time: "rubbish"}}
+	r := disconfReading{Disconf: Disconf{History: 10, Zone: time.UTC}, tables: &tables{}, Reading: new(Reading)}
+	var got []string
+	for _, past := range r.history("", []*config{row(2, true, "new", "2011", "9999"), row(1, false, "old", "2010", "2012"), blank}) {
+		got = append(got, fmt.Sprintf("%d %s %s", past.At.Year(), past.Message, *past.Changes[0].Content))
+	}
+	if want := "[2010 item:rate old 2012 item:rate new]"; fmt.Sprint(got) != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func TestDatabaseURLs(t *testing.T) {
+	for text, want := range map[string]string{
+		"mysql://ann@db": "ann: db:3306 disconf preferred", "jdbc:mysql://ann:p%40ss@[::1]:3307/other?tls=true": "ann:p@ss [::1]:3307 other true",
+		"ann:hunter2@tcp(db)/disconf": "a URL such as", "mysql://ann:hunter2%@db": "a URL such as", "mysql://db/disconf": "a URL such as",
+		"mysql://ann@db/disconf?password=hunter2": "one parameter", "mysql://ann@db/disconf?tls=maybe": "one parameter",
+	} {
+		database, err := ParseMySQL(text, "")
+		got := fmt.Sprint(err)
+		if c := database.config; err == nil {
+			got = fmt.Sprintf("%s:%s %s %s %s", c.User, c.Passwd, c.Addr, c.DBName, c.TLSConfig)
+		}
+		if !strings.Contains(got, want) || strings.Contains(got, "hunter2") {
+			t.Errorf("%s: got %q, want %q", text, got, want)
+		}
+	}
+}

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"errors"
 	"log/slog"
 	"path/filepath"
 	"slices"
@@ -46,9 +47,31 @@ func TestClientsUseAZooKeeperThatWantsTLSAndCredentials(t *testing.T) {
 	agent := start(rig.RollcallAgent, trusted, "--scope", shop, "--dir", "config", "--instance", "agent", "--election", "boss")
 	service := start(rig.ExampleService, trusted, "--scope", shop, "--listen", "127.0.0.1:0", "--instance", "sdk")
 	agent.AwaitLog("is now master")
-	testenv.Eventually(t, "the nodes of both instances", func() bool {
-		names, err := owner.Children(ctx, wire.InstancesNode(root, scope))
-		return err == nil && len(names) == 2
-	})
+	awaitBothInstances := func(prefix string) {
+		testenv.Eventually(t, "the nodes of both instances in "+prefix, func() bool {
+			names, err := owner.Children(ctx, wire.InstancesNode(prefix, scope))
+			return err == nil && len(names) == 2
+		})
+	}
+	awaitBothInstances(root)
 	lacks(t, "the logs", agent.Log()+service.Log(), "hunter2")
+
+	// A real server guards its mirror with credentials of its own, and clients without any still watch it and add their nodes.
+	site, address := rig.Embedded(t), unusedAddress(t)
+	site.ZooKeeper, site.Prefix = z.TLSAddr, "/guarded"
+	serve := site.HostCommand("serve", "--listen", address, "--zookeeper-ca-file", z.CAFile, "--zookeeper-cert-file", z.BothFile)
+	serve.Env = append(serve.Env, "ROLLCALL_ZOOKEEPER_AUTH=server:secret")
+	rig.Start(t, serve).AwaitLog("listening")
+	anonymous := append(slices.Clip(encrypted), "ROLLCALL_SERVER=http://"+address, "ROLLCALL_TOKEN="+site.AdminToken)
+	start(rig.Rollcall, anonymous, "publish", shop, rig.Folder(t, files{limits: "pool.max=5"}), "--create").Wait().Want(0)
+	testenv.Eventually(t, "the server to make the parent of the instances", func() bool {
+		_, err := owner.Stat(ctx, wire.InstancesNode(site.Prefix, scope))
+		return err == nil
+	})
+	if err := owner.Set(ctx, wire.ScopeNode(site.Prefix, scope), nil, -1); !errors.Is(err, zk.ErrNoAuth) {
+		t.Errorf("a client's write to the mirror: %v", err)
+	}
+	start(rig.RollcallAgent, anonymous, "--scope", shop, "--dir", "config")
+	start(rig.ExampleService, anonymous, "--scope", shop, "--listen", "127.0.0.1:0")
+	awaitBothInstances(site.Prefix)
 }

@@ -70,8 +70,9 @@ bench: bench-program
 bench-quick: bench-program
 	@$(BENCH) -quick -test.bench '(Delivery|Memory|Reads)/^(stream|zookeeper)_1000$$'
 
+# -mod=mod follows the main module when that has gained a dependency.
 bench-program:
-	@CGO_ENABLED=0 go test -C bench -c -o ../.bin/bench
+	@CGO_ENABLED=0 go test -C bench -mod=mod -c -o ../.bin/bench
 
 # The console's API types, from docs/openapi.json.
 generate: $(NODE_MODULES)

@@ -44,7 +44,7 @@ INSERT INTO releases SELECT copy.* FROM made JOIN releases r ON r.scope_id = mad
 	jsonb_populate_record(r, jsonb_build_object('revision', n, 'previous', n - 1, 'uid', gen_random_uuid(), 'created', r.created - %[1]d + n)) copy;
 INSERT INTO release_entries SELECT copy.* FROM made JOIN release_entries e ON e.scope_id = made.id,
 	jsonb_populate_record(e, jsonb_build_object('revision', n, 'address', encode(sha256(data), 'hex'))) copy;
-INSERT INTO audit_records SELECT copy.* FROM made, (SELECT * FROM audit_records ORDER BY id DESC LIMIT 1) a,
+INSERT INTO audit_records SELECT copy.* FROM made JOIN audit_records a ON a.id = (SELECT max(id) FROM audit_records),
 	jsonb_populate_record(a, jsonb_build_object('id', -(made.id * %[1]d + n))) copy;
 UPDATE scopes SET head = %[1]d, stable = %[1]d, generation = %[1]d;
 ANALYZE`

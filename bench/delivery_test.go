@@ -135,6 +135,10 @@ func BenchmarkDelivery(b *testing.B) {
 func BenchmarkMemory(b *testing.B) {
 	const count = 5000
 	site := install(b)
+	// Hashing the admin's password leaves memory behind that would count as idle, and then hold instances for nothing.
+	site.server.Stop()
+	site.AdminPassword = ""
+	site.server.Start()
 	figures := map[string]float64{"instances": count}
 	perInstance := func(s *system) float64 {
 		s.prime(small)

@@ -36,7 +36,7 @@ type Routes struct {
 }
 
 // An instance keeps a second connection for its reports. With more streams than this, there are too few descriptors for that.
-var crowded = descriptorLimit() * 2 / 5
+var crowded = descriptorLimit() / 3
 
 // Register adds the routes to a router.
 func (r *Routes) Register(router gin.IRouter) {

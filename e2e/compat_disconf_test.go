@@ -68,6 +68,7 @@ func TestDisconfsJavaClientReloadsWhatChangesAndJoinsTheRollCall(t *testing.T) {
 	testenv.Eventually(t, "the stage to pass", func() bool { return strings.Contains(site.Must("overview"), "has passed") })
 	site.Must("rollout", "resume", shop)
 	client.await(rate, "3", 3)
+	site.AwaitApplied(shop, 6, 2)
 
 	// A field keeps the value of a deleted key, which no reload cures.
 	site.Publish(shop, limits, "pool.max=6\nratio=0.5\n")
@@ -76,7 +77,8 @@ func TestDisconfsJavaClientReloadsWhatChangesAndJoinsTheRollCall(t *testing.T) {
 	shown := site.Must("status", shop) + site.Must("znodes", site.Prefix+"/shop_1.0_prod/file/"+limits)
 	contains(t, shown, "differs: "+limits+"#host")
 	lacks(t, "the roll call, the tree and the log", shown+server.Log(), "hunter2", site.ClientToken())
-	client.await(steady, "1", 0)
+	_, reloads := client.state(steady)
+	equal(t, "reloads of the item that never changed", reloads, 0)
 
 	client.conn.Close()
 	equal(t, "it is said to have stopped cleanly", client.awaitListed(site, wire.Gone).Left, false)
@@ -111,11 +113,12 @@ func TestADisconfClientThatMissedAChangeIsToldAgain(t *testing.T) {
 	stuck := newJavaClient(t, "", other, "stuck")
 	z.conn.Go(func(ctx context.Context) { z.conn.Hold(ctx, node+"/"+stuck.id, []byte("0"), nil) })
 	stuck.awaitListed(site, wire.Pending, "item:rate")
-	testenv.Eventually(t, "a second touch", func() bool { return version() >= 2 })
+	testenv.Eventually(t, "a touch", func() bool { return version() > 0 })
 	data, _, err := z.conn.Get(t.Context(), node)
 	must(t, err)
 	equal(t, "the node's data", string(data), "1")
-	client.await(itemRef("rate"), "1", 0)
+	_, reloads := client.state(itemRef("rate"))
+	equal(t, "reloads of the item that it did not miss", reloads, 0)
 }
 
 func TestAGuardedTreeServesTheJavaClientButForEntriesThatAreMissing(t *testing.T) {

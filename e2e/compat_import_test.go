@@ -45,7 +45,7 @@ func TestImportFromDisconfKeepsEveryByteAndEveryClient(t *testing.T) {
 	server := site.StartServer()
 	site.Run("import", "disconf", url).Want(1, "lacks disconf's tables")
 	run(readFile(t, filepath.Join("testdata", "disconf.sql")))
-	run("CREATE USER reader@'127.0.0.1' IDENTIFIED BY 'p@ss/word'; GRANT SELECT ON * TO reader@'127.0.0.1'")
+	run("CREATE USER IF NOT EXISTS reader@'127.0.0.1' IDENTIFIED BY 'p@ss/word'; GRANT SELECT ON * TO reader@'127.0.0.1'")
 	url = strings.Replace(url, "root@", "reader@", 1)
 	disconf := func(args ...string) rig.Result {
 		return importing(t, site, "p@ss/word", append([]string{"disconf", url}, args...)...)

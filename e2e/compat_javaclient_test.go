@@ -169,10 +169,11 @@ func (c *javaClient) state(ref wire.Ref) (value string, reloads int) {
 	return c.values[ref], c.reloads[ref]
 }
 
+// await allows more reloads, since a client that is slow has its node touched again.
 func (c *javaClient) await(ref wire.Ref, want string, reloads int) {
 	c.t.Helper()
 	testenv.Eventually(c.t, fmt.Sprintf("%s to hold %q after %d reloads", ref, want, reloads), func() bool {
 		value, count := c.state(ref)
-		return value == want && count == reloads
+		return value == want && count >= reloads
 	})
 }

@@ -56,7 +56,7 @@ func TestSpringSourcesFollowSpringsPrecedence(t *testing.T) {
 	}
 	equal(t, "the challenge", r.as("").send(http.MethodGet, "/spring/shop/a", "").header.Get("WWW-Authenticate"), `Basic realm="rollcall"`)
 
-	r.publish("docs/a", file("application.properties", "n=1\r\n#---\r\nspring.config.activate.on-profile=b\r\nn=2\r\n"), file("application.json", `{"n":1.50}`),
+	r.publish("docs/a", file("application.properties", "n=1\r\n#---\r\nspring.config.activate.on-profile=b\r\nn=2\r\n"), file("application.JSON", `{"n":1.50}`),
 		file("application.yml", "n: 1\n---\nspring.config.activate.on-profile: a & !(b | c)\n---\nspring: {profiles: [x, b]}\n---\n"))
 	const place = "docs-a/default/application."
 	docs := r.newToken("docs", "client", "docs/*/*")

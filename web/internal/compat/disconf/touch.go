@@ -19,7 +19,7 @@ const (
 	touchesPerReport  = 3
 	touchesPerContent = 10
 	// firstPatience is how long a client has for its reload. It doubles with each touch.
-	firstPatience = time.Second
+	firstPatience = 2 * time.Second
 )
 
 // touching is what has been done for one content of an entry.

@@ -12,7 +12,7 @@ import (
 // Placeholders multiply text, so one answer's are bounded in depth, in number and in the bytes that they read.
 const (
 	maxDepth        = 100
-	maxPlaceholders = 1_000_000
+	maxPlaceholders = 100_000
 	maxResolved     = wire.MaxReleaseSize
 )
 
@@ -68,9 +68,10 @@ func (r *resolver) write(out *strings.Builder, text string, depth int) bool {
 func closing(text string) int {
 	open := 0
 	for i := range len(text) {
-		if text[i] == '{' {
+		switch text[i] {
+		case '{':
 			open++
-		} else if text[i] == '}' {
+		case '}':
 			if open--; open < 0 {
 				return i
 			}

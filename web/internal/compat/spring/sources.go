@@ -73,7 +73,7 @@ func propertySources(scopes []*delivery.Held, profiles []string) (sources []sour
 		// The Java client ranks a source as profile-specific if its name has "-PROFILE".
 		place := strings.TrimSuffix(held.Scope.App+"-"+held.Scope.Env, "-"+noProfile) + "/" + held.Scope.Version
 		for _, name := range sourceFiles {
-			entry, found := held.Stable().Find(wire.Ref{Kind: wire.File, Name: name})
+			entry, found := compat.Find(held.Stable(), wire.Ref{Kind: wire.File, Name: name})
 			if !found {
 				continue
 			}
@@ -95,8 +95,19 @@ func propertySources(scopes []*delivery.Held, profiles []string) (sources []sour
 	return sources, nil
 }
 
-// propertiesSeparator starts the next document of a properties file.
-var propertiesSeparator = regexp.MustCompile(`(?m)^[#!]---[ \t]*\r?$`)
+var propertiesSeparator = regexp.MustCompile(`^[#!]---\s*$`)
+
+// splitProperties cuts a file into its documents. A separator beside a comment of its kind is only a comment.
+func splitProperties(text string) (parts []string) {
+	lines, start := slices.Collect(strings.Lines(text)), 0
+	for i, line := range lines {
+		comment := func(at int) bool { return at >= 0 && at < len(lines) && lines[at][0] == line[0] }
+		if propertiesSeparator.MatchString(line) && !comment(i-1) && !comment(i+1) {
+			parts, start = append(parts, strings.Join(lines[start:i], "")), i+1
+		}
+	}
+	return append(parts, strings.Join(lines[start:], ""))
+}
 
 func readDocuments(entry wire.Entry) (documents []properties, err error) {
 	named, _ := format.ByName(entry.Name)
@@ -111,7 +122,7 @@ func readDocuments(entry wire.Entry) (documents []properties, err error) {
 	case format.YAML:
 		return readYAML(text)
 	case format.Properties:
-		for _, part := range propertiesSeparator.Split(text, -1) {
+		for _, part := range splitProperties(text) {
 			parsed, err := format.File{Format: named, Content: []byte(part)}.Parse()
 			if err != nil {
 				return nil, err

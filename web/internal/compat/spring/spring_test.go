@@ -57,6 +57,11 @@ func TestYAMLIsFlattenedAsInSpring(t *testing.T) {
 	}
 }
 
+func TestPropertiesSplitOnlyAtASeparatorThatStandsAlone(t *testing.T) {
+	const text = "a=1\n#---\n# a heading\nb=1\n#----\nc=1\r\n!--- \r\n# next\r\na=2"
+	same(t, text, flatten(t, "application.PROPERTIES", text), `[{"a":"1","b":"1","c":"1"},{"a":"2"}]`)
+}
+
 func TestNestingLosesNoKey(t *testing.T) {
 	for text, want := range map[string]string{
 		"a.b=1\nl[2].k=x\nl[0]=y\nm[x.y]=1":          `{"a":{"b":"1"},"l":["y",null,{"k":"x"}],"m":{"x.y":"1"}}`,

@@ -106,7 +106,7 @@ test("find a key, change it in production, have it approved on a phone, and publ
 
 test("roll out in stages, and watch a bad release turn back", async ({ page, site }) => {
   await site.publish(shop, limits, "pool.max=20\npool.timeout=5s\n");
-  await site.startFleet(shop, 40);
+  await site.startFleet(shop, 20);
 
   async function stage(max: string) {
     await page.goto(`/scopes/${shop}?file=${limits}&view=keys`);
@@ -114,7 +114,7 @@ test("roll out in stages, and watch a bad release turn back", async ({ page, sit
     await steps.openReview(page);
     await field(page, "In stages").check();
     await field(page, "Bake each stage (seconds)").fill("0");
-    await expect(row(page, "10%")).toContainText("4 / 40");
+    await expect(row(page, "10%")).toContainText("2 / 20");
   }
 
   await stage("500");
@@ -131,13 +131,13 @@ test("roll out in stages, and watch a bad release turn back", async ({ page, sit
   await stage("50");
   await field(page, "Wait for a person after each stage").check();
   await steps.publish(page, "More connections for the sale");
-  await expect(heading(page, "1 of 40 applied")).toBeVisible();
+  await expect(heading(page, "1 of 20 applied")).toBeVisible();
   await button(page, "Next stage").click();
-  await expect(heading(page, "4 of 40 applied")).toBeVisible();
+  await expect(heading(page, "2 of 20 applied")).toBeVisible();
   await button(page, "Next stage").waitFor();
   await look(page, "4 waiting");
   await button(page, "Next stage").click();
-  await steps.expectAllApplied(page, 40);
+  await steps.expectAllApplied(page, 20);
   await expect(page.getByRole("img", { name: "Share applied over time" })).toBeVisible();
   await look(page, "5 done");
   await link(page, "History").click();

@@ -82,12 +82,28 @@ async function furnish(page: Page, site: Site) {
   await put(`${scope}/draft`, { changes: [{ kind: "file", name: file, edits: [{ key: "new", value: markup }] }] });
 }
 
+/** Goes to an address as Forward would, without loading the console anew. It passes a page that cannot be mistaken. */
+async function goWithin(page: Page, address: string) {
+  const go = (url: string) =>
+    page.evaluate((to) => {
+      history.pushState(null, "", to);
+      dispatchEvent(new PopStateEvent("popstate"));
+    }, url);
+  const between = page.getByRole("heading", { name: /No such page|页面不存在/ });
+  await go("/between");
+  await between.waitFor();
+  await go(address);
+  if (address !== "/nowhere") await between.waitFor({ state: "detached" });
+}
+
 async function visitAll(page: Page, site: Site) {
   test.slow();
   await furnish(page, site);
+  await page.goto("/");
+  await page.getByRole("main").locator("h1").waitFor();
   for (const [address, showsMarkup] of Object.entries(addresses)) {
     await test.step(`/${address}`, async () => {
-      await page.goto(`/${address}`);
+      await goWithin(page, `/${address}`);
       await expect(page.getByRole("main").locator("h1, [role=alert]").first()).toBeVisible();
       if (showsMarkup) await expect(page.locator("body")).toContainText(markup);
       await look(page, address.replace(scope, "scope").replace(/%\w\w/g, "").slice(0, 60));

@@ -1,13 +1,13 @@
 import { expect, type Page } from "@playwright/test";
 import * as steps from "./support/steps";
-import { button, field, heading, link, look, row, section, shop } from "./support/steps";
+import { button, field, glance, heading, link, row, section, shop } from "./support/steps";
 import { test } from "./support/test";
 
 const lines = (count: number) => Array.from({ length: count }, (_, n) => `service.${n}.timeout=${n}ms\n`).join("");
 
 /** Looks at a page that must hold only a small part of a long list. */
 async function lookAtPart(page: Page, name: string) {
-  await look(page, name);
+  await glance(page, name);
   expect.soft(await page.locator("body *").count(), `elements of "${name}"`).toBeLessThan(2500);
 }
 

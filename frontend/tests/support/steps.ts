@@ -38,10 +38,10 @@ async function seriousViolations(page: Page) {
 }
 
 /**
- * Checks what is on the screen: it has loaded, it fits the width, and axe finds no serious violation.
+ * Checks that what is on the screen has loaded and fits the width.
  * It leaves a screenshot in the folder ROLLCALL_TEST_SCREENSHOTS, if that is set.
  */
-export async function look(page: Page, name: string) {
+export async function glance(page: Page, name: string) {
   await expect(page.locator("[aria-busy=true], [data-loading]")).toHaveCount(0);
   const folder = process.env.ROLLCALL_TEST_SCREENSHOTS;
   if (folder) {
@@ -54,6 +54,11 @@ export async function look(page: Page, name: string) {
   }
   const overflow = await page.evaluate(() => document.documentElement.scrollWidth - innerWidth);
   expect.soft(overflow, `pixels by which "${name}" is too wide`).toBeLessThanOrEqual(0);
+}
+
+/** A glance, in which axe also finds no serious violation. */
+export async function look(page: Page, name: string) {
+  await glance(page, name);
   expect.soft(await seriousViolations(page), `what axe finds in "${name}"`).toEqual([]);
 }
 

@@ -152,6 +152,7 @@ func TestRevokingExpiryAndDisablingEndStreamsOnOtherReplicas(t *testing.T) {
 			t.Fatalf("the last use: %+v", used)
 		}
 
+		refused(a, adminapi.CreateToken, with(adminapi.TokenRequest{TokenTerms: adminapi.TokenTerms{Name: "far", Role: "monitor", ExpiresAt: new(time.Now().AddDate(7000, 0, 0))}}), adminapi.Invalid, "100 years")
 		terms := adminapi.TokenTerms{Name: "brief", Role: "monitor", ExpiresAt: new(time.Now().Add(2 * time.Second))}
 		brief := b.as(call(a, adminapi.CreateToken, with(adminapi.TokenRequest{TokenTerms: terms})).Secret)
 		testenv.Eventually(t, "the token has expired", func() bool { return strings.Contains(brief.send(http.MethodGet, "/metrics", "").body, "expired at") })

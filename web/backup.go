@@ -31,11 +31,15 @@ Secrets stay encrypted, and the master key is not in it: keep a copy of that apa
 		Example: "  rollcall backup rollcall.backup\n  rollcall backup rollcall.backup --data rollcall-data",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
+			asksServer := command.Flags().Changed("server") // a flag outranks the variables
+			if asksServer && (command.Flags().Changed("data") || command.Flags().Changed("database")) {
+				return cli.Usage(errors.New("--server excludes --data and --database"))
+			}
 			if err := readSettings(command, &s); err != nil {
 				return err
 			}
 			write := func(w io.Writer) error { return remote.Backup(command, w) }
-			if s.Database != "" || command.Flags().Changed("data") {
+			if !asksServer && (s.Database != "" || command.Flags().Changed("data")) {
 				write = func(w io.Writer) error { return backUpStore(command.Context(), s, w) }
 			}
 			summary, err := saveBackup(args[0], write)
@@ -51,18 +55,12 @@ Secrets stay encrypted, and the master key is not in it: keep a copy of that apa
 }
 
 func backUpStore(ctx context.Context, s Settings, w io.Writer) error {
-	if err := s.checkStoreExists(); err != nil {
-		return err
-	}
 	// A backup before an upgrade must not be the upgrade.
-	st, err := openLocked(ctx, s, store.AsItIs)
+	st, err := openExisting(ctx, s)
 	if err != nil {
 		return err
 	}
 	defer st.Close()
-	if st.Schema == 0 {
-		return errors.New("this database holds no Rollcall store")
-	}
 	if err := access.Host.Record(st.With(ctx), "store.backup", "", ""); err != nil && !store.Unreachable(err) { // a standby takes no record
 		return err
 	}
@@ -71,6 +69,12 @@ func backUpStore(ctx context.Context, s Settings, w io.Writer) error {
 
 // saveBackup replaces the file only by a backup that has been read back whole.
 func saveBackup(path string, write func(io.Writer) error) (summary backup.Summary, err error) {
+	if err := checkPlainFile(path); err != nil {
+		return summary, err
+	}
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
 	file, err := renameio.NewPendingFile(path, renameio.WithStaticPermissions(0o600), renameio.WithTempDir(filepath.Dir(path)))
 	if err != nil {
 		return summary, err
@@ -83,6 +87,14 @@ func saveBackup(path string, write func(io.Writer) error) (summary backup.Summar
 		return summary, err
 	}
 	return summary, file.CloseAtomicallyReplace()
+}
+
+// checkPlainFile refuses what cannot be read twice. The path may be missing.
+func checkPlainFile(path string) error {
+	if info, err := os.Stat(path); path == "-" || err == nil && !info.Mode().IsRegular() {
+		return cli.Usage(fmt.Errorf("%s is no plain file: a backup is read through to check it, so it cannot be a pipe, a device or a folder", cli.OneLine(path)))
+	}
+	return nil
 }
 
 func fromStart(file io.ReaderAt) io.Reader { return io.NewSectionReader(file, 0, 1<<62) }
@@ -114,6 +126,9 @@ time of the backup; if it is given here too, it is checked. Running clients then
 }
 
 func restore(ctx context.Context, s Settings, path string, notices io.Writer) error {
+	if err := checkPlainFile(path); err != nil {
+		return err
+	}
 	file, err := os.Open(path)
 	if err != nil {
 		return err
@@ -146,7 +161,7 @@ func restore(ctx context.Context, s Settings, path string, notices io.Writer) er
 
 // openForRestore gives an empty store the backup's schema. A server's first start brings it up to date.
 func openForRestore(ctx context.Context, s Settings, summary backup.Summary) (*store.Store, error) {
-	if s.checkStoreExists() == nil {
+	if s.checkStoreFile() == nil {
 		found, err := openLocked(ctx, s, store.AsItIs)
 		if err != nil {
 			return nil, err

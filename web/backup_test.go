@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/rollcall-config/rollcall/internal/adminapi"
@@ -150,4 +151,30 @@ func TestADamagedBackupOrAWrongKeyChangesNothing(t *testing.T) {
 	contains(t, fmt.Sprint(restore(t, path, target)), "master key of its time")
 	equal(t, "removing", os.Remove(filepath.Join(target.DataDir, "master.key")), nil)
 	equal(t, "restoring the sound one", restore(t, path, target), nil)
+}
+
+func TestHostCommandsUseTheStoreAndTheFileThatWereNamed(t *testing.T) {
+	r, dir, empty := start(t, embedded(t)), t.TempDir(), postgres(t)
+	fails := func(cause string, args ...string) {
+		t.Helper()
+		_, err := hostCommand(t, args...)
+		contains(t, fmt.Sprint(err), cause)
+	}
+	link, target, pipe := filepath.Join(dir, "latest"), filepath.Join(dir, "monday"), filepath.Join(dir, "pipe")
+	equal(t, "preparing", cmp.Or(os.WriteFile(target, nil, 0o600), os.Symlink(target, link), syscall.Mkfifo(pipe, 0o600)), nil)
+	for _, path := range []string{"-", pipe, dir} {
+		fails("no plain file", "backup", path, "--data", r.settings.DataDir)
+		fails("no plain file", "restore", path, "--data", dir)
+	}
+
+	t.Setenv("ROLLCALL_DATABASE", empty.Database)
+	t.Setenv("ROLLCALL_NEW_MASTER_KEY", otherKey)
+	for _, command := range [][]string{{"admin", "recover"}, {"key", "rotate"}, {"backup", link}} {
+		fails("holds no Rollcall store", command...)
+		fails("two stores", append(command, "--data", r.settings.DataDir)...)
+	}
+	fails("excludes", "backup", link, "--server", r.url, "--data", r.settings.DataDir)
+	_, err := hostCommand(t, "backup", link, "--server", r.url, "--token", r.token)
+	equal(t, "the server's backup", err, nil)
+	equal(t, "restoring the link's target", restore(t, target, empty), nil)
 }

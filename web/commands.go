@@ -28,7 +28,7 @@ The first start prints a random password for the user admin, once.
 Each flag is also a variable: --zookeeper-prefix is ROLLCALL_ZOOKEEPER_PREFIX. These are
 secret, so each can also be read from the file that ROLLCALL_..._FILE names:
 
-    ROLLCALL_ADMIN_PASSWORD      sets the password of the user admin
+    ROLLCALL_ADMIN_PASSWORD      sets the password of the user admin, of 12 characters or more
     ROLLCALL_ADMIN_TOKEN         an admin's token for automation, of 24 characters or more
     ROLLCALL_MASTER_KEY          32 bytes in base64, under which secrets are encrypted
     ROLLCALL_DATABASE            as --database
@@ -105,7 +105,7 @@ and lifts the limit on its wrong passwords. ROLLCALL_ADMIN_PASSWORD, if set, win
 			if err := readSettings(command, &s); err != nil {
 				return err
 			}
-			if err := s.checkStoreExists(); err != nil {
+			if err := checkStoreExists(command.Context(), s); err != nil {
 				return err
 			}
 			st, err := openLocked(command.Context(), s, store.LatestSchema())

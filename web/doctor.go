@@ -16,6 +16,7 @@ import (
 
 	"github.com/go-zookeeper/zk"
 	"github.com/spf13/cobra"
+	"golang.org/x/sys/unix"
 
 	"github.com/rollcall-config/rollcall/internal/cli"
 	"github.com/rollcall-config/rollcall/internal/zkconn"
@@ -114,7 +115,11 @@ func (d *doctor) checkTLS(context.Context) {
 }
 
 func (d *doctor) checkStore(ctx context.Context) {
-	if err := d.checkStoreExists(); errors.Is(err, os.ErrNotExist) {
+	if err := checkMayWriteIn(d.DataDir); err != nil && d.Database == "" {
+		d.fail("database", "%v: choose another --data, or change its owner", err)
+		return
+	}
+	if err := d.checkStoreFile(); errors.Is(err, os.ErrNotExist) {
 		d.warn("database", "%s has no store yet; the first start makes one, so check --data if there should be one", d.DataDir)
 		d.checkMasterKey(nil)
 		return
@@ -143,6 +148,18 @@ func (d *doctor) checkStore(ctx context.Context) {
 	} else {
 		d.checkMasterKey(wrapped)
 	}
+}
+
+// checkMayWriteIn asks it of a folder or, if that is missing, of the nearest one above.
+func checkMayWriteIn(dir string) error {
+	err := unix.Access(dir+"/.", unix.W_OK)
+	if errors.Is(err, os.ErrNotExist) && dir != filepath.Dir(dir) {
+		return checkMayWriteIn(filepath.Dir(dir))
+	}
+	if err != nil {
+		return fmt.Errorf("cannot write in %s: %w", dir, err)
+	}
+	return nil
 }
 
 func (d *doctor) checkMasterKey(wrapped [][]byte) {

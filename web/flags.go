@@ -2,6 +2,7 @@ package web
 
 import (
 	"cmp"
+	"errors"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -63,6 +64,7 @@ func storageFlags(flags *pflag.FlagSet, s *Settings) {
 
 // readSettings completes the flags from the environment, where alone the secrets are.
 func readSettings(command *cobra.Command, s *Settings) error {
+	onlyData := command.Flags().Changed("data") && !command.Flags().Changed("database")
 	if err := settings.FromEnvironment(command.LocalFlags()); err != nil {
 		return cli.Usage(err)
 	}
@@ -76,6 +78,9 @@ func readSettings(command *cobra.Command, s *Settings) error {
 			return cli.Usage(err)
 		}
 		*secret = cmp.Or(*secret, value)
+	}
+	if onlyData && s.Database != "" {
+		return cli.Usage(errors.New("--data and ROLLCALL_DATABASE name two stores: keep one"))
 	}
 	*s = s.withDefaults()
 	return nil

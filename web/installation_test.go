@@ -130,6 +130,8 @@ func TestTheDoctorSaysWhatToFixAndChangesNothing(t *testing.T) {
 	equal(t, "writing", os.WriteFile(filepath.Join(settings.DataDir, "master.key"), []byte(otherKey), 0o600), nil)
 	examine(true, storeFlags(settings), "FAIL  key", "not the one")
 
+	examine(true, []string{"--data", filepath.Join(settings.DataDir, "master.key", "below")}, "FAIL  database", "cannot write in")
+
 	closed := fmt.Sprintf("127.0.0.1:%d", testenv.FreePort(t))
 	examine(true, []string{
 		"--database", "postgres://u:opensesame@" + closed + "/x", "--smtp", "smtp://u:opensesame@" + closed, "--mail-from", "a@example.com",

@@ -76,12 +76,14 @@ func TestEachEventReachesAWebhookOnceSignedAndMasked(t *testing.T) {
 		expect("review_wanted", `-6\n+8`)
 		a.newUser("bob", "publisher "+shop).act(id, "reject")
 		expect("review_decided", "bob rejected")
-		call(a, adminapi.Publish, staged(canaryFirst, item("pool", "7")))
+		call(a, adminapi.Publish, staged(adminapi.Plan{Stages: []string{"id:h1+h3"}, Tolerance: 1}, item("pool", "7")))
 		expect("published", "In stages")
+		b.answer(shop, "h1", wire.Rejected)
+		expect("rejected", "1 of 3 instances", "rejected r3")
 		call(b, adminapi.SteerRollout, steer("abort"))
 		expect("turned_back", "aborted by admin", `-6\n+7`)
 
-		equal(t, "the log", len(call(a, adminapi.ListNotifications, adminapi.NotificationQuery{Target: "hook"}).Notifications), 7)
+		equal(t, "the log", len(call(a, adminapi.ListNotifications, adminapi.NotificationQuery{Target: "hook"}).Notifications), 8)
 		lacks(t, asJSON(call(a, adminapi.ListTargets, adminapi.None{}))+a.dump()+a.log.String()+b.log.String(), traces("url-secret")...)
 	})
 }

@@ -228,3 +228,49 @@ func TestAScheduleGoesOutOnlyAsItWasApproved(t *testing.T) {
 		}
 	})
 }
+
+func TestARepeatedApplyAsksOnceAndOnlyForWhatChanges(t *testing.T) {
+	eachTeam(t, func(t *testing.T, r, ann, bob *replica) {
+		r.publish("pay/qa", item("x", "1"))
+		apply := func(pool, message string) int64 {
+			return call(ann, adminapi.Apply, with(adminapi.ApplyRequest{Message: message, Passage: adminapi.Passage{Review: true}, Scopes: []adminapi.ScopeEdit{
+				{Scope: "pay/qa", Edit: changes(item("x", "1")).Edit}, {Scope: shop, Edit: changes(item("pool", pool)).Edit},
+			}})).Review
+		}
+		equal(t, "the requests", []int64{apply("8", "first"), apply("8", "again"), apply("9", "first")}, []int64{1, 1, 2})
+		equal(t, "after an approval for the shop alone", bob.act(1, "approve").State, "approved")
+	})
+}
+
+func TestAmendingLosesNothingUnnoticed(t *testing.T) {
+	eachTeam(t, func(t *testing.T, _, ann, _ *replica) {
+		id := ann.publish(shop, item("pool", "9")).Review
+		nothing := changes(item("pool", "5"))
+		nothing.Amend = id
+		refused(ann, adminapi.Publish, to(shop, nothing), adminapi.Invalid, "withdraw it")
+		ann.act(id, "draft")
+		ann.act(id, "draft")
+		call(ann, adminapi.SaveDraft, to(shop, adminapi.DraftRequest{Changes: []adminapi.Change{item("pool", "10")}}))
+		refused(ann, adminapi.ActOnReview, ann.step(id, "draft"), adminapi.Conflict, "item:pool")
+	})
+}
+
+func TestAChangeRequestIsBlockedOnceItWouldNoLongerBeWhatWasAskedFor(t *testing.T) {
+	eachTeam(t, func(t *testing.T, r, ann, _ *replica) {
+		urgent := changes(item("pool", "6"))
+		urgent.Emergency = "now"
+		call(r, adminapi.Publish, to(shop, urgent))
+		id := call(ann, adminapi.Rollback, to(shop, adminapi.RollbackRequest{Revision: 1})).Review
+		urgent.Changes = []adminapi.Change{item("other", "1")}
+		call(r, adminapi.Publish, to(shop, urgent))
+		contains(t, ann.review(id).Blocked.Detail, "has changed since r2")
+
+		r.publish("common/all", item("region", "eu"))
+		id = ann.extend(shop, "common/all").Review
+		contains(t, asJSON(ann.review(id)), "region")
+		r.grant("user:ann", "viewer */*/*")
+		r.grant("user:ann", "publisher shop/*/*")
+		contains(t, ann.review(id).Blocked.Detail, "may no longer reveal")
+		lacks(t, asJSON(ann.review(id)), "region")
+	})
+}

@@ -13,6 +13,7 @@ import (
 	"regexp"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/rollcall-config/rollcall/internal/recipe"
 	"github.com/rollcall-config/rollcall/internal/zkconn"
@@ -94,6 +95,8 @@ func (s Settings) check() error {
 	switch {
 	case s.AdminToken != "" && len(s.AdminToken) < access.MinAdminTokenLength:
 		return fmt.Errorf("ROLLCALL_ADMIN_TOKEN must have at least %d characters", access.MinAdminTokenLength)
+	case s.AdminPassword != "" && utf8.RuneCountInString(s.AdminPassword) < access.MinPasswordLength:
+		return fmt.Errorf("ROLLCALL_ADMIN_PASSWORD must have at least %d characters", access.MinPasswordLength)
 	case s.Heartbeat < 100*time.Millisecond:
 		return errors.New("--heartbeat must be at least 100ms")
 	case s.Grace < 0 || s.LagAfter < 0 || s.MaxInstances < 0:

@@ -134,7 +134,7 @@ func rotateKey(ctx context.Context, s Settings, nextText string) error {
 	if err != nil {
 		return err
 	}
-	if err := s.checkStoreExists(); err != nil {
+	if err := checkStoreExists(ctx, s); err != nil {
 		return err
 	}
 	st, err := openStore(ctx, s)
@@ -162,8 +162,28 @@ func rotateKey(ctx context.Context, s Settings, nextText string) error {
 	})
 }
 
-// checkStoreExists keeps a command from making an embedded store where a folder was mistyped.
-func (s Settings) checkStoreExists() error {
+// openExisting opens a store as it is, and makes none where a folder or a database was mistyped.
+func openExisting(ctx context.Context, s Settings) (*store.Store, error) {
+	if err := s.checkStoreFile(); err != nil {
+		return nil, err
+	}
+	st, err := openLocked(ctx, s, store.AsItIs)
+	if err == nil && st.Schema == 0 {
+		return nil, errors.Join(errors.New("this database holds no Rollcall store"), st.Close())
+	}
+	return st, err
+}
+
+func checkStoreExists(ctx context.Context, s Settings) error {
+	st, err := openExisting(ctx, s)
+	if err != nil {
+		return err
+	}
+	return st.Close()
+}
+
+// checkStoreFile fails if the store is the embedded one, and its file is missing.
+func (s Settings) checkStoreFile() error {
 	if _, err := os.Stat(filepath.Join(s.DataDir, databaseFile)); s.Database == "" && err != nil {
 		return fmt.Errorf("no store was found; give the server's --data or --database: %w", err)
 	}

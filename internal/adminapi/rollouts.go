@@ -96,7 +96,7 @@ type Schedule struct {
 	Message  string    `json:"message"`
 	Entries  []string  `json:"entries" doc:"The first 20 that it changes."`
 	Revision int64     `json:"revision,omitempty" doc:"The release that it made."`
-	Error    string    `json:"error,omitempty"`
+	Error    string    `json:"error,omitempty" doc:"Why it failed, or why a revert still waits after its time."`
 }
 
 // ScheduleList holds a scope's schedules: all that wait or have failed, and the last 20 others.

@@ -157,6 +157,19 @@ func (d *Directory) User(name string) *Principal {
 	return p
 }
 
+// Token is a token as a caller, even if it has expired. One that is revoked is refused.
+func (d *Directory) Token(ctx context.Context, id int64) (*Principal, error) {
+	if err := d.reread.Do(ctx); err != nil { // another replica may just have created it
+		return nil, err
+	}
+	for _, p := range d.known.Load().byHash {
+		if p.TokenID == id {
+			return p, nil
+		}
+	}
+	return nil, adminapi.Refuse(adminapi.Unauthorized, "its token has been revoked")
+}
+
 // Describe fills in what a session says of its caller.
 func (d *Directory) Describe(p *Principal) adminapi.Session {
 	session := adminapi.Session{Name: p.Actor(), User: p.User, Role: highestRole(p.held.within(Everywhere) & p.limit.within(Everywhere))}

@@ -20,8 +20,8 @@ type cost struct {
 
 var currentCost = cost{memory: 19 * 1024, passes: 2, lanes: 1}
 
-// minPasswordLength holds for the passwords that people choose.
-const minPasswordLength = 12
+// MinPasswordLength holds for the passwords that people choose.
+const MinPasswordLength = 12
 
 // hashPassword gives a PHC string.
 func hashPassword(password string) string { return currentCost.encode(password, []byte(rand.Text())) }

@@ -45,9 +45,12 @@ func (p Principal) From(origin Origin) *Principal {
 	return &p
 }
 
+// InPerson says whether the caller is its user, and no token that the user has made for a job.
+func (p *Principal) InPerson() bool { return p.TokenID == 0 || p.tokenRole == Personal }
+
 // Actor is how history names the caller.
 func (p *Principal) Actor() string {
-	if p.TokenID == 0 || p.tokenRole == Personal {
+	if p.InPerson() {
 		return p.User
 	}
 	return p.User + " (token " + p.tokenName + ")"

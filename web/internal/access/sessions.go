@@ -117,8 +117,8 @@ func (d *Directory) ChangePassword(ctx context.Context, caller *Principal, cooki
 	if !caller.unrestricted() {
 		return adminapi.Refuse(adminapi.Forbidden, "the token %q cannot change its creator's password: log in", caller.tokenName)
 	}
-	if utf8.RuneCountInString(change.New) < minPasswordLength {
-		return adminapi.Refuse(adminapi.Invalid, "a password has at least %d characters", minPasswordLength)
+	if utf8.RuneCountInString(change.New) < MinPasswordLength {
+		return adminapi.Refuse(adminapi.Invalid, "a password has at least %d characters", MinPasswordLength)
 	}
 	err := d.withPassword(ctx, caller.origin, adminapi.Credentials{Username: caller.User, Password: change.Current}, func(tx *store.Tx, user store.User) error {
 		return setPassword(tx, caller, user, hashPassword(change.New), hash(cookie))

@@ -72,6 +72,8 @@ func newTokenRow(request adminapi.TokenRequest) (row store.Token, err error) {
 		return invalid("a signing secret is for a signing token, and has at least %d characters", minSigningLength)
 	case request.ExpiresAt != nil && row.Expires <= row.Created:
 		return invalid("the token's expiry is in the past")
+	case request.ExpiresAt != nil && store.TooFar(*request.ExpiresAt):
+		return invalid("the token's expiry is more than %d years away: leave it out for none", store.MaxYearsAhead)
 	}
 	row.Scopes, err = SpellPatterns(request.Scopes)
 	return row, err

@@ -196,11 +196,19 @@ func (b *batch) deliver() error {
 	return b.scheduleRevert()
 }
 
+// refusalIn is the problem that an error holds, unless it holds none or trying again could cure it.
+func refusalIn(err error) *adminapi.Problem {
+	if problem, refused := errors.AsType[*adminapi.Problem](err); refused && problem.Code != adminapi.Unavailable {
+		return problem
+	}
+	return nil
+}
+
 // conceal words a refusal by a scope that the answer may not tell of.
 func conceal(err error) error {
-	problem, refused := errors.AsType[*adminapi.Problem](err)
+	problem := refusalIn(err)
 	switch {
-	case !refused || problem.Code == adminapi.Unavailable:
+	case problem == nil:
 		return err
 	case problem.Code == adminapi.InRollout:
 		return adminapi.Refuse(problem.Code, "a rollout is under way in a related scope: try again when it has ended")

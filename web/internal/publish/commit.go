@@ -18,7 +18,7 @@ import (
 // commit is the one way from a batch to releases, so that no kind of publish gets around rights or review.
 // It delivers the batch, puts it off, or makes it a change request.
 func (b *batch) commit() error {
-	if err := b.checkNewParents(); err != nil {
+	if err := b.checkNewParents(b.caller); err != nil {
 		return err
 	}
 	wantsReview := b.delivery.Review || b.delivery.Amend != 0
@@ -36,20 +36,35 @@ func (b *batch) commit() error {
 	if err != nil {
 		return err
 	}
+	if err := b.checkHasEffect(r); err != nil {
+		return err
+	}
 	void := b.approved.fingerprint != "" && b.approved.fingerprint != r.fingerprint
 	uncleared := len(r.protected) > 0 && b.delivery.Emergency == "" && b.approved.review == 0
-	if r.changes && (wantsReview || void || uncleared) {
+	if r.changes() && (wantsReview || void || uncleared) {
 		if b.outcome, b.outcome.NeedsReview = r.outcome, true; b.delivery.DryRun {
 			return nil
 		}
 		return b.propose(r)
 	}
 	if !b.delivery.DryRun || b.delivery.Emergency != "" {
-		if err := b.checkMayPublish(r.protected); err != nil && r.changes {
+		if err := b.checkMayPublish(r.protected); err != nil && r.changes() {
 			return err
 		}
 	}
 	return b.proceed(r)
+}
+
+// checkHasEffect refuses what would seem to have been arranged, and would leave no trace.
+func (b *batch) checkHasEffect(r *rehearsal) error {
+	switch {
+	case r.changes():
+	case b.delivery.Amend != 0:
+		return adminapi.Refuse(adminapi.Invalid, "the amendment would change nothing: to drop change request %d, withdraw it", b.delivery.Amend)
+	case b.at != nil:
+		return adminapi.Refuse(adminapi.Invalid, "the stable release has this content already, so there is nothing to schedule: to end a scheduled change, give it --revert-after")
+	}
+	return nil
 }
 
 // proceed carries out a batch that has been rehearsed and cleared.
@@ -57,22 +72,22 @@ func (b *batch) proceed(r *rehearsal) error {
 	if !b.delivery.DryRun && b.at == nil {
 		return b.deliver()
 	}
-	if b.outcome = r.outcome; b.at == nil || !r.changes {
+	if b.outcome = r.outcome; b.at == nil || !r.changes() {
 		return nil
 	}
 	return b.schedule()
 }
 
 // checkNewParents treats extending a scope as a way to read all its secrets.
-func (b *batch) checkNewParents() error {
+func (b *batch) checkNewParents(author *access.Principal) error {
 	for _, t := range b.targets {
 		for _, name := range t.parents {
 			if slices.Contains(release.ParentNames(t.stable.Ancestors), name) {
 				continue
 			}
-			parent, err := catalog.Find(b.tx.Queries, b.caller, name)
+			parent, err := catalog.Find(b.tx.Queries, author, name)
 			if err == nil {
-				err = b.caller.CheckRevealsAll(b.tx.Queries, parent, parent.Stable, "extending a scope")
+				err = author.CheckRevealsAll(b.tx.Queries, parent, parent.Stable, "extending a scope")
 			}
 			if err != nil {
 				return err
@@ -117,13 +132,14 @@ func (b *batch) checkMayPublish(protected []wire.Scope) error {
 // rehearsal is what a batch would do.
 type rehearsal struct {
 	outcome adminapi.Outcome
-	changes bool
-	// protected lists the protected scopes that change, whether or not the caller sees them.
-	protected []wire.Scope
+	// changed lists the scopes that change, whether or not the caller sees them, and protected those of them that are.
+	changed, protected []wire.Scope
 	// fingerprint identifies every resolved diff and plan.
 	fingerprint string
 	digest      hash.Hash
 }
+
+func (r *rehearsal) changes() bool { return len(r.changed) > 0 }
 
 // rehearse delivers a copy of the batch, and takes that back.
 func (b *batch) rehearse() (*rehearsal, error) {
@@ -149,7 +165,7 @@ func (r *rehearsal) note(made adminapi.ScopeOutcome, t *target, resolved release
 	if r == nil {
 		return
 	}
-	if r.changes = true; made.Protected {
+	if r.changed = append(r.changed, t.scope.Name()); made.Protected {
 		r.protected = append(r.protected, t.scope.Name())
 	}
 	_ = json.NewEncoder(r.digest).Encode([]any{made.Scope, made.Extends, made.Plan, ended}) // a hash takes all

@@ -3,6 +3,7 @@ package publish
 import (
 	"cmp"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -22,27 +23,20 @@ type approval struct {
 }
 
 // propose keeps the batch as a change request: a new one, or in place of the content of the one that it amends.
-func (b *batch) propose(r *rehearsal) error {
-	row := store.Review{Author: b.user, Created: store.Now()}
+func (b *batch) propose(r *rehearsal) (err error) {
+	row, terms := store.Review{Author: b.user, Created: store.Now()}, b.reviewTerms(r)
 	action := "open"
 	if b.delivery.Amend != 0 {
-		var err error
-		if row, err = b.clearForAmendment(b.delivery.Amend); err != nil {
-			return err
-		}
+		row, err = b.clearForAmendment(b.delivery.Amend)
 		action = "amend"
+	} else if b.outcome.Review, err = b.findTwin(terms); b.outcome.Review != 0 {
+		b.outcome.Warnings = append(b.outcome.Warnings, warning("", "change request %d asks for this already", b.outcome.Review))
+		return err
 	}
-	row.State, row.Version = store.ReviewOpen, row.Version+1
-	row.Terms = store.ReviewTerms{Actor: b.author, Delivery: b.delivery, At: b.at, RevertAfterSeconds: b.revertAfter, Rollback: b.rollback}
-	row.Terms.Delivery.Passage = adminapi.Passage{}
-	for _, t := range b.targets {
-		name := t.scope.Name()
-		kept := store.ReviewTarget{Scope: name.String(), CatchUp: t.catchUp, RollbackOf: t.rollbackOf, NeedsApproval: b.delivery.Review || !b.caller.Can(access.Publish, name)}
-		if !slices.Equal(t.parents, release.ParentNames(t.stable.Ancestors)) {
-			kept.Extends = new(release.Spell(t.parents))
-		}
-		row.Terms.Targets = append(row.Terms.Targets, kept)
+	if err != nil {
+		return err
 	}
+	row.State, row.Version, row.Terms = store.ReviewOpen, row.Version+1, terms
 	row.Scopes = b.needingApproval(row, r)
 	if err := b.tx.SaveReview(&row); err != nil {
 		return err
@@ -54,6 +48,44 @@ func (b *batch) propose(r *rehearsal) error {
 	}
 	b.outcome.Review = row.ID
 	return b.tellOfReview(row, action, b.delivery.Message)
+}
+
+func (b *batch) reviewTerms(r *rehearsal) store.ReviewTerms {
+	terms := store.ReviewTerms{Actor: b.author, Delivery: b.delivery, At: b.at, RevertAfterSeconds: b.revertAfter, Rollback: b.rollback, Fingerprint: r.fingerprint}
+	terms.Delivery.Passage = adminapi.Passage{}
+	for _, t := range b.targets {
+		name := t.scope.Name()
+		kept := store.ReviewTarget{Scope: name.String(), CatchUp: t.catchUp, NeedsApproval: b.delivery.Review || !b.caller.Can(access.Publish, name)}
+		if b.rollback {
+			kept.RollbackOf, kept.RollbackFrom = t.rollbackOf, t.scope.Stable
+		}
+		if !slices.Equal(t.parents, release.ParentNames(t.stable.Ancestors)) {
+			kept.Extends = new(release.Spell(t.parents))
+		}
+		terms.Targets = append(terms.Targets, kept)
+	}
+	return terms
+}
+
+// findTwin is the id of a pending change request in which the author asks for the same, or 0. So a repeated job opens no second one.
+func (b *batch) findTwin(terms store.ReviewTerms) (int64, error) {
+	rows, err := b.tx.PendingReviewsBy(b.user)
+	for _, row := range rows {
+		row.Terms.Delivery.Message = terms.Delivery.Message
+		same := reflect.DeepEqual(row.Terms, terms)
+		for i := 0; same && i < len(b.targets); i++ {
+			t := b.targets[i]
+			held, err := b.tx.HeldChanges(t.scope.ID, store.ReviewOf(row.ID))
+			if err != nil {
+				return 0, err
+			}
+			same = len(release.Changed(store.Overlay(t.stable.Own, held), t.own)) == 0
+		}
+		if same {
+			return row.ID, nil
+		}
+	}
+	return 0, err
 }
 
 func (b *batch) clearForAmendment(id int64) (store.Review, error) {
@@ -79,11 +111,11 @@ func (b *batch) dropContent(row store.Review) error {
 	})
 }
 
-// needingApproval lists the protected scopes that change, and the targets that the author could not publish alone.
+// needingApproval lists, of the scopes that change, the protected ones and the targets that the author could not publish alone.
 func (b *batch) needingApproval(row store.Review, r *rehearsal) []string {
 	author, names := b.directory.User(row.Author), release.Spell(r.protected)
 	for _, t := range row.Terms.Targets {
-		if t.NeedsApproval || !author.Can(access.Publish, access.Split(t.Scope)) {
+		if name := access.Split(t.Scope); slices.Contains(r.changed, name) && (t.NeedsApproval || !author.Can(access.Publish, name)) {
 			names = append(names, t.Scope)
 		}
 	}
@@ -111,6 +143,12 @@ func (b *batch) resume(row store.Review) (*rehearsal, error) {
 	if err != nil {
 		return nil, err
 	}
+	// Its diff follows each new parent's content, which the author must still be able to read.
+	if err := b.checkNewParents(b.directory.User(row.Author)); refusalIn(err) != nil {
+		return nil, adminapi.Refuse(adminapi.Forbidden, "%s may no longer reveal the secrets of a scope that it would extend", row.Author)
+	} else if err != nil {
+		return nil, err
+	}
 	return b.rehearse()
 }
 
@@ -125,7 +163,19 @@ func (b *batch) resumeTarget(row store.Review, scope store.Scope, kept store.Rev
 	}
 	t.catchUp, t.rollbackOf, t.repeatable = kept.CatchUp, kept.RollbackOf, len(row.Terms.Targets) > 1
 	b.targets = append(b.targets, t)
-	return cmp.Or(catalog.CheckActive(scope), t.edit(adminapi.Edit{Extends: kept.Extends}, false), t.takeHeld(b.tx.Queries, held))
+	return cmp.Or(catalog.CheckActive(scope), b.checkRollbackStands(t, kept), t.edit(adminapi.Edit{Extends: kept.Extends}, false), t.takeHeld(b.tx.Queries, held))
+}
+
+// checkRollbackStands refuses a rollback that would keep what has been published since it was asked for, and so be none.
+func (b *batch) checkRollbackStands(t *target, kept store.ReviewTarget) error {
+	if kept.RollbackOf == 0 || kept.RollbackFrom == t.scope.Stable {
+		return nil
+	}
+	then, err := b.tx.Snapshot(t.scope.ID, kept.RollbackFrom)
+	if err == nil && (len(release.Changed(then.Own, t.stable.Own)) > 0 || !slices.Equal(release.ParentNames(then.Ancestors), t.parents)) {
+		return adminapi.Refuse(adminapi.Conflict, "%s has changed since r%d, from which it was to roll back: ask for the rollback again, with --amend", t.scope.Name(), kept.RollbackFrom)
+	}
+	return err
 }
 
 func targetNames(row store.Review) (names []string) {

@@ -31,9 +31,13 @@ func (p *Publisher) Publish(ctx context.Context, caller *access.Principal, name 
 		if err != nil {
 			return err
 		}
-		err = b.commit()
-		b.outcome.Warnings = append(b.outcome.Warnings, t.missingSecrets(request.Edit)...)
-		return err
+		if err := b.commit(); err != nil {
+			return err
+		}
+		if b.outcome.Warnings = append(b.outcome.Warnings, t.missingSecrets(request.Edit)...); b.outcome.Scopes[0].Changed {
+			return nil
+		}
+		return b.warnOfReverts(t)
 	})
 }
 

@@ -35,7 +35,7 @@ func (p *Publisher) Run(ctx context.Context) {
 		loop.Loop{Name: "advancing rollouts", Every: 500 * time.Millisecond, Wake: p.fleet.Stored, Timeout: 30 * time.Second, Gentle: true, Logger: p.logger}.Run(ctx, p.conduct)
 	})
 	jobs.Go(func() {
-		loop.Loop{Name: "carrying out schedules", Every: 500 * time.Millisecond, Timeout: 2 * time.Minute, Logger: p.logger}.Run(ctx, p.runSchedules)
+		loop.Loop{Name: "carrying out schedules", Every: 500 * time.Millisecond, Timeout: 2 * time.Minute, Logger: p.logger}.Run(ctx, (&scheduler{Publisher: p}).run)
 	})
 	jobs.Wait()
 }

@@ -69,7 +69,7 @@ func (b *batch) release(t *target, extended bool) (made adminapi.ScopeOutcome, f
 		RollbackOf: t.rollbackOf, Review: b.approved.review, Emergency: b.delivery.Emergency,
 		Changed: release.Names(changed, catalog.MaxNamed), ChangedCount: len(changed), Created: cmp.Or(b.past, store.Now()),
 	}
-	b.causes[name] = fmt.Sprintf("%s r%d", name, header.Revision)
+	b.causes[name] = causeName(name, header.Revision)
 	if t.inherited {
 		header.Cause, b.causes[name] = cause, cause
 	}
@@ -86,6 +86,10 @@ func (b *batch) release(t *target, extended bool) (made adminapi.ScopeOutcome, f
 		return made, findings, makeStable(b.tx, &t.scope, header.Revision, changed)
 	}
 	return made, findings, b.startRollout(b.tx, &t.scope, header, *plan)
+}
+
+func causeName(scope wire.Scope, revision int64) string {
+	return fmt.Sprintf("%s r%d", scope, revision)
 }
 
 func makeStable(tx *store.Tx, scope *store.Scope, revision int64, changed []wire.Ref) error {

@@ -3,7 +3,6 @@ package publish
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,6 +10,7 @@ import (
 	"github.com/rollcall-config/rollcall/internal/adminapi"
 	"github.com/rollcall-config/rollcall/internal/wire"
 	"github.com/rollcall-config/rollcall/web/internal/access"
+	"github.com/rollcall-config/rollcall/web/internal/release"
 	"github.com/rollcall-config/rollcall/web/internal/store"
 )
 
@@ -47,7 +47,7 @@ func (b *batch) stand(id int64) (s standing, err error) {
 		return s, err
 	}
 	s.rehearsal, err = b.resume(s.Review)
-	if problem, refused := errors.AsType[*adminapi.Problem](err); refused && problem.Code != adminapi.Unavailable {
+	if problem := refusalIn(err); problem != nil {
 		s.rehearsal, s.blocked = nil, problem
 		return s, nil
 	}
@@ -185,7 +185,7 @@ func (b *batch) act(s *standing, step adminapi.ReviewAction) (err error) {
 
 func (b *batch) publishApproved(s *standing) error {
 	b.approved = approval{s.ID, s.rehearsal.fingerprint}
-	if err := b.proceed(s.rehearsal); err != nil || b.at != nil && s.rehearsal.changes {
+	if err := b.proceed(s.rehearsal); err != nil || b.at != nil && s.rehearsal.changes() {
 		s.State = store.ReviewScheduled
 		return err
 	}
@@ -196,9 +196,40 @@ func (b *batch) publishApproved(s *standing) error {
 func (b *batch) copyToDraft(row store.Review) error {
 	return eachTarget(b.tx.Queries, row, func(scope store.Scope, _ store.ReviewTarget) error {
 		held, err := b.tx.HeldChanges(scope.ID, store.ReviewOf(row.ID))
-		if err != nil {
+		drafted, failed := b.tx.HeldChanges(scope.ID, store.DraftOf(row.Author))
+		if err := cmp.Or(err, failed); err != nil {
 			return err
+		}
+		if lost := overwritten(drafted, held); len(lost) > 0 {
+			return adminapi.Refuse(adminapi.Conflict, "your draft of %s has other changes to %s: publish or discard those first", scope.Name(), spellRefs(lost))
 		}
 		return cmp.Or(b.tx.Hold(scope.ID, store.DraftOf(row.Author), held), b.caller.Record(b.tx.Queries, "draft.save", scope.Name().String(), "from change request %d", row.ID))
 	})
+}
+
+// overwritten lists the entries that both name, and that they leave differently.
+func overwritten(drafted, copied []store.Held) (refs []wire.Ref) {
+	before := store.Overlay(release.Set{}, drafted)
+	after := store.Overlay(before, copied)
+	for _, held := range drafted {
+		if release.Differs(before, after, held.Ref) {
+			refs = append(refs, held.Ref)
+		}
+	}
+	return refs
+}
+
+// closeScheduled gives a change request the end of its schedule. One that did not go out can still be copied into a draft.
+func closeScheduled(tx *store.Tx, caller *access.Principal, schedule store.Schedule, made []store.Made) error {
+	row, _, err := tx.Review(schedule.Terms.Review)
+	if err != nil || schedule.Kind != store.SchedulePublish || row.State != store.ReviewScheduled {
+		return err
+	}
+	if schedule.State == store.ScheduleDone {
+		row.State, row.Made = store.ReviewPublished, made
+		return cmp.Or(tx.SaveReview(&row), tx.DropAllHeld(schedule.ScopeID, store.ReviewOf(row.ID)))
+	}
+	row.State = store.ReviewWithdrawn
+	note := store.ReviewNote{ReviewID: row.ID, Author: caller.User, Kind: "withdraw", Text: fmt.Sprintf("schedule %d: %s", schedule.ID, schedule.State)}
+	return cmp.Or(tx.SaveReview(&row), tx.AddReviewNote(note))
 }

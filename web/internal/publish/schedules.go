@@ -3,7 +3,6 @@ package publish
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
@@ -11,9 +10,7 @@ import (
 	"github.com/rollcall-config/rollcall/internal/wire"
 	"github.com/rollcall-config/rollcall/web/internal/access"
 	"github.com/rollcall-config/rollcall/web/internal/catalog"
-	"github.com/rollcall-config/rollcall/web/internal/notify"
 	"github.com/rollcall-config/rollcall/web/internal/release"
-	"github.com/rollcall-config/rollcall/web/internal/rollout"
 	"github.com/rollcall-config/rollcall/web/internal/store"
 )
 
@@ -30,6 +27,9 @@ func checkTiming(request adminapi.PublishRequest) error {
 	if request.At != nil && time.Since(*request.At) > clockSkew {
 		return adminapi.Refuse(adminapi.Invalid, "%s is in the past", request.At.Format(time.RFC3339))
 	}
+	if request.At != nil && store.TooFar(*request.At) {
+		return adminapi.Refuse(adminapi.Invalid, "a publish is scheduled at most %d years ahead", store.MaxYearsAhead)
+	}
 	return nil
 }
 
@@ -37,6 +37,9 @@ func checkTiming(request adminapi.PublishRequest) error {
 func (b *batch) schedule() error {
 	t := b.targets[0]
 	terms := store.ScheduleTerms{Delivery: b.delivery, RevertAfterSeconds: b.revertAfter, Fingerprint: b.approved.fingerprint}
+	if b.approved.review == 0 && !b.caller.InPerson() {
+		terms.Token = b.caller.TokenID
+	}
 	row, err := b.addSchedule(store.SchedulePublish, *b.at, terms)
 	if err != nil {
 		return err
@@ -91,132 +94,26 @@ func (p *Publisher) CancelSchedule(ctx context.Context, caller *access.Principal
 				return err
 			}
 		}
-		return cmp.Or(closeSchedule(tx, row, store.ScheduleCancelled), caller.Record(tx.Queries, "schedule.cancel", name.String(), "schedule %d", id))
+		row.State = store.ScheduleCancelled
+		return cmp.Or(closeSchedule(tx, caller, row, nil), caller.Record(tx.Queries, "schedule.cancel", name.String(), "schedule %d", id))
 	})
 }
 
-func closeSchedule(tx *store.Tx, row store.Schedule, state string) error {
-	row.State = state
-	if err := tx.SaveSchedule(&row); err != nil {
-		return err
-	}
-	return tx.DropAllHeld(row.ScopeID, store.ScheduleOf(row.ID))
+// closeSchedule stores a schedule that is done, with the releases that it made, or cancelled.
+func closeSchedule(tx *store.Tx, caller *access.Principal, row store.Schedule, made []store.Made) error {
+	return cmp.Or(tx.SaveSchedule(&row), tx.DropAllHeld(row.ScopeID, store.ScheduleOf(row.ID)), closeScheduled(tx, caller, row, made))
 }
 
-func (p *Publisher) runSchedules(ctx context.Context) error {
-	due, err := p.store.With(ctx).DueSchedules()
-	for _, row := range due {
-		err = errors.Join(err, p.runSchedule(ctx, row))
+// warnOfReverts tells someone whose publish changed nothing that this has not moved or cancelled a revert either.
+func (b *batch) warnOfReverts(t *target) error {
+	rows, err := b.tx.OpenSchedules(t.scope.ID)
+	for _, row := range rows {
+		if row.Kind == store.ScheduleRevert && row.State == store.ScheduleWaiting {
+			b.outcome.Warnings = append(b.outcome.Warnings, warning("", "schedule %d still undoes r%d at %s, unless it is cancelled", row.ID, row.Terms.Reverts, row.Due.Time().Format(time.RFC3339)))
+		}
+	}
+	if b.revertAfter > 0 {
+		b.outcome.Warnings = append(b.outcome.Warnings, warning("", "nothing changes, so no revert is scheduled"))
 	}
 	return err
-}
-
-func (p *Publisher) runSchedule(ctx context.Context, due store.Schedule) error {
-	// Another replica may have been first, or someone may have cancelled it.
-	ifWaiting := func(tx *store.Tx, work func(store.Schedule) error) error {
-		row, _, err := tx.Schedule(due.ID)
-		if err != nil || row.State != store.ScheduleWaiting {
-			return err
-		}
-		return work(row)
-	}
-	// A temporary change must end, whatever has become of its author.
-	caller := access.Server
-	if due.Kind == store.SchedulePublish {
-		caller = p.directory.User(due.Terms.User)
-	}
-	_, err := p.inBatch(ctx, caller, due.Terms.Delivery, func(b *batch) error { return ifWaiting(b.tx, b.carryOut) })
-	problem, refused := errors.AsType[*adminapi.Problem](err)
-	switch {
-	case !refused || problem.Code == adminapi.Unavailable:
-		return err
-	case problem.Code == adminapi.InRollout && due.Kind == store.ScheduleRevert:
-		return nil // a temporary change must end, so it waits for the rollout
-	}
-	return p.write(ctx, func(tx *store.Tx) error {
-		return ifWaiting(tx, func(row store.Schedule) error { return p.failSchedule(tx, row, problem.Detail) })
-	})
-}
-
-func (p *Publisher) failSchedule(tx *store.Tx, row store.Schedule, why string) error {
-	scope, err := tx.ScopeByID(row.ScopeID)
-	if err != nil {
-		return err
-	}
-	name := scope.Name().String()
-	p.logger.Error("a scheduled "+row.Kind+" failed", "scope", name, "schedule", row.ID, "error", why)
-	row.State, row.Error = store.ScheduleFailed, store.Storable(why)
-	event := store.Event{Kind: notify.ScheduleFailed, Scope: name, Actor: row.Author, Title: fmt.Sprintf("A scheduled %s of %s failed", row.Kind, name), Text: row.Error}
-	return cmp.Or(tx.SaveSchedule(&row), access.Server.Record(tx.Queries, "schedule.fail", name, "schedule %d: %s", row.ID, why), notify.Post(tx.Queries, event))
-}
-
-func (b *batch) carryOut(row store.Schedule) error {
-	scope, err := b.tx.ScopeByID(row.ScopeID)
-	if err != nil {
-		return err
-	}
-	b.author, b.user, b.revertAfter = row.Author, row.Terms.User, row.Terms.RevertAfterSeconds
-	b.sees = func(name wire.Scope) bool { return name == scope.Name() } // all the scope's viewers read why it failed
-	b.approved = approval{row.Terms.Review, row.Terms.Fingerprint}
-	t, err := b.open(scope.Name(), false)
-	if err != nil {
-		return err
-	}
-	if row.Kind == store.SchedulePublish {
-		err = b.publishFrozen(t, row)
-	} else {
-		err = b.revert(t, row.Terms.Reverts)
-	}
-	if err != nil {
-		return err
-	}
-	if b.outcome.Review != 0 {
-		return b.failSchedule(b.tx, row, fmt.Sprintf("what it would do now has no approval, so it has become change request %d", b.outcome.Review))
-	}
-	if t.scope.Head != scope.Head {
-		row.Revision = t.scope.Head
-	}
-	return closeSchedule(b.tx, row, store.ScheduleDone)
-}
-
-func (b *batch) publishFrozen(t *target, row store.Schedule) error {
-	frozen, err := b.tx.HeldChanges(t.scope.ID, store.ScheduleOf(row.ID))
-	if err != nil {
-		return err
-	}
-	if err := t.takeHeld(b.tx.Queries, frozen); err != nil {
-		return err
-	}
-	return b.commit()
-}
-
-// revert undoes one revision, and keeps what has been published since.
-func (b *batch) revert(t *target, revision int64) error {
-	if t.scope.Candidate == revision {
-		_, err := b.steer(b.tx, b.caller, &t.scope, "abort", b.author, "the temporary change ran out")
-		return err
-	}
-	if t.scope.Candidate != 0 {
-		return inRollout(t.scope, "its revert waits")
-	}
-	if row, _, err := b.tx.Rollout(t.scope.ID, revision); err != nil || row.Phase == rollout.Aborted {
-		return err
-	}
-	header, err := b.tx.Release(t.scope.ID, revision)
-	if err != nil {
-		return err
-	}
-	before, err := b.tx.OwnEntries(t.scope.ID, header.Previous)
-	if err != nil {
-		return err
-	}
-	temporary, err := b.tx.OwnEntries(t.scope.ID, revision)
-	if err != nil {
-		return err
-	}
-	var clashes []wire.Ref
-	if t.own, clashes = release.Revert(before, temporary, t.stable.Own); len(clashes) > 0 {
-		return conflict(t.scope, revision, []adminapi.EntryDiff{{Ref: clashes[0]}})
-	}
-	return b.commit()
 }

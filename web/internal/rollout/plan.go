@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/rollcall-config/rollcall/internal/adminapi"
 )
@@ -19,6 +20,7 @@ import (
 const (
 	defaultTimeoutSeconds = 120
 	everyone              = "100%"
+	maxStageSize          = 16 << 10
 )
 
 // Plan is a checked plan. Its last stage takes every instance.
@@ -60,6 +62,9 @@ func (p Plan) bake() time.Duration    { return time.Duration(p.BakeSeconds * flo
 func (p Plan) timeout() time.Duration { return time.Duration(p.TimeoutSeconds * float64(time.Second)) }
 
 func parseStage(text string) (stage, error) {
+	if len(text) > maxStageSize || strings.ContainsFunc(text, unicode.IsControl) {
+		return stage{}, fmt.Errorf("a stage is one line of at most %d KiB", maxStageSize>>10)
+	}
 	if list, found := strings.CutPrefix(text, "id:"); found {
 		return idStage(terms(list))
 	}

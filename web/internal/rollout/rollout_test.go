@@ -56,7 +56,7 @@ func TestStagesTakeWhomTheyName(t *testing.T) {
 			t.Errorf("%s of %d: got %v, want %v", row.stages, row.fleet, totals, row.totals)
 		}
 	}
-	for _, bad := range []string{"", "0", "-1", "0%", "101%", "NaN%", "many", "id:", "addr:10.0.0/8", "=a", "a=1+a=2", "100%,1"} {
+	for _, bad := range []string{"", "0", "-1", "0%", "101%", "NaN%", "many", "id:", "addr:10.0.0/8", "=a", "a=1+a=2", "100%,1", "id:a\x00", "id:" + strings.Repeat("a", maxStageSize)} {
 		if _, err := ParsePlan(adminapi.Plan{Stages: strings.Split(bad, ",")}); err == nil {
 			t.Errorf("%q passed as stages", bad)
 		}

@@ -65,6 +65,8 @@ type ReviewTerms struct {
 	RevertAfterSeconds int64             `json:"revertAfterSeconds,omitempty"`
 	Rollback           bool              `json:"rollback,omitempty"`
 	Targets            []ReviewTarget    `json:"targets"`
+	// Fingerprint is what it would have done when it was made.
+	Fingerprint string `json:"fingerprint"`
 }
 
 // ReviewTarget is a scope that a change request writes to.
@@ -73,9 +75,11 @@ type ReviewTarget struct {
 	// NeedsApproval is set where its author asked for review or could not publish. Protection is looked up afresh.
 	NeedsApproval bool `json:"needsApproval,omitempty"`
 	// Extends is nil if its parents stay.
-	Extends    *[]string `json:"extends,omitempty"`
-	CatchUp    bool      `json:"catchUp,omitempty"`
-	RollbackOf int64     `json:"rollbackOf,omitempty"`
+	Extends *[]string `json:"extends,omitempty"`
+	CatchUp bool      `json:"catchUp,omitempty"`
+	// A rollback goes from the revision that was stable when it was asked for.
+	RollbackOf   int64 `json:"rollbackOf,omitempty"`
+	RollbackFrom int64 `json:"rollbackFrom,omitempty"`
 }
 
 // Made names a release.
@@ -95,11 +99,18 @@ func (q Queries) Review(id int64) (Review, bool, error) {
 	return first[Review](q.db.Where("id = ?", id))
 }
 
+var pendingStates = []string{ReviewOpen, ReviewApproved}
+
+// PendingReviewsBy lists a user's change requests that can still be published.
+func (q Queries) PendingReviewsBy(author string) ([]Review, error) {
+	return all[Review](q.db.Where("state IN ? AND author = ?", pendingStates, author).Order("id"))
+}
+
 // Reviews lists change requests below an id, or for 0 from the newest on.
 func (q Queries) Reviews(closedToo bool, before int64, limit int) ([]Review, error) {
 	query := whereSet(q.db, "id < ?", before)
 	if !closedToo {
-		query = query.Where("state IN ?", []string{ReviewOpen, ReviewApproved})
+		query = query.Where("state IN ?", pendingStates)
 	}
 	return all[Review](query.Order("id DESC").Limit(limit))
 }

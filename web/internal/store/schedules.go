@@ -31,6 +31,8 @@ type ScheduleTerms struct {
 	RevertAfterSeconds int64             `json:"revertAfterSeconds,omitempty"`
 	// User is its author, whichever token they used.
 	User string `json:"user"`
+	// Token is the id of the token with whose revocation it fails, or 0.
+	Token int64 `json:"token,omitempty"`
 	// Review is the approved change request that it came from, and Fingerprint what was approved.
 	Review      int64  `json:"review,omitempty"`
 	Fingerprint string `json:"fingerprint,omitempty"`

@@ -26,6 +26,12 @@ type Millis int64
 // At converts a time.
 func At(t time.Time) Millis { return Millis(t.UnixMilli()) }
 
+// MaxYearsAhead bounds the times that callers set, far below the year 10000, which JSON cannot hold.
+const MaxYearsAhead = 100
+
+// TooFar says whether a time is past that bound.
+func TooFar(t time.Time) bool { return t.After(time.Now().AddDate(MaxYearsAhead, 0, 0)) }
+
 // Now is the present.
 func Now() Millis { return At(time.Now()) }
 

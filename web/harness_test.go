@@ -124,7 +124,7 @@ func call[In, Out any](r *replica, op adminapi.Operation[In, Out], in In) Out {
 	return out
 }
 
-func refused[In, Out any](r *replica, op adminapi.Operation[In, Out], in In, code adminapi.Code, words ...string) *adminapi.Problem {
+func refused[In, Out any](r *replica, op adminapi.Operation[In, Out], in In, code adminapi.Code, words ...string) adminapi.Problem {
 	r.t.Helper()
 	_, err := try(r, op, in)
 	problem, ok := errors.AsType[*adminapi.Problem](err)
@@ -132,7 +132,7 @@ func refused[In, Out any](r *replica, op adminapi.Operation[In, Out], in In, cod
 		r.t.Fatalf("%s: got %#v, want a refusal as %s", op.ID, err, code)
 	}
 	contains(r.t, problem.Detail, words...)
-	return problem
+	return *problem
 }
 
 func equal[T any](t *testing.T, what string, got, want T) {

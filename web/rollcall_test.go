@@ -42,9 +42,10 @@ func (r *replica) answer(scope, id string, state wire.State, more ...func(*wire.
 	r.t.Helper()
 	offer := r.offer(scope, id)
 	report := wire.Report{Instance: id, Offered: offer.Release, State: state}
-	if state == wire.Applied {
+	switch state {
+	case wire.Applied:
 		report.Release, report.Revision = offer.Release, offer.Revision
-	} else if state == wire.Rejected {
+	case wire.Rejected:
 		report.Reason = "pool is too large"
 	}
 	for _, change := range more {

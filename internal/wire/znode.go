@@ -20,7 +20,9 @@ func EntryNode(prefix string, scope Scope, ref Ref) string {
 const InstancesFolder = "instances"
 
 // InstancesNode is the parent of the scope's ephemeral nodes, each named EscapeNode(id).
-func InstancesNode(prefix string, scope Scope) string { return ScopeNode(prefix, scope) + "/" + InstancesFolder }
+func InstancesNode(prefix string, scope Scope) string {
+	return ScopeNode(prefix, scope) + "/" + InstancesFolder
+}
 
 // EscapeNode percent-encodes '%' and what one znode name cannot hold, and nothing else.
 func EscapeNode(name string) string {

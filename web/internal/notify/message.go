@@ -101,7 +101,7 @@ func diffText(entries []adminapi.EntryDiff) string {
 		if entry.Secret {
 			notes = append(notes, adminapi.Masked)
 		}
-		fmt.Fprintf(&text, "%s\n%s", strings.Join(append([]string{entry.Change + " " + entry.Ref.String()}, notes...), ", "), cut(entry.Unified, maxDiff))
+		fmt.Fprintf(&text, "%s\n%s", strings.Join(append([]string{entry.Change + " " + entry.String()}, notes...), ", "), cut(entry.Unified, maxDiff))
 		if text.Len() > maxDiff {
 			break
 		}

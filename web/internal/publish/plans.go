@@ -32,7 +32,7 @@ func (p *Publisher) SetPlan(ctx context.Context, caller *access.Principal, env s
 		return err
 	}
 	return p.write(ctx, func(tx *store.Tx) error {
-		return cmp.Or(tx.SaveDefaultPlan(store.DefaultPlan{Env: env, Plan: plan.Plan}), caller.Record(tx.Queries, "plan.set", "*/*/"+env, "%s", strings.Join(plan.Plan.Stages, ",")))
+		return cmp.Or(tx.SaveDefaultPlan(store.DefaultPlan{Env: env, Plan: plan.Plan}), caller.Record(tx.Queries, "plan.set", "*/*/"+env, "%s", strings.Join(plan.Stages, ",")))
 	})
 }
 

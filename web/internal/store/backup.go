@@ -18,8 +18,6 @@ var backedUp = strings.Fields(`store uptime data_keys contents scopes releases r
 	schemas instances rollouts rollout_members default_plans schedules users user_groups grants tokens audit_records
 	protections reviews review_notes notification_targets notifications`)
 
-var notBackedUp = strings.Fields("goose_db_version sqlite_sequence sessions login_failures replicas")
-
 // Table is a table's rows in a form that both databases share. A cell is nil, or the Go type that its column's kind names.
 type Table struct {
 	Name    string

@@ -56,7 +56,7 @@ func (b *contentBatch) add(entry release.Entry) (EntryColumns, error) {
 	case !entry.Sensitive():
 		columns.Address = wire.Digest(entry.Content)
 	case key == nil:
-		return columns, needsKey(entry.Ref.String())
+		return columns, needsKey(entry.String())
 	default:
 		columns.Address = key.Address(entry.Content)
 		b.sealed[columns.Address] = true

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -211,5 +212,15 @@ func TestTheUptimeClockStopsWhileNobodyWindsIt(t *testing.T) {
 		after, err := q.WindUptime()
 		check(t, err)
 		equal(t, "an hour's outage", after-before, MaxUptimeStep)
+	})
+}
+
+func TestABackupHoldsEveryTableButThePassingOnes(t *testing.T) {
+	eachDatabase(t, func(t *testing.T, open opener) {
+		tables, err := open.must(t).db.Migrator().GetTables()
+		check(t, err)
+		passing := strings.Fields("goose_db_version sqlite_sequence sessions login_failures replicas")
+		tables = slices.DeleteFunc(tables, func(name string) bool { return slices.Contains(passing, name) })
+		equal(t, "the tables", slices.Sorted(slices.Values(backedUp)), slices.Sorted(slices.Values(tables)))
 	})
 }

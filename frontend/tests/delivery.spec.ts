@@ -66,6 +66,23 @@ test("a publish is scheduled and cancelled, a temporary change reverts, and drif
   await look(page, "drift");
 });
 
+test("a revert that a rollout holds up needs attention until the rollout ends", async ({ page, site }) => {
+  await site.publish(shop, limits, "pool.max=5\n");
+  const publish = (name: string, terms: object) =>
+    site.api("POST", `scopes/${shop}/releases`, { changes: [{ kind: "item", name, text: "on" }], ...terms });
+  await publish("debug", { revertAfterSeconds: 3 });
+  await publish("checkout", { plan: { stages: ["1", "100%"] } });
+  await page.goto("/");
+  await expect(section(page, "Needs attention")).toContainText(/revert is overdue.*debug.*rollout/);
+  await look(page, "overdue");
+  await link(page, "Open the rollout").click();
+  await expect(heading(page, "No instance is listening")).toBeVisible();
+  await expect(section(page, "Scheduled")).toContainText("revert is overdue");
+  await button(page, "Abort").click();
+  await button(dialog(page), "Abort").click();
+  await expect(section(page, "Scheduled")).toHaveCount(0);
+});
+
 test("a scope is copied, extends another, overrides a key, and is archived", async ({ page, site }) => {
   await site.publish("shared/prod", "db.properties", "host=db\npool=5\n");
   await site.publish(shop, limits, "pool.max=5\n");

@@ -42,6 +42,7 @@ test("a key is found, changed and published by keyboard alone, and Back retraces
   await page.keyboard.type("pool.");
   await expect(page.getByRole("option")).toHaveText([/^pool\.max/, /^pool\.timeout/, /^Search everywhere/]);
   for (const key of ["ArrowDown", "ArrowUp", "Enter"]) await page.keyboard.press(key);
+  await expect(page.getByRole("main")).toBeFocused();
   await tabTo(page, button(page, "Edit pool.max"));
   await page.keyboard.press("Enter");
   await expect(steps.field(page, "Value")).toBeFocused();

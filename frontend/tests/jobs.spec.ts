@@ -182,11 +182,9 @@ test("compare staging with production, and promote a part", async ({ page, site 
   await link(page, shop).waitFor();
   await look(page, "1 scopes");
   await link(page, "Envs side by side").click();
-  await expect(row(page, "retries")).toContainText(/3\s*5|5\s*3/);
+  await expect(row(page, "retries")).toContainText(/5\s*3/);
   await look(page, "2 envs");
-  await link(page, shop).click();
-  await link(page, "Compare").click();
-  await button(page, "shop/1.0/staging").click();
+  await link(page, "Promote from staging to prod…").click();
   await button(row(page, "prod-db"), "Mark as specific to prod").click();
   await expect(field(page, "Promote db")).toBeDisabled();
   await field(page, "Promote pool").check();

@@ -37,6 +37,8 @@ test("an edit after approval voids it, and nobody approves a diff that changed u
   await expect(button(page, "Publish to prod")).toHaveCount(0);
   for (const kept of ["Two", "1 → 10% → 100%", "30 min"]) await expect(row(page, kept)).toBeVisible();
 
+  // Coming back to a tab reads it again, without the wait for the next poll.
+  await bob.evaluate(() => dispatchEvent(new Event("visibilitychange")));
   await expect(steps.editor(bob, `${limits}, after`)).toContainText("x=3");
   await expect(button(bob, "Approve")).toBeDisabled();
   await look(bob, "changed");
@@ -47,6 +49,23 @@ test("an edit after approval voids it, and nobody approves a diff that changed u
   await button(dialog(bob), "Reject").click();
   await expect(section(bob, "Discussion")).toContainText(/rejected.*Too many/);
   expect(await site.run("get", shop, limits)).toBe("x=1\n");
+});
+
+test("a change request that is scheduled leads to its schedule, and ends with it", async ({ site, colleague }) => {
+  await site.publish(shop, limits, "x=1\n");
+  const at = new Date(Date.now() + 3_600_000).toISOString();
+  const changes = [{ kind: "file", name: limits, text: "x=2\n" }];
+  await site.api("POST", `scopes/${shop}/releases`, { changes, at, review: true });
+  const bob = await colleague("bob", "publisher", shop);
+  await bob.goto("/reviews/1");
+  await button(bob, "Approve").click();
+  await button(bob, "Schedule for prod").click();
+  await link(bob, "See or cancel the schedule").click();
+  await button(bob, "Do not publish").click();
+  await button(dialog(bob), "Do not publish").click();
+  await expect(section(bob, "Scheduled")).toHaveCount(0);
+  await bob.goBack();
+  await expect(row(bob, "State")).toContainText("withdrawn");
 });
 
 test("an owner rolls back in an emergency, with a reason that the history and the audit log keep", async ({

@@ -1,7 +1,7 @@
 // The reads that several features share. A read that one page needs stays with that page.
 import { MutationCache, QueryClient, queryOptions } from "@tanstack/react-query";
 import { api, call, pathOf } from "./client";
-import type { operations, PublishRequest } from "./schema";
+import type { operations } from "./schema";
 
 type QueryOf<Id extends keyof operations> = NonNullable<operations[Id]["parameters"]["query"]>;
 
@@ -16,7 +16,7 @@ export const queryClient: QueryClient = new QueryClient({
 });
 
 /** How often a view asks again, in milliseconds. */
-export const poll = { spreading: 400, live: 2000, background: 5000 };
+export const poll = { spreading: 400, live: 2000, background: 5000, costly: 10_000 };
 
 export const scopesQuery = queryOptions({
   queryKey: ["scopes"],
@@ -88,6 +88,3 @@ export const statusQuery = queryOptions({
   queryFn: () => call(api.GET("/api/v1/status")),
   refetchInterval: poll.background,
 });
-
-export const publish = (scope: string, body: PublishRequest) =>
-  call(api.POST("/api/v1/scopes/{app}/{version}/{env}/releases", { params: { path: pathOf(scope) }, body }));

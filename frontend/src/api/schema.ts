@@ -2038,6 +2038,7 @@ export interface components {
             author: string;
             /** @description The first 20 that it changes. */
             entries: string[];
+            /** @description Why it failed, or why a revert still waits after its time. */
             error?: string;
             /** Format: int64 */
             id: number;

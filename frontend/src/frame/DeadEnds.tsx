@@ -1,6 +1,7 @@
 import { Button, Code } from "@mantine/core";
-import { Link, useRouteError } from "react-router";
+import { useRouteError } from "react-router";
 import { Empty } from "@/ui/Empty";
+import { LinkButton } from "@/ui/links";
 import { PageHeader } from "@/ui/PageHeader";
 import { t } from "./strings";
 
@@ -9,9 +10,7 @@ export function NotFound() {
     <>
       <PageHeader title={t("notFound")} />
       <Empty title={t("notFoundHint")}>
-        <Button component={Link} to="/">
-          {t("goHome")}
-        </Button>
+        <LinkButton to="/">{t("goHome")}</LinkButton>
       </Empty>
     </>
   );

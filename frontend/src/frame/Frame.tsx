@@ -1,24 +1,36 @@
 import { AppShell, Burger, Button, Group, Kbd, Stack } from "@mantine/core";
 import { useDisclosure, useHotkeys } from "@mantine/hooks";
 import { IconSearch } from "@tabler/icons-react";
-
-import { Link, Outlet, ScrollRestoration } from "react-router";
+import { useEffect, useRef } from "react";
+import { Link, Outlet, ScrollRestoration, useLocation } from "react-router";
 import { reachable } from "@/api/client";
-
 import { useSignal } from "@/lib/signal";
 import { Notice } from "@/ui/Notice";
-
 import logo from "./logo.svg";
 import { Navigation } from "./Navigation";
 import { Palette } from "./Palette";
 import { Preferences } from "./Preferences";
 import { t } from "./strings";
 
+/** Gives a page the focus when it was reached from the navigation or the palette, so that Tab goes on from there. */
+function useFocusOnArrival() {
+  const main = useRef<HTMLElement>(null);
+  const { key } = useLocation();
+  const shown = useRef(key);
+  useEffect(() => {
+    if (key !== shown.current && document.activeElement?.closest("header, .navbar"))
+      main.current?.focus({ preventScroll: true });
+    shown.current = key;
+  }, [key]);
+  return main;
+}
+
 export function Frame() {
   const [menuOpen, menu] = useDisclosure();
   const [paletteOpen, palette] = useDisclosure();
   const online = useSignal(reachable);
   useHotkeys([["mod+K", palette.open]], [], true);
+  const main = useFocusOnArrival();
   return (
     <AppShell
       header={{ height: 56 }}
@@ -27,7 +39,7 @@ export function Frame() {
       transitionDuration={0}
     >
       <AppShell.Header>
-        <button type="button" className="skip-link" onClick={() => document.querySelector("main")?.focus()}>
+        <button type="button" className="skip-link" onClick={() => main.current?.focus()}>
           {t("skip")}
         </button>
         <Group h="100%" px="md" justify="space-between" wrap="nowrap" gap="xs">
@@ -53,7 +65,7 @@ export function Frame() {
       <AppShell.Navbar p="xs" aria-label={t("menu")} className="navbar" mod={{ open: menuOpen }}>
         <Navigation onLeave={menu.close} />
       </AppShell.Navbar>
-      <AppShell.Main tabIndex={-1} className="main">
+      <AppShell.Main ref={main} tabIndex={-1} className="main">
         <Stack maw={1400} mx="auto">
           {!online && (
             <Notice tone="warn" title={t("offline")}>

@@ -1,9 +1,9 @@
 import { Button, Container, Group, Paper, PasswordInput, Stack, Text, TextInput, Title } from "@mantine/core";
 import { useDocumentTitle } from "@mantine/hooks";
 import { useMutation } from "@tanstack/react-query";
-import { useState } from "react";
 import { problemOf } from "@/api/client";
 import { logIn } from "@/api/session";
+import { useFields } from "@/lib/useFields";
 import { Form } from "@/ui/Form";
 import { Notice } from "@/ui/Notice";
 import { ProblemAlert } from "@/ui/ProblemAlert";
@@ -34,7 +34,7 @@ export function LoginPage() {
 }
 
 export function LoginForm({ hint, username }: { hint: string; username: string }) {
-  const [credentials, setCredentials] = useState({ username, password: "" });
+  const { values: credentials, typed } = useFields({ username, password: "" });
   const login = useMutation({ mutationFn: logIn });
   return (
     <Form onSubmit={() => login.mutate(credentials)}>
@@ -45,16 +45,14 @@ export function LoginForm({ hint, username }: { hint: string; username: string }
           autoCapitalize="none"
           autoFocus={!username}
           required
-          value={credentials.username}
-          onChange={(event) => setCredentials({ ...credentials, username: event.target.value })}
+          {...typed("username")}
         />
         <PasswordInput
           label={t("password")}
           autoComplete="current-password"
           data-autofocus
           required
-          value={credentials.password}
-          onChange={(event) => setCredentials({ ...credentials, password: event.target.value })}
+          {...typed("password")}
         />
         {problemOf(login.error)?.code === "unauthorized" ? (
           <Notice tone="bad">{t("wrongLogin")}</Notice>

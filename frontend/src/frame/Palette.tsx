@@ -6,7 +6,7 @@ import { type KeyboardEvent, useEffect, useState } from "react";
 import { Link, useNavigate } from "react-router";
 import { scopesQuery, searchQuery } from "@/api/queries";
 import type { Match } from "@/api/schema";
-import { includesText } from "@/lib/format";
+import { includesText } from "@/lib/text";
 import { entryUrl, keyUrl, scopeUrl, withQuery } from "@/lib/urls";
 import { useReturnFocus } from "@/lib/useReturnFocus";
 import { EnvTag } from "@/ui/ScopeName";

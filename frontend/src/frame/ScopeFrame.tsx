@@ -1,13 +1,15 @@
-import { Anchor, Button, Group, Stack, Text, Title } from "@mantine/core";
+import { Group, Stack, Text, Title } from "@mantine/core";
 import { useDocumentTitle } from "@mantine/hooks";
 import { useQuery } from "@tanstack/react-query";
 import { Link, Outlet, useLocation, useParams } from "react-router";
 import { draftQuery, poll, reviewsQuery, scopeQuery } from "@/api/queries";
 import type { ScopeDetail } from "@/api/schema";
 import { reviewUrl, scopeUrl, withQuery } from "@/lib/urls";
+import { envTone } from "@/ui/envs";
 import { Loaded } from "@/ui/Loaded";
+import { LinkButton, TextLink } from "@/ui/links";
 import { Notice } from "@/ui/Notice";
-import { EnvTag, envTone } from "@/ui/ScopeName";
+import { EnvTag } from "@/ui/ScopeName";
 import { Tag } from "@/ui/Tag";
 import { scopePages, useLinks } from "./pages";
 import { t } from "./strings";
@@ -46,9 +48,9 @@ function ScopeHeader({ scope }: { scope: ScopeDetail }) {
       <Group justify="space-between" gap="xs" mih={36}>
         <Group gap="xs">
           <Title className="wrap">
-            <Anchor component={Link} to={withQuery("/scopes", { q: `${scope.app}/` })} inherit c="inherit">
+            <TextLink to={withQuery("/scopes", { q: `${scope.app}/` })} inherit c="inherit">
               {scope.app}
-            </Anchor>
+            </TextLink>
             /{scope.version}/{scope.env}
           </Title>
           <EnvTag scope={scope.name} large />
@@ -74,9 +76,7 @@ function ScopeHeader({ scope }: { scope: ScopeDetail }) {
           )}
         </Group>
         {drafted > 0 && path !== "publish" && (
-          <Button component={Link} to={scopeUrl(scope.name, "publish")}>
-            {t("reviewDraft", { count: drafted })}
-          </Button>
+          <LinkButton to={scopeUrl(scope.name, "publish")}>{t("reviewDraft", { count: drafted })}</LinkButton>
         )}
       </Group>
       <nav className="tabs" aria-label={t("scopePages")}>

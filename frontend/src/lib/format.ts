@@ -32,8 +32,3 @@ export function formatSize(bytes: number) {
   if (bytes < 1024) return `${bytes} B`;
   return bytes < 1 << 20 ? `${(bytes / 1024).toFixed(1)} KiB` : `${(bytes / (1 << 20)).toFixed(1)} MiB`;
 }
-
-/** The words of a list that was typed with commas or spaces between them. */
-export const wordsIn = (text: string) => text.split(/[\s,，]+/).filter(Boolean);
-
-export const includesText = (text: string, part: string) => text.toLowerCase().includes(part.trim().toLowerCase());

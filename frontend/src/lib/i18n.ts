@@ -1,7 +1,7 @@
 import i18next from "i18next";
 import { signal } from "./signal";
 
-export type Language = "en" | "zh-CN";
+type Language = "en" | "zh-CN";
 
 const storageKey = "rollcall.language";
 const preferred = localStorage.getItem(storageKey) ?? navigator.language;

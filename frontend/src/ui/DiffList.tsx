@@ -1,15 +1,14 @@
-import { Code, Group, SegmentedControl, Stack, Table, Text } from "@mantine/core";
+import { Code, Group, SegmentedControl, Stack, Text } from "@mantine/core";
 import { type ReactNode, useState } from "react";
-import type { EntryDiff, KeyDiff } from "@/api/schema";
+import type { EntryDiff } from "@/api/schema";
 import { TextDiff } from "@/editor";
 import { describeLineEnds, lineEndsIn } from "@/lib/lines";
 import { spellRef } from "@/lib/urls";
 import { ChangeTag } from "./ChangeTag";
-import { DataTable } from "./DataTable";
+import { KeyDiffTable } from "./KeyDiffTable";
 import { usePaged } from "./Pager";
 import { t } from "./strings";
 import { Tag } from "./Tag";
-import { Value } from "./Value";
 
 interface Props {
   entries: EntryDiff[];
@@ -87,29 +86,5 @@ function EntryDifference({ entry, actions }: { entry: EntryDiff; actions: ReactN
       )}
       {difference()}
     </Stack>
-  );
-}
-
-export function KeyDiffTable({ name, keys }: { name: string; keys: KeyDiff[] }) {
-  const [shown, pager] = usePaged(keys);
-  return (
-    <div>
-      <DataTable label={name} minWidth={280} columns={[t("key"), t("before"), t("after")]}>
-        {shown.map((change) => (
-          <Table.Tr key={change.key}>
-            <Table.Td w="34%">
-              <span className="mono wrap">{change.key}</span>
-            </Table.Td>
-            <Table.Td w="33%" data-tone="bad" className={change.old === undefined ? undefined : "washed"}>
-              <Value value={change.old} />
-            </Table.Td>
-            <Table.Td data-tone="good" className={change.new === undefined ? undefined : "washed"}>
-              <Value value={change.new} />
-            </Table.Td>
-          </Table.Tr>
-        ))}
-      </DataTable>
-      {pager}
-    </div>
   );
 }

@@ -7,7 +7,7 @@ export function Empty({ title, hint, children }: { title: string; hint?: string;
     <Stack align="center" ta="center" gap={6} px="md" py={36}>
       <Text fw={600}>{title}</Text>
       {hint && (
-        <Text size="sm" c="dimmed" maw={520}>
+        <Text size="sm" c="dimmed" maw={560} textWrap="balance">
           {hint}
         </Text>
       )}

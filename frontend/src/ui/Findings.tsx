@@ -1,7 +1,7 @@
-import { Anchor, Stack } from "@mantine/core";
-import { Link } from "react-router";
+import { Stack } from "@mantine/core";
 import type { Finding } from "@/api/schema";
 import { entryUrl } from "@/lib/urls";
+import { TextLink } from "./links";
 import { t } from "./strings";
 
 const shown = 20;
@@ -19,14 +19,13 @@ export function Findings({ findings, within }: { findings: Finding[]; within?: s
       {[...distinct].slice(0, shown).map(([id, finding]) => (
         <div key={id}>
           {(finding.scope ?? within) && finding.name ? (
-            <Anchor
-              component={Link}
+            <TextLink
               to={entryUrl(finding.scope ?? within ?? "", { kind: "file", name: finding.name }, { line: finding.line })}
               className="mono"
               underline="always"
             >
               {placeOf(finding)}
-            </Anchor>
+            </TextLink>
           ) : (
             <strong className="mono">{placeOf(finding)}</strong>
           )}{" "}

@@ -10,7 +10,7 @@ export function PageHeader({ title, hint, children }: { title: string; hint?: st
       <div className="wrap" style={{ flex: "1 1 280px" }}>
         <Title>{title}</Title>
         {hint && (
-          <Text size="sm" c="dimmed" mt={2} maw={720}>
+          <Text size="sm" c="dimmed" mt={2} maw={880}>
             {hint}
           </Text>
         )}

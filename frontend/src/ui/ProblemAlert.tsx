@@ -1,8 +1,9 @@
-import { Anchor, Button, Group } from "@mantine/core";
-import { Link, useInRouterContext } from "react-router";
+import { Button, Group } from "@mantine/core";
+import { useInRouterContext } from "react-router";
 import { problemOf, Unreachable } from "@/api/client";
 import { scopeUrl } from "@/lib/urls";
 import { Findings } from "./Findings";
+import { TextLink } from "./links";
 import { Notice } from "./Notice";
 import { t } from "./strings";
 
@@ -28,9 +29,9 @@ export function ProblemAlert({ error, retry, within }: Props) {
         <span>{error.message}</span>
       )}
       {nearScopes.map((name) => (
-        <Anchor key={name} component={Link} to={scopeUrl(name)} size="sm" underline="always">
+        <TextLink key={name} to={scopeUrl(name)} size="sm" underline="always">
           {name}
-        </Anchor>
+        </TextLink>
       ))}
       {retry && !["invalid", "forbidden", "not_found", "too_large"].includes(code) && (
         <Group>

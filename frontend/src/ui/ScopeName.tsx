@@ -1,16 +1,8 @@
-import { Anchor, Group } from "@mantine/core";
-import { Link } from "react-router";
+import { Group } from "@mantine/core";
 import { pathOf } from "@/api/client";
 import { scopeUrl } from "@/lib/urls";
-import type { Tone } from "./Tag";
-
-const production = /(^|[._-])(prod|production|prd|pro|live|online)\d*($|[._-])/i;
-const nearProduction = /(^|[._-])(staging|stage|stg|pre|preprod|non|uat|canary|gray)\d*($|[._-])/i;
-
-export function envTone(env: string): Tone {
-  if (nearProduction.test(env)) return "warn";
-  return production.test(env) ? "bad" : "info";
-}
+import { envTone } from "./envs";
+import { TextLink } from "./links";
 
 /** The env of a scope, or an env given alone, in the colour of its kind. */
 export function EnvTag({ scope, large }: { scope: string; large?: boolean }) {
@@ -25,9 +17,9 @@ export function EnvTag({ scope, large }: { scope: string; large?: boolean }) {
 export function ScopeName({ scope, to = scopeUrl(scope) }: { scope: string; to?: string }) {
   return (
     <Group component="span" display="inline-flex" style={{ gap: "0 6px" }} miw={0}>
-      <Anchor component={Link} to={to} size="sm" fw={600} className="wrap">
+      <TextLink to={to} size="sm" fw={600} className="wrap">
         {scope}
-      </Anchor>
+      </TextLink>
       <EnvTag scope={scope} />
     </Group>
   );

@@ -20,7 +20,7 @@ export function Section({ title, hint, actions, rows, children }: Props) {
             {title}
           </Title>
           {hint && (
-            <Text size="sm" c="dimmed" maw={720}>
+            <Text size="sm" c="dimmed" maw={880}>
               {hint}
             </Text>
           )}

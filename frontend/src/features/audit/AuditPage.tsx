@@ -1,6 +1,5 @@
 import { Button, Paper, SimpleGrid, Table, Text, TextInput } from "@mantine/core";
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
-import { useSearchParams } from "react-router";
 import { api, call, serverUrl } from "@/api/client";
 import type { AuditRecord } from "@/api/schema";
 import { formatTime } from "@/lib/format";
@@ -36,7 +35,7 @@ function momentOf(day: string | null, time: string) {
 }
 
 export default function AuditPage() {
-  const [params] = useSearchParams();
+  const [params] = useUrlState();
   const text = (name: string) => params.get(name)?.trim() || undefined;
   const filter = {
     actor: text("actor"),
@@ -124,11 +123,8 @@ function Filters() {
   );
 }
 
-function RecordRow({
-  record: { at, actor, token, address, requestId, action, scope, detail },
-}: {
-  record: AuditRecord;
-}) {
+function RecordRow({ record }: { record: AuditRecord }) {
+  const { at, actor, token, address, requestId, action, scope, detail } = record;
   return (
     <Table.Tr>
       <Table.Td w={150} fz="xs" title={requestId}>
@@ -141,10 +137,10 @@ function RecordRow({
         </Text>
       </Table.Td>
       <Table.Td w={150}>
-        <Tag tone={/emergency|reveal|refused|fail/.test(action) ? "warn" : "plain"}>{action}</Tag>
+        <Tag tone={/emergency|reveal|refused|fail|wait/.test(action) ? "warn" : "plain"}>{action}</Tag>
       </Table.Td>
       <Table.Td w={220}>
-        {scope && !scope.includes("*") ? <ScopeName scope={scope} /> : <span className="mono">{scope}</span>}
+        {scope && (scope.includes("*") ? <span className="mono">{scope}</span> : <ScopeName scope={scope} />)}
       </Table.Td>
       <Table.Td className="wrap">{detail}</Table.Td>
     </Table.Tr>

@@ -1,10 +1,10 @@
 import { Button, Group, Paper, Stack } from "@mantine/core";
 import { useQuery } from "@tanstack/react-query";
-import { Link } from "react-router";
 import { scopesQuery } from "@/api/queries";
 import { useUrlState } from "@/lib/urls";
 import { useScope } from "@/lib/useScope";
 import { Empty } from "@/ui/Empty";
+import { LinkButton } from "@/ui/links";
 import { ScopeSelect } from "@/ui/ScopeSelect";
 import { Promotion } from "./Promotion";
 import { SpecificKeys } from "./SpecificKeys";
@@ -25,9 +25,9 @@ export default function ComparePage() {
         <Stack>
           <Group align="flex-end" justify="space-between">
             <ScopeSelect label={t("compareWith")} w={340} except={[name]} value={source} onChange={choose} />
-            <Button component={Link} to={`/apps/${app}/${version}`} variant="default">
+            <LinkButton to={`/apps/${app}/${version}`} variant="default">
               {t("allEnvs")}
-            </Button>
+            </LinkButton>
           </Group>
           {!source && (
             <Empty title={t("chooseSource")} hint={t("chooseSourceHint")}>

@@ -1,14 +1,15 @@
-import { Anchor, Checkbox, Group, Table, Text } from "@mantine/core";
+import { Group, Table, Text } from "@mantine/core";
 import type { ReactNode } from "react";
-import { Link, useSearchParams } from "react-router";
 import type { Comparison, KeyRef, Row } from "@/api/schema";
-import { includesText } from "@/lib/format";
+import { includesText } from "@/lib/text";
 import { keyUrl, useUrlState } from "@/lib/urls";
 import { DataTable } from "@/ui/DataTable";
 import { Empty } from "@/ui/Empty";
+import { TextLink } from "@/ui/links";
 import { useUrlPaged } from "@/ui/Pager";
 import { ScopeName } from "@/ui/ScopeName";
 import { Tag } from "@/ui/Tag";
+import { UrlCheckbox } from "@/ui/UrlCheckbox";
 import { UrlFilter } from "@/ui/UrlFilter";
 import { Value } from "@/ui/Value";
 import { t } from "./strings";
@@ -20,15 +21,10 @@ export const matchingRows = (rows: Row[], text: string) =>
 
 /** The controls whose state both comparisons keep in the URL. */
 export function ComparisonFilters({ children }: { children?: ReactNode }) {
-  const [params, update] = useUrlState();
   return (
     <Group>
       <UrlFilter label={t("filter")} flex="1 1 200px" />
-      <Checkbox
-        label={t("showEqual")}
-        checked={params.has("all")}
-        onChange={(event) => update({ all: Number(event.target.checked), page: undefined })}
-      />
+      <UrlCheckbox param="all" label={t("showEqual")} />
       {children}
     </Group>
   );
@@ -42,7 +38,7 @@ interface Props {
 }
 
 export function ComparisonTable({ comparison: { scopes, rows }, before, after }: Props) {
-  const [params] = useSearchParams();
+  const [params] = useUrlState();
   const [shown, pager] = useUrlPaged(matchingRows(rows, params.get("q") ?? ""));
   if (shown.length === 0) return <Empty title={t(rows.length ? "noMatch" : "noDifference")} />;
   const headings = scopes.map(({ name }) => <ScopeName key={name} scope={name} />);
@@ -57,14 +53,13 @@ export function ComparisonTable({ comparison: { scopes, rows }, before, after }:
           <Table.Tr key={rowId(row)}>
             {before && <Table.Td w={36}>{before(row)}</Table.Td>}
             <Table.Td className="wrap">
-              <Anchor
-                component={Link}
+              <TextLink
                 to={keyUrl(scopes.findLast((_, column) => row.cells[column]?.present)?.name ?? "", row)}
                 className="mono"
                 fz="0.8125rem"
               >
                 {row.key ?? row.name}
-              </Anchor>
+              </TextLink>
               <Text size="xs" c="dimmed">
                 {row.key ? row.name : t(`kind-${row.kind}`)}
               </Text>

@@ -9,6 +9,7 @@ import { useUrlState } from "@/lib/urls";
 import { useScope } from "@/lib/useScope";
 import { Loaded } from "@/ui/Loaded";
 import { ProblemAlert } from "@/ui/ProblemAlert";
+import { UrlCheckbox } from "@/ui/UrlCheckbox";
 import { ComparisonFilters, ComparisonTable, matchingRows, rowId } from "./ComparisonTable";
 import { useMarkSpecific } from "./SpecificKeys";
 import { t } from "./strings";
@@ -78,11 +79,7 @@ export function Promotion({ source }: { source: string }) {
       <Paper p="md">
         <Stack gap="xs">
           <ComparisonFilters>
-            <Checkbox
-              label={t("asDelivered")}
-              checked={!query.own}
-              onChange={(event) => update({ delivered: Number(event.target.checked) })}
-            />
+            <UrlCheckbox param="delivered" label={t("asDelivered")} />
           </ComparisonFilters>
           <Text size="sm" c="dimmed">
             {t(query.own ? "ownHint" : "deliveredHint")}
@@ -111,15 +108,8 @@ export function Promotion({ source }: { source: string }) {
   return <Loaded query={comparison}>{view}</Loaded>;
 }
 
-function Publish({
-  comparison: {
-    scopes: [source, target],
-  },
-  rows,
-}: {
-  comparison: Comparison;
-  rows: Row[];
-}) {
+function Publish({ comparison, rows }: { comparison: Comparison; rows: Row[] }) {
+  const [source, target] = comparison.scopes;
   const scope = useScope();
   const body = {
     from: source?.name ?? "",

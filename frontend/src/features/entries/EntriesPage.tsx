@@ -2,13 +2,14 @@ import "./entries.css";
 import { Button, Paper } from "@mantine/core";
 import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
-import { Link, Navigate, useNavigate, useSearchParams } from "react-router";
+import { Navigate, useNavigate } from "react-router";
 import { entriesQuery } from "@/api/queries";
 import { isEditable } from "@/api/rights";
-import { entryUrl, type Ref, refIn, scopeUrl, spellRef } from "@/lib/urls";
+import { entryUrl, type Ref, refIn, scopeUrl, spellRef, useUrlState } from "@/lib/urls";
 import { useScope } from "@/lib/useScope";
 import { Empty } from "@/ui/Empty";
 import { Loaded } from "@/ui/Loaded";
+import { LinkButton } from "@/ui/links";
 import { AddEntryDialog } from "./AddEntryDialog";
 import { EntryList } from "./EntryList";
 import { EntryPanel } from "./EntryPanel";
@@ -20,7 +21,7 @@ export default function EntriesPage() {
   const scope = useScope();
   const editable = isEditable(scope);
   const navigate = useNavigate();
-  const chosen = refIn(useSearchParams()[0]);
+  const chosen = refIn(useUrlState()[0]);
   const list = useQuery(entriesQuery(scope.name, { draft: true }));
   const [adding, setAdding] = useState<Ref["kind"]>();
   const [picked, setPicked] = useState<Picked[]>();
@@ -83,9 +84,9 @@ export default function EntriesPage() {
                       </Button>
                     ))}
                   {editable && (
-                    <Button component={Link} to={scopeUrl(scope.name, "settings")} variant="default">
+                    <LinkButton to={scopeUrl(scope.name, "settings")} variant="default">
                       {t("extendOrImport")}
-                    </Button>
+                    </LinkButton>
                   )}
                 </Empty>
               </Paper>

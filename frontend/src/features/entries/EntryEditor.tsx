@@ -1,4 +1,4 @@
-import { Group, SegmentedControl, Text } from "@mantine/core";
+import { Group, Text } from "@mantine/core";
 import { useDebouncedValue } from "@mantine/hooks";
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useMemo } from "react";
@@ -19,6 +19,7 @@ import { KeyTable } from "./KeyTable";
 import { OtherTab } from "./OtherTab";
 import { t } from "./strings";
 import { useAutosave } from "./useAutosave";
+import { useView } from "./useView";
 
 function checkFile(scope: string, { name, format, charset }: EntryDetail, text: string, edits?: KeyEdit[]) {
   const body = { name, format, charset, text, edits };
@@ -35,7 +36,7 @@ export function EntryEditor({ entry, reopen }: { entry: EntryDetail; reopen: () 
   const scope = useScope();
   const editable = isEditable(scope);
   const { kind, name } = entry;
-  const [params, update] = useUrlState();
+  const [params] = useUrlState();
   const draft = useAutosave(scope.name, entry);
   const [settled] = useDebouncedValue(draft.text, 250);
   const checked = useQuery({
@@ -48,8 +49,7 @@ export function EntryEditor({ entry, reopen }: { entry: EntryDetail; reopen: () 
     gcTime: 0,
   });
   const resolves = kind === "file" && Boolean(entry.inherited || entry.uses);
-  const views = ["text", ...(entry.structured ? ["keys"] : []), ...(resolves ? ["delivered"] : [])];
-  const view = views.find((known) => known === params.get("view")) ?? "text";
+  const [view, viewControl] = useView({ keys: entry.structured, delivered: resolves });
   const delivered = useQuery({
     queryKey: ["delivered", scope.name, name],
     queryFn: () => getEntry(scope.name, { kind, name, draft: true }),
@@ -61,20 +61,11 @@ export function EntryEditor({ entry, reopen }: { entry: EntryDetail; reopen: () 
   const ownKeys = checked.data?.keys ?? entry.keys;
   const keys = useMemo(() => withInherited(ownKeys ?? [], delivered.data?.keys), [ownKeys, delivered.data]);
   const editKey = async (edit: KeyEdit) => draft.change((await checkFile(scope.name, entry, draft.text, [edit])).text);
-  const labels: Record<string, string> = { text: t("viewText"), keys: t("viewKeys"), delivered: t("viewDelivered") };
 
   return (
     <>
       <Group justify="space-between" gap="xs">
-        {views.length > 1 && (
-          <SegmentedControl
-            size="xs"
-            aria-label={t("view")}
-            value={view}
-            onChange={(next) => update({ view: next, line: undefined })}
-            data={views.map((value) => ({ value, label: labels[value] }))}
-          />
-        )}
+        {viewControl}
         <Text size="xs" c="dimmed">
           {[entry.format, entry.charset?.toUpperCase(), entry.bom && "BOM", lineEnds].filter(Boolean).join(" · ")}
         </Text>

@@ -3,14 +3,16 @@ import { IconChevronDown } from "@tabler/icons-react";
 import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 import { Link } from "react-router";
-import { discardDraft, saveDraft, unsaved } from "@/api/drafts";
+import { discardDraft, saveDraft } from "@/api/drafts";
 import { getEntry } from "@/api/queries";
 import { isEditable } from "@/api/rights";
 import type { Entry } from "@/api/schema";
+import { unsaved } from "@/api/unsaved";
 import { download } from "@/lib/bytes";
 import { scopeUrl } from "@/lib/urls";
 import { useScope } from "@/lib/useScope";
 import { ActionDialog } from "@/ui/ActionDialog";
+import { AskButton } from "@/ui/AskButton";
 import { ChangeTag } from "@/ui/ChangeTag";
 import { LiveCount } from "@/ui/LiveCount";
 import { ProblemAlert } from "@/ui/ProblemAlert";
@@ -21,7 +23,7 @@ import { t } from "./strings";
 export function EntryHeader({ entry, reopen }: { entry: Entry; reopen: () => void }) {
   const scope = useScope();
   const { kind, name } = entry;
-  const [dialog, setDialog] = useState<"settings" | "delete" | "discard">();
+  const [dialog, setDialog] = useState<"settings" | "delete">();
   const close = () => setDialog(undefined);
   const present = entry.own && entry.draft !== "deleted";
   const save = useMutation({
@@ -47,9 +49,14 @@ export function EntryHeader({ entry, reopen }: { entry: Entry; reopen: () => voi
         </Group>
         <Group gap="xs">
           {entry.draft && (
-            <Button variant="default" size="xs" onClick={() => setDialog("discard")}>
-              {t("discardChange")}
-            </Button>
+            <AskButton
+              title={t("discardTitle", { name })}
+              verb={t("discard")}
+              button={{ children: t("discardChange") }}
+              action={() => discardDraft(scope.name, entry).then(reopen)}
+            >
+              {t("discardHint")}
+            </AskButton>
           )}
           <Menu position="bottom-end">
             <Menu.Target>
@@ -85,17 +92,6 @@ export function EntryHeader({ entry, reopen }: { entry: Entry; reopen: () => voi
         <ActionDialog title={t("deleteTitle", { name })} verb={t("delete")} danger action={remove} onClose={close}>
           <LiveCount scope={scope.name} />
           {t(entry.inherited ? "deleteOverrideHint" : "deleteHint")}
-        </ActionDialog>
-      )}
-      {dialog === "discard" && (
-        <ActionDialog
-          title={t("discardTitle", { name })}
-          verb={t("discard")}
-          danger
-          action={() => discardDraft(scope.name, entry).then(reopen)}
-          onClose={close}
-        >
-          {t("discardHint")}
         </ActionDialog>
       )}
     </>

@@ -3,7 +3,7 @@ import { IconFile, IconLock, IconPlus, IconTag } from "@tabler/icons-react";
 import { useState } from "react";
 import { Link } from "react-router";
 import type { Entry } from "@/api/schema";
-import { includesText } from "@/lib/format";
+import { includesText } from "@/lib/text";
 import { entryUrl, spellRef } from "@/lib/urls";
 import { useScope } from "@/lib/useScope";
 import { ChangeTag } from "@/ui/ChangeTag";

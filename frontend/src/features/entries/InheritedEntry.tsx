@@ -1,22 +1,22 @@
-import { Button, Group, SegmentedControl } from "@mantine/core";
+import { Button, Group } from "@mantine/core";
 import { useMutation } from "@tanstack/react-query";
-import { Link } from "react-router";
 import { saveDraft } from "@/api/drafts";
 import { isEditable } from "@/api/rights";
 import type { Change, EntryDetail } from "@/api/schema";
-import { entryUrl, useUrlState } from "@/lib/urls";
+import { entryUrl } from "@/lib/urls";
 import { useScope } from "@/lib/useScope";
+import { LinkButton } from "@/ui/links";
 import { ProblemAlert } from "@/ui/ProblemAlert";
 import { Delivered } from "./Delivered";
 import { KeyTable } from "./KeyTable";
 import { t } from "./strings";
+import { useView } from "./useView";
 
 /** An entry that only an ancestor has. Any edit gives the scope one of its own. */
 export function InheritedEntry({ entry, reopen }: { entry: EntryDetail; reopen: () => void }) {
   const scope = useScope();
   const { kind, name, structured } = entry;
-  const [params, update] = useUrlState();
-  const view = structured && params.get("view") === "keys" ? "keys" : "text";
+  const [view, viewControl] = useView({ keys: structured });
   const source = entry.inherited?.at(-1);
   const save = (change: Partial<Change>) =>
     saveDraft(scope.name, { changes: [{ kind, name, ...change }] }).then(reopen);
@@ -26,22 +26,11 @@ export function InheritedEntry({ entry, reopen }: { entry: EntryDetail; reopen: 
   return (
     <>
       <Group gap="xs">
-        {structured && (
-          <SegmentedControl
-            size="xs"
-            aria-label={t("view")}
-            value={view}
-            onChange={(next) => update({ view: next })}
-            data={[
-              { value: "text", label: t("viewText") },
-              { value: "keys", label: t("viewKeys") },
-            ]}
-          />
-        )}
+        {viewControl}
         {source && (
-          <Button component={Link} to={entryUrl(source, entry)} variant="default" size="xs" ml="auto">
+          <LinkButton to={entryUrl(source, entry)} variant="default" size="xs" ml="auto">
             {t("editIn", { scope: source })}
-          </Button>
+          </LinkButton>
         )}
         <Button variant="default" size="xs" disabled={!isEditable(scope)} onClick={() => override.mutate()}>
           {t("override")}

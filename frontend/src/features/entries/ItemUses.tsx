@@ -1,9 +1,9 @@
-import { Anchor, Group, Stack, Text, Title } from "@mantine/core";
+import { Group, Stack, Text, Title } from "@mantine/core";
 import { useQuery } from "@tanstack/react-query";
-import { Link } from "react-router";
 import { usageQuery } from "@/api/queries";
 import { entryUrl } from "@/lib/urls";
 import { useScope } from "@/lib/useScope";
+import { TextLink } from "@/ui/links";
 import { usePaged } from "@/ui/Pager";
 import { ProblemAlert } from "@/ui/ProblemAlert";
 import { ScopeName } from "@/ui/ScopeName";
@@ -23,9 +23,9 @@ export function ItemUses({ item }: { item: string }) {
       {shown.map(({ scope, file }) => (
         <Group key={`${scope} ${file}`} gap="sm">
           <ScopeName scope={scope} />
-          <Anchor component={Link} to={entryUrl(scope, { kind: "file", name: file })} className="mono wrap" fz="xs">
+          <TextLink to={entryUrl(scope, { kind: "file", name: file })} className="mono wrap" fz="xs">
             {file}
-          </Anchor>
+          </TextLink>
         </Group>
       ))}
       {pager}

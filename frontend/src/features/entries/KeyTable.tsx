@@ -1,17 +1,17 @@
-import { ActionIcon, Button, Group, Table, Text, Textarea, TextInput } from "@mantine/core";
+import { ActionIcon, Button, Group, Table, Text } from "@mantine/core";
 import { IconHistory, IconPencil, IconPlus, IconTrash } from "@tabler/icons-react";
 import { useMemo, useState } from "react";
-import { Link, useSearchParams } from "react-router";
+import { Link } from "react-router";
 import type { Key, KeyEdit } from "@/api/schema";
-import { includesText } from "@/lib/format";
-import { scopeUrl } from "@/lib/urls";
+import { includesText } from "@/lib/text";
+import { scopeUrl, useUrlState } from "@/lib/urls";
 import { useScope } from "@/lib/useScope";
-import { ActionDialog } from "@/ui/ActionDialog";
 import { DataTable } from "@/ui/DataTable";
 import { Empty } from "@/ui/Empty";
 import { useUrlPaged } from "@/ui/Pager";
 import { UrlFilter } from "@/ui/UrlFilter";
 import { Value } from "@/ui/Value";
+import { KeyDialog } from "./KeyDialog";
 import { t } from "./strings";
 
 interface Props {
@@ -23,7 +23,7 @@ interface Props {
 
 export function KeyTable({ file, keys, onEdit }: Props) {
   const scope = useScope();
-  const filter = useSearchParams()[0].get("key") ?? "";
+  const filter = useUrlState()[0].get("key") ?? "";
   const [editing, setEditing] = useState<KeyEdit>();
   const matching = useMemo(
     () => keys.filter(({ key, value }) => includesText(key, filter) || includesText(value, filter)),
@@ -46,8 +46,8 @@ export function KeyTable({ file, keys, onEdit }: Props) {
         </Button>
       </Group>
       <DataTable
-        label={t("viewKeys")}
-        minWidth={320}
+        label={t("view-keys")}
+        minWidth={420}
         columns={[t("key"), t("value"), ...(inherits ? [t("origin")] : []), ""]}
       >
         {shown.map(({ key, value, from }) => (
@@ -93,56 +93,5 @@ export function KeyTable({ file, keys, onEdit }: Props) {
       {pager}
       {editing && onEdit && <KeyDialog start={editing} onEdit={onEdit} onClose={() => setEditing(undefined)} />}
     </>
-  );
-}
-
-interface DialogProps {
-  start: KeyEdit;
-  onEdit: (edit: KeyEdit) => Promise<unknown>;
-  onClose: () => void;
-}
-
-function KeyDialog({ start, onEdit, onClose }: DialogProps) {
-  const [edit, setEdit] = useState(start);
-  const title = start.key ? t(start.delete ? "deleteKey" : "editKey", { key: start.key }) : t("addKey");
-  return (
-    <ActionDialog
-      title={title}
-      verb={t(start.delete ? "delete" : "addToDraft")}
-      danger={start.delete}
-      action={() => onEdit(edit)}
-      onClose={onClose}
-    >
-      {!start.key && (
-        <TextInput
-          label={t("key")}
-          description={t("keyHint")}
-          required
-          data-autofocus
-          value={edit.key}
-          onChange={(event) => setEdit({ ...edit, key: event.target.value })}
-        />
-      )}
-      {start.delete ? (
-        t("deleteKeyHint")
-      ) : (
-        <Textarea
-          label={t("value")}
-          description={t("valueHint")}
-          autosize
-          maxRows={12}
-          data-autofocus
-          classNames={{ input: "mono" }}
-          value={edit.value}
-          onFocus={(event) => event.target.select()}
-          onChange={(event) => setEdit({ ...edit, value: event.target.value })}
-          onKeyDown={(event) => {
-            if (event.key !== "Enter" || event.shiftKey || event.nativeEvent.isComposing) return;
-            event.preventDefault();
-            event.currentTarget.form?.requestSubmit();
-          }}
-        />
-      )}
-    </ActionDialog>
   );
 }

@@ -1,7 +1,6 @@
 import { Button, PasswordInput } from "@mantine/core";
 import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
-import { Link } from "react-router";
 import { api, call, pathOf } from "@/api/client";
 import { saveDraft } from "@/api/drafts";
 import { isEditable } from "@/api/rights";
@@ -10,6 +9,7 @@ import { entryUrl } from "@/lib/urls";
 import { useScope } from "@/lib/useScope";
 import { ActionDialog } from "@/ui/ActionDialog";
 import { Empty } from "@/ui/Empty";
+import { LinkButton } from "@/ui/links";
 import { ProblemAlert } from "@/ui/ProblemAlert";
 import { t } from "./strings";
 
@@ -43,9 +43,9 @@ export function MaskedEntry({ entry, onReveal, reopen }: Props) {
           </Button>
         )}
         {source && (
-          <Button component={Link} to={entryUrl(source, entry)} variant="default">
+          <LinkButton to={entryUrl(source, entry)} variant="default">
             {t("editIn", { scope: source })}
-          </Button>
+          </LinkButton>
         )}
         {scope.mayReveal && (
           <Button variant="default" loading={reveal.isPending} onClick={() => reveal.mutate()}>

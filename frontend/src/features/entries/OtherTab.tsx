@@ -1,9 +1,9 @@
 import { Button, Group } from "@mantine/core";
 import { useQuery } from "@tanstack/react-query";
 import { problemOf } from "@/api/client";
-import { unsaved } from "@/api/drafts";
 import { draftQuery, getEntry } from "@/api/queries";
 import type { EntryDetail } from "@/api/schema";
+import { unsaved } from "@/api/unsaved";
 import { TextDiff } from "@/editor";
 import { spellRef } from "@/lib/urls";
 import { useScope } from "@/lib/useScope";

@@ -1,9 +1,10 @@
 import { Checkbox, Group, Stack, Text } from "@mantine/core";
 import { useState } from "react";
 import { problemOf } from "@/api/client";
-import { saveDraft, unsaved } from "@/api/drafts";
-import { publish } from "@/api/queries";
+import { saveDraft } from "@/api/drafts";
+import { publish } from "@/api/publish";
 import type { Change, Entry } from "@/api/schema";
+import { unsaved } from "@/api/unsaved";
 import { readBase64 } from "@/lib/bytes";
 import { formatSize } from "@/lib/format";
 import type { Ref } from "@/lib/urls";

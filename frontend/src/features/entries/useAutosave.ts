@@ -2,8 +2,10 @@ import { useDebouncedCallback } from "@mantine/hooks";
 import { useMutation } from "@tanstack/react-query";
 import { useEffect, useState } from "react";
 import { problemOf } from "@/api/client";
-import { autosaveKey, saveDraft, type Typed, unsaved } from "@/api/drafts";
+import { saveDraft } from "@/api/drafts";
 import type { EntryDetail } from "@/api/schema";
+import type { Typed } from "@/api/unsaved";
+import { autosaveKey, unsaved } from "@/api/unsaved";
 import { spellRef } from "@/lib/urls";
 
 const pauseMillis = 400;

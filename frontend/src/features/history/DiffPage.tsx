@@ -1,23 +1,23 @@
-import { Button, Checkbox, Group, Paper, Stack, TextInput } from "@mantine/core";
+import { Button, Group, Paper, Stack, TextInput } from "@mantine/core";
 import { useQuery } from "@tanstack/react-query";
-import { useState } from "react";
-import { Link } from "react-router";
 import { diffQuery, listReleases } from "@/api/queries";
-import { isEditable } from "@/api/rights";
 import type { Diff } from "@/api/schema";
-import { scopeUrl, useUrlState } from "@/lib/urls";
+import { useUrlState } from "@/lib/urls";
+import { useFields } from "@/lib/useFields";
 import { useScope } from "@/lib/useScope";
 import { DiffList } from "@/ui/DiffList";
 import { Empty } from "@/ui/Empty";
 import { Form } from "@/ui/Form";
 import { Loaded } from "@/ui/Loaded";
 import { Section } from "@/ui/Section";
+import { UrlCheckbox } from "@/ui/UrlCheckbox";
 import { ReleaseRow } from "./ReleaseRow";
 import { t } from "./strings";
+import { UndoButton } from "./UndoButton";
 
 export default function DiffPage() {
   const scope = useScope();
-  const [params, update] = useUrlState();
+  const [params] = useUrlState();
   const own = params.has("own");
   const [from, to] = [Number(params.get("from")) || undefined, Number(params.get("to")) || undefined];
   const diff = useQuery(diffQuery(scope.name, { from, to, own }));
@@ -28,7 +28,7 @@ export default function DiffPage() {
         <Stack>
           <Group justify="space-between" align="flex-end">
             <RangeForm key={`${shown.from} ${shown.to}`} start={shown} />
-            <Checkbox label={t("ownText")} checked={own} onChange={() => update({ own: own ? undefined : 1 })} />
+            <UrlCheckbox param="own" label={t("ownText")} />
           </Group>
           {shown.to > 0 && <NewerRelease revision={shown.to} />}
         </Stack>
@@ -46,7 +46,7 @@ export default function DiffPage() {
 
 function RangeForm({ start }: { start: Pick<Diff, "from" | "to"> }) {
   const [, update] = useUrlState();
-  const [range, setRange] = useState({ from: String(Math.max(0, start.from)), to: String(start.to) });
+  const { values: range, typed } = useFields({ from: String(Math.max(0, start.from)), to: String(start.to) });
   return (
     <Form onSubmit={() => update({ from: Number(range.from) || -1, to: range.to })}>
       <Group align="flex-end" gap="xs">
@@ -58,8 +58,7 @@ function RangeForm({ start }: { start: Pick<Diff, "from" | "to"> }) {
             w={110}
             label={t(end)}
             leftSection="r"
-            value={range[end]}
-            onChange={(event) => setRange({ ...range, [end]: event.target.value })}
+            {...typed(end)}
           />
         ))}
         <Button type="submit" variant="default">
@@ -79,16 +78,7 @@ function NewerRelease({ revision }: { revision: number }) {
   return (
     release?.revision === revision && (
       <ReleaseRow release={release} stable={revision === scope.revision}>
-        {revision > 1 && release.rollout?.state !== "aborted" && !release.cause && isEditable(scope) && (
-          <Button
-            component={Link}
-            to={scopeUrl(scope.name, "rollback", { undo: revision })}
-            variant="default"
-            size="xs"
-          >
-            {t("rollBackAsk")}
-          </Button>
-        )}
+        {!scope.archived && <UndoButton release={release} />}
       </ReleaseRow>
     )
   );

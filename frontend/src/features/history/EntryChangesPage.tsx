@@ -1,13 +1,14 @@
 import { Button, Stack } from "@mantine/core";
 import { useInfiniteQuery, useQuery } from "@tanstack/react-query";
-import { Navigate, useSearchParams } from "react-router";
+import { Navigate } from "react-router";
 import { api, call, pathOf } from "@/api/client";
 import { diffQuery } from "@/api/queries";
 import type { Release } from "@/api/schema";
-import { type Ref, refIn, scopeUrl, spellRef } from "@/lib/urls";
+import { type Ref, refIn, scopeUrl, spellRef, useUrlState } from "@/lib/urls";
 import { useScope } from "@/lib/useScope";
-import { DiffList, KeyDiffTable } from "@/ui/DiffList";
+import { DiffList } from "@/ui/DiffList";
 import { Empty } from "@/ui/Empty";
+import { KeyDiffTable } from "@/ui/KeyDiffTable";
 import { Loaded } from "@/ui/Loaded";
 import { Section } from "@/ui/Section";
 import { ReleaseRow } from "./ReleaseRow";
@@ -16,7 +17,7 @@ import { t } from "./strings";
 /** Who changed ?file=NAME, ?item=NAME or ?file=NAME&key=KEY, and why. */
 export default function EntryChangesPage() {
   const scope = useScope();
-  const [params] = useSearchParams();
+  const [params] = useUrlState();
   const entry = refIn(params);
   return entry ? (
     <Changes entry={entry} keyName={params.get("key") ?? ""} />

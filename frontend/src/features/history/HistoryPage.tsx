@@ -1,6 +1,5 @@
-import { Button, Paper, Timeline } from "@mantine/core";
+import { Paper, Timeline } from "@mantine/core";
 import { useQuery } from "@tanstack/react-query";
-import { Link } from "react-router";
 import { listReleases, poll } from "@/api/queries";
 import { isEditable } from "@/api/rights";
 import type { Release } from "@/api/schema";
@@ -10,6 +9,7 @@ import { scopeUrl } from "@/lib/urls";
 import { useScope } from "@/lib/useScope";
 import { Empty } from "@/ui/Empty";
 import { Loaded } from "@/ui/Loaded";
+import { LinkButton } from "@/ui/links";
 import { OlderPager, useBefore } from "@/ui/OlderPager";
 import type { Tone } from "@/ui/Tag";
 import { ReleaseRow } from "./ReleaseRow";
@@ -30,9 +30,9 @@ export default function HistoryPage() {
     refetchInterval: poll.background,
   });
   const link = (label: string, page: string, query: Record<string, number>) => (
-    <Button component={Link} to={scopeUrl(scope.name, page, query)} variant="default" size="xs">
+    <LinkButton to={scopeUrl(scope.name, page, query)} variant="default" size="xs">
       {label}
-    </Button>
+    </LinkButton>
   );
   return (
     <>

@@ -1,7 +1,8 @@
 import { Paper, SegmentedControl } from "@mantine/core";
 import { useQuery } from "@tanstack/react-query";
 import { api, call } from "@/api/client";
-import { includesText } from "@/lib/format";
+import { poll } from "@/api/queries";
+import { includesText } from "@/lib/text";
 import { useUrlState } from "@/lib/urls";
 import { Empty } from "@/ui/Empty";
 import { Loaded } from "@/ui/Loaded";
@@ -9,7 +10,7 @@ import { Notice } from "@/ui/Notice";
 import { PageHeader } from "@/ui/PageHeader";
 import { useUrlPaged } from "@/ui/Pager";
 import { UrlFilter } from "@/ui/UrlFilter";
-import { RecentRelease } from "./ReleaseRow";
+import { RecentRelease } from "./RecentRelease";
 import { t } from "./strings";
 
 const windows = ["1", "24", "168"] as const;
@@ -27,6 +28,7 @@ export default function RecentPage() {
   const recent = useQuery({
     queryKey: ["recent", hours],
     queryFn: () => releasesOfLast(Number(hours)),
+    refetchInterval: poll.background,
   });
   const matching = recent.data?.releases.filter(({ scope, author, message, changed }) =>
     includesText([scope, author, message, ...changed].join("\n"), params.get("q") ?? ""),

@@ -1,10 +1,9 @@
-import { Anchor, Button, Group, Stack, Text } from "@mantine/core";
+import { Group, Stack, Text } from "@mantine/core";
 import type { ReactNode } from "react";
-import { Link } from "react-router";
-import { useMay } from "@/api/rights";
 import type { Release } from "@/api/schema";
 import { RolloutTag } from "@/features/rollouts/RolloutTag";
 import { nameInRef, reviewUrl, scopeUrl } from "@/lib/urls";
+import { TextLink } from "@/ui/links";
 import { ScopeName } from "@/ui/ScopeName";
 import { Tag } from "@/ui/Tag";
 import { Time } from "@/ui/Time";
@@ -30,9 +29,9 @@ export function ReleaseRow({ release, withScope, stable, children }: Props) {
       <Stack gap={2} flex="1 1 260px" className="wrap">
         <Group gap="xs">
           {withScope && <ScopeName scope={scope} />}
-          <Anchor component={Link} to={scopeUrl(scope, "diff", { to: revision })} size="sm" fw={700}>
+          <TextLink to={scopeUrl(scope, "diff", { to: revision })} size="sm" fw={700}>
             r{revision}
-          </Anchor>
+          </TextLink>
           <span className="wrap">{message}</span>
           {stable && <Tag tone="good">{t("stable")}</Tag>}
           {rollbackOf && <Tag tone="warn">{t("rollbackOf", { revision: rollbackOf })}</Tag>}
@@ -46,9 +45,9 @@ export function ReleaseRow({ release, withScope, stable, children }: Props) {
           {review && (
             <>
               {" · "}
-              <Anchor component={Link} to={reviewUrl(review)} inherit underline="always">
+              <TextLink to={reviewUrl(review)} inherit underline="always">
                 {t("request", { id: review })}
-              </Anchor>
+              </TextLink>
             </>
           )}
         </Text>
@@ -61,30 +60,5 @@ export function ReleaseRow({ release, withScope, stable, children }: Props) {
       </Stack>
       {children && <Group gap="xs">{children}</Group>}
     </Group>
-  );
-}
-
-/** A release in a list of all scopes, with the way to undo it. */
-export function RecentRelease({ release }: { release: Release }) {
-  const { scope, revision, rollout, cause } = release;
-  const may = useMay();
-  // What a parent caused is undone in the parent, since a child's rollback keeps its parents' revisions.
-  const [, causeScope = scope, causeRevision = revision] = cause?.match(/^(\S+) r(\d+)$/) ?? [];
-  return (
-    <ReleaseRow release={release} withScope>
-      {Number(causeRevision) > 1 && rollout?.state !== "aborted" && may("editor", causeScope) && (
-        <Button
-          component={Link}
-          to={scopeUrl(causeScope, "rollback", { undo: causeRevision })}
-          variant="default"
-          size="xs"
-        >
-          {t(cause ? "rollBackParent" : "rollBackAsk")}
-        </Button>
-      )}
-      <Button component={Link} to={scopeUrl(scope, "rollcall", { revision })} variant="default" size="xs">
-        {t("rollCall")}
-      </Button>
-    </ReleaseRow>
   );
 }

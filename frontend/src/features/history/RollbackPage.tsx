@@ -1,4 +1,3 @@
-import { Checkbox } from "@mantine/core";
 import { useQuery } from "@tanstack/react-query";
 import { Navigate } from "react-router";
 import { api, call, pathOf } from "@/api/client";
@@ -10,12 +9,13 @@ import { Empty } from "@/ui/Empty";
 import { Loaded } from "@/ui/Loaded";
 import { Notice } from "@/ui/Notice";
 import { Section } from "@/ui/Section";
+import { UrlCheckbox } from "@/ui/UrlCheckbox";
 import { t } from "./strings";
 
 /** Previews a rollback to ?revision=N, or with ?undo=N to the release that was stable before N. */
 export default function RollbackPage() {
   const scope = useScope();
-  const [params, update] = useUrlState();
+  const [params] = useUrlState();
   const revision = Number(params.get("revision"));
   const withSecrets = params.has("secrets");
   if (!revision) return <Undo revision={Number(params.get("undo")) || scope.revision} />;
@@ -29,12 +29,7 @@ export default function RollbackPage() {
           <Notice tone="warn">{t("undoesLater", { undone, stable: scope.revision })}</Notice>
         )}
         {scope.candidate && <Notice tone="warn">{t("endsRollout", { revision: scope.candidate })}</Notice>}
-        <Checkbox
-          label={t("withSecrets")}
-          description={t("withSecretsHint")}
-          checked={withSecrets}
-          onChange={() => update({ secrets: withSecrets ? undefined : 1 }, { replace: true })}
-        />
+        <UrlCheckbox param="secrets" label={t("withSecrets")} description={t("withSecretsHint")} />
       </Section>
       <PublishFlow
         subject={body}

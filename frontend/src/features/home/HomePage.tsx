@@ -1,12 +1,12 @@
-import { Button, Group, Paper, SimpleGrid, Text } from "@mantine/core";
+import { Group, Paper, Text } from "@mantine/core";
 import { useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { Link } from "react-router";
 import { api, call } from "@/api/client";
 import { poll } from "@/api/queries";
 import { useMay } from "@/api/rights";
-import type { Counts, Overview, Release, Rollout, ScopeFlags } from "@/api/schema";
-import { RecentRelease } from "@/features/history/ReleaseRow";
+import type { Counts, Overview, Release, Rollout, Schedule, ScopeFlags } from "@/api/schema";
+import { RecentRelease } from "@/features/history/RecentRelease";
 import { RequestRow } from "@/features/reviews/RequestRow";
 import { RolloutTag } from "@/features/rollouts/RolloutTag";
 import { ScheduleRow } from "@/features/rollouts/ScheduleRow";
@@ -14,6 +14,7 @@ import { formatNumber } from "@/lib/format";
 import { scopeUrl } from "@/lib/urls";
 import { Empty } from "@/ui/Empty";
 import { Loaded } from "@/ui/Loaded";
+import { LinkButton } from "@/ui/links";
 import { Notice } from "@/ui/Notice";
 import { PageHeader } from "@/ui/PageHeader";
 import { usePaged } from "@/ui/Pager";
@@ -62,12 +63,10 @@ function Welcome() {
   return (
     <Paper py="xl">
       <Empty title={t("welcome")} hint={t("welcomeHint")}>
-        <Button component={Link} to="/scopes/new">
-          {t("createScope")}
-        </Button>
-        <Button component={Link} to="/import" variant="default">
+        <LinkButton to="/scopes/new">{t("createScope")}</LinkButton>
+        <LinkButton to="/import" variant="default">
           {t("import")}
-        </Button>
+        </LinkButton>
       </Empty>
     </Paper>
   );
@@ -82,6 +81,8 @@ const turnedBack = (recent: Release[]) =>
       !recent.some((other) => other.scope === scope && other.revision > revision),
   );
 
+const isStuck = ({ state, error }: Schedule) => state === "failed" || Boolean(error);
+
 function Status({ overview: { counts, flagged, rollouts, schedules, reviews, recent } }: { overview: Overview }) {
   const requests = (waiting: boolean) =>
     reviews
@@ -93,18 +94,18 @@ function Status({ overview: { counts, flagged, rollouts, schedules, reviews, rec
     ...rollouts.filter(({ state }) => state !== "running").map(rolloutRow),
     ...flagged.map(flaggedRow),
     ...turnedBack(recent).map(releaseRow),
-    ...schedules.filter(({ state }) => state === "failed").map((one) => <ScheduleRow key={one.id} schedule={one} />),
+    ...schedules.filter(isStuck).map(scheduleRow),
   ];
   const underWay = [
     ...rollouts.filter(({ state }) => state === "running").map(rolloutRow),
-    ...schedules.filter(({ state }) => state === "waiting").map((one) => <ScheduleRow key={one.id} schedule={one} />),
+    ...schedules.filter((schedule) => !isStuck(schedule)).map(scheduleRow),
     ...requests(false),
   ];
 
   const allChanges = (
-    <Button component={Link} to="/changes" variant="default" size="xs">
+    <LinkButton to="/changes" variant="default" size="xs">
       {t("allChanges")}
-    </Button>
+    </LinkButton>
   );
   return (
     <>
@@ -134,11 +135,12 @@ function List({ title, rows }: { title: string; rows: ReactNode[] }) {
 
 function Figures({ counts }: { counts: Counts }) {
   return (
-    <SimpleGrid cols={{ base: 2, sm: 5 }} spacing="xs">
+    <Group gap="xs" align="stretch">
       {[{ state: "live", tone: "plain" } as const, ...troubles].map(({ state, tone }) => (
         <Paper
           key={state}
           visibleFrom={counts[state] || state === "live" ? undefined : "sm"}
+          flex="1 1 96px"
           px="md"
           py="xs"
           data-tone={counts[state] ? tone : "plain"}
@@ -147,13 +149,15 @@ function Figures({ counts }: { counts: Counts }) {
             {formatNumber(counts[state])}
           </Text>
           <Text size="sm" c="dimmed">
-            {t(state)}
+            {t(state, { count: counts[state] })}
           </Text>
         </Paper>
       ))}
-    </SimpleGrid>
+    </Group>
   );
 }
+
+const scheduleRow = (schedule: Schedule) => <ScheduleRow key={schedule.id} schedule={schedule} />;
 
 const releaseRow = (release: Release) => (
   <RecentRelease key={`${release.scope} ${release.revision}`} release={release} />
@@ -185,8 +189,8 @@ const rolloutRow = (rollout: Rollout) => (
     <Text size="xs" c="dimmed" flex="1 1 160px" className="wrap">
       {rollout.plan.stages.join(" → ")} · <Time at={rollout.startedAt} />
     </Text>
-    <Button component={Link} to={scopeUrl(rollout.scope, "rollcall")} variant="default" size="xs">
+    <LinkButton to={scopeUrl(rollout.scope, "rollcall")} variant="default" size="xs">
       {t("openRollout")}
-    </Button>
+    </LinkButton>
   </Group>
 );

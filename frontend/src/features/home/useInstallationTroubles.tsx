@@ -1,8 +1,7 @@
-import { Anchor } from "@mantine/core";
 import { useQuery } from "@tanstack/react-query";
-import { Link } from "react-router";
 import { statusQuery } from "@/api/queries";
 import { useMay } from "@/api/rights";
+import { TextLink } from "@/ui/links";
 import { t } from "./strings";
 
 /** For admins, a row for each thing that is wrong with Rollcall itself. */
@@ -19,9 +18,9 @@ export function useInstallationTroubles() {
     .filter(({ wrong }) => wrong)
     .map(({ text, url }) => (
       <div key={text}>
-        <Anchor component={Link} to={url} size="sm" fw={600}>
+        <TextLink to={url} size="sm" fw={600}>
           {text}
-        </Anchor>
+        </TextLink>
       </div>
     ));
 }

@@ -1,8 +1,8 @@
 import { Button, Table, Text } from "@mantine/core";
 import { keepPreviousData, useMutation, useQuery } from "@tanstack/react-query";
-import { useSearchParams } from "react-router";
 import { api, call } from "@/api/client";
 import { poll } from "@/api/queries";
+import { useUrlState } from "@/lib/urls";
 import { DataTable } from "@/ui/DataTable";
 import { Empty } from "@/ui/Empty";
 import { Loaded } from "@/ui/Loaded";
@@ -18,7 +18,7 @@ const states = ["waiting", "delivered", "failed"] as const;
 const tones = { waiting: "warn", delivered: "good", failed: "bad" } as const;
 
 export function DeliveryLog({ targets }: { targets: string[] }) {
-  const [params] = useSearchParams();
+  const [params] = useUrlState();
   const query = {
     target: targets.find((name) => name === params.get("target")),
     state: states.find((known) => known === params.get("state")),

@@ -2,7 +2,8 @@ import { Checkbox, Group, NativeSelect, PasswordInput, TextInput } from "@mantin
 import { useState } from "react";
 import { api, call } from "@/api/client";
 import type { SavedTarget, Target, TargetList } from "@/api/schema";
-import { wordsIn } from "@/lib/format";
+import { wordsIn } from "@/lib/text";
+import { useFields } from "@/lib/useFields";
 import { ActionDialog } from "@/ui/ActionDialog";
 import { Notice } from "@/ui/Notice";
 import { t } from "./strings";
@@ -30,16 +31,12 @@ interface Props {
 export function TargetDialog({ start, list, onSaved, onClose }: Props) {
   const [kind, setKind] = useState(start.kind);
   const [events, setEvents] = useState(start.events?.length ? start.events : allEvents);
-  const [form, setForm] = useState({
+  const { values: form, typed } = useFields({
     name: start.name,
     url: "",
     secret: "",
     recipients: start.recipients?.join(", ") ?? "",
     scopes: start.scopes?.join(", ") ?? "",
-  });
-  const typed = (field: keyof typeof form) => ({
-    value: form[field],
-    onChange: (event: { target: { value: string } }) => setForm({ ...form, [field]: event.target.value }),
   });
   const name = form.name.trim();
   const taken = !start.name && list.targets.some((target) => target.name.toLowerCase() === name.toLowerCase());

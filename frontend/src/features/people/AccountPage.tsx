@@ -1,12 +1,12 @@
 import { Button, Group, PasswordInput, Stack } from "@mantine/core";
 import { useMutation } from "@tanstack/react-query";
-import { useState } from "react";
-import { Link } from "react-router";
 import { api, call } from "@/api/client";
 import { session } from "@/api/session";
 import { useSignal } from "@/lib/signal";
+import { useFields } from "@/lib/useFields";
 import { Empty } from "@/ui/Empty";
 import { Form } from "@/ui/Form";
+import { LinkButton } from "@/ui/links";
 import { Notice } from "@/ui/Notice";
 import { PageHeader } from "@/ui/PageHeader";
 import { ProblemAlert } from "@/ui/ProblemAlert";
@@ -20,9 +20,9 @@ export default function AccountPage() {
   return (
     <>
       <PageHeader title={user.name}>
-        <Button component={Link} to="/tokens" variant="default">
+        <LinkButton to="/tokens" variant="default">
           {t("tokens")}
-        </Button>
+        </LinkButton>
       </PageHeader>
       <Section title={t("yourRoles")}>
         {user.grants.length ? (
@@ -38,13 +38,11 @@ export default function AccountPage() {
   );
 }
 
-const blank = { current: "", new: "", again: "" };
-
 function PasswordForm({ username }: { username: string }) {
-  const [form, setForm] = useState(blank);
+  const { values: form, typed, reset } = useFields({ current: "", new: "", again: "" });
   const change = useMutation({
     mutationFn: () => call(api.PUT("/api/v1/session/password", { body: { current: form.current, new: form.new } })),
-    onSuccess: () => setForm(blank),
+    onSuccess: reset,
   });
   return (
     <Form onSubmit={change.mutate}>
@@ -59,8 +57,7 @@ function PasswordForm({ username }: { username: string }) {
             autoComplete={field === "current" ? "current-password" : "new-password"}
             required
             error={field === "again" && !form.new.startsWith(form.again) && t("differ")}
-            value={form[field]}
-            onChange={(event) => setForm({ ...form, [field]: event.target.value })}
+            {...typed(field)}
           />
         ))}
         <ProblemAlert error={change.error} />

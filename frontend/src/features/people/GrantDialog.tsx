@@ -6,9 +6,9 @@ import { roles, useMay, useMayReveal } from "@/api/rights";
 import type { Grant } from "@/api/schema";
 import { ActionDialog } from "@/ui/ActionDialog";
 import { RoleChoice } from "@/ui/Role";
-import { kinds, splitSubject } from "./GrantTable";
 import { groupsQuery, usersQuery } from "./queries";
 import { t } from "./strings";
+import { kinds, splitSubject } from "./subjects";
 
 const everywhere = "*/*/*";
 

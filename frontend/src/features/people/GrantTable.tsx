@@ -5,14 +5,7 @@ import { DataTable } from "@/ui/DataTable";
 import { RoleTag } from "@/ui/Role";
 import { Tag } from "@/ui/Tag";
 import { t } from "./strings";
-
-export const kinds = ["user", "group", "sso"] as const;
-
-/** The parts of user:NAME, group:NAME or sso:NAME. */
-export function splitSubject(subject: string) {
-  const kind = kinds.find((known) => subject.startsWith(`${known}:`)) ?? "user";
-  return { kind, name: subject.slice(kind.length + 1) };
-}
+import { splitSubject } from "./subjects";
 
 export function GrantTable({ grants, actions }: { grants: Grant[]; actions?: (grant: Grant) => ReactNode }) {
   return (

@@ -1,11 +1,11 @@
 import { Button, Group, Paper } from "@mantine/core";
 import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
-import { useSearchParams } from "react-router";
 import { api, call } from "@/api/client";
 import { covers, useMay } from "@/api/rights";
 import type { Grant } from "@/api/schema";
-import { includesText } from "@/lib/format";
+import { includesText } from "@/lib/text";
+import { useUrlState } from "@/lib/urls";
 import { AskButton } from "@/ui/AskButton";
 import { Empty } from "@/ui/Empty";
 import { Loaded } from "@/ui/Loaded";
@@ -13,15 +13,16 @@ import { useUrlPaged } from "@/ui/Pager";
 import { needsRole } from "@/ui/Role";
 import { UrlFilter } from "@/ui/UrlFilter";
 import { GrantDialog } from "./GrantDialog";
-import { GrantTable, splitSubject } from "./GrantTable";
+import { GrantTable } from "./GrantTable";
 import { PeopleHeader } from "./PeopleHeader";
 import { t } from "./strings";
+import { splitSubject } from "./subjects";
 
 const blank: Grant = { subject: "user:", role: "viewer", scope: "" };
 
 export default function GrantsPage() {
   const may = useMay();
-  const filter = useSearchParams()[0].get("q")?.trim() ?? "";
+  const filter = useUrlState()[0].get("q")?.trim() ?? "";
   const list = useQuery({ queryKey: ["grants"], queryFn: () => call(api.GET("/api/v1/grants")) });
   const matching = list.data?.grants.filter(
     ({ subject, scope }) => includesText(`${subject}\n${scope}`, filter) || covers(scope, filter),

@@ -1,30 +1,30 @@
-import { Anchor, Group, Paper, Table, TextInput } from "@mantine/core";
+import { Group, Paper, Table, TextInput } from "@mantine/core";
 import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
-import { Link, useSearchParams } from "react-router";
 import { api, call } from "@/api/client";
 import type { NewPassword, User } from "@/api/schema";
 import { session } from "@/api/session";
-import { includesText } from "@/lib/format";
-import { withQuery } from "@/lib/urls";
+import { includesText } from "@/lib/text";
+import { useUrlState, withQuery } from "@/lib/urls";
 import { ActionDialog } from "@/ui/ActionDialog";
 import { AskButton } from "@/ui/AskButton";
 import { DataTable } from "@/ui/DataTable";
 import { Empty } from "@/ui/Empty";
 import { Loaded } from "@/ui/Loaded";
+import { TextLink } from "@/ui/links";
 import { useUrlPaged } from "@/ui/Pager";
 import { ShownOnce } from "@/ui/ShownOnce";
 import { Snippet } from "@/ui/Snippet";
 import { Tag } from "@/ui/Tag";
 import { Time } from "@/ui/Time";
 import { UrlFilter } from "@/ui/UrlFilter";
-import { splitSubject } from "./GrantTable";
 import { PeopleHeader } from "./PeopleHeader";
 import { usersQuery } from "./queries";
 import { t } from "./strings";
+import { splitSubject } from "./subjects";
 
 export default function UsersPage() {
-  const filter = useSearchParams()[0].get("q") ?? "";
+  const filter = useUrlState()[0].get("q") ?? "";
   const list = useQuery(usersQuery);
   const [shown, pager] = useUrlPaged(
     list.data?.filter(({ name, groups }) => includesText([name, ...groups].join("\n"), filter)) ?? [],
@@ -80,9 +80,9 @@ function UserRow({ user, onReset }: { user: User; onReset: (made: NewPassword) =
       <Table.Td className="wrap">{user.groups.map((group) => splitSubject(group).name).join(", ")}</Table.Td>
       <Table.Td>
         {tokens > 0 && (
-          <Anchor component={Link} to={withQuery("/tokens", { q: name })} size="sm">
+          <TextLink to={withQuery("/tokens", { q: name })} size="sm">
             {t("tokenCount", { count: tokens })}
-          </Anchor>
+          </TextLink>
         )}
       </Table.Td>
       <Table.Td>{user.lastLoginAt ? <Time at={user.lastLoginAt} /> : t("notYet")}</Table.Td>
@@ -101,6 +101,7 @@ function UserRow({ user, onReset }: { user: User; onReset: (made: NewPassword) =
             <AskButton
               title={name}
               verb={t(step)}
+              danger={!disabled}
               action={() => call(api.PUT("/api/v1/users/{name}", { params, body: { disabled: !disabled } }))}
             >
               {t(`${step}Hint`)} {!disabled && tokens > 0 && t("disablesTokens", { count: tokens })}

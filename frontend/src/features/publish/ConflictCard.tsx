@@ -1,6 +1,5 @@
 import { Button, Group, Title } from "@mantine/core";
 import { useMutation, useQuery } from "@tanstack/react-query";
-import { Link } from "react-router";
 import { discardDraft, saveDraft } from "@/api/drafts";
 import { getDiff } from "@/api/queries";
 import type { DraftChange } from "@/api/schema";
@@ -8,6 +7,7 @@ import { entryUrl, spellRef } from "@/lib/urls";
 import { useScope } from "@/lib/useScope";
 import { DiffList } from "@/ui/DiffList";
 import { Loaded } from "@/ui/Loaded";
+import { LinkButton } from "@/ui/links";
 import { Notice } from "@/ui/Notice";
 import { ProblemAlert } from "@/ui/ProblemAlert";
 import { Section } from "@/ui/Section";
@@ -66,9 +66,9 @@ export function ConflictCard({ change }: { change: DraftChange }) {
               {merged !== undefined && (
                 <Button onClick={() => settle.mutate(() => keep(stable, merged))}>{t("merge")}</Button>
               )}
-              <Button variant="default" component={Link} to={entryUrl(scope.name, change)}>
+              <LinkButton variant="default" to={entryUrl(scope.name, change)}>
                 {t("editMine")}
-              </Button>
+              </LinkButton>
               <Button variant="default" onClick={() => settle.mutate(() => keep(stable))}>
                 {t("keepMine")}
               </Button>

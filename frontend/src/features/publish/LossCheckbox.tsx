@@ -1,7 +1,7 @@
 import { Checkbox } from "@mantine/core";
 import type { EntryDiff, ScopeOutcome } from "@/api/schema";
 import { Notice } from "@/ui/Notice";
-import { countInstances } from "./OutcomePreview";
+import { countInstances } from "./reach";
 import { t } from "./strings";
 
 const isLoss = ({ kind, change, oldText, newText }: EntryDiff) =>

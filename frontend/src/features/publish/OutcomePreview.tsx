@@ -1,6 +1,6 @@
 import { Accordion, Group, Stack, Text } from "@mantine/core";
 import { useState } from "react";
-import { pathOf } from "@/api/client";
+import { changedIn } from "@/api/publish";
 import type { Outcome, ScopeOutcome } from "@/api/schema";
 import { describePlan } from "@/features/rollouts/describePlan";
 import { nameInRef } from "@/lib/urls";
@@ -8,7 +8,7 @@ import { DiffList } from "@/ui/DiffList";
 import { Findings } from "@/ui/Findings";
 import { Notice } from "@/ui/Notice";
 import { usePaged } from "@/ui/Pager";
-import { EnvTag, envTone } from "@/ui/ScopeName";
+import { EnvTag } from "@/ui/ScopeName";
 import { Section } from "@/ui/Section";
 import { Tag } from "@/ui/Tag";
 import { t } from "./strings";
@@ -16,8 +16,7 @@ import { t } from "./strings";
 /** What a dry run says would happen: its warnings, and each affected scope's diff. */
 export function OutcomePreview({ outcome }: { outcome: Outcome }) {
   const { warnings, keptSecrets = [], skipped = [], hidden = 0 } = outcome;
-  const changed = outcome.scopes.filter((scope) => scope.changed || scope.created);
-  const [first, ...others] = changed;
+  const [first, ...others] = changedIn(outcome);
   return (
     <>
       {warnings.length > 0 && (
@@ -82,25 +81,5 @@ function OtherScopes({ outcomes }: { outcomes: ScopeOutcome[] }) {
       </Accordion>
       {pager}
     </Section>
-  );
-}
-
-export const countInstances = (outcomes: ScopeOutcome[]) => outcomes.reduce((sum, { instances }) => sum + instances, 0);
-
-/** For the button that publishes: every env that it touches, and red if one of them is production. */
-export function destinationOf(outcomes: ScopeOutcome[]) {
-  const envs = [...new Set(outcomes.map(({ scope }) => pathOf(scope).env))];
-  return {
-    env: envs.slice(0, 3).join(", ") + (envs.length > 3 ? ", …" : ""),
-    color: envs.some((env) => envTone(env) === "bad") ? "red" : undefined,
-  };
-}
-
-export function Reach({ outcomes }: { outcomes: ScopeOutcome[] }) {
-  const count = countInstances(outcomes);
-  return (
-    <Text size="sm" fw={600}>
-      {outcomes.length > 1 ? t("reachScopes", { count, scopes: outcomes.length }) : t("reach", { count })}
-    </Text>
   );
 }

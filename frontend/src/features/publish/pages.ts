@@ -1,3 +1,3 @@
 import type { Page } from "@/frame/pages";
 
-export const scopePages: Page[] = [{ path: "publish", load: () => import("./ReviewPage"), under: "" }];
+export const scopePages: Page[] = [{ path: "publish", load: () => import("./DraftPage"), under: "" }];

@@ -2,18 +2,18 @@ import { Button, Group, Stack, Textarea } from "@mantine/core";
 import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 import { useNavigate } from "react-router";
+import { amending } from "@/api/amending";
 import { api, call } from "@/api/client";
-import { amending } from "@/api/drafts";
+import { changedIn } from "@/api/publish";
 import { queryClient } from "@/api/queries";
 import type { ReviewAction, ReviewDetail } from "@/api/schema";
 import { LossCheckbox } from "@/features/publish/LossCheckbox";
-import { destinationOf, Reach } from "@/features/publish/OutcomePreview";
+import { destinationOf, Reach } from "@/features/publish/reach";
 import { scopeUrl } from "@/lib/urls";
 import { ActionDialog } from "@/ui/ActionDialog";
 import { Form } from "@/ui/Form";
 import { Notice } from "@/ui/Notice";
 import { ProblemAlert } from "@/ui/ProblemAlert";
-
 import { t } from "./strings";
 
 type Action = ReviewAction["action"];
@@ -27,7 +27,7 @@ export function Decision({ review }: { review: ReviewDetail }) {
   // The page keeps itself current, but a step is only ever taken on the diff that the user knows of.
   const [seen, setSeen] = useState(review.stamp);
   const offers = (action: Action) => review.actions.includes(action);
-  const changed = outcome.scopes.filter((scope) => scope.changed);
+  const changed = changedIn(outcome);
   const scope = changed[0]?.scope ?? review.scopes[0] ?? "";
   const { env, color } = destinationOf(changed);
 

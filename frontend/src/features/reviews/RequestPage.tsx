@@ -1,7 +1,8 @@
-import { Anchor, Group, Paper } from "@mantine/core";
+import { Group, Paper } from "@mantine/core";
 import { useQuery } from "@tanstack/react-query";
-import { Link, useParams } from "react-router";
+import { useParams } from "react-router";
 import { api, call, pathOf, Refusal } from "@/api/client";
+import { changedIn } from "@/api/publish";
 import { poll } from "@/api/queries";
 import type { ReviewDetail } from "@/api/schema";
 import { OutcomePreview } from "@/features/publish/OutcomePreview";
@@ -9,11 +10,13 @@ import { describePlan } from "@/features/rollouts/describePlan";
 import { formatDuration, formatTime } from "@/lib/format";
 import { scopeUrl } from "@/lib/urls";
 import { DiffList } from "@/ui/DiffList";
+import { envTone } from "@/ui/envs";
 import { Facts } from "@/ui/Facts";
 import { Loaded } from "@/ui/Loaded";
+import { TextLink } from "@/ui/links";
 import { PageHeader } from "@/ui/PageHeader";
 import { ProblemAlert } from "@/ui/ProblemAlert";
-import { envTone, ScopeName } from "@/ui/ScopeName";
+import { ScopeName } from "@/ui/ScopeName";
 import { Section } from "@/ui/Section";
 import { Time } from "@/ui/Time";
 import { Decision } from "./Decision";
@@ -26,7 +29,8 @@ export default function RequestPage() {
   const request = useQuery({
     queryKey: ["review", id],
     queryFn: () => call(api.GET("/api/v1/reviews/{id}", { params: { path: { id } } })),
-    refetchInterval: poll.background,
+    // Each read rehearses the publish, which holds up other writes.
+    refetchInterval: poll.costly,
     // A stamp from an earlier visit must not count as seen.
     gcTime: 0,
   });
@@ -68,14 +72,14 @@ const scopeList = (scopes: string[]) =>
 
 function Summary({ review }: { review: ReviewDetail }) {
   const { state, scopes, unapproved, at, revertAfterSeconds } = review;
-  const [first] = review.outcome.scopes.filter(({ changed }) => changed);
+  const [first] = changedIn(review.outcome);
   const tones = scopes.map((scope) => envTone(pathOf(scope).env));
   const edge = tones.includes("bad") ? "bad" : tones[0];
   const pending = (state === "open" || state === "approved") && !review.blocked;
   const release = state === "published" && first && (
-    <Anchor component={Link} to={scopeUrl(first.scope, "rollcall", { revision: first.revision })} size="sm">
+    <TextLink to={scopeUrl(first.scope, "rollcall", { revision: first.revision })} size="sm">
       {t("rollCallOf", { revision: first.revision })}
-    </Anchor>
+    </TextLink>
   );
   return (
     <Paper px="md" py="sm" className="env-edge" data-tone={edge}>
@@ -86,6 +90,11 @@ function Summary({ review }: { review: ReviewDetail }) {
             <Group key="state" gap="xs">
               <RequestTags review={review} />
               {pending && state === "open" && !review.waitsForCaller && t("waitsForOthers")}
+              {state === "scheduled" && scopes[0] && (
+                <TextLink to={scopeUrl(scopes[0], "history")} size="sm">
+                  {t("toSchedule")}
+                </TextLink>
+              )}
             </Group>,
           ],
           [t("why"), review.message && <strong>{review.message}</strong>],

@@ -1,7 +1,7 @@
-import { Anchor, Button, Group, Stack, Text } from "@mantine/core";
-import { Link } from "react-router";
+import { Group, Stack, Text } from "@mantine/core";
 import type { Review } from "@/api/schema";
 import { reviewUrl } from "@/lib/urls";
+import { LinkButton, TextLink } from "@/ui/links";
 import { ScopeName } from "@/ui/ScopeName";
 import { Tag } from "@/ui/Tag";
 import { Time } from "@/ui/Time";
@@ -36,9 +36,9 @@ export function RequestRow({ review }: { review: Review }) {
             <ScopeName key={scope} scope={scope} />
           ))}
           {scopes.length > scopesShown && `+${scopes.length - scopesShown}`}
-          <Anchor component={Link} to={reviewUrl(id)} size="sm" fw={700}>
+          <TextLink to={reviewUrl(id)} size="sm" fw={700}>
             #{id}
-          </Anchor>
+          </TextLink>
           <span className="wrap">{message}</span>
           <RequestTags review={review} />
         </Group>
@@ -46,9 +46,9 @@ export function RequestRow({ review }: { review: Review }) {
           {review.author} · <Time at={review.createdAt} />
         </Text>
       </Stack>
-      <Button component={Link} to={reviewUrl(id)} variant={review.waitsForCaller ? "filled" : "default"} size="xs">
+      <LinkButton to={reviewUrl(id)} variant={review.waitsForCaller ? "filled" : "default"} size="xs">
         {t(!review.waitsForCaller ? "view" : state === "open" ? "reviewIt" : "publishIt")}
-      </Button>
+      </LinkButton>
     </Group>
   );
 }

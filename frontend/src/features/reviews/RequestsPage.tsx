@@ -1,18 +1,19 @@
-import { Checkbox, Group, Paper } from "@mantine/core";
+import { Group, Paper } from "@mantine/core";
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { reviewsQuery } from "@/api/queries";
 import { patternFrom } from "@/lib/patterns";
-import { fromTheTop, useUrlState } from "@/lib/urls";
+import { useUrlState } from "@/lib/urls";
 import { Empty } from "@/ui/Empty";
 import { Loaded } from "@/ui/Loaded";
 import { OlderPager, useBefore } from "@/ui/OlderPager";
 import { PageHeader } from "@/ui/PageHeader";
+import { UrlCheckbox } from "@/ui/UrlCheckbox";
 import { UrlFilter } from "@/ui/UrlFilter";
 import { RequestRow } from "./RequestRow";
 import { t } from "./strings";
 
 export default function RequestsPage() {
-  const [params, update] = useUrlState();
+  const [params] = useUrlState();
   const all = params.has("all");
   const list = useQuery({
     ...reviewsQuery({ all, scope: patternFrom(params.get("scope")), before: useBefore() }),
@@ -23,7 +24,7 @@ export default function RequestsPage() {
       <PageHeader title={t("title")} hint={t("hint")} />
       <Group>
         <UrlFilter param="scope" label={t("filter")} flex="1 1 200px" />
-        <Checkbox label={t("showClosed")} checked={all} onChange={() => update({ all: Number(!all), ...fromTheTop })} />
+        <UrlCheckbox param="all" label={t("showClosed")} />
       </Group>
       <Loaded query={list}>
         {({ reviews, more }) => (

@@ -1,6 +1,7 @@
 import { Radio, Stack, TextInput } from "@mantine/core";
 import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
+import { changedIn } from "@/api/publish";
 import { reviewsQuery } from "@/api/queries";
 import { type Role, useMay } from "@/api/rights";
 import type { Outcome, PublishRequest, ScopeOutcome } from "@/api/schema";
@@ -26,14 +27,13 @@ export function usePassage(preview: Outcome, amend?: number) {
   const may = useMay();
   const [chosen, choose] = useState(String(amend));
   const [reason, setReason] = useState("");
-  const changed = preview.scopes.filter((outcome) => outcome.changed);
+  const changed = changedIn(preview);
   const scope = changed[0]?.scope ?? "";
   const pending = useQuery({ ...reviewsQuery({ scope }), enabled: scope !== "" }).data?.reviews ?? [];
   const holds = (role: Role, outcomes: ScopeOutcome[]) => outcomes.every((outcome) => may(role, outcome.scope));
-  const mayPublish = holds(
-    "publisher",
-    changed.filter(({ inherited }) => !inherited),
-  );
+  const own = changed.filter(({ inherited }) => !inherited);
+  const guarded = changed.filter((outcome) => outcome.protected);
+  const mayPublish = holds("publisher", own);
 
   const ways: Way[] = [
     { value: "request", label: t("askForReview"), passage: { review: true }, verb: t("askForReview") },
@@ -49,13 +49,7 @@ export function usePassage(preview: Outcome, amend?: number) {
       })),
   ];
   if (mayPublish && !preview.needsReview) ways.unshift({ value: "direct", label: t("noReview"), passage: {} });
-  else if (
-    mayPublish &&
-    holds(
-      "owner",
-      changed.filter((outcome) => outcome.protected),
-    )
-  ) {
+  else if (mayPublish && holds("owner", guarded)) {
     const passage = { emergency: reason.trim() };
     ways.push({ value: "emergency", label: t("emergency"), description: t("emergencyHint"), passage });
   }

@@ -1,11 +1,9 @@
-import { Anchor, Drawer, Stack, Title } from "@mantine/core";
+import { Drawer, Stack, Title } from "@mantine/core";
 import { useQuery } from "@tanstack/react-query";
-import { Fragment } from "react";
-import { Link, useSearchParams } from "react-router";
 import { diffQuery, instancesQuery } from "@/api/queries";
 import type { Instance } from "@/api/schema";
 import { formatTime } from "@/lib/format";
-import { useUrlState, withQuery } from "@/lib/urls";
+import { useUrlState } from "@/lib/urls";
 import { useReturnFocus } from "@/lib/useReturnFocus";
 import { useScope } from "@/lib/useScope";
 import { DiffList } from "@/ui/DiffList";
@@ -17,38 +15,15 @@ import { ScopeName } from "@/ui/ScopeName";
 import { InstanceTags, spellLabels, spellRevision } from "./InstanceTags";
 import { t } from "./strings";
 
-/** The first names of `total` instances, each of which opens its drawer. */
-export function InstanceLinks({ ids, total }: { ids: string[]; total: number }) {
-  const [params] = useSearchParams();
-  return (
-    <span className="wrap">
-      {[...new Set(ids)].map((id, position) => (
-        <Fragment key={id}>
-          {position > 0 && ", "}
-          <Anchor
-            component={Link}
-            to={withQuery("", { ...Object.fromEntries(params), instance: id })}
-            size="sm"
-            underline="always"
-          >
-            {id}
-          </Anchor>
-        </Fragment>
-      ))}
-      {total > ids.length && ` ${t("andMore", { count: total - ids.length })}`}
-    </span>
-  );
-}
-
 /** All that is known of one instance, and why it differs if it does. */
 export function InstanceDrawer({ id }: { id: string }) {
   const scope = useScope();
   const [, update] = useUrlState();
   useReturnFocus();
-  const call = useQuery(instancesQuery(scope.name, { q: id, limit: 2000 }));
+  const list = useQuery(instancesQuery(scope.name, { q: id, limit: 2000 }));
   return (
     <Drawer opened onClose={() => update({ instance: undefined })} position="right" size="xl" title={id}>
-      <Loaded query={call}>
+      <Loaded query={list}>
         {({ instances, revision }) => {
           // Two tokens may each have an instance of this id.
           const named = instances.filter((instance) => instance.id === id);

@@ -1,20 +1,20 @@
-import { Button, Table, Text } from "@mantine/core";
+import { Table, Text } from "@mantine/core";
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
-import { Link, useSearchParams } from "react-router";
 import { instancesQuery } from "@/api/queries";
 import type { Instance } from "@/api/schema";
 import { formatNumber } from "@/lib/format";
-import { scopeUrl } from "@/lib/urls";
+import { scopeUrl, useUrlState } from "@/lib/urls";
 import { useScope } from "@/lib/useScope";
 import { DataTable } from "@/ui/DataTable";
 import { Empty } from "@/ui/Empty";
 import { Loaded } from "@/ui/Loaded";
+import { LinkButton } from "@/ui/links";
 import { Pager, pageSize, useUrlPage } from "@/ui/Pager";
 import { Section } from "@/ui/Section";
 import { Time } from "@/ui/Time";
 import { UrlFilter } from "@/ui/UrlFilter";
 import { UrlSelect } from "@/ui/UrlSelect";
-import { InstanceLinks } from "./InstanceDrawer";
+import { InstanceLinks } from "./InstanceLinks";
 import { InstanceTags, spellLabels, spellRevision } from "./InstanceTags";
 import { t } from "./strings";
 
@@ -32,15 +32,15 @@ const states = [
 
 export function InstanceTable() {
   const scope = useScope();
-  const [params] = useSearchParams();
+  const [params] = useUrlState();
   const [page, turn] = useUrlPage();
   const state = states.find((known) => known === params.get("state"));
   const q = params.get("q") ?? undefined;
-  const call = useQuery({
+  const list = useQuery({
     ...instancesQuery(scope.name, { state, q, offset: page * pageSize, limit: pageSize }),
     placeholderData: keepPreviousData,
   });
-  const counts = call.data?.counts;
+  const counts = list.data?.counts;
   const nobody = counts !== undefined && counts.live + counts.gone === 0;
   if (nobody && scope.children.length > 0) return null;
 
@@ -65,13 +65,11 @@ export function InstanceTable() {
 
   return (
     <Section title={t("instances")} actions={filters}>
-      <Loaded query={call}>
+      <Loaded query={list}>
         {({ instances, total }) =>
           nobody ? (
             <Empty title={t("nobody")} hint={t("nobodyHint")}>
-              <Button component={Link} to={scopeUrl(scope.name, "connect")}>
-                {t("connect")}
-              </Button>
+              <LinkButton to={scopeUrl(scope.name, "connect")}>{t("connect")}</LinkButton>
             </Empty>
           ) : (
             <div>

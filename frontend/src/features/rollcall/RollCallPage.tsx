@@ -1,23 +1,24 @@
 import "./rollcall.css";
-import { Anchor, Button, Code, Flex, Group, Loader, Paper, Stack, Text, Title } from "@mantine/core";
+import { Code, Flex, Group, Loader, Paper, Stack, Text, Title } from "@mantine/core";
 import { useQuery } from "@tanstack/react-query";
 import { useEffect } from "react";
-import { Link, useSearchParams } from "react-router";
 import { queryClient } from "@/api/queries";
-import { isEditable } from "@/api/rights";
 import type { Progress } from "@/api/schema";
 import { ReleaseRow } from "@/features/history/ReleaseRow";
+import { UndoButton } from "@/features/history/UndoButton";
 import { RolloutPanel } from "@/features/rollouts/RolloutPanel";
 import { ScopeSchedules } from "@/features/rollouts/ScopeSchedules";
-import { scopeUrl } from "@/lib/urls";
+import { scopeUrl, useUrlState } from "@/lib/urls";
 import { useScope } from "@/lib/useScope";
 import { Loaded } from "@/ui/Loaded";
+import { LinkButton, TextLink } from "@/ui/links";
 import { Notice } from "@/ui/Notice";
 import { Section } from "@/ui/Section";
 import { Tag } from "@/ui/Tag";
 import { Descendants } from "./Descendants";
 import { FleetGrid } from "./FleetGrid";
-import { InstanceDrawer, InstanceLinks } from "./InstanceDrawer";
+import { InstanceDrawer } from "./InstanceDrawer";
+import { InstanceLinks } from "./InstanceLinks";
 import { InstanceTable } from "./InstanceTable";
 import { headline, progressQuery, progressTones } from "./progress";
 import { ShareChart } from "./ShareChart";
@@ -27,7 +28,7 @@ const unanswered = ({ offered, applied, fetched, rejected }: Progress) => offere
 
 export default function RollCallPage() {
   const scope = useScope();
-  const [params] = useSearchParams();
+  const [params] = useUrlState();
   const revision = Number(params.get("revision")) || undefined;
   const instance = params.get("instance");
   const released = Boolean(revision || scope.revision || scope.candidate);
@@ -73,19 +74,12 @@ function Spread({ progress }: { progress: Progress }) {
           </Group>
           <ReleaseRow release={release}>
             {state === "superseded" && (
-              <Button component={Link} to={scopeUrl(scope.name, "rollcall")} variant="default" size="xs">
+              <LinkButton to={scopeUrl(scope.name, "rollcall")} variant="default" size="xs">
                 {t("toNewest")}
-              </Button>
+              </LinkButton>
             )}
-            {release.revision === scope.revision && release.revision > 1 && !release.cause && isEditable(scope) && (
-              <Button
-                component={Link}
-                to={scopeUrl(scope.name, "rollback", { undo: release.revision })}
-                variant={state === "rejected" ? "filled" : "default"}
-                size="xs"
-              >
-                {t("rollBack")}
-              </Button>
+            {release.revision === scope.revision && !scope.archived && (
+              <UndoButton release={release} urgent={state === "rejected"} />
             )}
           </ReleaseRow>
           {progress.live > 0 && state !== "superseded" && (
@@ -115,9 +109,9 @@ function Spread({ progress }: { progress: Progress }) {
             </Stack>
           ))}
           <div>
-            <Anchor component={Link} to={scopeUrl(scope.name, "diff", { to: release.revision })} size="sm">
+            <TextLink to={scopeUrl(scope.name, "diff", { to: release.revision })} size="sm">
               {t("seeDiff", { revision: release.revision })}
-            </Anchor>
+            </TextLink>
           </div>
         </Section>
       )}

@@ -14,8 +14,12 @@ export function ShareChart({ progress: { appliedMillis, elapsedMillis, applied, 
   const line = `0,100 ${steps.join(" ")} 100,${height(appliedMillis.length)}`;
   return (
     <Stack gap={2} w={260} flex="none">
+      <Text size="xs" c="dimmed" lh={1}>
+        100%
+      </Text>
       <svg className="share-chart" data-tone="good" viewBox="0 0 100 100" preserveAspectRatio="none" role="img">
         <title>{t("shareOverTime")}</title>
+        <line x2={100} />
         <polygon points={`${line} 100,100`} />
         <polyline points={line} />
       </svg>

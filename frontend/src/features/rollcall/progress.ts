@@ -39,6 +39,7 @@ export const headline = (progress: Progress) =>
   withFetched(verdict(progress), ["aborted", "superseded"].includes(progress.state) ? 0 : progress.fetched);
 
 function verdict({ state, applied, live, rejected, elapsedMillis, release }: Progress) {
+  if (state === "spreading" && live === 0) return t("headline-unheard");
   // Instances that started after the publish took no time that could be measured from it.
   if (state === "applied" && elapsedMillis > 0) {
     return t("appliedIn", { applied, live, seconds: Math.max(0.1, elapsedMillis / 1000).toFixed(1) });

@@ -14,14 +14,14 @@ export function ScheduleRow({ schedule }: { schedule: Schedule }) {
   const { id, scope, kind, state, at, author, message, entries, error } = schedule;
   const may = useMay();
   const failed = state === "failed";
-
+  const tone = failed ? "bad" : error ? "warn" : "info";
   const params = { path: { ...pathOf(scope), id } };
   return (
     <Group justify="space-between" gap="xs">
       <Stack gap={2} flex="1 1 240px" className="wrap">
         <Group gap="xs">
           <ScopeName scope={scope} to={scopeUrl(scope, "history")} />
-          <Tag tone={failed ? "bad" : "info"}>{t(failed ? `failed-${kind}` : `schedule-${kind}`)}</Tag>
+          <Tag tone={tone}>{t(failed ? `failed-${kind}` : error ? "overdue" : `schedule-${kind}`)}</Tag>
           <Time at={at} />
         </Group>
         {message}
@@ -29,7 +29,7 @@ export function ScheduleRow({ schedule }: { schedule: Schedule }) {
           {[author, formatTime(at), entries.map(nameInRef).join(", ")].join(" · ")}
         </Text>
         {error && (
-          <span data-tone="bad" className="ink">
+          <span data-tone={tone} className="ink">
             {error}
           </span>
         )}

@@ -1,11 +1,12 @@
-import { Button, Checkbox, Group } from "@mantine/core";
-import { publish } from "@/api/queries";
+import { Button, Group } from "@mantine/core";
+import { publish } from "@/api/publish";
 import { PublishFlow } from "@/features/publish/PublishFlow";
 import { useUrlState } from "@/lib/urls";
 import { useScope } from "@/lib/useScope";
 import { ScopeName } from "@/ui/ScopeName";
 import { ScopeSelect } from "@/ui/ScopeSelect";
 import { Section } from "@/ui/Section";
+import { UrlCheckbox } from "@/ui/UrlCheckbox";
 import { t } from "./strings";
 
 /** Stands in the URL for a list with no parent, since an empty parameter is no parameter. */
@@ -40,13 +41,7 @@ export default function ExtendPage() {
           except={[scope.name, ...parents]}
           onChange={(parent) => parent && choose([...parents, parent])}
         />
-        {scope.parents.some((parent) => parent.behind) && (
-          <Checkbox
-            label={t("catchUpLabel")}
-            checked={catchUp}
-            onChange={() => update({ catchUp: catchUp ? undefined : 1 })}
-          />
-        )}
+        {scope.parents.some((parent) => parent.behind) && <UrlCheckbox param="catchUp" label={t("catchUpLabel")} />}
       </Section>
       {(chosen || catchUp) && (
         <PublishFlow subject={body} send={(options) => publish(scope.name, { ...body, ...options })} />

@@ -1,4 +1,4 @@
-import { publish } from "@/api/queries";
+import { publish } from "@/api/publish";
 import { PublishFlow } from "@/features/publish/PublishFlow";
 import { useScope } from "@/lib/useScope";
 import { Section } from "@/ui/Section";

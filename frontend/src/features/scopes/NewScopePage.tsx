@@ -1,10 +1,10 @@
 import { Autocomplete, Button, Group, Paper, SimpleGrid, Stack } from "@mantine/core";
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
-import { useNavigate, useSearchParams } from "react-router";
+import { useNavigate } from "react-router";
 import { api, call } from "@/api/client";
 import { scopesQuery } from "@/api/queries";
-import { reviewUrl, scopeUrl } from "@/lib/urls";
+import { reviewUrl, scopeUrl, useUrlState } from "@/lib/urls";
 import { Form } from "@/ui/Form";
 import { PageHeader } from "@/ui/PageHeader";
 import { ProblemAlert } from "@/ui/ProblemAlert";
@@ -15,7 +15,7 @@ const placeholders = { app: "shop", version: "default", env: "prod" };
 
 export default function NewScopePage() {
   const navigate = useNavigate();
-  const [params] = useSearchParams();
+  const [params] = useUrlState();
   const scopes = useQuery(scopesQuery).data ?? [];
   const given = (name: string) => params.get(name) ?? "";
   const [parts, setParts] = useState({ app: given("app"), version: given("version"), env: given("env") });

@@ -1,23 +1,22 @@
-import { Anchor, Button, Checkbox, Group, Paper, Text } from "@mantine/core";
+import { Group, Paper, Text } from "@mantine/core";
 import { IconShieldCheck } from "@tabler/icons-react";
 import { useQuery } from "@tanstack/react-query";
-import { Link } from "react-router";
 import { scopesQuery } from "@/api/queries";
 import { useMay } from "@/api/rights";
 import type { Scope } from "@/api/schema";
-import { includesText } from "@/lib/format";
+import { includesText } from "@/lib/text";
 import { scopeUrl, useUrlState, withQuery } from "@/lib/urls";
 import { Empty } from "@/ui/Empty";
+import { nearness } from "@/ui/envs";
 import { Loaded } from "@/ui/Loaded";
+import { LinkButton, TextLink } from "@/ui/links";
 import { PageHeader } from "@/ui/PageHeader";
 import { useUrlPaged } from "@/ui/Pager";
-import { EnvTag, envTone } from "@/ui/ScopeName";
+import { EnvTag } from "@/ui/ScopeName";
 import { Tag } from "@/ui/Tag";
+import { UrlCheckbox } from "@/ui/UrlCheckbox";
 import { UrlFilter } from "@/ui/UrlFilter";
 import { t } from "./strings";
-
-/** Envs are listed in the order in which a change passes them. */
-const nearness = ({ env }: Scope) => ["info", "warn", "bad"].indexOf(envTone(env));
 
 function byAppAndVersion(scopes: Scope[]) {
   const groups = new Map<string, { app: string; version: string; envs: Scope[] }>();
@@ -26,12 +25,12 @@ function byAppAndVersion(scopes: Scope[]) {
     const envs = groups.get(`${app}/${version}`)?.envs ?? [];
     groups.set(`${app}/${version}`, { app, version, envs: [...envs, scope] });
   }
-  for (const { envs } of groups.values()) envs.sort((a, b) => nearness(a) - nearness(b));
+  for (const { envs } of groups.values()) envs.sort((a, b) => nearness(a.env) - nearness(b.env));
   return [...groups.values()];
 }
 
 export default function ScopesPage() {
-  const [params, update] = useUrlState();
+  const [params] = useUrlState();
   const withArchived = params.has("archived");
   const mayCreate = useMay()("editor");
   const list = useQuery(scopesQuery);
@@ -44,22 +43,16 @@ export default function ScopesPage() {
       <PageHeader title={t("title")} hint={t("hint")}>
         {mayCreate && (
           <>
-            <Button component={Link} to="/import" variant="default">
+            <LinkButton to="/import" variant="default">
               {t("importZip")}
-            </Button>
-            <Button component={Link} to="/scopes/new">
-              {t("create")}
-            </Button>
+            </LinkButton>
+            <LinkButton to="/scopes/new">{t("create")}</LinkButton>
           </>
         )}
       </PageHeader>
       <Group>
         <UrlFilter label={t("filter")} flex="1 1 200px" />
-        <Checkbox
-          label={t("showArchived")}
-          checked={withArchived}
-          onChange={() => update({ archived: withArchived ? undefined : 1 })}
-        />
+        <UrlCheckbox param="archived" label={t("showArchived")} />
       </Group>
       <Loaded query={list}>
         {(all) => (
@@ -77,13 +70,13 @@ export default function ScopesPage() {
                     <EnvButton key={scope.name} scope={scope} />
                   ))}
                 </Group>
-                <Anchor component={Link} to={`/apps/${app}/${version}`} size="sm">
+                <TextLink to={`/apps/${app}/${version}`} size="sm">
                   {t("sideBySide")}
-                </Anchor>
+                </TextLink>
                 {mayCreate && (
-                  <Anchor component={Link} to={withQuery("/scopes/new", { app, version })} size="sm">
+                  <TextLink to={withQuery("/scopes/new", { app, version })} size="sm">
                     {t("addEnv")}
-                  </Anchor>
+                  </TextLink>
                 )}
               </Group>
             ))}
@@ -100,7 +93,7 @@ export default function ScopesPage() {
 
 function EnvButton({ scope }: { scope: Scope }) {
   return (
-    <Button component={Link} to={scopeUrl(scope.name)} aria-label={scope.name} variant="default" px={6} fw={400}>
+    <LinkButton to={scopeUrl(scope.name)} aria-label={scope.name} variant="default" px={6} fw={400}>
       <Group component="span" gap={6} wrap="nowrap" pr={4}>
         <EnvTag scope={scope.name} />
         {scope.revision > 0 && `r${scope.revision}`}
@@ -108,6 +101,6 @@ function EnvButton({ scope }: { scope: Scope }) {
         {scope.protected && <IconShieldCheck size={15} title={t("protected")} />}
         {scope.archived && <Tag>{t("archived")}</Tag>}
       </Group>
-    </Button>
+    </LinkButton>
   );
 }

@@ -1,14 +1,13 @@
 import { Button, Group, Text } from "@mantine/core";
 import { useMutation } from "@tanstack/react-query";
-import { useState } from "react";
-import { Link } from "react-router";
 import { api, call, pathOf } from "@/api/client";
 import { atLeast, isEditable, useMay } from "@/api/rights";
 import { download } from "@/lib/bytes";
 import { nameInRef, scopeUrl, withQuery } from "@/lib/urls";
 import { useScope } from "@/lib/useScope";
-import { ActionDialog } from "@/ui/ActionDialog";
+import { AskButton } from "@/ui/AskButton";
 import { LiveCount } from "@/ui/LiveCount";
+import { LinkButton } from "@/ui/links";
 import { Notice } from "@/ui/Notice";
 import { usePaged } from "@/ui/Pager";
 import { ProblemAlert } from "@/ui/ProblemAlert";
@@ -44,9 +43,9 @@ export default function SettingsPage() {
         title={t("schemas")}
         hint={t("schemasHint", { app })}
         actions={
-          <Button component={Link} to={`/schemas/${app}`} variant="default">
+          <LinkButton to={`/schemas/${app}`} variant="default">
             {t("openSchemas")}
-          </Button>
+          </LinkButton>
         }
       />
       {may("editor") && (
@@ -54,9 +53,9 @@ export default function SettingsPage() {
           title={t("copy")}
           hint={t("copyHint")}
           actions={
-            <Button component={Link} to={withQuery("/scopes/new", { app, env, copy: name })} variant="default">
+            <LinkButton to={withQuery("/scopes/new", { app, env, copy: name })} variant="default">
               {t("copyAsk")}
-            </Button>
+            </LinkButton>
           }
         />
       )}
@@ -72,13 +71,11 @@ function Parents() {
   const actions = isEditable(scope) && (
     <>
       {parents.some((parent) => parent.behind) && (
-        <Button component={Link} to={scopeUrl(name, "extend", { catchUp: 1 })}>
-          {t("catchUp")}
-        </Button>
+        <LinkButton to={scopeUrl(name, "extend", { catchUp: 1 })}>{t("catchUp")}</LinkButton>
       )}
-      <Button component={Link} to={scopeUrl(name, "extend")} variant="default">
+      <LinkButton to={scopeUrl(name, "extend")} variant="default">
         {t("changeParents")}
-      </Button>
+      </LinkButton>
     </>
   );
   return (
@@ -99,9 +96,9 @@ function Parents() {
 function Guards() {
   const scope = useScope();
   const link = (label: string, to: string) => (
-    <Button component={Link} to={to} variant="default">
+    <LinkButton to={to} variant="default">
       {label}
-    </Button>
+    </LinkButton>
   );
   const actions = atLeast(scope.role, "owner") && (
     <>
@@ -140,9 +137,9 @@ function Transfer() {
         {t("exportZip")}
       </Button>
       {isEditable(scope) && (
-        <Button component={Link} to={scopeUrl(scope.name, "import")} variant="default">
+        <LinkButton to={scopeUrl(scope.name, "import")} variant="default">
           {t("importZip")}
-        </Button>
+        </LinkButton>
       )}
     </>
   );
@@ -158,30 +155,19 @@ function Transfer() {
 
 function Archive() {
   const { name, archived } = useScope();
-  const [asking, setAsking] = useState(false);
   const step = archived ? "unarchive" : "archive";
+  const params = { path: pathOf(name) };
   const button = (
-    <Button variant={archived ? "default" : "filled"} color="red" onClick={() => setAsking(true)}>
-      {t(step)}…
-    </Button>
+    <AskButton
+      title={t(step)}
+      verb={t(step)}
+      danger={!archived}
+      button={{ size: "sm", variant: archived ? "default" : "filled", color: "red", children: `${t(step)}…` }}
+      action={() => call(api.POST(`/api/v1/scopes/{app}/{version}/{env}/${step}`, { params }))}
+    >
+      <LiveCount scope={name} />
+      {t(`${step}Hint`)}
+    </AskButton>
   );
-  return (
-    <>
-      <Section title={t(step)} hint={t(`${step}Hint`)} actions={button} />
-      {asking && (
-        <ActionDialog
-          title={t(step)}
-          verb={t(step)}
-          danger={!archived}
-          action={() =>
-            call(api.POST(`/api/v1/scopes/{app}/{version}/{env}/${step}`, { params: { path: pathOf(name) } }))
-          }
-          onClose={() => setAsking(false)}
-        >
-          <LiveCount scope={name} />
-          {t(`${step}Hint`)}
-        </ActionDialog>
-      )}
-    </>
-  );
+  return <Section title={t(step)} hint={t(`${step}Hint`)} actions={button} />;
 }

@@ -1,6 +1,6 @@
-import { Checkbox, Input } from "@mantine/core";
+import { Button, Checkbox, FileButton, Group } from "@mantine/core";
 import { useMutation } from "@tanstack/react-query";
-import { useId, useState } from "react";
+import { useState } from "react";
 import { readBase64 } from "@/lib/bytes";
 import { ProblemAlert } from "@/ui/ProblemAlert";
 import { t } from "./strings";
@@ -9,7 +9,6 @@ const largestZip = 72 << 20;
 
 /** The fields of an import. `request` is set once a zip is chosen, and `subject` changes whenever that does. */
 export function useZipFields() {
-  const id = useId();
   const [prune, setPrune] = useState(false);
   const read = useMutation({
     mutationFn: (file: File) =>
@@ -20,17 +19,20 @@ export function useZipFields() {
     subject: [read.submittedAt, prune],
     fields: (
       <>
-        <Input.Wrapper id={id} label={t("zipFile")}>
-          <div>
-            <input
-              id={id}
-              type="file"
-              style={{ maxWidth: "100%" }}
-              accept=".zip,application/zip"
-              onChange={({ target }) => (target.files?.[0] ? read.mutate(target.files[0]) : read.reset())}
-            />
-          </div>
-        </Input.Wrapper>
+        <Group gap="sm">
+          <FileButton
+            accept=".zip,application/zip"
+            inputProps={{ "aria-label": t("zipFile") }}
+            onChange={(file) => (file ? read.mutate(file) : read.reset())}
+          >
+            {(props) => (
+              <Button variant="default" {...props}>
+                {t("chooseZip")}
+              </Button>
+            )}
+          </FileButton>
+          <span className="mono wrap">{read.variables?.name}</span>
+        </Group>
         <Checkbox label={t("prune")} checked={prune} onChange={(event) => setPrune(event.target.checked)} />
         <ProblemAlert error={read.error} />
       </>

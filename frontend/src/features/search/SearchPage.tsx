@@ -1,13 +1,13 @@
-import { Anchor, Group, Paper, Table } from "@mantine/core";
+import { Group, Paper, Table } from "@mantine/core";
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
-import { Link, useSearchParams } from "react-router";
 import { searchQuery } from "@/api/queries";
 import type { SearchResult } from "@/api/schema";
 import { patternFrom } from "@/lib/patterns";
-import { entryUrl, keyUrl } from "@/lib/urls";
+import { entryUrl, keyUrl, useUrlState } from "@/lib/urls";
 import { DataTable } from "@/ui/DataTable";
 import { Empty } from "@/ui/Empty";
 import { Loaded } from "@/ui/Loaded";
+import { TextLink } from "@/ui/links";
 import { Notice } from "@/ui/Notice";
 import { PageHeader } from "@/ui/PageHeader";
 import { useUrlPaged } from "@/ui/Pager";
@@ -19,7 +19,7 @@ import { t } from "./strings";
 const limit = 1000;
 
 export default function SearchPage() {
-  const [params] = useSearchParams();
+  const [params] = useUrlState();
   const q = params.get("q") ?? "";
   const result = useQuery({
     ...searchQuery({ q, scope: patternFrom(params.get("scope")), limit }),
@@ -52,15 +52,15 @@ function Matches({ result: { matches, more } }: { result: SearchResult }) {
               <ScopeName scope={match.scope} />
             </Table.Td>
             <Table.Td className="wrap">
-              <Anchor component={Link} to={entryUrl(match.scope, match, { line: match.line })} size="sm">
+              <TextLink to={entryUrl(match.scope, match, { line: match.line })} size="sm">
                 {[match.name, match.line].filter(Boolean).join(":")}
-              </Anchor>
+              </TextLink>
             </Table.Td>
             <Table.Td className="wrap">
               {match.key && (
-                <Anchor component={Link} to={keyUrl(match.scope, match)} className="mono" fz="0.8125rem">
+                <TextLink to={keyUrl(match.scope, match)} className="mono" fz="0.8125rem">
                   {match.key}
-                </Anchor>
+                </TextLink>
               )}
             </Table.Td>
             <Table.Td>{(match.value || match.key) && <Value value={match.value} />}</Table.Td>

@@ -1,11 +1,12 @@
 import { Group, Paper, SimpleGrid, Stack, Table, Text } from "@mantine/core";
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
-import { useSearchParams } from "react-router";
 import { api, call } from "@/api/client";
 import { poll } from "@/api/queries";
 import { useMay } from "@/api/rights";
 import type { Holder, Member, Service, Services } from "@/api/schema";
-import { formatNumber, includesText } from "@/lib/format";
+import { formatNumber } from "@/lib/format";
+import { includesText } from "@/lib/text";
+import { useUrlState } from "@/lib/urls";
 import { DataTable } from "@/ui/DataTable";
 import { Empty } from "@/ui/Empty";
 import { Loaded } from "@/ui/Loaded";
@@ -19,7 +20,7 @@ import { UrlFilter } from "@/ui/UrlFilter";
 import { t } from "./strings";
 
 export default function ServicesPage() {
-  const [params] = useSearchParams();
+  const [params] = useUrlState();
   const admin = useMay()("admin");
   const query = { root: params.get("root")?.trim() };
   const tree = useQuery({

@@ -1,6 +1,5 @@
-import { Anchor, Button, SimpleGrid, Table } from "@mantine/core";
+import { Button, SimpleGrid, Table } from "@mantine/core";
 import { useQuery } from "@tanstack/react-query";
-import { Link } from "react-router";
 import { serverUrl } from "@/api/client";
 import { statusQuery } from "@/api/queries";
 import type { Replica, Status } from "@/api/schema";
@@ -8,6 +7,7 @@ import { formatDuration, formatNumber } from "@/lib/format";
 import { DataTable } from "@/ui/DataTable";
 import { Facts } from "@/ui/Facts";
 import { Loaded } from "@/ui/Loaded";
+import { TextLink } from "@/ui/links";
 import { Notice } from "@/ui/Notice";
 import { PageHeader } from "@/ui/PageHeader";
 import { Section } from "@/ui/Section";
@@ -48,9 +48,9 @@ const upOrDown = (up: boolean) => <Tag tone={up ? "good" : "bad"}>{t(up ? "up" :
 function Database({ status }: { status: Status }) {
   const { kind, up, schema, latencyMillis } = status.database;
   const outbox = (
-    <Anchor component={Link} to="/notifications" size="sm">
+    <TextLink to="/notifications" size="sm">
       {t("outbox", { waiting: status.notificationsWaiting, failed: status.notificationsFailed })}
-    </Anchor>
+    </TextLink>
   );
   return (
     <Section title={t("database")} actions={upOrDown(up)}>

@@ -1,15 +1,15 @@
-import { Anchor, Table } from "@mantine/core";
+import { Table } from "@mantine/core";
 import { useQuery } from "@tanstack/react-query";
 import { Fragment } from "react";
-import { Link, useSearchParams } from "react-router";
 import { api, call } from "@/api/client";
 import { poll } from "@/api/queries";
 import type { Znode } from "@/api/schema";
 import { formatNumber, formatSize } from "@/lib/format";
-import { withQuery } from "@/lib/urls";
+import { useUrlState, withQuery } from "@/lib/urls";
 import { DataTable } from "@/ui/DataTable";
 import { Empty } from "@/ui/Empty";
 import { Loaded } from "@/ui/Loaded";
+import { TextLink } from "@/ui/links";
 import { Pager, pageSize, useUrlPage } from "@/ui/Pager";
 import { Section } from "@/ui/Section";
 import { Tag } from "@/ui/Tag";
@@ -19,14 +19,14 @@ import { t } from "./strings";
 const nameOf = (path: string) => path.slice(path.lastIndexOf("/") + 1);
 
 const linkTo = (path: string, label: string) => (
-  <Anchor component={Link} to={withQuery("/status", { znode: path })} inherit underline="always">
+  <TextLink to={withQuery("/status", { znode: path })} inherit underline="always">
     {label}
-  </Anchor>
+  </TextLink>
 );
 
 /** One level of the mirror's tree, with the way back up. */
 export function Znodes({ prefix }: { prefix: string }) {
-  const path = useSearchParams()[0].get("znode") ?? prefix;
+  const path = useUrlState()[0].get("znode") ?? prefix;
   const [page, turn] = useUrlPage();
   const query = { path, offset: page * pageSize, limit: pageSize };
   const level = useQuery({

@@ -1,13 +1,13 @@
 import { Button, Group, Loader, TextInput } from "@mantine/core";
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
-import { Link } from "react-router";
 import { api, call } from "@/api/client";
 import { entriesQuery, instancesQuery } from "@/api/queries";
 import { InstanceTags } from "@/features/rollcall/InstanceTags";
 import { scopeUrl } from "@/lib/urls";
 import { useScope } from "@/lib/useScope";
 import { Form } from "@/ui/Form";
+import { LinkButton } from "@/ui/links";
 import { Notice } from "@/ui/Notice";
 import { ProblemAlert } from "@/ui/ProblemAlert";
 import { Section } from "@/ui/Section";
@@ -26,9 +26,9 @@ export default function ConnectPage() {
   const file = entries?.find(({ format = "" }) => formatsWithKeys.includes(format))?.name;
   const roll = useQuery(instancesQuery(scope.name, { state: "live", limit: 5 })).data;
   const toRollCall = (
-    <Button component={Link} to={scopeUrl(scope.name, "rollcall")} variant="default" size="xs">
+    <LinkButton to={scopeUrl(scope.name, "rollcall")} variant="default" size="xs">
       {t("toRollCall")}
-    </Button>
+    </LinkButton>
   );
   return (
     <>

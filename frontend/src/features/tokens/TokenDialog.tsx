@@ -3,7 +3,8 @@ import { useState } from "react";
 import { api, call } from "@/api/client";
 import { useMay, useMayReveal } from "@/api/rights";
 import type { NewToken } from "@/api/schema";
-import { wordsIn } from "@/lib/format";
+import { wordsIn } from "@/lib/text";
+import { useFields } from "@/lib/useFields";
 import { ActionDialog } from "@/ui/ActionDialog";
 import { RoleChoice } from "@/ui/Role";
 import { t } from "./strings";
@@ -22,15 +23,11 @@ export function TokenDialog({ onCreated, onClose }: { onCreated: (token: NewToke
     ...(may("admin") ? (["admin", "monitor"] as const) : []),
   ];
   const [role, setRole] = useState(roles[0] ?? "personal");
-  const [form, setForm] = useState({ name: "", patterns: "", days: "", reveal: false, signing: false, key: "" });
-  const typed = (field: "name" | "patterns" | "days" | "key") => ({
-    value: form[field],
-    onChange: (event: { target: { value: string } }) => setForm({ ...form, [field]: event.target.value }),
-  });
-  const ticked = (field: "reveal" | "signing") => ({
-    checked: form[field],
-    onChange: () => setForm({ ...form, [field]: !form[field] }),
-  });
+  const {
+    values: form,
+    typed,
+    ticked,
+  } = useFields({ name: "", patterns: "", days: "", reveal: false, signing: false, key: "" });
   const forPeople = scopedRoles.some((scoped) => scoped === role);
   const scoped = forPeople || role === "client";
   const signing = role === "client" && form.signing;

@@ -1,12 +1,12 @@
 import { Button, Paper, Table, Text } from "@mantine/core";
 import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
-import { useSearchParams } from "react-router";
 import { api, call } from "@/api/client";
 import { scopesQuery } from "@/api/queries";
 import { covers } from "@/api/rights";
 import type { NewToken, Token } from "@/api/schema";
-import { includesText } from "@/lib/format";
+import { includesText } from "@/lib/text";
+import { useUrlState } from "@/lib/urls";
 import { AskButton } from "@/ui/AskButton";
 import { DataTable } from "@/ui/DataTable";
 import { Empty } from "@/ui/Empty";
@@ -26,7 +26,7 @@ import { TokenDialog } from "./TokenDialog";
 const weekMillis = 7 * 86_400_000;
 
 export default function TokensPage() {
-  const filter = useSearchParams()[0].get("q") ?? "";
+  const filter = useUrlState()[0].get("q") ?? "";
   const list = useQuery({ queryKey: ["tokens"], queryFn: () => call(api.GET("/api/v1/tokens")) });
   const matching = list.data?.tokens.filter(({ name, createdBy, scopes = [] }) =>
     includesText([name, createdBy, ...scopes].join("\n"), filter),

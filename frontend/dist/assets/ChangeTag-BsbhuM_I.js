@@ -1,1 +1,0 @@
-import{i}from"./ProblemAlert-Bwq3eRfu.js";import{T as t}from"./index-eUmSEoSI.js";import{Rn as n}from"./libraries-C1UcMFbR.js";var r=n(),e={added:`good`,changed:`warn`,deleted:`bad`};function a({change:n}){return r.jsx(t,{tone:e[n],children:i(`change-${n}`)})}export{a as t};

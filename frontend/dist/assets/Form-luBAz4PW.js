@@ -1,1 +1,0 @@
-import{Rn as e}from"./libraries-C1UcMFbR.js";var t=e();function n({onSubmit:e,children:n}){return t.jsx(`form`,{onSubmit:t=>{t.preventDefault(),t.stopPropagation(),e()},children:n})}export{n as t};

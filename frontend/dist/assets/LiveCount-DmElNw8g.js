@@ -1,1 +1,0 @@
-import{J as e,Rn as t}from"./libraries-C1UcMFbR.js";import{V as n,b as r}from"./index-eUmSEoSI.js";import{i}from"./ProblemAlert-Bwq3eRfu.js";var a=t();function o({scope:t}){let o=e(n(t,{limit:1})).data?.counts.live;return a.jsxs(`div`,{children:[a.jsx(r,{scope:t}),` `,o!==void 0&&i(`liveInstances`,{count:o})]})}export{o as t};

@@ -1,1 +1,0 @@
-import{x as e}from"./widgets-BLElUsfT.js";import{o,p as n}from"./ProblemAlert-Bwq3eRfu.js";import{Rn as r}from"./libraries-C1UcMFbR.js";var i=r();function a({param:r,label:a,...t}){let[s,c]=n();return i.jsx(e,{"aria-label":a,value:s.get(r)??``,onChange:e=>c({[r]:e.target.value,...o}),...t})}export{a as t};

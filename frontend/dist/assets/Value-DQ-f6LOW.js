@@ -1,1 +1,0 @@
-import{Ft as e,Rn as t}from"./libraries-C1UcMFbR.js";import{i}from"./ProblemAlert-Bwq3eRfu.js";var r=t(),n=500;function a({value:t}){return t?r.jsx(`span`,{className:`mono wrap`,children:t.length>n?`${t.slice(0,n)}…`:t}):r.jsx(e,{span:!0,size:`sm`,c:`dimmed`,fs:`italic`,children:i(t===void 0?`absent`:`empty`)})}export{a as t};

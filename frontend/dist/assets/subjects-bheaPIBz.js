@@ -1,0 +1,1 @@
+var e=[`user`,`group`,`sso`];function t(t){let n=e.find(e=>t.startsWith(`${e}:`))??`user`;return{kind:n,name:t.slice(n.length+1)}}export{t as n,e as t};

@@ -1,1 +1,0 @@
-import{H as e}from"./libraries-C1UcMFbR.js";var t=()=>e();export{t};

@@ -1,0 +1,1 @@
+import{H as e}from"./libraries-CbZTvTlm.js";var t=()=>e();export{t};

@@ -1,0 +1,12 @@
+import type { PublishRequest } from "./schema";
+
+/** What a change request said besides its changes. */
+export type Amendment = Pick<PublishRequest, "amend" | "message" | "plan" | "at" | "revertAfterSeconds">;
+
+/** The change request that a scope's draft was copied from, so that its publish starts from the same choices. */
+export const amending = {
+  get: (scope: string): Amendment => JSON.parse(sessionStorage.getItem(`rollcall.amending.${scope}`) ?? "{}"),
+  keep: (scope: string, terms: Amendment) =>
+    sessionStorage.setItem(`rollcall.amending.${scope}`, JSON.stringify(terms)),
+  forget: (scope: string) => sessionStorage.removeItem(`rollcall.amending.${scope}`),
+};

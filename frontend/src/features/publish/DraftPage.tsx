@@ -1,0 +1,93 @@
+import { Group, Paper } from "@mantine/core";
+import { useIsMutating, useQuery } from "@tanstack/react-query";
+import { amending } from "@/api/amending";
+import { discardDraft } from "@/api/drafts";
+import { publish } from "@/api/publish";
+import { diffQuery, draftQuery } from "@/api/queries";
+import type { Draft } from "@/api/schema";
+import { autosaveKey, unsaved } from "@/api/unsaved";
+import { entryUrl, scopeUrl, spellRef } from "@/lib/urls";
+import { useScope } from "@/lib/useScope";
+import { AskButton } from "@/ui/AskButton";
+import { DiffList } from "@/ui/DiffList";
+import { Empty } from "@/ui/Empty";
+import { Loaded, Loading } from "@/ui/Loaded";
+import { LinkButton, TextLink } from "@/ui/links";
+import { Notice } from "@/ui/Notice";
+import { Section } from "@/ui/Section";
+import { ConflictCard } from "./ConflictCard";
+import { PublishFlow } from "./PublishFlow";
+import { t } from "./strings";
+
+export default function DraftPage() {
+  const scope = useScope();
+  const draft = useQuery({ ...draftQuery(scope.name), refetchOnMount: "always" });
+  const saving = useIsMutating({ mutationKey: autosaveKey }) > 0;
+  if (saving || !draft.isFetchedAfterMount) return <Loading />;
+  return (
+    <>
+      {unsaved.in(scope.name).map((typed) => (
+        <Notice key={spellRef(typed)} tone="warn" title={t("unsavedText")}>
+          <TextLink to={entryUrl(scope.name, typed)} size="sm" underline="always">
+            {typed.name}
+          </TextLink>
+        </Notice>
+      ))}
+      <Loaded query={draft}>{(loaded) => <DraftPreview draft={loaded} />}</Loaded>
+    </>
+  );
+}
+
+function DraftPreview({ draft }: { draft: Draft }) {
+  const scope = useScope();
+  const conflicts = draft.changes.filter((change) => change.conflict);
+  if (draft.changes.length === 0) {
+    return (
+      <Paper>
+        <Empty title={t("emptyDraft")} hint={t("emptyDraftHint")}>
+          <LinkButton to={scopeUrl(scope.name)}>{t("toEntries")}</LinkButton>
+        </Empty>
+      </Paper>
+    );
+  }
+  return (
+    <>
+      {conflicts.map((change) => (
+        <ConflictCard key={spellRef(change)} change={change} />
+      ))}
+      {conflicts.length === 0 && (
+        <PublishFlow
+          subject={draft.stamp}
+          start={amending.get(scope.name)}
+          send={async (options) => {
+            const outcome = await publish(scope.name, { draft: draft.stamp, ...options });
+            if (!options.dryRun) amending.forget(scope.name);
+            return outcome;
+          }}
+          timed
+          whenRefused={<DraftDiff />}
+        />
+      )}
+      <Group>
+        <AskButton
+          title={t("discardDraft")}
+          verb={t("discard")}
+          button={{ size: "sm", children: t("discardDraft") }}
+          action={() => discardDraft(scope.name)}
+        >
+          {t("discardDraftHint", { count: draft.changes.length })}
+        </AskButton>
+      </Group>
+    </>
+  );
+}
+
+function DraftDiff() {
+  const scope = useScope();
+  const diff = useQuery(diffQuery(scope.name, { draft: true, own: true }));
+  return (
+    <Section title={t("yourDraft")}>
+      <Loaded query={diff}>{({ entries }) => <DiffList entries={entries} />}</Loaded>
+    </Section>
+  );
+}

@@ -1,0 +1,26 @@
+// Where a publish goes, for what stands at its button.
+import { Text } from "@mantine/core";
+import { pathOf } from "@/api/client";
+import type { ScopeOutcome } from "@/api/schema";
+import { envTone } from "@/ui/envs";
+import { t } from "./strings";
+
+export const countInstances = (outcomes: ScopeOutcome[]) => outcomes.reduce((sum, { instances }) => sum + instances, 0);
+
+/** For the button that publishes: every env that it touches, and red if one of them is production. */
+export function destinationOf(outcomes: ScopeOutcome[]) {
+  const envs = [...new Set(outcomes.map(({ scope }) => pathOf(scope).env))];
+  return {
+    env: envs.slice(0, 3).join(", ") + (envs.length > 3 ? ", …" : ""),
+    color: envs.some((env) => envTone(env) === "bad") ? "red" : undefined,
+  };
+}
+
+export function Reach({ outcomes }: { outcomes: ScopeOutcome[] }) {
+  const count = countInstances(outcomes);
+  return (
+    <Text size="sm" fw={600}>
+      {outcomes.length > 1 ? t("reachScopes", { count, scopes: outcomes.length }) : t("reach", { count })}
+    </Text>
+  );
+}

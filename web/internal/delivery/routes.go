@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"io"
 	"log/slog"
 	"mime"
 	"net/http"
@@ -35,7 +36,7 @@ type Routes struct {
 	Logger  *slog.Logger
 }
 
-// An instance keeps a second connection for its reports. With more streams than this, there are too few descriptors for that.
+// Over HTTP/1 an instance keeps a second connection for its reports. With more streams than this, there are too few descriptors for that.
 var crowded = descriptorLimit() / 3
 
 // Register adds the routes to a router.
@@ -151,11 +152,11 @@ func (r *Routes) entry(q *request, kind wire.Kind) error {
 
 func (r *Routes) report(q *request) error {
 	var report wire.Report
-	err := json.NewDecoder(http.MaxBytesReader(q.Writer, q.Request.Body, wire.MaxReportSize)).Decode(&report)
+	body, err := io.ReadAll(http.MaxBytesReader(q.Writer, q.Request.Body, wire.MaxReportSize))
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		return adminapi.Refuse(adminapi.TooLarge, "the report is larger than the limit of %d KiB", wire.MaxReportSize>>10)
 	}
-	if err != nil {
+	if err != nil || json.Unmarshal(body, &report) != nil {
 		return adminapi.Refuse(adminapi.Invalid, "the body is not a report in JSON")
 	}
 	for _, text := range []*string{&report.Reason, &report.Drift, &report.Unhealthy} {
@@ -178,8 +179,14 @@ func (r *Routes) report(q *request) error {
 	if q.cursor.Instance = report.Instance; q.offered() == q.view.candidate {
 		info.ReportMillis = min(max(500, 2*int64(len(q.view.members))), info.HeartbeatMillis)
 	}
-	if r.Hub.Streams() > crowded {
+	switch {
+	case q.Request.ProtoMajor != 1 || q.Request.Close:
+	case r.Hub.Streams() > crowded:
 		q.Header("Connection", "close")
+	// A watcher of ZooKeeper pulls on this connection, so it stays ready. net/http would not know a parked connection for TLS.
+	case report.Watch == "stream" && q.Request.TLS == nil:
+		answerAndPark(q.Writer, q.Request, info)
+		return nil
 	}
 	q.JSON(http.StatusOK, info)
 	return nil

@@ -6,10 +6,12 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -24,7 +26,7 @@ import (
 
 var shop = wire.Scope{App: "shop", Version: "1", Env: "prod"}
 
-// served is the routes over TLS, with one scope.
+// served is the routes, with one scope.
 type served struct {
 	*Routes
 	t       *testing.T
@@ -41,6 +43,14 @@ func check(t *testing.T, err error) {
 }
 
 func serve(t *testing.T, http2 bool, heartbeat time.Duration) *served {
+	s := prepare(t, heartbeat)
+	s.server.EnableHTTP2 = http2
+	s.server.StartTLS()
+	return s
+}
+
+// prepare leaves the server to be started.
+func prepare(t *testing.T, heartbeat time.Duration) *served {
 	st, err := store.OpenSQLite(t.Context(), filepath.Join(t.TempDir(), "db"), store.LatestSchema())
 	check(t, err)
 	t.Cleanup(func() { st.Close() })
@@ -57,8 +67,6 @@ func serve(t *testing.T, http2 bool, heartbeat time.Duration) *served {
 	router := gin.New()
 	s.Register(router)
 	s.server = httptest.NewUnstartedServer(router)
-	s.server.EnableHTTP2 = http2
-	s.server.StartTLS()
 	t.Cleanup(s.server.Close)
 	return s
 }
@@ -154,5 +162,24 @@ func TestReportsGiveUpTheirConnectionsWhenDescriptorsRunShort(t *testing.T) {
 		if answer.Body.Close(); answer.Close != (streams > crowded) {
 			t.Errorf("with %d streams, closing is %v", streams, answer.Close)
 		}
+	}
+}
+
+func TestAnHTTP2ConnectionIsKeptHoweverManyStreamsThereAre(t *testing.T) {
+	s := prepare(t, time.Hour)
+	var opened atomic.Int64
+	s.server.Config.ConnState = func(_ net.Conn, state http.ConnState) {
+		if state == http.StateNew {
+			opened.Add(1)
+		}
+	}
+	s.server.EnableHTTP2 = true
+	s.server.StartTLS()
+	s.Hub.streams.Store(crowded + 1)
+	for range 20 {
+		s.send(http.MethodPost, wire.ReportRoute, `{"instance":"a","state":"pending"}`).Body.Close()
+	}
+	if opened.Load() != 1 {
+		t.Errorf("the reports took %d connections", opened.Load())
 	}
 }

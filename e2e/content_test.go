@@ -80,7 +80,7 @@ func TestOnePasswordOfThirtyAppsChangesInOneEdit(t *testing.T) {
 
 		site.Run("get", "app07/prod", "db.json").Want(1, "--reveal")
 		equal(t, "the revealed item", site.Must("get", "common/prod", "db.password", "--reveal"), current)
-		contains(t, site.Must("reveals"), "item:db.password")
+		contains(t, site.Must("audit", "--action", "secret.reveal"), "item:db.password")
 		shown := preview + site.Must("diff", "app07/prod", "--json") + site.Must("search", "password", "--json") +
 			site.Must("entries", "app07/prod", "db.json", "--json") + site.Must("history", "common/prod", "--json")
 		lacks(t, "the output and the logs", shown+server.Log()+first.Log(), "Pa55")

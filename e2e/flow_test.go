@@ -193,7 +193,7 @@ func TestTheDemoShowsABadReleaseTurningBack(t *testing.T) {
 	contains(t, results[2].Want(0).Stdout, "r2", "sidecar", "web-3")
 	contains(t, readFile(t, filepath.Join(folder, limits)), "pool.max=30\n")
 	demo.AwaitLog(`web-3 +applied r2: .*30`)
-	demo.AwaitLog(`sidecar .*limits.properties +revision=2`)
+	demo.AwaitLog(`sidecar .*files=limits.properties .*revision=2`)
 	demo.AwaitLog(`r3 turned back: web-1`)
 
 	demo.Signal(os.Interrupt)

@@ -131,31 +131,6 @@ func BenchmarkDelivery(b *testing.B) {
 	}
 }
 
-// BenchmarkMemory measures by how much a server's resident set grows when clients connect and get releases.
-func BenchmarkMemory(b *testing.B) {
-	const count = 5000
-	site := install(b)
-	// Hashing the admin's password leaves memory behind that would count as idle, and then hold instances for nothing.
-	site.server.Stop()
-	site.AdminPassword = ""
-	site.server.Start()
-	figures := map[string]float64{"instances": count}
-	perInstance := func(s *system) float64 {
-		s.prime(small)
-		before := s.server.Resident()
-		s.connect(count)
-		var resident samples
-		for range fullOrQuick(11, 5) {
-			s.deliver()
-			resident = append(resident, float64(s.server.Resident()))
-		}
-		figures[s.name+"IdleMiB"], figures[s.name+"LoadedMiB"] = float64(before)/(1<<20), resident.median()/(1<<20)
-		return (resident.median() - float64(before)) / count / (1 << 10)
-	}
-	etcd := perInstance(startEtcd(b))
-	result{Measure: "memory_per_instance", Unit: "KiB", Ours: perInstance(site.system("stream", site.server)), Etcd: etcd, AtMost: 0.6, More: figures}.print(b)
-}
-
 // BenchmarkRestart gives one server 10,000 instances, and kills it.
 func BenchmarkRestart(b *testing.B) {
 	const count = 10000

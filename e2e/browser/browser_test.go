@@ -29,7 +29,8 @@ func TestConsole(t *testing.T) {
 	frontend := filepath.Join(testenv.ModuleRoot(t), "frontend")
 	testenv.Program(t, "node")
 	playwright := testenv.Program(t, filepath.Join(frontend, "node_modules", ".bin", "playwright"))
-	chromium := testenv.Program(t, cmp.Or(os.Getenv("ROLLCALL_TEST_CHROMIUM"), "chromium"))
+	shell, _ := exec.LookPath("chromium-headless-shell") // optional, and faster: it builds no window for each test
+	chromium := testenv.Program(t, cmp.Or(os.Getenv("ROLLCALL_TEST_CHROMIUM"), shell, "chromium"))
 	// Built now, so that no browser test spends its time on it.
 	for _, program := range []string{rig.Rollcall, rig.RollcallAgent, rig.ExampleService} {
 		testenv.Build(t, program)

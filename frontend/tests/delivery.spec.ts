@@ -40,6 +40,23 @@ test("a release follows its env's default plan, and is paused, resumed and abort
   await expect(page.getByRole("article")).toContainText("Latency rose");
 });
 
+test("a rollback during a rollout previews what its instances lose, as text and by key", async ({ page, site }) => {
+  await site.publish(shop, limits, "pool.max=5\n");
+  await site.startFleet(shop, 2);
+  await site.run("set", shop, limits, "pool.max", "9", "--stages", "1,100%", "--bake", "10m");
+  await page.goto("/");
+  await link(page, "Roll back…").click();
+  const canaries = section(page, "What changes for the instances that run r2");
+  await expect(steps.editor(page, `${limits}, before`)).toContainText("pool.max=9");
+  await steps.choose(canaries, "By key");
+  await expect(page).toHaveURL(/diff=keys/);
+  await page.reload();
+  await expect(steps.row(canaries, "pool.max")).toHaveText(/9\s*5/);
+  await look(page, "preview");
+  await button(page, "Roll prod back to r1").click();
+  await expect(heading(page, /^2 of 2 applied/)).toBeVisible();
+});
+
 test("a publish is scheduled and cancelled, a temporary change reverts, and drift shows", async ({ page, site }) => {
   await site.publish(shop, limits, "pool.max=5\n");
   const folder = await site.startAgent(shop, "--instance", "sidecar");

@@ -76,3 +76,15 @@ test("language and theme are kept, and logging out ends the session", async ({ p
   await steps.look(page, "login");
   expect((await page.request.get("/api/v1/session")).status()).toBe(401);
 });
+
+test("a page that failed while the server was away comes back by itself", async ({ page, site }) => {
+  await site.publish(shop, limits, "pool.max=5\n");
+  await page.goto("/search");
+  await heading(page, "Search").waitFor();
+  await site.stopServer();
+  await steps.field(page, "Key, value or name").fill("pool");
+  await expect(page.getByRole("alert")).toContainText("The server does not answer");
+  await site.startServer();
+  await expect(steps.row(page, "pool.max")).toBeVisible();
+  await expect(page.getByText("The server does not answer")).toHaveCount(0);
+});

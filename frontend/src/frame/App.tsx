@@ -1,7 +1,8 @@
 import { Container, MantineProvider, Modal, Stack } from "@mantine/core";
 import { QueryClientProvider, useQuery } from "@tanstack/react-query";
+import { useEffect } from "react";
 import { RouterProvider } from "react-router/dom";
-import { loginNeeded } from "@/api/client";
+import { loginNeeded, reachable, Unreachable } from "@/api/client";
 import { poll, queryClient } from "@/api/queries";
 import { resumeSession, session } from "@/api/session";
 import { language } from "@/lib/i18n";
@@ -28,12 +29,17 @@ export function App() {
 function SessionGate() {
   const user = useSignal(session);
   const needed = useSignal(loginNeeded);
-  // Asking again picks up a login made in another tab, with its new CSRF token.
+  const online = useSignal(reachable);
+  // Asking again picks up a login made in another tab, with its new CSRF token, and the end of an outage.
   const resumed = useQuery({
     queryKey: ["session"],
     queryFn: resumeSession,
-    refetchInterval: user && needed ? poll.live : false,
+    refetchInterval: (user && needed) || !online ? poll.live : false,
   });
+  useEffect(() => {
+    if (online)
+      queryClient.refetchQueries({ type: "active", predicate: ({ state }) => state.error instanceof Unreachable });
+  }, [online]);
   if (!user && needed) return <LoginPage />;
   if (!user) {
     return (

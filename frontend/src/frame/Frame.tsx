@@ -12,13 +12,13 @@ import { Palette } from "./Palette";
 import { Preferences } from "./Preferences";
 import { t } from "./strings";
 
-/** Gives a page the focus when it was reached from the navigation or the palette, so that Tab goes on from there. */
+/** Gives a page the focus unless it has it already, so that Tab does not start in the navigation. */
 function useFocusOnArrival() {
   const main = useRef<HTMLElement>(null);
   const { key } = useLocation();
   const shown = useRef(key);
   useEffect(() => {
-    if (key !== shown.current && document.activeElement?.closest("header, .navbar"))
+    if (key !== shown.current && !document.activeElement?.closest("main, [role=dialog]"))
       main.current?.focus({ preventScroll: true });
     shown.current = key;
   }, [key]);

@@ -1,9 +1,9 @@
 import { Code, Group, SegmentedControl, Stack, Text } from "@mantine/core";
-import { type ReactNode, useState } from "react";
+import type { ReactNode } from "react";
 import type { EntryDiff } from "@/api/schema";
 import { TextDiff } from "@/editor";
 import { describeLineEnds, lineEndsIn } from "@/lib/lines";
-import { spellRef } from "@/lib/urls";
+import { spellRef, useUrlState } from "@/lib/urls";
 import { ChangeTag } from "./ChangeTag";
 import { KeyDiffTable } from "./KeyDiffTable";
 import { usePaged } from "./Pager";
@@ -39,7 +39,8 @@ function lineEndNote({ oldText, newText }: EntryDiff) {
 }
 
 function EntryDifference({ entry, actions }: { entry: EntryDiff; actions: ReactNode }) {
-  const [view, setView] = useState("text");
+  const [params, update] = useUrlState();
+  const view = params.get("diff") === "keys" ? "keys" : "text";
   const { name, oldText, newText, keys = [] } = entry;
   const notes = [entry.secret && t("secretDiff"), lineEndNote(entry), ...(entry.notes ?? [])].filter(Boolean);
 
@@ -70,7 +71,7 @@ function EntryDifference({ entry, actions }: { entry: EntryDiff; actions: ReactN
               size="xs"
               aria-label={t("diffView")}
               value={view}
-              onChange={setView}
+              onChange={(diff) => update({ diff }, { replace: true })}
               data={[
                 { value: "text", label: t("asText") },
                 { value: "keys", label: t("byKey") },

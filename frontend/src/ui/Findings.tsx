@@ -17,7 +17,7 @@ export function Findings({ findings, within }: { findings: Finding[]; within?: s
   return (
     <Stack gap={4}>
       {[...distinct].slice(0, shown).map(([id, finding]) => (
-        <div key={id}>
+        <div key={id} style={{ whiteSpace: "pre-line" }}>
           {(finding.scope ?? within) && finding.name ? (
             <TextLink
               to={entryUrl(finding.scope ?? within ?? "", { kind: "file", name: finding.name }, { line: finding.line })}

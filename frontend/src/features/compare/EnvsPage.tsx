@@ -12,8 +12,10 @@ import { PageHeader } from "@/ui/PageHeader";
 import { ComparisonFilters, ComparisonTable } from "./ComparisonTable";
 import { t } from "./strings";
 
+const rankOf = (scope: string) => nearness(pathOf(scope).env);
+
 function productionLast({ scopes, rows, ...rest }: Comparison): Comparison {
-  const ranks = scopes.map(({ name }) => nearness(pathOf(name).env));
+  const ranks = scopes.map(({ name }) => rankOf(name));
   const ordered = <T,>(columns: T[]) =>
     [...columns.entries()].sort(([a], [b]) => (ranks[a] ?? 0) - (ranks[b] ?? 0)).map(([, column]) => column);
   return { ...rest, scopes: ordered(scopes), rows: rows.map((row) => ({ ...row, cells: ordered(row.cells) })) };
@@ -50,13 +52,13 @@ export default function EnvsPage() {
   );
 }
 
-/** A link for each step from one env to the next that the user may take. */
+/** A link for each step towards production that the user may take. */
 function Promotions({ scopes }: { scopes: string[] }) {
   const may = useMay();
   return (
     <Group gap="xs">
-      {scopes.map((target, position) => {
-        const source = scopes[position - 1];
+      {scopes.map((target) => {
+        const source = scopes.findLast((other) => rankOf(other) < rankOf(target));
         return (
           source &&
           may("editor", target) && (

@@ -32,7 +32,7 @@ export function ReleaseRow({ release, withScope, stable, children }: Props) {
           <TextLink to={scopeUrl(scope, "diff", { to: revision })} size="sm" fw={700}>
             r{revision}
           </TextLink>
-          <span className="wrap">{message}</span>
+          {message && <span className="wrap">{message}</span>}
           {stable && <Tag tone="good">{t("stable")}</Tag>}
           {rollbackOf && <Tag tone="warn">{t("rollbackOf", { revision: rollbackOf })}</Tag>}
           {emergency && <Tag tone="bad">{t("emergency")}</Tag>}

@@ -5,6 +5,7 @@ import { diffQuery } from "@/api/queries";
 import { PublishFlow } from "@/features/publish/PublishFlow";
 import { scopeUrl, useUrlState } from "@/lib/urls";
 import { useScope } from "@/lib/useScope";
+import { DiffList } from "@/ui/DiffList";
 import { Empty } from "@/ui/Empty";
 import { Loaded } from "@/ui/Loaded";
 import { Notice } from "@/ui/Notice";
@@ -28,9 +29,9 @@ export default function RollbackPage() {
         {undone > 0 && undone < scope.revision && (
           <Notice tone="warn">{t("undoesLater", { undone, stable: scope.revision })}</Notice>
         )}
-        {scope.candidate && <Notice tone="warn">{t("endsRollout", { revision: scope.candidate })}</Notice>}
         <UrlCheckbox param="secrets" label={t("withSecrets")} description={t("withSecretsHint")} />
       </Section>
+      {scope.candidate && <ForCanaries from={scope.candidate} to={revision} />}
       <PublishFlow
         subject={body}
         unstaged
@@ -45,6 +46,16 @@ export default function RollbackPage() {
         }
       />
     </>
+  );
+}
+
+/** A publish is previewed against the stable release, which the instances in a rollout do not run. */
+function ForCanaries({ from, to }: { from: number; to: number }) {
+  const diff = useQuery(diffQuery(useScope().name, { from, to }));
+  return (
+    <Section title={t("forCanaries", { revision: from })} hint={t("endsRollout", { revision: from })}>
+      <Loaded query={diff}>{({ entries }) => <DiffList entries={entries} />}</Loaded>
+    </Section>
   );
 }
 

@@ -39,7 +39,7 @@ export function RequestRow({ review }: { review: Review }) {
           <TextLink to={reviewUrl(id)} size="sm" fw={700}>
             #{id}
           </TextLink>
-          <span className="wrap">{message}</span>
+          {message && <span className="wrap">{message}</span>}
           <RequestTags review={review} />
         </Group>
         <Text size="xs" c="dimmed">

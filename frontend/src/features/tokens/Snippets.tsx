@@ -1,6 +1,6 @@
 import { SegmentedControl, Stack, Text } from "@mantine/core";
-import { useState } from "react";
 import { pathOf, serverUrl } from "@/api/client";
+import { useUrlState } from "@/lib/urls";
 import { Snippet } from "@/ui/Snippet";
 import { t } from "./strings";
 
@@ -49,7 +49,8 @@ interface Props {
 
 /** What to paste to make an instance of a scope. */
 export function Snippets({ scope, token, file = "app.properties" }: Props) {
-  const [way, setWay] = useState("agent");
+  const [params, update] = useUrlState();
+  const way = ["sdk", "others"].find((known) => known === params.get("way")) ?? "agent";
   const variables = variablesFor(token);
   return (
     <Stack gap="sm">
@@ -57,7 +58,7 @@ export function Snippets({ scope, token, file = "app.properties" }: Props) {
         aria-label={t("way")}
         w="fit-content"
         value={way}
-        onChange={setWay}
+        onChange={(next) => update({ way: next }, { replace: true })}
         data={[
           { value: "agent", label: t("agent") },
           { value: "sdk", label: "Go SDK" },

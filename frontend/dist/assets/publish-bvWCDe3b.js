@@ -1,1 +1,0 @@
-import{C as e,v as t,y as n}from"./ProblemAlert-DHHsVMTN.js";var r=(r,i)=>n(t.POST(`/api/v1/scopes/{app}/{version}/{env}/releases`,{params:{path:e(r)},body:i})),i=({scopes:e})=>e.filter(({changed:e,created:t})=>e||t);export{r as n,i as t};

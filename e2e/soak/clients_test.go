@@ -3,14 +3,10 @@
 package soak
 
 import (
-	"bytes"
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"log"
 	"maps"
-	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -20,16 +16,13 @@ import (
 	"sync"
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus/promhttp"
-
 	"github.com/rollcall-config/rollcall/e2e/internal/rig"
 	"github.com/rollcall-config/rollcall/e2e/soak/history"
+	"github.com/rollcall-config/rollcall/internal/testenv"
 	"github.com/rollcall-config/rollcall/internal/wire"
-	"github.com/rollcall-config/rollcall/sdk"
 )
 
-// witnessVariable makes the test binary the application, and says where it tells what its clients hold.
-const witnessVariable = "SOAK_WITNESS"
+const applicationPackage = "./e2e/soak/application"
 
 type sdkClient struct{ name, scope, watch string }
 
@@ -42,41 +35,6 @@ func sdkClients() (clients []sdkClient) {
 		}
 	}
 	return clients
-}
-
-// runApplication runs the SDK clients, and serves its own metrics.
-func runApplication(witness string) error {
-	for _, c := range sdkClients() {
-		client, err := sdk.New(sdk.Options{Scope: c.scope, Instance: c.name, Watch: c.watch, CacheDir: c.name})
-		if err != nil {
-			return err
-		}
-		sdk.BindFunc(client, firstFile, func(content []byte) (struct{}, error) { return struct{}{}, refusePoison(content) })
-		tell := func(snapshot *sdk.Snapshot) {
-			hold := history.Hold{Client: c.name, Scope: c.scope, Revision: snapshot.Revision(), Files: history.Files{}}
-			for _, name := range snapshot.Files() {
-				content, _ := snapshot.File(name)
-				hold.Files[name] = wire.Digest(content)
-			}
-			body, _ := json.Marshal(hold) // plain data always encodes
-			response, err := http.Post(witness+"/holds", "application/json", bytes.NewReader(body))
-			if err != nil {
-				log.Fatal(err)
-			}
-			response.Body.Close()
-		}
-		client.OnChange(func(change sdk.Change) { tell(change.New) })
-		if err := client.Start(context.Background()); err != nil {
-			return err
-		}
-		tell(client.Snapshot()) // nothing is published meanwhile
-	}
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		return err
-	}
-	fmt.Printf("serving http://%s\n", listener.Addr())
-	return http.Serve(listener, promhttp.Handler())
 }
 
 // agent reloads an application that is played by the witness.
@@ -160,17 +118,14 @@ func (w *world) startClients() {
 	glimpsing.Go(w.glimpse)
 	w.t.Cleanup(glimpsing.Wait)
 
-	self, err := os.Executable()
-	if err != nil {
-		w.t.Fatal(err)
+	args := []string{"-witness", w.witness.URL + "/holds", "-file", firstFile, "-poison", poison}
+	for _, c := range sdkClients() {
+		args, w.clients[c.name] = append(args, c.name+","+c.scope+","+c.watch), c.scope
 	}
-	env := []string{witnessVariable + "=" + w.witness.URL, "ROLLCALL_SERVER=" + servers, "ROLLCALL_TOKEN=" + w.site.ClientToken()}
-	w.application = rig.Start(w.t, rig.Command(w.t, self, env))
+	env := []string{"ROLLCALL_SERVER=" + servers, "ROLLCALL_TOKEN=" + w.site.ClientToken()}
+	w.application = rig.Start(w.t, rig.Command(w.t, testenv.Build(w.t, applicationPackage), env, args...))
 	w.applicationURL = w.application.AwaitOutput(`serving (\S+)\n`)[1]
 	w.started("application", w.application)
-	for _, c := range sdkClients() {
-		w.clients[c.name] = c.scope
-	}
 }
 
 // glimpse reads the agents' folders as a stranger would, at any moment, and records each change.

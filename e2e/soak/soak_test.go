@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"flag"
 	"fmt"
-	"log"
 	"maps"
 	"math/rand/v2"
 	"os"
@@ -34,12 +33,7 @@ const (
 	atTheBackstop = 35 * time.Second
 )
 
-func TestMain(m *testing.M) {
-	if witness := os.Getenv(witnessVariable); witness != "" {
-		log.Fatal(runApplication(witness))
-	}
-	testenv.Main(m)
-}
+func TestMain(m *testing.M) { testenv.Main(m) }
 
 // episode is faults that overlap.
 type episode struct {
@@ -150,6 +144,12 @@ func (w *world) play(e episode) {
 		conn.Close()
 	}
 	w.stalled = nil
+	// The others would cover for a process that has crashed, and a later fault would start it again.
+	for name, runs := range w.processes {
+		if runs[len(runs)-1].Exited() {
+			w.t.Fatalf("%s has ended by itself, after %s", name, e)
+		}
+	}
 }
 
 func TestSoak(t *testing.T) {

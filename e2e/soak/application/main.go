@@ -1,0 +1,79 @@
+// Application runs the soak's SDK clients, tells a witness what each of them holds, and serves its own metrics.
+// It is not a part of the test's program, whose memory never returns to its level under the race detector.
+package main
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"flag"
+	"fmt"
+	"log"
+	"net"
+	"net/http"
+	"strings"
+
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/rollcall-config/rollcall/e2e/soak/history"
+	"github.com/rollcall-config/rollcall/internal/wire"
+	"github.com/rollcall-config/rollcall/sdk"
+)
+
+var (
+	witness = flag.String("witness", "", "post each hold to this `URL`")
+	file    = flag.String("file", "", "bind this file")
+	poison  = flag.String("poison", "", "reject a release in which that file starts with this")
+)
+
+// Each argument is a client: NAME,SCOPE,WATCH.
+func main() {
+	flag.Parse()
+	for _, argument := range flag.Args() {
+		name, rest, _ := strings.Cut(argument, ",")
+		scope, watch, _ := strings.Cut(rest, ",")
+		if err := start(sdk.Options{Instance: name, Scope: scope, Watch: watch, CacheDir: name}); err != nil {
+			log.Fatal(err)
+		}
+	}
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Printf("serving http://%s\n", listener.Addr())
+	log.Fatal(http.Serve(listener, promhttp.Handler()))
+}
+
+func start(options sdk.Options) error {
+	client, err := sdk.New(options)
+	if err != nil {
+		return err
+	}
+	sdk.BindFunc(client, *file, func(content []byte) (_ struct{}, err error) {
+		if bytes.HasPrefix(content, []byte(*poison)) {
+			err = errors.New("the release is poison")
+		}
+		return struct{}{}, err
+	})
+	client.OnChange(func(change sdk.Change) { tell(options, change.New) })
+	if err := client.Start(context.Background()); err != nil {
+		return err
+	}
+	tell(options, client.Snapshot()) // nothing is published meanwhile
+	return nil
+}
+
+func tell(client sdk.Options, snapshot *sdk.Snapshot) {
+	hold := history.Hold{Client: client.Instance, Scope: client.Scope, Revision: snapshot.Revision(), Files: history.Files{}}
+	for _, name := range snapshot.Files() {
+		content, _ := snapshot.File(name)
+		hold.Files[name] = wire.Digest(content)
+	}
+	body, _ := json.Marshal(hold) // plain data always encodes
+	response, err := http.Post(*witness, "application/json", bytes.NewReader(body))
+	if err != nil {
+		log.Fatal(err)
+	}
+	response.Body.Close()
+}

@@ -122,3 +122,17 @@ func TestASilentInstanceIsGoneAfterTwoHeartbeats(t *testing.T) {
 		testenv.Eventually(t, "it is gone", func() bool { return r.rollCall(shop).Counts.Gone == 1 })
 	})
 }
+
+func TestATokenSaysHowManyLiveInstancesUseIt(t *testing.T) {
+	t.Parallel()
+	settings := embedded(t)
+	settings.Heartbeat = time.Hour
+	r := start(t, settings)
+	r.publish(shop, item("pool", "5"))
+	fleet := r.newToken("fleet", "client", shop)
+	fleet.answer(shop, "h1", wire.Applied)
+	fleet.answer(shop, "h2", wire.Applied, func(report *wire.Report) { report.Leaving = true })
+	r.answer(shop, "h3", wire.Applied)
+	r.rollCall(shop)
+	equal(t, "the instances", call(r, adminapi.ListTokens, adminapi.None{}).Tokens[0].LiveInstances, 1)
+}

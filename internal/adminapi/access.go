@@ -62,9 +62,10 @@ type TokenRequest struct {
 // Token is a token without its secret.
 type Token struct {
 	TokenTerms
-	CreatedBy  string     `json:"createdBy"`
-	CreatedAt  time.Time  `json:"createdAt"`
-	LastUsedAt *time.Time `json:"lastUsedAt,omitempty" doc:"Right to about a minute."`
+	CreatedBy     string     `json:"createdBy"`
+	CreatedAt     time.Time  `json:"createdAt"`
+	LastUsedAt    *time.Time `json:"lastUsedAt,omitempty" doc:"Right to about a minute."`
+	LiveInstances int        `json:"liveInstances" doc:"How many live instances use it."`
 }
 
 // NewToken is a token with its secret, which is never shown again.

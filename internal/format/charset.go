@@ -112,7 +112,7 @@ func (f File) text() (string, codec, *Problem) {
 	}
 	if bad >= 0 {
 		return "", c, newSource(text[:bad], c).problem(bad,
-			cause+": declare the file's charset with --charset (such as gbk, iso-8859-1 or utf-16le), or use --format binary")
+			cause+": declare the file's charset, such as gbk, iso-8859-1 or utf-16le (--charset), or give it the format binary (--format)")
 	}
 	return text, c, nil
 }

@@ -14,7 +14,7 @@ func TestTextThatDoesNotDecodeIsRefusedWithItsLine(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			_, err := f.Parse()
-			if p := wantProblem(t, err, "--charset"); p.Line != 2 || !strings.Contains(p.Message, "--format binary") {
+			if p := wantProblem(t, err, "--charset"); p.Line != 2 || !strings.Contains(p.Message, "the format binary") {
 				t.Errorf("got %v", p)
 			}
 			_, err = f.Text()

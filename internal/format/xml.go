@@ -67,7 +67,7 @@ func asXML10(text string) string {
 func (s *xmlScanner) checkEncoding(label string) {
 	declared, err := ParseCharset(label)
 	if err == nil && declared != s.codec.name && s.codec.bom == "" && !isASCII(s.text) {
-		s.warn(0, "encoding", "the XML declaration names another charset than the file's, which is "+s.codec.name+": see --charset")
+		s.warn(0, "encoding", "the XML declaration names another charset than the file's, which is "+s.codec.name+": make them the same (--charset)")
 	}
 }
 

@@ -171,8 +171,8 @@ func (p *Principal) manages(row store.Token) bool {
 // unrestricted says whether the caller has all of its user's rights.
 func (p *Principal) unrestricted() bool { return p.limit.on(wire.Scope(Everywhere)) == ^Right(0) }
 
-// Tokens describes the tokens that the caller manages.
-func (d *Directory) Tokens(ctx context.Context, caller *Principal) (adminapi.TokenList, error) {
+// Tokens describes the tokens that the caller manages. live counts instances by their token's id.
+func (d *Directory) Tokens(ctx context.Context, caller *Principal, live map[int64]int) (adminapi.TokenList, error) {
 	rows, err := d.store.With(ctx).Tokens()
 	var list adminapi.TokenList
 	for _, row := range rows {
@@ -180,7 +180,9 @@ func (d *Directory) Tokens(ctx context.Context, caller *Principal) (adminapi.Tok
 			row.LastUsed = max(row.LastUsed, store.Millis(known.used.Load()))
 		}
 		if caller.manages(row) {
-			list.Tokens = append(list.Tokens, describeToken(row))
+			described := describeToken(row)
+			described.LiveInstances = live[row.ID]
+			list.Tokens = append(list.Tokens, described)
 		}
 	}
 	return list, err

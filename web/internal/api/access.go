@@ -7,7 +7,13 @@ import (
 
 func (a *API) registerAccess() {
 	d := a.Directory
-	handle(a, adminapi.ListTokens, func(c call, _ adminapi.None) (adminapi.TokenList, error) { return d.Tokens(c, c.caller) })
+	handle(a, adminapi.ListTokens, func(c call, _ adminapi.None) (adminapi.TokenList, error) {
+		live, err := a.Fleet.LiveByToken(c.q)
+		if err != nil {
+			return adminapi.TokenList{}, err
+		}
+		return d.Tokens(c, c.caller, live)
+	})
 	handle(a, adminapi.CreateToken, func(c call, in adminapi.WithBody[adminapi.TokenRequest]) (adminapi.NewToken, error) {
 		return d.CreateToken(c, c.caller, in.Body)
 	})

@@ -7,6 +7,7 @@ import (
 
 	"github.com/rollcall-config/rollcall/internal/adminapi"
 	"github.com/rollcall-config/rollcall/internal/wire"
+	"github.com/rollcall-config/rollcall/web/internal/rollout"
 	"github.com/rollcall-config/rollcall/web/internal/store"
 )
 
@@ -41,6 +42,18 @@ func (f *Fleet) RollCall(q store.Queries, scope store.Scope, query adminapi.Inst
 func (f *Fleet) Live(q store.Queries, scope store.Scope) (int, error) {
 	call, err := f.RollCall(q, scope, adminapi.InstanceQuery{})
 	return call.Counts.Live, err
+}
+
+// LiveByToken counts the live instances of all scopes, by their token's id.
+func (f *Fleet) LiveByToken(q store.Queries) (map[int64]int, error) {
+	now, rows, err := read(q, 0)
+	live := map[int64]int{}
+	for i := range rows {
+		if f.presence(&rows[i], now) == rollout.Live {
+			live[rows[i].TokenID]++
+		}
+	}
+	return live, err
 }
 
 func (s standing) is(filter string) bool {

@@ -93,6 +93,6 @@ func noteUnknownBinary(entry Entry) []adminapi.Finding {
 	if _, known := format.ByName(entry.Name); known {
 		return nil
 	}
-	message := "is stored as binary, so it cannot be edited or compared as text; if it is text, declare its --format and --charset"
+	message := "is stored as binary, so it cannot be edited or compared as text; if it is text, declare its format and charset (--format, --charset)"
 	return []adminapi.Finding{{Severity: Warning, Name: entry.Name, Message: message}}
 }

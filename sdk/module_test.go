@@ -78,12 +78,10 @@ func TestBuildsForOtherSystems(t *testing.T) {
 		t.Skip("the first run compiles the standard library for each system, so only ROLLCALL_TEST_REQUIRE=1 asks for it")
 	}
 	t.Parallel()
-	for _, target := range [][]string{{"GOOS=linux", "GOARCH=amd64"}, {"GOOS=darwin", "GOARCH=arm64"}, {"GOOS=windows", "GOARCH=amd64"}} {
-		goTool(t, ".", target, "build", "./...")
-		if target[0] == "GOOS=darwin" {
-			goTool(t, ".", target, "build", "../agent/...")
-		}
-	}
+	const quickly = "-gcflags=all=-N -l -dwarf=false" // none of it is run
+	goTool(t, ".", []string{"GOOS=linux"}, "build", "./...", "../agent/...")
+	goTool(t, ".", []string{"GOOS=darwin", "GOARCH=arm64"}, "build", quickly, "./...", "../agent/...")
+	goTool(t, ".", []string{"GOOS=windows", "GOARCH=amd64"}, "build", quickly, "./...")
 }
 
 func TestExportedAPINamesNoInternalType(t *testing.T) {

@@ -21,7 +21,7 @@ missing() {
 	java --list-modules 2>/dev/null | grep -q '^jdk.compiler' || echo default-jdk-headless
 	has nginx || [ -x /usr/sbin/nginx ] || echo nginx
 	has mariadb-install-db || echo mariadb-server # for the import from disconf
-	has chromium || echo chromium
+	has chromium-headless-shell || has chromium || echo chromium-headless-shell
 	{ has node && has npm; } || echo nodejs npm
 }
 

@@ -133,7 +133,7 @@ func (p *Publisher) Rollback(ctx context.Context, caller *access.Principal, name
 			return err
 		}
 		if len(kept) > 0 && !b.outcome.Scopes[0].Changed {
-			return adminapi.Refuse(adminapi.Invalid, "r%d differs from the stable release only in secrets (%s), which a rollback leaves current: restore them with --with-secrets",
+			return adminapi.Refuse(adminapi.Invalid, "r%d differs from the stable release only in secrets (%s), which a rollback leaves current: ask for those to be restored too (--with-secrets)",
 				request.Revision, strings.Join(release.Names(kept, catalog.MaxNamed), ", "))
 		}
 		b.warnOfParents(t, chosen)

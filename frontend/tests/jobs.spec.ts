@@ -59,6 +59,10 @@ test.describe(() => {
     const folder = new Folder(join(home, "config"));
     await folder.expectFile(limits, files[limits]);
     await folder.expectFile("conf/app.yaml", files["conf/app.yaml"]);
+
+    await link(page, "Tokens").click();
+    await button(row(page, "shop-prod"), "Revoke").click();
+    await expect(dialog(page)).toContainText("1 live instance uses it.");
   });
 });
 

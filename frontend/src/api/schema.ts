@@ -1536,6 +1536,11 @@ export interface components {
              * @description Right to about a minute.
              */
             lastUsedAt?: string;
+            /**
+             * Format: int64
+             * @description How many live instances use it.
+             */
+            liveInstances: number;
             name: string;
             /** @description For the roles viewer to owner: it may also reveal secrets. */
             reveal?: boolean;
@@ -2314,6 +2319,11 @@ export interface components {
              * @description Right to about a minute.
              */
             lastUsedAt?: string;
+            /**
+             * Format: int64
+             * @description How many live instances use it.
+             */
+            liveInstances: number;
             name: string;
             /** @description For the roles viewer to owner: it may also reveal secrets. */
             reveal?: boolean;

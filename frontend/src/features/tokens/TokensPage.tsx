@@ -67,7 +67,7 @@ export default function TokensPage() {
 }
 
 function TokenRow({ token }: { token: Token }) {
-  const { name, role, scopes, lastUsedAt, expiresAt } = token;
+  const { name, role, scopes, lastUsedAt, expiresAt, liveInstances: count = 0 } = token;
   const left = Date.parse(expiresAt ?? "") - Date.now();
   return (
     <Table.Tr>
@@ -92,6 +92,7 @@ function TokenRow({ token }: { token: Token }) {
           verb={t("revoke")}
           action={() => call(api.DELETE("/api/v1/tokens/{name}", { params: { path: { name } } }))}
         >
+          {role === "client" && <strong>{t("usedBy", { count })}</strong>}
           {t(role === "client" ? "revokeClientHint" : "revokeHint")}
         </AskButton>
       </Table.Td>

@@ -67,7 +67,7 @@ export default function TokensPage() {
 }
 
 function TokenRow({ token }: { token: Token }) {
-  const { name, role, scopes, lastUsedAt, expiresAt, liveInstances: count = 0 } = token;
+  const { name, role, scopes, lastUsedAt, expiresAt, liveInstances: count } = token;
   const left = Date.parse(expiresAt ?? "") - Date.now();
   return (
     <Table.Tr>

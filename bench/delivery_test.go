@@ -26,7 +26,8 @@ type system struct {
 
 	fleet               fleet
 	count, size, number int
-	delivered, settled  samples
+	// All are times from the start of a publish: until its answer, its last client and its full roll call.
+	answered, delivered, settled samples
 }
 
 // prime publishes a first content, which no client waits for.
@@ -55,6 +56,7 @@ func (s *system) deliver() {
 	if err := s.publish(next); err != nil {
 		s.b.Fatal(err)
 	}
+	s.answered.addMillis(time.Since(start))
 	if s.delivered.addMillis(s.fleet.await(s.number).Sub(start)); s.settle != nil {
 		s.settle(s.count)
 		s.settled.addMillis(time.Since(start))
@@ -84,13 +86,14 @@ func race(count, size int, systems ...*system) map[string]float64 {
 		}
 	}
 	for _, s := range systems {
-		s.delivered, s.settled = nil, nil
+		s.answered, s.delivered, s.settled = nil, nil, nil
 	}
 	addCPU(-1)
 	rounds(publishes)
 	addCPU(1)
 	for _, s := range systems {
 		figures[s.name+"P50"], figures[s.name+"P99"] = s.delivered.median(), s.delivered.percentile(99)
+		figures[s.name+"AnswerP50"] = s.answered.median()
 	}
 	return figures
 }

@@ -9,6 +9,8 @@ import (
 	"testing"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/rollcall-config/rollcall/e2e/internal/rig"
 	"github.com/rollcall-config/rollcall/internal/adminapi"
 	"github.com/rollcall-config/rollcall/internal/testenv"
@@ -66,7 +68,28 @@ func startZooKeeper(b *testing.B) (address string) {
 	conn := zkconn.Open(zkconn.Options{Servers: []string{address}})
 	defer conn.Close()
 	testenv.Eventually(b, "ZooKeeper to serve", func() bool { live, _ := conn.Session(); return live })
+	warmUp(b, conn)
 	return address
+}
+
+// warmUp has the JVM compile what a ZooKeeper in production compiled long ago. It would else do so during the timed publishes.
+func warmUp(b *testing.B, conn *zkconn.Conn) {
+	var writers errgroup.Group
+	for number := range 32 {
+		writers.Go(func() error {
+			path := fmt.Sprint("/warm-up-", number)
+			err := conn.Create(b.Context(), path, []byte("0"))
+			for version := int32(0); err == nil && version < 600; version++ {
+				if _, _, err = conn.Get(b.Context(), path); err == nil {
+					err = conn.Set(b.Context(), path, []byte("1"), version)
+				}
+			}
+			return err
+		})
+	}
+	if err := writers.Wait(); err != nil {
+		b.Fatal(err)
+	}
 }
 
 func (i *installation) publish(to wire.Scope, content []byte) error {

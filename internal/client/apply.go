@@ -71,6 +71,7 @@ func (c *Client) applyLoop(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		case <-impatient:
+			impatient = nil
 			// Once a server has answered, its release or its failure is worth waiting for.
 			c.mu.Lock()
 			unanswered := c.info == nil && !errors.Is(c.failure, ErrRefused)

@@ -101,7 +101,7 @@ func (r *eventReader) line() ([]byte, error) {
 			return nil, tooLarge(r.limit)
 		}
 		if searched == cap(r.buffer) {
-			r.buffer = slices.Grow(r.buffer, max(searched, 2<<10))
+			r.buffer = slices.Grow(r.buffer, max(searched, 4<<10)) // net/http fills one of this size directly
 		}
 		var n int
 		n, err = r.from.Read(r.buffer[searched:cap(r.buffer)])

@@ -36,12 +36,17 @@ func reportInterval(info *wire.Info) time.Duration {
 	return min(heartbeatOf(info), boundedMillis(info.ReportMillis))
 }
 
+// spreadTime is about how long the server needs to bring a release to the whole fleet.
+func spreadTime(info *wire.Info) time.Duration {
+	if info == nil {
+		return 0
+	}
+	return time.Duration(min(max(info.ReportDelayMillis, 0), heartbeatOf(info).Milliseconds()/10)) * time.Millisecond
+}
+
 // reportDelay spreads a fleet's reports over as long again as the server asks them to wait.
 func reportDelay(info *wire.Info) time.Duration {
-	least := minReportDelay
-	if info != nil {
-		least = max(least, time.Duration(min(max(info.ReportDelayMillis, 0), heartbeatOf(info).Milliseconds()/10))*time.Millisecond)
-	}
+	least := max(minReportDelay, spreadTime(info))
 	return between(least, least+max(least, maxReportDelay-minReportDelay))
 }
 

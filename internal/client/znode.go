@@ -53,23 +53,38 @@ func (c *Client) watchZnode(tree *wire.ZooKeeper) *znodeWatch {
 		Servers: tree.Servers, Auth: c.options.ZooKeeperAuth, TLS: c.options.ZooKeeperTLS,
 		SessionTimeout: c.timing.session, MaxReply: 16 << 10, Logger: c.log.Logger,
 	})
-	w.work.Go(func() {
-		w.conn.Watch(ctx, wire.ScopeNode(tree.Prefix, c.options.Scope), func(data []byte) {
-			// The node is only a hint to ask again, so whatever it holds leads to a pull.
-			heard, err := strconv.ParseInt(strings.TrimSpace(string(data)), 10, 64)
-			if err != nil || heard < 0 {
-				heard = 0
-			}
-			c.mu.Lock()
-			c.heard = heard
-			c.mu.Unlock()
-			c.pullNow.send()
-		})
-	})
+	w.work.Go(func() { c.followZnode(ctx, w.conn, wire.ScopeNode(tree.Prefix, c.options.Scope)) })
 	w.work.Go(func() {
 		w.conn.Hold(ctx, wire.InstancesNode(tree.Prefix, c.options.Scope)+"/"+wire.EscapeNode(c.options.Instance), nil, nil)
 	})
 	return w
+}
+
+// followZnode pulls as soon as the watch fires, and arms it again when the rest of the fleet has had time to pull too.
+// The number that it then reads shows whether that pull has missed anything.
+func (c *Client) followZnode(ctx context.Context, conn *zkconn.Conn, path string) {
+	pulled := false
+	fired := func() {
+		pulled = true
+		c.pullNow.send()
+		c.mu.Lock()
+		spread := spreadTime(c.info)
+		c.mu.Unlock()
+		sleep(ctx, between(spread, 2*spread))
+	}
+	conn.WatchEarly(ctx, path, fired, func(data []byte) {
+		// The node is only a hint to ask again, so whatever else it holds leads to a pull.
+		heard, err := strconv.ParseInt(strings.TrimSpace(string(data)), 10, 64)
+		if err != nil || heard < 0 {
+			heard = 0
+		}
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		if c.heard = heard; !pulled || c.offered == nil || c.offered.FromCache || c.offered.generation != heard {
+			c.pullNow.send()
+		}
+		pulled = false
+	})
 }
 
 func (w *znodeWatch) session() (live bool, changed <-chan struct{}) {

@@ -73,7 +73,7 @@ func (m *mirrored) awaitWatch(watch string) {
 func (m *mirrored) watching(edits ...func(*Options)) *instance {
 	m.t.Helper()
 	in := newInstance(m.t, m.Server, append(edits, func(o *Options) { o.Instance = "rack/h1" })...)
-	in.timing.firstSession = time.Hour
+	in.timing.firstSession, in.timing.backstop = time.Hour, time.Hour
 	in.start().ready()
 	m.awaitNodes("rack%2Fh1")
 	return in
@@ -85,7 +85,6 @@ func TestZnodeLeadsToAPullWhateverItHolds(t *testing.T) {
 	requests := record(m.Server)
 	in := m.watching()
 	in.awaitRevision(m.publish("2"))
-	testenv.Eventually(t, "a pull that says what it heard", func() bool { return requests.count("heard=2") > 0 })
 	for _, garbage := range []string{"", "garbage", "-5", "99999999999", "1"} {
 		revision := m.Publish(shop, value(garbage))
 		m.write(garbage)
@@ -96,6 +95,59 @@ func TestZnodeLeadsToAPullWhateverItHolds(t *testing.T) {
 	}
 	in.stop()
 	m.awaitNodes()
+}
+
+func TestAReplicaThatIsBehindIsToldWhatWasHeard(t *testing.T) {
+	t.Parallel()
+	m := newMirrored(t)
+	in := m.watching()
+	m.Intercept(only(wire.PullRoute, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+		if r.URL.Query().Get("heard") == "2" {
+			next.ServeHTTP(w, r)
+		} else {
+			w.WriteHeader(http.StatusNotModified)
+		}
+	}))
+	in.awaitRevision(m.publish("2"))
+}
+
+func TestPullsBeforeItArmsTheWatchAgainAndMissesNothing(t *testing.T) {
+	t.Parallel()
+	m := newMirrored(t)
+	in := m.watching()
+	awaitArmed := func() {
+		generation := m.Generation(shop)
+		testenv.Eventually(t, "the watch to be armed", func() bool { in.mu.Lock(); defer in.mu.Unlock(); return in.heard == generation })
+	}
+	awaitArmed()
+	var toZooKeeper sync.RWMutex
+	m.relay.SetTap(func(_ []byte, reply bool) bool {
+		if !reply {
+			toZooKeeper.RLock()
+			defer toZooKeeper.RUnlock()
+		}
+		return true
+	})
+	unarmed := func(do func()) {
+		toZooKeeper.Lock()
+		defer toZooKeeper.Unlock()
+		do()
+	}
+
+	// A pull of the start may overlap the first round, so it is enough that some round needs no second one.
+	requests := record(m.Server)
+	testenv.Eventually(t, "a release that takes one pull", func() bool {
+		from := m.Generation(shop)
+		unarmed(func() { in.awaitRevision(m.publish(fmt.Sprint("after ", from))) })
+		awaitArmed()
+		return requests.count(fmt.Sprintf("generation=%d&", from)) == 1 && from > 1
+	})
+	var missed int64
+	unarmed(func() {
+		in.awaitRevision(m.publish("heard"))
+		missed = m.publish("unheard")
+	})
+	in.awaitRevision(missed)
 }
 
 func TestReleasePublishedDuringAPullIsNotMissed(t *testing.T) {

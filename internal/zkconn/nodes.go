@@ -95,8 +95,17 @@ func notNull(data []byte) []byte {
 // new or resumed session. The watch is armed before each call, so that no change falls between two.
 // The data is nil if the node is missing, and empty if it is larger than 4 KiB.
 func (c *Conn) Watch(ctx context.Context, path string, notify func(data []byte)) {
+	c.WatchEarly(ctx, path, func() {}, notify)
+}
+
+// WatchEarly is [Conn.Watch] that also calls fired as soon as a small node's watch fires.
+// The watch is armed again, and notify called, only once fired has returned.
+func (c *Conn) WatchEarly(ctx context.Context, path string, fired func(), notify func(data []byte)) {
 	small := false
 	c.maintain(ctx, path, func() {}, func(newSession bool) (<-chan zk.Event, error) {
+		if small && !newSession {
+			fired()
+		}
 		n, err := c.armAndRead(ctx, path, small && !newSession)
 		if small = err == nil && n.stat != nil && n.stat.DataLength <= maxWatchedSize; err != nil {
 			return nil, err

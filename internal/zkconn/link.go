@@ -33,6 +33,7 @@ type link struct {
 	auth     string
 	tls      *tls.Config
 	granted  atomic.Int64 // the session timeout of the last handshake
+	lastZxid atomic.Int64 // of the last reply
 
 	mu        sync.Mutex
 	socket    net.Conn
@@ -85,7 +86,7 @@ func (l *link) dial(network, address string, _ time.Duration) (net.Conn, error) 
 	}
 	l.socket = socket
 	l.handshake = time.AfterFunc(l.patience, func() { socket.Close() })
-	return &sessionSocket{Conn: socket, auth: l.auth, granted: &l.granted}, nil
+	return &sessionSocket{Conn: socket, auth: l.auth, granted: &l.granted, lastZxid: &l.lastZxid}, nil
 }
 
 func (l *link) dialer() func(ctx context.Context, network, address string) (net.Conn, error) {

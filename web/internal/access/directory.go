@@ -20,7 +20,7 @@ const MinAdminTokenLength = 24
 // SettingsTokenName is how records name that token. No created token can have this name.
 const SettingsTokenName = "(settings)"
 
-var settingsPrincipal = &Principal{User: AdminUser, tokenName: SettingsTokenName, tokenRole: Admin, held: unlimited, limit: unlimited}
+var settingsPrincipal = &Principal{User: AdminUser, tokenName: SettingsTokenName, tokenRole: Admin, held: unlimited, limit: unlimited, used: new(atomic.Int64)}
 
 // Directory holds users, grants and tokens in memory, so that instances are served while the database is down.
 type Directory struct {
@@ -80,21 +80,35 @@ func (d *Directory) Authenticate(ctx context.Context, token string) (*Principal,
 	if token == "" {
 		return nil, adminapi.Refuse(adminapi.Unauthorized, "no token was sent: set ROLLCALL_TOKEN, or send the header Authorization: Bearer TOKEN")
 	}
-	hashed := hash(token)
-	if hashed == d.settings {
-		return settingsPrincipal, nil
-	}
-	principal := d.known.Load().byHash[hashed]
+	principal := d.holder(token)
 	if principal == nil { // another replica may just have created it
 		if err := d.reread.Do(ctx); err != nil {
 			return nil, err
 		}
-		principal = d.known.Load().byHash[hashed]
+		principal = d.holder(token)
 	}
 	if principal == nil {
 		return nil, adminapi.Refuse(adminapi.Unauthorized, "the token is wrong, or has been revoked")
 	}
 	return principal.use()
+}
+
+// MayFetch checks a token that has been authenticated before. It never waits for the database.
+func (d *Directory) MayFetch(token string, scope wire.Scope) bool {
+	principal := d.holder(token)
+	if principal == nil {
+		return false
+	}
+	_, err := principal.use()
+	return err == nil && principal.Can(Fetch, scope)
+}
+
+func (d *Directory) holder(token string) *Principal {
+	hashed := hash(token)
+	if hashed == d.settings {
+		return settingsPrincipal
+	}
+	return d.known.Load().byHash[hashed]
 }
 
 // AuthenticateSigned finds the signing token, among those for some part of the pattern, whose secret verify accepts.

@@ -6,6 +6,7 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"syscall"
 	"time"
 
 	"github.com/rollcall-config/rollcall/web/internal/loop"
@@ -56,6 +57,19 @@ func (o *responseOutlet) wait() bool {
 type socketOutlet struct {
 	conn  net.Conn
 	probe [1]byte
+}
+
+// socketOf is nil for a connection, such as one with TLS, whose bytes do not go to its socket as they are.
+func socketOf(conn net.Conn) syscall.RawConn {
+	if idle, ok := conn.(*parked); ok {
+		conn = idle.Conn
+	}
+	tcp, ok := conn.(*net.TCPConn)
+	if !ok {
+		return nil
+	}
+	socket, _ := tcp.SyscallConn() // nil if it is closed
+	return socket
 }
 
 // responseHead starts an answer whose body ends with the connection.

@@ -15,3 +15,9 @@ func descriptorLimit() int64 {
 	}
 	return int64(min(limit.Cur, math.MaxInt32))
 }
+
+// writeAtOnce writes as much as the socket has room for. A failure counts as no room: an ordinary write will meet it again.
+func writeAtOnce(socket syscall.RawConn, data []byte) (written int) {
+	_ = socket.Control(func(descriptor uintptr) { written, _ = syscall.Write(int(descriptor), data) })
+	return max(written, 0)
+}

@@ -2,6 +2,11 @@
 
 package delivery
 
-import "math"
+import (
+	"math"
+	"syscall"
+)
 
 func descriptorLimit() int64 { return math.MaxInt32 }
+
+func writeAtOnce(syscall.RawConn, []byte) int { return 0 }

@@ -7,8 +7,9 @@ MAKEFLAGS += --no-print-directory
 
 # With a cold cache most of the time goes into compiling, so everything is compiled just twice: with the
 # race detector for the tests, and without cgo for the linter and for the programs that the tests start.
-# The linter has run vet already.
-GO_TEST := ROLLCALL_TEST_REQUIRE=1 go test -race -vet=off -count=1
+# The linter has run vet already. SQLite's engine is translated C whose memory the race detector cannot see,
+# so it is left out, which spares it a tenfold slowdown; its driver is checked.
+GO_TEST := ROLLCALL_TEST_REQUIRE=1 go test -race -vet=off -count=1 -gcflags=modernc.org/sqlite/lib=-race=false -gcflags=modernc.org/libc=-race=false
 
 .PHONY: build dist generate console lint lint-go lint-console check-generated
 .PHONY: test install-and-check-console install-test-tools test-go test-e2e test-browser
@@ -22,7 +23,7 @@ build:
 dist:
 	scripts/dist.sh
 
-# Installing and the console's checks overlap with building the linter. Each kind of test has the machine to itself.
+# Installing and the console's checks overlap with the linter. Each kind of test has the machine to itself.
 test:
 	$(MAKE) -j2 lint-go install-and-check-console
 	$(MAKE) -j1 test-go test-e2e test-browser
@@ -82,8 +83,8 @@ generate: $(NODE_MODULES)
 console: generate
 	$(NPM) run build
 
-$(LINTER): tools/go.mod tools/go.sum
-	CGO_ENABLED=0 go build -C tools -buildvcs=false -ldflags='-s -w' -o ../$@ github.com/golangci/golangci-lint/v2/cmd/golangci-lint
+$(LINTER): scripts/install-linter.sh
+	$< $(@D)
 	@touch $@
 
 $(NODE_MODULES): frontend/package-lock.json

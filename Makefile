@@ -46,8 +46,10 @@ lint-console: $(NODE_MODULES)
 check-generated: $(NODE_MODULES)
 	scripts/check-generated.sh
 
+# The parsers start no goroutine, and their property tests take ten times as long under the race detector.
 test-go:
-	$(GO_TEST) $$(go list ./... | grep -vE '/e2e(/|$$)')
+	ROLLCALL_TEST_REQUIRE=1 CGO_ENABLED=0 go test -vet=off -count=1 ./internal/format
+	$(GO_TEST) $$(go list ./... | grep -vE '/e2e(/|$$)|/internal/format$$')
 
 test-e2e:
 	$(GO_TEST) -parallel 4 ./e2e

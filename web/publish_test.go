@@ -144,7 +144,12 @@ func TestBadInputGetsOneClearMessageAndChangesNothing(t *testing.T) {
 			refused(r, adminapi.Publish, to("pay/1_0/qa", changes(item("good", "1"), change)), adminapi.Invalid, want)
 		}
 		refused(r, adminapi.Publish, to("fresh/qa", changes(file("b.json", "{"))), adminapi.Invalid)
-		for body, want := range map[string]string{`{"changes":[{"name":"k","text":"` + "\xff" + `"}]}`: "not UTF-8", `{"unheard":"hunter2"}`: "unheard", `{`: "body"} {
+		for body, want := range map[string]string{
+			`{"changes":[{"name":"k","text":"` + "\xff" + `"}]}`: "not UTF-8",
+			`{"changes":[{"name":"k","content":"hunter2!"}]}`:    "base64",
+			`{"unheard":"hunter2"}`:                              "unheard",
+			`{`:                                                  "body",
+		} {
 			answer := r.send(http.MethodPost, "/api/v1/scopes/pay/1_0/qa/releases", body)
 			contains(t, answer.header.Get("Content-Type")+answer.body, "problem+json", want)
 			lacks(t, answer.body, "hunter2")

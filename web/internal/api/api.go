@@ -74,6 +74,7 @@ func (a *API) Register(router *gin.Engine) {
 	a.registerScopes()
 	a.registerAcross()
 	a.registerRollCall()
+	leaveBase64ToTheDecoder(a.huma.OpenAPI().Components.Schemas)
 	router.GET(OpenAPIPath, func(c *gin.Context) {
 		if _, err := a.admit(c, adminapi.Route{Access: adminapi.Members}); err != nil {
 			refusal.Abort(c, err, a.Logger)

@@ -39,6 +39,18 @@ func init() {
 	huma.NewError = malformed
 }
 
+// leaveBase64ToTheDecoder keeps the schemas as they read, but spares content huma's regular expression, which is
+// slower than all the rest of a large publish. Decoding refuses bad base64 anyway.
+func leaveBase64ToTheDecoder(schemas huma.Registry) {
+	for _, schema := range schemas.Map() {
+		for _, field := range schema.Properties {
+			if field.ContentEncoding != "" {
+				field.Extensions, field.ContentEncoding = map[string]any{"contentEncoding": field.ContentEncoding}, ""
+			}
+		}
+	}
+}
+
 // malformed words huma's own refusals. It leaves out the values that huma would quote, as they may be secrets.
 func malformed(status int, message string, errs ...error) huma.StatusError {
 	var causes []string

@@ -19,6 +19,8 @@ type Release struct {
 	Canary, FromCache bool
 	// generation is the one at which it was received.
 	generation int64
+	// received is how many bytes of content its update carried.
+	received int
 	// Entries are sorted by [wire.Ref.Compare].
 	Entries []wire.Entry
 }
@@ -44,7 +46,9 @@ func Mask(text string, releases ...*Release) string {
 
 // assemble builds the release that an update names. Entries that it leaves alone are shared with base.
 func assemble(base *Release, update *wire.Update) (*Release, error) {
+	received := 0
 	for _, entry := range update.Entries {
+		received += len(entry.Content)
 		if err := entry.Check(); err != nil {
 			return nil, fmt.Errorf("%w: %w", errUnfit, err)
 		}
@@ -68,7 +72,7 @@ func assemble(base *Release, update *wire.Update) (*Release, error) {
 	if wire.ReleaseDigest(entries) != update.Digest {
 		return nil, fmt.Errorf("%w: the entries do not match the digest of revision %d", errUnfit, update.Revision)
 	}
-	return &Release{ID: update.Release, Revision: update.Revision, Canary: update.Canary, generation: update.Generation, Entries: entries}, nil
+	return &Release{ID: update.Release, Revision: update.Revision, Canary: update.Canary, generation: update.Generation, received: received, Entries: entries}, nil
 }
 
 // appendKept adds the entries of base that the update leaves alone.

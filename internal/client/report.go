@@ -14,6 +14,8 @@ import (
 const (
 	// Reports wait a little: sent at once, they compete with the delivery of the release to the rest of the fleet.
 	minReportDelay, maxReportDelay = 30 * time.Millisecond, 150 * time.Millisecond
+	// The server's figure is for a small update. So many bytes of content take about as long again.
+	bytesPerDelay = 32 << 10
 
 	defaultHeartbeat = 10 * time.Second // until a server has named one
 	farewellTimeout  = 2 * time.Second
@@ -36,17 +38,22 @@ func reportInterval(info *wire.Info) time.Duration {
 	return min(heartbeatOf(info), boundedMillis(info.ReportMillis))
 }
 
-// spreadTime is about how long the server needs to bring a release to the whole fleet.
-func spreadTime(info *wire.Info) time.Duration {
+// spreadTime is about how long the server needs to bring a release, which may be nil, to the whole fleet.
+func spreadTime(info *wire.Info, release *Release) time.Duration {
 	if info == nil {
 		return 0
 	}
-	return time.Duration(min(max(info.ReportDelayMillis, 0), heartbeatOf(info).Milliseconds()/10)) * time.Millisecond
+	longest := heartbeatOf(info).Milliseconds() / 10
+	millis := min(max(info.ReportDelayMillis, 0), longest)
+	if release != nil {
+		millis *= 1 + int64(release.received/bytesPerDelay)
+	}
+	return time.Duration(min(millis, longest)) * time.Millisecond
 }
 
 // reportDelay spreads a fleet's reports over as long again as the server asks them to wait.
-func reportDelay(info *wire.Info) time.Duration {
-	least := max(minReportDelay, spreadTime(info))
+func reportDelay(info *wire.Info, release *Release) time.Duration {
+	least := max(minReportDelay, spreadTime(info, release))
 	return between(least, least+max(least, maxReportDelay-minReportDelay))
 }
 
@@ -71,7 +78,7 @@ func (c *Client) learn(info *wire.Info) {
 func (c *Client) reportSoon() {
 	if !c.reportDue {
 		c.reportDue = true
-		c.reportTimer.Reset(reportDelay(c.info))
+		c.reportTimer.Reset(reportDelay(c.info, c.offered))
 	}
 }
 

@@ -32,9 +32,17 @@ func TestReportsSoonerThanTheHeartbeatWhenAsked(t *testing.T) {
 func TestReportDelayFollowsTheServerWithinBounds(t *testing.T) {
 	for asked, want := range map[int64][2]time.Duration{-1 << 62: {30, 150}, 0: {30, 150}, 400: {400, 800}, 1 << 62: {1000, 2000}} {
 		for range 100 {
-			if got := reportDelay(&wire.Info{HeartbeatMillis: 10_000, ReportDelayMillis: asked}); got < want[0]*time.Millisecond || got > want[1]*time.Millisecond {
+			if got := reportDelay(&wire.Info{HeartbeatMillis: 10_000, ReportDelayMillis: asked}, nil); got < want[0]*time.Millisecond || got > want[1]*time.Millisecond {
 				t.Fatalf("asked for %d ms: %s", asked, got)
 			}
+		}
+	}
+}
+
+func TestReportDelayGrowsWithTheUpdate(t *testing.T) {
+	for received, want := range map[int]time.Duration{1 << 10: 150, 100 << 10: 600, wire.MaxReleaseSize: 1000} {
+		if got := spreadTime(&wire.Info{HeartbeatMillis: 10_000, ReportDelayMillis: 150}, &Release{received: received}); got != want*time.Millisecond {
+			t.Errorf("after %d bytes: %s, want %d ms", received, got, want)
 		}
 	}
 }

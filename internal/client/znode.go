@@ -68,7 +68,7 @@ func (c *Client) followZnode(ctx context.Context, conn *zkconn.Conn, path string
 		pulled = true
 		c.pullNow.send()
 		c.mu.Lock()
-		spread := spreadTime(c.info)
+		spread := spreadTime(c.info, nil)
 		c.mu.Unlock()
 		sleep(ctx, between(spread, 2*spread))
 	}

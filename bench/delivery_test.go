@@ -139,7 +139,7 @@ func BenchmarkRestart(b *testing.B) {
 	const count = 10000
 	site := install(b, "--shared_preload_libraries=pg_stat_statements")
 	must(site.database.Pool.Exec(b.Context(), "CREATE EXTENSION pg_stat_statements"))(b)
-	ours := site.system("stream", site.server)
+	ours := site.system("hosts", site.server)
 	ours.prime(small)
 	ours.connect(count)
 	for range fullOrQuick(10, 3) {

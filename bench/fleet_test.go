@@ -32,7 +32,8 @@ func content(number, size int) []byte {
 
 // watchers connect one client, and return once it listens. It calls hold with each content that it gets.
 var watchers = map[string]func(address string, hold func([]byte)) error{
-	"stream": watchRollcall("stream"), "zookeeper": watchRollcall("zookeeper"), "etcd": watchEtcd, "floor": watchFloor,
+	"stream": watchRollcall("stream", false), "zookeeper": watchRollcall("zookeeper", false), "hosts": watchRollcall("stream", true),
+	"etcd": watchEtcd, "floor": watchFloor,
 }
 
 // runFleet runs clients, and prints the time at which the last of them came to hold each content.

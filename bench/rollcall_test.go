@@ -3,7 +3,9 @@ package bench
 import (
 	"context"
 	"fmt"
+	"math/rand/v2"
 	"net"
+	"net/http"
 	"os"
 	"path/filepath"
 	"testing"
@@ -23,9 +25,13 @@ const fileName = "settings.txt"
 
 var scope = wire.Scope{App: "bench", Version: "default", Env: "prod"}
 
-func watchRollcall(mode string) func(string, func([]byte)) error {
+func watchRollcall(mode string, ownAddress bool) func(string, func([]byte)) error {
 	return func(address string, hold func([]byte)) error {
-		client, err := sdk.New(sdk.Options{Server: address, Scope: scope.String(), Watch: mode, NoCache: true})
+		options := sdk.Options{Server: address, Scope: scope.String(), Watch: mode, NoCache: true}
+		if ownAddress {
+			options.HTTPClient = fromOwnAddress()
+		}
+		client, err := sdk.New(options)
 		if err != nil {
 			return err
 		}
@@ -37,6 +43,13 @@ func watchRollcall(mode string) func(string, func([]byte)) error {
 		}()
 		return client.Start(context.Background())
 	}
+}
+
+// fromOwnAddress stands for a host of its own. From one address, 10,000 clients spend more time
+// in the kernel's search for a free port than on anything else.
+func fromOwnAddress() *http.Client {
+	dialer := net.Dialer{LocalAddr: &net.TCPAddr{IP: net.IPv4(127, 1, byte(rand.N(256)), byte(rand.N(256)))}}
+	return &http.Client{Transport: &http.Transport{DialContext: dialer.DialContext}}
 }
 
 // installation is Rollcall as it runs in production.

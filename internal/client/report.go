@@ -2,6 +2,7 @@ package client
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"strings"
 	"sync"
@@ -51,10 +52,12 @@ func spreadTime(info *wire.Info, release *Release) time.Duration {
 	return time.Duration(min(millis, longest)) * time.Millisecond
 }
 
-// reportDelay spreads a fleet's reports over as long again as the server asks them to wait.
+// reportDelay waits for the release to spread, and then spreads the fleet's reports. They take a server about three
+// times as long as a small release does, and a large fleet's would time out if they all queued.
 func reportDelay(info *wire.Info, release *Release) time.Duration {
+	const mayQueue = 300 * time.Millisecond
 	least := max(minReportDelay, spreadTime(info, release))
-	return between(least, least+max(least, maxReportDelay-minReportDelay))
+	return between(least, least+max(3*spreadTime(info, nil)-mayQueue, maxReportDelay-minReportDelay))
 }
 
 func boundedMillis(millis int64) time.Duration {
@@ -117,13 +120,23 @@ func (c *Client) reportLoop(ctx context.Context) {
 		interval := reportInterval(c.info)
 		next := between(interval*7/10, interval*17/20) - time.Since(started)
 		if err != nil {
-			next = min(servers.pauses.NextBackOff(), heartbeatOf(c.info)/2, interval)
+			next = min(c.retryPause(servers, err), interval)
 		}
 		if !c.reportDue {
 			c.reportTimer.Reset(next)
 		}
 		c.mu.Unlock()
 	}
+}
+
+// retryPause follows a report that no server took. A fleet's quick retries would keep an overloaded server down, and
+// crowd one that is starting, whose new streams bring reports anyway. The caller holds mu.
+func (c *Client) retryPause(servers *rotation, err error) time.Duration {
+	longest := heartbeatOf(c.info) / 2
+	if c.watch == WatchStream && (!c.connected || errors.Is(err, errSilent)) {
+		return between(longest/2, longest)
+	}
+	return min(servers.pauses.NextBackOff(), longest)
 }
 
 func (c *Client) report(ctx context.Context, to attempt, leaving bool) error {

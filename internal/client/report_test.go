@@ -30,7 +30,7 @@ func TestReportsSoonerThanTheHeartbeatWhenAsked(t *testing.T) {
 }
 
 func TestReportDelayFollowsTheServerWithinBounds(t *testing.T) {
-	for asked, want := range map[int64][2]time.Duration{-1 << 62: {30, 150}, 0: {30, 150}, 400: {400, 800}, 1 << 62: {1000, 2000}} {
+	for asked, want := range map[int64][2]time.Duration{-1 << 62: {30, 150}, 0: {30, 150}, 150: {150, 300}, 400: {400, 1300}, 1 << 62: {1000, 3700}} {
 		for range 100 {
 			if got := reportDelay(&wire.Info{HeartbeatMillis: 10_000, ReportDelayMillis: asked}, nil); got < want[0]*time.Millisecond || got > want[1]*time.Millisecond {
 				t.Fatalf("asked for %d ms: %s", asked, got)
@@ -43,6 +43,26 @@ func TestReportDelayGrowsWithTheUpdate(t *testing.T) {
 	for received, want := range map[int]time.Duration{1 << 10: 150, 100 << 10: 600, wire.MaxReleaseSize: 1000} {
 		if got := spreadTime(&wire.Info{HeartbeatMillis: 10_000, ReportDelayMillis: 150}, &Release{received: received}); got != want*time.Millisecond {
 			t.Errorf("after %d bytes: %s, want %d ms", received, got, want)
+		}
+	}
+}
+
+func TestFailedReportsSpareAServerThatIsDownOrOverloaded(t *testing.T) {
+	refused := errors.New("503")
+	for _, c := range []struct {
+		watch           string
+		connected, slow bool
+		err             error
+	}{
+		{WatchStream, true, false, refused},
+		{WatchStream, true, true, errSilent},
+		{WatchStream, false, true, refused},
+		{WatchZooKeeper, false, false, errSilent}, // only its reports tell it that a server is back
+	} {
+		client := &Client{watch: c.watch, connected: c.connected}
+		pause := client.retryPause(client.newRotation(), c.err)
+		if pause > 5*time.Second || (pause >= 2500*time.Millisecond) != c.slow {
+			t.Errorf("%+v: %s", c, pause)
 		}
 	}
 }

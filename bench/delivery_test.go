@@ -114,6 +114,7 @@ func BenchmarkDelivery(b *testing.B) {
 	} {
 		b.Run(shape.name, func(b *testing.B) {
 			site := install(b)
+			site.warmUp()
 			replica := site.server
 			if shape.secondReplica {
 				replica = site.StartServer()
@@ -139,6 +140,7 @@ func BenchmarkRestart(b *testing.B) {
 	const count = 10000
 	site := install(b, "--shared_preload_libraries=pg_stat_statements")
 	must(site.database.Pool.Exec(b.Context(), "CREATE EXTENSION pg_stat_statements"))(b)
+	site.warmUp()
 	ours := site.system("hosts", site.server)
 	ours.prime(small)
 	ours.connect(count)
@@ -162,6 +164,8 @@ func BenchmarkRestart(b *testing.B) {
 	site.server.Start()
 	ours.deliver()
 	back := time.Since(start)
+	last := len(ours.delivered) - 1
+	more["secondsUntilAllHold"] = back.Seconds() - (ours.settled[last]-ours.delivered[last])/1000
 	var queries float64
 	if err := site.database.Pool.QueryRow(b.Context(), "SELECT sum(calls) FROM pg_stat_statements").Scan(&queries); err != nil {
 		b.Fatal(err)

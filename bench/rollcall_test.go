@@ -81,12 +81,14 @@ func startZooKeeper(b *testing.B) (address string) {
 	conn := zkconn.Open(zkconn.Options{Servers: []string{address}})
 	defer conn.Close()
 	testenv.Eventually(b, "ZooKeeper to serve", func() bool { live, _ := conn.Session(); return live })
-	warmUp(b, conn)
 	return address
 }
 
 // warmUp has the JVM compile what a ZooKeeper in production compiled long ago. It would else do so during the timed publishes.
-func warmUp(b *testing.B, conn *zkconn.Conn) {
+func (i *installation) warmUp() {
+	b, conn := i.b, zkconn.Open(zkconn.Options{Servers: []string{i.ZooKeeper}})
+	defer conn.Close()
+	testenv.Eventually(b, "a session", func() bool { live, _ := conn.Session(); return live })
 	var writers errgroup.Group
 	for number := range 32 {
 		writers.Go(func() error {

@@ -8,7 +8,7 @@ MAKEFLAGS += --no-print-directory
 # With a cold cache most of the time goes into compiling, so everything is compiled just twice: with the
 # race detector for the tests, and without cgo for the linter and for the programs that the tests start.
 # The linter has run vet already. SQLite's engine is translated C whose memory the race detector cannot see,
-# so it is left out, which spares it a tenfold slowdown; its driver is checked.
+# so it is left out; its driver is checked.
 GO_TEST := ROLLCALL_TEST_REQUIRE=1 go test -race -vet=off -count=1 -gcflags=modernc.org/sqlite/lib=-race=false -gcflags=modernc.org/libc=-race=false
 
 .PHONY: build dist generate console lint lint-go lint-console check-generated

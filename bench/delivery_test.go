@@ -114,7 +114,9 @@ func BenchmarkDelivery(b *testing.B) {
 	} {
 		b.Run(shape.name, func(b *testing.B) {
 			site := install(b)
-			site.warmUp()
+			if shape.mode == "zookeeper" || !*quick {
+				site.warmUp()
+			}
 			replica := site.server
 			if shape.secondReplica {
 				replica = site.StartServer()

@@ -15,7 +15,7 @@ func (s *system) perInstance(figures map[string]float64) float64 {
 	before := s.server.Resident()
 	s.connect(residentInstances)
 	var resident samples
-	for range fullOrQuick(11, 5) {
+	for range fullOrQuick(11, 3) {
 		s.deliver()
 		resident = append(resident, float64(s.server.Resident()))
 	}

@@ -78,17 +78,20 @@ func startZooKeeper(b *testing.B) (address string) {
 		b.Fatal(err)
 	}
 	rig.Start(b, cmd)
-	conn := zkconn.Open(zkconn.Options{Servers: []string{address}})
-	defer conn.Close()
-	testenv.Eventually(b, "ZooKeeper to serve", func() bool { live, _ := conn.Session(); return live })
+	awaitSession(b, address).Close()
 	return address
+}
+
+func awaitSession(b *testing.B, address string) *zkconn.Conn {
+	conn := zkconn.Open(zkconn.Options{Servers: []string{address}})
+	testenv.Eventually(b, "ZooKeeper to serve", func() bool { live, _ := conn.Session(); return live })
+	return conn
 }
 
 // warmUp has the JVM compile what a ZooKeeper in production compiled long ago. It would else do so during the timed publishes.
 func (i *installation) warmUp() {
-	b, conn := i.b, zkconn.Open(zkconn.Options{Servers: []string{i.ZooKeeper}})
+	b, conn := i.b, awaitSession(i.b, i.ZooKeeper)
 	defer conn.Close()
-	testenv.Eventually(b, "a session", func() bool { live, _ := conn.Session(); return live })
 	var writers errgroup.Group
 	for number := range 32 {
 		writers.Go(func() error {

@@ -38,6 +38,7 @@ lint: lint-go lint-console
 
 lint-go: $(LINTER)
 	CGO_ENABLED=0 $(LINTER) run
+	cd bench && CGO_ENABLED=0 ../$(LINTER) run
 
 lint-console: $(NODE_MODULES)
 	$(NPM) run lint
@@ -46,10 +47,8 @@ lint-console: $(NODE_MODULES)
 check-generated: $(NODE_MODULES)
 	scripts/check-generated.sh
 
-# The parsers start no goroutine, and their property tests take ten times as long under the race detector.
 test-go:
-	ROLLCALL_TEST_REQUIRE=1 CGO_ENABLED=0 go test -vet=off -count=1 ./internal/format
-	$(GO_TEST) $$(go list ./... | grep -vE '/e2e(/|$$)|/internal/format$$')
+	$(GO_TEST) $$(go list ./... | grep -vE '/e2e(/|$$)')
 
 test-e2e:
 	$(GO_TEST) -parallel 4 ./e2e

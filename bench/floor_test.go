@@ -64,7 +64,7 @@ func serveFloor(args []string) error {
 }
 
 func watchFloor(address string, hold func([]byte)) error {
-	response, err := http.Get(address)
+	response, err := http.Get(address) //nolint:bodyclose // the goroutine closes it
 	if err != nil {
 		return err
 	}

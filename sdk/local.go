@@ -142,8 +142,8 @@ func readFolder(dir string) ([]wire.Entry, error) {
 		return nil, fmt.Errorf("folder %s: %w", dir, err)
 	}
 	var entries []wire.Entry
-	for _, change := range edit.Changes {
-		entry := newEntry(change.Kind, change.Name, *change.Content)
+	for _, change := range edit.Entries {
+		entry := newEntry(change.Kind, change.Name, change.Content)
 		if entry.Kind == wire.File {
 			implied, _ := format.ByName(entry.Name)
 			entry.Format = cmp.Or(change.Format, string(implied), string(format.Text))

@@ -5,26 +5,28 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
+
+	"github.com/rollcall-config/rollcall/internal/problem"
 )
 
 // Code is the stable name of a kind of refusal.
-type Code string
+type Code = problem.Code
 
 // The kinds of refusal.
 const (
-	Invalid      Code = "invalid"
-	Unauthorized Code = "unauthorized"
-	Forbidden    Code = "forbidden"
-	NotFound     Code = "not_found"
-	Archived     Code = "archived"
-	Exists       Code = "exists"
-	Conflict     Code = "conflict"
-	DraftChanged Code = "draft_changed"
-	InRollout    Code = "in_rollout"
-	TooLarge     Code = "too_large"
-	TooMany      Code = "too_many"
-	Unavailable  Code = "unavailable"
-	Internal     Code = "internal"
+	Invalid      = problem.Invalid
+	Unauthorized = problem.Unauthorized
+	Forbidden    = problem.Forbidden
+	NotFound     = problem.NotFound
+	Archived     = problem.Archived
+	Exists       = problem.Exists
+	Conflict     = problem.Conflict
+	DraftChanged = problem.DraftChanged
+	InRollout    = problem.InRollout
+	TooLarge     = problem.TooLarge
+	TooMany      = problem.TooMany
+	Unavailable  = problem.Unavailable
+	Internal     = problem.Internal
 )
 
 var statuses = map[Code]int{

@@ -2,7 +2,7 @@
 // names, and an optional manifest with its parents, items, formats and the names of its secrets.
 // A tree is a folder or zip of such scopes, each at app/version/env.
 //
-// Every error about what is read is an [*adminapi.Problem].
+// Every error about what is read is an [*problem.Error].
 package bundle
 
 import (
@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rollcall-config/rollcall/internal/adminapi"
+	"github.com/rollcall-config/rollcall/internal/problem"
 	"github.com/rollcall-config/rollcall/internal/wire"
 )
 
@@ -24,6 +24,29 @@ const (
 	// maxTreeFiles bounds all scopes of a tree together.
 	maxTreeFiles = 20000
 )
+
+// Scope is what a folder or a zip holds of one scope.
+type Scope struct {
+	Entries []Entry
+	// Extends is nil if the manifest says nothing of parents.
+	Extends *[]string
+	// Keep names the secrets that were left out, as file:NAME or item:NAME.
+	Keep []string
+}
+
+// Entry is a file or an item. Format and Charset are empty unless the manifest declares them.
+type Entry struct {
+	Kind            wire.Kind
+	Name            string
+	Content         []byte
+	Format, Charset string
+}
+
+// NamedScope is one scope of a tree.
+type NamedScope struct {
+	Name string
+	Scope
+}
 
 // A member is a file of a folder or zip that has not been read yet.
 type member struct {
@@ -43,11 +66,11 @@ func isLitter(base string) bool {
 }
 
 func invalid(format string, args ...any) error {
-	return adminapi.Refuse(adminapi.Invalid, format, args...)
+	return problem.Refuse(problem.Invalid, format, args...)
 }
 
 func tooLarge(format string, args ...any) error {
-	return adminapi.Refuse(adminapi.TooLarge, format, args...)
+	return problem.Refuse(problem.TooLarge, format, args...)
 }
 
 // checkMembers refuses whatever can be refused before a byte of content is read.
@@ -88,53 +111,53 @@ func (m member) read() ([]byte, error) {
 }
 
 // readScope reads the members of one scope, all of which are below folder ("" or a path that ends in '/').
-func readScope(folder string, members []member) (adminapi.Edit, error) {
+func readScope(folder string, members []member) (Scope, error) {
 	var settings manifest
 	at := slices.IndexFunc(members, func(m member) bool { return m.name == folder+Manifest })
 	if at >= 0 {
 		content, err := members[at].read()
 		if err != nil {
-			return adminapi.Edit{}, err
+			return Scope{}, err
 		}
 		if settings, err = parseManifest(content); err != nil {
-			return adminapi.Edit{}, invalid("%s%s: %v", folder, Manifest, err)
+			return Scope{}, invalid("%s%s: %v", folder, Manifest, err)
 		}
 		members = slices.Concat(members[:at], members[at+1:])
 	}
 	if len(members)+len(settings.items) > wire.MaxEntries {
-		return adminapi.Edit{}, tooLarge("a scope has at most %d entries", wire.MaxEntries)
+		return Scope{}, tooLarge("a scope has at most %d entries", wire.MaxEntries)
 	}
-	var files []adminapi.Change
+	var files []Entry
 	for _, m := range members {
 		ref := wire.Ref{Kind: wire.File, Name: strings.TrimPrefix(m.name, folder)}
 		if path.Base(ref.Name) == Manifest {
-			return adminapi.Edit{}, invalid("%.200q describes a scope inside a scope: import that folder alone, or apply a tree of app/version/env folders", m.name)
+			return Scope{}, invalid("%.200q describes a scope inside a scope: import that folder alone, or apply a tree of app/version/env folders", m.name)
 		}
 		if strings.EqualFold(ref.Name, Manifest) || strings.EqualFold(ref.Name, ".rollcall.yml") {
-			return adminapi.Edit{}, invalid("%.200q must be named %s", m.name, Manifest)
+			return Scope{}, invalid("%.200q must be named %s", m.name, Manifest)
 		}
 		if err := ref.Check(); err != nil {
-			return adminapi.Edit{}, invalid("%v", err)
+			return Scope{}, invalid("%v", err)
 		}
 		content, err := m.read()
 		if err != nil {
-			return adminapi.Edit{}, err
+			return Scope{}, err
 		}
-		files = append(files, adminapi.Change{Kind: wire.File, Name: ref.Name, Content: &content})
+		files = append(files, Entry{Kind: wire.File, Name: ref.Name, Content: content})
 	}
 	edit, err := settings.describe(files)
 	if err != nil {
-		return adminapi.Edit{}, invalid("%s%s: %v", folder, Manifest, err)
+		return Scope{}, invalid("%s%s: %v", folder, Manifest, err)
 	}
 	return edit, nil
 }
 
-func readOne(folder string, members []member) (adminapi.Edit, error) {
+func readOne(folder string, members []member) (Scope, error) {
 	if len(members) == 0 {
-		return adminapi.Edit{}, invalid("there is no file to publish")
+		return Scope{}, invalid("there is no file to publish")
 	}
 	if err := checkMembers(members); err != nil {
-		return adminapi.Edit{}, err
+		return Scope{}, err
 	}
 	return readScope(folder, members)
 }
@@ -150,7 +173,7 @@ func outsideTree(parts []string, folder bool) bool {
 }
 
 // readTree reads members, sorted by name, that are all below wrapper.
-func readTree(wrapper string, members []member) ([]adminapi.ScopeEdit, error) {
+func readTree(wrapper string, members []member) ([]NamedScope, error) {
 	var scopes []string
 	var used []member
 	byScope := map[string][]member{}
@@ -180,25 +203,25 @@ func readTree(wrapper string, members []member) ([]adminapi.ScopeEdit, error) {
 	if len(scopes) == 0 {
 		return nil, invalid("there is no app/version/env folder with a file in it, such as shop/default/prod/app.properties")
 	}
-	edits := make([]adminapi.ScopeEdit, len(scopes))
+	edits := make([]NamedScope, len(scopes))
 	for i, scope := range scopes {
 		edit, err := readScope(wrapper+scope+"/", byScope[scope])
 		if err != nil {
 			return nil, err
 		}
-		edits[i] = adminapi.ScopeEdit{Scope: scope, Edit: edit}
+		edits[i] = NamedScope{Name: scope, Scope: edit}
 	}
 	return edits, nil
 }
 
 // contents returns the files that stand for edit, the manifest first.
-func contents(edit adminapi.Edit) ([]adminapi.Change, error) {
+func contents(edit Scope) ([]Entry, error) {
 	text, err := formatManifest(edit)
 	if err != nil {
 		return nil, err
 	}
-	files := []adminapi.Change{{Name: Manifest, Content: &text}}
-	for _, change := range edit.Changes {
+	files := []Entry{{Name: Manifest, Content: text}}
+	for _, change := range edit.Entries {
 		if err := (wire.Ref{Kind: change.Kind, Name: change.Name}).Check(); err != nil {
 			return nil, invalid("%v", err)
 		}
@@ -207,11 +230,4 @@ func contents(edit adminapi.Edit) ([]adminapi.Change, error) {
 		}
 	}
 	return files, nil
-}
-
-func contentOf(change adminapi.Change) []byte {
-	if change.Content == nil {
-		return nil
-	}
-	return *change.Content
 }

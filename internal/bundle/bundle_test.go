@@ -3,7 +3,6 @@ package bundle_test
 import (
 	"archive/zip"
 	"bytes"
-	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -17,8 +16,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/rollcall-config/rollcall/internal/adminapi"
 	"github.com/rollcall-config/rollcall/internal/bundle"
+	"github.com/rollcall-config/rollcall/internal/problem"
 	"github.com/rollcall-config/rollcall/internal/wire"
 )
 
@@ -56,17 +55,17 @@ func dirOf(t *testing.T, contents files) string {
 	return dir
 }
 
-func entriesOf(edit adminapi.Edit) files {
+func entriesOf(edit bundle.Scope) files {
 	entries := files{}
-	for _, change := range edit.Changes {
-		entries[string(change.Kind)+":"+change.Name] = string(*change.Content)
+	for _, change := range edit.Entries {
+		entries[string(change.Kind)+":"+change.Name] = string(change.Content)
 	}
 	return entries
 }
 
-func wantRefusal(t *testing.T, err error, code adminapi.Code, text string) {
+func wantRefusal(t *testing.T, err error, code problem.Code, text string) {
 	t.Helper()
-	if problem, ok := errors.AsType[*adminapi.Problem](err); !ok || problem.Code != code || !strings.Contains(problem.Detail, text) {
+	if !problem.Is(err, code) || !strings.Contains(err.Error(), text) {
 		t.Errorf("got %v, want %s with %q", err, code, text)
 	}
 }
@@ -81,20 +80,20 @@ func TestExportRoundTripsExactly(t *testing.T) {
 		}
 		values = append(values, string(value))
 	}
-	want := adminapi.Edit{Extends: &[]string{"common/default/prod"}, Keep: []string{"file:tls/key.pem", "item:db.password"}, Changes: []adminapi.Change{
-		{Kind: wire.File, Name: "conf/empty.txt", Content: new([]byte{}), Format: "text", Charset: "utf-8"},
-		{Kind: wire.File, Name: "conf/北京.conf", Content: new([]byte("city=\xb1\xb1\xbe\xa9\r\n")), Format: "properties", Charset: "gbk"},
+	want := bundle.Scope{Extends: &[]string{"common/default/prod"}, Keep: []string{"file:tls/key.pem", "item:db.password"}, Entries: []bundle.Entry{
+		{Kind: wire.File, Name: "conf/empty.txt", Content: []byte{}, Format: "text", Charset: "utf-8"},
+		{Kind: wire.File, Name: "conf/北京.conf", Content: []byte("city=\xb1\xb1\xbe\xa9\r\n"), Format: "properties", Charset: "gbk"},
 	}}
 	items := files{"a": "parent", "a.b": "child", "a[0]": "index", "<<": "merge", "0072": "number", "x: #y": "odd", "${rollcall:k}": "reference"}
 	for i, value := range values {
 		items[fmt.Sprint("v", i)] = value
 	}
 	for _, name := range slices.Sorted(maps.Keys(items)) {
-		want.Changes = append(want.Changes, adminapi.Change{Kind: wire.Item, Name: name, Content: new([]byte(items[name]))})
+		want.Entries = append(want.Entries, bundle.Entry{Kind: wire.Item, Name: name, Content: []byte(items[name])})
 	}
 	data, dir := must(bundle.WriteZip(want)), filepath.Join(t.TempDir(), "new")
 	must(0, bundle.Unpack(data, dir))
-	for _, got := range []adminapi.Edit{must(bundle.ReadZip(data)), must(bundle.ReadDir(dir))} {
+	for _, got := range []bundle.Scope{must(bundle.ReadZip(data)), must(bundle.ReadDir(dir))} {
 		if diff := cmp.Diff(want, got); diff != "" {
 			t.Error(diff)
 		}
@@ -139,7 +138,7 @@ func TestBadManifestsAreRefusedByCause(t *testing.T) {
 	} {
 		t.Run(text, func(t *testing.T) {
 			_, err := bundle.ReadZip(zipOf(files{bundle.Manifest: text, "a.txt": "x"}))
-			wantRefusal(t, err, adminapi.Invalid, cause)
+			wantRefusal(t, err, problem.Invalid, cause)
 		})
 	}
 }
@@ -181,28 +180,28 @@ func TestHostileZipsAreRefusedInLittleMemory(t *testing.T) {
 	link.SetMode(fs.ModeSymlink)
 	for _, c := range []struct {
 		data  []byte
-		code  adminapi.Code
+		code  problem.Code
 		cause string
 	}{
-		{zipOf(files{"a/../../x": ""}), adminapi.Invalid, "leaves"},
-		{zipOf(files{`..\x`: ""}), adminapi.Invalid, "leaves"},
-		{zipOf(files{"/etc/x": ""}), adminapi.Invalid, "leaves"},
-		{zipOf(files{`C:\x`: ""}), adminapi.Invalid, "leaves"},
-		{zipOf(files{"a/b": "", `a\b`: ""}), adminapi.Invalid, "twice"},
-		{zipOf(files{"a\x1b": ""}), adminapi.Invalid, "control"},
-		{zipOf(files{"\xb1\xb1": ""}), adminapi.Invalid, "not UTF-8"},
-		{zipOf(files{"a/.rollcall.yaml": "", "b/.rollcall.yaml": ""}), adminapi.Invalid, "scope inside a scope"},
-		{zipOf(files{".DS_Store": ""}), adminapi.Invalid, "no file"},
-		{zipWith(func(w *zip.Writer) { must(w.CreateHeader(link)) }), adminapi.Invalid, "link"},
-		{zipWith(func(w *zip.Writer) { must(w.CreateHeader(&zip.FileHeader{Name: "a", Flags: 1})) }), adminapi.Invalid, "password"},
-		{[]byte("<html>"), adminapi.Invalid, "not a zip"},
-		{bomb[:len(bomb)/2], adminapi.Invalid, "cut short"},
-		{understated, adminapi.Invalid, "cannot read"},
-		{bomb, adminapi.TooLarge, "10 MiB"},
-		{declared(1, 1<<63), adminapi.TooLarge, "10 MiB"},
-		{declared(7, wire.MaxFileSize), adminapi.TooLarge, "64 MiB"},
-		{declared(wire.MaxEntries+1, 0), adminapi.TooLarge, "5000"},
-		{declared(100001, 0), adminapi.TooLarge, "files"},
+		{zipOf(files{"a/../../x": ""}), problem.Invalid, "leaves"},
+		{zipOf(files{`..\x`: ""}), problem.Invalid, "leaves"},
+		{zipOf(files{"/etc/x": ""}), problem.Invalid, "leaves"},
+		{zipOf(files{`C:\x`: ""}), problem.Invalid, "leaves"},
+		{zipOf(files{"a/b": "", `a\b`: ""}), problem.Invalid, "twice"},
+		{zipOf(files{"a\x1b": ""}), problem.Invalid, "control"},
+		{zipOf(files{"\xb1\xb1": ""}), problem.Invalid, "not UTF-8"},
+		{zipOf(files{"a/.rollcall.yaml": "", "b/.rollcall.yaml": ""}), problem.Invalid, "scope inside a scope"},
+		{zipOf(files{".DS_Store": ""}), problem.Invalid, "no file"},
+		{zipWith(func(w *zip.Writer) { must(w.CreateHeader(link)) }), problem.Invalid, "link"},
+		{zipWith(func(w *zip.Writer) { must(w.CreateHeader(&zip.FileHeader{Name: "a", Flags: 1})) }), problem.Invalid, "password"},
+		{[]byte("<html>"), problem.Invalid, "not a zip"},
+		{bomb[:len(bomb)/2], problem.Invalid, "cut short"},
+		{understated, problem.Invalid, "cannot read"},
+		{bomb, problem.TooLarge, "10 MiB"},
+		{declared(1, 1<<63), problem.TooLarge, "10 MiB"},
+		{declared(7, wire.MaxFileSize), problem.TooLarge, "64 MiB"},
+		{declared(wire.MaxEntries+1, 0), problem.TooLarge, "5000"},
+		{declared(100001, 0), problem.TooLarge, "files"},
 	} {
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
@@ -222,7 +221,7 @@ func TestFoldersPublishNeitherRepositoriesNorLinks(t *testing.T) {
 	}
 	must(0, os.Symlink("a.txt", filepath.Join(dir, "b.txt")))
 	_, err := bundle.ReadDir(dir)
-	wantRefusal(t, err, adminapi.Invalid, `"b.txt" is a link`)
+	wantRefusal(t, err, problem.Invalid, `"b.txt" is a link`)
 }
 
 func TestUnpackStaysInItsFolder(t *testing.T) {
@@ -249,12 +248,12 @@ func TestTreesAreReadFromFoldersAndZips(t *testing.T) {
 		}
 	}
 	want := map[string]files{"shop/1.0/prod": {"item:a": "1", "file:conf/a.txt": "a"}, "shop/1.0/qa": {"file:.env": "A=1"}}
-	for i, scopes := range [][]adminapi.ScopeEdit{
+	for i, scopes := range [][]bundle.NamedScope{
 		must(bundle.ReadTreeDir(dirOf(t, tree))), must(bundle.ReadTreeZip(zipOf(tree))), must(bundle.ReadTreeZip(zipOf(wrapped))), must(bundle.ReadTreeZip(zipOf(oneApp))),
 	} {
 		got := map[string]files{}
 		for _, scope := range scopes {
-			got[scope.Scope] = entriesOf(scope.Edit)
+			got[scope.Name] = entriesOf(scope.Scope)
 		}
 		if diff := cmp.Diff(want, got); diff != "" {
 			t.Errorf("%d: %s", i, diff)
@@ -272,6 +271,6 @@ func TestMisshapenTreesAreRefusedByCause(t *testing.T) {
 		"must be named":          {"shop/1/prod/.rollcall.yml": "items: {a: 1}"},
 	} {
 		_, err := bundle.ReadTreeZip(zipOf(tree))
-		wantRefusal(t, err, adminapi.Invalid, cause)
+		wantRefusal(t, err, problem.Invalid, cause)
 	}
 }

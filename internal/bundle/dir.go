@@ -8,21 +8,21 @@ import (
 	"path"
 	"strings"
 
-	"github.com/rollcall-config/rollcall/internal/adminapi"
+	"github.com/rollcall-config/rollcall/internal/problem"
 	"github.com/rollcall-config/rollcall/internal/wire"
 )
 
 // ReadDir reads a folder as one scope.
-func ReadDir(dir string) (adminapi.Edit, error) {
+func ReadDir(dir string) (Scope, error) {
 	members, err := listDir(dir, wire.MaxEntries, func([]string, bool) bool { return false })
 	if err != nil {
-		return adminapi.Edit{}, err
+		return Scope{}, err
 	}
 	return readOne("", members)
 }
 
 // ReadTreeDir reads a folder of app/version/env folders.
-func ReadTreeDir(dir string) ([]adminapi.ScopeEdit, error) {
+func ReadTreeDir(dir string) ([]NamedScope, error) {
 	members, err := listDir(dir, maxTreeFiles, outsideTree)
 	if err != nil {
 		return nil, err
@@ -60,7 +60,7 @@ func listDir(dir string, limit int, skip func(parts []string, folder bool) bool)
 		members = append(members, member{name: name, size: uint64(info.Size()), regular: info.Mode().IsRegular(), open: open})
 		return nil
 	})
-	if _, refused := errors.AsType[*adminapi.Problem](err); err != nil && !refused {
+	if _, refused := errors.AsType[*problem.Error](err); err != nil && !refused {
 		err = invalid("cannot read the folder: %v", err)
 	}
 	return members, err

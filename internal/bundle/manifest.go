@@ -9,7 +9,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/rollcall-config/rollcall/internal/adminapi"
 	"github.com/rollcall-config/rollcall/internal/format"
 	"github.com/rollcall-config/rollcall/internal/wire"
 )
@@ -18,7 +17,7 @@ const manifestVersion = "1"
 
 type manifest struct {
 	extends *[]string // nil leaves the parents as they are
-	items   []adminapi.Change
+	items   []Entry
 	files   map[string]fileSettings
 	secrets []string
 }
@@ -84,7 +83,7 @@ func (m *manifest) readItem(name string, value any) error {
 		return err
 	}
 	content := []byte(text)
-	m.items = append(m.items, adminapi.Change{Kind: wire.Item, Name: name, Content: &content})
+	m.items = append(m.items, Entry{Kind: wire.Item, Name: name, Content: content})
 	return nil
 }
 
@@ -166,7 +165,7 @@ func list(value any, what string) ([]string, error) {
 }
 
 // describe joins a scope's files with what the manifest says.
-func (m manifest) describe(files []adminapi.Change) (adminapi.Edit, error) {
+func (m manifest) describe(files []Entry) (Scope, error) {
 	for i, file := range files {
 		files[i].Format, files[i].Charset = m.files[file.Name].format, m.files[file.Name].charset
 		delete(m.files, file.Name)
@@ -176,31 +175,31 @@ func (m manifest) describe(files []adminapi.Change) (adminapi.Edit, error) {
 		implied, _ := format.ByName(name)
 		file := m.files[name]
 		if file.format != "" && file.format != string(implied) || file.charset != "" && file.charset != format.DefaultCharset {
-			return adminapi.Edit{}, fmt.Errorf("files names %.200q, which is not there: correct the name or remove it", name)
+			return Scope{}, fmt.Errorf("files names %.200q, which is not there: correct the name or remove it", name)
 		}
 	}
-	edit := adminapi.Edit{Changes: append(files, m.items...), Extends: m.extends, Keep: m.secrets}
+	edit := Scope{Entries: append(files, m.items...), Extends: m.extends, Keep: m.secrets}
 	secrets := map[string]bool{}
 	for _, secret := range m.secrets {
 		secrets[secret] = true
 	}
-	for _, change := range edit.Changes {
+	for _, change := range edit.Entries {
 		if ref := (wire.Ref{Kind: change.Kind, Name: change.Name}); secrets[ref.String()] {
-			return adminapi.Edit{}, fmt.Errorf("%.200q is listed under secrets, but its content is here too: remove the content, and publish it as a secret", ref)
+			return Scope{}, fmt.Errorf("%.200q is listed under secrets, but its content is here too: remove the content, and publish it as a secret", ref)
 		}
 	}
 	return edit, nil
 }
 
 // formatManifest quotes every name and value. Go's escapes are a subset of YAML's.
-func formatManifest(edit adminapi.Edit) ([]byte, error) {
+func formatManifest(edit Scope) ([]byte, error) {
 	var items, files, extends, secrets bytes.Buffer
-	for _, change := range edit.Changes {
+	for _, change := range edit.Entries {
 		if change.Kind == wire.Item {
-			if !utf8.Valid(contentOf(change)) {
+			if !utf8.Valid(change.Content) {
 				return nil, invalid("item %q is not UTF-8", change.Name)
 			}
-			fmt.Fprintf(&items, "  %q: %q\n", change.Name, contentOf(change))
+			fmt.Fprintf(&items, "  %q: %q\n", change.Name, change.Content)
 			continue
 		}
 		var settings []string

@@ -8,8 +8,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/rollcall-config/rollcall/internal/adminapi"
 )
 
 // maxZipRecords counts folders and litter too, such as a repository's objects.
@@ -20,10 +18,10 @@ func isAbsolute(name string) bool { return path.IsAbs(name) || strings.Index(nam
 
 // ReadZip reads a zip as one scope. A zip of a folder is read as that folder is,
 // so one folder around all files is no part of their names, unless a manifest stands beside it.
-func ReadZip(data []byte) (adminapi.Edit, error) {
+func ReadZip(data []byte) (Scope, error) {
 	members, err := listZip(data)
 	if err != nil {
-		return adminapi.Edit{}, err
+		return Scope{}, err
 	}
 	wrapper := topFolder(members)
 	if folder, ok := manifestFolder(members); ok && allBelow(members, folder) {
@@ -33,7 +31,7 @@ func ReadZip(data []byte) (adminapi.Edit, error) {
 }
 
 // ReadTreeZip reads a zip of app/version/env folders, with or without one folder around them.
-func ReadTreeZip(data []byte) ([]adminapi.ScopeEdit, error) {
+func ReadTreeZip(data []byte) ([]NamedScope, error) {
 	members, err := listZip(data)
 	if err != nil {
 		return nil, err
@@ -119,7 +117,7 @@ func listZip(data []byte) ([]member, error) {
 }
 
 // WriteZip packs a scope. The same scope always gives the same bytes.
-func WriteZip(edit adminapi.Edit) ([]byte, error) {
+func WriteZip(edit Scope) ([]byte, error) {
 	files, err := contents(edit)
 	if err != nil {
 		return nil, err
@@ -133,7 +131,7 @@ func WriteZip(edit adminapi.Edit) ([]byte, error) {
 		if err != nil {
 			return nil, err
 		}
-		if _, err := w.Write(contentOf(file)); err != nil {
+		if _, err := w.Write(file.Content); err != nil {
 			return nil, err
 		}
 	}

@@ -155,8 +155,8 @@ func (f *changeFlags) addFiles(c *invocation, edit *adminapi.Edit, paths []strin
 
 func (c *invocation) readPath(path, name string) (adminapi.Edit, error) {
 	if isFolder(path) {
-		edit, err := bundle.ReadDir(path)
-		return edit, about(path, err)
+		folder, err := bundle.ReadDir(path)
+		return adminapi.EditOf(folder), about(path, err)
 	}
 	content, err := c.read(path, wire.MaxFileSize, "a file")
 	if err != nil {

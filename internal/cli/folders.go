@@ -84,10 +84,12 @@ func (p *program) importScope() *cobra.Command {
 	command := p.command(spec{
 		use: "import SCOPE PATH", short: "Publish a folder or a zip, such as export writes",
 		examples: []string{"import shop/2.0/prod shop.zip --create", "import shop/prod config/ --prune --dry-run"},
-	}, func(c *invocation) (err error) {
-		if request.Edit, err = readBundle(c, c.args[0], bundle.ReadDir, bundle.ReadZip); err != nil {
+	}, func(c *invocation) error {
+		folder, err := readBundle(c, c.args[0], bundle.ReadDir, bundle.ReadZip)
+		if err != nil {
 			return err
 		}
+		request.Edit = adminapi.EditOf(folder)
 		return flags.publish(c, request)
 	})
 	command.Flags().BoolVar(&request.Create, "create", false, "create the scope if it is missing")
@@ -113,7 +115,7 @@ nothing. Each scope follows its env's default plan.`,
 		if err != nil {
 			return err
 		}
-		request := adminapi.ApplyRequest{Passage: flags.passage, Scopes: scopes, Prune: prune, Message: flags.message, DryRun: flags.dryRun}
+		request := adminapi.ApplyRequest{Passage: flags.passage, Scopes: adminapi.EditsOf(scopes), Prune: prune, Message: flags.message, DryRun: flags.dryRun}
 		outcome, err := call(c, adminapi.Apply, withBody(request))
 		if err != nil {
 			return err

@@ -100,12 +100,12 @@ func Export(q store.Queries, scope store.Scope, revision int64) (adminapi.Archiv
 	if err != nil {
 		return adminapi.Archive{}, err
 	}
-	var edit adminapi.Edit
+	var edit bundle.Scope
 	for _, ref := range release.Refs(snapshot.Own) {
 		if entry := snapshot.Own[ref]; entry.Secret {
 			edit.Keep = append(edit.Keep, ref.String())
 		} else {
-			edit.Changes = append(edit.Changes, adminapi.Change{Kind: ref.Kind, Name: ref.Name, Content: &entry.Content, Format: string(entry.Format), Charset: entry.Charset})
+			edit.Entries = append(edit.Entries, bundle.Entry{Kind: ref.Kind, Name: ref.Name, Content: entry.Content, Format: string(entry.Format), Charset: entry.Charset})
 		}
 	}
 	if parents := release.Spell(release.ParentNames(snapshot.Ancestors)); len(parents) > 0 {

@@ -49,7 +49,8 @@ func unpack(request *adminapi.PublishRequest) error {
 	if request.Archive == nil {
 		return nil
 	}
-	edit, err := bundle.ReadZip(request.Archive)
+	folder, err := bundle.ReadZip(request.Archive)
+	edit := adminapi.EditOf(folder)
 	request.Edit = adminapi.Edit{Changes: edit.Changes, Extends: cmp.Or(request.Extends, edit.Extends), Keep: slices.Concat(request.Keep, edit.Keep)}
 	return err
 }
@@ -80,9 +81,11 @@ func (p *Publisher) Apply(ctx context.Context, caller *access.Principal, request
 		if len(request.Scopes) > 0 {
 			return outcome, adminapi.Refuse(adminapi.Invalid, "apply scopes or an archive, not both")
 		}
-		if request.Scopes, err = bundle.ReadTreeZip(request.Archive); err != nil {
+		tree, err := bundle.ReadTreeZip(request.Archive)
+		if err != nil {
 			return outcome, err
 		}
+		request.Scopes = adminapi.EditsOf(tree)
 	}
 	return p.inBatch(ctx, caller, adminapi.Delivery{Passage: request.Passage, Message: request.Message, DryRun: request.DryRun}, func(b *batch) error {
 		var warnings []adminapi.Finding

@@ -9,6 +9,7 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"github.com/rollcall-config/rollcall/internal/adminapi"
+	"github.com/rollcall-config/rollcall/internal/problem"
 	"github.com/rollcall-config/rollcall/web/internal/store"
 )
 
@@ -19,6 +20,9 @@ const RequestIDHeader = "X-Request-Id"
 func Of(c *gin.Context, err error, logger *slog.Logger) *adminapi.Problem {
 	if problem, ok := errors.AsType[*adminapi.Problem](err); ok {
 		return problem
+	}
+	if refused, ok := errors.AsType[*problem.Error](err); ok {
+		return adminapi.Refuse(refused.Code, "%s", refused.Detail)
 	}
 	if store.Unreachable(err) {
 		// The background loops log the outage once, where this would log it for every request.

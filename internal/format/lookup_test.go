@@ -88,7 +88,7 @@ var hostileFiles = map[Format][]string{
 		"a.b: 1\na:\n  b: 2\n", "a.b: {c.a: 1, c: {a: 2}}\n", "\"\\x61\": 1\n'b''': 2\n\"c\" : 3\n", "'': {a: 1}\n",
 		"a:b: 1\na#c: 2\n", "a\t: 1\nb:\t2\n\t\nc:\n \t3\n", "a: 1\rb: 2\r", "  a: 1\n  ---: 2\n  b:\n  - 3\n",
 		"${rollcall:a: #}: 1\nb: [${rollcall:]}, ${rollcall:北}]\na: 2\n", "a: ${rollcall:x #${rollcall:y}}\n",
-		"b: x\u2028a\na: \U0010FFF1\n", "b: ${rollcall:x}\na: \"\\x3952784500000000\"\n",
+		"b: x\u2028a\na: \U0010FFF1\n", "b: ${rollcall:x}\na: \"9\\x3527845000000\"\n",
 		"{a: 1,\nb: 2}\n", "a:\n|\n b: 1\n", "b: &x:y [\"k\":\"]\"]\nc: [*x:y, ::1]\na: 1\n",
 		"b: [\"k\":\"]\nc: 1\"]\na: 2\n", "b: &x 1\nc: [*x, '\na: 2']\n", "b: [&x ']\na: [']\n",
 	},

@@ -73,6 +73,28 @@ func TestModuleOutsideTheCheckoutRunsTheExampleService(t *testing.T) {
 	awaitAnswer(`{"revision":2,"maxConns":6,"timeout":"5s"}`)
 }
 
+func TestPublicPackagesLinkNoDatabaseAndNoTestServices(t *testing.T) {
+	t.Parallel()
+	// Each stands for the packages below it too. A driver for database/sql imports it or database/sql/driver.
+	unwanted := []string{
+		"database/sql",
+		"github.com/go-sql-driver",
+		"github.com/jackc",
+		"github.com/glebarez",
+		"modernc.org",
+		module + "/internal/testenv",
+	}
+	for _, public := range []string{module + "/sdk", module + "/sdk/sdktest", module + "/sdk/coord"} {
+		for dependency := range strings.FieldsSeq(goTool(t, ".", nil, "list", "-deps", public)) {
+			for _, root := range unwanted {
+				if dependency == root || strings.HasPrefix(dependency, root+"/") {
+					t.Errorf("%s depends on %s", public, dependency)
+				}
+			}
+		}
+	}
+}
+
 func TestBuildsForOtherSystems(t *testing.T) {
 	if os.Getenv("ROLLCALL_TEST_REQUIRE") != "1" {
 		t.Skip("the first run compiles the standard library for each system, so only ROLLCALL_TEST_REQUIRE=1 asks for it")

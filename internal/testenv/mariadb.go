@@ -12,6 +12,8 @@ import (
 	"testing"
 
 	"github.com/go-sql-driver/mysql"
+
+	"github.com/rollcall-config/rollcall/internal/testbase"
 )
 
 var sharedMariaDB struct {
@@ -53,7 +55,8 @@ func startMariaDB(server, install string) (port int, err error) {
 	if err != nil {
 		return 0, err
 	}
-	if port, err = freePort(); err != nil {
+	port, err = testbase.FreePort()
+	if err != nil {
 		return 0, err
 	}
 	options := []string{"--no-defaults", "--datadir=" + filepath.Join(dir, "data"), "--innodb-log-file-size=4M", "--innodb-buffer-pool-size=16M", "--innodb-flush-method=nosync", "--skip-name-resolve"}

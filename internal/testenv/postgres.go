@@ -10,6 +10,8 @@ import (
 	"sync/atomic"
 	"syscall"
 	"testing"
+
+	"github.com/rollcall-config/rollcall/internal/testbase"
 )
 
 // postgresDir is the folder of PostgreSQL's programs, or "".
@@ -66,7 +68,8 @@ func startPostgres() (port int, err error) {
 	if err != nil {
 		return 0, err
 	}
-	if port, err = freePort(); err != nil {
+	port, err = testbase.FreePort()
+	if err != nil {
 		return 0, err
 	}
 	initdb := exec.Command(filepath.Join(postgresDir(), "initdb"), "-D", "data",

@@ -5,6 +5,8 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+
+	"github.com/rollcall-config/rollcall/internal/testbase"
 )
 
 // process is a service that a test started.
@@ -56,7 +58,7 @@ func launch(cmd *exec.Cmd, halt os.Signal, logFile string) (*process, error) {
 
 // await stops a process that does not become ready.
 func (p *process) await(ready func() bool) error {
-	if poll(func() bool { return p.hasExited() || ready() }) && !p.hasExited() {
+	if testbase.Poll(func() bool { return p.hasExited() || ready() }) && !p.hasExited() {
 		return nil
 	}
 	p.stop()

@@ -8,8 +8,6 @@ package testenv
 import (
 	"fmt"
 	"maps"
-	"math/rand/v2"
-	"net"
 	"os"
 	"os/exec"
 	"path"
@@ -17,13 +15,10 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"syscall"
 	"testing"
-	"time"
-)
 
-// patience bounds every wait. It is long because tests share busy machines.
-const patience = 60 * time.Second
+	"github.com/rollcall-config/rollcall/internal/testbase"
+)
 
 // binary is what all tests of one test binary share.
 var binary struct {
@@ -32,7 +27,6 @@ var binary struct {
 	cleanups []func()
 	skipped  map[string][]string // tests, by what they lacked
 	builds   map[string]func() (string, error)
-	ports    map[int]bool
 }
 
 // Main runs the tests, stops the shared services, says what was skipped, and exits.
@@ -152,64 +146,17 @@ func ModuleRoot(t testing.TB) string {
 // Eventually fails the test unless condition comes true within a minute.
 func Eventually(t testing.TB, what string, condition func() bool) {
 	t.Helper()
-	if !poll(condition) {
-		t.Fatalf("gave up waiting for: %s", what)
-	}
-}
-
-func poll(condition func() bool) bool {
-	deadline := time.Now().Add(patience)
-	for pause := time.Millisecond; !condition(); pause = min(2*pause, 50*time.Millisecond) {
-		if time.Now().After(deadline) {
-			return false
-		}
-		time.Sleep(pause)
-	}
-	return true
+	testbase.Eventually(t, what, condition)
 }
 
 // FreePort returns a loopback port that is free now and that it has not returned before.
 func FreePort(t testing.TB) int {
 	t.Helper()
-	port, err := freePort()
+	port, err := testbase.FreePort()
 	if err != nil {
 		t.Fatal(err)
 	}
 	return port
-}
-
-// freePort stays below the ports that systems give to outgoing connections, so that
-// none of those takes the port while its service is stopped.
-func freePort() (int, error) {
-	const first, count = 10000, 22000
-	binary.Lock()
-	defer binary.Unlock()
-	if binary.ports == nil {
-		binary.ports = map[int]bool{}
-	}
-	var err error
-	for range 100 {
-		port := first + rand.IntN(count)
-		if binary.ports[port] {
-			continue
-		}
-		if err = tryPort(port); err == nil {
-			binary.ports[port] = true
-			return port, nil
-		}
-	}
-	return 0, fmt.Errorf("found no free loopback port: %w", err)
-}
-
-// tryPort keeps other tests from forking meanwhile: until its exec, a child would hold the port.
-func tryPort(port int) error {
-	syscall.ForkLock.RLock()
-	defer syscall.ForkLock.RUnlock()
-	listener, err := net.Listen("tcp", loopback(port))
-	if err != nil {
-		return err
-	}
-	return listener.Close()
 }
 
 func loopback(port int) string { return fmt.Sprintf("127.0.0.1:%d", port) }

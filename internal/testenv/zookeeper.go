@@ -13,6 +13,8 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"github.com/rollcall-config/rollcall/internal/testbase"
 )
 
 // debianJar names the rest of ZooKeeper's class path in its manifest, but for one jar that TLS needs.
@@ -126,7 +128,7 @@ func needZooKeeper(t testing.TB) {
 }
 
 func newZooKeeper(dir, moreConfig string) (*ZooKeeper, error) {
-	port, err := freePort()
+	port, err := testbase.FreePort()
 	if err != nil {
 		return nil, err
 	}

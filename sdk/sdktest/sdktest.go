@@ -20,7 +20,7 @@ import (
 	"testing"
 
 	"github.com/rollcall-config/rollcall/internal/client/clienttest"
-	"github.com/rollcall-config/rollcall/internal/testenv"
+	"github.com/rollcall-config/rollcall/internal/testbase"
 	"github.com/rollcall-config/rollcall/internal/wire"
 	"github.com/rollcall-config/rollcall/sdk"
 )
@@ -96,7 +96,7 @@ func (f *Fake) Publish(entries ...Entry) error {
 	f.publish(entries)
 	release := f.server.Release(f.scope)
 	var rejections []error
-	testenv.Eventually(f.t, "all clients to answer the release", func() bool {
+	testbase.Eventually(f.t, "all clients to answer the release", func() bool {
 		latest := map[string]wire.Report{}
 		for i, report := range f.server.Reports(f.scope) {
 			if before, ok := f.started.Load(report.Instance); ok && i >= before.(int) {

@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"github.com/rollcall-config/rollcall/internal/format"
-	"github.com/rollcall-config/rollcall/internal/testenv"
+	"github.com/rollcall-config/rollcall/internal/testbase"
 	"github.com/rollcall-config/rollcall/internal/wire"
 )
 
@@ -74,7 +74,11 @@ func newStore() *store {
 func (s *Server) Replica() *Server { return start(s.t, s.Token, s.store) }
 
 func start(t testing.TB, token string, shared *store) *Server {
-	s := &Server{URL: "http://127.0.0.1:" + strconv.Itoa(testenv.FreePort(t)), Token: token, store: shared, t: t}
+	port, err := testbase.FreePort()
+	if err != nil {
+		t.Fatal(err)
+	}
+	s := &Server{URL: "http://127.0.0.1:" + strconv.Itoa(port), Token: token, store: shared, t: t}
 	s.Start()
 	t.Cleanup(s.Stop)
 	return s
@@ -217,7 +221,7 @@ func (s *store) Reports(scope wire.Scope) []wire.Report {
 // AwaitReport waits until the scope's latest report matches, and returns it.
 func (s *Server) AwaitReport(scope wire.Scope, what string, matches func(wire.Report) bool) (last wire.Report) {
 	s.t.Helper()
-	testenv.Eventually(s.t, "a report: "+what, func() bool {
+	testbase.Eventually(s.t, "a report: "+what, func() bool {
 		reports := s.Reports(scope)
 		if len(reports) == 0 {
 			return false

@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"log/slog"
 	"net/http"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/rollcall-config/rollcall/internal/adminapi"
@@ -66,43 +68,103 @@ func (n *Notifier) Run(ctx context.Context) {
 			return n.store.With(ctx).SweepNotifications(store.At(time.Now().Add(-keepLog)))
 		})
 	})
-	var busy sync.Map
-	loop.Loop{Name: "reading the outbox", Every: 500 * time.Millisecond, Timeout: 15 * time.Second, Logger: n.logger}.Run(ctx, func(bounded context.Context) error {
+	senders := map[int64]*sender{}
+	reading := loop.Loop{
+		Name: "reading the outbox", Every: 500 * time.Millisecond, Timeout: 15 * time.Second, Logger: n.logger,
+	}
+	reading.Run(ctx, func(bounded context.Context) error {
 		targets, err := n.store.With(bounded).Targets()
-		for _, target := range targets {
-			if _, sending := busy.LoadOrStore(target.ID, true); !sending {
+		if err != nil {
+			return err
+		}
+		senders = n.sendersFor(targets, senders)
+		for _, s := range senders {
+			if s.busy.CompareAndSwap(false, true) {
 				jobs.Go(func() {
-					defer busy.Delete(target.ID)
-					for sent := true; sent; {
-						sent = n.sendNext(ctx, target.Name)
-					}
+					defer s.busy.Store(false)
+					s.sendDue(ctx)
 				})
 			}
 		}
-		return err
+		return nil
 	})
 }
 
-// sendNext says whether it delivered one. A fault of the database is left to the loops that log it.
-func (n *Notifier) sendNext(ctx context.Context, name string) bool {
+// sender sends one target's notifications.
+type sender struct {
+	*Notifier
+	target string
+	// busy is set while a goroutine runs sendDue, and only that goroutine touches failing.
+	busy atomic.Bool
+	// failing holds the queries whose error has been logged, and which have not worked since.
+	failing map[string]bool
+}
+
+// sendersFor has a sender for each target, by its id. A target keeps its earlier one.
+func (n *Notifier) sendersFor(targets []store.Target, earlier map[int64]*sender) map[int64]*sender {
+	senders := map[int64]*sender{}
+	for _, target := range targets {
+		s := earlier[target.ID]
+		if s == nil {
+			s = &sender{Notifier: n, target: target.Name, failing: map[string]bool{}}
+		}
+		senders[target.ID] = s
+	}
+	return senders
+}
+
+// sendDue sends until nothing is due, or until something fails.
+func (s *sender) sendDue(ctx context.Context) {
+	for delivered := true; delivered; {
+		delivered = s.sendNext(ctx)
+	}
+}
+
+// sendNext says whether it delivered one.
+func (s *sender) sendNext(ctx context.Context) bool {
 	ctx, cancel := context.WithTimeout(ctx, lease/2)
 	defer cancel()
-	q := n.store.With(ctx)
-	target, err := findTarget(q, name) // afresh, as its URL may have been put right
-	if err != nil {
+	q := s.store.With(ctx)
+	// The target is read afresh, as its URL may have been put right, or it may have been deleted.
+	target, found, err := q.Target(s.target)
+	s.note(ctx, "reading a notification target", err)
+	if err != nil || !found {
 		return false
 	}
-	row, due, _ := q.NextNotification(target.ID)
-	if !due {
+	row, due, err := q.NextNotification(target.ID)
+	s.note(ctx, "reading the next notification", err)
+	if err != nil || !due {
 		return false
 	}
-	if claimed, _ := q.ClaimNotification(&row, store.At(time.Now().Add(lease))); !claimed {
+	claimed, err := q.ClaimNotification(&row, store.At(time.Now().Add(lease)))
+	s.note(ctx, "claiming a notification", err)
+	if err != nil || !claimed {
 		return false
 	}
-	if n.attempt(ctx, target, &row, maxAttempts); row.State == store.NotificationFailed {
-		n.logger.Warn("a notification is given up", "target", name, "notification", row.ID, "error", row.Result)
+	s.attempt(ctx, target, &row, maxAttempts)
+	if row.State == store.NotificationFailed {
+		s.logger.Warn("a notification is given up", "target", s.target, "notification", row.ID, "error", row.Result)
 	}
-	return q.SettleNotification(row) == nil && row.State == store.NotificationDelivered
+	err = q.SettleNotification(row)
+	s.note(ctx, "storing a notification's result", err)
+	return err == nil && row.State == store.NotificationDelivered
+}
+
+// note logs when a query starts to fail, and when it works again. Each query counts by itself, since a round
+// with nothing due does not show that writes work. No query of a sender holds a URL or a secret in plain text.
+func (s *sender) note(ctx context.Context, query string, err error) {
+	stopping := errors.Is(ctx.Err(), context.Canceled)
+	// The server's loops log an outage, but not a timeout that only this query meets.
+	outage := err != nil && store.Unreachable(err) && ctx.Err() == nil
+	switch {
+	case stopping || outage:
+		return
+	case err != nil && !s.failing[query]:
+		s.logger.Warn(query+" fails, and is tried again until it works", "target", s.target, "error", err)
+	case err == nil && s.failing[query]:
+		s.logger.Info(query+" works again", "target", s.target)
+	}
+	s.failing[query] = err != nil
 }
 
 // attempt sends once, and writes the result into the row.

@@ -19,8 +19,11 @@ import (
 func (n *Notifier) watch(ctx context.Context) error {
 	q := n.store.With(ctx)
 	targets, err := q.Targets()
-	if !slices.ContainsFunc(targets, func(t store.Target) bool { return wantsKind(t, Rejected) || wantsKind(t, Drift) }) {
+	if err != nil {
 		return err
+	}
+	if !slices.ContainsFunc(targets, func(t store.Target) bool { return wantsKind(t, Rejected) || wantsKind(t, Drift) }) {
+		return nil
 	}
 	flagged, err := q.ScopesWithComplaints()
 	if err != nil {

@@ -42,9 +42,30 @@ func (l locks) start(script string, flags ...string) *rig.Process {
 
 func TestLockRunsCommandsOneAtATimeAndPassesOnTheirEnds(t *testing.T) {
 	l := newLocks(t)
+	// Each command stays inside until it reads a line, so a second one that is let in fails at mkdir.
+	lines, letOut, err := os.Pipe()
+	must(t, err)
+	defer lines.Close()
+	defer letOut.Close()
 	var runs []*rig.Process
-	for range 5 {
-		runs = append(runs, l.start(`mkdir inside && echo $ROLLCALL_FENCE >> fences && sleep 0.05 && rmdir inside`))
+	for i := range 5 {
+		cmd := l.command(`mkdir inside && echo $ROLLCALL_FENCE >> fences && echo inside && read line && rmdir inside`)
+		cmd.Stdin = lines
+		runs = append(runs, rig.Start(t, cmd))
+		if i == 0 {
+			runs[i].AwaitOutput("inside")
+		} else {
+			runs[i].AwaitLog("waiting")
+		}
+	}
+	for turn := 1; turn <= len(runs); turn++ {
+		testenv.Eventually(t, fmt.Sprintf("command %d to be inside", turn), func() bool {
+			return strings.Count(readFile(t, filepath.Join(l.dir, "fences")), "\n") == turn
+		})
+		// The holder stays for as long as a newcomer needs to ask for the lock and be refused.
+		l.start(`true`, "--try").Wait().Want(1, "held by another")
+		_, err := letOut.WriteString("\n")
+		must(t, err)
 	}
 	for _, run := range runs {
 		run.Wait().Want(0)
@@ -84,14 +105,16 @@ func TestLockStopsItsCommandBeforeAnotherCanStart(t *testing.T) {
 	holder := l.start(`(trap '' TERM; echo holding; while :; do echo first >> log; sleep 0.01; done) & wait`,
 		"--zookeeper", relay.Addr, "--zookeeper-timeout", "4s")
 	holder.AwaitOutput("holding")
-	next := l.start(`echo second >> log; sleep 0.1; echo second >> log`)
+	next := l.start(`echo second >> log`)
 	next.AwaitLog("waiting")
 	relay.Silence()
 	next.Wait().Want(0)
-	relay.Cut()
+	// The writer shares the holder's stdout, so this waits for its end too. ZooKeeper stays silent till then.
 	holder.Wait().Want(1, "stopped sh, since the lock was lost")
-	_, after, _ := strings.Cut(readFile(t, filepath.Join(l.dir, "log")), "second\n")
-	equal(t, "what was written after the second command began", after, "second\n")
+	log := readFile(t, filepath.Join(l.dir, "log"))
+	contains(t, log, "second\n")
+	_, after, _ := strings.Cut(log, "second\n")
+	equal(t, "what was written after the second command began", after, "")
 }
 
 func TestLockSaysWhatItLacks(t *testing.T) {

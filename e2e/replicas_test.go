@@ -1,14 +1,18 @@
 package e2e
 
 import (
+	"context"
+	"log/slog"
 	"net/http"
 	"strconv"
 	"testing"
 	"time"
 
 	"github.com/rollcall-config/rollcall/e2e/internal/rig"
+	"github.com/rollcall-config/rollcall/internal/recipe"
 	"github.com/rollcall-config/rollcall/internal/testenv"
 	"github.com/rollcall-config/rollcall/internal/wire"
+	"github.com/rollcall-config/rollcall/internal/zkconn"
 )
 
 func pullURL(t *testing.T, server *rig.Server, cursor wire.Cursor) string {
@@ -50,6 +54,17 @@ func TestReplicasWorkTogetherWithZooKeeperUpDownAndWiped(t *testing.T) {
 
 func TestAReplicaRepairsTheZnodeThatAnotherDiedBeforeWriting(t *testing.T) {
 	site := rig.Production(t)
+	// The test leads the replicas' election, so that neither a new leader nor its regular repair can mend the znode.
+	conn := zkconn.Open(zkconn.Options{
+		Servers: []string{site.ZooKeeper}, SessionTimeout: time.Minute, Logger: slog.New(slog.DiscardHandler),
+	})
+	t.Cleanup(conn.Close)
+	elections := recipe.Tree{Conn: conn, Root: site.Prefix + "-coordination"}
+	term, err := elections.Campaign(t.Context(), "rollcall-repair"+site.Prefix, "the test")
+	must(t, err)
+	defer term.Release()
+	site.Flags = []string{"--zookeeper-root", elections.Root}
+
 	link := testenv.NewRelay(t, site.ZooKeeper)
 	a := site.StartServer("--zookeeper", link.Addr, "--zookeeper-advertise", site.ZooKeeper)
 	b := site.StartServer()
@@ -57,15 +72,16 @@ func TestAReplicaRepairsTheZnodeThatAnotherDiedBeforeWriting(t *testing.T) {
 	agent, znodes := site.StartAgent(shop, "--server", b.URL), openTree(t, site)
 	awaitWatch(site, "zookeeper", 1)
 	znodes.awaitRevision(limits, 1)
+	testenv.Eventually(t, "both replicas to queue behind the test", func() bool {
+		survey, err := elections.Survey(t.Context())
+		return err == nil && len(survey.Leaders) == 1 && survey.Leaders[0].Waiting == 2
+	})
 
 	link.Silence()
 	site.Must("set", shop, limits, "pool.max", "2", "--server", a.URL)
 	a.Kill()
-	killed := time.Now()
 	znodes.awaitRevision(limits, 2)
-	if took := time.Since(killed); took > 5*time.Second {
-		t.Errorf("the repair took %s", took)
-	}
+	must(t, context.Cause(term.Context()))
 	agent.AwaitFile(limits, "pool.max=2")
 }
 

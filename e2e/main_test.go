@@ -5,6 +5,7 @@ import (
 	"bufio"
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"log/slog"
@@ -177,28 +178,41 @@ func (p *pool) Validate() error {
 type member struct {
 	id string
 
-	mu         sync.Mutex
-	ran        []int
-	rejectedAt time.Time // when it first sent a report of a rejection
+	mu  sync.Mutex
+	ran []int
+	// rejected says that a server has taken its report of a rejection.
+	rejected bool
 }
 
+// RoundTrip lets only one report of a rejection through, so that a server has to act on that one.
 func (m *member) RoundTrip(request *http.Request) (*http.Response, error) {
-	if request.GetBody != nil {
-		body, _ := request.GetBody()
-		report, _ := io.ReadAll(body)
-		m.mu.Lock()
-		if m.rejectedAt.IsZero() && bytes.Contains(report, []byte(`"state":"rejected"`)) {
-			m.rejectedAt = time.Now()
-		}
-		m.mu.Unlock()
+	if !reportsRejection(request) {
+		return http.DefaultTransport.RoundTrip(request)
 	}
-	return http.DefaultTransport.RoundTrip(request)
-}
-
-func (m *member) history() (ran []int, rejectedAt time.Time) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	return slices.Clone(m.ran), m.rejectedAt
+	if m.rejected {
+		request.Body.Close()
+		return nil, errors.New("the rejection has been reported already")
+	}
+	response, err := http.DefaultTransport.RoundTrip(request)
+	m.rejected = err == nil && response.StatusCode == http.StatusOK
+	return response, err
+}
+
+func reportsRejection(request *http.Request) bool {
+	if request.GetBody == nil {
+		return false
+	}
+	body, _ := request.GetBody() // it is in memory
+	report, _ := io.ReadAll(body)
+	return bytes.Contains(report, []byte(`"state":"rejected"`))
+}
+
+func (m *member) history() (ran []int, rejected bool) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return slices.Clone(m.ran), m.rejected
 }
 
 // startFleet starts count members that follow shop. Each takes the next of servers, a URL or a list of them.

@@ -37,13 +37,17 @@ func TestABadReleaseStopsAtOneOfFiftyInstances(t *testing.T) {
 	for _, watch := range []string{"zookeeper", "stream"} {
 		t.Run(watch, func(t *testing.T) {
 			site := rig.Production(t)
+			site.Flags = []string{"--grace", "1h"}
 			a, b := site.StartServer(), site.StartServer()
 			site.Publish(shop, limits, "pool.max=5")
 			fleet := startFleet(t, site, 50, watch, a.URL, b.URL)
 			awaitWatch(site, watch, 50)
 			site.AwaitApplied(shop, 1, 50)
 
-			refused := site.Run("set", shop, limits, "pool.max", "500", "--stages", "1,10%,100%", "--wait").Want(1, "pool.max is 500, but the database allows 100")
+			// No deadline passes within the test, and a member reports a rejection once: only that can turn it back.
+			refused := site.Run("set", shop, limits, "pool.max", "500",
+				"--stages", "1,10%,100%", "--bake", "1h", "--answer-timeout", "1h", "--wait")
+			refused.Want(1, "pool.max is 500, but the database allows 100")
 			rollout := *rig.JSON[adminapi.History](site, "history", shop).Releases[0].Rollout
 			equal(t, "the rollout's state", rollout.State, "aborted")
 			equal(t, "the number offered it", rollout.Members, 1)
@@ -53,16 +57,11 @@ func TestABadReleaseStopsAtOneOfFiftyInstances(t *testing.T) {
 			site.Run("set", shop, limits, "pool.max", "20", "--stages", "1,10%,100%", "--wait").Want(0, "50 of 50 applied")
 			awaitRanOnly(t, fleet, 20)
 			canaries := slices.DeleteFunc(fleet, func(m *member) bool {
-				_, rejectedAt := m.history()
-				return rejectedAt.IsZero()
+				_, rejected := m.history()
+				return !rejected
 			})
 			equal(t, "the number that rejected it", len(canaries), 1)
 			contains(t, refused.Stderr, canaries[0].id)
-			_, reported := canaries[0].history()
-			took := rollout.EndedAt.Sub(reported)
-			if t.Logf("turned back %s after the report", took); took > 2*time.Second {
-				t.Error("that is more than 2 s")
-			}
 		})
 	}
 }
@@ -155,10 +154,18 @@ func TestARolloutOutlivesEachReplicaWithZooKeeperDown(t *testing.T) {
 	}
 }
 
-// With these settings an instance has died after deadly, which is how long the tests make an outage last.
-const deadly = 6 * time.Second
-
 var quickDeaths = []string{"--heartbeat", "1s", "--grace", "4s"}
+
+// outlastADeath returns once a silence that began before the call is long enough to be a death under quickDeaths.
+// The proof is a canary on a healthy site of its own, which falls silent later and is found dead.
+func outlastADeath(t *testing.T) {
+	t.Helper()
+	control := rig.Embedded(t)
+	control.StartServer(quickDeaths...)
+	canary, _ := startCanary(t, control, "control/prod")
+	canary.Kill()
+	control.Run("wait", "control/prod", "--timeout", "50s").Want(1, "h1 died")
+}
 
 // wantUnharmed fails unless the rollouts of these scopes still wait, by the time that the canary
 // of dies/prod, which is killed now, has turned its own back.
@@ -188,7 +195,7 @@ func TestAnOutageOfTheDatabaseAndZooKeeperIsNoDeath(t *testing.T) {
 
 	zookeeper.Cut()
 	database.Cut()
-	time.Sleep(deadly)
+	outlastADeath(t)
 	database.Restore()
 	wantUnharmed(t, site, victim, "lives/prod")
 }
@@ -212,7 +219,7 @@ func TestACleanStopAOnceRunAndAServerRestartAreNoDeaths(t *testing.T) {
 		equal(t, "the file of the --once run", once.File(limits), "pool=9\n")
 
 		server.Kill()
-		time.Sleep(deadly)
+		outlastADeath(t)
 		server.Start()
 		wantUnharmed(t, site, canaries["dies/prod"], "stops/prod", "once/prod", "lives/prod")
 		site.Run("rollout", "resume", "lives/prod", "--wait").Want(0, "2 of 2 applied")

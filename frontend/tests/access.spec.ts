@@ -14,7 +14,7 @@ test("a new user gets a role through a group, sees only what it allows, and can 
   await page.goto("/people/users");
   await button(page, "Add a user").click();
   await field(dialog(page), "Name").fill("Vera");
-  await button(dialog(page), "Add").click();
+  await steps.submit(page, "Add");
   const password = await steps.snippet(page, "Password");
   await look(page, "1 user");
 
@@ -30,7 +30,7 @@ test("a new user gets a role through a group, sees only what it allows, and can 
   await page.getByRole("option", { name: "vera" }).click();
   await page.keyboard.press("Tab");
   await look(page, "2 group");
-  await button(dialog(page), "Save").click();
+  await steps.submit(page, "Save");
   await link(page, "Grants").click();
   await button(page, "Grant a role").click();
   await field(dialog(page), "To a").selectOption("group");
@@ -38,7 +38,7 @@ test("a new user gets a role through a group, sees only what it allows, and can 
   await page.getByRole("option", { name: "support" }).click();
   await field(dialog(page), "Scopes").fill("shop/*/*");
   await look(page, "3 grant");
-  await button(dialog(page), "Grant").click();
+  await steps.submit(page, "Grant");
   await expect(row(page, "support")).toContainText(/viewer\s*shop/);
 
   await vera.reload();
@@ -66,13 +66,13 @@ test("a new user gets a role through a group, sees only what it allows, and can 
 
   await link(page, "Users").click();
   await button(row(page, "vera"), "Reset the password").click();
-  await button(dialog(page), "Reset the password").click();
+  await steps.submit(page, "Reset the password");
   const reset = await steps.snippet(page, "Password");
   await link(vera, "Home").click();
   await steps.logIn(vera, "vera", reset);
   await expect(dialog(vera)).toHaveCount(0);
   await button(row(page, "vera"), "Disable").click();
-  await button(dialog(page), "Disable").click();
+  await steps.submit(page, "Disable");
   await expect(dialog(vera)).toContainText("Your login has expired");
   await vera.context().close();
 });
@@ -85,7 +85,7 @@ test("a token shows its expiry and its last use, and ends when it is revoked", a
   await field(dialog(page), "Scopes").fill("shop/*/staging, shop/*/dev");
   await field(dialog(page), "Expires after (days)").fill("3");
   await look(page, "1 create");
-  await button(dialog(page), "Create").click();
+  await steps.submit(page, "Create");
   const headers = { Authorization: `Bearer ${await steps.snippet(page, "Token")}` };
   const status = async () => (await request.get("/api/v1/scopes", { headers })).status();
   await expect(row(page, "deploy")).toContainText(/publisher.*not yet.*days soon/);
@@ -95,7 +95,7 @@ test("a token shows its expiry and its last use, and ends when it is revoked", a
   await expect(row(page, "deploy")).toContainText("publisher");
   await expect(row(page, "deploy")).not.toContainText("not yet");
   await button(page, "Revoke").click();
-  await button(dialog(page), "Revoke").click();
+  await steps.submit(page, "Revoke");
   await expect(page.getByText("No token yet")).toBeVisible();
   expect(await status()).toBe(401);
 });

@@ -37,10 +37,9 @@ test("a BOM and CRLF outlast an edit, an export and an import", async ({ page, s
   expect(await site.run("get", shop, "app.properties")).toBe(edited);
 
   await link(page, "Settings").click();
-  const download = page.waitForEvent("download");
-  await button(page, "Export a zip").click();
+  const zip = await steps.download(button(page, "Export a zip"));
   await page.goto("/scopes/shop/2.0/prod/import");
-  await field(page, "Zip file").setInputFiles(await (await download).path());
+  await field(page, "Zip file").setInputFiles(zip);
   await expect(editor(page, "app.properties, after")).toContainText("#ttl=5");
   await look(page, "import");
   await steps.publish(page, "Imported");
@@ -62,7 +61,7 @@ test("GBK is refused until it is declared, and then kept byte for byte", async (
   await look(page, "refused");
   await dialog(page).getByRole("combobox", { name: "Charset" }).fill("gbk");
   await page.getByRole("option", { name: "gbk" }).click();
-  await button(page, "Add to draft").click();
+  await steps.submit(page, "Add to draft");
   await expect(editor(page, "city.properties")).toContainText("city=北京");
   await retype(page, "n=1", "n=2");
   await steps.expectSaved(page);
@@ -187,16 +186,18 @@ test("emptying or deleting a file asks first", async ({ page, site }) => {
   await page.getByRole("menuitem", { name: "Delete…" }).click();
   await expect(dialog(page)).toContainText("has 1 live instance");
   await look(page, "delete");
-  await button(page, "Delete").click();
+  await steps.submit(page, "Delete");
   await link(page, limits).click();
   await editor(page, limits).clear();
   await steps.expectSaved(page);
   await steps.openReview(page);
   await expect(page.getByText(`This empties or deletes 2 files: ${limits}, old.txt`)).toBeVisible();
+  const consent = page.getByLabel("Yes, take that content from 1 live instance");
   await button(page, "Publish to prod").click();
+  await expect(consent).toBeFocused();
   await look(page, "asks");
   expect(await site.run("get", shop, "old.txt")).toBe("old\n");
-  await page.getByLabel("Yes, take that content from 1 live instance").check();
+  await consent.check();
   await steps.publish(page, "Emptied");
   await folder.expectFile(limits, "");
 });

@@ -35,7 +35,7 @@ test("a release follows its env's default plan, and is paused, resumed and abort
   await expect(dialog(page)).toContainText("The 2 instances that were offered it return");
   await field(page, "Reason, for the history").fill("Latency rose");
   await look(page, "2 abort");
-  await button(dialog(page), "Abort").click();
+  await steps.submit(page, "Abort");
   await expect(heading(page, "r2 turned back")).toBeVisible();
   await expect(page.getByRole("article")).toContainText("Latency rose");
 });
@@ -65,7 +65,7 @@ test("a publish is scheduled and cancelled, a temporary change reverts, and drif
   await page.getByLabel("Publish at").fill(`${new Date().getFullYear() + 2}-01-01T03:00`);
   await button(page, "Schedule for prod").click();
   await button(section(page, "Scheduled"), "Do not publish").click();
-  await button(dialog(page), "Do not publish").click();
+  await steps.submit(page, "Do not publish");
   await expect(section(page, "Scheduled")).toHaveCount(0);
 
   await draftMax(page, "8");
@@ -96,7 +96,7 @@ test("a revert that a rollout holds up needs attention until the rollout ends", 
   await expect(heading(page, "No instance is listening")).toBeVisible();
   await expect(section(page, "Scheduled")).toContainText("revert is overdue");
   await button(page, "Abort").click();
-  await button(dialog(page), "Abort").click();
+  await steps.submit(page, "Abort");
   await expect(section(page, "Scheduled")).toHaveCount(0);
 });
 
@@ -126,7 +126,7 @@ test("a scope is copied, extends another, overrides a key, and is archived", asy
 
   await link(page, "Settings").click();
   await button(page, "Archive…").click();
-  await button(dialog(page), "Archive").click();
+  await steps.submit(page, "Archive");
   await expect(page.getByText("This scope is archived")).toBeVisible();
 });
 

@@ -14,6 +14,7 @@ test("the first page loads at most 300 KiB, and the editor only on demand", asyn
     );
   await page.goto("/");
   await expect(heading(page, "Recent changes")).toBeVisible();
+  await steps.glance(page, "home");
   const files = await loaded();
   const kibibytes = files.reduce((sum, { size }) => sum + size, 0) / 1024;
   console.log(`The home page loads ${Math.ceil(kibibytes)} KiB.`);
@@ -39,7 +40,7 @@ test("a key is found, changed and published by keyboard alone, and Back retraces
   await page.goto("/");
   await heading(page, "Home").waitFor();
   await page.keyboard.press("Control+k");
-  await page.keyboard.type("pool.");
+  await steps.typeInPalette(page, "pool.");
   await expect(page.getByRole("option")).toHaveText([/^pool\.max/, /^pool\.timeout/, /^Search everywhere/]);
   for (const key of ["ArrowDown", "ArrowUp", "Enter"]) await page.keyboard.press(key);
   await expect(page.getByRole("main")).toBeFocused();

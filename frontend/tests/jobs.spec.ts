@@ -40,7 +40,7 @@ test.describe(() => {
     }
     await expect(dialog(page)).toContainText("Upload 2 files");
     await look(page, "5 upload");
-    await button(page, "Add to draft").click();
+    await steps.submit(page, "Add to draft");
     await expect(steps.editor(page, "conf/app.yaml")).toContainText("debug: false");
     await look(page, "6 draft");
     await steps.openReview(page);
@@ -53,7 +53,9 @@ test.describe(() => {
     await button(page, "Create a token").click();
     await expect(page.getByText("is in the command below")).toBeVisible();
     await button(page.getByRole("figure", { name: "Agent command" }), "Copy").click();
-    const home = await site.paste(await page.evaluate(() => navigator.clipboard.readText()));
+    const copied = () => page.evaluate(() => navigator.clipboard.readText());
+    await expect.poll(copied, "the clipboard").toContain(`ROLLCALL_SERVER=${site.url}`);
+    const home = await site.paste(await copied());
     await expect(page.getByText("1 instance is connected")).toBeVisible();
     await look(page, "9 connected");
     const folder = new Folder(join(home, "config"));
@@ -75,7 +77,7 @@ test("find a key, change it in production, have it approved on a phone, and publ
 
   await alice.goto("/");
   await button(alice, "Go to a scope or key").click();
-  await alice.keyboard.type("pool.max");
+  await steps.typeInPalette(alice, "pool.max");
   await alice.getByRole("option", { name: /^pool\.max/ }).click();
   await steps.setKey(alice, "pool.max", "50");
   await steps.openReview(alice);
@@ -223,7 +225,7 @@ test("rotate a secret that many apps share", async ({ page, site }) => {
   });
   await page.goto("/");
   await button(page, "Go to a scope or key").click();
-  await page.keyboard.type("db.password");
+  await steps.typeInPalette(page, "db.password");
   await expect(page.getByRole("option", { selected: true })).toContainText("shared/default/prod");
   await look(page, "1 palette");
   await page.keyboard.press("Enter");
@@ -231,7 +233,7 @@ test("rotate a secret that many apps share", async ({ page, site }) => {
   await look(page, "2 secret");
   await button(page, "Replace the value").click();
   await field(page, "New value").fill("new-sesame");
-  await button(page, "Add to draft").click();
+  await steps.submit(page, "Add to draft");
   await steps.openReview(page);
   await expect(page.getByText("This reaches 4 live instances in 5 scopes.")).toBeVisible();
   await look(page, "3 review");

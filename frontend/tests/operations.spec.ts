@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import { stat } from "node:fs/promises";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { text } from "node:stream/consumers";
@@ -22,7 +23,7 @@ test("a webhook is added and tested, and the log shows a failure until it is sen
   await field(dialog(page), "Name").fill("ops");
   await field(dialog(page), "URL").fill(`http://127.0.0.1:${(receiver.address() as AddressInfo).port}/hook`);
   await look(page, "1 add");
-  await button(dialog(page), "Save").click();
+  await steps.submit(page, "Save");
   expect(await steps.snippet(page, "Signing secret")).toMatch(/^whsec_/);
   await button(page, "Send a test").click();
   await expect(page.getByText("The receiver took the test message.")).toBeVisible();
@@ -59,9 +60,8 @@ test.describe(() => {
     await link(page, "file").click();
     await expect(row(page, limits).getByRole("cell").nth(1)).toHaveText("1");
     await look(page, "status");
-    const download = page.waitForEvent("download");
-    await link(page, "Download a backup").click();
-    expect(await (await download).failure()).toBeNull();
+    const backup = await steps.download(link(page, "Download a backup"));
+    expect((await stat(backup)).size).toBeGreaterThan(0);
 
     await link(page, "Services").click();
     const { port } = new URL(site.url);

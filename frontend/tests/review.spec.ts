@@ -12,7 +12,7 @@ test("an edit after approval voids it, and nobody approves a diff that changed u
   await site.publish(shop, limits, "x=1\n");
   await page.goto(`/scopes/${shop}/settings`);
   await link(page, "Protect…").click();
-  await button(dialog(page), "Protect").click();
+  await steps.submit(page, "Protect");
   await expect(button(page, "Lift")).toBeVisible();
   const bob = await colleague("bob", "publisher", shop);
 
@@ -27,7 +27,7 @@ test("an edit after approval voids it, and nobody approves a diff that changed u
   await expect(section(bob, "Discussion")).toContainText("approved");
 
   await button(page, "Edit as a draft…").click();
-  await button(dialog(page), "Edit as a draft").click();
+  await steps.submit(page, "Edit as a draft");
   await steps.retype(page, "x=2", "x=3");
   await steps.openReview(page);
   await expect(page.getByRole("radio", { name: "Update change request #1" })).toBeChecked();
@@ -46,7 +46,7 @@ test("an edit after approval voids it, and nobody approves a diff that changed u
   await expect(button(bob, "Approve")).toBeEnabled();
   await button(bob, "Reject…").click();
   await field(dialog(bob), "Why").fill("Too many");
-  await button(dialog(bob), "Reject").click();
+  await steps.submit(bob, "Reject");
   await expect(section(bob, "Discussion")).toContainText(/rejected.*Too many/);
   expect(await site.run("get", shop, limits)).toBe("x=1\n");
 });
@@ -62,7 +62,7 @@ test("a change request that is scheduled leads to its schedule, and ends with it
   await button(bob, "Schedule for prod").click();
   await link(bob, "See or cancel the schedule").click();
   await button(bob, "Do not publish").click();
-  await button(dialog(bob), "Do not publish").click();
+  await steps.submit(bob, "Do not publish");
   await expect(section(bob, "Scheduled")).toHaveCount(0);
   await bob.goBack();
   await expect(row(bob, "State")).toContainText("withdrawn");
@@ -93,9 +93,8 @@ test("an owner rolls back in an emergency, with a reason that the history and th
   await field(olga, "What").selectOption("Releases and rollouts");
   await field(olga, "User name").fill("olga");
   await expect(row(olga, shop)).toHaveText([/olga.*Checkout is down/]);
-  const download = olga.waitForEvent("download");
-  await link(olga, "Export CSV").click();
-  const lines = (await readFile(await (await download).path(), "utf8")).trim().split("\n");
+  const csv = await steps.download(link(olga, "Export CSV"));
+  const lines = (await readFile(csv, "utf8")).trim().split("\n");
   expect(lines).toEqual([expect.stringContaining("actor"), expect.stringContaining("Checkout is down")]);
 });
 
@@ -123,7 +122,7 @@ test("an import of several scopes becomes one change request, which a later publ
   await expect(page.getByText("It cannot be published as things stand")).toBeVisible();
   await look(page, "blocked");
   await button(page, "Withdraw…").click();
-  await button(dialog(page), "Withdraw").click();
+  await steps.submit(page, "Withdraw");
   await link(page, "Change requests").click();
   await expect(page.getByText("No change request is open")).toBeVisible();
   await field(page, "Show closed ones too").click();

@@ -68,6 +68,24 @@ export async function logIn(page: Page, username: string, password: string) {
   await button(page, "Log in").click();
 }
 
+/** Presses a button of the open dialog, which closes once the server has done what it asks. */
+export async function submit(page: Page, verb: string) {
+  await button(dialog(page), verb).click();
+  await expect(dialog(page)).toHaveCount(0);
+}
+
+/** Clicks what starts a download, and returns the file's path once all of it has arrived. */
+export async function download(trigger: Locator) {
+  const [started] = await Promise.all([trigger.page().waitForEvent("download"), trigger.click()]);
+  return started.path();
+}
+
+/** Types into the palette that is opening. Keys that come before it has the focus are lost. */
+export async function typeInPalette(page: Page, text: string) {
+  await expect(page.getByRole("combobox", { name: "Go to a scope or key" })).toBeFocused();
+  await page.keyboard.type(text);
+}
+
 /** Types over the line of the open editor that reads `before`. */
 export async function retype(page: Page, before: string, after: string) {
   await page.locator(".editor .cm-line").filter({ hasText: before }).click();
@@ -83,6 +101,7 @@ export async function setKey(page: Page, key: string, value: string) {
   await button(page, `Edit ${key}`).click();
   await field(dialog(page), "Value").fill(value);
   await page.keyboard.press("Enter");
+  await expect(dialog(page)).toHaveCount(0);
   await expect(row(page, key)).toContainText(value);
   await expectSaved(page);
 }

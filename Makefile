@@ -12,7 +12,7 @@ MAKEFLAGS += --no-print-directory
 GO_TEST := ROLLCALL_TEST_REQUIRE=1 go test -race -vet=off -count=1 -gcflags=modernc.org/sqlite/lib=-race=false -gcflags=modernc.org/libc=-race=false
 
 .PHONY: build dist generate console lint lint-go lint-console check-generated
-.PHONY: test install-and-check-console install-test-tools test-go test-e2e test-browser
+.PHONY: quick test install-and-check-console install-test-tools test-go test-e2e test-browser
 .PHONY: soak bench bench-quick bench-program
 
 # Both programs, into bin/.
@@ -27,6 +27,12 @@ dist:
 test:
 	$(MAKE) -j2 lint-go install-and-check-console
 	$(MAKE) -j1 test-go test-e2e test-browser
+
+# Lints what differs from BASE, and runs the tests that need only Go, unless Go's test cache has their result.
+BASE := main
+quick: $(LINTER)
+	scripts/lint-changed.sh $(LINTER) $(BASE)
+	ROLLCALL_TEST_REQUIRE= CGO_ENABLED=0 go test -short -vet=off -parallel 8 ./...
 
 install-and-check-console: install-test-tools
 	$(MAKE) lint-console check-generated

@@ -129,6 +129,7 @@ func openStream(t *testing.T, server *rig.Server, token string) <-chan error {
 
 func TestInstalledProgramsWorkOutsideTheCheckout(t *testing.T) {
 	t.Parallel()
+	testenv.DependOn(t, "./cmd/...")
 	bin, home := t.TempDir(), t.TempDir()
 	install := exec.Command("go", "install", "./cmd/...")
 	install.Dir, install.Env = testenv.ModuleRoot(t), append(os.Environ(), "GOBIN="+bin, "CGO_ENABLED=0")

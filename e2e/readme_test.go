@@ -15,6 +15,7 @@ import (
 // The first block is the demo, which has a test of its own, and this suite. Only the port is changed.
 func TestTheCommandsOfTheReadmeWork(t *testing.T) {
 	t.Parallel()
+	testenv.DependOn(t, "./cmd/...")
 	root, address, dir := testenv.ModuleRoot(t), unusedAddress(t), t.TempDir()
 	var blocks []string
 	for _, match := range regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllStringSubmatch(readFile(t, filepath.Join(root, "README.md")), -1) {

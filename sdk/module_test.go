@@ -35,6 +35,7 @@ func goTool(t *testing.T, dir string, env []string, args ...string) string {
 
 func TestModuleOutsideTheCheckoutRunsTheExampleService(t *testing.T) {
 	t.Parallel()
+	testenv.DependOn(t, "./sdk/...")
 	root, dir := testenv.ModuleRoot(t), t.TempDir()
 	for _, name := range []string{"go.mod", "go.sum", "examples/service/main.go"} {
 		content, err := os.ReadFile(filepath.Join(root, name))
@@ -75,6 +76,7 @@ func TestModuleOutsideTheCheckoutRunsTheExampleService(t *testing.T) {
 
 func TestPublicPackagesLinkNoDatabaseAndNoTestServices(t *testing.T) {
 	t.Parallel()
+	testenv.DependOn(t, "./sdk/...")
 	// Each stands for the packages below it too. A driver for database/sql imports it or database/sql/driver.
 	unwanted := []string{
 		"database/sql",
@@ -108,6 +110,7 @@ func TestBuildsForOtherSystems(t *testing.T) {
 
 func TestExportedAPINamesNoInternalType(t *testing.T) {
 	t.Parallel()
+	testenv.DependOn(t, "./sdk/...")
 	packages := importer.ForCompiler(token.NewFileSet(), "gc", func(path string) (io.ReadCloser, error) {
 		return os.Open(strings.TrimSpace(goTool(t, ".", nil, "list", "-export", "-f", "{{.Export}}", path)))
 	})

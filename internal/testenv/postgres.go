@@ -52,6 +52,7 @@ func Postgres(t testing.TB) string {
 // PostgresProgram returns the path of one of PostgreSQL's programs, such as pg_dump.
 func PostgresProgram(t testing.TB, name string) string {
 	t.Helper()
+	skipIfShort(t, "PostgreSQL")
 	if postgresDir() == "" {
 		missing(t, "PostgreSQL")
 	}

@@ -1,8 +1,8 @@
 // Package testenv starts real services for tests, on free loopback ports.
 //
 // A test that needs something that is not installed is skipped, or fails if
-// ROLLCALL_TEST_REQUIRE=1. A package that uses [Postgres], [SharedZooKeeper] or
-// [Build] calls [Main] from its TestMain.
+// ROLLCALL_TEST_REQUIRE=1. With -short it is skipped even if that is installed.
+// A package that uses [Postgres], [SharedZooKeeper] or [Build] calls [Main] from its TestMain.
 package testenv
 
 import (
@@ -64,6 +64,14 @@ func sharedDir(purpose string) (string, error) {
 	return dir, err
 }
 
+// skipIfShort keeps a short run to what needs only Go.
+func skipIfShort(t testing.TB, what string) {
+	t.Helper()
+	if testing.Short() {
+		t.Skipf("-short does without %s", what)
+	}
+}
+
 func missing(t testing.TB, what string) {
 	t.Helper()
 	if os.Getenv("ROLLCALL_TEST_REQUIRE") == "1" {
@@ -81,6 +89,7 @@ func missing(t testing.TB, what string) {
 // Program returns the path of an installed program.
 func Program(t testing.TB, name string) string {
 	t.Helper()
+	skipIfShort(t, name)
 	// Debian keeps nginx in /usr/sbin, which is on the PATH of root only.
 	for _, candidate := range []string{name, "/usr/sbin/" + name} {
 		if found, err := exec.LookPath(candidate); err == nil {
@@ -120,6 +129,9 @@ func build(root, pkg string) (string, error) {
 	}
 	if _, err := os.Stat(filepath.Join(root, pkg)); err == nil {
 		pkg = "./" + path.Clean(pkg)
+	}
+	if err := openSources(root, pkg); err != nil {
+		return "", fmt.Errorf("listing the sources of %s: %w", pkg, err)
 	}
 	program := filepath.Join(dir, path.Base(pkg))
 	cmd := exec.Command("go", "build", "-buildvcs=false", "-o", program, pkg)

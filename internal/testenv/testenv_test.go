@@ -1,6 +1,7 @@
 package testenv
 
 import (
+	"os"
 	"os/exec"
 	"strings"
 	"testing"
@@ -42,5 +43,15 @@ func TestEnsembleElectsAnotherLeader(t *testing.T) {
 	first.Wipe()
 	if mode := first.mode(); mode != "follower" {
 		t.Errorf("the wiped server came back as %q", mode)
+	}
+}
+
+func TestShortRunsStartNoService(t *testing.T) {
+	others := "^Test(EachDatabaseStartsEmpty|RelayFailsAndRecovers|EnsembleElectsAnotherLeader)$"
+	cmd := exec.Command(os.Args[0], "-test.short", "-test.v", "-test.run", others)
+	cmd.Env = append(os.Environ(), "ROLLCALL_TEST_REQUIRE=1")
+	output, err := cmd.CombinedOutput()
+	if err != nil || strings.Count(string(output), "-short does without") != 3 {
+		t.Errorf("want three tests skipped, got %v:\n%s", err, output)
 	}
 }

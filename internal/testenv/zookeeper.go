@@ -121,6 +121,7 @@ func zooClassPath() string {
 
 func needZooKeeper(t testing.TB) {
 	t.Helper()
+	skipIfShort(t, "ZooKeeper")
 	if _, err := os.Stat(debianJar); err != nil && zooClassPath() == debianClassPath {
 		missing(t, "ZooKeeper")
 	}

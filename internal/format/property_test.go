@@ -200,11 +200,19 @@ func crossCheck(t *testing.T, f File, doc *Document) {
 	}
 }
 
+// seeds is how many random cases a test tries: all, or with -short a quarter.
+func seeds(all uint64) uint64 {
+	if testing.Short() {
+		return all / 4
+	}
+	return all
+}
+
 func TestAnyOrdinaryEditReadsBackAndChangesNothingElse(t *testing.T) {
 	for _, format := range structuredFormats {
 		for variant, start := range savedAs(t, format, sample(t, format)) {
 			t.Run(string(format)+"/"+variant, func(t *testing.T) {
-				for seed := range uint64(12) {
+				for seed := range seeds(12) {
 					r, f := rand.New(rand.NewPCG(seed, uint64(len(variant)))), start
 					for serial := range 30 {
 						f = checkRandomEdit(t, r, f, serial)
@@ -259,7 +267,7 @@ func mutated(t *testing.T, r *rand.Rand, f File, firstSerial int) File {
 func TestTransferringEveryDifferenceLeavesNone(t *testing.T) {
 	for _, format := range structuredFormats {
 		t.Run(string(format), func(t *testing.T) {
-			for seed := range uint64(80) {
+			for seed := range seeds(80) {
 				r := rand.New(rand.NewPCG(seed, 1))
 				from, to := mutated(t, r, fileOf(format, sample(t, format)), 0), mutated(t, r, fileOf(format, sample(t, format)), 0)
 				var keys []string
@@ -282,7 +290,7 @@ func TestTransferringEveryDifferenceLeavesNone(t *testing.T) {
 func TestOverlayHasEveryKeyOfTheChild(t *testing.T) {
 	for _, format := range structuredFormats {
 		t.Run(string(format), func(t *testing.T) {
-			for seed := range uint64(80) {
+			for seed := range seeds(80) {
 				r := rand.New(rand.NewPCG(seed, 2))
 				parent, child := mutated(t, r, fileOf(format, sample(t, format)), 0), mutated(t, r, fileOf(format, sample(t, format)), 0)
 				result, err := Overlay(parent, child)

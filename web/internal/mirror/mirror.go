@@ -1,7 +1,7 @@
 // Package mirror keeps the znode tree equal to the database.
 //
-// Every replica mirrors the changes that it learns of, and repairs the tree when it has cause to. An elected
-// one also does so regularly. Nothing rests on there being just one: a writer reads a znode, then the
+// Every replica mirrors the changes that it learns of, and checks the whole tree when it has cause to. An elected
+// one also checks a share of it regularly. Nothing rests on there being just one: a writer reads a znode, then the
 // database, and then sets the znode only if its version has not moved. So an older value never replaces
 // a newer one, and a node that is already right is never touched.
 package mirror
@@ -22,7 +22,7 @@ import (
 	"github.com/rollcall-config/rollcall/web/internal/store"
 )
 
-// These bound how long a node that someone overwrote or deleted stays wrong: with a leader, and if none can be elected.
+// These are the pauses between regular passes: on the leader, and on the others in case none can be elected.
 const (
 	leaderRepairsEvery = 30 * time.Second
 	anyRepairsEvery    = 10 * time.Minute
@@ -43,6 +43,14 @@ type Mirror struct {
 
 	announce, repair loop.Signal
 	leading          atomic.Bool
+	// doubted makes the next pass a full one.
+	doubted atomic.Bool
+
+	// Only passes use these, and they run one at a time.
+	shareSize int
+	nextShare int64
+	// checked is the root's history when the last full pass that succeeded began.
+	checked history
 
 	mu      sync.Mutex
 	changed map[int64]store.Scope
@@ -53,7 +61,11 @@ type Mirror struct {
 
 // New makes a Mirror.
 func New(st *store.Store, conn *zkconn.Conn, settings Settings, logger *slog.Logger) *Mirror {
-	return &Mirror{store: st, conn: conn, Settings: settings, logger: logger, announce: loop.NewSignal(), repair: loop.NewSignal(), changed: map[int64]store.Scope{}}
+	return &Mirror{
+		Settings: settings, store: st, conn: conn, logger: logger,
+		announce: loop.NewSignal(), repair: loop.NewSignal(),
+		shareSize: shareSize, changed: map[int64]store.Scope{},
+	}
 }
 
 // Notice asks for the nodes of scopes that have changed to be brought up to date. It never waits for ZooKeeper.
@@ -79,12 +91,13 @@ func (m *Mirror) Lag() time.Duration {
 	return time.Since(m.behindSince)
 }
 
-// Lead has the tree repaired now and regularly, until the term ends.
+// Lead has the whole tree checked now, and then a share of it regularly, until the term ends.
 func (m *Mirror) Lead(term context.Context) {
 	m.leading.Store(true)
 	defer m.leading.Store(false)
+	m.doubted.Store(true) // how far the last leader had come is not known
 	loop.Loop{Every: leaderRepairsEvery, Timeout: time.Second}.Run(term, func(context.Context) error {
-		m.Repair()
+		m.repair.Send()
 		return nil
 	})
 }
@@ -93,7 +106,10 @@ func (m *Mirror) Lead(term context.Context) {
 func (m *Mirror) Leading() bool { return m.leading.Load() }
 
 // Repair asks for every node to be checked.
-func (m *Mirror) Repair() { m.repair.Send() }
+func (m *Mirror) Repair() {
+	m.doubted.Store(true)
+	m.repair.Send()
+}
 
 // Run keeps the tree until ctx ends. It sends hint whenever the tree says that the database may have changed.
 func (m *Mirror) Run(ctx context.Context, hint loop.Signal) {
@@ -103,7 +119,10 @@ func (m *Mirror) Run(ctx context.Context, hint loop.Signal) {
 		loop.Loop{Name: "mirroring changes into ZooKeeper", Every: time.Second, Wake: m.announce, Timeout: 5 * time.Minute, Logger: m.logger}.Run(ctx, m.syncChanged)
 	})
 	jobs.Go(func() {
-		loop.Loop{Name: "repairing the znode tree", Every: anyRepairsEvery, Wake: m.repair, Timeout: 30 * time.Minute, Gentle: true, Logger: m.logger}.Run(ctx, m.syncAll)
+		loop.Loop{
+			Name: "repairing the znode tree", Every: anyRepairsEvery, Wake: m.repair,
+			Timeout: 30 * time.Minute, Gentle: true, Logger: m.logger,
+		}.Run(ctx, m.pass)
 	})
 	jobs.Go(func() {
 		m.conn.Watch(ctx, m.Prefix, func(data []byte) {
@@ -135,7 +154,7 @@ func (m *Mirror) syncChanged(ctx context.Context) error {
 	m.mu.Unlock()
 	var err error
 	if live && len(scopes) > 0 {
-		err = m.sync(ctx, scopes, false)
+		err = m.sync(ctx, scopes)
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -153,27 +172,6 @@ func (m *Mirror) syncChanged(ctx context.Context) error {
 	return ignoreOutage(err)
 }
 
-// syncAll asks for another go if it fails, since nothing else may.
-func (m *Mirror) syncAll(ctx context.Context) error {
-	if live, _ := m.conn.Session(); !live {
-		return nil
-	}
-	listing, cancel := context.WithTimeout(ctx, stepTimeout)
-	defer cancel()
-	scopes, err := m.store.With(listing).Scopes("")
-	if err == nil {
-		err = m.sync(ctx, scopes, true)
-	}
-	if err != nil {
-		time.AfterFunc(2*time.Second, m.Repair)
-		return ignoreOutage(err)
-	}
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.dropped = false
-	return nil
-}
-
 // ignoreOutage leaves the loss of a session to the connection, which logs it.
 func ignoreOutage(err error) error {
 	if errors.Is(err, zkconn.ErrNoSession) {
@@ -183,8 +181,15 @@ func ignoreOutage(err error) error {
 }
 
 // sync writes the root first, since other replicas' streams wait for it.
-func (m *Mirror) sync(ctx context.Context, scopes []store.Scope, everyEntry bool) error {
-	err := m.untilSettled(ctx, func(ctx context.Context, q store.Queries) error {
+func (m *Mirror) sync(ctx context.Context, scopes []store.Scope) error {
+	rootErr := m.syncRoot(ctx, false)
+	return errors.Join(rootErr, loop.Each(scopes, 4, func(scope store.Scope) error {
+		return m.settleScope(ctx, scope, false)
+	}))
+}
+
+func (m *Mirror) syncRoot(ctx context.Context, guard bool) error {
+	return m.untilSettled(ctx, func(ctx context.Context, q store.Queries) error {
 		root, err := m.read(ctx, m.Prefix, zkconn.Read)
 		if err != nil {
 			return err
@@ -193,14 +198,11 @@ func (m *Mirror) sync(ctx context.Context, scopes []store.Scope, everyEntry bool
 		if err != nil {
 			return err
 		}
-		if err := m.write(ctx, root, counters.Changes); err != nil || !everyEntry {
+		if err := m.write(ctx, root, counters.Changes); err != nil || !guard {
 			return err
 		}
 		return m.guard(ctx, root)
 	})
-	return errors.Join(err, loop.Each(scopes, 4, func(scope store.Scope) error {
-		return m.untilSettled(ctx, func(ctx context.Context, q store.Queries) error { return m.syncScope(ctx, q, scope, everyEntry) })
-	}))
 }
 
 func decimal(number int64) string { return strconv.FormatInt(number, 10) }

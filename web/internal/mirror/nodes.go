@@ -23,6 +23,16 @@ const pipelined = 32
 // would hold it up for all of them. Nodes that were written stay so, and the next attempt goes on from there.
 const stepTimeout = 20 * time.Second
 
+// folders are a scope's, with what those without the servers' credentials may do with each.
+var folders = map[string]zkconn.Rights{
+	string(wire.File):    zkconn.Read,
+	string(wire.Item):    zkconn.Read,
+	wire.InstancesFolder: zkconn.ManageChildren,
+}
+
+// entryRights let disconf's clients add their ephemeral nodes.
+const entryRights = zkconn.AddChildren
+
 // node is a znode as it was read.
 type node struct {
 	path string
@@ -67,11 +77,10 @@ func (m *Mirror) guardScope(ctx context.Context, scope node) error {
 	if !m.Guarded {
 		return nil
 	}
-	for folder, others := range map[string]zkconn.Rights{string(wire.File): zkconn.Read, string(wire.Item): zkconn.Read, wire.InstancesFolder: zkconn.ManageChildren} {
-		n, err := m.read(ctx, scope.path+"/"+folder, others)
-		if err == nil && n.exists {
-			err = m.guard(ctx, n)
-		} else if err == nil {
+	for folder, others := range folders {
+		n := node{path: scope.path + "/" + folder, others: others}
+		err := m.guard(ctx, n)
+		if errors.Is(err, zk.ErrNoNode) {
 			err = m.conn.CreateGuarded(ctx, n.path, []byte{}, others)
 		}
 		if err != nil {
@@ -87,25 +96,48 @@ func (m *Mirror) untilSettled(ctx context.Context, attempt func(context.Context,
 	defer cancel()
 	for range 10 {
 		err = attempt(ctx, m.store.With(ctx))
-		if !errors.Is(err, zk.ErrBadVersion) && !errors.Is(err, zk.ErrNodeExists) && !errors.Is(err, zk.ErrNoNode) {
+		if !overtaken(err) {
 			break
 		}
 	}
 	return err
 }
 
+// overtaken says that a node has changed since it was read.
+func overtaken(err error) bool {
+	return errors.Is(err, zk.ErrBadVersion) || errors.Is(err, zk.ErrNodeExists) || errors.Is(err, zk.ErrNoNode)
+}
+
+func (m *Mirror) settleScope(ctx context.Context, scope store.Scope, everyEntry bool) error {
+	return m.untilSettled(ctx, func(ctx context.Context, q store.Queries) error {
+		return m.syncScope(ctx, q, scope, everyEntry)
+	})
+}
+
+// readScope makes a missing node with the number 0, or the scope's first entry would make it with no number.
+func (m *Mirror) readScope(ctx context.Context, scope store.Scope) (n node, made bool, err error) {
+	n, err = m.read(ctx, wire.ScopeNode(m.Prefix, scope.Name()), zkconn.Read)
+	if err != nil || n.exists {
+		return n, false, err
+	}
+	if err := m.write(ctx, n, 0); err != nil {
+		return n, false, err
+	}
+	n.exists, n.data = true, decimal(0)
+	return n, true, nil
+}
+
+func (m *Mirror) entryPath(scope store.Scope, entry store.EntryNode) string {
+	return wire.EntryNode(m.Prefix, scope.Name(), wire.Ref{Kind: entry.Kind, Name: entry.Name})
+}
+
 // syncScope writes a scope's node last, so that its generation says up to where the entries' nodes are right.
 func (m *Mirror) syncScope(ctx context.Context, q store.Queries, scope store.Scope, everyEntry bool) error {
-	n, err := m.read(ctx, wire.ScopeNode(m.Prefix, scope.Name()), zkconn.Read)
+	n, made, err := m.readScope(ctx, scope)
 	if err != nil {
 		return err
 	}
-	if !n.exists { // or its first entry would make it, with no number
-		if err := m.write(ctx, n, 0); err != nil {
-			return err
-		}
-		n.exists, n.data, everyEntry = true, decimal(0), true
-	}
+	everyEntry = everyEntry || made
 	if everyEntry {
 		if err := m.guardScope(ctx, n); err != nil {
 			return err
@@ -131,7 +163,7 @@ func (m *Mirror) syncEntries(ctx context.Context, q store.Queries, scope store.S
 	readDatabase := func() error {
 		rows, err := q.EntryNodes(scope.ID, after)
 		for _, row := range rows {
-			revisions[wire.EntryNode(m.Prefix, scope.Name(), wire.Ref{Kind: row.Kind, Name: row.Name})] = row.Revision
+			revisions[m.entryPath(scope, row)] = row.Revision
 		}
 		return err
 	}
@@ -143,8 +175,8 @@ func (m *Mirror) syncEntries(ctx context.Context, q store.Queries, scope store.S
 		nodes = append(nodes, &node{path: path})
 	}
 	err := loop.Each(nodes, pipelined, func(n *node) (err error) {
-		// disconf's clients add their ephemeral nodes here.
-		if *n, err = m.read(ctx, n.path, zkconn.AddChildren); err != nil || after > 0 || !n.exists {
+		*n, err = m.read(ctx, n.path, entryRights)
+		if err != nil || after > 0 || !n.exists {
 			return err
 		}
 		return m.guard(ctx, *n)

@@ -23,6 +23,8 @@ const (
 	eagerFor   = 5 * time.Second
 	// searchEvery is how often the leader looks for clients that have fetched from no running replica.
 	searchEvery = 30 * time.Second
+	// searchShare is how many scopes and entries, counted together, one search looks at.
+	searchShare = 1000
 	// pipelined is how many requests to ZooKeeper about one scope are under way at once.
 	pipelined = 32
 )
@@ -39,6 +41,9 @@ type Survey struct {
 	Leading   func() bool
 	Heartbeat time.Duration
 	Logger    *slog.Logger
+
+	// nextShare is where the next search starts.
+	nextShare int64
 
 	mu     sync.Mutex
 	scopes map[wire.Scope]*surveyed
@@ -100,33 +105,57 @@ func ignoreOutage(err error) error {
 	return err
 }
 
-// search asks about one node at a time, so that it takes little from delivery.
+// search takes up the scopes whose clients are in the roll call, since the replica that read them may be gone.
+// For clients that only ZooKeeper knows of, it looks at the next share of all scopes.
 func (s *Survey) search(ctx context.Context) error {
 	q := s.Store.With(ctx)
-	scopes, err := q.Scopes("")
-	for _, scope := range scopes {
-		s.mu.Lock()
-		known := s.scopes[scope.Name()] != nil
-		s.mu.Unlock()
-		if known || scope.Archived {
+	listed, err := q.ScopesWithClient(fleet.Disconf)
+	if err != nil {
+		return err
+	}
+	for _, scope := range listed {
+		if !s.knows(scope.Name()) {
+			s.Expect(scope.Name())
+		}
+	}
+	share, err := q.Share(s.nextShare, searchShare)
+	if err != nil {
+		return err
+	}
+	for _, scope := range share.Scopes {
+		if scope.Archived || s.knows(scope.Name()) {
 			continue
 		}
-		rows, err := q.EntryNodes(scope.ID, 0)
+		found, err := s.hasClients(ctx, scope)
 		if err != nil {
 			return err
 		}
-		for _, row := range rows {
-			stat, err := s.Conn.Stat(ctx, wire.EntryNode(s.Prefix, scope.Name(), wire.Ref{Kind: row.Kind, Name: row.Name}))
-			if err != nil && !unreadable(err) {
-				return err
-			}
-			if err == nil && stat.NumChildren > 0 {
-				s.Expect(scope.Name())
-				break
-			}
+		if found {
+			s.Expect(scope.Name())
 		}
 	}
-	return err
+	s.nextShare = share.Next
+	return nil
+}
+
+func (s *Survey) knows(name wire.Scope) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.scopes[name] != nil
+}
+
+// hasClients asks about one node at a time, so that it takes little from delivery.
+func (s *Survey) hasClients(ctx context.Context, scope store.ScopeNodes) (bool, error) {
+	for _, row := range scope.Entries {
+		stat, err := s.Conn.Stat(ctx, wire.EntryNode(s.Prefix, scope.Name(), wire.Ref{Kind: row.Kind, Name: row.Name}))
+		if err != nil && !unreadable(err) {
+			return false, err
+		}
+		if err == nil && stat.NumChildren > 0 {
+			return true, nil
+		}
+	}
+	return false, nil
 }
 
 // unreadable says that a node is gone, or that someone has closed it.

@@ -58,5 +58,6 @@ func BenchmarkSearch(b *testing.B) {
 	site := mirrortest.New(b, false)
 	site.AddScopes(10_000)
 	counted, direct := surveyOn(site, site.Counted), surveyOn(site, site.Direct)
-	site.Measure(b, func() error { return counted.search(b.Context()) }, func() error { return direct.search(b.Context()) })
+	ctx := b.Context()
+	site.Measure(b, func() error { return counted.search(ctx) }, func() error { return direct.search(ctx) })
 }

@@ -40,10 +40,14 @@ func (i *installation) pull(from wire.Scope) error {
 const lengthenHistory = `
 CREATE TEMPORARY TABLE made AS SELECT id, n, convert_to(id || ' ' || n || repeat('x', 1000), 'UTF8') AS data FROM scopes, generate_series(2, %[1]d) n;
 INSERT INTO contents (address, data) SELECT encode(sha256(data), 'hex'), data FROM made;
-INSERT INTO releases SELECT copy.* FROM made JOIN releases r ON r.scope_id = made.id,
-	jsonb_populate_record(r, jsonb_build_object('revision', n, 'previous', n - 1, 'uid', gen_random_uuid(), 'created', r.created - %[1]d + n)) copy;
-INSERT INTO release_entries SELECT copy.* FROM made JOIN release_entries e ON e.scope_id = made.id,
-	jsonb_populate_record(e, jsonb_build_object('revision', n, 'address', encode(sha256(data), 'hex'))) copy;
+CREATE TEMPORARY TABLE parts AS SELECT id, n, convert_to(
+		regexp_replace(convert_from(m.data, 'UTF8'), '[0-9a-f]{64}', encode(sha256(made.data), 'hex')), 'UTF8') AS data
+	FROM made JOIN releases r ON r.scope_id = made.id JOIN contents m ON m.address = r.own_manifest;
+INSERT INTO contents (address, data) SELECT encode(sha256(data), 'hex'), data FROM parts;
+INSERT INTO content_uses SELECT encode(sha256(data), 'hex'), id FROM (TABLE made UNION ALL TABLE parts) used;
+INSERT INTO releases SELECT copy.* FROM parts JOIN releases r ON r.scope_id = parts.id,
+	jsonb_populate_record(r, jsonb_build_object('revision', n, 'previous', n - 1, 'uid', gen_random_uuid(), 'created', r.created - %[1]d + n,
+		'own_manifest', encode(sha256(data), 'hex'), 'resolved_manifest', encode(sha256(data), 'hex'))) copy;
 INSERT INTO audit_records SELECT copy.* FROM made JOIN audit_records a ON a.id = (SELECT max(id) FROM audit_records),
 	jsonb_populate_record(a, jsonb_build_object('id', -(made.id * %[1]d + n))) copy;
 UPDATE scopes SET head = %[1]d, stable = %[1]d, generation = %[1]d;

@@ -4,7 +4,7 @@ package migrations
 
 import "embed"
 
-// Files holds postgres/*.sql and sqlite/*.sql, in goose's format.
+// Files holds postgres/*.sql and sqlite/*.sql, in goose's format. Package store runs 00003 itself, with a step in Go.
 //
 //go:embed postgres/*.sql sqlite/*.sql
 var Files embed.FS

@@ -85,6 +85,7 @@ func TestPublicPackagesLinkNoDatabaseAndNoTestServices(t *testing.T) {
 		"github.com/glebarez",
 		"modernc.org",
 		module + "/internal/testenv",
+		module + "/internal/adminapi",
 	}
 	for _, public := range []string{module + "/sdk", module + "/sdk/sdktest", module + "/sdk/coord"} {
 		for dependency := range strings.FieldsSeq(goTool(t, ".", nil, "list", "-deps", public)) {

@@ -36,7 +36,7 @@ func TestEveryWriteIsRecordedAndARefusedOneIsNot(t *testing.T) {
 
 		inShop := func(action string) string { return "admin " + action + " " + shop }
 		equal(t, "the records", r.audit(""), []string{
-			"(server) user.create", inShop("scope.create"), inShop("release.publish"), inShop("draft.save"), inShop("draft.discard"), inShop("release.publish"),
+			"(server) user.create", inShop("scope.create"), inShop("release.publish"), inShop("draft.discard"), inShop("release.publish"),
 			inShop("rollout.promote"), inShop("release.rollback"), inShop("secret.reveal"), inShop("scope.specific"), "admin schema.set shop/*/*",
 			inShop("token.create"), "admin session.login", "(unknown) session.refused", inShop("scope.archive"),
 		})
@@ -46,7 +46,7 @@ func TestEveryWriteIsRecordedAndARefusedOneIsNot(t *testing.T) {
 		lacks(t, asJSON(records)+r.log.String(), "opensesame")
 
 		for want, filter := range map[int]adminapi.AuditFilter{
-			0: {Since: time.Now().Add(time.Hour)}, 1: {Text: "ROLL BACK"}, 3: {Action: "release", Scope: "s*p/*/prod"}, 13: {Actor: "Admin"}, 15: {Until: time.Now().Add(time.Hour)},
+			0: {Since: time.Now().Add(time.Hour)}, 1: {Text: "ROLL BACK"}, 3: {Action: "release", Scope: "s*p/*/prod"}, 12: {Actor: "Admin"}, 14: {Until: time.Now().Add(time.Hour)},
 		} {
 			equal(t, fmt.Sprintf("%+v", filter), len(call(r, adminapi.ListAudit, adminapi.AuditQuery{AuditFilter: filter}).Records), want)
 		}
@@ -58,7 +58,7 @@ func TestAnExportHoldsEveryRecordAndNoFormula(t *testing.T) {
 		request := changes(item("pool", "5"))
 		request.Message = "北京;=1+1\t@x\n-2, \"q\""
 		call(r, adminapi.Publish, to(shop, request))
-		r.send(http.MethodPut, adminapi.SaveDraft.Path[:strings.Index(adminapi.SaveDraft.Path, "{")]+shop+"/draft", asJSON(adminapi.DraftRequest{Changes: []adminapi.Change{item("a", "1")}}), "X-Request-Id", "-1-1")
+		r.send(http.MethodDelete, adminapi.BasePath+"/scopes/"+shop+"/draft", "", "X-Request-Id", "-1-1")
 
 		text := r.send(http.MethodGet, adminapi.ExportAudit.Path+"?format=csv", "").body
 		rows, err := csv.NewReader(strings.NewReader(strings.TrimPrefix(text, "\ufeff"))).ReadAll()

@@ -61,7 +61,7 @@ func backUpStore(ctx context.Context, s Settings, w io.Writer) error {
 		return err
 	}
 	defer st.Close()
-	if err := access.Host.Record(st.With(ctx), "store.backup", "", ""); err != nil && !store.Unreachable(err) { // a standby takes no record
+	if err := backup.Admit(st.With(ctx), access.Host); err != nil && !store.Unreachable(err) { // a standby takes no record
 		return err
 	}
 	return backup.Write(ctx, st, w)

@@ -14,7 +14,7 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"github.com/rollcall-config/rollcall/internal/adminapi"
+	"github.com/rollcall-config/rollcall/internal/problem"
 	"github.com/rollcall-config/rollcall/internal/wire"
 	"github.com/rollcall-config/rollcall/web/internal/compat"
 	"github.com/rollcall-config/rollcall/web/internal/compat/apollo"
@@ -37,7 +37,7 @@ func foreignPath(path string) bool {
 	return slices.Contains([]string{disconfProtocol, apolloProtocol, springProtocol}, first)
 }
 
-var errNoForeignRoute = adminapi.Refuse(adminapi.NotFound, "there is no such route; on the server's main listener, the base URLs are /disconf/TOKEN, /apollo/ENV, /apollo/ENV/t/TOKEN and /spring")
+var errNoForeignRoute = problem.Refuse(problem.NotFound, "there is no such route; on the server's main listener, the base URLs are /disconf/TOKEN, /apollo/ENV, /apollo/ENV/t/TOKEN and /spring")
 
 // foreign is what serves the clients of other systems.
 type foreign struct {
@@ -78,14 +78,14 @@ func (f *foreign) close() {
 
 // assembleForeign adds the protocols to the main router, and makes a router for each listener of their own.
 func (s *Server) assembleForeign(router *gin.Engine, requests *monitor.Requests, advertised *wire.ZooKeeper) (err error) {
-	settings, f, source := s.settings, &s.foreign, s.follower.source
+	settings, f, source := s.settings, &s.foreign, &compat.Source{Feed: s.feed, Hub: s.hub}
 	f.roster = &apollo.Roster{Source: source, Store: s.store, Fleet: s.fleet, Heartbeat: settings.Heartbeat, Logger: settings.Logger}
-	if mirror := s.follower.mirror; mirror != nil {
+	if mirror := s.mirror; mirror != nil {
 		f.survey = &disconf.Survey{
 			Source: source, Store: s.store, Fleet: s.fleet, Conn: s.zookeeper, Prefix: mirror.Prefix, Leading: mirror.Leading, Heartbeat: settings.Heartbeat, Logger: settings.Logger,
 		}
 	}
-	door := compat.Door{Source: source, Directory: s.follower.directory, Logger: settings.Logger}
+	door := compat.Door{Source: source, Directory: s.directory, Logger: settings.Logger}
 	(&disconf.Routes{Door: door, ZooKeeper: advertised, Survey: f.survey}).Register(router.Group("/disconf/:token"))
 	for _, base := range []string{"/apollo/:env", "/apollo/:env/t/:token"} {
 		(&apollo.Routes{Door: door, Roster: f.roster, Public: settings.public(), Closing: s.closing}).Register(router.Group(base))

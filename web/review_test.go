@@ -28,7 +28,7 @@ func eachTeam(t *testing.T, test func(t *testing.T, r, ann, bob *replica)) {
 
 func (r *replica) review(id int64) adminapi.ReviewDetail {
 	r.t.Helper()
-	return call(r, adminapi.GetReview, adminapi.IDPath{ID: id})
+	return call(r, adminapi.GetReview, adminapi.ReviewDetailQuery{IDPath: adminapi.IDPath{ID: id}})
 }
 
 // step names the stamp that the caller sees now.

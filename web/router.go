@@ -11,7 +11,7 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"github.com/rollcall-config/rollcall/internal/adminapi"
+	"github.com/rollcall-config/rollcall/internal/problem"
 	"github.com/rollcall-config/rollcall/web/internal/console"
 	"github.com/rollcall-config/rollcall/web/internal/monitor"
 	"github.com/rollcall-config/rollcall/web/internal/refusal"
@@ -42,7 +42,7 @@ func newRouter(s Settings, requests *monitor.Requests) (*gin.Engine, error) {
 		c.Header("Cache-Control", "no-store")
 		// PostgreSQL would fail on such text, where SQLite would not.
 		if query, err := url.QueryUnescape(c.Request.URL.RawQuery); err != nil || !isText(query) || !isText(c.Request.URL.Path) {
-			refusal.Abort(c, adminapi.Refuse(adminapi.Invalid, "the URL is not percent-encoded UTF-8 text"), logger)
+			refusal.Abort(c, problem.Refuse(problem.Invalid, "the URL is not percent-encoded UTF-8 text"), logger)
 		}
 	})
 	router.NoRoute(func(c *gin.Context) {
@@ -52,7 +52,7 @@ func newRouter(s Settings, requests *monitor.Requests) (*gin.Engine, error) {
 			return
 		}
 		if method != http.MethodGet && method != http.MethodHead || strings.HasPrefix(path, "/api/") || strings.HasPrefix(path, "/client/") {
-			refusal.Abort(c, adminapi.Refuse(adminapi.NotFound, "this server has no route %.10s %.200s", method, path), logger)
+			refusal.Abort(c, problem.Refuse(problem.NotFound, "this server has no route %.10s %.200s", method, path), logger)
 			return
 		}
 		c.Status(http.StatusOK)

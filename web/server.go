@@ -22,13 +22,19 @@ import (
 	"github.com/rollcall-config/rollcall/internal/zkconn"
 	"github.com/rollcall-config/rollcall/web/internal/access"
 	"github.com/rollcall-config/rollcall/web/internal/api"
+	"github.com/rollcall-config/rollcall/web/internal/change"
 	"github.com/rollcall-config/rollcall/web/internal/cluster"
+	"github.com/rollcall-config/rollcall/web/internal/conductor"
 	"github.com/rollcall-config/rollcall/web/internal/delivery"
+	"github.com/rollcall-config/rollcall/web/internal/feed"
 	"github.com/rollcall-config/rollcall/web/internal/fleet"
+	"github.com/rollcall-config/rollcall/web/internal/loop"
 	"github.com/rollcall-config/rollcall/web/internal/mirror"
 	"github.com/rollcall-config/rollcall/web/internal/monitor"
 	"github.com/rollcall-config/rollcall/web/internal/notify"
 	"github.com/rollcall-config/rollcall/web/internal/publish"
+	"github.com/rollcall-config/rollcall/web/internal/review"
+	"github.com/rollcall-config/rollcall/web/internal/schedule"
 	"github.com/rollcall-config/rollcall/web/internal/store"
 )
 
@@ -46,8 +52,12 @@ type Server struct {
 	store     *store.Store
 	zookeeper *zkconn.Conn
 	fleet     *fleet.Fleet
-	follower  *follower
-	publisher *publish.Publisher
+	directory *access.Directory
+	feed      *feed.Feed
+	hub       *delivery.Hub
+	mirror    *mirror.Mirror // nil without ZooKeeper
+	conductor *conductor.Conductor
+	scheduler *schedule.Scheduler
 	notifier  *notify.Notifier
 	replica   *cluster.Replica
 	foreign   foreign
@@ -85,9 +95,11 @@ func (s *Server) assemble(ctx context.Context) (err error) {
 		return err
 	}
 	directory, hub := access.NewDirectory(s.store, settings.AdminToken), delivery.NewHub(s.store, logger)
-	if s.follower, err = newFollower(ctx, s.store, directory, hub); err != nil {
+	s.directory, s.hub = directory, hub
+	if s.feed, err = feed.New(ctx, s.store, directory); err != nil {
 		return err
 	}
+	s.feed.Listen(feed.Listener{Notice: hub.Notice, Doubt: hub.Doubt})
 	info := wire.Info{HeartbeatMillis: settings.Heartbeat.Milliseconds()}
 	s.replica = &cluster.Replica{Name: s.name(), Store: s.store, Logger: logger}
 	if settings.ZooKeeper != "" {
@@ -97,7 +109,10 @@ func (s *Server) assemble(ctx context.Context) (err error) {
 	}
 	public := settings.public()
 	mailer, _ := settings.mailer() // Settings.check has made one
-	s.publisher = publish.New(s.store, s.fleet, directory, s.follower.announce, logger)
+	changer := change.New(s.store, s.fleet, s.feed.Announce, logger)
+	reviews := review.New(s.store, changer, s.fleet, directory)
+	s.conductor = &conductor.Conductor{Store: s.store, Changer: changer, Fleet: s.fleet, Logger: logger}
+	s.scheduler = &schedule.Scheduler{Store: s.store, Changer: changer, Directory: directory, Reviews: reviews, Logger: logger}
 	s.notifier = notify.New(s.store, s.fleet, notify.Settings{ConsoleURL: public.String(), Mail: mailer}, logger)
 
 	requests := monitor.NewRequests(logger)
@@ -106,11 +121,12 @@ func (s *Server) assemble(ctx context.Context) (err error) {
 		return err
 	}
 	(&monitor.Monitor{
-		Store: s.store, Directory: directory, Fleet: s.fleet, Replica: s.replica, Requests: requests, DatabaseUp: s.follower.up.Load, Closing: s.closing, Logger: logger,
+		Store: s.store, Directory: directory, Fleet: s.fleet, Replica: s.replica, Requests: requests, DatabaseUp: s.feed.Up, Closing: s.closing, Logger: logger,
 	}).Register(router)
-	(&delivery.Routes{Hub: hub, Directory: directory, Fleet: s.fleet, Info: info, Closing: s.closing, Logger: logger}).Register(router)
+	(&delivery.Routes{Hub: hub, Names: s.feed.Names, Directory: directory, Fleet: s.fleet, Info: info, Closing: s.closing, Logger: logger}).Register(router)
 	(&api.API{
-		Store: s.store, Directory: directory, Publisher: s.publisher, Fleet: s.fleet, Notifier: s.notifier, Replica: s.replica, SSO: settings.provider(), Public: public, Logger: logger,
+		Publisher: publish.New(s.store, changer, reviews, s.fleet), Reviews: reviews, Scheduler: s.scheduler, Conductor: s.conductor,
+		Store: s.store, Directory: directory, Fleet: s.fleet, Notifier: s.notifier, Replica: s.replica, SSO: settings.provider(), Public: public, Logger: logger,
 	}).Register(router)
 	if err := s.assembleForeign(router, requests, info.ZooKeeper); err != nil {
 		return err
@@ -131,8 +147,9 @@ func (s *Server) joinZooKeeper() (*wire.ZooKeeper, error) {
 		return nil, err
 	}
 	s.zookeeper = zkconn.Open(options)
-	s.follower.mirror = mirror.New(s.store, s.zookeeper, mirror.Settings{Prefix: s.settings.ZooKeeperPrefix, Guarded: options.Auth != ""}, s.settings.Logger)
-	s.replica.ZooKeeper = &cluster.ZooKeeper{Servers: options.Servers, Mirror: s.follower.mirror, Tree: recipe.Tree{Conn: s.zookeeper, Root: s.settings.ZooKeeperRoot}}
+	s.mirror = mirror.New(s.store, s.zookeeper, mirror.Settings{Prefix: s.settings.ZooKeeperPrefix, Guarded: options.Auth != ""}, s.settings.Logger)
+	s.feed.Listen(feed.Listener{Notice: s.mirror.Notice, Doubt: s.mirror.Repair})
+	s.replica.ZooKeeper = &cluster.ZooKeeper{Servers: options.Servers, Mirror: s.mirror, Tree: recipe.Tree{Conn: s.zookeeper, Root: s.settings.ZooKeeperRoot}}
 	advertised, err := zkconn.ParseServers(s.settings.ZooKeeperAdvertise)
 	return &wire.ZooKeeper{Servers: advertised, Prefix: s.settings.ZooKeeperPrefix}, err
 }
@@ -167,10 +184,7 @@ func (s *Server) Run(ctx context.Context) error {
 	defer jobs.Wait()
 	defer stopJobs()
 	defer stop()
-	jobs.Go(func() { s.follower.run(background, logger) })
-	jobs.Go(func() { s.fleet.Run(background) })
-	jobs.Go(func() { s.publisher.Run(background) })
-	jobs.Go(func() { s.notifier.Run(background) })
+	s.startJobs(background, &jobs)
 	jobs.Go(func() { s.replica.Run(ctx) })
 
 	server := &http.Server{
@@ -211,6 +225,23 @@ func (s *Server) Run(ctx context.Context) error {
 		logger.Warn("the last reports are not stored; instances will send them again", "error", unstored)
 	}
 	return err
+}
+
+func (s *Server) startJobs(ctx context.Context, jobs *sync.WaitGroup) {
+	logger := s.settings.Logger
+	jobs.Go(func() { s.feed.Run(ctx, logger) })
+	jobs.Go(func() { s.hub.Run(ctx) })
+	if s.mirror != nil {
+		jobs.Go(func() { s.mirror.Run(ctx, s.feed.Hint) })
+	}
+	jobs.Go(func() { s.fleet.Run(ctx) })
+	jobs.Go(func() { s.conductor.Run(ctx) })
+	jobs.Go(func() { s.scheduler.Run(ctx) })
+	jobs.Go(func() { s.notifier.Run(ctx) })
+	jobs.Go(func() {
+		noting := loop.Loop{Name: "noting the use of tokens", Every: 10 * time.Second, Timeout: time.Minute, Logger: logger}
+		noting.Run(ctx, s.directory.NoteUses)
+	})
 }
 
 // Close releases the port and the connections. Call it after Run has returned, or instead of Run.

@@ -30,11 +30,15 @@ const truthQuery = `SELECT concat_ws('/', app, version, env), generation, stable
 	array(SELECT name FROM rollout_members WHERE scope_id = scopes.id),
 	(SELECT json_object_agg(name, revision) FROM entry_nodes WHERE scope_id = scopes.id) FROM scopes`
 
-const releasesQuery = `SELECT $1::text, e.revision, json_object_agg(e.name, encode(sha256(c.data), 'hex')),
-	count(r.phase) > 0, coalesce(bool_or(r.phase = 'aborted'), false)
-	FROM release_entries e JOIN contents c USING (address) LEFT JOIN rollouts r USING (scope_id, revision)
-	WHERE e.scope_id = (SELECT id FROM scopes WHERE concat_ws('/', app, version, env) = $1) AND e.resolved AND e.revision > $2
-	GROUP BY e.revision ORDER BY e.revision`
+// releasesQuery reads manifests of one part, which is what so few entries make.
+const releasesQuery = `SELECT $1::text, r.revision, json_object_agg(e.name, encode(sha256(c.data), 'hex')),
+	count(s.phase) > 0, coalesce(bool_or(s.phase = 'aborted'), false)
+	FROM releases r JOIN contents m ON m.address = r.resolved_manifest
+	CROSS JOIN json_to_recordset(convert_from(m.data, 'UTF8')::json -> 'entries') AS e (name text, address text)
+	JOIN contents c ON c.address = e.address
+	LEFT JOIN rollout_states s ON s.scope_id = r.scope_id AND s.revision = r.revision
+	WHERE r.scope_id = (SELECT id FROM scopes WHERE concat_ws('/', app, version, env) = $1) AND r.revision > $2
+	GROUP BY r.revision ORDER BY r.revision`
 
 func query[Row any](w *world, sql string, args ...any) []Row {
 	rows, _ := w.database.Pool.Query(w.t.Context(), sql, args...) // the rows carry the error

@@ -170,4 +170,5 @@ type ApplyRequest struct {
 	Prune   bool        `json:"prune,omitempty" doc:"Delete the own entries of these scopes that are not named. Other scopes are never touched."`
 	Message string      `json:"message,omitempty" maxLength:"2000"`
 	DryRun  bool        `json:"dryRun,omitempty"`
+	Focus   string      `json:"focus,omitempty" doc:"For a dry run: the 'more' of an entry in an earlier answer. That entry comes with its whole texts, and the others by name only."`
 }

@@ -108,10 +108,11 @@ type CheckResult struct {
 // DiffQuery selects two sets of entries.
 type DiffQuery struct {
 	ScopePath
-	From  int64 `query:"from" minimum:"-1" doc:"Unless given: the stable release before 'to', or the stable release for a draft. -1 is the empty scope."`
-	To    int64 `query:"to" minimum:"0" doc:"The stable revision unless given."`
-	Draft bool  `query:"draft" doc:"Compare with the caller's draft instead of 'to'."`
-	Own   bool  `query:"own" doc:"Compare the scope's own text instead of what instances get."`
+	From  int64  `query:"from" minimum:"-1" doc:"Unless given: the stable release before 'to', or the stable release for a draft. -1 is the empty scope."`
+	To    int64  `query:"to" minimum:"0" doc:"The stable revision unless given."`
+	Draft bool   `query:"draft" doc:"Compare with the caller's draft instead of 'to'."`
+	Own   bool   `query:"own" doc:"Compare the scope's own text instead of what instances get."`
+	Focus string `query:"focus" doc:"The 'more' of an entry in an earlier answer. That entry comes with its whole texts, and the others by name only."`
 }
 
 // KeyDiff is a key whose value differs. A side that lacks the key is absent.
@@ -129,9 +130,12 @@ type EntryDiff struct {
 	Secret  bool      `json:"secret" doc:"A secret on either side: no text is shown."`
 	Notes   []string  `json:"notes,omitempty" doc:"What the text does not show, such as a new charset or a changed secret inside it."`
 	Unified string    `json:"unified,omitempty"`
-	OldText *string   `json:"oldText,omitempty" doc:"Absent, like newText, for secrets, binary files and files over 1 MiB."`
+	OldText *string   `json:"oldText,omitempty" doc:"Absent, like newText, for secrets, binary files and files over 1 MiB, and where more is set."`
 	NewText *string   `json:"newText,omitempty"`
 	Keys    []KeyDiff `json:"keys,omitempty"`
+	Emptied bool      `json:"emptied,omitempty" doc:"It had text, and is left with none."`
+	SameAs  string    `json:"sameAs,omitempty" doc:"An earlier scope of this answer in which the entry has the same unified and keys, which are left out here."`
+	More    string    `json:"more,omitempty" doc:"Set where oldText and newText are left out: an answer carries 2 MiB of them, and none with sameAs. Repeat the call with this as focus to get them."`
 }
 
 // Diff is the difference between two sets of entries.

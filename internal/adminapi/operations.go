@@ -109,7 +109,7 @@ var (
 	Protect         = op[WithBody[ProtectionRequest], Protection]("protect", put, "/protections", "Protect scopes that the caller owns").openTo(Members)
 	Unprotect       = op[ProtectionQuery, None]("unprotect", remove, "/protections", "Lift a protection of scopes that the caller owns").openTo(Members)
 	ListReviews     = op[ReviewQuery, ReviewList]("listReviews", get, "/reviews", "List change requests").openTo(Members)
-	GetReview       = op[IDPath, ReviewDetail]("getReview", get, "/reviews/{id}", "Show a change request with its diff").openTo(Members)
+	GetReview       = op[ReviewDetailQuery, ReviewDetail]("getReview", get, "/reviews/{id}", "Show a change request with its diff").openTo(Members)
 	ActOnReview     = op[ReviewBody, ReviewDetail]("actOnReview", post, "/reviews/{id}", "Comment on, approve, reject, withdraw or publish a change request").openTo(Members)
 )
 

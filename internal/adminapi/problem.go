@@ -3,8 +3,6 @@ package adminapi
 import (
 	"fmt"
 	"net/http"
-	"strconv"
-	"strings"
 
 	"github.com/rollcall-config/rollcall/internal/problem"
 )
@@ -70,23 +68,4 @@ func (p *Problem) GetStatus() int { return p.Status }
 // ContentType is the media type to answer with.
 func (p *Problem) ContentType(string) string { return "application/problem+json" }
 
-// String reads "SCOPE: NAME:LINE:COLUMN: KEY: MESSAGE", without the parts that the finding lacks or its message repeats.
-func (f Finding) String() string {
-	place := f.Name
-	if f.Line > 0 {
-		place += fmt.Sprintf(":%d", f.Line)
-		if f.Column > 0 {
-			place += fmt.Sprintf(":%d", f.Column)
-		}
-	}
-	if strings.Contains(f.Message, strconv.Quote(f.Key)) {
-		f.Key = ""
-	}
-	var parts []string
-	for _, part := range []string{f.Scope, place, f.Key, f.Message} {
-		if part != "" {
-			parts = append(parts, part)
-		}
-	}
-	return strings.Join(parts, ": ")
-}
+func (f Finding) String() string { return problem.Finding(f).String() }

@@ -32,6 +32,7 @@ type Delivery struct {
 	Passage
 	Message string `json:"message,omitempty" maxLength:"2000"`
 	DryRun  bool   `json:"dryRun,omitempty" doc:"Check everything and show the diffs, but store nothing."`
+	Focus   string `json:"focus,omitempty" doc:"For a dry run: the 'more' of an entry in an earlier answer. That entry comes with its whole texts, and the others by name only."`
 	Plan    *Plan  `json:"plan,omitempty" doc:"Without one, the env's default plan holds."`
 	AtOnce  bool   `json:"atOnce,omitempty" doc:"Go to every instance at once, whatever the env's default plan."`
 }
@@ -66,6 +67,7 @@ type RollbackRequest struct {
 	Base        *int64 `json:"base,omitempty"`
 	Message     string `json:"message,omitempty" maxLength:"2000"`
 	DryRun      bool   `json:"dryRun,omitempty"`
+	Focus       string `json:"focus,omitempty" doc:"For a dry run: the 'more' of an entry in an earlier answer. That entry comes with its whole texts, and the others by name only."`
 }
 
 // ScopeOutcome is what a publish did, or would do, to one scope.

@@ -37,6 +37,12 @@ type IDPath struct {
 	ID int64 `path:"id"`
 }
 
+// ReviewDetailQuery names a change request to show.
+type ReviewDetailQuery struct {
+	IDPath
+	Focus string `query:"focus" doc:"The 'more' of an entry in an earlier answer. That entry comes with its whole texts, and the others by name only."`
+}
+
 // Review is a change request: a publish that waits for someone else's approval.
 type Review struct {
 	ID                 int64      `json:"id"`

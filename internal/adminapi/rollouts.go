@@ -87,7 +87,7 @@ type SchedulePath struct {
 
 // Schedule is a publish at a set time, or the revert of a temporary change.
 type Schedule struct {
-	ID       int64     `json:"id"`
+	ID       int64     `json:"id" doc:"0 in a dry run."`
 	Scope    string    `json:"scope"`
 	Kind     string    `json:"kind" enum:"publish,revert"`
 	State    string    `json:"state" enum:"waiting,done,failed,cancelled"`

@@ -52,7 +52,7 @@ func (p *program) review() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return show(c, adminapi.GetReview, id, c.printReview)
+			return show(c, adminapi.GetReview, adminapi.ReviewDetailQuery{IDPath: id}, c.printReview)
 		}),
 		p.reviewStep("comment", "Add a comment", " -m 'Why 20?'"),
 		p.reviewApprove(),
@@ -102,7 +102,7 @@ func (p *program) reviewApprove() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			detail, err := call(c, adminapi.GetReview, id)
+			detail, err := call(c, adminapi.GetReview, adminapi.ReviewDetailQuery{IDPath: id})
 			if err != nil {
 				return err
 			}

@@ -31,6 +31,8 @@ const (
 type Error struct {
 	Code   Code
 	Detail string
+	// Findings are the errors in content, of which Detail tells the first.
+	Findings []Finding
 	// Suggestions are the near misses of an unknown name.
 	Suggestions []string
 	// Evidence is nil, or what the refusing package has to show beside the text, in a type of its own.

@@ -1024,6 +1024,8 @@ export interface components {
             dryRun?: boolean;
             /** @description An owner's reason to go without review. The release is marked with it. */
             emergency?: string;
+            /** @description For a dry run: the 'more' of an entry in an earlier answer. That entry comes with its whole texts, and the others by name only. */
+            focus?: string;
             message?: string;
             /** @description Delete the own entries of these scopes that are not named. Other scopes are never touched. */
             prune?: boolean;
@@ -1252,16 +1254,22 @@ export interface components {
         EntryDiff: {
             /** @enum {string} */
             change: "added" | "changed" | "deleted";
+            /** @description It had text, and is left with none. */
+            emptied?: boolean;
             format?: string;
             keys?: components["schemas"]["KeyDiff"][];
             /** @enum {string} */
             kind: "file" | "item";
+            /** @description Set where oldText and newText are left out: an answer carries 2 MiB of them, and none with sameAs. Repeat the call with this as focus to get them. */
+            more?: string;
             name: string;
             newText?: string;
             /** @description What the text does not show, such as a new charset or a changed secret inside it. */
             notes?: string[];
-            /** @description Absent, like newText, for secrets, binary files and files over 1 MiB. */
+            /** @description Absent, like newText, for secrets, binary files and files over 1 MiB, and where more is set. */
             oldText?: string;
+            /** @description An earlier scope of this answer in which the entry has the same unified and keys, which are left out here. */
+            sameAs?: string;
             /** @description A secret on either side: no text is shown. */
             secret: boolean;
             unified?: string;
@@ -1732,6 +1740,8 @@ export interface components {
             dryRun?: boolean;
             /** @description An owner's reason to go without review. The release is marked with it. */
             emergency?: string;
+            /** @description For a dry run: the 'more' of an entry in an earlier answer. That entry comes with its whole texts, and the others by name only. */
+            focus?: string;
             from: string;
             /**
              * Format: int64
@@ -1793,6 +1803,8 @@ export interface components {
             emergency?: string;
             /** @description Replaces the list of parents. */
             extends?: string[];
+            /** @description For a dry run: the 'more' of an entry in an earlier answer. That entry comes with its whole texts, and the others by name only. */
+            focus?: string;
             /** @description Entries that prune leaves, as file:NAME or item:NAME: secrets that an export left out. */
             keep?: string[];
             message?: string;
@@ -1974,6 +1986,8 @@ export interface components {
             dryRun?: boolean;
             /** @description An owner's reason to go without review. The release is marked with it. */
             emergency?: string;
+            /** @description For a dry run: the 'more' of an entry in an earlier answer. That entry comes with its whole texts, and the others by name only. */
+            focus?: string;
             message?: string;
             /** @description Make it a change request even where nothing is protected, as an editor must. */
             review?: boolean;
@@ -2045,7 +2059,10 @@ export interface components {
             entries: string[];
             /** @description Why it failed, or why a revert still waits after its time. */
             error?: string;
-            /** Format: int64 */
+            /**
+             * Format: int64
+             * @description 0 in a dry run.
+             */
             id: number;
             /** @enum {string} */
             kind: "publish" | "revert";
@@ -3368,7 +3385,10 @@ export interface operations {
     };
     getReview: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description The 'more' of an entry in an earlier answer. That entry comes with its whole texts, and the others by name only. */
+                focus?: string;
+            };
             header?: never;
             path: {
                 id: number;
@@ -3652,6 +3672,8 @@ export interface operations {
                 draft?: boolean;
                 /** @description Compare the scope's own text instead of what instances get. */
                 own?: boolean;
+                /** @description The 'more' of an entry in an earlier answer. That entry comes with its whole texts, and the others by name only. */
+                focus?: string;
             };
             header?: never;
             path: {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/rollcall-config/rollcall/internal/adminapi"
+	"github.com/rollcall-config/rollcall/internal/problem"
 	"github.com/rollcall-config/rollcall/internal/wire"
 	"github.com/rollcall-config/rollcall/web/internal/loop"
 	"github.com/rollcall-config/rollcall/web/internal/store"
@@ -78,7 +79,7 @@ func Bearer(header string) string {
 // Authenticate finds the caller that a token stands for.
 func (d *Directory) Authenticate(ctx context.Context, token string) (*Principal, error) {
 	if token == "" {
-		return nil, adminapi.Refuse(adminapi.Unauthorized, "no token was sent: set ROLLCALL_TOKEN, or send the header Authorization: Bearer TOKEN")
+		return nil, problem.Refuse(problem.Unauthorized, "no token was sent: set ROLLCALL_TOKEN, or send the header Authorization: Bearer TOKEN")
 	}
 	principal := d.holder(token)
 	if principal == nil { // another replica may just have created it
@@ -88,7 +89,7 @@ func (d *Directory) Authenticate(ctx context.Context, token string) (*Principal,
 		principal = d.holder(token)
 	}
 	if principal == nil {
-		return nil, adminapi.Refuse(adminapi.Unauthorized, "the token is wrong, or has been revoked")
+		return nil, problem.Refuse(problem.Unauthorized, "the token is wrong, or has been revoked")
 	}
 	return principal.use()
 }
@@ -114,7 +115,7 @@ func (d *Directory) holder(token string) *Principal {
 // AuthenticateSigned finds the signing token, among those for some part of the pattern, whose secret verify accepts.
 // The caller must still check the scope.
 func (d *Directory) AuthenticateSigned(within Pattern, verify func(secret []byte) bool) (*Principal, error) {
-	refusal := error(adminapi.Refuse(adminapi.Unauthorized, "the signature matches no access key"))
+	refusal := error(problem.Refuse(problem.Unauthorized, "the signature matches no access key"))
 	for _, s := range d.known.Load().signers {
 		if s.CanWithin(Fetch, within) && verify(s.secret) {
 			if _, refusal = s.use(); refusal == nil {
@@ -138,10 +139,10 @@ func Anonymous(patterns []Pattern) *Principal {
 func (p *Principal) use() (*Principal, error) {
 	now := store.Now()
 	if p.expires != 0 && p.expires <= now {
-		return nil, adminapi.Refuse(adminapi.Unauthorized, "the token %q expired at %s", p.tokenName, p.expires.Time().Format(time.RFC3339))
+		return nil, problem.Refuse(problem.Unauthorized, "the token %q expired at %s", p.tokenName, p.expires.Time().Format(time.RFC3339))
 	}
 	if p.disabled {
-		return nil, adminapi.Refuse(adminapi.Unauthorized, "the token %q was created by %s, who is disabled", p.tokenName, p.User)
+		return nil, problem.Refuse(problem.Unauthorized, "the token %q was created by %s, who is disabled", p.tokenName, p.User)
 	}
 	if int64(now)-p.used.Load() > time.Minute.Milliseconds() {
 		p.used.Store(int64(now))
@@ -181,7 +182,7 @@ func (d *Directory) Token(ctx context.Context, id int64) (*Principal, error) {
 			return p, nil
 		}
 	}
-	return nil, adminapi.Refuse(adminapi.Unauthorized, "its token has been revoked")
+	return nil, problem.Refuse(problem.Unauthorized, "its token has been revoked")
 }
 
 // Describe fills in what a session says of its caller.

@@ -7,6 +7,7 @@ import (
 	"unicode"
 
 	"github.com/rollcall-config/rollcall/internal/adminapi"
+	"github.com/rollcall-config/rollcall/internal/problem"
 	"github.com/rollcall-config/rollcall/internal/wire"
 	"github.com/rollcall-config/rollcall/web/internal/store"
 )
@@ -21,7 +22,10 @@ const (
 var builtInGrant = store.Grant{Subject: userSubject + AdminUser, Role: Admin, Scope: Everywhere.String()}
 
 // Groups lists all groups.
-func Groups(q store.Queries) (list adminapi.GroupList, err error) {
+func Groups(q store.Queries, caller *Principal) (list adminapi.GroupList, err error) {
+	if err := caller.CheckAdmin(); err != nil {
+		return list, err
+	}
 	rows, err := q.Groups()
 	for _, row := range rows {
 		list.Groups = append(list.Groups, adminapi.Group(row))
@@ -31,9 +35,12 @@ func Groups(q store.Queries) (list adminapi.GroupList, err error) {
 
 // SetGroup makes a group, or replaces its members.
 func (d *Directory) SetGroup(ctx context.Context, caller *Principal, name string, members []string) (adminapi.Group, error) {
+	if err := caller.CheckAdmin(); err != nil {
+		return adminapi.Group{}, err
+	}
 	group := store.Group{Name: foldName(name)}
 	if err := wire.CheckScopePart(group.Name); err != nil {
-		return adminapi.Group{}, adminapi.Refuse(adminapi.Invalid, "the group's name %v", err)
+		return adminapi.Group{}, problem.Refuse(problem.Invalid, "the group's name %v", err)
 	}
 	err := d.write(ctx, func(tx *store.Tx) error {
 		for _, name := range members {
@@ -55,6 +62,9 @@ func (d *Directory) SetGroup(ctx context.Context, caller *Principal, name string
 
 // DeleteGroup deletes a group with its grants, so that a later one of its name starts with none.
 func (d *Directory) DeleteGroup(ctx context.Context, caller *Principal, name string) error {
+	if err := caller.CheckAdmin(); err != nil {
+		return err
+	}
 	name = foldName(name)
 	return d.write(ctx, func(tx *store.Tx) error {
 		found, err := tx.DeleteGroup(name)
@@ -62,7 +72,7 @@ func (d *Directory) DeleteGroup(ctx context.Context, caller *Principal, name str
 			return err
 		}
 		if !found {
-			return adminapi.Refuse(adminapi.NotFound, "there is no group %.100q", name)
+			return problem.Refuse(problem.NotFound, "there is no group %.100q", name)
 		}
 		if err := tx.DeleteGrants(groupSubject+name, ""); err != nil {
 			return err
@@ -87,7 +97,7 @@ func (d *Directory) SetGrant(ctx context.Context, caller *Principal, given admin
 	row := store.Grant{Role: given.Role, Reveal: given.Reveal && given.Role != Admin}
 	err := d.changeGrant(ctx, caller, given.Subject, given.Scope, func(tx *store.Tx, subject, scope string, _ bool) error {
 		if row.Subject, row.Scope = subject, scope; row.Role == Admin && scope != Everywhere.String() {
-			return adminapi.Refuse(adminapi.Invalid, "the role admin is granted on */*/* only; for some scopes, grant owner")
+			return problem.Refuse(problem.Invalid, "the role admin is granted on */*/* only; for some scopes, grant owner")
 		}
 		if err := checkMayGrant(caller, row); err != nil {
 			return err
@@ -104,7 +114,7 @@ func (d *Directory) SetGrant(ctx context.Context, caller *Principal, given admin
 func (d *Directory) DeleteGrant(ctx context.Context, caller *Principal, query adminapi.GrantQuery) error {
 	return d.changeGrant(ctx, caller, query.Subject, query.Scope, func(tx *store.Tx, subject, scope string, exists bool) error {
 		if !exists {
-			return adminapi.Refuse(adminapi.NotFound, "%s has no grant on %s", subject, scope)
+			return problem.Refuse(problem.NotFound, "%s has no grant on %s", subject, scope)
 		}
 		if err := tx.DeleteGrants(subject, scope); err != nil {
 			return err
@@ -143,7 +153,7 @@ func (d *Directory) changeGrant(ctx context.Context, caller *Principal, subject,
 func checkMayGrant(caller *Principal, row store.Grant) error {
 	switch {
 	case row.Role == Admin:
-		return caller.Check(Administer, wire.Scope(Everywhere))
+		return caller.CheckAdmin()
 	case row.Reveal:
 		return caller.Check(Reveal, Split(row.Scope))
 	}
@@ -155,19 +165,19 @@ func findSubject(q store.Queries, subject string) (string, error) {
 	if name, is := strings.CutPrefix(subject, userSubject); is {
 		user, err := findUser(q, name)
 		if user.Name == AdminUser {
-			return "", adminapi.Refuse(adminapi.Invalid, "the user admin is always an admin; it can be disabled instead")
+			return "", problem.Refuse(problem.Invalid, "the user admin is always an admin; it can be disabled instead")
 		}
 		return userSubject + user.Name, err
 	}
 	if name, is := strings.CutPrefix(subject, groupSubject); is {
 		groups, err := q.Groups()
 		if err == nil && !slices.ContainsFunc(groups, func(group store.Group) bool { return group.Name == foldName(name) }) {
-			err = adminapi.Refuse(adminapi.NotFound, "there is no group %.100q; for one of the single sign-on provider, write sso:NAME", name)
+			err = problem.Refuse(problem.NotFound, "there is no group %.100q; for one of the single sign-on provider, write sso:NAME", name)
 		}
 		return groupSubject + foldName(name), err
 	}
 	if name, is := strings.CutPrefix(subject, ssoSubject); is && name != "" && !strings.ContainsFunc(name, unicode.IsControl) {
 		return subject, nil
 	}
-	return "", adminapi.Refuse(adminapi.Invalid, "%.100q is no subject: write user:NAME, group:NAME or sso:NAME", subject)
+	return "", problem.Refuse(problem.Invalid, "%.100q is no subject: write user:NAME, group:NAME or sso:NAME", subject)
 }

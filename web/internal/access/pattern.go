@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rollcall-config/rollcall/internal/adminapi"
+	"github.com/rollcall-config/rollcall/internal/problem"
 	"github.com/rollcall-config/rollcall/internal/wire"
 )
 
@@ -18,7 +18,7 @@ var Everywhere = Pattern{App: "*", Version: "*", Env: "*"}
 // ParsePattern reads "shop/*/prod" or, for the default version, "shop/*".
 func ParsePattern(text string) (Pattern, error) {
 	if _, err := wire.ParseScope(strings.ReplaceAll(text, "*", "x")); err != nil {
-		return Pattern{}, adminapi.Refuse(adminapi.Invalid, "%.200q is no scope pattern: write app/version/env, where * stands for any text, as in shop/*/prod", text)
+		return Pattern{}, problem.Refuse(problem.Invalid, "%.200q is no scope pattern: write app/version/env, where * stands for any text, as in shop/*/prod", text)
 	}
 	parts := strings.Split(text, "/")
 	if len(parts) == 2 {

@@ -9,8 +9,9 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"github.com/rollcall-config/rollcall/internal/adminapi"
+	"github.com/rollcall-config/rollcall/internal/problem"
 	"github.com/rollcall-config/rollcall/internal/wire"
+	"github.com/rollcall-config/rollcall/web/internal/release"
 	"github.com/rollcall-config/rollcall/web/internal/store"
 )
 
@@ -58,10 +59,15 @@ func (p *Principal) Actor() string {
 
 // Record adds what the caller did to the audit log. The scope may be a pattern, or empty.
 func (p *Principal) Record(q store.Queries, action, scope, format string, args ...any) error {
-	return q.Record(store.AuditRecord{
+	return q.Record(p.Did(action, scope, format, args...))
+}
+
+// Did is the record that Record would add.
+func (p *Principal) Did(action, scope, format string, args ...any) store.AuditRecord {
+	return store.AuditRecord{
 		Actor: p.User, Token: p.tokenName, Address: p.origin.Address, RequestID: p.origin.RequestID,
 		Action: action, Scope: scope, Detail: fmt.Sprintf(format, args...),
-	})
+	}
 }
 
 // Member says whether the caller acts for a person, as a client or a monitor does not.
@@ -104,12 +110,15 @@ func (p *Principal) Check(right Right, scope wire.Scope) error {
 	}
 	switch {
 	case p.limit.on(scope)&right != 0:
-		return adminapi.Refuse(adminapi.Forbidden, "this needs %s, which %s does not have", need, p.User)
+		return problem.Refuse(problem.Forbidden, "this needs %s, which %s does not have", need, p.User)
 	case roleRights[p.tokenRole]&right != 0:
-		return adminapi.Refuse(adminapi.Forbidden, "the token %q is for %s, not for %.200s", p.tokenName, strings.Join(p.limit.patterns(right), ", "), scope)
+		return problem.Refuse(problem.Forbidden, "the token %q is for %s, not for %.200s", p.tokenName, strings.Join(p.limit.patterns(right), ", "), scope)
 	}
-	return adminapi.Refuse(adminapi.Forbidden, "this needs %s, and the token %q has the role %s", need, p.tokenName, p.tokenRole)
+	return problem.Refuse(problem.Forbidden, "this needs %s, and the token %q has the role %s", need, p.tokenName, p.tokenRole)
 }
+
+// CheckAdmin refuses a caller who is no admin.
+func (p *Principal) CheckAdmin() error { return p.Check(Administer, wire.Scope(Everywhere)) }
 
 // CheckAnywhere refuses a caller who has a right on no scope at all.
 func (p *Principal) CheckAnywhere(right Right) error {
@@ -125,16 +134,24 @@ func (p *Principal) CheckRevealsAll(q store.Queries, scope store.Scope, revision
 	if p.Can(Reveal, wire.Scope(Everywhere)) {
 		return nil
 	}
-	if !p.Can(Reveal, scope.Name()) {
-		return adminapi.Refuse(adminapi.Forbidden, "%s needs the right to reveal secrets on %s", purpose, scope.Name())
-	}
 	ancestors, err := q.Ancestors(scope.ID, revision)
+	if err != nil {
+		return err
+	}
+	return p.CheckRevealsLine(scope.Name(), ancestors, purpose)
+}
+
+// CheckRevealsLine is CheckRevealsAll for ancestors that have been read.
+func (p *Principal) CheckRevealsLine(scope wire.Scope, ancestors []release.Ancestor, purpose string) error {
+	if !p.Can(Reveal, scope) {
+		return problem.Refuse(problem.Forbidden, "%s needs the right to reveal secrets on %s", purpose, scope)
+	}
 	for _, ancestor := range ancestors {
 		if !p.Can(Reveal, ancestor.Scope) {
-			return adminapi.Refuse(adminapi.Forbidden, "%s needs the right to reveal secrets on every scope that %s inherits from", purpose, scope.Name())
+			return problem.Refuse(problem.Forbidden, "%s needs the right to reveal secrets on every scope that %s inherits from", purpose, scope)
 		}
 	}
-	return err
+	return nil
 }
 
 // hash is what is stored of a token or a cookie. Both are random, so a fast hash is enough.

@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/rollcall-config/rollcall/internal/adminapi"
+	"github.com/rollcall-config/rollcall/internal/problem"
 	"github.com/rollcall-config/rollcall/web/internal/store"
 )
 
@@ -52,7 +53,7 @@ func (d *Directory) withPassword(ctx context.Context, origin Origin, credentials
 	case d.hashing <- struct{}{}:
 		defer func() { <-d.hashing }()
 	case <-ctx.Done():
-		return adminapi.Refuse(adminapi.TooMany, "too many logins are waiting; try again")
+		return problem.Refuse(problem.TooMany, "too many logins are waiting; try again")
 	}
 	q, name := d.store.With(ctx), store.Storable(foldName(credentials.Username))
 	attempt := store.LoginFailure{NameHash: hash(name), Address: network(origin.Address), Created: store.Now()}
@@ -85,7 +86,7 @@ func (d *Directory) withPassword(ctx context.Context, origin Origin, credentials
 	return err
 }
 
-var errWrongPassword = adminapi.Refuse(adminapi.Unauthorized, "the user name or the password is wrong")
+var errWrongPassword = problem.Refuse(problem.Unauthorized, "the user name or the password is wrong")
 
 // network takes an IPv6 host's /64 for one address, since it can use them all.
 func network(address string) string {
@@ -107,7 +108,7 @@ func checkFailures(q store.Queries, attempt store.LoginFailure, since store.Mill
 		}
 	}
 	if ofBoth := ofName + ofAddress - len(failures); ofBoth >= maxFailuresOfPair || ofAddress >= maxFailuresOfAddress || ofName >= maxFailuresOfName {
-		return adminapi.Refuse(adminapi.TooMany, "too many wrong passwords: wait up to %.0f minutes, or have an admin reset the password", failureWindow.Minutes())
+		return problem.Refuse(problem.TooMany, "too many wrong passwords: wait up to %.0f minutes, or have an admin reset the password", failureWindow.Minutes())
 	}
 	return err
 }
@@ -115,16 +116,16 @@ func checkFailures(q store.Queries, attempt store.LoginFailure, since store.Mill
 // ChangePassword replaces the caller's password. The session of cookie, which may be empty, goes on.
 func (d *Directory) ChangePassword(ctx context.Context, caller *Principal, cookie string, change adminapi.PasswordChange) error {
 	if !caller.unrestricted() {
-		return adminapi.Refuse(adminapi.Forbidden, "the token %q cannot change its creator's password: log in", caller.tokenName)
+		return problem.Refuse(problem.Forbidden, "the token %q cannot change its creator's password: log in", caller.tokenName)
 	}
 	if utf8.RuneCountInString(change.New) < MinPasswordLength {
-		return adminapi.Refuse(adminapi.Invalid, "a password has at least %d characters", MinPasswordLength)
+		return problem.Refuse(problem.Invalid, "a password has at least %d characters", MinPasswordLength)
 	}
 	err := d.withPassword(ctx, caller.origin, adminapi.Credentials{Username: caller.User, Password: change.Current}, func(tx *store.Tx, user store.User) error {
 		return setPassword(tx, caller, user, hashPassword(change.New), hash(cookie))
 	})
 	if errors.Is(err, errWrongPassword) { // 401 would say that the session has ended
-		return adminapi.Refuse(adminapi.Invalid, "the current password is wrong")
+		return problem.Refuse(problem.Invalid, "the current password is wrong")
 	}
 	return err
 }
@@ -136,7 +137,7 @@ func (d *Directory) AuthenticateSession(ctx context.Context, cookie string) (*Pr
 		return nil, err
 	}
 	if !found || user.Disabled {
-		return nil, adminapi.Refuse(adminapi.Unauthorized, "the session has ended: log in again")
+		return nil, problem.Refuse(problem.Unauthorized, "the session has ended: log in again")
 	}
 	// The login, or a grant, may just have been made on another replica.
 	err = d.reread.Do(ctx)
@@ -146,7 +147,7 @@ func (d *Directory) AuthenticateSession(ctx context.Context, cookie string) (*Pr
 // LogOut ends the cookie's session or, with no cookie, the caller's personal token.
 func (d *Directory) LogOut(ctx context.Context, caller *Principal, cookie string) error {
 	if cookie == "" && caller.tokenRole != Personal {
-		return adminapi.Refuse(adminapi.Invalid, "the token %q is no login: revoke it instead", caller.tokenName)
+		return problem.Refuse(problem.Invalid, "the token %q is no login: revoke it instead", caller.tokenName)
 	}
 	if cookie == "" {
 		return d.RevokeToken(ctx, caller, caller.tokenName)
@@ -181,10 +182,10 @@ func (d *Directory) LogInAs(ctx context.Context, origin Origin, identity Identit
 				return err
 			}
 			if refusal = checkUserName(user.Name); taken {
-				refusal = adminapi.Refuse(adminapi.Exists, "another user already has the name %s", user.Name)
+				refusal = problem.Refuse(problem.Exists, "another user already has the name %s", user.Name)
 			}
 		} else if user.Disabled {
-			refusal = adminapi.Refuse(adminapi.Forbidden, "the user %s is disabled", user.Name)
+			refusal = problem.Refuse(problem.Forbidden, "the user %s is disabled", user.Name)
 		}
 		if refusal != nil {
 			return Principal{User: "(unknown)"}.From(origin).Record(tx.Queries, "session.refused", "", "single sign-on: %v", refusal)

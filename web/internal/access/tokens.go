@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/rollcall-config/rollcall/internal/adminapi"
+	"github.com/rollcall-config/rollcall/internal/problem"
 	"github.com/rollcall-config/rollcall/internal/wire"
 	"github.com/rollcall-config/rollcall/web/internal/store"
 )
@@ -55,7 +56,7 @@ func newTokenRow(request adminapi.TokenRequest) (row store.Token, err error) {
 	}
 	scoped := row.Role != Admin && row.Role != Monitor && row.Role != Personal
 	invalid := func(format string, args ...any) (store.Token, error) {
-		return row, adminapi.Refuse(adminapi.Invalid, format, args...)
+		return row, problem.Refuse(problem.Invalid, format, args...)
 	}
 	switch badName := wire.CheckScopePart(row.Name); {
 	case badName != nil:
@@ -83,11 +84,11 @@ func checkMayCreate(q store.Queries, caller *Principal, row store.Token) error {
 	switch row.Role {
 	case Personal:
 		if caller.tokenName != "" {
-			return adminapi.Refuse(adminapi.Forbidden, "a personal token is made by logging in, not by another token")
+			return problem.Refuse(problem.Forbidden, "a personal token is made by logging in, not by another token")
 		}
 		return nil
 	case Admin, Monitor:
-		return caller.Check(Administer, wire.Scope(Everywhere))
+		return caller.CheckAdmin()
 	case Client:
 		return checkMayDeliver(q, caller, row)
 	}
@@ -133,13 +134,13 @@ func makeRoom(tx *store.Tx, row store.Token) error {
 			other.Revoked = row.Created
 			err = cmp.Or(err, tx.SaveToken(other))
 		case other.Name == row.Name:
-			return adminapi.Refuse(adminapi.Exists, "a token named %q already exists: revoke it, or choose another name", row.Name)
+			return problem.Refuse(problem.Exists, "a token named %q already exists: revoke it, or choose another name", row.Name)
 		case mine:
 			count++
 		}
 	}
 	if count >= maxTokensOfAUser {
-		return adminapi.Refuse(adminapi.TooMany, "%s has reached the limit of %d tokens: revoke some", row.Creator, maxTokensOfAUser)
+		return problem.Refuse(problem.TooMany, "%s has reached the limit of %d tokens: revoke some", row.Creator, maxTokensOfAUser)
 	}
 	return err
 }
@@ -193,7 +194,7 @@ func (d *Directory) RevokeToken(ctx context.Context, caller *Principal, name str
 	return d.write(ctx, func(tx *store.Tx) error {
 		revoked, err := revoke(tx, caller, func(row store.Token) bool { return row.Name == name && caller.manages(row) })
 		if err == nil && revoked == 0 {
-			return adminapi.Refuse(adminapi.NotFound, "there is no token %.100q among those that you manage", name)
+			return problem.Refuse(problem.NotFound, "there is no token %.100q among those that you manage", name)
 		}
 		return err
 	})

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/rollcall-config/rollcall/internal/adminapi"
+	"github.com/rollcall-config/rollcall/internal/problem"
 	"github.com/rollcall-config/rollcall/web/internal/store"
 )
 
@@ -22,7 +23,7 @@ func foldName(name string) string { return strings.ToLower(strings.TrimSpace(nam
 
 func checkUserName(name string) error {
 	if !userName.MatchString(name) {
-		return adminapi.Refuse(adminapi.Invalid, "the user name %.140q must be 1 to 128 letters, digits or any of . _ @ + -, and start with a letter or digit", name)
+		return problem.Refuse(problem.Invalid, "the user name %.140q must be 1 to 128 letters, digits or any of . _ @ + -, and start with a letter or digit", name)
 	}
 	return nil
 }
@@ -30,7 +31,7 @@ func checkUserName(name string) error {
 func findUser(q store.Queries, name string) (store.User, error) {
 	user, found, err := q.User(store.Storable(foldName(name)))
 	if err == nil && !found {
-		return user, adminapi.Refuse(adminapi.NotFound, "there is no user %.140q; one who uses single sign-on exists from their first login on", name)
+		return user, problem.Refuse(problem.NotFound, "there is no user %.140q; one who uses single sign-on exists from their first login on", name)
 	}
 	return user, err
 }
@@ -93,6 +94,9 @@ func setPassword(tx *store.Tx, caller *Principal, user store.User, hashed, keptS
 
 // CreateUser makes a user with a random password and no grant.
 func (d *Directory) CreateUser(ctx context.Context, caller *Principal, name string) (adminapi.NewPassword, error) {
+	if err := caller.CheckAdmin(); err != nil {
+		return adminapi.NewPassword{}, err
+	}
 	made := adminapi.NewPassword{Name: foldName(name), Password: rand.Text()}
 	if err := checkUserName(made.Name); err != nil {
 		return made, err
@@ -104,7 +108,7 @@ func (d *Directory) CreateUser(ctx context.Context, caller *Principal, name stri
 			return err
 		}
 		if taken {
-			return adminapi.Refuse(adminapi.Exists, "the user %s already exists", made.Name)
+			return problem.Refuse(problem.Exists, "the user %s already exists", made.Name)
 		}
 		return setPassword(tx, caller, store.User{Name: made.Name, Created: store.Now()}, hashed, "")
 	})
@@ -112,6 +116,9 @@ func (d *Directory) CreateUser(ctx context.Context, caller *Principal, name stri
 
 // ResetPassword gives a user a random password.
 func (d *Directory) ResetPassword(ctx context.Context, caller *Principal, name string) (adminapi.NewPassword, error) {
+	if err := caller.CheckAdmin(); err != nil {
+		return adminapi.NewPassword{}, err
+	}
 	made := adminapi.NewPassword{Name: foldName(name), Password: rand.Text()}
 	hashed := hashPassword(made.Password)
 	return made, d.write(ctx, func(tx *store.Tx) error {
@@ -120,7 +127,7 @@ func (d *Directory) ResetPassword(ctx context.Context, caller *Principal, name s
 			return err
 		}
 		if user.SSOIdentity != "" {
-			return adminapi.Refuse(adminapi.Invalid, "%s logs in through single sign-on, and has no password here", user.Name)
+			return problem.Refuse(problem.Invalid, "%s logs in through single sign-on, and has no password here", user.Name)
 		}
 		return setPassword(tx, caller, user, hashed, "")
 	})
@@ -128,13 +135,16 @@ func (d *Directory) ResetPassword(ctx context.Context, caller *Principal, name s
 
 // SetDisabled ends a user's sessions and suspends their tokens, or lets them back in.
 func (d *Directory) SetDisabled(ctx context.Context, caller *Principal, name string, disabled bool) error {
+	if err := caller.CheckAdmin(); err != nil {
+		return err
+	}
 	return d.write(ctx, func(tx *store.Tx) error {
 		user, err := findUser(tx.Queries, name)
 		if err != nil || user.Disabled == disabled {
 			return err
 		}
 		if user.Name == caller.User && disabled {
-			return adminapi.Refuse(adminapi.Invalid, "you cannot disable yourself: ask another admin")
+			return problem.Refuse(problem.Invalid, "you cannot disable yourself: ask another admin")
 		}
 		user.Disabled = disabled
 		if err := tx.SaveUser(&user); err != nil {
@@ -148,7 +158,10 @@ func (d *Directory) SetDisabled(ctx context.Context, caller *Principal, name str
 }
 
 // Users describes all users.
-func Users(q store.Queries) (list adminapi.UserList, err error) {
+func Users(q store.Queries, caller *Principal) (list adminapi.UserList, err error) {
+	if err := caller.CheckAdmin(); err != nil {
+		return list, err
+	}
 	members, err := loadMembers(q)
 	if err != nil {
 		return list, err

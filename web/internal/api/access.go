@@ -20,7 +20,7 @@ func (a *API) registerAccess() {
 	handle(a, adminapi.RevokeToken, func(c call, in adminapi.NamePath) (adminapi.None, error) {
 		return done(d.RevokeToken(c, c.caller, in.Name))
 	})
-	handle(a, adminapi.ListUsers, func(c call, _ adminapi.None) (adminapi.UserList, error) { return access.Users(c.q) })
+	handle(a, adminapi.ListUsers, func(c call, _ adminapi.None) (adminapi.UserList, error) { return access.Users(c.q, c.caller) })
 	handle(a, adminapi.CreateUser, func(c call, in adminapi.WithBody[adminapi.UserRequest]) (adminapi.NewPassword, error) {
 		return d.CreateUser(c, c.caller, in.Body.Name)
 	})
@@ -30,7 +30,7 @@ func (a *API) registerAccess() {
 	handle(a, adminapi.ResetPassword, func(c call, in adminapi.NamePath) (adminapi.NewPassword, error) {
 		return d.ResetPassword(c, c.caller, in.Name)
 	})
-	handle(a, adminapi.ListGroups, func(c call, _ adminapi.None) (adminapi.GroupList, error) { return access.Groups(c.q) })
+	handle(a, adminapi.ListGroups, func(c call, _ adminapi.None) (adminapi.GroupList, error) { return access.Groups(c.q, c.caller) })
 	handle(a, adminapi.SetGroup, func(c call, in adminapi.NameBody[adminapi.GroupMembers]) (adminapi.Group, error) {
 		return d.SetGroup(c, c.caller, in.Name, in.Body.Members)
 	})

@@ -4,6 +4,7 @@ import (
 	"github.com/rollcall-config/rollcall/internal/adminapi"
 	"github.com/rollcall-config/rollcall/web/internal/catalog"
 	"github.com/rollcall-config/rollcall/web/internal/store"
+	"github.com/rollcall-config/rollcall/web/internal/translate"
 )
 
 func (a *API) registerAcross() {
@@ -30,7 +31,7 @@ func (a *API) registerAcross() {
 		return p.Promote(c, c.caller, in.Scope(), in.Body)
 	})
 	read(a, adminapi.ListSpecific, func(_ call, scope store.Scope, _ adminapi.ScopePath) (adminapi.SpecificList, error) {
-		return adminapi.SpecificList{Keys: scope.Specific}, nil
+		return adminapi.SpecificList{Keys: translate.Keys(scope.Specific.Keys())}, nil
 	})
 	handle(a, adminapi.MarkSpecific, func(c call, in adminapi.ScopeBody[adminapi.SpecificRequest]) (adminapi.SpecificList, error) {
 		return p.MarkSpecific(c, c.caller, in.Scope(), in.Body)

@@ -8,6 +8,7 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"github.com/rollcall-config/rollcall/internal/adminapi"
+	"github.com/rollcall-config/rollcall/internal/problem"
 	"github.com/rollcall-config/rollcall/internal/wire"
 	"github.com/rollcall-config/rollcall/web/internal/access"
 	"github.com/rollcall-config/rollcall/web/internal/refusal"
@@ -24,7 +25,7 @@ var neededRight = map[adminapi.Access]access.Right{
 func (a *API) admit(c *gin.Context, route adminapi.Route) (*access.Principal, error) {
 	if route.Access == adminapi.Anyone {
 		if sameOrigin.Check(c.Request) != nil && c.GetHeader("Origin") != a.Public.Scheme+"://"+a.Public.Host {
-			return nil, adminapi.Refuse(adminapi.Forbidden, "the request came from another site; behind a proxy, start the server with --public-url")
+			return nil, problem.Refuse(problem.Forbidden, "the request came from another site; behind a proxy, start the server with --public-url")
 		}
 		return nil, nil
 	}
@@ -56,7 +57,7 @@ func (a *API) authenticate(c *gin.Context) (*access.Principal, error) {
 	}
 	caller, err := a.Directory.AuthenticateSession(c.Request.Context(), cookie)
 	if err == nil && c.Request.Method != http.MethodGet && subtle.ConstantTimeCompare([]byte(c.GetHeader(adminapi.CSRFHeader)), []byte(access.CSRFToken(cookie))) != 1 {
-		return nil, adminapi.Refuse(adminapi.Forbidden, "the header %s is missing or belongs to another session: reload the page", adminapi.CSRFHeader)
+		return nil, problem.Refuse(problem.Forbidden, "the header %s is missing or belongs to another session: reload the page", adminapi.CSRFHeader)
 	}
 	return caller, err
 }

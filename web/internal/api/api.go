@@ -16,15 +16,19 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humagin"
 	"github.com/gin-gonic/gin"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/rollcall-config/rollcall/internal/adminapi"
 	"github.com/rollcall-config/rollcall/internal/wire"
 	"github.com/rollcall-config/rollcall/web/internal/access"
 	"github.com/rollcall-config/rollcall/web/internal/cluster"
+	"github.com/rollcall-config/rollcall/web/internal/conductor"
 	"github.com/rollcall-config/rollcall/web/internal/fleet"
 	"github.com/rollcall-config/rollcall/web/internal/notify"
 	"github.com/rollcall-config/rollcall/web/internal/publish"
 	"github.com/rollcall-config/rollcall/web/internal/refusal"
+	"github.com/rollcall-config/rollcall/web/internal/review"
+	"github.com/rollcall-config/rollcall/web/internal/schedule"
 	"github.com/rollcall-config/rollcall/web/internal/sso"
 	"github.com/rollcall-config/rollcall/web/internal/store"
 )
@@ -37,6 +41,9 @@ type API struct {
 	Store     *store.Store
 	Directory *access.Directory
 	Publisher *publish.Publisher
+	Reviews   *review.Reviews
+	Scheduler *schedule.Scheduler
+	Conductor *conductor.Conductor
 	Fleet     *fleet.Fleet
 	Notifier  *notify.Notifier
 	Replica   *cluster.Replica
@@ -46,11 +53,13 @@ type API struct {
 	Public url.URL
 	Logger *slog.Logger
 
-	huma huma.API
+	huma        huma.API
+	largeBodies *semaphore.Weighted
 }
 
 // Register adds the routes to a router.
 func (a *API) Register(router *gin.Engine) {
+	a.largeBodies = semaphore.NewWeighted(largeBodyBytes)
 	a.huma = humagin.New(router, huma.Config{
 		OpenAPI: &huma.OpenAPI{
 			OpenAPI: "3.1.0",
@@ -144,6 +153,7 @@ func (a *API) guarded(route adminapi.Route) huma.Operation {
 				refusal.Abort(c, err, a.Logger)
 				return
 			}
+			defer takeTurns(c.Request, a.largeBodies, limit)()
 			next(huma.WithValue(ctx, callKey{}, call{caller: caller, http: c}))
 		}},
 	}

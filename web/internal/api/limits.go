@@ -15,13 +15,15 @@ import (
 // workTimeout bounds an operation, so that a silent database gets an answer.
 const workTimeout = 2 * time.Minute
 
+const largestBody = 100 << 20
+
 // bodyLimit leaves room for base64 and for JSON's escapes.
 func bodyLimit(route adminapi.Route) int64 {
 	switch route.ID {
 	case adminapi.LogIn.ID:
 		return 16 << 10
 	case adminapi.Publish.ID, adminapi.Apply.ID, adminapi.Import.ID, adminapi.SaveDraft.ID:
-		return 100 << 20
+		return largestBody
 	case adminapi.CheckFile.ID:
 		return 32 << 20
 	}

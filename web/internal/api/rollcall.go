@@ -3,7 +3,7 @@ package api
 import (
 	"github.com/rollcall-config/rollcall/internal/adminapi"
 	"github.com/rollcall-config/rollcall/web/internal/catalog"
-	"github.com/rollcall-config/rollcall/web/internal/publish"
+	"github.com/rollcall-config/rollcall/web/internal/review"
 	"github.com/rollcall-config/rollcall/web/internal/store"
 )
 
@@ -18,13 +18,12 @@ func readFleet[In scoped, Out any](a *API, op adminapi.Operation[In, Out], serve
 }
 
 func (a *API) registerRollCall() {
-	p := a.Publisher
 	handle(a, adminapi.GetOverview, func(c call, _ adminapi.None) (adminapi.Overview, error) {
 		overview, err := a.Fleet.Overview(c.q, c.caller)
 		if err != nil {
 			return overview, err
 		}
-		list, err := publish.Reviews(c.q, c.caller, adminapi.ReviewQuery{Limit: 50})
+		list, err := review.List(c.q, c.caller, adminapi.ReviewQuery{Limit: 50})
 		overview.Reviews = list.Reviews
 		return overview, err
 	})
@@ -35,22 +34,22 @@ func (a *API) registerRollCall() {
 		return a.Fleet.Progress(c.q, scope, in.Revision)
 	})
 	readFleet(a, adminapi.PreviewPlan, func(c call, scope store.Scope, in adminapi.ScopeBody[adminapi.Plan]) (adminapi.PlanPreview, error) {
-		return p.PreviewPlan(c.q, scope, in.Body)
+		return a.Conductor.PreviewPlan(c.q, scope, in.Body)
 	})
 	handle(a, adminapi.SteerRollout, func(c call, in adminapi.ScopeBody[adminapi.SteerRequest]) (adminapi.Rollout, error) {
-		return p.Steer(c, c.caller, in.Scope(), in.Body)
+		return a.Conductor.Steer(c, c.caller, in.Scope(), in.Body)
 	})
 	handle(a, adminapi.ListPlans, func(c call, _ adminapi.None) (adminapi.PlanList, error) { return catalog.Plans(c.q, c.caller) })
 	handle(a, adminapi.SetPlan, func(c call, in adminapi.PlanBody) (adminapi.None, error) {
-		return done(p.SetPlan(c, c.caller, in.Env, in.Body))
+		return done(a.Conductor.SetPlan(c, c.caller, in.Env, in.Body))
 	})
 	handle(a, adminapi.DeletePlan, func(c call, in adminapi.EnvPath) (adminapi.None, error) {
-		return done(p.DeletePlan(c, c.caller, in.Env))
+		return done(a.Conductor.DeletePlan(c, c.caller, in.Env))
 	})
 	read(a, adminapi.ListSchedules, func(c call, scope store.Scope, _ adminapi.ScopePath) (adminapi.ScheduleList, error) {
 		return catalog.Schedules(c.q, scope)
 	})
 	handle(a, adminapi.CancelSchedule, func(c call, in adminapi.SchedulePath) (adminapi.None, error) {
-		return done(p.CancelSchedule(c, c.caller, in.Scope(), in.ID))
+		return done(a.Scheduler.Cancel(c, c.caller, in.Scope(), in.ID))
 	})
 }

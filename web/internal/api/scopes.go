@@ -3,7 +3,7 @@ package api
 import (
 	"github.com/rollcall-config/rollcall/internal/adminapi"
 	"github.com/rollcall-config/rollcall/web/internal/catalog"
-	"github.com/rollcall-config/rollcall/web/internal/publish"
+	"github.com/rollcall-config/rollcall/web/internal/draft"
 	"github.com/rollcall-config/rollcall/web/internal/store"
 )
 
@@ -38,19 +38,11 @@ func (a *API) registerScopes() {
 	read(a, adminapi.ListEntries, func(c call, scope store.Scope, in adminapi.EntriesQuery) (adminapi.EntryList, error) {
 		return catalog.Entries(c.q, scope, c.caller.User, in.View)
 	})
-	read(a, adminapi.GetEntry, func(c call, scope store.Scope, in adminapi.EntryQuery) (adminapi.EntryDetail, error) {
-		if !c.caller.Member() {
-			if in.View != (adminapi.View{}) {
-				return adminapi.EntryDetail{}, adminapi.Refuse(adminapi.Forbidden, "a client token reads only the stable release, as instances get it")
-			}
-			if err := catalog.CheckActive(scope); err != nil {
-				return adminapi.EntryDetail{}, err
-			}
-		}
-		return catalog.Entry(c.q, c.caller, scope, in, false)
+	handle(a, adminapi.GetEntry, func(c call, in adminapi.EntryQuery) (adminapi.EntryDetail, error) {
+		return catalog.Entry(c.q, c.caller, in, false)
 	})
-	read(a, adminapi.RevealEntry, func(c call, scope store.Scope, in adminapi.EntryQuery) (adminapi.EntryDetail, error) {
-		return catalog.Entry(c.q, c.caller, scope, in, true)
+	handle(a, adminapi.RevealEntry, func(c call, in adminapi.EntryQuery) (adminapi.EntryDetail, error) {
+		return catalog.Entry(c.q, c.caller, in, true)
 	})
 	handle(a, adminapi.Publish, func(c call, in adminapi.ScopeBody[adminapi.PublishRequest]) (adminapi.Outcome, error) {
 		return p.Publish(c, c.caller, in.Scope(), in.Body)
@@ -71,13 +63,15 @@ func (a *API) registerScopes() {
 		return p.Rollback(c, c.caller, in.Scope(), in.Body)
 	})
 	read(a, adminapi.GetDraft, func(c call, scope store.Scope, _ adminapi.ScopePath) (adminapi.Draft, error) {
-		return publish.Draft(c.q, scope, c.caller.User)
+		return draft.Describe(c.q, scope, c.caller.User)
 	})
 	handle(a, adminapi.SaveDraft, func(c call, in adminapi.ScopeBody[adminapi.DraftRequest]) (adminapi.Draft, error) {
-		return p.SaveDraft(c, c.caller, in.Scope(), in.Body)
+		return draft.Save(c, a.Store, c.caller, in.Scope(), in.Body)
 	})
-	handle(a, adminapi.DiscardDraft, func(c call, in adminapi.DiscardQuery) (adminapi.Draft, error) { return p.DiscardDraft(c, c.caller, in) })
+	handle(a, adminapi.DiscardDraft, func(c call, in adminapi.DiscardQuery) (adminapi.Draft, error) {
+		return draft.Discard(c, a.Store, c.caller, in)
+	})
 	read(a, adminapi.CheckFile, func(c call, scope store.Scope, in adminapi.ScopeBody[adminapi.CheckRequest]) (adminapi.CheckResult, error) {
-		return catalog.CheckFile(c.q, scope, c.caller.User, in.Body)
+		return catalog.CheckFile(c.q, c.caller, scope, in.Body)
 	})
 }

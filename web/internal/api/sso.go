@@ -11,6 +11,7 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"github.com/rollcall-config/rollcall/internal/adminapi"
+	"github.com/rollcall-config/rollcall/internal/problem"
 	"github.com/rollcall-config/rollcall/web/internal/access"
 	"github.com/rollcall-config/rollcall/web/internal/refusal"
 	"github.com/rollcall-config/rollcall/web/internal/sso"
@@ -30,7 +31,7 @@ const (
 func (a *API) registerSSO(router gin.IRouter) {
 	configured := func(c *gin.Context) {
 		if a.SSO == nil {
-			refusal.Abort(c, adminapi.Refuse(adminapi.NotFound, "this server has no single sign-on"), a.Logger)
+			refusal.Abort(c, problem.Refuse(problem.NotFound, "this server has no single sign-on"), a.Logger)
 		}
 	}
 	router.GET(ssoPath, configured, a.beginSSO)
@@ -91,8 +92,8 @@ func (a *API) returnToConsole(c *gin.Context, next string, failure error) {
 }
 
 func ssoError(err error) string {
-	if problem, refused := errors.AsType[*adminapi.Problem](err); refused {
-		return cmp.Or(map[adminapi.Code]string{adminapi.Forbidden: "disabled", adminapi.Exists: "name", adminapi.Invalid: "name"}[problem.Code], "failed")
+	if refused, is := errors.AsType[*problem.Error](err); is {
+		return cmp.Or(map[adminapi.Code]string{problem.Forbidden: "disabled", problem.Exists: "name", problem.Invalid: "name"}[refused.Code], "failed")
 	}
 	switch {
 	case errors.Is(err, errDenied):

@@ -6,7 +6,7 @@ import (
 	"github.com/rollcall-config/rollcall/internal/adminapi"
 	"github.com/rollcall-config/rollcall/web/internal/catalog"
 	"github.com/rollcall-config/rollcall/web/internal/notify"
-	"github.com/rollcall-config/rollcall/web/internal/publish"
+	"github.com/rollcall-config/rollcall/web/internal/review"
 )
 
 // registerTeam adds review, the audit log and notifications.
@@ -22,11 +22,13 @@ func (a *API) registerTeam() {
 		return done(p.Unprotect(c, c.caller, in.Scope))
 	})
 	handle(a, adminapi.ListReviews, func(c call, in adminapi.ReviewQuery) (adminapi.ReviewList, error) {
-		return publish.Reviews(c.q, c.caller, in)
+		return review.List(c.q, c.caller, in)
 	})
-	handle(a, adminapi.GetReview, func(c call, in adminapi.IDPath) (adminapi.ReviewDetail, error) { return p.Review(c, c.caller, in.ID) })
+	handle(a, adminapi.GetReview, func(c call, in adminapi.ReviewDetailQuery) (adminapi.ReviewDetail, error) {
+		return a.Reviews.Show(c, c.caller, in)
+	})
 	handle(a, adminapi.ActOnReview, func(c call, in adminapi.ReviewBody) (adminapi.ReviewDetail, error) {
-		return p.ActOnReview(c, c.caller, in.ID, in.Body)
+		return a.Reviews.Act(c, c.caller, in.ID, in.Body)
 	})
 
 	handle(a, adminapi.ListAudit, func(c call, in adminapi.AuditQuery) (adminapi.AuditList, error) {
@@ -44,7 +46,7 @@ func (a *API) registerTeam() {
 		return attachment{"rollcall-audit.jsonl", "application/jsonl", func(w io.Writer) error { return log.WriteJSONLines(c.q, w) }}, err
 	})
 
-	handle(a, adminapi.ListTargets, func(c call, _ adminapi.None) (adminapi.TargetList, error) { return n.Targets(c.q) })
+	handle(a, adminapi.ListTargets, func(c call, _ adminapi.None) (adminapi.TargetList, error) { return n.Targets(c.q, c.caller) })
 	handle(a, adminapi.SetTarget, func(c call, in adminapi.NameBody[adminapi.TargetRequest]) (adminapi.SavedTarget, error) {
 		return n.SetTarget(c, c.caller, in.Name, in.Body)
 	})
@@ -53,7 +55,7 @@ func (a *API) registerTeam() {
 	})
 	handle(a, adminapi.TestTarget, func(c call, in adminapi.NamePath) (adminapi.Notification, error) { return n.Test(c, c.caller, in.Name) })
 	handle(a, adminapi.ListNotifications, func(c call, in adminapi.NotificationQuery) (adminapi.NotificationList, error) {
-		return notify.Log(c.q, in)
+		return notify.Log(c.q, c.caller, in)
 	})
 	handle(a, adminapi.RetryNotification, func(c call, in adminapi.IDPath) (adminapi.None, error) { return done(n.Retry(c, c.caller, in.ID)) })
 }

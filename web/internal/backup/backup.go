@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/rollcall-config/rollcall/internal/version"
+	"github.com/rollcall-config/rollcall/web/internal/access"
 	"github.com/rollcall-config/rollcall/web/internal/store"
 )
 
@@ -40,6 +41,14 @@ type section struct {
 	Table   string         `json:"table,omitempty"`
 	Columns []store.Column `json:"columns,omitempty"`
 	End     bool           `json:"end,omitempty"`
+}
+
+// Admit refuses a caller who may not take a backup, and records that one who may does.
+func Admit(q store.Queries, caller *access.Principal) error {
+	if err := caller.CheckAdmin(); err != nil {
+		return err
+	}
+	return caller.Record(q, "store.backup", "", "")
 }
 
 // Write writes a backup of a store, which may be in use. It needs no key.

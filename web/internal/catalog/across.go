@@ -8,6 +8,7 @@ import (
 	"github.com/rollcall-config/rollcall/web/internal/access"
 	"github.com/rollcall-config/rollcall/web/internal/release"
 	"github.com/rollcall-config/rollcall/web/internal/store"
+	"github.com/rollcall-config/rollcall/web/internal/translate"
 )
 
 // Compare sets a scope beside another.
@@ -58,10 +59,10 @@ func compare(q store.Queries, scopes []store.Scope, own, includeEqual bool) (adm
 		if err != nil {
 			return comparison, err
 		}
-		columns = append(columns, release.Column{Visible: v.visible(own), Specific: release.NewSpecific(scope.Specific)})
+		columns = append(columns, release.Column{Visible: v.visible(own), Specific: release.NewSpecific(scope.Specific.Keys())})
 		comparison.Scopes = append(comparison.Scopes, describeScope(scope, protected))
 	}
-	comparison.Rows = release.Compare(columns, includeEqual)
+	comparison.Rows = translate.Rows(release.Compare(columns, includeEqual))
 	return comparison, nil
 }
 
@@ -79,8 +80,7 @@ func Search(q store.Queries, caller *access.Principal, query adminapi.SearchQuer
 	scopes = slices.DeleteFunc(scopes, func(scope store.Scope) bool { return scope.Archived || !pattern.Matches(scope.Name()) })
 	err = q.EachStableEntry(scopes, func(scope store.Scope, entry release.Entry) bool {
 		for _, match := range release.Search(entry, query.Text, query.Limit+1-len(result.Matches)) {
-			match.Scope = scope.Name().String()
-			result.Matches = append(result.Matches, match)
+			result.Matches = append(result.Matches, translate.Match(scope.Name().String(), match))
 		}
 		return len(result.Matches) <= query.Limit
 	})

@@ -1,15 +1,16 @@
 package catalog
 
 import (
-	"errors"
 	"fmt"
 
 	"github.com/rollcall-config/rollcall/internal/adminapi"
 	"github.com/rollcall-config/rollcall/internal/format/schema"
+	"github.com/rollcall-config/rollcall/internal/problem"
 	"github.com/rollcall-config/rollcall/internal/wire"
 	"github.com/rollcall-config/rollcall/web/internal/access"
 	"github.com/rollcall-config/rollcall/web/internal/release"
 	"github.com/rollcall-config/rollcall/web/internal/store"
+	"github.com/rollcall-config/rollcall/web/internal/translate"
 )
 
 // Schemas lists an app's schemas.
@@ -42,22 +43,25 @@ func CompiledSchemas(q store.Queries, app string) (map[string]*schema.Schema, er
 }
 
 // CheckFile edits the keys of a file as an editor holds it, and checks it as if it were in the user's draft.
-func CheckFile(q store.Queries, scope store.Scope, user string, request adminapi.CheckRequest) (adminapi.CheckResult, error) {
+func CheckFile(q store.Queries, caller *access.Principal, scope store.Scope, request adminapi.CheckRequest) (adminapi.CheckResult, error) {
 	result := adminapi.CheckResult{Text: request.Text, Format: request.Format}
-	v, err := loadView(q, scope, user, adminapi.View{Draft: true})
+	if err := caller.Check(access.Draft, scope.Name()); err != nil {
+		return result, err
+	}
+	v, err := loadView(q, scope, caller.User, adminapi.View{Draft: true})
 	if err != nil {
 		return result, err
 	}
 	ref := wire.Ref{Kind: wire.File, Name: request.Name}
 	// The caller sent the text, so its errors may quote it.
-	typed := adminapi.Change{Kind: ref.Kind, Name: ref.Name, Text: &request.Text, Format: request.Format, Charset: request.Charset, Secret: new(false)}
-	own, _, err := release.Apply(v.Own, v.Resolved, []adminapi.Change{typed})
-	if problem, ok := errors.AsType[*adminapi.Problem](err); ok && len(problem.Findings) > 0 && len(request.Edits) == 0 {
-		result.Findings = problem.Findings // the charset lacks a character
+	typed := release.Change{Kind: ref.Kind, Name: ref.Name, Text: &request.Text, Format: request.Format, Charset: request.Charset, Secret: new(false)}
+	own, _, err := release.Apply(v.Own, v.Resolved, []release.Change{typed})
+	if refused := problem.Final(err); refused != nil && len(refused.Findings) > 0 && len(request.Edits) == 0 {
+		result.Findings = translate.Findings(refused.Findings) // the charset lacks a character
 		return result, nil
 	}
 	if err == nil && len(request.Edits) > 0 {
-		own, _, err = release.Apply(own, v.Resolved, []adminapi.Change{{Name: ref.Name, Edits: request.Edits}})
+		own, _, err = release.Apply(own, v.Resolved, []release.Change{{Name: ref.Name, Edits: translate.EditsIn(request.Edits)}})
 		result.Text, _ = own[ref].Readable()
 	}
 	if err != nil {
@@ -65,7 +69,7 @@ func CheckFile(q store.Queries, scope store.Scope, user string, request adminapi
 	}
 	document, findings := release.CheckSyntax(own[ref])
 	result.Format, result.Structured = string(own[ref].Format), own[ref].Format.Structured()
-	result.Keys, result.Findings = describeKeys(document, nil), findings
+	result.Keys, result.Findings = describeKeys(document, nil), translate.Findings(findings)
 	if document == nil {
 		return result, nil
 	}
@@ -75,6 +79,6 @@ func CheckFile(q store.Queries, scope store.Scope, user string, request adminapi
 	if rules := schemas[ref.Name]; rules != nil && len(findings) == 0 {
 		findings = release.CheckSchema(rules, resolved, own)
 	}
-	result.Findings = append(result.Findings, findings...)
+	result.Findings = append(result.Findings, translate.Findings(findings)...)
 	return result, err
 }

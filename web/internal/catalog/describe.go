@@ -1,16 +1,28 @@
 package catalog
 
 import (
+	"fmt"
+	"strings"
 	"time"
 
 	"github.com/rollcall-config/rollcall/internal/adminapi"
 	"github.com/rollcall-config/rollcall/internal/wire"
 	"github.com/rollcall-config/rollcall/web/internal/access"
 	"github.com/rollcall-config/rollcall/web/internal/store"
+	"github.com/rollcall-config/rollcall/web/internal/translate"
 )
 
 // MaxNamed is how many of a long list's names an answer spells out.
 const MaxNamed = 20
+
+// Spell lists the first of total names.
+func Spell(names []string, total int) string {
+	names = names[:min(len(names), MaxNamed)]
+	if len(names) == 0 || total == len(names) {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(names, ", "), total-len(names))
+}
 
 // Names finds scopes' names by id.
 func Names(scopes []store.Scope) map[int64]wire.Scope {
@@ -50,7 +62,7 @@ func DescribeReleases(q store.Queries, headers []store.Release, scopes ...store.
 // DescribeRollout describes a rollout at a reading of the uptime clock.
 func DescribeRollout(scope wire.Scope, row store.Rollout, now time.Duration) adminapi.Rollout {
 	described := adminapi.Rollout{
-		Scope: scope.String(), Revision: row.Revision, Plan: row.Plan, State: string(row.Phase), Stage: row.Stage,
+		Scope: scope.String(), Revision: row.Revision, Plan: *translate.Plan(row.Plan.Spec()), State: string(row.Phase), Stage: row.Stage,
 		Members: row.Members, Reason: row.Reason, StartedAt: row.Started.Time(), EndedAt: row.Ended.Optional(),
 	}
 	if end := row.State().BakeEnd; end != 0 && row.Ended == 0 && !row.Passed {
@@ -90,7 +102,7 @@ func Plans(q store.Queries, caller *access.Principal) (adminapi.PlanList, error)
 	var list adminapi.PlanList
 	for _, row := range rows {
 		if caller.CanWithin(access.View, access.Pattern{App: "*", Version: "*", Env: row.Env}) {
-			list.Plans = append(list.Plans, adminapi.EnvPlan(row))
+			list.Plans = append(list.Plans, adminapi.EnvPlan{Env: row.Env, Plan: *translate.Plan(row.Plan.Spec())})
 		}
 	}
 	return list, err

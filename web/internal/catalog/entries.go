@@ -7,6 +7,7 @@ import (
 
 	"github.com/rollcall-config/rollcall/internal/adminapi"
 	"github.com/rollcall-config/rollcall/internal/format"
+	"github.com/rollcall-config/rollcall/internal/problem"
 	"github.com/rollcall-config/rollcall/internal/wire"
 	"github.com/rollcall-config/rollcall/web/internal/access"
 	"github.com/rollcall-config/rollcall/web/internal/release"
@@ -54,7 +55,11 @@ func (v view) describe(entry release.Entry) adminapi.Entry {
 }
 
 // Entry reads one entry. Secrets are masked unless reveal is set, and then only once that is recorded.
-func Entry(q store.Queries, caller *access.Principal, scope store.Scope, query adminapi.EntryQuery, reveal bool) (adminapi.EntryDetail, error) {
+func Entry(q store.Queries, caller *access.Principal, query adminapi.EntryQuery, reveal bool) (adminapi.EntryDetail, error) {
+	scope, err := findForEntry(q, caller, query, reveal)
+	if err != nil {
+		return adminapi.EntryDetail{}, err
+	}
 	v, err := loadView(q, scope, caller.User, query.View)
 	if err != nil {
 		return adminapi.EntryDetail{}, err
@@ -91,6 +96,24 @@ func Entry(q store.Queries, caller *access.Principal, scope store.Scope, query a
 	}
 	detail.Keys = describeKeys(entry.Document(), origins)
 	return detail, nil
+}
+
+// findForEntry also admits a client token, to the stable release as instances get it.
+func findForEntry(q store.Queries, caller *access.Principal, query adminapi.EntryQuery, reveal bool) (store.Scope, error) {
+	if reveal {
+		return FindTo(q, caller, access.Reveal, query.Scope())
+	}
+	if caller.Member() {
+		return Find(q, caller, query.Scope())
+	}
+	scope, err := FindTo(q, caller, access.Fetch, query.Scope())
+	if err != nil {
+		return scope, err
+	}
+	if query.View != (adminapi.View{}) {
+		return scope, problem.Refuse(problem.Forbidden, "a client token reads only the stable release, as instances get it")
+	}
+	return scope, CheckActive(scope)
 }
 
 // admitReveal records a reveal, unless the entry holds the secret of an ancestor on which the caller lacks the right.

@@ -14,12 +14,17 @@ import (
 type Protected []access.Pattern
 
 // LoadProtected reads all protections.
-func LoadProtected(q store.Queries) (protected Protected, err error) {
-	rows, err := q.Protections()
-	for _, row := range rows {
-		protected = append(protected, access.Pattern(access.Split(strings.ToLower(row.Scope))))
+func LoadProtected(q store.Queries) (Protected, error) {
+	rules, err := q.Rules()
+	return ProtectedBy(rules), err
+}
+
+// ProtectedBy picks the protections out of the rules.
+func ProtectedBy(rules store.Rules) (protected Protected) {
+	for _, pattern := range rules.Protected() {
+		protected = append(protected, access.Pattern(access.Split(strings.ToLower(pattern))))
 	}
-	return protected, err
+	return protected
 }
 
 // Covers ignores letter case, so that an env named PROD is no way around review.

@@ -4,28 +4,36 @@
 package catalog
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/rollcall-config/rollcall/internal/adminapi"
+	"github.com/rollcall-config/rollcall/internal/problem"
 	"github.com/rollcall-config/rollcall/internal/wire"
 	"github.com/rollcall-config/rollcall/web/internal/access"
 	"github.com/rollcall-config/rollcall/web/internal/release"
 	"github.com/rollcall-config/rollcall/web/internal/store"
+	"github.com/rollcall-config/rollcall/web/internal/translate"
 )
 
 // ParseScope checks a scope's name as a caller gave it.
 func ParseScope(text string) (wire.Scope, error) {
 	name, err := wire.ParseScope(text)
 	if err != nil {
-		return name, adminapi.Refuse(adminapi.Invalid, "%v", err)
+		return name, problem.Refuse(problem.Invalid, "%v", err)
 	}
 	return name, nil
 }
 
-// Find reads a scope, or refuses its name with the near misses. One that the caller may not see is refused whether or not it exists.
+// Find reads a scope for a caller who may view it, or refuses its name with the near misses.
 func Find(q store.Queries, caller *access.Principal, name wire.Scope) (store.Scope, error) {
-	if !caller.Sees(name) {
-		return store.Scope{}, caller.Check(access.View, name)
+	return FindTo(q, caller, access.View, name)
+}
+
+// FindTo is Find for a caller who needs another right. One who lacks it is refused whether or not the scope exists.
+func FindTo(q store.Queries, caller *access.Principal, right access.Right, name wire.Scope) (store.Scope, error) {
+	if err := caller.Check(right, name); err != nil {
+		return store.Scope{}, err
 	}
 	scope, found, err := q.Scope(name)
 	if err != nil || found {
@@ -45,15 +53,17 @@ func FindNamed(q store.Queries, caller *access.Principal, text string) (store.Sc
 
 // Missing refuses the name of a scope that does not exist, with the near misses among those that the caller sees.
 func Missing(q store.Queries, caller *access.Principal, name wire.Scope) error {
-	scopes, err := Seen(q, caller, "")
+	scopes, err := q.Scopes("")
 	if err != nil {
 		return err
 	}
-	var known []string
-	for _, scope := range scopes {
-		known = append(known, scope.Name().String())
-	}
-	return release.Unknown("scope", name.String(), known)
+	return MissingAmong(slices.Collect(maps.Values(Names(scopes))), caller, name)
+}
+
+// MissingAmong is Missing where the scopes that could have been meant are known.
+func MissingAmong(candidates []wire.Scope, caller *access.Principal, name wire.Scope) error {
+	seen := slices.DeleteFunc(candidates, func(candidate wire.Scope) bool { return !caller.Sees(candidate) })
+	return release.Unknown("scope", name.String(), slices.Compact(slices.Sorted(slices.Values(release.Spell(seen)))))
 }
 
 // Seen lists those of an app's scopes, or with no app of all, that the caller sees.
@@ -65,7 +75,7 @@ func Seen(q store.Queries, caller *access.Principal, app string) ([]store.Scope,
 // CheckActive refuses a scope that is archived.
 func CheckActive(scope store.Scope) error {
 	if scope.Archived {
-		return adminapi.Refuse(adminapi.Archived, "scope %s is archived; its history can be read, and it can be unarchived", scope.Name())
+		return problem.Refuse(problem.Archived, "scope %s is archived; its history can be read, and it can be unarchived", scope.Name())
 	}
 	return nil
 }
@@ -73,7 +83,7 @@ func CheckActive(scope store.Scope) error {
 // Revision is the given revision if the scope has it, or for 0 the stable one.
 func Revision(scope store.Scope, given int64) (int64, error) {
 	if given < 0 || given > scope.Head {
-		return 0, adminapi.Refuse(adminapi.NotFound, "%s has no revision %d; its newest is %d", scope.Name(), given, scope.Head)
+		return 0, problem.Refuse(problem.NotFound, "%s has no revision %d; its newest is %d", scope.Name(), given, scope.Head)
 	}
 	if given == 0 {
 		return scope.Stable, nil
@@ -131,7 +141,8 @@ func Detail(q store.Queries, caller *access.Principal, scope store.Scope) (detai
 		}
 	}
 	detail.HiddenChildren = len(children) - len(detail.Children)
-	detail.DefaultPlan, err = q.DefaultPlan(scope.Env)
+	plan, err := q.DefaultPlan(scope.Env)
+	detail.DefaultPlan = translate.Plan(plan)
 	return detail, err
 }
 

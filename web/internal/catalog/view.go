@@ -4,9 +4,11 @@ import (
 	"slices"
 
 	"github.com/rollcall-config/rollcall/internal/adminapi"
+	"github.com/rollcall-config/rollcall/internal/problem"
 	"github.com/rollcall-config/rollcall/internal/wire"
 	"github.com/rollcall-config/rollcall/web/internal/release"
 	"github.com/rollcall-config/rollcall/web/internal/store"
+	"github.com/rollcall-config/rollcall/web/internal/translate"
 )
 
 // view is a release, or a draft over the stable release, loaded for reading.
@@ -29,7 +31,7 @@ func loadRevision(q store.Queries, scope store.Scope, revision int64) (view, err
 
 func loadView(q store.Queries, scope store.Scope, user string, chosen adminapi.View) (view, error) {
 	if chosen.Draft && chosen.Revision != 0 {
-		return view{}, adminapi.Refuse(adminapi.Invalid, "ask for a revision or for the draft, not for both")
+		return view{}, problem.Refuse(problem.Invalid, "ask for a revision or for the draft, not for both")
 	}
 	revision, err := Revision(scope, chosen.Revision)
 	if err != nil {
@@ -40,7 +42,7 @@ func loadView(q store.Queries, scope store.Scope, user string, chosen adminapi.V
 		return v, err
 	}
 	v.stable = v.Snapshot
-	if v.draft, err = q.HeldChanges(scope.ID, store.DraftOf(user)); err != nil || len(v.draft) == 0 {
+	if v.draft, err = q.Draft(scope.ID, user); err != nil || len(v.draft) == 0 {
 		return v, err
 	}
 	v.Own = store.Overlay(v.Own, v.draft)
@@ -69,15 +71,6 @@ func (v view) held(ref wire.Ref) (store.Held, bool) {
 	return v.draft[at], true
 }
 
-// Visible reads what instances get of a revision, with the form in which people may see it.
-func Visible(q store.Queries, scope store.Scope, revision int64) (release.Visible, error) {
-	v, err := loadRevision(q, scope, revision)
-	if err != nil {
-		return release.Visible{}, err
-	}
-	return v.visible(false), nil
-}
-
 // Diff compares two releases, or a release and the user's draft.
 func Diff(q store.Queries, scope store.Scope, user string, query adminapi.DiffQuery) (adminapi.Diff, error) {
 	after, err := loadView(q, scope, user, adminapi.View{Revision: query.To, Draft: query.Draft})
@@ -104,16 +97,51 @@ func Diff(q store.Queries, scope store.Scope, user string, query adminapi.DiffQu
 	if err != nil {
 		return diff, err
 	}
-	diff.Entries = release.Diff(before.visible(query.Own), after.visible(query.Own))
+	name := scope.Name().String()
+	diffs := release.NewDiffer(q.Digest, query.Focus).Diff(name, before.visible(query.Own), after.visible(query.Own))
+	diff.Entries = translate.Diffs{}.Of(name, diffs)
 	return diff, nil
 }
 
 // HeldDiff is what frozen changes, which share one base, do to the own text of that revision.
-func HeldDiff(q store.Queries, scope store.Scope, holder store.Holder) ([]adminapi.EntryDiff, error) {
+func HeldDiff(q store.Queries, differ *release.Differ, scope store.Scope, holder store.Holder) ([]release.EntryDiff, error) {
 	changes, err := q.HeldChanges(scope.ID, holder)
 	if err != nil || len(changes) == 0 {
 		return nil, err
 	}
 	base, err := q.OwnEntries(scope.ID, changes[0].Base)
-	return release.Diff(release.Plain(base), release.Plain(store.Overlay(base, changes))), err
+	if err != nil {
+		return nil, err
+	}
+	return differ.Diff(scope.Name().String(), release.Plain(base), release.Plain(store.Overlay(base, changes))), nil
+}
+
+// ReleaseDiff is what a revision changed for instances, from the one that was stable before it.
+func ReleaseDiff(q store.Queries, differ *release.Differ, scope store.Scope, revision int64) ([]release.EntryDiff, error) {
+	header, err := q.Release(scope.ID, revision)
+	if err != nil {
+		return nil, err
+	}
+	before, err := visible(q, scope, header.Previous)
+	if err != nil {
+		return nil, err
+	}
+	after, err := visible(q, scope, revision)
+	if err != nil {
+		return nil, err
+	}
+	return differ.Diff(scope.Name().String(), before, after), nil
+}
+
+// visible reads what instances get of a revision. It reads the layers only where a secret must be taken out of a file.
+func visible(q store.Queries, scope store.Scope, revision int64) (release.Visible, error) {
+	resolved, err := q.ResolvedEntries(scope.ID, revision)
+	if err != nil || !resolved.HoldsSecrets() {
+		return release.Plain(resolved), err
+	}
+	v, err := loadRevision(q, scope, revision)
+	if err != nil {
+		return release.Visible{}, err
+	}
+	return v.visible(false), nil
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/rollcall-config/rollcall/internal/adminapi"
 	"github.com/rollcall-config/rollcall/internal/recipe"
 	"github.com/rollcall-config/rollcall/internal/version"
+	"github.com/rollcall-config/rollcall/web/internal/access"
 	"github.com/rollcall-config/rollcall/web/internal/loop"
 	"github.com/rollcall-config/rollcall/web/internal/mirror"
 	"github.com/rollcall-config/rollcall/web/internal/store"
@@ -75,7 +76,10 @@ func (r *Replica) Run(ctx context.Context) {
 }
 
 // Status answers without the database too.
-func (r *Replica) Status(ctx context.Context) (adminapi.Status, error) {
+func (r *Replica) Status(ctx context.Context, caller *access.Principal) (adminapi.Status, error) {
+	if err := caller.CheckAdmin(); err != nil {
+		return adminapi.Status{}, err
+	}
 	status := adminapi.Status{Version: version.String(), Database: adminapi.DatabaseStatus{Kind: r.Store.Kind(), Schema: r.Store.Schema}}
 	if z := r.ZooKeeper; z != nil {
 		status.ZooKeeper = &adminapi.ZooKeeperStatus{Servers: z.Servers, Prefix: z.Mirror.Prefix, Up: z.Up(), Guarded: z.Mirror.Guarded, LagMillis: z.Mirror.Lag().Milliseconds()}

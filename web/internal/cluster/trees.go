@@ -13,22 +13,25 @@ import (
 	"github.com/go-zookeeper/zk"
 
 	"github.com/rollcall-config/rollcall/internal/adminapi"
+	"github.com/rollcall-config/rollcall/internal/problem"
 	"github.com/rollcall-config/rollcall/internal/recipe"
-	"github.com/rollcall-config/rollcall/internal/wire"
 	"github.com/rollcall-config/rollcall/internal/zkconn"
 	"github.com/rollcall-config/rollcall/web/internal/access"
 	"github.com/rollcall-config/rollcall/web/internal/loop"
 )
 
 // Znodes reads one level of the mirror.
-func (r *Replica) Znodes(ctx context.Context, query adminapi.ZnodeQuery) (list adminapi.ZnodeList, err error) {
+func (r *Replica) Znodes(ctx context.Context, caller *access.Principal, query adminapi.ZnodeQuery) (list adminapi.ZnodeList, err error) {
+	if err := caller.CheckAdmin(); err != nil {
+		return list, err
+	}
 	z := r.ZooKeeper
 	if z == nil {
-		return list, adminapi.Refuse(adminapi.NotFound, "there is no znode tree: this server was started without --zookeeper")
+		return list, problem.Refuse(problem.NotFound, "there is no znode tree: this server was started without --zookeeper")
 	}
 	parent := path.Clean(cmp.Or(query.Path, z.Mirror.Prefix))
 	if !strings.HasPrefix(parent+"/", z.Mirror.Prefix+"/") {
-		return list, adminapi.Refuse(adminapi.Invalid, "only %s and the nodes below it can be read", z.Mirror.Prefix)
+		return list, problem.Refuse(problem.Invalid, "only %s and the nodes below it can be read", z.Mirror.Prefix)
 	}
 	if list.Node, err = z.describe(ctx, parent); err != nil {
 		return list, refusal(err, parent)
@@ -73,9 +76,9 @@ func refusal(err error, path string) error {
 	case err == nil:
 		return nil
 	case errors.Is(err, zk.ErrNoNode), errors.Is(err, zk.ErrInvalidPath):
-		return adminapi.Refuse(adminapi.NotFound, "there is no znode %.200q", path)
+		return problem.Refuse(problem.NotFound, "there is no znode %.200q", path)
 	}
-	return adminapi.Refuse(adminapi.Unavailable, "this replica cannot read ZooKeeper: %v", err)
+	return problem.Refuse(problem.Unavailable, "this replica cannot read ZooKeeper: %v", err)
 }
 
 // Services surveys the coordination tree.
@@ -85,11 +88,11 @@ func (r *Replica) Services(ctx context.Context, caller *access.Principal, root s
 	}
 	tree := r.ZooKeeper.Tree
 	if root != "" && root != tree.Root {
-		if err := caller.Check(access.Administer, wire.Scope(access.Everywhere)); err != nil {
+		if err := caller.CheckAdmin(); err != nil {
 			return services, err
 		}
 		if err := zkconn.CheckPrefix(root); err != nil {
-			return services, adminapi.Refuse(adminapi.Invalid, "%v", err)
+			return services, problem.Refuse(problem.Invalid, "%v", err)
 		}
 		tree.Root = root
 	}

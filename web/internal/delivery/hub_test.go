@@ -23,7 +23,7 @@ func TestTheHubForgetsIdleScopesPastItsBoundAndKeepsThoseInUse(t *testing.T) {
 	streamed := hub.join(name(0))
 	for i := range 60 {
 		if i < 40 {
-			if err := st.Write(t.Context(), func(tx *store.Tx) error { _, err := tx.CreateScope(name(i), nil); return err }); err != nil {
+			if err := st.Write(t.Context(), func(tx *store.Tx) error { _, err := tx.CreateScope(name(i)); return err }); err != nil {
 				t.Fatal(err)
 			}
 		}

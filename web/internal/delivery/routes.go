@@ -14,11 +14,12 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"github.com/rollcall-config/rollcall/internal/adminapi"
 	"github.com/rollcall-config/rollcall/internal/format"
+	"github.com/rollcall-config/rollcall/internal/problem"
 	"github.com/rollcall-config/rollcall/internal/wire"
 	"github.com/rollcall-config/rollcall/web/internal/access"
 	"github.com/rollcall-config/rollcall/web/internal/catalog"
+	"github.com/rollcall-config/rollcall/web/internal/feed"
 	"github.com/rollcall-config/rollcall/web/internal/fleet"
 	"github.com/rollcall-config/rollcall/web/internal/refusal"
 	"github.com/rollcall-config/rollcall/web/internal/release"
@@ -28,6 +29,7 @@ import (
 // Routes serves the client protocol.
 type Routes struct {
 	Hub       *Hub
+	Names     *feed.Names
 	Directory *access.Directory
 	Fleet     *fleet.Fleet
 	Info      wire.Info
@@ -83,12 +85,12 @@ func (r *Routes) serveScope(q *request, serve func(*request) error) (err error) 
 		return err
 	}
 	if q.cursor, err = wire.ParseCursor(q.Request.URL.Query()); err != nil {
-		return adminapi.Refuse(adminapi.Invalid, "%v", err)
+		return problem.Refuse(problem.Invalid, "%v", err)
 	}
 	q.channel = r.Hub.join(name)
 	defer r.Hub.leave(q.channel)
 	if q.view, err = q.channel.current(ctx, q.cursor); errors.Is(err, errMissing) {
-		return catalog.Missing(r.Hub.store.With(ctx), q.caller, name)
+		return catalog.MissingAmong(r.Names.Near(name), q.caller, name)
 	} else if err != nil {
 		return err
 	}
@@ -154,10 +156,10 @@ func (r *Routes) report(q *request) error {
 	var report wire.Report
 	body, err := io.ReadAll(http.MaxBytesReader(q.Writer, q.Request.Body, wire.MaxReportSize))
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		return adminapi.Refuse(adminapi.TooLarge, "the report is larger than the limit of %d KiB", wire.MaxReportSize>>10)
+		return problem.Refuse(problem.TooLarge, "the report is larger than the limit of %d KiB", wire.MaxReportSize>>10)
 	}
 	if err != nil || json.Unmarshal(body, &report) != nil {
-		return adminapi.Refuse(adminapi.Invalid, "the body is not a report in JSON")
+		return problem.Refuse(problem.Invalid, "the body is not a report in JSON")
 	}
 	for _, text := range []*string{&report.Reason, &report.Drift, &report.Unhealthy} {
 		if *text != "" {
@@ -177,7 +179,7 @@ func (r *Routes) report(q *request) error {
 	info.ReportDelayMillis = r.Fleet.ReportDelay(q.view.scope.ID).Milliseconds()
 	// A bake ends only when every member has been heard from, so they report often, but at most 500 times a second in all.
 	if q.cursor.Instance = report.Instance; q.offered() == q.view.candidate {
-		info.ReportMillis = min(max(500, 2*int64(len(q.view.members))), info.HeartbeatMillis)
+		info.ReportMillis = min(max(500, 2*int64(len(q.view.offers.Members))), info.HeartbeatMillis)
 	}
 	switch {
 	case q.Request.ProtoMajor != 1 || q.Request.Close:

@@ -55,7 +55,7 @@ func prepare(t *testing.T, heartbeat time.Duration) *served {
 	check(t, err)
 	t.Cleanup(func() { st.Close() })
 	s, logger := &served{t: t, closing: make(chan struct{})}, slog.New(slog.DiscardHandler)
-	check(t, st.Write(t.Context(), func(tx *store.Tx) (err error) { s.scope, err = tx.CreateScope(shop, nil); return err }))
+	check(t, st.Write(t.Context(), func(tx *store.Tx) (err error) { s.scope, err = tx.CreateScope(shop); return err }))
 	instances, err := fleet.New(t.Context(), st, fleet.Settings{Heartbeat: heartbeat, MaxPerToken: 10}, logger)
 	check(t, err)
 	s.Routes = &Routes{

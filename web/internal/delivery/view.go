@@ -3,10 +3,10 @@ package delivery
 import (
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/rollcall-config/rollcall/internal/secrettext"
 	"github.com/rollcall-config/rollcall/internal/wire"
+	"github.com/rollcall-config/rollcall/web/internal/offer"
 	"github.com/rollcall-config/rollcall/web/internal/release"
 	"github.com/rollcall-config/rollcall/web/internal/rollout"
 	"github.com/rollcall-config/rollcall/web/internal/store"
@@ -32,7 +32,7 @@ type view struct {
 	notices int64
 	// stable is empty before the first release, and candidate is nil outside a rollout.
 	stable, candidate *loaded
-	members           map[rollout.Key]time.Duration
+	offers            offer.Offer
 	// bases are recent releases, newest last, with the content of their secrets alone.
 	bases  []*loaded
 	masker *secrettext.Masker
@@ -51,16 +51,13 @@ func loadView(q store.Queries, name wire.Scope, old *view) (*view, error) {
 	if v.epoch = counters.Epoch; old != nil {
 		v.bases = old.bases
 	}
-	if err := v.loadScope(q, name); err != nil {
+	scope, found, err := q.Scope(name)
+	if err != nil {
 		return nil, err
 	}
-	if v.scope.Stable != 0 {
-		if v.stable, err = v.loadRelease(q, v.scope.Stable, old); err != nil {
-			return nil, err
-		}
-	}
-	if v.scope.Candidate != 0 {
-		if v.candidate, err = v.loadRelease(q, v.scope.Candidate, old); err != nil {
+	v.found = found
+	if found {
+		if err := v.loadOffer(q, scope, old); err != nil {
 			return nil, err
 		}
 	}
@@ -68,32 +65,23 @@ func loadView(q store.Queries, name wire.Scope, old *view) (*view, error) {
 	return v, nil
 }
 
-// loadScope reads the scope with the members of its rollout. A rollout's end deletes them, and
-// a canary that was taken for a non-member would flap back, so they count only if the rollout outlasted their reading.
-func (v *view) loadScope(q store.Queries, name wire.Scope) (err error) {
-	for {
-		before := v.scope
-		if v.scope, v.found, err = q.Scope(name); err != nil || !v.found || v.scope.Candidate == 0 {
-			if v.members = nil; !v.found {
-				v.scope = store.Scope{}
-			}
-			return err
-		}
-		if v.scope.Candidate == before.Candidate {
-			v.scope = before
-			return nil
-		}
-		if v.members, err = q.Members(v.scope); err != nil {
+func (v *view) loadOffer(q store.Queries, scope store.Scope, old *view) (err error) {
+	if v.offers, err = offer.Load(q, scope); err != nil {
+		return err
+	}
+	v.scope = v.offers.Scope
+	if v.scope.Stable != 0 {
+		if v.stable, err = v.loadRelease(q, v.offers.Stable, old); err != nil {
 			return err
 		}
 	}
+	if v.scope.Candidate != 0 {
+		v.candidate, err = v.loadRelease(q, v.offers.Candidate, old)
+	}
+	return err
 }
 
-func (v *view) loadRelease(q store.Queries, revision int64, old *view) (*loaded, error) {
-	header, err := q.Release(v.scope.ID, revision)
-	if err != nil {
-		return nil, err
-	}
+func (v *view) loadRelease(q store.Queries, header store.Release, old *view) (*loaded, error) {
 	if old != nil {
 		for _, held := range []*loaded{old.stable, old.candidate} {
 			if held != nil && held.uid == header.UID {
@@ -102,11 +90,11 @@ func (v *view) loadRelease(q store.Queries, revision int64, old *view) (*loaded,
 			}
 		}
 	}
-	set, err := q.ResolvedEntries(v.scope.ID, revision)
+	set, err := q.ResolvedEntries(v.scope.ID, header.Revision)
 	if err != nil {
 		return nil, err
 	}
-	r := &loaded{uid: header.UID, revision: revision}
+	r := &loaded{uid: header.UID, revision: header.Revision}
 	for _, ref := range release.Refs(set) {
 		e := set[ref]
 		r.entries = append(r.entries, wire.Entry{
@@ -183,9 +171,9 @@ func (v *view) behind(cursor wire.Cursor) bool {
 	return cursor.Generation > v.scope.Generation || cursor.Generation == v.scope.Generation && unknown
 }
 
-// offer is the release that an instance should run.
+// offer is the content of the release that an instance should run.
 func (v *view) offer(who rollout.Key) *loaded {
-	if _, member := v.members[who]; member {
+	if v.candidate != nil && v.offers.To(who).UID == v.candidate.uid {
 		return v.candidate
 	}
 	return v.stable

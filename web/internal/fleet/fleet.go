@@ -4,6 +4,7 @@ package fleet
 import (
 	"context"
 	"encoding/json"
+	"hash/maphash"
 	"log/slog"
 	"maps"
 	"slices"
@@ -12,7 +13,7 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/rollcall-config/rollcall/internal/adminapi"
+	"github.com/rollcall-config/rollcall/internal/problem"
 	"github.com/rollcall-config/rollcall/internal/wire"
 	"github.com/rollcall-config/rollcall/web/internal/loop"
 	"github.com/rollcall-config/rollcall/web/internal/store"
@@ -20,7 +21,8 @@ import (
 
 const (
 	// Reports are written in batches: one by one, they would cost more than the delivery that they confirm.
-	flushEvery = 100 * time.Millisecond
+	flushEvery    = 100 * time.Millisecond
+	flushPatience = time.Second
 	// keepGone is how long an instance stays listed after its last report.
 	keepGone = time.Hour
 )
@@ -40,10 +42,29 @@ type identity struct {
 	id               string
 }
 
+// hearing is an instance's last report to this replica.
+type hearing struct {
+	// at is on the uptime clock.
+	at time.Duration
+	// gist is a hash of all in the report that can move a rollout.
+	gist uint64
+}
+
+var gistSeed = maphash.MakeSeed()
+
+func gistOf(row store.Instance) uint64 {
+	type gist struct {
+		run, running, offered, unhealthy string
+		state                            wire.State
+		leaving                          bool
+	}
+	return maphash.Comparable(gistSeed, gist{row.Run, row.Running, row.Offered, row.Unhealthy, row.State, row.Leaving})
+}
+
 // Fleet is one replica's part in the roll call.
 type Fleet struct {
-	// Stored is sent each time that reports have reached the database.
-	Stored loop.Signal
+	// News is sent each time that reports which say something new have reached the database. Mere heartbeats send none.
+	News loop.Signal
 
 	store    *store.Store
 	settings Settings
@@ -52,7 +73,9 @@ type Fleet struct {
 
 	mu        sync.Mutex
 	unwritten map[identity]store.Instance
-	lastHeard map[identity]time.Duration
+	// hasNews says that one of those says something new.
+	hasNews   bool
+	lastHeard map[identity]hearing
 	perToken  map[int64]int
 	// crowds counts each scope's instances that this replica has heard from lately.
 	crowds map[int64]int
@@ -63,8 +86,8 @@ type Fleet struct {
 // New starts the uptime clock.
 func New(ctx context.Context, st *store.Store, settings Settings, logger *slog.Logger) (*Fleet, error) {
 	f := &Fleet{
-		Stored: loop.NewSignal(), store: st, settings: settings, logger: logger,
-		unwritten: map[identity]store.Instance{}, lastHeard: map[identity]time.Duration{}, perToken: map[int64]int{},
+		News: loop.NewSignal(), store: st, settings: settings, logger: logger,
+		unwritten: map[identity]store.Instance{}, lastHeard: map[identity]hearing{}, perToken: map[int64]int{},
 	}
 	f.flushes = loop.NewCoalescer(f.flush)
 	return f, f.wind(ctx)
@@ -99,29 +122,30 @@ func (f *Fleet) Record(origin Origin, report wire.Report) error {
 	defer f.mu.Unlock()
 	if _, known := f.lastHeard[who]; !known {
 		if f.perToken[who.tokenID] >= f.settings.MaxPerToken {
-			return adminapi.Refuse(adminapi.TooMany, "this token has reached the limit of %d instances: use another, or raise the server's --max-instances", f.settings.MaxPerToken)
+			return problem.Refuse(problem.TooMany, "this token has reached the limit of %d instances: use another, or raise the server's --max-instances", f.settings.MaxPerToken)
 		}
 		f.perToken[who.tokenID]++
 	}
 	sinceWound := time.Since(f.wound)
-	f.lastHeard[who] = f.uptime + min(sinceWound, store.MaxUptimeStep)
-	row.Heard = f.lastHeard[who].Milliseconds()
+	heard := hearing{f.uptime + min(sinceWound, store.MaxUptimeStep), gistOf(row)}
+	f.hasNews = f.hasNews || heard.gist != f.lastHeard[who].gist
+	f.lastHeard[who], row.Heard = heard, heard.at.Milliseconds()
 	if earlier := f.unwritten[who]; earlier.Run != row.Run || earlier.Sequence <= row.Sequence {
 		f.unwritten[who] = row
 	}
 	// Other replicas may still reach the database, and would take this instance for dead.
 	if sinceWound > 2*store.MaxUptimeStep {
-		return adminapi.Refuse(adminapi.Unavailable, "this replica cannot reach its database, so it cannot store the report yet")
+		return problem.Refuse(problem.Unavailable, "this replica cannot reach its database, so it cannot store the report yet")
 	}
 	return nil
 }
 
 func newRow(origin Origin, report wire.Report) (store.Instance, error) {
 	if err := wire.CheckIdentity(report.Instance, report.Labels); err != nil {
-		return store.Instance{}, adminapi.Refuse(adminapi.Invalid, "%v", err)
+		return store.Instance{}, problem.Refuse(problem.Invalid, "%v", err)
 	}
 	if !slices.Contains([]wire.State{wire.Pending, wire.Applied, wire.Rejected}, report.State) {
-		return store.Instance{}, adminapi.Refuse(adminapi.Invalid, "a report's state is pending, applied or rejected")
+		return store.Instance{}, problem.Refuse(problem.Invalid, "a report's state is pending, applied or rejected")
 	}
 	labels, err := json.Marshal(report.Labels)
 	short := func(text string) string { return clean(text, wire.MaxLabelLength) }
@@ -158,10 +182,15 @@ func clean(text string, limit int) string {
 // Flush returns once all reports taken before the call are stored. If it fails they go on waiting.
 func (f *Fleet) Flush(ctx context.Context) error { return f.flushes.Do(ctx) }
 
+// TryFlush is Flush for work that is better with the last reports, and must go ahead without them.
+func (f *Fleet) TryFlush(ctx context.Context) {
+	_ = f.flushes.DoWithin(ctx, flushPatience) // the loop that stores reports logs a failure
+}
+
 func (f *Fleet) flush(ctx context.Context) error {
 	f.mu.Lock()
-	batch := f.unwritten
-	f.unwritten = map[identity]store.Instance{}
+	batch, news := f.unwritten, f.hasNews
+	f.unwritten, f.hasNews = map[identity]store.Instance{}, false
 	f.mu.Unlock()
 	if len(batch) == 0 {
 		return nil
@@ -172,14 +201,16 @@ func (f *Fleet) flush(ctx context.Context) error {
 			f.mu.Lock()
 			defer f.mu.Unlock()
 			maps.Copy(batch, f.unwritten)
-			f.unwritten = batch
+			f.unwritten, f.hasNews = batch, f.hasNews || news
 			return err
 		}
 		for _, row := range part {
 			delete(batch, identity{row.ScopeID, row.TokenID, row.Name})
 		}
 	}
-	f.Stored.Send()
+	if news {
+		f.News.Send()
+	}
 	return nil
 }
 
@@ -190,7 +221,7 @@ func (f *Fleet) wind(ctx context.Context) error {
 		defer f.mu.Unlock()
 		f.uptime, f.wound, f.crowds = uptime, time.Now(), map[int64]int{}
 		for who, heard := range f.lastHeard {
-			if heard > uptime-f.settings.Heartbeat {
+			if heard.at > uptime-f.settings.Heartbeat {
 				f.crowds[who.scopeID]++
 			}
 		}
@@ -211,7 +242,7 @@ func (f *Fleet) sweep(ctx context.Context) error {
 	f.mu.Lock()
 	before := f.uptime - max(keepGone, 2*f.settings.Heartbeat+f.settings.Grace)
 	for who, heard := range f.lastHeard {
-		if heard < before {
+		if heard.at < before {
 			delete(f.lastHeard, who)
 			f.perToken[who.tokenID]--
 		}

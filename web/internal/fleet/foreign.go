@@ -10,14 +10,6 @@ import (
 	"github.com/rollcall-config/rollcall/web/internal/store"
 )
 
-// The clients of other systems, for which the server writes the reports.
-const (
-	// Disconf clients follow the stable release. The reason in a report lists what differs, a name a line.
-	Disconf = "disconf"
-	// Apollo clients never say what they did with a release, so one that has it is only [wire.Fetched].
-	Apollo = "apollo"
-)
-
 // NoToken is the token id of an instance that is known without one.
 const NoToken = -1
 
@@ -29,7 +21,7 @@ func tokenName(names map[int64]string, id int64) string {
 }
 
 func (s standing) differs() []string {
-	if s.state != wire.Pending || s.Reason == "" {
+	if !s.able.ListsDifferences || s.state != wire.Pending || s.Reason == "" {
 		return nil
 	}
 	return strings.Split(s.Reason, "\n")

@@ -4,6 +4,7 @@ import (
 	"github.com/rollcall-config/rollcall/internal/adminapi"
 	"github.com/rollcall-config/rollcall/web/internal/access"
 	"github.com/rollcall-config/rollcall/web/internal/catalog"
+	"github.com/rollcall-config/rollcall/web/internal/offer"
 	"github.com/rollcall-config/rollcall/web/internal/store"
 )
 
@@ -31,7 +32,7 @@ func (f *Fleet) Overview(q store.Queries, caller *access.Principal) (adminapi.Ov
 	if err != nil {
 		return overview, err
 	}
-	offers, err := loadOffers(q, scopes)
+	offers, err := offer.LoadAll(q, scopes)
 	if err != nil {
 		return overview, err
 	}
@@ -40,8 +41,8 @@ func (f *Fleet) Overview(q store.Queries, caller *access.Principal) (adminapi.Ov
 		byScope[id] = &adminapi.Counts{}
 	}
 	for i := range rows {
-		if o := offers[rows[i].ScopeID]; o != nil {
-			s := f.stand(*o, &rows[i], now)
+		if o, seen := offers[rows[i].ScopeID]; seen {
+			s := f.stand(o, &rows[i], now)
 			count(&overview.Counts, s)
 			count(byScope[s.ScopeID], s)
 		}
@@ -64,29 +65,4 @@ func (f *Fleet) Overview(q store.Queries, caller *access.Principal) (adminapi.Ov
 	}
 	overview.Recent, err = catalog.DescribeReleases(q, recent, scopes...)
 	return overview, err
-}
-
-// loadOffers is loadOffer for all scopes that are not archived, with a query of its own only for those in rollout.
-func loadOffers(q store.Queries, scopes []store.Scope) (map[int64]*offer, error) {
-	headers, err := q.StableReleases()
-	if err != nil {
-		return nil, err
-	}
-	stable := make(map[int64]store.Release, len(headers))
-	for _, header := range headers {
-		stable[header.ScopeID] = header
-	}
-	offers := map[int64]*offer{}
-	for _, scope := range scopes {
-		o := offer{scope: scope, stable: stable[scope.ID]}
-		if scope.Candidate != 0 {
-			if o, err = loadOffer(q, scope); err != nil {
-				return nil, err
-			}
-		}
-		if !scope.Archived {
-			offers[scope.ID] = &o
-		}
-	}
-	return offers, nil
 }

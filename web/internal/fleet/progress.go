@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/rollcall-config/rollcall/internal/adminapi"
+	"github.com/rollcall-config/rollcall/internal/problem"
 	"github.com/rollcall-config/rollcall/internal/wire"
 	"github.com/rollcall-config/rollcall/web/internal/catalog"
 	"github.com/rollcall-config/rollcall/web/internal/rollout"
@@ -20,7 +21,7 @@ func (f *Fleet) Progress(q store.Queries, scope store.Scope, revision int64) (ad
 		return progress, err
 	}
 	if revision == 0 {
-		return progress, adminapi.Refuse(adminapi.NotFound, "%s has no release yet", scope.Name())
+		return progress, problem.Refuse(problem.NotFound, "%s has no release yet", scope.Name())
 	}
 	header, err := q.Release(scope.ID, revision)
 	if err != nil {
@@ -31,7 +32,7 @@ func (f *Fleet) Progress(q store.Queries, scope store.Scope, revision int64) (ad
 		return progress, err
 	}
 	progress.Release = described[0]
-	_, standings, err := f.standings(q, scope)
+	standings, err := f.standings(q, scope)
 	if err != nil {
 		return progress, err
 	}
@@ -76,7 +77,7 @@ func tally(progress *adminapi.Progress, header store.Release, standings []standi
 			rejected = append(rejected, rollout.Failure{Key: key(s.Instance), Kind: string(wire.Rejected), Reason: s.Reason})
 		case s.state == wire.Fetched:
 			progress.Fetched++
-		case state == wire.Applied && s.Client != Apollo:
+		case state == wire.Applied && s.able.Confirms:
 			progress.Applied++
 			if s.Started <= header.Created && s.Offered == header.UID {
 				progress.AppliedMillis = append(progress.AppliedMillis, max(int64(s.Answered-header.Created), 0))

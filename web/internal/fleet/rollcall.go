@@ -17,7 +17,7 @@ var stateOrder = []wire.State{wire.Rejected, wire.Pending, wire.Fetched, wire.Ap
 // RollCall lists a page of a scope's instances.
 func (f *Fleet) RollCall(q store.Queries, scope store.Scope, query adminapi.InstanceQuery) (adminapi.RollCall, error) {
 	call := adminapi.RollCall{Revision: scope.Stable, Candidate: scope.Candidate}
-	_, standings, err := f.standings(q, scope)
+	standings, err := f.standings(q, scope)
 	if err != nil {
 		return call, err
 	}
@@ -36,12 +36,6 @@ func (f *Fleet) RollCall(q store.Queries, scope store.Scope, query adminapi.Inst
 		call.Instances = append(call.Instances, s.describe(tokenName(tokens, s.TokenID)))
 	}
 	return call, err
-}
-
-// Live counts a scope's live instances.
-func (f *Fleet) Live(q store.Queries, scope store.Scope) (int, error) {
-	call, err := f.RollCall(q, scope, adminapi.InstanceQuery{})
-	return call.Counts.Live, err
 }
 
 // LiveByToken counts the live instances of all scopes, by their token's id.
@@ -87,13 +81,10 @@ func (s standing) describe(token string) adminapi.Instance {
 	described := adminapi.Instance{
 		ID: s.Name, Token: token, Host: s.Host, Address: s.Address, Labels: labels(s.Instance), Client: s.Client, ClientVersion: s.ClientVersion,
 		Watch: s.Watch, Revision: s.Revision, Target: s.target, State: s.state, LastSeen: s.Seen.Time(), FromCache: s.FromCache,
-		Drift: s.Drift, Unhealthy: s.Unhealthy, Lagging: s.lagging, Left: s.Leaving,
+		Drift: s.Drift, Unhealthy: s.Unhealthy, Lagging: s.lagging, Left: s.Leaving && s.able.SaysGoodbye, Differs: s.differs(),
 	}
 	if s.state == wire.Rejected || s.state == wire.Gone && s.State == wire.Rejected {
 		described.Error = s.Reason
-	}
-	if s.Client == Disconf {
-		described.Left, described.Differs = false, s.differs() // its nodes go in a crash too
 	}
 	return described
 }

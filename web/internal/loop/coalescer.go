@@ -45,3 +45,17 @@ func (c *Coalescer) Do(ctx context.Context) error {
 		return last.err
 	}
 }
+
+// DoWithin is Do for a caller that waits only so long. A read that it has begun goes on without it.
+func (c *Coalescer) DoWithin(ctx context.Context, patience time.Duration) error {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	done := make(chan error, 1)
+	go func() { done <- c.Do(ctx) }()
+	select {
+	case err := <-done:
+		return err
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}

@@ -57,7 +57,7 @@ func (s standing) Collect(out chan<- prometheus.Metric) {
 	if gauge(databaseUp, one[err == nil]); err != nil {
 		return
 	}
-	if status, err := s.Replica.Status(ctx); err == nil && status.Database.Up {
+	if status, err := s.Replica.Status(ctx, access.Server); err == nil && status.Database.Up {
 		gauge(notifications, status.Waiting, store.NotificationWaiting)
 		gauge(notifications, status.Failed, store.NotificationFailed)
 	}

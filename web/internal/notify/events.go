@@ -22,26 +22,37 @@ const (
 	test           = "test"
 )
 
-// Post puts an event into the outbox of each target that wants it. An event
-// about several scopes names them here, and each target gets it under the first that it follows.
-func Post(q store.Queries, event store.Event, scopes ...string) error {
+// Post puts events, each about one scope, into the outbox of each target that wants them.
+func Post(q store.Queries, events ...store.Event) error {
 	targets, err := q.Targets()
 	if err != nil {
 		return err
 	}
-	if len(scopes) == 0 {
-		scopes = []string{event.Scope}
+	var rows []store.Notification
+	for _, event := range events {
+		rows = append(rows, addressed(targets, event, []string{event.Scope})...)
 	}
+	return q.EnqueueNew(rows)
+}
+
+// PostAcross is Post for an event about several scopes. Each target gets it under the first that it follows.
+func PostAcross(q store.Queries, event store.Event, scopes []string) error {
+	targets, err := q.Targets()
+	if err != nil {
+		return err
+	}
+	return q.EnqueueNew(addressed(targets, event, scopes))
+}
+
+func addressed(targets []store.Target, event store.Event, scopes []string) (rows []store.Notification) {
 	once := rand.Text()
 	for _, target := range targets {
 		if at := slices.IndexFunc(scopes, func(scope string) bool { return wants(target, event.Kind, scope) }); at >= 0 {
 			event.Scope = scopes[at]
-			if err := q.Enqueue(waiting(target, once, event)); err != nil {
-				return err
-			}
+			rows = append(rows, *waiting(target, once, event))
 		}
 	}
-	return nil
+	return rows
 }
 
 func waiting(target store.Target, once string, event store.Event) *store.Notification {

@@ -9,7 +9,9 @@ import (
 	"github.com/rollcall-config/rollcall/internal/adminapi"
 	"github.com/rollcall-config/rollcall/web/internal/access"
 	"github.com/rollcall-config/rollcall/web/internal/catalog"
+	"github.com/rollcall-config/rollcall/web/internal/release"
 	"github.com/rollcall-config/rollcall/web/internal/store"
+	"github.com/rollcall-config/rollcall/web/internal/translate"
 )
 
 // maxDiff bounds the diff of a webhook or a mail. Chats take less.
@@ -77,11 +79,12 @@ func reviewDiff(q store.Queries, target store.Target, id int64) (text string, er
 		if err != nil {
 			return "", err
 		}
-		diff, err := catalog.HeldDiff(q, scope, store.ReviewOf(id))
+		diff, err := catalog.HeldDiff(q, release.NewDiffer(q.Digest, ""), scope, store.ReviewOf(id))
 		if err != nil {
 			return "", err
 		}
-		if text += "In " + kept.Scope + ":\n" + diffText(diff); kept.Extends != nil {
+		text += "In " + kept.Scope + ":\n" + diffText(translate.Diffs{}.Of(kept.Scope, diff))
+		if kept.Extends != nil {
 			text += "it will extend [" + strings.Join(*kept.Extends, ", ") + "]\n"
 		}
 		if at := slices.IndexFunc(review.Made, func(made store.Made) bool { return made.Scope == kept.Scope }); at >= 0 {

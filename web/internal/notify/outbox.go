@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/rollcall-config/rollcall/internal/adminapi"
+	"github.com/rollcall-config/rollcall/internal/problem"
 	"github.com/rollcall-config/rollcall/web/internal/access"
 	"github.com/rollcall-config/rollcall/web/internal/fleet"
 	"github.com/rollcall-config/rollcall/web/internal/loop"
@@ -189,6 +190,9 @@ func (n *Notifier) attempt(ctx context.Context, target store.Target, row *store.
 
 // Test sends a message now, once, and says how it went.
 func (n *Notifier) Test(ctx context.Context, caller *access.Principal, name string) (adminapi.Notification, error) {
+	if err := caller.CheckAdmin(); err != nil {
+		return adminapi.Notification{}, err
+	}
 	var target store.Target
 	var row *store.Notification
 	err := n.store.Write(ctx, func(tx *store.Tx) (err error) {
@@ -208,10 +212,13 @@ func (n *Notifier) Test(ctx context.Context, caller *access.Principal, name stri
 
 // Retry makes a notification due now. One that was given up gets one more attempt.
 func (n *Notifier) Retry(ctx context.Context, caller *access.Principal, id int64) error {
+	if err := caller.CheckAdmin(); err != nil {
+		return err
+	}
 	return n.store.Write(ctx, func(tx *store.Tx) error {
 		row, found, err := tx.Notification(id)
 		if err != nil || !found {
-			return cmp.Or[error](err, adminapi.Refuse(adminapi.NotFound, "there is no notification %d", id))
+			return cmp.Or[error](err, problem.Refuse(problem.NotFound, "there is no notification %d", id))
 		}
 		row.State, row.Due = store.NotificationWaiting, store.Now()
 		return cmp.Or(tx.SettleNotification(row), caller.Record(tx.Queries, "notification.retry", "", "notification %d", id))
@@ -219,7 +226,10 @@ func (n *Notifier) Retry(ctx context.Context, caller *access.Principal, id int64
 }
 
 // Log reads a page of the delivery log.
-func Log(q store.Queries, query adminapi.NotificationQuery) (list adminapi.NotificationList, err error) {
+func Log(q store.Queries, caller *access.Principal, query adminapi.NotificationQuery) (list adminapi.NotificationList, err error) {
+	if err := caller.CheckAdmin(); err != nil {
+		return list, err
+	}
 	var chosen store.Target
 	if query.Target != "" {
 		if chosen, err = findTarget(q, query.Target); err != nil {

@@ -13,6 +13,7 @@ import (
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
 	"github.com/rollcall-config/rollcall/internal/adminapi"
+	"github.com/rollcall-config/rollcall/internal/problem"
 	"github.com/rollcall-config/rollcall/internal/wire"
 	"github.com/rollcall-config/rollcall/web/internal/access"
 	"github.com/rollcall-config/rollcall/web/internal/store"
@@ -45,7 +46,10 @@ func (n *Notifier) credentials(target store.Target) (c credentials, err error) {
 }
 
 // Targets lists all targets.
-func (n *Notifier) Targets(q store.Queries) (adminapi.TargetList, error) {
+func (n *Notifier) Targets(q store.Queries, caller *access.Principal) (adminapi.TargetList, error) {
+	if err := caller.CheckAdmin(); err != nil {
+		return adminapi.TargetList{}, err
+	}
 	rows, err := q.Targets()
 	list := adminapi.TargetList{Mail: n.settings.Mail != nil}
 	for _, row := range rows {
@@ -60,8 +64,11 @@ func describeTarget(row store.Target) adminapi.Target {
 
 // SetTarget makes or changes a target.
 func (n *Notifier) SetTarget(ctx context.Context, caller *access.Principal, name string, request adminapi.TargetRequest) (saved adminapi.SavedTarget, err error) {
+	if err := caller.CheckAdmin(); err != nil {
+		return saved, err
+	}
 	if err := wire.CheckScopePart(name); err != nil {
-		return saved, adminapi.Refuse(adminapi.Invalid, "the target's name %v", err)
+		return saved, problem.Refuse(problem.Invalid, "the target's name %v", err)
 	}
 	row := store.Target{Name: name, Kind: request.Kind, Events: request.Events}
 	if row.Scopes, err = access.SpellPatterns(request.Scopes); err != nil {
@@ -88,15 +95,15 @@ func (n *Notifier) SetTarget(ctx context.Context, caller *access.Principal, name
 
 func (n *Notifier) recipients(request adminapi.TargetRequest) (addresses []string, err error) {
 	if n.settings.Mail == nil {
-		return nil, adminapi.Refuse(adminapi.Invalid, "this server cannot send mail: start every replica with --smtp and --mail-from")
+		return nil, problem.Refuse(problem.Invalid, "this server cannot send mail: start every replica with --smtp and --mail-from")
 	}
 	if len(request.Recipients) == 0 || request.URL != "" || request.Secret != "" {
-		return nil, adminapi.Refuse(adminapi.Invalid, "a mail target has recipients, and no URL or secret")
+		return nil, problem.Refuse(problem.Invalid, "a mail target has recipients, and no URL or secret")
 	}
 	for _, text := range request.Recipients {
 		parsed, err := mail.ParseAddress(text)
 		if err != nil {
-			return nil, adminapi.Refuse(adminapi.Invalid, "%.100q is no mail address", text)
+			return nil, problem.Refuse(problem.Invalid, "%.100q is no mail address", text)
 		}
 		addresses = append(addresses, parsed.Address)
 	}
@@ -125,13 +132,13 @@ func (n *Notifier) address(row *store.Target, earlier store.Target, request admi
 	_, badSecret := standardwebhooks.NewWebhook(c.Secret)
 	switch {
 	case err != nil || parsed.Hostname() == "" || parsed.Scheme != "http" && parsed.Scheme != "https":
-		return "", adminapi.Refuse(adminapi.Invalid, "a %s target needs a URL that starts with https:// or http://", row.Kind)
+		return "", problem.Refuse(problem.Invalid, "a %s target needs a URL that starts with https:// or http://", row.Kind)
 	case len(request.Recipients) > 0:
-		return "", adminapi.Refuse(adminapi.Invalid, "only a mail target has recipients")
+		return "", problem.Refuse(problem.Invalid, "only a mail target has recipients")
 	case row.Kind == webhook && (badSecret != nil || !strings.HasPrefix(c.Secret, "whsec_")):
-		return "", adminapi.Refuse(adminapi.Invalid, "a webhook's secret is whsec_ and a key in base64: leave it out to get a random one")
+		return "", problem.Refuse(problem.Invalid, "a webhook's secret is whsec_ and a key in base64: leave it out to get a random one")
 	case (row.Kind == slack || row.Kind == weCom) && c.Secret != "":
-		return "", adminapi.Refuse(adminapi.Invalid, "%s takes no secret: its URL is one", row.Kind)
+		return "", problem.Refuse(problem.Invalid, "%s takes no secret: its URL is one", row.Kind)
 	}
 	plain, _ := json.Marshal(c) // strings always encode
 	row.Host = parsed.Host
@@ -142,13 +149,16 @@ func (n *Notifier) address(row *store.Target, earlier store.Target, request admi
 func findTarget(q store.Queries, name string) (store.Target, error) {
 	target, found, err := q.Target(name)
 	if err == nil && !found {
-		err = adminapi.Refuse(adminapi.NotFound, "there is no notification target %.100q", name)
+		err = problem.Refuse(problem.NotFound, "there is no notification target %.100q", name)
 	}
 	return target, err
 }
 
 // DeleteTarget deletes a target with its log.
 func (n *Notifier) DeleteTarget(ctx context.Context, caller *access.Principal, name string) error {
+	if err := caller.CheckAdmin(); err != nil {
+		return err
+	}
 	return n.store.Write(ctx, func(tx *store.Tx) error {
 		target, err := findTarget(tx.Queries, name)
 		if err != nil {

@@ -3,160 +3,164 @@ package publish
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
-	"math"
-	"slices"
 	"strings"
 
 	"github.com/rollcall-config/rollcall/internal/adminapi"
 	"github.com/rollcall-config/rollcall/internal/wire"
 	"github.com/rollcall-config/rollcall/web/internal/access"
+	"github.com/rollcall-config/rollcall/web/internal/catalog"
+	"github.com/rollcall-config/rollcall/web/internal/change"
+	"github.com/rollcall-config/rollcall/web/internal/outcome"
 	"github.com/rollcall-config/rollcall/web/internal/release"
+	"github.com/rollcall-config/rollcall/web/internal/review"
 	"github.com/rollcall-config/rollcall/web/internal/store"
+	"github.com/rollcall-config/rollcall/web/internal/translate"
 )
-
-// importing is the import of one scope.
-type importing struct {
-	*batch
-	request adminapi.ImportRequest
-	// mark starts the message of every release that it makes. By that a later import knows which entries are its own.
-	mark   string
-	result adminapi.ImportOutcome
-}
 
 // Import brings a scope to what another system has, whole or not at all. A second time it changes nothing.
 func (p *Publisher) Import(ctx context.Context, caller *access.Principal, name wire.Scope, request adminapi.ImportRequest) (adminapi.ImportOutcome, error) {
-	i := importing{request: request, mark: "Import from " + request.Source}
-	delivery := adminapi.Delivery{Passage: adminapi.Passage{Review: request.Review}, Message: i.mark, DryRun: request.DryRun}
-	_, err := p.inBatch(ctx, caller, delivery, func(b *batch) error {
-		i.batch = b
-		return i.run(name)
-	})
-	return i.result, err
+	origin := store.ImportFrom(request.Source)
+	if waiting, err := p.waitingImport(ctx, caller, name, origin); err != nil || waiting.Review != 0 {
+		return waiting, err
+	}
+	message := "Import from " + request.Source
+	edit := &importing{request: request, origin: origin, mayReplay: !request.Review && caller.Can(access.Publish, name)}
+	target := change.Target{Scope: name, Creation: change.CreateIfMissing, Edits: []change.Edit{edit}, Repeatable: true}
+	if edit.mayReplay {
+		target.History = historyOf(request, message)
+	}
+	given := adminapi.Delivery{Message: message, DryRun: request.DryRun, Focus: release.NamesOnly}
+	s := newSubmission(caller, given, target)
+	s.Origin, s.Review = origin, request.Review
+	result, err := p.submit(ctx, s)
+	if err != nil {
+		return adminapi.ImportOutcome{}, err
+	}
+
+	described, edited, step := outcome.Of(result, caller), result.Plan.Targets[0], result.Plan.StepOf(name)
+	answer := adminapi.ImportOutcome{
+		Revision: step.Revision, History: edited.Replayed, NoHistory: edit.noHistory, Kept: edit.kept,
+		NeedsReview: described.NeedsReview, Review: described.Review, Warnings: described.Warnings,
+	}
+	if described.NeedsReview {
+		answer.Revision = edited.Scope.Head
+	}
+	if step.Changed || edited.Replayed > 0 {
+		answer.Changed = release.Names(edit.changed, len(edit.changed))
+	}
+	return answer, nil
 }
 
-func (i *importing) run(name wire.Scope) error {
-	t, err := i.open(name, true)
+// waitingImport names the pending change request of an earlier import, if there is one.
+func (p *Publisher) waitingImport(ctx context.Context, caller *access.Principal, name wire.Scope, origin store.Origin) (adminapi.ImportOutcome, error) {
+	if _, err := catalog.ParseScope(name.String()); err != nil {
+		return adminapi.ImportOutcome{}, err
+	}
+	q := p.store.With(ctx)
+	id, err := review.WaitingFrom(q, origin, name)
+	if err != nil || id == 0 {
+		return adminapi.ImportOutcome{}, err
+	}
+	scope, err := catalog.FindTo(q, caller, access.Draft, name)
 	if err != nil {
+		return adminapi.ImportOutcome{}, err
+	}
+	return adminapi.ImportOutcome{NeedsReview: true, Review: id, Revision: scope.Head}, catalog.CheckActive(scope)
+}
+
+func historyOf(request adminapi.ImportRequest, message string) []change.Past {
+	history := make([]change.Past, len(request.History))
+	for i, past := range request.History {
+		history[i] = change.Past{
+			Message: strings.TrimSuffix(message+": "+store.Storable(past.Message), ": "),
+			At:      past.At, Changes: translate.ChangesIn(past.Changes),
+		}
+		if past.Author != "" {
+			history[i].Author = fmt.Sprintf("%s (%s)", store.Storable(past.Author), request.Source)
+		}
+	}
+	return history
+}
+
+// importing is the edit that lays the source's entries over a scope, but for those that people have changed here since.
+type importing struct {
+	request   adminapi.ImportRequest
+	origin    store.Origin
+	mayReplay bool
+
+	// Each attempt at a plan sets the rest anew.
+	noHistory string
+	kept      []string
+	changed   []wire.Ref
+}
+
+// Apply is for the planner.
+func (i *importing) Apply(w *change.Work) (err error) {
+	if i.noHistory, err = i.whyNoHistory(w); err != nil {
 		return err
 	}
-	before := t.stable.Own
-	if i.result.Review, err = i.waitingReview(name); err != nil || i.result.Review != 0 {
-		i.result.NeedsReview, i.result.Revision = true, t.scope.Head
+	if err := i.takeEntries(w); err != nil {
 		return err
 	}
-	if t, err = i.takeHistory(t); err != nil {
-		return err
+	before := w.Stable.Own
+	if w.Replayed > 0 {
+		before = nil
 	}
-	if err := i.takeEntries(t); err != nil {
-		return err
-	}
-	changed := release.Changed(before, t.own)
-	t.repeatable = true
-	if err := i.commit(); err != nil {
-		return err
-	}
-	own := i.outcome.Scopes[0]
-	if i.result.Revision = own.Revision; i.outcome.NeedsReview {
-		i.result.Revision = t.scope.Head
-	}
-	if own.Changed || i.result.History > 0 {
-		i.result.Changed = release.Names(changed, len(changed))
-	}
-	i.result.NeedsReview, i.result.Review, i.result.Warnings = i.outcome.NeedsReview, i.outcome.Review, i.outcome.Warnings
+	i.changed = release.Changed(before, w.Own)
 	return nil
 }
 
-// waitingReview is the open change request of an earlier import, or 0.
-func (i *importing) waitingReview(name wire.Scope) (int64, error) {
-	rows, err := i.tx.Reviews(false, 0, math.MaxInt32)
-	for _, row := range rows {
-		if row.Terms.Delivery.Message == i.mark && slices.Contains(targetNames(row), name.String()) {
-			return row.ID, nil
-		}
-	}
-	return 0, err
-}
-
-// takeHistory makes a release of each past change, and returns the target as it then stands.
-func (i *importing) takeHistory(t *target) (*target, error) {
-	name := t.scope.Name()
+func (i *importing) whyNoHistory(w *change.Work) (string, error) {
 	switch {
-	case len(i.request.History) == 0:
-		return t, nil
-	case t.scope.Head > 0:
-		first, err := i.tx.Release(t.scope.ID, 1)
-		if !strings.HasPrefix(first.Message, i.mark) {
-			i.result.NoHistory = "the scope has releases of its own"
+	case len(i.request.History) == 0 || w.Replayed > 0:
+	case w.Scope.Head > 0:
+		first, err := w.Queries().Release(w.Scope.ID, 1)
+		if first.Origin != i.origin {
+			return "the scope has releases of its own", err
 		}
-		return t, err
-	case i.protected.Covers(name) || i.request.Review || !i.caller.Can(access.Publish, name):
-		i.result.NoHistory = "a change request holds only one release"
-		return t, nil
+	case w.Protected() || !i.mayReplay:
+		return "a change request holds only one release", nil
 	}
-	// Each step rests on the one before, so a dry run makes them too, and is rolled back as a whole.
-	i.delivery.AtOnce = true
-	for n, past := range i.request.History {
-		step := *i.batch
-		step.outcome, step.made, step.targets = adminapi.Outcome{}, nil, []*target{t}
-		step.delivery = adminapi.Delivery{AtOnce: true, Message: strings.TrimSuffix(i.mark+": "+store.Storable(past.Message), ": ")}
-		step.past, step.quiet = min(max(store.At(past.At), 1), store.Now()), n < len(i.request.History)-1
-		if past.Author != "" {
-			step.author = fmt.Sprintf("%s (%s)", store.Storable(past.Author), i.request.Source)
-		}
-		err := t.edit(adminapi.Edit{Changes: past.Changes}, false)
-		if err == nil {
-			err = step.commit()
-		}
-		if err != nil {
-			return nil, inHistory(past, err)
-		}
-		if t, err = i.load(t.scope); err != nil {
-			return nil, err
-		}
-	}
-	i.targets, i.result.History = []*target{t}, int(t.scope.Head)
-	return t, nil
+	return "", nil
 }
 
-func inHistory(past adminapi.PastChange, err error) error {
-	if problem, refused := errors.AsType[*adminapi.Problem](err); refused {
-		problem.Detail = fmt.Sprintf("in the history, at %s: %s", past.At.Format("2006-01-02 15:04:05"), problem.Detail)
-	}
-	return err
-}
-
-// takeEntries lays the source's entries over the target, but for those that people have changed here since.
-func (i *importing) takeEntries(t *target) error {
-	wanted, _, err := release.Apply(t.stable.Own, t.stable.Resolved, i.request.Entries)
+func (i *importing) takeEntries(w *change.Work) error {
+	wanted, refs, err := release.Apply(w.Stable.Own, w.Stable.Resolved, translate.ChangesIn(i.request.Entries))
 	if err != nil {
 		return err
 	}
 	named := map[wire.Ref]bool{}
-	for _, entry := range i.request.Entries {
-		named[wire.Ref{Kind: entry.Kind, Name: entry.Name}] = true
+	for _, ref := range refs {
+		named[ref] = true
 	}
-	t.own = t.stable.Own.Clone()
+	w.Own, i.kept = w.Stable.Own.Clone(), nil
 	for _, ref := range release.Refs(wanted) {
-		held, exists := t.stable.Own[ref]
-		if named[ref] && exists && bytes.Equal(held.Content, wanted[ref].Content) || !named[ref] && !i.request.Prune {
+		held, exists := w.Stable.Own[ref]
+		upToDate := named[ref] && exists && bytes.Equal(held.Content, wanted[ref].Content)
+		if upToDate || !named[ref] && !i.request.Prune {
 			continue
 		}
-		last, err := i.tx.EntryHistory(t.scope.ID, ref, t.scope.Stable+1, 1)
-		if err != nil {
-			return err
-		}
-		imported := len(last) > 0 && strings.HasPrefix(last[0].Message, i.mark)
+		changedHere, err := i.changedHere(w, ref)
 		switch {
-		case !named[ref] && imported:
-			delete(t.own, ref)
-		case !named[ref]:
-		case imported || len(last) == 0 || i.request.Overwrite:
-			t.own[ref] = wanted[ref]
-		default:
-			i.result.Kept = append(i.result.Kept, ref.String())
+		case err != nil:
+			return err
+		case named[ref] && (!changedHere || i.request.Overwrite):
+			w.Own[ref] = wanted[ref]
+		case named[ref]:
+			i.kept = append(i.kept, ref.String())
+		case !changedHere:
+			delete(w.Own, ref)
 		}
 	}
 	return nil
+}
+
+// changedHere says whether the last change to one of the scope's own entries came from anything but this source.
+func (i *importing) changedHere(w *change.Work, ref wire.Ref) (bool, error) {
+	if w.Scope.Stable == 0 || w.Replayed > 0 {
+		return false, nil
+	}
+	last, err := w.Queries().EntryHistory(w.Scope.ID, store.Own, ref, w.Scope.Stable+1, 1)
+	return len(last) > 0 && last[0].Origin != i.origin, err
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/rollcall-config/rollcall/internal/adminapi"
+	"github.com/rollcall-config/rollcall/internal/problem"
 	"github.com/rollcall-config/rollcall/internal/wire"
 	"github.com/rollcall-config/rollcall/web/internal/access"
 	"github.com/rollcall-config/rollcall/web/internal/catalog"
@@ -27,7 +28,7 @@ func (p *Publisher) Unprotect(ctx context.Context, caller *access.Principal, tex
 	return p.changeProtection(ctx, caller, "protection.lift", text, func(tx *store.Tx, pattern string) error {
 		found, err := tx.DeleteProtection(pattern)
 		if err == nil && !found {
-			return adminapi.Refuse(adminapi.NotFound, "there is no protection of exactly %s", pattern)
+			return problem.Refuse(problem.NotFound, "there is no protection of exactly %s", pattern)
 		}
 		return err
 	})
@@ -38,7 +39,7 @@ func (p *Publisher) changeProtection(ctx context.Context, caller *access.Princip
 	case slashes == 0:
 		text = "*/*/" + text
 	case slashes == 1 && strings.Contains(text, "*"): // it would leave every version but the default one open
-		return adminapi.Refuse(adminapi.Invalid, "%.200q does not say which versions: write app/version/env, as in shop/*/prod, or just the env", text)
+		return problem.Refuse(problem.Invalid, "%.200q does not say which versions: write app/version/env, as in shop/*/prod, or just the env", text)
 	}
 	pattern, err := access.ParsePattern(text)
 	if err != nil {
@@ -47,7 +48,7 @@ func (p *Publisher) changeProtection(ctx context.Context, caller *access.Princip
 	if err := caller.Check(access.Own, wire.Scope(pattern)); err != nil {
 		return err
 	}
-	return p.write(ctx, func(tx *store.Tx) error {
+	return p.store.Write(ctx, func(tx *store.Tx) error {
 		return cmp.Or(change(tx, pattern.String()), caller.Record(tx.Queries, action, pattern.String(), ""))
 	})
 }

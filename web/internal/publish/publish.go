@@ -3,189 +3,165 @@ package publish
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"slices"
-	"strings"
+	"time"
 
 	"github.com/rollcall-config/rollcall/internal/adminapi"
 	"github.com/rollcall-config/rollcall/internal/bundle"
+	"github.com/rollcall-config/rollcall/internal/problem"
 	"github.com/rollcall-config/rollcall/internal/wire"
 	"github.com/rollcall-config/rollcall/web/internal/access"
 	"github.com/rollcall-config/rollcall/web/internal/catalog"
-	"github.com/rollcall-config/rollcall/web/internal/release"
+	"github.com/rollcall-config/rollcall/web/internal/change"
+	"github.com/rollcall-config/rollcall/web/internal/draft"
+	"github.com/rollcall-config/rollcall/web/internal/schedule"
 	"github.com/rollcall-config/rollcall/web/internal/store"
+	"github.com/rollcall-config/rollcall/web/internal/translate"
 )
 
 // Publish lays changes, an archive or the caller's draft over a scope's stable release.
 func (p *Publisher) Publish(ctx context.Context, caller *access.Principal, name wire.Scope, request adminapi.PublishRequest) (adminapi.Outcome, error) {
-	if err := unpack(&request); err != nil {
+	q := p.store.With(ctx)
+	if err := checkPublish(q, name, request); err != nil {
 		return adminapi.Outcome{}, err
 	}
-	if err := checkTiming(request); err != nil {
-		return adminapi.Outcome{}, err
-	}
-	return p.inBatch(ctx, caller, request.Delivery, func(b *batch) error {
-		b.at, b.revertAfter = request.At, request.RevertAfterSeconds
-		t, err := b.prepare(name, request)
-		if err != nil {
-			return err
-		}
-		if err := b.commit(); err != nil {
-			return err
-		}
-		if b.outcome.Warnings = append(b.outcome.Warnings, t.missingSecrets(request.Edit)...); b.outcome.Scopes[0].Changed {
-			return nil
-		}
-		return b.warnOfReverts(t)
-	})
-}
-
-// unpack turns an archive into the changes that it holds, before any lock is taken.
-func unpack(request *adminapi.PublishRequest) error {
-	if request.Draft != "" && (len(request.Changes) > 0 || request.Archive != nil || request.Prune) || len(request.Changes) > 0 && request.Archive != nil {
-		return adminapi.Refuse(adminapi.Invalid, "publish changes, an archive or the draft: only one of them, and the draft without prune")
-	}
-	if request.Archive == nil {
-		return nil
-	}
-	folder, err := bundle.ReadZip(request.Archive)
-	edit := adminapi.EditOf(folder)
-	request.Edit = adminapi.Edit{Changes: edit.Changes, Extends: cmp.Or(request.Extends, edit.Extends), Keep: slices.Concat(request.Keep, edit.Keep)}
-	return err
-}
-
-func (b *batch) prepare(name wire.Scope, request adminapi.PublishRequest) (*target, error) {
-	t, err := b.open(name, request.Create)
+	done, err := p.turnToUnpack(ctx, request.Archive)
 	if err != nil {
-		return nil, err
+		return adminapi.Outcome{}, err
 	}
-	t.catchUp = request.CatchUp
-	if err := t.edit(request.Edit, request.Prune); err != nil {
-		if problem, refused := errors.AsType[*adminapi.Problem](err); refused && problem.Code == adminapi.NotFound {
-			return nil, inScope(name, err)
-		}
-		return nil, err
+	defer done()
+	edit, err := editOf(request)
+	if err != nil {
+		return adminapi.Outcome{}, err
 	}
+
+	target := change.Target{Scope: name, Edits: []change.Edit{layOf(edit, request.Prune)}, Base: request.Base, CatchUp: request.CatchUp}
+	if request.Create {
+		target.Creation = change.CreateIfMissing
+	}
+	s := newSubmission(caller, request.Delivery)
+	s.At, s.RevertAfter = request.At, time.Duration(request.RevertAfterSeconds)*time.Second
 	if request.Draft != "" {
-		if err := b.takeDraft(t, store.DraftOf(b.user), request.Draft); err != nil {
-			return nil, err
-		}
+		reviewed := draft.Reviewed{User: caller.User, Stamp: request.Draft}
+		target.Edits = append(target.Edits, reviewed)
+		s.first = func(w *change.Writer) error { return reviewed.Clear(w.Tx, w.ScopeOf(w.Plan.Targets[0])) }
 	}
-	return t, b.checkBase(t, request.Base)
+	s.Targets = []change.Target{target}
+
+	result, err := p.submit(ctx, s)
+	if err == nil && !result.Plan.Changes() {
+		result.Warnings, err = schedule.WarnOfReverts(q, result.Plan)
+	}
+	if err != nil {
+		return adminapi.Outcome{}, err
+	}
+	return p.describe(ctx, s, result)
+}
+
+func checkPublish(q store.Queries, name wire.Scope, request adminapi.PublishRequest) error {
+	if _, err := catalog.ParseScope(name.String()); err != nil {
+		return err
+	}
+	passed, err := schedule.HasPassed(q, request.At)
+	hasChanges, hasArchive, later := len(request.Changes) > 0, request.Archive != nil, request.At != nil
+	switch {
+	case err != nil:
+		return err
+	case hasChanges && hasArchive, request.Draft != "" && (hasChanges || hasArchive || request.Prune):
+		return problem.Refuse(problem.Invalid, "publish changes, an archive or the draft: only one of them, and the draft without prune")
+	case later && request.Emergency != "":
+		return problem.Refuse(problem.Invalid, "an emergency cannot be scheduled")
+	case passed:
+		return problem.Refuse(problem.Invalid, "%s is in the past", request.At.Format(time.RFC3339))
+	case later && store.TooFar(*request.At):
+		return problem.Refuse(problem.Invalid, "a publish is scheduled at most %d years ahead", store.MaxYearsAhead)
+	}
+	return nil
+}
+
+// editOf turns an archive into the changes that it holds.
+func editOf(request adminapi.PublishRequest) (adminapi.Edit, error) {
+	edit := request.Edit
+	if request.Archive != nil {
+		folder, err := bundle.ReadZip(request.Archive)
+		if err != nil {
+			return edit, err
+		}
+		edit = adminapi.EditOf(folder)
+		edit.Extends, edit.Keep = cmp.Or(request.Extends, edit.Extends), slices.Concat(request.Keep, edit.Keep)
+	}
+	timed := request.At != nil || request.RevertAfterSeconds > 0
+	if timed && (edit.Extends != nil || request.CatchUp) {
+		return edit, problem.Refuse(problem.Invalid, "a scheduled or temporary publish changes entries, not what a scope extends")
+	}
+	return edit, nil
+}
+
+func layOf(edit adminapi.Edit, prune bool) change.Lay {
+	return change.Lay{Changes: translate.ChangesIn(edit.Changes), Extends: edit.Extends, Keep: edit.Keep, Prune: prune}
 }
 
 // Apply brings several scopes to a wanted state, together or not at all. A second time it changes nothing.
-func (p *Publisher) Apply(ctx context.Context, caller *access.Principal, request adminapi.ApplyRequest) (outcome adminapi.Outcome, err error) {
-	if request.Archive != nil {
-		if len(request.Scopes) > 0 {
-			return outcome, adminapi.Refuse(adminapi.Invalid, "apply scopes or an archive, not both")
-		}
-		tree, err := bundle.ReadTreeZip(request.Archive)
-		if err != nil {
-			return outcome, err
-		}
-		request.Scopes = adminapi.EditsOf(tree)
+func (p *Publisher) Apply(ctx context.Context, caller *access.Principal, request adminapi.ApplyRequest) (adminapi.Outcome, error) {
+	done, err := p.turnToUnpack(ctx, request.Archive)
+	if err != nil {
+		return adminapi.Outcome{}, err
 	}
-	return p.inBatch(ctx, caller, adminapi.Delivery{Passage: request.Passage, Message: request.Message, DryRun: request.DryRun}, func(b *batch) error {
-		var warnings []adminapi.Finding
-		for _, wanted := range request.Scopes {
-			name, err := catalog.ParseScope(wanted.Scope)
-			if err != nil {
-				return err
-			}
-			t, err := b.open(name, true)
-			if err != nil {
-				return err
-			}
-			t.repeatable = true
-			if err := t.edit(wanted.Edit, request.Prune); err != nil {
-				return inScope(name, err)
-			}
-			warnings = append(warnings, t.missingSecrets(wanted.Edit)...)
+	defer done()
+	scopes, err := scopesOf(request)
+	if err != nil {
+		return adminapi.Outcome{}, err
+	}
+	given := adminapi.Delivery{Passage: request.Passage, Message: request.Message, DryRun: request.DryRun, Focus: request.Focus}
+	s := newSubmission(caller, given)
+	s.Origin = store.ByApply
+	for _, wanted := range scopes {
+		name, err := catalog.ParseScope(wanted.Scope)
+		if err != nil {
+			return adminapi.Outcome{}, err
 		}
-		err := b.commit()
-		b.outcome.Warnings = append(b.outcome.Warnings, warnings...)
-		return err
-	})
+		lay := layOf(wanted.Edit, request.Prune)
+		lay.OneOfMany = true
+		s.Targets = append(s.Targets, change.Target{
+			Scope: name, Creation: change.CreateIfMissing, Edits: []change.Edit{lay}, Repeatable: true,
+		})
+	}
+	return p.answer(ctx, s)
+}
+
+func scopesOf(request adminapi.ApplyRequest) ([]adminapi.ScopeEdit, error) {
+	if request.Archive == nil {
+		return request.Scopes, nil
+	}
+	if len(request.Scopes) > 0 {
+		return nil, problem.Refuse(problem.Invalid, "apply scopes or an archive, not both")
+	}
+	tree, err := bundle.ReadTreeZip(request.Archive)
+	return adminapi.EditsOf(tree), err
 }
 
 // Rollback publishes an earlier revision's own entries and parents, to everyone at once.
 func (p *Publisher) Rollback(ctx context.Context, caller *access.Principal, name wire.Scope, request adminapi.RollbackRequest) (adminapi.Outcome, error) {
-	delivery := adminapi.Delivery{Passage: request.Passage, Message: cmp.Or(request.Message, fmt.Sprintf("Roll back to r%d", request.Revision)), DryRun: request.DryRun}
-	return p.inBatch(ctx, caller, delivery, func(b *batch) error {
-		t, err := b.open(name, false)
-		if err != nil {
-			return err
-		}
-		if t.rollbackOf, err = catalog.Revision(t.scope, request.Revision); err != nil {
-			return err
-		}
-		chosen, err := b.tx.Snapshot(t.scope.ID, t.rollbackOf)
-		if err != nil {
-			return err
-		}
-		var kept []wire.Ref
-		t.own, kept = release.Restore(t.stable.Own, chosen.Own, request.WithSecrets)
-		t.parents = release.ParentNames(chosen.Ancestors)
-		b.rollback, b.outcome.KeptSecrets = true, release.Names(kept, len(kept))
-		if err := b.checkBase(t, request.Base); err != nil {
-			return err
-		}
-		if err := b.commit(); err != nil {
-			return err
-		}
-		if len(kept) > 0 && !b.outcome.Scopes[0].Changed {
-			return adminapi.Refuse(adminapi.Invalid, "r%d differs from the stable release only in secrets (%s), which a rollback leaves current: ask for those to be restored too (--with-secrets)",
-				request.Revision, strings.Join(release.Names(kept, catalog.MaxNamed), ", "))
-		}
-		b.warnOfParents(t, chosen)
-		return nil
-	})
-}
-
-// warnOfParents says so if a rollback leaves a change in place because a parent made it.
-func (b *batch) warnOfParents(t *target, chosen release.Snapshot) {
-	for _, then := range release.Parents(chosen.Ancestors) {
-		at := slices.IndexFunc(t.pins, func(pin release.Ancestor) bool { return pin.ScopeID == then.ScopeID })
-		if at >= 0 && t.pins[at].Revision != then.Revision {
-			b.outcome.Warnings = append(b.outcome.Warnings, warning("", "what it inherits from %s stays at r%d, where r%d had r%d: roll that scope back to undo its change",
-				then.Scope, t.pins[at].Revision, chosen.Revision, then.Revision))
-		}
+	if _, err := catalog.ParseScope(name.String()); err != nil {
+		return adminapi.Outcome{}, err
 	}
+	restore := change.Restore{Revision: request.Revision, WithSecrets: request.WithSecrets}
+	given := adminapi.Delivery{Passage: request.Passage, Message: request.Message, DryRun: request.DryRun, Focus: request.Focus}
+	s := newSubmission(caller, given, change.Target{Scope: name, Edits: []change.Edit{restore}, Base: request.Base})
+	s.Rollback = true
+	return p.answer(ctx, s)
 }
 
 // Promote takes differences from another scope's own entries, as one release.
 func (p *Publisher) Promote(ctx context.Context, caller *access.Principal, name wire.Scope, request adminapi.PromoteRequest) (adminapi.Outcome, error) {
-	return p.inBatch(ctx, caller, request.Delivery, func(b *batch) error {
-		t, err := b.open(name, false)
-		if err != nil {
-			return err
-		}
-		source, err := catalog.FindNamed(b.tx.Queries, caller, request.From)
-		if err != nil {
-			return err
-		}
-		revision, err := catalog.Revision(source, request.FromRevision)
-		if err != nil {
-			return err
-		}
-		entries, err := b.tx.OwnEntries(source.ID, revision)
-		if err != nil {
-			return err
-		}
-		if slices.ContainsFunc(request.Keys, func(key adminapi.KeyRef) bool { return entries[key.Ref].Secret }) {
-			if err := caller.CheckRevealsAll(b.tx.Queries, source, revision, "promoting a secret"); err != nil {
-				return err
-			}
-		}
-		if t.own, b.outcome.Skipped, err = release.Promote(entries, t.stable.Own, request.Keys, release.NewSpecific(t.scope.Specific)); err != nil {
-			return err
-		}
-		if err := b.checkBase(t, request.Base); err != nil {
-			return err
-		}
-		b.delivery.Message = cmp.Or(b.delivery.Message, fmt.Sprintf("Promote from %s r%d", source.Name(), revision))
-		return b.commit()
-	})
+	if _, err := catalog.ParseScope(name.String()); err != nil {
+		return adminapi.Outcome{}, err
+	}
+	from, err := catalog.ParseScope(request.From)
+	if err != nil {
+		return adminapi.Outcome{}, err
+	}
+	promote := change.Promote{From: from, Revision: request.FromRevision, Keys: translate.KeysIn(request.Keys)}
+	target := change.Target{Scope: name, Edits: []change.Edit{promote}, Base: request.Base}
+	return p.answer(ctx, newSubmission(caller, request.Delivery, target))
 }

@@ -6,29 +6,36 @@ import (
 
 	"github.com/rollcall-config/rollcall/internal/adminapi"
 	"github.com/rollcall-config/rollcall/internal/format/schema"
+	"github.com/rollcall-config/rollcall/internal/problem"
 	"github.com/rollcall-config/rollcall/internal/wire"
 	"github.com/rollcall-config/rollcall/web/internal/access"
 	"github.com/rollcall-config/rollcall/web/internal/release"
 	"github.com/rollcall-config/rollcall/web/internal/store"
+	"github.com/rollcall-config/rollcall/web/internal/translate"
 )
+
+func allOf(app string) wire.Scope { return wire.Scope{App: app, Version: "*", Env: "*"} }
 
 // SetSchema attaches a schema to a file name in all of an app's scopes, and names the stable releases that break it.
 func (p *Publisher) SetSchema(ctx context.Context, caller *access.Principal, app string, request adminapi.SchemaRequest) (result adminapi.SchemaResult, err error) {
+	if err := caller.Check(access.Own, allOf(app)); err != nil {
+		return result, err
+	}
 	if err := wire.CheckScopePart(app); err != nil {
-		return result, adminapi.Refuse(adminapi.Invalid, "the app's name %v", err)
+		return result, problem.Refuse(problem.Invalid, "the app's name %v", err)
 	}
 	ref := wire.Ref{Kind: wire.File, Name: request.File}
 	if err := ref.Check(); err != nil {
-		return result, adminapi.Refuse(adminapi.Invalid, "%v", err)
+		return result, problem.Refuse(problem.Invalid, "%v", err)
 	}
 	rules, err := schema.Compile([]byte(request.Text))
 	if err != nil {
-		return result, adminapi.Refuse(adminapi.Invalid, "the schema cannot be used: %v", err)
+		return result, problem.Refuse(problem.Invalid, "the schema cannot be used: %v", err)
 	}
 	if result.Violations, err = violations(p.store.With(ctx), caller, app, ref, rules); err != nil {
 		return result, err
 	}
-	return result, p.write(ctx, func(tx *store.Tx) error {
+	return result, p.store.Write(ctx, func(tx *store.Tx) error {
 		row := store.Schema{App: app, File: ref.Name, Text: request.Text, Author: caller.Actor(), Updated: store.Now()}
 		return cmp.Or(tx.SaveSchema(row), caller.Record(tx.Queries, "schema.set", app+"/*/*", "%s", ref.Name))
 	})
@@ -39,7 +46,7 @@ func violations(q store.Queries, caller *access.Principal, app string, ref wire.
 	if err != nil {
 		return nil, err
 	}
-	var findings []adminapi.Finding
+	var findings []problem.Finding
 	for _, scope := range scopes {
 		stable, err := q.Snapshot(scope.ID, scope.Stable)
 		if err != nil {
@@ -59,15 +66,18 @@ func violations(q store.Queries, caller *access.Principal, app string, ref wire.
 		}
 	}
 	findings, _ = release.Split(findings)
-	return findings, nil
+	return translate.Findings(findings), nil
 }
 
 // DeleteSchema detaches a schema.
 func (p *Publisher) DeleteSchema(ctx context.Context, caller *access.Principal, app, file string) error {
-	return p.write(ctx, func(tx *store.Tx) error {
+	if err := caller.Check(access.Own, allOf(app)); err != nil {
+		return err
+	}
+	return p.store.Write(ctx, func(tx *store.Tx) error {
 		found, err := tx.DeleteSchema(app, file)
 		if err == nil && !found {
-			return adminapi.Refuse(adminapi.NotFound, "%.80q has no schema for %.200q", app, file)
+			return problem.Refuse(problem.NotFound, "%.80q has no schema for %.200q", app, file)
 		}
 		return cmp.Or(err, caller.Record(tx.Queries, "schema.delete", app+"/*/*", "%s", file))
 	})

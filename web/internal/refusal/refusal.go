@@ -11,6 +11,7 @@ import (
 	"github.com/rollcall-config/rollcall/internal/adminapi"
 	"github.com/rollcall-config/rollcall/internal/problem"
 	"github.com/rollcall-config/rollcall/web/internal/store"
+	"github.com/rollcall-config/rollcall/web/internal/translate"
 )
 
 // RequestIDHeader is on every answer. The log and the audit log name the same id.
@@ -18,11 +19,11 @@ const RequestIDHeader = "X-Request-Id"
 
 // Of is what the caller is told of an error. One that was not meant for callers is logged instead.
 func Of(c *gin.Context, err error, logger *slog.Logger) *adminapi.Problem {
-	if problem, ok := errors.AsType[*adminapi.Problem](err); ok {
-		return problem
-	}
 	if refused, ok := errors.AsType[*problem.Error](err); ok {
-		return adminapi.Refuse(refused.Code, "%s", refused.Detail)
+		return translate.Problem(refused)
+	}
+	if worded, ok := errors.AsType[*adminapi.Problem](err); ok { // by a protocol, with a status of its own
+		return worded
 	}
 	if store.Unreachable(err) {
 		// The background loops log the outage once, where this would log it for every request.
@@ -34,10 +35,10 @@ func Of(c *gin.Context, err error, logger *slog.Logger) *adminapi.Problem {
 
 // Abort answers a request with the error.
 func Abort(c *gin.Context, err error, logger *slog.Logger) {
-	problem := Of(c, err, logger)
-	c.Header("Content-Type", problem.ContentType(""))
-	if problem.Status == http.StatusUnauthorized {
+	answer := Of(c, err, logger)
+	c.Header("Content-Type", answer.ContentType(""))
+	if answer.Status == http.StatusUnauthorized {
 		c.Header("WWW-Authenticate", "Bearer")
 	}
-	c.AbortWithStatusJSON(problem.Status, problem)
+	c.AbortWithStatusJSON(answer.Status, answer)
 }

@@ -8,14 +8,29 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/rollcall-config/rollcall/internal/adminapi"
 	"github.com/rollcall-config/rollcall/internal/format"
+	"github.com/rollcall-config/rollcall/internal/problem"
 	"github.com/rollcall-config/rollcall/internal/wire"
 )
 
+// Change is a write to one entry. It has at most one of Delete, Content, Text and Edits;
+// with none it changes only the format, the charset or the secrecy.
+type Change struct {
+	// Kind may be empty where the name alone finds one existing entry.
+	Kind    wire.Kind
+	Name    string
+	Delete  bool
+	Content *[]byte
+	Text    *string
+	Edits   []format.Edit
+	// Format, Charset and Secret stay as the entry has them unless given.
+	Format, Charset string
+	Secret          *bool
+}
+
 // Apply lays changes over a scope's own entries, and returns the result with the entries that they name.
 // The resolved entries show what the scope inherits. Content is not parsed unless keys are edited.
-func Apply(own, resolved Set, changes []adminapi.Change) (Set, []wire.Ref, error) {
+func Apply(own, resolved Set, changes []Change) (Set, []wire.Ref, error) {
 	if len(changes) > 2*wire.MaxEntries {
 		return nil, nil, tooManyEntries()
 	}
@@ -28,7 +43,7 @@ func Apply(own, resolved Set, changes []adminapi.Change) (Set, []wire.Ref, error
 			return nil, nil, err
 		}
 		if seen[ref] {
-			return nil, nil, adminapi.Refuse(adminapi.Invalid, "%s is named twice", ref)
+			return nil, nil, problem.Refuse(problem.Invalid, "%s is named twice", ref)
 		}
 		seen[ref] = true
 		named = append(named, ref)
@@ -42,7 +57,7 @@ func Apply(own, resolved Set, changes []adminapi.Change) (Set, []wire.Ref, error
 }
 
 // target finds the entry that a change is about.
-func target(own, resolved Set, change adminapi.Change) (wire.Ref, error) {
+func target(own, resolved Set, change Change) (wire.Ref, error) {
 	ref := wire.Ref{Kind: change.Kind, Name: change.Name}
 	ways := 0
 	for _, given := range []bool{change.Delete, change.Content != nil, change.Text != nil, len(change.Edits) > 0} {
@@ -51,17 +66,17 @@ func target(own, resolved Set, change adminapi.Change) (wire.Ref, error) {
 		}
 	}
 	if ways > 1 {
-		return ref, adminapi.Refuse(adminapi.Invalid, "the change to %.200q has more than one of delete, content, text and edits", ref.Name)
+		return ref, problem.Refuse(problem.Invalid, "the change to %.200q has more than one of delete, content, text and edits", ref.Name)
 	}
 	if len(change.Edits) > 0 {
 		if ref.Kind == wire.Item {
-			return ref, adminapi.Refuse(adminapi.Invalid, "%.200q is an item, which has no keys", ref.Name)
+			return ref, problem.Refuse(problem.Invalid, "%.200q is an item, which has no keys", ref.Name)
 		}
 		ref.Kind = wire.File
 	}
 	if ref.Kind != "" {
 		if err := ref.Check(); err != nil {
-			return ref, adminapi.Refuse(adminapi.Invalid, "%v", err)
+			return ref, problem.Refuse(problem.Invalid, "%v", err)
 		}
 		if replacesContent(change) {
 			return ref, nil
@@ -75,14 +90,14 @@ func target(own, resolved Set, change adminapi.Change) (wire.Ref, error) {
 		if _, overridden := own[inherited.Ref]; overridden || len(change.Edits) > 0 || replacesContent(change) {
 			return inherited.Ref, nil
 		}
-		return ref, adminapi.Refuse(adminapi.Invalid, "%s is inherited from %s: change it there", inherited.Ref, strings.Join(inherited.Inherited, " and "))
+		return ref, problem.Refuse(problem.Invalid, "%s is inherited from %s: change it there", inherited.Ref, strings.Join(inherited.Inherited, " and "))
 	}
 	return ref, err
 }
 
-func replacesContent(change adminapi.Change) bool { return change.Content != nil || change.Text != nil }
+func replacesContent(change Change) bool { return change.Content != nil || change.Text != nil }
 
-func changed(own, resolved Set, ref wire.Ref, change adminapi.Change) (Entry, error) {
+func changed(own, resolved Set, ref wire.Ref, change Change) (Entry, error) {
 	entry, exists := own[ref]
 	inherited := resolved[ref]
 	if !exists {
@@ -90,7 +105,7 @@ func changed(own, resolved Set, ref wire.Ref, change adminapi.Change) (Entry, er
 	}
 	if change.Secret != nil {
 		if entry.Secret && !*change.Secret && !replacesContent(change) {
-			return entry, adminapi.Refuse(adminapi.Invalid, "%s stops being secret only with new content", ref)
+			return entry, problem.Refuse(problem.Invalid, "%s stops being secret only with new content", ref)
 		}
 		entry.Secret = *change.Secret
 	}
@@ -112,22 +127,22 @@ func changed(own, resolved Set, ref wire.Ref, change adminapi.Change) (Entry, er
 	return entry, err
 }
 
-func changeItem(entry *Entry, change adminapi.Change) error {
+func changeItem(entry *Entry, change Change) error {
 	if change.Format != "" || change.Charset != "" {
-		return adminapi.Refuse(adminapi.Invalid, "%s is an item, which has no format or charset", entry.Ref)
+		return problem.Refuse(problem.Invalid, "%s is an item, which has no format or charset", entry.Ref)
 	}
 	if change.Text != nil {
 		entry.Content = []byte(*change.Text)
 	}
 	if !utf8.Valid(entry.Content) {
-		return adminapi.Refuse(adminapi.Invalid, "the value of %s is not UTF-8 text: publish it as a file", entry.Ref)
+		return problem.Refuse(problem.Invalid, "the value of %s is not UTF-8 text: publish it as a file", entry.Ref)
 	}
 	return nil
 }
 
-func changeFile(entry *Entry, inherited Entry, change adminapi.Change) error {
+func changeFile(entry *Entry, inherited Entry, change Change) error {
 	if err := declare(entry, change); err != nil {
-		return adminapi.Refuse(adminapi.Invalid, "%s: %v", entry.Name, err)
+		return problem.Refuse(problem.Invalid, "%s: %v", entry.Name, err)
 	}
 	var err error
 	switch {
@@ -137,14 +152,10 @@ func changeFile(entry *Entry, inherited Entry, change adminapi.Change) error {
 		if err = checkInheritedEdits(*entry, inherited, change.Edits); err != nil {
 			return err
 		}
-		edits := make([]format.Edit, len(change.Edits))
-		for i, edit := range change.Edits {
-			edits[i] = format.Edit(edit)
-		}
-		entry.File, err = entry.Edit(edits...)
+		entry.File, err = entry.Edit(change.Edits...)
 	}
 	if err != nil {
-		return Refusal([]adminapi.Finding{failure(*entry, err)})
+		return Refusal([]problem.Finding{failure(*entry, err)})
 	}
 	return nil
 }
@@ -158,7 +169,7 @@ func withText(file format.File, text string) (format.File, error) {
 }
 
 // declare settles a file's format and charset: as given, as remembered, or by its extension.
-func declare(entry *Entry, change adminapi.Change) (err error) {
+func declare(entry *Entry, change Change) (err error) {
 	if entry.Charset, err = format.ParseCharset(cmp.Or(change.Charset, entry.Charset)); err != nil {
 		return err
 	}
@@ -180,7 +191,7 @@ func declare(entry *Entry, change adminapi.Change) (err error) {
 }
 
 // checkInheritedEdits refuses the edits that would not do what they say once the file is laid over its parent's.
-func checkInheritedEdits(entry, inherited Entry, edits []adminapi.KeyEdit) error {
+func checkInheritedEdits(entry, inherited Entry, edits []format.Edit) error {
 	if len(inherited.Inherited) == 0 || inherited.Secret {
 		return nil
 	}
@@ -192,10 +203,10 @@ func checkInheritedEdits(entry, inherited Entry, edits []adminapi.KeyEdit) error
 	lists, ownLists := listsOf(all), listsOf(mine)
 	for _, edit := range edits {
 		if list, _, inList := strings.Cut(edit.Key, "["); inList && lists[list] && !ownLists[list] {
-			return adminapi.Refuse(adminapi.Invalid, "%s: the list %s is inherited from %s, and a list is replaced whole: give this scope's file all of it first", entry.Name, list, from)
+			return problem.Refuse(problem.Invalid, "%s: the list %s is inherited from %s, and a list is replaced whole: give this scope's file all of it first", entry.Name, list, from)
 		}
 		if edit.Delete && has(all, edit.Key) && !has(mine, edit.Key) {
-			return adminapi.Refuse(adminapi.Invalid, "%s: %s is inherited from %s: delete it there", entry.Name, edit.Key, from)
+			return problem.Refuse(problem.Invalid, "%s: %s is inherited from %s: delete it there", entry.Name, edit.Key, from)
 		}
 	}
 	return nil
@@ -253,7 +264,7 @@ func CheckShape(set Set) error {
 		}
 		for folder := path.Dir(ref.Name); ref.Kind == wire.File && folder != "."; folder = path.Dir(folder) {
 			if _, clash := set[wire.Ref{Kind: wire.File, Name: folder}]; clash {
-				return adminapi.Refuse(adminapi.Invalid, "%q cannot be both a file and the folder of %q", folder, ref.Name)
+				return problem.Refuse(problem.Invalid, "%q cannot be both a file and the folder of %q", folder, ref.Name)
 			}
 		}
 	}
@@ -275,13 +286,13 @@ func tooLarge(ref wire.Ref) error {
 	if ref.Kind == wire.Item {
 		limit = fmt.Sprintf("%d KiB for an item", wire.MaxItemSize>>10)
 	}
-	return adminapi.Refuse(adminapi.TooLarge, "%s is larger than the limit of %s", ref.Name, limit)
+	return problem.Refuse(problem.TooLarge, "%s is larger than the limit of %s", ref.Name, limit)
 }
 
 func releaseTooLarge() error {
-	return adminapi.Refuse(adminapi.TooLarge, "the release is larger than the limit of %d MiB", wire.MaxReleaseSize>>20)
+	return problem.Refuse(problem.TooLarge, "the release is larger than the limit of %d MiB", wire.MaxReleaseSize>>20)
 }
 
 func tooManyEntries() error {
-	return adminapi.Refuse(adminapi.TooLarge, "the release has more than the limit of %d entries", wire.MaxEntries)
+	return problem.Refuse(problem.TooLarge, "the release has more than the limit of %d entries", wire.MaxEntries)
 }

@@ -3,19 +3,19 @@ package release
 import (
 	"bytes"
 
-	"github.com/rollcall-config/rollcall/internal/adminapi"
 	"github.com/rollcall-config/rollcall/internal/format"
 	"github.com/rollcall-config/rollcall/internal/format/schema"
+	"github.com/rollcall-config/rollcall/internal/problem"
 	"github.com/rollcall-config/rollcall/internal/wire"
 )
 
 // CheckSyntax parses a file as its author wrote it. The document is nil if it has an error.
-func CheckSyntax(entry Entry) (*format.Document, []adminapi.Finding) {
+func CheckSyntax(entry Entry) (*format.Document, []problem.Finding) {
 	document, err := entry.Parse()
 	if err != nil {
-		return nil, []adminapi.Finding{failure(entry, err)}
+		return nil, []problem.Finding{failure(entry, err)}
 	}
-	var findings []adminapi.Finding
+	var findings []problem.Finding
 	for _, warning := range document.Warnings[:min(len(document.Warnings), maxFindings)] {
 		findings = append(findings, finding(Warning, entry, warning))
 	}
@@ -23,21 +23,21 @@ func CheckSyntax(entry Entry) (*format.Document, []adminapi.Finding) {
 }
 
 // CheckSchema checks a resolved file. A violation gets its line in the scope's own text, where that has the key.
-func CheckSchema(rules *schema.Schema, resolved Entry, own Set) []adminapi.Finding {
+func CheckSchema(rules *schema.Schema, resolved Entry, own Set) []problem.Finding {
 	if !resolved.Format.Structured() {
 		message := "has a schema, but a " + string(resolved.Format) + " file has no keys to check"
-		return []adminapi.Finding{{Severity: Error, Name: resolved.Name, Message: message}}
+		return []problem.Finding{{Severity: Error, Name: resolved.Name, Message: message}}
 	}
 	document, err := resolved.Parse()
 	if err != nil {
-		return []adminapi.Finding{failure(resolved, err)}
+		return []problem.Finding{failure(resolved, err)}
 	}
 	violations := rules.Check(resolved.Format, document)
 	var written *format.Document
 	if entry := own[resolved.Ref]; len(violations) > 0 && !bytes.Equal(entry.Content, resolved.Content) {
 		written = entry.Document()
 	}
-	var findings []adminapi.Finding
+	var findings []problem.Finding
 	for _, violation := range violations[:min(len(violations), maxFindings)] {
 		if has(written, violation.Key) {
 			key, _ := written.Lookup(violation.Key)
@@ -59,12 +59,12 @@ type Snapshot struct {
 
 // Check resolves the layers of the release that follows stable, and checks each file that changes.
 // Files that stay are not checked again, so that a new schema never blocks an unrelated change.
-func Check(stable Snapshot, layers Layers, schemas map[string]*schema.Schema) (Set, []adminapi.Finding, error) {
+func Check(stable Snapshot, layers Layers, schemas map[string]*schema.Schema) (Set, []problem.Finding, error) {
 	own := layers[len(layers)-1].Entries
 	if err := CheckShape(own); err != nil {
 		return nil, nil, err
 	}
-	var findings []adminapi.Finding
+	var findings []problem.Finding
 	for _, ref := range Changed(stable.Own, own) {
 		if entry, kept := own[ref]; kept && ref.Kind == wire.File {
 			_, found := CheckSyntax(entry)
@@ -89,10 +89,10 @@ func Check(stable Snapshot, layers Layers, schemas map[string]*schema.Schema) (S
 	return resolved, findings, nil
 }
 
-func noteUnknownBinary(entry Entry) []adminapi.Finding {
+func noteUnknownBinary(entry Entry) []problem.Finding {
 	if _, known := format.ByName(entry.Name); known {
 		return nil
 	}
 	message := "is stored as binary, so it cannot be edited or compared as text; if it is text, declare its format and charset (--format, --charset)"
-	return []adminapi.Finding{{Severity: Warning, Name: entry.Name, Message: message}}
+	return []problem.Finding{{Severity: Warning, Name: entry.Name, Message: message}}
 }

@@ -6,16 +6,39 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rollcall-config/rollcall/internal/adminapi"
 	"github.com/rollcall-config/rollcall/internal/format"
+	"github.com/rollcall-config/rollcall/internal/problem"
 	"github.com/rollcall-config/rollcall/internal/wire"
 )
 
+// Masked stands for the value of a secret.
+const Masked = "********"
+
+// KeyRef names one key of a file or, with no key, a whole entry.
+type KeyRef struct {
+	wire.Ref
+	Key string
+}
+
+// Row is a key, an item or a file without keys, with a cell for each scope.
+type Row struct {
+	KeyRef
+	Differs bool
+	Cells   []Cell
+}
+
+// Cell is one scope's side of a row. Its value is [Masked] for a secret, and a description for a file without keys.
+type Cell struct {
+	Present          bool
+	Value            string
+	Secret, Specific bool
+}
+
 // Specific is the keys and entries that are marked as specific to a scope.
-type Specific map[adminapi.KeyRef]bool
+type Specific map[KeyRef]bool
 
 // NewSpecific indexes a scope's marks.
-func NewSpecific(marks []adminapi.KeyRef) Specific {
+func NewSpecific(marks []KeyRef) Specific {
 	specific := Specific{}
 	for _, mark := range marks {
 		specific[mark] = true
@@ -24,7 +47,7 @@ func NewSpecific(marks []adminapi.KeyRef) Specific {
 }
 
 // covers says whether the key is marked, or lies below a marked key or in a marked entry.
-func (s Specific) covers(key adminapi.KeyRef) bool {
+func (s Specific) covers(key KeyRef) bool {
 	for !s[key] {
 		if key.Key == "" {
 			return false
@@ -41,19 +64,19 @@ type Column struct {
 }
 
 // Compare sets scopes side by side: a row for each key, item and file without keys.
-func Compare(columns []Column, includeEqual bool) []adminapi.Row {
+func Compare(columns []Column, includeEqual bool) []Row {
 	sets := make([]Set, len(columns))
 	for i, column := range columns {
 		sets[i] = column.Exact
 	}
-	var rows []adminapi.Row
+	var rows []Row
 	for _, ref := range Refs(sets...) {
 		if !includeEqual && !slices.ContainsFunc(sets, func(set Set) bool { return Differs(sets[0], set, ref) }) {
 			continue
 		}
 		found := keyRows(columns, ref)
 		if len(found) == 0 {
-			found = []adminapi.Row{entryRow(columns, ref)}
+			found = []Row{entryRow(columns, ref)}
 		}
 		for _, row := range found {
 			for i, column := range columns {
@@ -68,8 +91,8 @@ func Compare(columns []Column, includeEqual bool) []adminapi.Row {
 }
 
 // keyRows is empty unless every column that has the file can show its keys.
-func keyRows(columns []Column, ref wire.Ref) []adminapi.Row {
-	var rows []adminapi.Row
+func keyRows(columns []Column, ref wire.Ref) []Row {
+	var rows []Row
 	places := map[string]int{}
 	for i, column := range columns {
 		entry, present := column.Shown[ref]
@@ -83,29 +106,29 @@ func keyRows(columns []Column, ref wire.Ref) []adminapi.Row {
 		for _, key := range document.Keys {
 			if _, listed := places[key.Name]; !listed {
 				places[key.Name] = len(rows)
-				rows = append(rows, adminapi.Row{KeyRef: adminapi.KeyRef{Ref: ref, Key: key.Name}, Cells: make([]adminapi.Cell, len(columns))})
+				rows = append(rows, Row{KeyRef: KeyRef{Ref: ref, Key: key.Name}, Cells: make([]Cell, len(columns))})
 			}
-			rows[places[key.Name]].Cells[i] = adminapi.Cell{Present: true, Value: key.Value}
+			rows[places[key.Name]].Cells[i] = Cell{Present: true, Value: key.Value}
 		}
 	}
 	for i, row := range rows {
-		rows[i].Differs = slices.ContainsFunc(row.Cells, func(cell adminapi.Cell) bool { return cell != row.Cells[0] })
+		rows[i].Differs = slices.ContainsFunc(row.Cells, func(cell Cell) bool { return cell != row.Cells[0] })
 	}
 	return rows
 }
 
-func entryRow(columns []Column, ref wire.Ref) adminapi.Row {
-	row := adminapi.Row{KeyRef: adminapi.KeyRef{Ref: ref}}
+func entryRow(columns []Column, ref wire.Ref) Row {
+	row := Row{KeyRef: KeyRef{Ref: ref}}
 	first, inFirst := columns[0].Exact[ref]
 	// Beside a secret, any value would give away an equal one.
 	secret := slices.ContainsFunc(columns, func(column Column) bool { return column.Shown[ref].Secret })
 	for _, column := range columns {
 		entry, present := column.Shown[ref]
-		cell := adminapi.Cell{Present: present, Secret: present && secret}
+		cell := Cell{Present: present, Secret: present && secret}
 		switch {
 		case !present:
 		case secret:
-			cell.Value = adminapi.Masked
+			cell.Value = Masked
 		case ref.Kind == wire.Item:
 			cell.Value = string(entry.Content)
 		default:
@@ -119,8 +142,8 @@ func entryRow(columns []Column, ref wire.Ref) adminapi.Row {
 
 // Promote takes the chosen differences from source into target, and names those that it skipped.
 // With none chosen it takes all that the source has, except secrets.
-func Promote(source, target Set, chosen []adminapi.KeyRef, specific Specific) (Set, []adminapi.KeyRef, error) {
-	var skipped []adminapi.KeyRef
+func Promote(source, target Set, chosen []KeyRef, specific Specific) (Set, []KeyRef, error) {
+	var skipped []KeyRef
 	if len(chosen) == 0 {
 		chosen, skipped = differences(source, target)
 	}
@@ -129,7 +152,7 @@ func Promote(source, target Set, chosen []adminapi.KeyRef, specific Specific) (S
 	for _, choice := range chosen {
 		_, inSource := source[choice.Ref]
 		if _, inTarget := target[choice.Ref]; !inSource && !inTarget {
-			return nil, nil, adminapi.Refuse(adminapi.NotFound, "neither scope has %.200q as its own", choice.Ref)
+			return nil, nil, problem.Refuse(problem.NotFound, "neither scope has %.200q as its own", choice.Ref)
 		}
 		switch {
 		case specific.covers(choice):
@@ -154,7 +177,7 @@ func Promote(source, target Set, chosen []adminapi.KeyRef, specific Specific) (S
 	return result, skipped, nil
 }
 
-func differences(source, target Set) (chosen, secrets []adminapi.KeyRef) {
+func differences(source, target Set) (chosen, secrets []KeyRef) {
 	lists := map[wire.Ref]map[string]bool{}
 	for _, row := range Compare([]Column{{Visible: Plain(source)}, {Visible: Plain(target)}}, false) {
 		_, inTarget := target[row.Ref]
@@ -162,7 +185,7 @@ func differences(source, target Set) (chosen, secrets []adminapi.KeyRef) {
 		case row.Cells[0].Secret:
 			secrets = append(secrets, row.KeyRef)
 		case !inTarget: // a new file comes whole, with its comments
-			chosen = append(chosen, adminapi.KeyRef{Ref: row.Ref})
+			chosen = append(chosen, KeyRef{Ref: row.Ref})
 		case row.Cells[0].Present:
 			chosen = append(chosen, row.KeyRef)
 		default: // a list is one value, so the tail that the source's lacks goes
@@ -178,17 +201,17 @@ func differences(source, target Set) (chosen, secrets []adminapi.KeyRef) {
 }
 
 // promoteEntry copies or deletes a whole entry, and then gives the specific keys in it their values back.
-func promoteEntry(source, result Set, ref wire.Ref, specific Specific) (left []adminapi.KeyRef, err error) {
+func promoteEntry(source, result Set, ref wire.Ref, specific Specific) (left []KeyRef, err error) {
 	entry, inSource := source[ref]
 	old := result[ref]
 	var kept []string
 	for _, change := range format.DiffKeys(old.Document(), entry.Document()) {
-		if key := (adminapi.KeyRef{Ref: ref, Key: change.Key}); specific.covers(key) {
+		if key := (KeyRef{Ref: ref, Key: change.Key}); specific.covers(key) {
 			kept, left = append(kept, change.Key), append(left, key)
 		}
 	}
 	if len(kept) > 0 && (!inSource || old.Secret || entry.Secret) {
-		return []adminapi.KeyRef{{Ref: ref}}, nil
+		return []KeyRef{{Ref: ref}}, nil
 	}
 	if !inSource {
 		delete(result, ref)
@@ -210,7 +233,7 @@ func promoteKeys(source, result Set, ref wire.Ref, keys []string) error {
 	from, inSource := source[ref]
 	to, inTarget := result[ref]
 	if ref.Kind != wire.File || from.Secret || to.Secret {
-		return adminapi.Refuse(adminapi.Invalid, "%s is promoted whole, not by key", ref)
+		return problem.Refuse(problem.Invalid, "%s is promoted whole, not by key", ref)
 	}
 	if !inSource {
 		from.File = format.File{Format: to.Format, Charset: to.Charset}
@@ -220,7 +243,7 @@ func promoteKeys(source, result Set, ref wire.Ref, keys []string) error {
 	}
 	var err error
 	if to.File, err = format.Transfer(from.File, to.File, keys); err != nil {
-		return Refusal([]adminapi.Finding{failure(to, err)})
+		return Refusal([]problem.Finding{failure(to, err)})
 	}
 	result[ref] = to
 	return nil

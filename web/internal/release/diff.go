@@ -3,14 +3,35 @@ package release
 import (
 	"bytes"
 	"fmt"
+	"strings"
 
-	"github.com/rollcall-config/rollcall/internal/adminapi"
 	"github.com/rollcall-config/rollcall/internal/format"
 	"github.com/rollcall-config/rollcall/internal/wire"
 )
 
 // maxSideBySide is the largest text that a diff carries whole.
 const maxSideBySide = 1 << 20
+
+// EntryDiff is an entry that differs.
+type EntryDiff struct {
+	wire.Ref
+	// Change is what [ChangeKind] says.
+	Change, Format string
+	// Secret marks a secret on either side, of which no text is shown.
+	Secret bool
+	// Emptied marks a text that had content, and is left with only white space.
+	Emptied bool
+	Notes   []string
+	Unified string
+	Keys    []format.KeyChange
+	// OldText and NewText are nil for secrets, binary files and large ones, and where TextsWithheld is set.
+	OldText, NewText *string
+
+	// A [Differ] sets the rest.
+
+	TextsWithheld bool
+	Look          Look
+}
 
 // Visible is a set of entries with the form in which people may see it.
 type Visible struct {
@@ -32,28 +53,23 @@ func ChangeKind(before, after Set, ref wire.Ref) string {
 }
 
 // Summary is a diff with no content in it.
-func Summary(before, after Set) []adminapi.EntryDiff {
-	var diffs []adminapi.EntryDiff
+func Summary(before, after Set) []EntryDiff {
+	var diffs []EntryDiff
 	for _, ref := range Changed(before, after) {
-		diffs = append(diffs, adminapi.EntryDiff{Ref: ref, Change: ChangeKind(before, after, ref), Secret: before[ref].Secret || after[ref].Secret})
+		diffs = append(diffs, outline(before, after, ref))
 	}
 	return diffs
 }
 
-// Diff describes each entry that differs, with secrets masked.
-func Diff(before, after Visible) []adminapi.EntryDiff {
-	var diffs []adminapi.EntryDiff
-	for _, ref := range Changed(before.Exact, after.Exact) {
-		diffs = append(diffs, DiffEntry(before, after, ref))
-	}
-	return diffs
+func outline(before, after Set, ref wire.Ref) EntryDiff {
+	return EntryDiff{Ref: ref, Change: ChangeKind(before, after, ref), Secret: before[ref].Secret || after[ref].Secret}
 }
 
 // DiffEntry describes one entry that differs.
-func DiffEntry(before, after Visible, ref wire.Ref) adminapi.EntryDiff {
+func DiffEntry(before, after Visible, ref wire.Ref) EntryDiff {
 	old, existed := before.Shown[ref]
 	next, exists := after.Shown[ref]
-	diff := adminapi.EntryDiff{Ref: ref, Change: ChangeKind(before.Exact, after.Exact, ref), Format: string(next.Format), Secret: old.Secret || next.Secret}
+	diff := EntryDiff{Ref: ref, Change: ChangeKind(before.Exact, after.Exact, ref), Format: string(next.Format), Secret: old.Secret || next.Secret}
 	if !exists {
 		diff.Format = string(old.Format)
 	}
@@ -72,6 +88,7 @@ func DiffEntry(before, after Visible, ref wire.Ref) adminapi.EntryDiff {
 	if existed && exists && oldText == newText && old.Charset == next.Charset && !bytes.Equal(old.Content, next.Content) {
 		diff.Notes = append(diff.Notes, "only the BOM differs")
 	}
+	diff.Emptied = exists && strings.TrimSpace(newText) == "" && strings.TrimSpace(oldText) != ""
 	if max(len(oldText), len(newText)) <= maxSideBySide {
 		diff.OldText, diff.NewText = &oldText, &newText
 	}
@@ -80,9 +97,7 @@ func DiffEntry(before, after Visible, ref wire.Ref) adminapi.EntryDiff {
 	}
 	diff.Unified = format.UnifiedDiff("a/"+ref.Name, "b/"+ref.Name, oldText, newText)
 	if oldKeys, newKeys := old.Document(), next.Document(); (oldKeys != nil) == existed && (newKeys != nil) == exists {
-		for _, change := range format.DiffKeys(oldKeys, newKeys) {
-			diff.Keys = append(diff.Keys, adminapi.KeyDiff{Key: change.Key, Old: change.Old, New: change.New})
-		}
+		diff.Keys = format.DiffKeys(oldKeys, newKeys)
 	}
 	return diff
 }

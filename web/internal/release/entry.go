@@ -7,8 +7,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/rollcall-config/rollcall/internal/adminapi"
 	"github.com/rollcall-config/rollcall/internal/format"
+	"github.com/rollcall-config/rollcall/internal/problem"
 	"github.com/rollcall-config/rollcall/internal/wire"
 )
 
@@ -94,7 +94,19 @@ func Differs(a, b Set, ref wire.Ref) bool {
 
 // Changed lists the entries that differ, in order.
 func Changed(a, b Set) []wire.Ref {
-	return slices.DeleteFunc(Refs(a, b), func(ref wire.Ref) bool { return !Differs(a, b, ref) })
+	var refs []wire.Ref
+	for ref := range a {
+		if Differs(a, b, ref) {
+			refs = append(refs, ref)
+		}
+	}
+	for ref := range b {
+		if _, inA := a[ref]; !inA {
+			refs = append(refs, ref)
+		}
+	}
+	slices.SortFunc(refs, wire.Ref.Compare)
+	return refs
 }
 
 // Find looks an entry up. The kind may be empty where the name alone is enough.
@@ -103,7 +115,7 @@ func (s Set) Find(kind wire.Kind, name string) (Entry, error) {
 	item, isItem := s[wire.Ref{Kind: wire.Item, Name: name}]
 	switch {
 	case kind == "" && isFile && isItem:
-		return Entry{}, adminapi.Refuse(adminapi.Invalid, "%q is both a file and an item: say file:%s or item:%s", name, name, name)
+		return Entry{}, problem.Refuse(problem.Invalid, "%q is both a file and an item: say file:%s or item:%s", name, name, name)
 	case isFile && kind != wire.Item:
 		return file, nil
 	case isItem && kind != wire.File:

@@ -4,8 +4,8 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/rollcall-config/rollcall/internal/adminapi"
 	"github.com/rollcall-config/rollcall/internal/format"
+	"github.com/rollcall-config/rollcall/internal/problem"
 )
 
 // The severities of findings.
@@ -18,10 +18,10 @@ const (
 const maxFindings = 200
 
 // finding words a problem of an entry without giving away a secret in it.
-func finding(severity string, entry Entry, problem format.Problem) adminapi.Finding {
-	found := adminapi.Finding{Severity: severity, Name: entry.Name, Line: problem.Line, Column: problem.Column, Key: problem.Key, Message: problem.Message}
+func finding(severity string, entry Entry, flaw format.Problem) problem.Finding {
+	found := problem.Finding{Severity: severity, Name: entry.Name, Line: flaw.Line, Column: flaw.Column, Key: flaw.Key, Message: flaw.Message}
 	if entry.Sensitive() {
-		found.Message = problem.Safe
+		found.Message = flaw.Safe
 	}
 	if entry.Secret {
 		found.Key = ""
@@ -29,15 +29,15 @@ func finding(severity string, entry Entry, problem format.Problem) adminapi.Find
 	return found
 }
 
-func failure(entry Entry, err error) adminapi.Finding {
-	if problem, ok := errors.AsType[*format.Problem](err); ok {
-		return finding(Error, entry, *problem)
+func failure(entry Entry, err error) problem.Finding {
+	if flaw, ok := errors.AsType[*format.Problem](err); ok {
+		return finding(Error, entry, *flaw)
 	}
 	return finding(Error, entry, format.Problem{Message: err.Error(), Safe: "the content cannot be used"})
 }
 
 // Split separates errors from warnings, and keeps the first of each.
-func Split(findings []adminapi.Finding) (errs, warnings []adminapi.Finding) {
+func Split(findings []problem.Finding) (errs, warnings []problem.Finding) {
 	for _, found := range findings {
 		if found.Severity == Error {
 			errs = append(errs, found)
@@ -49,15 +49,20 @@ func Split(findings []adminapi.Finding) (errs, warnings []adminapi.Finding) {
 }
 
 // Refusal is the problem that the errors among the findings make, or nil if there is none.
-func Refusal(findings []adminapi.Finding) error {
+func Refusal(findings []problem.Finding) error {
 	errs, _ := Split(findings)
 	if len(errs) == 0 {
 		return nil
 	}
-	problem := adminapi.Refuse(adminapi.Invalid, "%s", errs[0])
+	refusal := problem.Refuse(problem.Invalid, "%s", errs[0])
 	if len(errs) > 1 {
-		problem.Detail += fmt.Sprintf(" (and %d more)", len(errs)-1)
+		refusal.Detail += fmt.Sprintf(" (and %d more)", len(errs)-1)
 	}
-	problem.Findings = errs
-	return problem
+	refusal.Findings = errs
+	return refusal
+}
+
+// Warn makes a warning about an entry or, with no name, about a release.
+func Warn(name, text string, args ...any) problem.Finding {
+	return problem.Finding{Severity: Warning, Name: name, Message: fmt.Sprintf(text, args...)}
 }

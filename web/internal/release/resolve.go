@@ -3,8 +3,8 @@ package release
 import (
 	"slices"
 
-	"github.com/rollcall-config/rollcall/internal/adminapi"
 	"github.com/rollcall-config/rollcall/internal/format"
+	"github.com/rollcall-config/rollcall/internal/problem"
 	"github.com/rollcall-config/rollcall/internal/wire"
 )
 
@@ -17,9 +17,22 @@ type Layer struct {
 // Layers are a scope's ancestors from the farthest on, and then the scope.
 type Layers []Layer
 
+// LayersOf lays own over the ancestors' own entries, which read gives by a scope's id and a revision.
+func LayersOf(ancestors []Ancestor, own Set, read func(scopeID, revision int64) (Set, error)) (Layers, error) {
+	var layers Layers
+	for _, ancestor := range ancestors {
+		entries, err := read(ancestor.ScopeID, ancestor.Revision)
+		if err != nil {
+			return nil, err
+		}
+		layers = append(layers, Layer{Scope: ancestor.Scope.String(), Entries: entries})
+	}
+	return append(layers, Layer{Entries: own}), nil
+}
+
 // Resolve makes what instances get: later layers over earlier ones, and references replaced by items' values.
 // A file with an error is left as its last layer has it.
-func (l Layers) Resolve() (Set, []adminapi.Finding, error) {
+func (l Layers) Resolve() (Set, []problem.Finding, error) {
 	resolved := l.items()
 	sets := make([]Set, len(l))
 	for i, layer := range l {
@@ -29,7 +42,7 @@ func (l Layers) Resolve() (Set, []adminapi.Finding, error) {
 	if len(refs) > wire.MaxEntries {
 		return nil, nil, tooManyEntries()
 	}
-	var findings []adminapi.Finding
+	var findings []problem.Finding
 	size := 0
 	for _, ref := range refs {
 		if ref.Kind == wire.File {
@@ -45,7 +58,7 @@ func (l Layers) Resolve() (Set, []adminapi.Finding, error) {
 }
 
 // ResolveFile is Resolve for one file.
-func (l Layers) ResolveFile(ref wire.Ref) (Entry, []adminapi.Finding) {
+func (l Layers) ResolveFile(ref wire.Ref) (Entry, []problem.Finding) {
 	return l.file(ref, l.items(), false)
 }
 
@@ -61,6 +74,17 @@ func (l Layers) Shown(resolved Set) Set {
 		}
 	}
 	return shown
+}
+
+// Visible picks some of the resolved entries, with the form in which people may see them.
+func (l Layers) Visible(resolved Set, refs []wire.Ref) Visible {
+	picked := Set{}
+	for _, ref := range refs {
+		if entry, present := resolved[ref]; present {
+			picked[ref] = entry
+		}
+	}
+	return Visible{Exact: picked, Shown: l.Shown(picked)}
 }
 
 // Origins says, for each key of a file that an ancestor gives its value, which one.
@@ -105,7 +129,7 @@ func (l Layers) stack(ref wire.Ref) Layers {
 	return stack
 }
 
-func (l Layers) file(ref wire.Ref, items Set, maskSecrets bool) (Entry, []adminapi.Finding) {
+func (l Layers) file(ref wire.Ref, items Set, maskSecrets bool) (Entry, []problem.Finding) {
 	stack := l.stack(ref)
 	result := Entry{Ref: ref}
 	for _, layer := range stack {
@@ -134,15 +158,15 @@ func (l Layers) file(ref wire.Ref, items Set, maskSecrets bool) (Entry, []admina
 }
 
 // substitute resolves the references of one layer of e, and notes in e what they use.
-func (e *Entry) substitute(source Entry, items Set, maskSecrets bool) (format.File, []adminapi.Finding) {
+func (e *Entry) substitute(source Entry, items Set, maskSecrets bool) (format.File, []problem.Finding) {
 	references, err := source.References()
 	if err != nil {
-		return source.File, []adminapi.Finding{failure(source, err)}
+		return source.File, []problem.Finding{failure(source, err)}
 	}
 	if len(references) == 0 {
 		return source.File, nil
 	}
-	var findings []adminapi.Finding
+	var findings []problem.Finding
 	for _, reference := range references {
 		if item, found := items[wire.Ref{Kind: wire.Item, Name: reference.Key}]; found {
 			e.Uses = append(e.Uses, reference.Key)
@@ -150,7 +174,7 @@ func (e *Entry) substitute(source Entry, items Set, maskSecrets bool) (format.Fi
 		} else if len(findings) < maxFindings {
 			// Items' names are no secret, so neither is a reference.
 			message := "${rollcall:" + reference.Key + "} names no item of this scope or of those that it extends"
-			findings = append(findings, adminapi.Finding{Severity: Error, Name: e.Name, Line: reference.Line, Column: reference.Column, Message: message})
+			findings = append(findings, problem.Finding{Severity: Error, Name: e.Name, Line: reference.Line, Column: reference.Column, Message: message})
 		}
 	}
 	if len(findings) > 0 {
@@ -161,7 +185,7 @@ func (e *Entry) substitute(source Entry, items Set, maskSecrets bool) (format.Fi
 		return string(item.Content), !maskSecrets || !item.Secret
 	})
 	if err != nil {
-		return source.File, []adminapi.Finding{failure(*e, err)}
+		return source.File, []problem.Finding{failure(*e, err)}
 	}
 	return file, nil
 }

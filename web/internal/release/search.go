@@ -5,26 +5,33 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/rollcall-config/rollcall/internal/adminapi"
 	"github.com/rollcall-config/rollcall/internal/wire"
 )
 
 const maxMatchLength = 300
 
+// Match is a place in an entry. A secret matches by its name alone.
+type Match struct {
+	KeyRef
+	Line   int
+	Value  string
+	Secret bool
+}
+
 // Search finds text, in any letter case, in an entry's name, keys and values, or in the lines of a file
 // without keys. It stops at limit, and never looks at the content of a secret.
-func Search(entry Entry, text string, limit int) []adminapi.Match {
+func Search(entry Entry, text string, limit int) []Match {
 	wanted := strings.ToLower(text)
 	holds := func(s string) bool { return strings.Contains(strings.ToLower(s), wanted) }
-	var matches []adminapi.Match
+	var matches []Match
 	add := func(key string, line int, value string) {
 		if len(matches) < limit {
-			matches = append(matches, adminapi.Match{KeyRef: adminapi.KeyRef{Ref: entry.Ref, Key: key}, Line: line, Value: excerpt(value), Secret: entry.Secret})
+			matches = append(matches, Match{KeyRef: KeyRef{Ref: entry.Ref, Key: key}, Line: line, Value: excerpt(value), Secret: entry.Secret})
 		}
 	}
 	if entry.Secret {
 		if holds(entry.Name) {
-			add("", 0, adminapi.Masked)
+			add("", 0, Masked)
 		}
 		return matches
 	}

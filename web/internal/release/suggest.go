@@ -7,7 +7,7 @@ import (
 
 	"github.com/agnivade/levenshtein"
 
-	"github.com/rollcall-config/rollcall/internal/adminapi"
+	"github.com/rollcall-config/rollcall/internal/problem"
 )
 
 const (
@@ -16,13 +16,13 @@ const (
 )
 
 // Unknown refuses a name that is not among the known ones, and names the near misses.
-func Unknown(what, name string, known []string) *adminapi.Problem {
-	problem := adminapi.Refuse(adminapi.NotFound, "there is no %s %.200q", what, name)
-	problem.Suggestions = nearMisses(name, known)
-	if len(problem.Suggestions) > 0 {
-		problem.Detail += "; did you mean " + strings.Join(problem.Suggestions, " or ") + "?"
+func Unknown(what, name string, known []string) *problem.Error {
+	refusal := problem.Refuse(problem.NotFound, "there is no %s %.200q", what, name)
+	refusal.Suggestions = nearMisses(name, known)
+	if len(refusal.Suggestions) > 0 {
+		refusal.Detail += "; did you mean " + strings.Join(refusal.Suggestions, " or ") + "?"
 	}
-	return problem
+	return refusal
 }
 
 // nearMisses finds names a few typos away, and paths that differ in one part, such as a scope's version.

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/rollcall-config/rollcall/internal/adminapi"
 	"github.com/rollcall-config/rollcall/internal/wire"
 )
 
@@ -84,20 +83,30 @@ func (s stage) choose(instances []Instance, chosen, failed map[Key]bool) (added 
 
 const maxPreviewed = 100
 
+// StagePreview says whom a stage would add.
+type StagePreview struct {
+	Stage string
+	// Total includes the earlier stages.
+	Adds, Total int
+	// Empty says that it selects no instance, so that the rollout would wait there.
+	Empty bool
+	// Instances are the ids of the first that it adds.
+	Instances []string
+}
+
 // Preview says whom each stage would add if the fleet stayed as it is.
-func (p Plan) Preview(instances []Instance) adminapi.PlanPreview {
+func (p Plan) Preview(instances []Instance) []StagePreview {
 	instances = ranked(instances)
-	var preview adminapi.PlanPreview
+	var preview []StagePreview
 	chosen := map[Key]bool{}
 	for i, stage := range p.stages {
 		added, size := stage.choose(instances, chosen, nil)
-		shown := adminapi.StagePreview{Stage: p.Stages[i], Adds: len(added), Total: len(chosen), Empty: size == 0}
+		shown := StagePreview{Stage: p.Stages[i], Adds: len(added), Total: len(chosen), Empty: size == 0}
 		for _, instance := range added[:min(len(added), maxPreviewed)] {
 			shown.Instances = append(shown.Instances, instance.ID)
 		}
 		slices.Sort(shown.Instances)
-		preview.Stages = append(preview.Stages, shown)
+		preview = append(preview, shown)
 	}
-	preview.Live = len(chosen)
 	return preview
 }

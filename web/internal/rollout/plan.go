@@ -14,7 +14,7 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/rollcall-config/rollcall/internal/adminapi"
+	"github.com/rollcall-config/rollcall/internal/problem"
 )
 
 const (
@@ -23,9 +23,25 @@ const (
 	maxStageSize          = 16 << 10
 )
 
+// Spec is a plan as someone wrote it.
+type Spec struct {
+	// Stages are counts, percentages or selectors.
+	Stages []string
+	// BakeSeconds is how long a stage must stay well after all of it has applied the release.
+	BakeSeconds float64
+	// Manual waits for a person after each stage but the last.
+	Manual bool
+	// Tolerance is how many instances may fail before the rollout turns back.
+	Tolerance int
+	// TimeoutSeconds is how long an instance may take to answer.
+	TimeoutSeconds float64
+	// MaxApplying caps the instances that are applying at once, unless it is 0.
+	MaxApplying int
+}
+
 // Plan is a checked plan. Its last stage takes every instance.
 type Plan struct {
-	adminapi.Plan
+	Spec
 	stages []stage
 }
 
@@ -36,8 +52,8 @@ type stage struct {
 }
 
 // ParsePlan checks a plan and fills in its defaults.
-func ParsePlan(given adminapi.Plan) (Plan, error) {
-	plan := Plan{Plan: given}
+func ParsePlan(given Spec) (Plan, error) {
+	plan := Plan{Spec: given}
 	plan.TimeoutSeconds = cmp.Or(plan.TimeoutSeconds, defaultTimeoutSeconds)
 	plan.Stages = nil
 	for _, text := range given.Stages {
@@ -46,12 +62,12 @@ func ParsePlan(given adminapi.Plan) (Plan, error) {
 	if at := slices.Index(plan.Stages, everyone); at < 0 {
 		plan.Stages = append(plan.Stages, everyone)
 	} else if at < len(plan.Stages)-1 {
-		return Plan{}, adminapi.Refuse(adminapi.Invalid, "no stage can follow %s", everyone)
+		return Plan{}, problem.Refuse(problem.Invalid, "no stage can follow %s", everyone)
 	}
 	for _, text := range plan.Stages {
 		parsed, err := parseStage(text)
 		if err != nil {
-			return Plan{}, adminapi.Refuse(adminapi.Invalid, "stage %.100q: %v", text, err)
+			return Plan{}, problem.Refuse(problem.Invalid, "stage %.100q: %v", text, err)
 		}
 		plan.stages = append(plan.stages, parsed)
 	}

@@ -3,10 +3,11 @@ package rollout
 import (
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"time"
 
-	"github.com/rollcall-config/rollcall/internal/adminapi"
+	"github.com/rollcall-config/rollcall/internal/problem"
 	"github.com/rollcall-config/rollcall/internal/wire"
 )
 
@@ -82,6 +83,16 @@ func (r Rollout) Step(now time.Duration, instances []Instance) Rollout {
 		}
 	}
 	return r
+}
+
+// Differs says whether a step has changed anything.
+func (r Rollout) Differs(before Rollout) bool {
+	return len(r.Members) != len(before.Members) || !reflect.DeepEqual(r.State, before.State)
+}
+
+// MovedFrom says whether a step has led to another stage or phase.
+func (r Rollout) MovedFrom(before Rollout) bool {
+	return r.Phase != before.Phase || r.Stage != before.Stage
 }
 
 func (r *Rollout) noteFailures(now time.Duration, instances []Instance) map[Key]bool {
@@ -205,7 +216,7 @@ func (r Rollout) Steer(action, actor, why string) (Rollout, error) {
 	case action == "resume" && r.Phase == Paused:
 		r.Phase, r.Reason = Running, ""
 	default:
-		return r, adminapi.Refuse(adminapi.Conflict, "cannot %s a rollout that is %s", action, r.Phase)
+		return r, problem.Refuse(problem.Conflict, "cannot %s a rollout that is %s", action, r.Phase)
 	}
 	return r, nil
 }

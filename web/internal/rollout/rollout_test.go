@@ -10,11 +10,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/rollcall-config/rollcall/internal/adminapi"
 	"github.com/rollcall-config/rollcall/internal/wire"
 )
 
-func mustPlan(t *testing.T, given adminapi.Plan) Plan {
+func mustPlan(t *testing.T, given Spec) Plan {
 	t.Helper()
 	plan, err := ParsePlan(given)
 	if err != nil {
@@ -49,7 +48,7 @@ func TestStagesTakeWhomTheyName(t *testing.T) {
 		{"addr:10.0.1.0/24+10.0.0.2", 10, []int{6, 10}},
 	} {
 		var totals []int
-		for _, stage := range mustPlan(t, adminapi.Plan{Stages: strings.Split(row.stages, ",")}).Preview(fleetOf(row.fleet)).Stages {
+		for _, stage := range mustPlan(t, Spec{Stages: strings.Split(row.stages, ",")}).Preview(fleetOf(row.fleet)) {
 			totals = append(totals, stage.Total)
 		}
 		if !slices.Equal(totals, row.totals) {
@@ -57,7 +56,7 @@ func TestStagesTakeWhomTheyName(t *testing.T) {
 		}
 	}
 	for _, bad := range []string{"", "0", "-1", "0%", "101%", "NaN%", "many", "id:", "addr:10.0.0/8", "=a", "a=1+a=2", "100%,1", "id:a\x00", "id:" + strings.Repeat("a", maxStageSize)} {
-		if _, err := ParsePlan(adminapi.Plan{Stages: strings.Split(bad, ",")}); err == nil {
+		if _, err := ParsePlan(Spec{Stages: strings.Split(bad, ",")}); err == nil {
 			t.Errorf("%q passed as stages", bad)
 		}
 	}
@@ -80,7 +79,7 @@ func TestWhatTurnsARolloutBack(t *testing.T) {
 		{"", Instance{Answer: wire.Pending, Presence: Left}, time.Hour},
 	} {
 		instances := fleetOf(2)
-		r := Start(mustPlan(t, adminapi.Plan{Stages: []string{"id:h0"}, BakeSeconds: 10})).Step(0, instances)
+		r := Start(mustPlan(t, Spec{Stages: []string{"id:h0"}, BakeSeconds: 10})).Step(0, instances)
 		row.member.Key = instances[0].Key
 		instances[0] = row.member
 		got := ""
@@ -95,7 +94,7 @@ func TestWhatTurnsARolloutBack(t *testing.T) {
 
 func TestABakeEndsOnlyWithAReportAfterIt(t *testing.T) {
 	instances := fleetOf(2)
-	r := Start(mustPlan(t, adminapi.Plan{Stages: []string{"id:h0"}, BakeSeconds: 10})).Step(0, instances)
+	r := Start(mustPlan(t, Spec{Stages: []string{"id:h0"}, BakeSeconds: 10})).Step(0, instances)
 	instances[0].Answer = wire.Applied
 	for _, row := range []struct{ now, heard, stage int }{{1, 1, 0}, {10, 10, 0}, {12, 10, 0}, {12, 11, 1}} {
 		instances[0].Heard = time.Duration(row.heard) * time.Second
@@ -106,7 +105,7 @@ func TestABakeEndsOnlyWithAReportAfterIt(t *testing.T) {
 }
 
 func randomPlan(t *testing.T, random *rand.Rand) Plan {
-	given := adminapi.Plan{BakeSeconds: float64(random.IntN(3)), Manual: random.IntN(4) == 0, Tolerance: random.IntN(3), MaxApplying: random.IntN(4), TimeoutSeconds: 30}
+	given := Spec{BakeSeconds: float64(random.IntN(3)), Manual: random.IntN(4) == 0, Tolerance: random.IntN(3), MaxApplying: random.IntN(4), TimeoutSeconds: 30}
 	for range random.IntN(4) {
 		given.Stages = append(given.Stages, []string{"1", "3", "10%", "50%", "zone=1", "zone=none", "id:h0+h7", "addr:10.0.1.0/24"}[random.IntN(8)])
 	}

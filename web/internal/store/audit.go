@@ -15,9 +15,11 @@ type AuditRecord struct {
 }
 
 // Record adds to the audit log. A write calls it in its own transaction.
-func (q Queries) Record(record AuditRecord) error {
-	record.Created, record.Detail = Now(), Storable(record.Detail)
-	return q.db.Create(&record).Error
+func (q Queries) Record(records ...AuditRecord) error {
+	for i := range records {
+		records[i].Created, records[i].Detail = Now(), Storable(records[i].Detail)
+	}
+	return insert(q.db, records)
 }
 
 // Storable drops what PostgreSQL's text cannot hold.

@@ -13,10 +13,10 @@ import (
 	"gorm.io/gorm"
 )
 
-// backedUp lists the tables that a backup holds, each after those that it refers to.
-var backedUp = strings.Fields(`store uptime data_keys contents scopes releases release_ancestors release_entries entry_nodes held_changes
-	schemas instances rollouts rollout_members default_plans schedules users user_groups grants tokens audit_records
-	protections reviews review_notes notification_targets notifications`)
+// backedUp lists the tables that a backup of any schema holds, each after those that it refers to.
+var backedUp = strings.Fields(`store uptime data_keys contents scopes releases release_ancestors release_entries content_uses
+	entry_nodes held_changes draft_changes schemas instances rollouts rollout_states rollout_members default_plans schedules
+	users user_groups grants tokens audit_records protections reviews review_notes notification_targets notifications`)
 
 // Table is a table's rows in a form that both databases share. A cell is nil, or the Go type that its column's kind names.
 type Table struct {
@@ -32,29 +32,26 @@ type Column struct {
 }
 
 var columnKinds = map[string]string{
-	"INT8": "int", "BIGINT": "int", "INTEGER": "int", "BOOL": "bool", "BOOLEAN": "bool", "TEXT": "text", "BYTEA": "bytes", "BLOB": "bytes",
+	"INT8": "int", "BIGINT": "int", "INTEGER": "int", "BOOL": "bool", "BOOLEAN": "bool", "TEXT": "text", "VARCHAR": "text",
+	"BYTEA": "bytes", "BLOB": "bytes",
 }
 
 // Dump visits every table as it stood at one moment, and holds up no writer.
 func (s *Store) Dump(ctx context.Context, visit func(Table) error) error {
-	options := &sql.TxOptions{ReadOnly: true} // on SQLite this also leaves out IMMEDIATE
-	if s.postgres {
-		options.Isolation = sql.LevelRepeatableRead
-	}
-	return s.db.WithContext(ctx).Transaction(func(db *gorm.DB) error {
-		present, err := db.Migrator().GetTables()
+	return s.Read(ctx, func(q Queries) error {
+		present, err := q.db.Migrator().GetTables()
 		if err != nil {
 			return err
 		}
 		for _, name := range backedUp {
-			if slices.Contains(present, name) { // an older schema lacks some
-				if err := dumpTable(db, name, visit); err != nil {
+			if slices.Contains(present, name) { // each schema lacks some
+				if err := dumpTable(q.db, name, visit); err != nil {
 					return fmt.Errorf("reading the table %s: %w", name, err)
 				}
 			}
 		}
 		return nil
-	}, options)
+	})
 }
 
 func dumpTable(db *gorm.DB, name string, visit func(Table) error) error {

@@ -8,38 +8,45 @@ import (
 )
 
 const (
-	maxCachedBytes = 128 << 20
-	cachedOverhead = 200
+	maxCachedContent = 128 << 20
+	maxCachedParts   = 32 << 20
+	cachedOverhead   = 200
 )
 
-// contentCache holds the plain text of recently used content. What an address stands for never changes.
-type contentCache struct {
-	mu     sync.Mutex
-	recent *simplelru.LRU[string, []byte]
-	size   int
+// cache holds what recently used addresses stand for, which never changes, up to a number of bytes.
+type cache[T any] struct {
+	mu          sync.Mutex
+	recent      *simplelru.LRU[string, sized[T]]
+	size, limit int
 }
 
-func newContentCache() *contentCache {
-	cache := &contentCache{}
+type sized[T any] struct {
+	value T
+	size  int
+}
+
+func newCache[T any](limit int) *cache[T] {
+	c := &cache[T]{limit: limit}
 	// Only a count below 1 is an error.
-	cache.recent, _ = simplelru.NewLRU(math.MaxInt, func(_ string, content []byte) { cache.size -= len(content) + cachedOverhead })
-	return cache
+	c.recent, _ = simplelru.NewLRU(math.MaxInt, func(_ string, dropped sized[T]) { c.size -= dropped.size })
+	return c
 }
 
-func (c *contentCache) get(address string) ([]byte, bool) {
+func (c *cache[T]) get(address string) (T, bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return c.recent.Get(address)
+	held, found := c.recent.Get(address)
+	return held.value, found
 }
 
-func (c *contentCache) add(address string, content []byte) {
+func (c *cache[T]) add(address string, value T, size int) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if !c.recent.Contains(address) {
-		c.recent.Add(address, content)
-		c.size += len(content) + cachedOverhead
+		c.recent.Add(address, sized[T]{value, size + cachedOverhead})
+		c.size += size + cachedOverhead
 	}
-	for c.size > maxCachedBytes {
+	for c.size > c.limit {
 		c.recent.RemoveOldest()
 	}
 }

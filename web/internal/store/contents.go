@@ -6,10 +6,17 @@ import (
 	"maps"
 	"slices"
 
+	"gorm.io/gorm"
+	"gorm.io/gorm/clause"
+
 	"github.com/rollcall-config/rollcall/internal/format"
 	"github.com/rollcall-config/rollcall/internal/wire"
 	"github.com/rollcall-config/rollcall/web/internal/release"
+	"github.com/rollcall-config/rollcall/web/internal/vault"
 )
+
+// maxInsertBytes is about how much content one statement carries.
+const maxInsertBytes = 8 << 20
 
 type content struct {
 	Address string `gorm:"primaryKey"`
@@ -21,14 +28,15 @@ type content struct {
 // as when a draft is saved again or an entry's history is encrypted.
 var errContentGone = errors.New("stored content is missing")
 
-// EntryColumns are what the entries of releases and of drafts have in common. gorm embeds only exported types.
+// EntryColumns are what the entries of releases and of unpublished changes have in common.
+// gorm embeds only exported types. The JSON names are those of a manifest.
 type EntryColumns struct {
-	Kind    wire.Kind
-	Name    string
-	Format  format.Format
-	Charset string
-	Secret  bool
-	Address string
+	Kind    wire.Kind     `json:"kind"`
+	Name    string        `json:"name"`
+	Format  format.Format `json:"format,omitempty"`
+	Charset string        `json:"charset,omitempty"`
+	Secret  bool          `json:"secret,omitempty"`
+	Address string        `json:"address"`
 }
 
 func (c EntryColumns) ref() wire.Ref { return wire.Ref{Kind: c.Kind, Name: c.Name} }
@@ -36,110 +44,169 @@ func (c EntryColumns) ref() wire.Ref { return wire.Ref{Kind: c.Kind, Name: c.Nam
 func (c EntryColumns) address() string { return c.Address }
 
 func (c EntryColumns) entry(contents map[string][]byte) release.Entry {
-	return release.Entry{Ref: c.ref(), File: format.File{Format: c.Format, Charset: c.Charset, Content: contents[c.Address]}, Secret: c.Secret}
+	file := format.File{Format: c.Format, Charset: c.Charset, Content: contents[c.Address]}
+	return release.Entry{Ref: c.ref(), File: file, Secret: c.Secret}
 }
 
-// contentBatch gathers the content of entries that are about to be stored.
-type contentBatch struct {
-	tx     *Tx
-	plain  map[string][]byte
-	sealed map[string]bool
-}
-
-func (tx *Tx) newContentBatch() *contentBatch {
-	return &contentBatch{tx, map[string][]byte{}, map[string]bool{}}
-}
-
-func (b *contentBatch) add(entry release.Entry) (EntryColumns, error) {
+// columnsOf gives an entry its address: the digest of its content or, if that must be encrypted, a keyed one.
+func (q Queries) columnsOf(entry release.Entry) (EntryColumns, error) {
 	columns := EntryColumns{Kind: entry.Kind, Name: entry.Name, Format: entry.Format, Charset: entry.Charset, Secret: entry.Secret}
-	switch key := b.tx.store.key; {
+	switch {
 	case !entry.Sensitive():
-		columns.Address = wire.Digest(entry.Content)
-	case key == nil:
+		columns.Address = q.Digest(entry.Content)
+	case q.store.key == nil:
 		return columns, needsKey(entry.String())
 	default:
-		columns.Address = key.Address(entry.Content)
-		b.sealed[columns.Address] = true
+		columns.Address = q.store.key.Address(entry.Content)
 	}
-	b.plain[columns.Address] = entry.Content
 	return columns, nil
 }
 
-// write stores the content that the database lacks.
-func (b *contentBatch) write() error {
-	store := b.tx.store
-	for addresses := range slices.Chunk(slices.Sorted(maps.Keys(b.plain)), batchSize) {
+// CheckStorable refuses secrets if there is no key to encrypt them with.
+func (q Queries) CheckStorable(own release.Set) error {
+	if q.store.key != nil || !own.HoldsSecrets() {
+		return nil
+	}
+	refs := release.Refs(own)
+	first := slices.IndexFunc(refs, func(ref wire.Ref) bool { return own[ref].Sensitive() })
+	return needsKey(refs[first].String())
+}
+
+// blob is content that is ready to be stored.
+type blob struct {
+	row   content
+	plain []byte
+}
+
+// blobs are by address.
+type blobs map[string]blob
+
+func (s *Store) newBlob(address string, plain []byte, sealed bool) blob {
+	row := content{Address: address, Data: plain}
+	if sealed {
+		row.KeyID, row.Data = &s.keyID, s.key.Seal(address, plain)
+	}
+	if row.Data == nil { // drivers store nil as NULL
+		row.Data = []byte{}
+	}
+	return blob{row, plain}
+}
+
+// writeBlobs stores those that the database lacks.
+func (tx *Tx) writeBlobs(all blobs) error {
+	for addresses := range slices.Chunk(slices.Sorted(maps.Keys(all)), batchSize) {
 		var known []string
-		if err := b.tx.db.Model(&content{}).Where("address IN ?", addresses).Pluck("address", &known).Error; err != nil {
+		if err := tx.db.Model(&content{}).Where("address IN ?", addresses).Pluck("address", &known).Error; err != nil {
 			return err
 		}
 		slices.Sort(known)
 		var rows []content
 		for _, address := range addresses {
-			if _, stored := slices.BinarySearch(known, address); stored {
-				continue
+			if _, stored := slices.BinarySearch(known, address); !stored {
+				rows = append(rows, all[address].row)
+				tx.store.contents.add(address, all[address].plain, len(all[address].plain))
 			}
-			row := content{Address: address, Data: b.plain[address]}
-			if b.sealed[address] {
-				row.KeyID, row.Data = &store.keyID, store.key.Seal(address, row.Data)
-			}
-			if row.Data == nil { // drivers store nil as NULL
-				row.Data = []byte{}
-			}
-			rows = append(rows, row)
-			store.contents.add(address, b.plain[address])
 		}
-		if err := insert(b.tx.db, rows); err != nil {
+		if err := insertLarge(tx.db, rows, func(row content) int { return len(row.Data) }); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// withContents runs a query for rows that name content, and returns them with its plain text.
-func withContents[Row interface{ address() string }](q Queries, query func() ([]Row, error)) (rows []Row, contents map[string][]byte, err error) {
+// insertLarge is insert for rows of which many together may be too large for one statement.
+func insertLarge[Row any](db *gorm.DB, rows []Row, sizeOf func(Row) int) error {
+	start, size := 0, 0
+	for i, row := range rows {
+		size += sizeOf(row)
+		if size < maxInsertBytes && i < len(rows)-1 {
+			continue
+		}
+		if err := insert(db, rows[start:i+1]); err != nil {
+			return err
+		}
+		start, size = i+1, 0
+	}
+	return nil
+}
+
+// again repeats a read whose content went away under it. Within [Store.Read] that cannot happen.
+func again[T any](read func() (T, error)) (result T, err error) {
 	for range 3 {
-		if rows, err = query(); err != nil {
-			break
-		}
-		addresses := make([]string, len(rows))
-		for i, row := range rows {
-			addresses[i] = row.address()
-		}
-		if contents, err = q.contents(addresses); !errors.Is(err, errContentGone) {
+		result, err = read()
+		if !errors.Is(err, errContentGone) {
 			break
 		}
 	}
-	return rows, contents, err
+	return result, err
 }
 
+func addressesOf[Row interface{ address() string }](rows []Row) []string {
+	addresses := make([]string, len(rows))
+	for i, row := range rows {
+		addresses[i] = row.address()
+	}
+	return addresses
+}
+
+// contents reads the plain text at each address.
 func (q Queries) contents(addresses []string) (map[string][]byte, error) {
+	return q.contentsIn(q.db.Table("contents"), addresses)
+}
+
+// contentsIn is contents for any rows that have the columns of a content.
+func (q Queries) contentsIn(table *gorm.DB, addresses []string) (map[string][]byte, error) {
 	found := map[string][]byte{"": nil}
 	var missing []string
 	for _, address := range addresses {
-		if _, listed := found[address]; !listed {
-			var cached bool
-			if found[address], cached = q.store.contents.get(address); !cached {
-				missing = append(missing, address)
-			}
+		if _, listed := found[address]; listed {
+			continue
+		}
+		plain, cached := q.store.contents.get(address)
+		found[address] = plain
+		if !cached {
+			missing = append(missing, address)
 		}
 	}
-	for chunk := range slices.Chunk(missing, batchSize) {
-		rows, err := all[content](q.db.Where("address IN ?", chunk))
+	err := q.eachStored(table, missing, func(address string, plain []byte) error {
+		found[address] = plain
+		if !q.passing || len(plain) < largeContent {
+			q.store.contents.add(address, plain, len(plain))
+		}
+		return nil
+	})
+	for address, plain := range found {
+		if !vault.IsAddress(address) {
+			q.digests.learn(plain, address)
+		}
+	}
+	return found, err
+}
+
+// eachStored reads, checks and decrypts the content at distinct addresses, past the cache.
+func (q Queries) eachStored(table *gorm.DB, addresses []string, visit func(address string, plain []byte) error) error {
+	table = table.Select("address", "key_id", "data").Session(&gorm.Session{})
+	for chunk := range slices.Chunk(addresses, batchSize) {
+		rows, err := all[content](table.Where("address IN ?", chunk))
 		if err != nil {
-			return nil, err
+			return err
 		}
-		if len(rows) < len(chunk) {
-			return nil, errContentGone
-		}
+		seen := map[string]bool{}
 		for _, row := range rows {
-			if found[row.Address], err = q.store.plainText(row); err != nil {
-				return nil, err
+			seen[row.Address] = true
+			plain, err := q.store.plainText(row)
+			if err != nil {
+				return err
 			}
-			q.store.contents.add(row.Address, found[row.Address])
+			if err := visit(row.Address, plain); err != nil {
+				return err
+			}
+		}
+		if len(seen) < len(chunk) {
+			return errContentGone
 		}
 	}
-	return found, nil
+	return nil
 }
 
 func (s *Store) plainText(row content) ([]byte, error) {
@@ -158,11 +225,21 @@ func (s *Store) plainText(row content) ([]byte, error) {
 	return plain, nil
 }
 
+// contentUse says that some release of a scope names an address, as an entry's content or as a part of a manifest.
+type contentUse struct {
+	Address string
+	ScopeID int64
+}
+
+func (tx *Tx) addUses(uses []contentUse) error {
+	return insert(tx.db.Clauses(clause.OnConflict{DoNothing: true}), uses)
+}
+
 // dropUnused deletes the content at those of the addresses that nothing names any more.
 func (tx *Tx) dropUnused(addresses []string) error {
 	for chunk := range slices.Chunk(addresses, batchSize) {
 		err := tx.db.Exec(`DELETE FROM contents WHERE address IN ?
-			AND NOT EXISTS (SELECT 1 FROM release_entries e WHERE e.address = contents.address)
+			AND NOT EXISTS (SELECT 1 FROM content_uses u WHERE u.address = contents.address)
 			AND NOT EXISTS (SELECT 1 FROM held_changes h WHERE h.address = contents.address)`, chunk).Error
 		if err != nil {
 			return err

@@ -9,11 +9,8 @@ import (
 	"github.com/rollcall-config/rollcall/web/internal/release"
 )
 
-// Holder owns unpublished changes to a scope.
+// Holder owns frozen changes to a scope.
 type Holder string
-
-// DraftOf holds a user's draft.
-func DraftOf(user string) Holder { return Holder("draft:" + user) }
 
 // ScheduleOf holds the frozen content of a schedule.
 func ScheduleOf(id int64) Holder { return Holder("schedule:" + strconv.FormatInt(id, 10)) }
@@ -39,57 +36,98 @@ type heldChange struct {
 	Stamp        string
 }
 
-// HeldChanges reads a holder's changes, in order.
-func (q Queries) HeldChanges(scopeID int64, holder Holder) ([]Held, error) {
-	rows, contents, err := withContents(q, func() ([]heldChange, error) {
-		return all[heldChange](q.db.Where("scope_id = ? AND holder = ?", scopeID, holder))
-	})
+// Freeze lists what turns one set of own entries into another, at these entries, in the form that can be kept for later.
+func Freeze(own release.Set, refs []wire.Ref, base int64) []Held {
+	changes := make([]Held, len(refs))
+	for i, ref := range refs {
+		entry, present := own[ref]
+		entry.Ref = ref
+		changes[i] = Held{Entry: entry, Deleted: !present, Base: base}
+	}
+	return changes
+}
+
+// RefsOf names the entries that are changed.
+func RefsOf(changes []Held) []wire.Ref {
+	refs := make([]wire.Ref, len(changes))
+	for i, change := range changes {
+		refs[i] = change.Ref
+	}
+	return refs
+}
+
+func heldOf(rows []heldChange, contents map[string][]byte) []Held {
 	changes := make([]Held, len(rows))
 	for i, row := range rows {
 		changes[i] = Held{row.entry(contents), row.Address == "", row.Base, row.Stamp}
 	}
 	slices.SortFunc(changes, func(a, b Held) int { return a.Compare(b.Ref) })
-	return changes, err
+	return changes
 }
 
-// Hold stores changes, in place of any that the holder has to the same entries.
+func (q Queries) heldColumns(change Held) (EntryColumns, error) {
+	if change.Deleted {
+		return EntryColumns{Kind: change.Kind, Name: change.Name}, nil
+	}
+	return q.columnsOf(change.Entry)
+}
+
+// HeldChanges reads a holder's changes, in order.
+func (q Queries) HeldChanges(scopeID int64, holder Holder) ([]Held, error) {
+	return again(func() ([]Held, error) {
+		rows, err := all[heldChange](q.db.Where("scope_id = ? AND holder = ?", scopeID, holder))
+		if err != nil {
+			return nil, err
+		}
+		contents, err := q.contents(addressesOf(rows))
+		return heldOf(rows, contents), err
+	})
+}
+
+// Hold stores the changes of a holder that has none.
 func (tx *Tx) Hold(scopeID int64, holder Holder, changes []Held) error {
-	batch := tx.newContentBatch()
-	refs := make([]wire.Ref, len(changes))
+	fresh := blobs{}
 	rows := make([]heldChange, len(changes))
 	for i, change := range changes {
-		columns := EntryColumns{Kind: change.Kind, Name: change.Name}
-		if !change.Deleted {
-			var err error
-			if columns, err = batch.add(change.Entry); err != nil {
-				return err
-			}
+		columns, err := tx.heldColumns(change)
+		if err != nil {
+			return err
 		}
-		refs[i], rows[i] = change.Ref, heldChange{scopeID, holder, columns, change.Base, rand.Text()}
+		if !change.Deleted {
+			fresh[columns.Address] = tx.store.newBlob(columns.Address, change.Content, change.Sensitive())
+		}
+		rows[i] = heldChange{scopeID, holder, columns, change.Base, rand.Text()}
 	}
-	if err := tx.DropHeld(scopeID, holder, refs); err != nil {
-		return err
-	}
-	if err := batch.write(); err != nil {
+	if err := tx.writeBlobs(fresh); err != nil {
 		return err
 	}
 	return insert(tx.db, rows)
 }
 
-// DropHeld forgets a holder's changes to these entries, and their content.
-func (tx *Tx) DropHeld(scopeID int64, holder Holder, refs []wire.Ref) error {
-	for chunk := range slices.Chunk(refs, batchSize) {
-		var addresses []string
-		err := tx.db.Raw("DELETE FROM held_changes WHERE scope_id = ? AND holder = ? AND kind || ':' || name IN ? RETURNING address",
-			scopeID, holder, release.Names(chunk, len(chunk))).Scan(&addresses).Error
-		if err == nil {
-			err = tx.dropUnused(addresses)
-		}
+func (tx *Tx) sealHeld(scopeID int64, marked map[wire.Ref]bool) error {
+	rows, err := all[heldChange](tx.db.Where("scope_id = ? AND NOT secret AND address <> ''", scopeID))
+	if err != nil {
+		return err
+	}
+	rows = slices.DeleteFunc(rows, func(row heldChange) bool { return !marked[row.ref()] })
+	contents, err := tx.contents(addressesOf(rows))
+	if err != nil {
+		return err
+	}
+	fresh := blobs{}
+	for _, row := range rows {
+		sealed := tx.store.key.Address(contents[row.Address])
+		fresh[sealed] = tx.store.newBlob(sealed, contents[row.Address], true)
+		err := tx.db.Exec("UPDATE held_changes SET secret = ?, address = ? WHERE scope_id = ? AND holder = ? AND kind = ? AND name = ?",
+			true, sealed, scopeID, row.Holder, row.Kind, row.Name).Error
 		if err != nil {
 			return err
 		}
 	}
-	return nil
+	if err := tx.writeBlobs(fresh); err != nil {
+		return err
+	}
+	return tx.dropUnused(addressesOf(rows))
 }
 
 // DropAllHeld forgets all of a holder's changes, and their content.

@@ -70,8 +70,25 @@ func (q Queries) SaveInstances(instances []Instance) error {
 
 // Instances lists a scope's instances, or with id 0 those of all scopes, in no order.
 func (q Queries) Instances(scopeID int64) ([]Instance, error) {
-	// Scanned by hand: the roll call is polled, and gorm's reflection would be most of its cost.
-	rows, err := q.db.Model(&Instance{}).Where(&Instance{ScopeID: scopeID}).
+	return scanInstances(q.db.Where(&Instance{ScopeID: scopeID}))
+}
+
+// InstancesIn lists the instances of these scopes, in no order.
+func (q Queries) InstancesIn(scopeIDs []int64) ([]Instance, error) {
+	var instances []Instance
+	for chunk := range slices.Chunk(scopeIDs, batchSize) {
+		found, err := scanInstances(q.db.Where("scope_id IN ?", chunk))
+		if err != nil {
+			return nil, err
+		}
+		instances = append(instances, found...)
+	}
+	return instances, nil
+}
+
+// scanInstances scans by hand: the roll call is polled, and gorm's reflection would be most of its cost.
+func scanInstances(query *gorm.DB) ([]Instance, error) {
+	rows, err := query.Model(&Instance{}).
 		Select(`scope_id, token_id, name, run, sequence, host, address, labels, client, client_version, watch, running,
 			revision, from_cache, offered, state, reason, drift, unhealthy, leaving, started, answered, seen, heard`).Rows()
 	if err != nil {

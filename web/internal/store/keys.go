@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 
-	"github.com/rollcall-config/rollcall/internal/adminapi"
+	"github.com/rollcall-config/rollcall/internal/problem"
 	"github.com/rollcall-config/rollcall/internal/wire"
 	"github.com/rollcall-config/rollcall/web/internal/vault"
 )
@@ -57,11 +57,11 @@ func (q Queries) WrappedKeys() (keys [][]byte, err error) {
 }
 
 func startedWithoutKey() error {
-	return adminapi.Refuse(adminapi.Unavailable, "this replica started without the master key, so it cannot read secrets")
+	return problem.Refuse(problem.Unavailable, "this replica started without the master key, so it cannot read secrets")
 }
 
 func needsKey(what string) error {
-	return adminapi.Refuse(adminapi.Invalid, "%s is secret, and this server has no master key: start every replica with ROLLCALL_MASTER_KEY or ROLLCALL_MASTER_KEY_FILE (`openssl rand -base64 32` makes one)", what)
+	return problem.Refuse(problem.Invalid, "%s is secret, and this server has no master key: start every replica with ROLLCALL_MASTER_KEY or ROLLCALL_MASTER_KEY_FILE (`openssl rand -base64 32` makes one)", what)
 }
 
 // Seal encrypts a secret that is no entry's content. what names it in a refusal, and Unseal must name it alike.
@@ -81,9 +81,9 @@ func (s *Store) Unseal(what string, sealed []byte) ([]byte, error) {
 }
 
 // Fingerprint identifies data that may hold secrets, and lets nobody without the key test a guess.
-func (s *Store) Fingerprint(data []byte) string {
-	if s.key == nil {
+func (q Queries) Fingerprint(data []byte) string {
+	if q.store.key == nil {
 		return wire.Digest(data)
 	}
-	return wire.Digest([]byte(s.key.Address(data)))
+	return wire.Digest([]byte(q.store.key.Address(data)))
 }

@@ -73,6 +73,9 @@ func (q Queries) Enqueue(row *Notification) error {
 	return q.db.Clauses(clause.OnConflict{DoNothing: true}).Create(row).Error
 }
 
+// EnqueueNew stores notifications of events that no target can have had.
+func (q Queries) EnqueueNew(rows []Notification) error { return insert(q.db, rows) }
+
 // Enqueued says whether a target has had an event.
 func (q Queries) Enqueued(targetID int64, once string) (bool, error) {
 	_, found, err := first[Notification](q.db.Select("id").Where("target_id = ? AND once = ?", targetID, once))

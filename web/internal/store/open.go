@@ -121,7 +121,10 @@ func open(ctx context.Context, pool *sql.DB, schema int64, dialector gorm.Dialec
 	if err != nil {
 		return nil, errors.Join(err, pool.Close())
 	}
-	s := &Store{db: db, pool: pool, postgres: dialect == goose.DialectPostgres, writers: make(chan struct{}, 1), lease: writeLease, contents: newContentCache()}
+	s := &Store{
+		db: db, pool: pool, postgres: dialect == goose.DialectPostgres, writers: make(chan struct{}, 1), lease: writeLease,
+		contents: newCache[[]byte](maxCachedContent), parts: newCache[part](maxCachedParts),
+	}
 	if schema == AsItIs && !db.WithContext(ctx).Migrator().HasTable(goose.DefaultTablename) {
 		return s, nil
 	}
@@ -136,7 +139,9 @@ func (s *Store) migrate(ctx context.Context, schema int64, dialect goose.Dialect
 	if err != nil {
 		return err
 	}
-	provider, err := goose.NewProvider(dialect, s.pool, files, append(options, goose.WithDisableGlobalRegistry(true))...)
+	options = append(options, goose.WithDisableGlobalRegistry(true),
+		goose.WithExcludeNames([]string{manifestsSQL}), goose.WithGoMigrations(s.manifestsMigration(files)))
+	provider, err := goose.NewProvider(dialect, s.pool, files, options...)
 	if err != nil {
 		return err
 	}

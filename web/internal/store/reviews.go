@@ -4,8 +4,6 @@ import (
 	"time"
 
 	"gorm.io/gorm/clause"
-
-	"github.com/rollcall-config/rollcall/internal/adminapi"
 )
 
 // Protection makes publishes to the scopes that match it change requests.
@@ -44,6 +42,7 @@ type Review struct {
 	State string
 	// Author is a user, whichever token they used.
 	Author string
+	Origin Origin
 	// Version rises each time that the author replaces its content.
 	Version int64
 	Terms   ReviewTerms `gorm:"serializer:json"`
@@ -59,12 +58,12 @@ func (r Review) Pending() bool { return r.State == ReviewOpen || r.State == Revi
 // ReviewTerms is what a change request's publish needs besides its content.
 type ReviewTerms struct {
 	// Actor is how its releases name their author.
-	Actor              string            `json:"actor"`
-	Delivery           adminapi.Delivery `json:"delivery"`
-	At                 *time.Time        `json:"at,omitempty"`
-	RevertAfterSeconds int64             `json:"revertAfterSeconds,omitempty"`
-	Rollback           bool              `json:"rollback,omitempty"`
-	Targets            []ReviewTarget    `json:"targets"`
+	Actor              string         `json:"actor"`
+	Delivery           Delivery       `json:"delivery"`
+	At                 *time.Time     `json:"at,omitempty"`
+	RevertAfterSeconds int64          `json:"revertAfterSeconds,omitempty"`
+	Rollback           bool           `json:"rollback,omitempty"`
+	Targets            []ReviewTarget `json:"targets"`
 	// Fingerprint is what it would have done when it was made.
 	Fingerprint string `json:"fingerprint"`
 }
@@ -94,6 +93,13 @@ func (tx *Tx) SaveReview(review *Review) error {
 	return tx.db.Save(review).Error
 }
 
+// NoteReviewState stores the state and the scopes that follow from a request's approvals, for the lists to show.
+// It needs no write lock, and does nothing if the request has been written since it was read.
+func (q Queries) NoteReviewState(read, now Review) error {
+	unchanged := q.db.Model(&now).Where("version = ? AND state = ? AND updated = ?", read.Version, read.State, read.Updated)
+	return unchanged.Select("state", "scopes", "updated").Updates(&now).Error
+}
+
 // Review finds a change request by id.
 func (q Queries) Review(id int64) (Review, bool, error) {
 	return first[Review](q.db.Where("id = ?", id))
@@ -104,6 +110,11 @@ var pendingStates = []string{ReviewOpen, ReviewApproved}
 // PendingReviewsBy lists a user's change requests that can still be published.
 func (q Queries) PendingReviewsBy(author string) ([]Review, error) {
 	return all[Review](q.db.Where("state IN ? AND author = ?", pendingStates, author).Order("id"))
+}
+
+// PendingReviewsFrom lists the change requests of an origin that can still be published, newest first.
+func (q Queries) PendingReviewsFrom(origin Origin) ([]Review, error) {
+	return all[Review](q.db.Where("state IN ? AND origin = ?", pendingStates, origin).Order("id DESC"))
 }
 
 // Reviews lists change requests below an id, or for 0 from the newest on.

@@ -1,19 +1,20 @@
 package store
 
 import (
+	"fmt"
 	"time"
 
+	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
 
-	"github.com/rollcall-config/rollcall/internal/adminapi"
 	"github.com/rollcall-config/rollcall/web/internal/rollout"
 )
 
 // Rollout is the stored state of a release's rollout.
 type Rollout struct {
-	ScopeID  int64         `gorm:"primaryKey"`
-	Revision int64         `gorm:"primaryKey"`
-	Plan     adminapi.Plan `gorm:"serializer:json"`
+	ScopeID  int64 `gorm:"primaryKey"`
+	Revision int64 `gorm:"primaryKey"`
+	Plan     Plan  `gorm:"serializer:json"`
 	Phase    rollout.Phase
 	Stage    int
 	Passed   bool
@@ -25,9 +26,22 @@ type Rollout struct {
 	Started, Ended Millis
 }
 
+// TableName names the table for gorm.
+func (Rollout) TableName() string { return "rollout_states" }
+
 // State is the row's part of the state machine.
 func (r Rollout) State() rollout.State {
 	return rollout.State{Phase: r.Phase, Stage: r.Stage, Passed: r.Passed, BakeEnd: time.Duration(r.BakeEnd) * time.Millisecond, Reason: r.Reason, Failures: r.Failures}
+}
+
+// Resume is the state machine as the row and the members have it.
+func (r Rollout) Resume(members Members) (rollout.Rollout, error) {
+	plan, err := rollout.ParsePlan(*r.Plan.Spec())
+	if err != nil {
+		// Not wrapped: a fault of the store is no refusal of what a caller sent.
+		return rollout.Rollout{}, fmt.Errorf("the stored plan of r%d of the scope with id %d: %s", r.Revision, r.ScopeID, err.Error())
+	}
+	return rollout.Rollout{Plan: plan, State: r.State(), Members: members}, nil
 }
 
 // SetState is the inverse of State.
@@ -58,6 +72,21 @@ func (q Queries) RolloutsUnderWay() ([]Rollout, error) {
 	return all[Rollout](q.db.Where("ended = 0").Order("scope_id"))
 }
 
+// Staged is a rollout that is under way, with the UID of its release.
+type Staged struct {
+	Rollout Rollout `gorm:"embedded"`
+	UID     string  `gorm:"column:uid"`
+}
+
+// AllStaged is RolloutsUnderWay with the releases' UIDs, in one query.
+func (q Queries) AllStaged() ([]Staged, error) {
+	return all[Staged](q.db.Table("rollout_states s").Select("s.*, r.uid").
+		Joins("JOIN releases r ON r.scope_id = s.scope_id AND r.revision = s.revision").Where("s.ended = 0").Order("s.scope_id"))
+}
+
+// InsertRollouts stores rollouts that have just started.
+func (tx *Tx) InsertRollouts(rows []Rollout) error { return insert(tx.db, rows) }
+
 // SaveRollout stores a rollout. One that has ended needs its members no more.
 func (tx *Tx) SaveRollout(row Rollout) error {
 	if err := tx.db.Clauses(clause.OnConflict{UpdateAll: true}).Create(&row).Error; err != nil || row.Ended == 0 {
@@ -72,44 +101,66 @@ type rolloutMember struct {
 	Generation, Offered int64
 }
 
-// Members reads who is offered the scope's candidate at its generation, and since when on the uptime clock.
-func (q Queries) Members(scope Scope) (map[rollout.Key]time.Duration, error) {
+// Members holds who is offered a scope's candidate, and since when on the uptime clock.
+type Members = map[rollout.Key]time.Duration
+
+// Members reads those of a scope at its generation.
+func (q Queries) Members(scope Scope) (Members, error) {
 	if scope.Candidate == 0 {
 		return nil, nil
 	}
-	rows, err := all[rolloutMember](q.db.Where("scope_id = ? AND generation <= ?", scope.ID, scope.Generation))
-	members := make(map[rollout.Key]time.Duration, len(rows))
-	for _, row := range rows {
-		members[rollout.Key{TokenID: row.TokenID, ID: row.Name}] = time.Duration(row.Offered) * time.Millisecond
-	}
-	return members, err
+	byScope, err := membersByScope(q.db.Where("scope_id = ? AND generation <= ?", scope.ID, scope.Generation))
+	return byScope[scope.ID], err
 }
 
-// AddMembers offers the candidate to more instances, from the scope's generation on.
-func (tx *Tx) AddMembers(scope Scope, added map[rollout.Key]time.Duration) error {
+// AllMembers reads those of every rollout, by the scope's id.
+func (q Queries) AllMembers() (map[int64]Members, error) { return membersByScope(q.db) }
+
+func membersByScope(query *gorm.DB) (map[int64]Members, error) {
+	rows, err := all[rolloutMember](query)
+	byScope := map[int64]Members{}
+	for _, row := range rows {
+		if byScope[row.ScopeID] == nil {
+			byScope[row.ScopeID] = Members{}
+		}
+		byScope[row.ScopeID][rollout.Key{TokenID: row.TokenID, ID: row.Name}] = time.Duration(row.Offered) * time.Millisecond
+	}
+	return byScope, err
+}
+
+// Admission offers a scope's candidate to more instances, from the scope's generation on.
+type Admission struct {
+	Scope Scope
+	Added Members
+}
+
+// Admit stores admissions.
+func (tx *Tx) Admit(admissions ...Admission) error {
 	var rows []rolloutMember
-	for key, offered := range added {
-		rows = append(rows, rolloutMember{scope.ID, key.TokenID, key.ID, scope.Generation, offered.Milliseconds()})
+	for _, a := range admissions {
+		for key, offered := range a.Added {
+			rows = append(rows, rolloutMember{a.Scope.ID, key.TokenID, key.ID, a.Scope.Generation, offered.Milliseconds()})
+		}
 	}
 	return insert(tx.db, rows)
 }
 
 // DefaultPlan is the plan of publishes to an env that name none.
 type DefaultPlan struct {
-	Env  string        `gorm:"primaryKey"`
-	Plan adminapi.Plan `gorm:"serializer:json"`
+	Env  string `gorm:"primaryKey"`
+	Plan Plan   `gorm:"serializer:json"`
 }
 
 // DefaultPlans lists the default plans.
 func (q Queries) DefaultPlans() ([]DefaultPlan, error) { return all[DefaultPlan](q.db.Order("env")) }
 
 // DefaultPlan is an env's default plan, or nil.
-func (q Queries) DefaultPlan(env string) (*adminapi.Plan, error) {
+func (q Queries) DefaultPlan(env string) (*rollout.Spec, error) {
 	row, found, err := first[DefaultPlan](q.db.Where("env = ?", env))
 	if !found {
 		return nil, err
 	}
-	return &row.Plan, nil
+	return row.Plan.Spec(), nil
 }
 
 // SaveDefaultPlan sets an env's default plan.

@@ -1,7 +1,5 @@
 package store
 
-import "github.com/rollcall-config/rollcall/internal/adminapi"
-
 // The kinds and states of a schedule.
 const (
 	SchedulePublish = "publish"
@@ -27,8 +25,8 @@ type Schedule struct {
 
 // ScheduleTerms is what a schedule's publish needs besides its content.
 type ScheduleTerms struct {
-	Delivery           adminapi.Delivery `json:"delivery"`
-	RevertAfterSeconds int64             `json:"revertAfterSeconds,omitempty"`
+	Delivery           Delivery `json:"delivery"`
+	RevertAfterSeconds int64    `json:"revertAfterSeconds,omitempty"`
 	// User is its author, whichever token they used.
 	User string `json:"user"`
 	// Token is the id of the token with whose revocation it fails, or 0.
@@ -48,9 +46,10 @@ func (q Queries) Schedule(id int64) (Schedule, bool, error) {
 	return first[Schedule](q.db.Where("id = ?", id))
 }
 
-// DueSchedules lists the waiting schedules whose time has come, oldest first.
+// DueSchedules lists the waiting schedules whose time has come by the database's clock, oldest first.
 func (q Queries) DueSchedules() ([]Schedule, error) {
-	return all[Schedule](q.db.Where("state = ? AND due <= ?", ScheduleWaiting, Now()).Order("due, id"))
+	now, _ := q.uptimeSQL()
+	return all[Schedule](q.db.Where("state = ? AND due <= "+now, ScheduleWaiting).Order("due, id"))
 }
 
 var openStates = []string{ScheduleWaiting, ScheduleFailed}

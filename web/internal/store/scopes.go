@@ -1,13 +1,13 @@
 package store
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
 
-	"github.com/rollcall-config/rollcall/internal/adminapi"
 	"github.com/rollcall-config/rollcall/internal/wire"
 )
 
@@ -21,7 +21,7 @@ type Scope struct {
 	// Head is the newest revision, and Candidate the one in rollout, or 0.
 	Head, Stable, Candidate int64
 	Archived                bool
-	Specific                []adminapi.KeyRef `gorm:"serializer:json"`
+	Specific                Marks `gorm:"serializer:json"`
 	// LastChange is the store's count of changes when the generation last rose, and Updated is the time.
 	LastChange int64
 	Updated    Millis
@@ -30,12 +30,37 @@ type Scope struct {
 // Name is the scope's name.
 func (s Scope) Name() wire.Scope { return wire.Scope{App: s.App, Version: s.Version, Env: s.Env} }
 
-func foldedNode(name wire.Scope) string { return strings.ToLower(name.Node()) }
+// FoldedNode is what no two scopes may share: the name of the znode, in lower case.
+func FoldedNode(name wire.Scope) string { return strings.ToLower(name.Node()) }
+
+// IDs lists the scopes' ids.
+func IDs(scopes []Scope) []int64 {
+	ids := make([]int64, len(scopes))
+	for i, scope := range scopes {
+		ids[i] = scope.ID
+	}
+	return ids
+}
 
 // Scope finds a scope by its exact name.
 func (q Queries) Scope(name wire.Scope) (Scope, bool, error) {
-	scope, found, err := first[Scope](q.db.Where("folded_node = ?", foldedNode(name)))
+	scope, found, err := first[Scope](q.db.Where("folded_node = ?", FoldedNode(name)))
 	return scope, found && scope.Name() == name, err
+}
+
+// ScopesAt finds the scopes that have these folded nodes, by those.
+func (q Queries) ScopesAt(nodes ...string) (map[string]Scope, error) {
+	found := make(map[string]Scope, len(nodes))
+	for chunk := range slices.Chunk(nodes, batchSize) {
+		scopes, err := all[Scope](q.db.Where("folded_node IN ?", chunk))
+		if err != nil {
+			return nil, err
+		}
+		for _, scope := range scopes {
+			found[scope.FoldedNode] = scope
+		}
+	}
+	return found, nil
 }
 
 // ScopeByID reads a scope that exists.
@@ -57,50 +82,75 @@ func (q Queries) ScopesChangedSince(changes int64) ([]Scope, error) {
 
 // Children lists the scopes, not archived, whose stable release extends this one.
 func (q Queries) Children(parent Scope) ([]Scope, error) {
-	return sortedScopes(q.db.Joins("JOIN release_ancestors a ON a.scope_id = scopes.id AND a.revision = scopes.stable").
-		Where("a.ancestor_id = ? AND a.parent_rank > 0 AND NOT scopes.archived", parent.ID))
+	byParent, err := q.ChildrenOf([]int64{parent.ID}, 0)
+	return byParent[parent.ID], err
+}
+
+// ChildrenOf is Children for many scopes, by their ids. It lists only those whose LastChange is above since.
+func (q Queries) ChildrenOf(parents []int64, since int64) (map[int64][]Scope, error) {
+	type child struct {
+		Scope      Scope `gorm:"embedded"`
+		AncestorID int64
+	}
+	byParent := map[int64][]Scope{}
+	for chunk := range slices.Chunk(parents, batchSize) {
+		query := q.db.Table("scopes s").Select("s.*, a.ancestor_id").
+			Joins("JOIN release_ancestors a ON a.scope_id = s.id AND a.revision = s.stable").
+			Where("a.ancestor_id IN ? AND a.parent_rank > 0 AND NOT s.archived", chunk)
+		rows, err := all[child](whereSet(query, "s.last_change > ?", since))
+		if err != nil {
+			return nil, err
+		}
+		slices.SortFunc(rows, func(a, b child) int { return byName(a.Scope, b.Scope) })
+		for _, row := range rows {
+			byParent[row.AncestorID] = append(byParent[row.AncestorID], row.Scope)
+		}
+	}
+	return byParent, nil
 }
 
 // sortedScopes sorts here, since the databases collate differently.
 func sortedScopes(query *gorm.DB) ([]Scope, error) {
 	scopes, err := all[Scope](query)
-	slices.SortFunc(scopes, func(a, b Scope) int {
-		return slices.Compare([]string{a.App, a.Version, a.Env}, []string{b.App, b.Version, b.Env})
-	})
+	slices.SortFunc(scopes, byName)
 	return scopes, err
 }
 
-// CreateScope makes a scope with no release. A refusal names another scope only if that is visible.
-func (tx *Tx) CreateScope(name wire.Scope, visible func(wire.Scope) bool) (Scope, error) {
-	other, taken, err := first[Scope](tx.db.Where("folded_node = ?", foldedNode(name)))
-	switch {
-	case err != nil:
-		return Scope{}, err
-	case taken && other.Name() == name:
-		return Scope{}, adminapi.Refuse(adminapi.Exists, "scope %s already exists", name)
-	case taken && !visible(other.Name()):
-		return Scope{}, adminapi.Refuse(adminapi.Exists, "scope %s collides with another, which you may not read: choose a different name", name)
-	case taken:
-		return Scope{}, adminapi.Refuse(adminapi.Exists, "scope %s collides with %s: apart from letter case, both would have the znode %s", name, other.Name(), other.Name().Node())
-	}
+func byName(a, b Scope) int {
+	return slices.Compare([]string{a.App, a.Version, a.Env}, []string{b.App, b.Version, b.Env})
+}
+
+// CreateScope makes a scope with no release. The caller has checked that its folded node is free.
+func (tx *Tx) CreateScope(name wire.Scope, specific ...Mark) (Scope, error) {
 	tx.counters.Changes++
-	scope := Scope{App: name.App, Version: name.Version, Env: name.Env, FoldedNode: foldedNode(name), Specific: []adminapi.KeyRef{}, LastChange: tx.counters.Changes, Updated: Now()}
-	err = tx.db.Create(&scope).Error
-	tx.Announced = append(tx.Announced, scope)
+	scope := Scope{
+		App: name.App, Version: name.Version, Env: name.Env, FoldedNode: FoldedNode(name),
+		Specific: append(Marks{}, specific...), LastChange: tx.counters.Changes, Updated: Now(),
+	}
+	err := tx.db.Create(&scope).Error
+	tx.announced[scope.ID] = scope
 	return scope, err
 }
 
 // SaveScope stores a change that instances need not hear of.
 func (tx *Tx) SaveScope(scope Scope) error { return tx.db.Save(&scope).Error }
 
-// Announce stores a change to what instances should hold, and raises the generation.
-func (tx *Tx) Announce(scope *Scope) error {
-	tx.counters.Changes++
-	scope.Generation++
-	scope.LastChange, scope.Updated = tx.counters.Changes, Now()
-	tx.Announced = append(slices.DeleteFunc(tx.Announced, func(earlier Scope) bool { return earlier.ID == scope.ID }), *scope)
-	return tx.SaveScope(*scope)
+// Announce stores a change to what the instances of distinct scopes should hold, and raises each generation.
+func (tx *Tx) Announce(scopes ...*Scope) error {
+	rows := make([]Scope, len(scopes))
+	for i, scope := range scopes {
+		tx.counters.Changes++
+		scope.Generation++
+		scope.LastChange, scope.Updated = tx.counters.Changes, Now()
+		tx.announced[scope.ID], rows[i] = *scope, *scope
+	}
+	// An upsert, since the databases have no common way to update many rows at once. Every row is there.
+	moved := clause.AssignmentColumns(strings.Fields("generation head stable candidate archived last_change updated"))
+	return insert(tx.db.Clauses(clause.OnConflict{Columns: []clause.Column{{Name: "id"}}, DoUpdates: moved}), rows)
 }
+
+// Announced lists the scopes that the transaction has made, or whose generation it has raised.
+func (tx *Tx) Announced() []Scope { return slices.Collect(maps.Values(tx.announced)) }
 
 // EntryNode says when the stable content of an entry last changed.
 type EntryNode struct {
@@ -110,12 +160,13 @@ type EntryNode struct {
 	Revision, Generation int64
 }
 
-// TouchEntries notes that the scope's stable release, just announced, has changed or deleted these entries.
-func (tx *Tx) TouchEntries(scope Scope, refs []wire.Ref) error {
-	nodes := make([]EntryNode, len(refs))
-	for i, ref := range refs {
-		nodes[i] = EntryNode{scope.ID, ref.Kind, ref.Name, scope.Stable, scope.Generation}
-	}
+// NodeOf says that a revision of the scope, stable as of its generation, has changed or deleted an entry.
+func NodeOf(scope Scope, revision int64, ref wire.Ref) EntryNode {
+	return EntryNode{scope.ID, ref.Kind, ref.Name, revision, scope.Generation}
+}
+
+// TouchEntries stores the nodes of distinct entries.
+func (tx *Tx) TouchEntries(nodes []EntryNode) error {
 	return insert(tx.db.Clauses(clause.OnConflict{UpdateAll: true}), nodes)
 }
 

@@ -1,82 +1,213 @@
 package store
 
 import (
+	"database/sql"
+	"maps"
 	"slices"
-
-	"gorm.io/gorm"
 
 	"github.com/rollcall-config/rollcall/internal/wire"
 	"github.com/rollcall-config/rollcall/web/internal/release"
 )
 
-// SealHistory makes entries secret in all of a scope's releases, drafts and schedules,
-// and encrypts whatever was resolved from them, in its descendants too.
-func (tx *Tx) SealHistory(scope Scope, refs []wire.Ref) error {
-	marked := map[wire.Ref]bool{}
-	for _, ref := range refs {
-		marked[ref] = true
-	}
-	descendants := tx.db.Model(&releaseAncestor{}).Select("scope_id").Where("ancestor_id = ?", scope.ID)
-	// Releases repeat most of their entries, so look at each distinct one once.
-	rows, err := all[releaseEntry](tx.db.Distinct("scope_id", "resolved", "kind", "name", "address", "holds_secret", "inherited", "uses").
-		Where("NOT secret AND (scope_id = ? OR resolved AND scope_id IN (?))", scope.ID, descendants))
+// WasEverPlain says whether one of these entries stands unencrypted in some release of a scope.
+func (q Queries) WasEverPlain(scopeID int64, refs []wire.Ref) (bool, error) {
+	headers, err := q.manifestHeaders(scopeID)
 	if err != nil {
-		return err
+		return false, err
 	}
-	var exposed []string
-	for _, row := range rows {
-		// A scope's resolved item is its own unless it names an ancestor.
-		fromScope := slices.Contains(row.Inherited, scope.Name().String()) || row.ScopeID == scope.ID && (row.Kind == wire.File || len(row.Inherited) == 0)
-		flag := "secret"
-		if !marked[row.ref()] || !fromScope {
-			flag = "holds_secret"
-			if row.HoldsSecret || !slices.ContainsFunc(row.Uses, func(key string) bool { return marked[wire.Ref{Kind: wire.Item, Name: key}] }) {
-				continue
-			}
+	roots := slices.Concat(manifestsOf(headers, Own), manifestsOf(headers, Resolved))
+	parts, err := q.readParts(roots, func(p part, depth int) (paths []string) {
+		for _, ref := range refs {
+			paths = append(paths, p.Branches[branchOf(ref, depth)])
 		}
-		copies := tx.db.Model(&releaseEntry{}).Where("scope_id = ? AND resolved = ?", row.ScopeID, row.Resolved)
-		if err := tx.seal(copies, row.EntryColumns, flag); err != nil {
-			return err
-		}
-		exposed = append(exposed, row.Address)
-	}
-	held, err := all[heldChange](tx.db.Where("scope_id = ? AND NOT secret AND address <> ''", scope.ID))
-	if err != nil {
-		return err
-	}
-	for _, row := range held {
-		if marked[row.ref()] {
-			if err := tx.seal(tx.db.Model(&heldChange{}).Where("scope_id = ?", scope.ID), row.EntryColumns, "secret"); err != nil {
-				return err
-			}
-			exposed = append(exposed, row.Address)
+		return paths
+	})
+	marked := setOfRefs(refs)
+	for _, p := range parts {
+		if slices.ContainsFunc(p.Entries, func(r record) bool { return marked[r.ref()] && !r.Secret }) {
+			return true, err
 		}
 	}
-	return tx.dropUnused(exposed)
+	return false, err
 }
 
-// seal points those of the rows that hold this entry at an encrypted copy of its content, and sets a flag on them.
-func (tx *Tx) seal(rows *gorm.DB, columns EntryColumns, flag string) error {
-	contents, err := tx.contents([]string{columns.Address})
+func (q Queries) manifestHeaders(scopeID int64) ([]Release, error) {
+	return all[Release](q.db.Select("revision", "own_manifest", "resolved_manifest").Where("scope_id = ?", scopeID))
+}
+
+func setOfRefs(refs []wire.Ref) map[wire.Ref]bool {
+	set := make(map[wire.Ref]bool, len(refs))
+	for _, ref := range refs {
+		set[ref] = true
+	}
+	return set
+}
+
+// SealHistory makes entries secret in a scope's releases up to a revision,
+// and encrypts whatever was resolved from them, in its descendants too.
+func (tx *Tx) SealHistory(scope Scope, upTo int64, refs []wire.Ref) error {
+	var descendants []int64
+	err := tx.db.Model(&releaseAncestor{}).Distinct().Where("ancestor_id = ?", scope.ID).Pluck("scope_id", &descendants).Error
 	if err != nil {
 		return err
 	}
-	entry := columns.entry(contents)
-	entry.Secret = true
-	batch := tx.newContentBatch()
-	sealed, err := batch.add(entry)
+	for _, id := range append(descendants, scope.ID) {
+		s := &sealing{tx: tx, source: scope, marked: setOfRefs(refs), scopeID: id, fresh: blobs{}, rewritten: map[string]string{}}
+		if err := s.run(upTo); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// sealing rewrites the manifests of one scope: that whose entries have become secret, or a descendant.
+type sealing struct {
+	tx      *Tx
+	source  Scope
+	marked  map[wire.Ref]bool
+	scopeID int64
+
+	parts forest
+	fresh blobs
+	// rewritten holds each part's new address. Releases share most of their parts, so each is looked at once.
+	rewritten map[string]string
+}
+
+func (s *sealing) run(upTo int64) error {
+	headers, err := s.tx.manifestHeaders(s.scopeID)
 	if err != nil {
 		return err
 	}
-	if err := batch.write(); err != nil {
+	s.parts, err = s.tx.readManifests(slices.Concat(manifestsOf(headers, Own), manifestsOf(headers, Resolved))...)
+	if err != nil {
 		return err
 	}
-	return rows.Where("kind = ? AND name = ? AND address IN ?", columns.Kind, columns.Name, []string{columns.Address, sealed.Address}).
-		Updates(map[string]any{"address": sealed.Address, flag: true}).Error
+	before := s.parts.addresses()
+	var roots []string
+	for _, header := range headers {
+		if s.scopeID != s.source.ID || header.Revision <= upTo {
+			if header, err = s.rewriteRelease(header); err != nil {
+				return err
+			}
+		}
+		roots = append(roots, header.OwnManifest, header.ResolvedManifest)
+	}
+	if len(s.fresh) == 0 {
+		return nil
+	}
+	if err := s.tx.writeBlobs(s.fresh); err != nil {
+		return err
+	}
+	after, err := s.tx.readManifests(roots...)
+	if err != nil {
+		return err
+	}
+	return s.tx.replaceUses(s.scopeID, before, after.addresses())
+}
+
+// rewriteRelease treats both manifests alike. A descendant's own entries name no ancestor and use no item, so they stay.
+func (s *sealing) rewriteRelease(header Release) (Release, error) {
+	own, err := s.rewrite(header.OwnManifest)
+	if err != nil {
+		return header, err
+	}
+	resolved, err := s.rewrite(header.ResolvedManifest)
+	if err != nil || own == header.OwnManifest && resolved == header.ResolvedManifest {
+		return header, err
+	}
+	header.OwnManifest, header.ResolvedManifest = own, resolved
+	return header, s.tx.setManifests(s.scopeID, header.Revision, own, resolved)
+}
+
+func (tx *Tx) setManifests(scopeID, revision int64, own, resolved string) error {
+	const update = "UPDATE releases SET own_manifest = ?, resolved_manifest = ? WHERE scope_id = ? AND revision = ?"
+	return tx.db.Exec(update, own, resolved, scopeID, revision).Error
+}
+
+func (s *sealing) rewrite(address string) (_ string, err error) {
+	if done, known := s.rewritten[address]; known || address == "" {
+		return done, nil
+	}
+	next := part{Entries: slices.Clone(s.parts[address].Entries), Branches: slices.Clone(s.parts[address].Branches)}
+	for i := range next.Branches {
+		if next.Branches[i], err = s.rewrite(next.Branches[i]); err != nil {
+			return "", err
+		}
+	}
+	for i := range next.Entries {
+		if next.Entries[i], err = s.rewriteRecord(next.Entries[i]); err != nil {
+			return "", err
+		}
+	}
+	rewritten, data := next.encode()
+	if rewritten != address {
+		s.fresh[rewritten] = s.tx.store.newBlob(rewritten, data, false)
+	}
+	s.rewritten[address] = rewritten
+	return rewritten, nil
+}
+
+func (s *sealing) rewriteRecord(r record) (record, error) {
+	// A scope's resolved item is its own unless it names an ancestor.
+	own := s.scopeID == s.source.ID && (r.Kind == wire.File || len(r.Inherited) == 0)
+	inherited := slices.Contains(r.Inherited, s.source.Name().String())
+	usesMarked := slices.ContainsFunc(r.Uses, func(key string) bool { return s.marked[wire.Ref{Kind: wire.Item, Name: key}] })
+	switch {
+	case r.Secret:
+		return r, nil
+	case s.marked[r.ref()] && (own || inherited):
+		r.Secret = true
+	case usesMarked && !r.HoldsSecret:
+		r.HoldsSecret = true
+	default:
+		return r, nil
+	}
+	contents, err := s.tx.contents([]string{r.Address})
+	if err != nil {
+		return r, err
+	}
+	plain := contents[r.Address]
+	r.Address = s.tx.store.key.Address(plain)
+	s.fresh[r.Address] = s.tx.store.newBlob(r.Address, plain, true)
+	return r, nil
+}
+
+// replaceUses brings a scope's uses from one set of addresses to another, and deletes what nothing names any more.
+func (tx *Tx) replaceUses(scopeID int64, before, after map[string]bool) error {
+	var added []contentUse
+	for address := range after {
+		if !before[address] {
+			added = append(added, contentUse{address, scopeID})
+		}
+	}
+	if err := tx.addUses(added); err != nil {
+		return err
+	}
+	dropped := slices.DeleteFunc(slices.Collect(maps.Keys(before)), func(address string) bool { return after[address] })
+	for chunk := range slices.Chunk(dropped, batchSize) {
+		if err := tx.db.Where("scope_id = ? AND address IN ?", scopeID, chunk).Delete(&contentUse{}).Error; err != nil {
+			return err
+		}
+	}
+	return tx.dropUnused(dropped)
+}
+
+// SealUnpublished makes entries secret in a scope's drafts, schedules and change requests. Their stamps stay.
+func (tx *Tx) SealUnpublished(scopeID int64, refs []wire.Ref) error {
+	drafts, err := tx.Drafts(scopeID)
+	if err != nil {
+		return err
+	}
+	if err := drafts.seal(setOfRefs(refs)); err != nil {
+		return err
+	}
+	return tx.sealHeld(scopeID, setOfRefs(refs))
 }
 
 // HoldsPlainCopy says whether the content of an entry also stands unencrypted in the database, under another name or scope.
 func (q Queries) HoldsPlainCopy(entry release.Entry) (bool, error) {
-	_, found, err := first[content](q.db.Select("address").Where("address = ?", wire.Digest(entry.Content)))
-	return found, err
+	const query = "SELECT address FROM contents WHERE address = @digest UNION SELECT address FROM draft_changes WHERE address = @digest"
+	var found []string
+	err := q.db.Raw(query, sql.Named("digest", wire.Digest(entry.Content))).Scan(&found).Error
+	return len(found) > 0, err
 }

@@ -2,7 +2,6 @@
 package store
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
 	"database/sql/driver"
@@ -57,7 +56,8 @@ type Store struct {
 	// writers queues this process's writes of config, so that they hold one connection between them.
 	writers  chan struct{}
 	lease    time.Duration
-	contents *contentCache
+	contents *cache[[]byte]
+	parts    *cache[part]
 	key      *vault.DataKey
 	keyID    int64
 }
@@ -72,16 +72,20 @@ func (s *Store) Kind() string { return s.db.Name() }
 type Queries struct {
 	db    *gorm.DB
 	store *Store
+	// digests is set within [Store.Read].
+	digests digests
+	passing bool
 }
 
 // With returns queries of which each is a transaction of its own.
-func (s *Store) With(ctx context.Context) Queries { return Queries{s.db.WithContext(ctx), s} }
+func (s *Store) With(ctx context.Context) Queries {
+	return Queries{db: s.db.WithContext(ctx), store: s}
+}
 
 // Tx is a transaction that holds the store's write lock.
 type Tx struct {
 	Queries
-	// Announced lists the scopes whose generation it has raised.
-	Announced []Scope
+	announced map[int64]Scope
 	counters  Counters
 }
 
@@ -103,6 +107,9 @@ func (q Queries) Counters() (Counters, error) {
 	return counters, err
 }
 
+// Locked is the counters as they stand in the transaction, without a query.
+func (tx *Tx) Locked() Counters { return tx.counters }
+
 // Write runs work under the one lock that all replicas take to change config. Config changes rarely, and one
 // lock rules out deadlocks between parents and children, cycles made by two writers, and counters out of order.
 func (s *Store) Write(ctx context.Context, work func(*Tx) error) error {
@@ -113,21 +120,12 @@ func (s *Store) Write(ctx context.Context, work func(*Tx) error) error {
 		return ctx.Err()
 	}
 	return s.locked(ctx, func(db *gorm.DB, before Counters) error {
-		tx := &Tx{Queries: Queries{db, s}, counters: before}
+		tx := &Tx{Queries: Queries{db: db, store: s}, announced: map[int64]Scope{}, counters: before}
 		if err := work(tx); err != nil || tx.counters == before {
 			return err
 		}
 		return db.Exec("UPDATE store SET changes = ?, access_changes = ?", tx.counters.Changes, tx.counters.AccessChanges).Error
 	})
-}
-
-// Rehearse runs work, and then takes back all that it wrote.
-func (tx *Tx) Rehearse(work func(*Tx) error) error {
-	if err := tx.db.Exec("SAVEPOINT rehearsal").Error; err != nil {
-		return err
-	}
-	failed := work(&Tx{Queries: tx.Queries, counters: tx.counters})
-	return cmp.Or(tx.db.Exec("ROLLBACK TO SAVEPOINT rehearsal").Error, failed)
 }
 
 // Unreachable says whether an error means that the database is down or too slow, and not that a query is wrong.

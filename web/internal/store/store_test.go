@@ -60,7 +60,7 @@ func equal[T any](t *testing.T, what string, got, want T) {
 
 func newScope(t *testing.T, st *Store) (scope Scope) {
 	check(t, st.Write(t.Context(), func(tx *Tx) (err error) {
-		scope, err = tx.CreateScope(wire.Scope{App: "shop", Version: "1", Env: "prod"}, nil)
+		scope, err = tx.CreateScope(wire.Scope{App: "shop", Version: "1", Env: "prod"})
 		return err
 	}))
 	return scope
@@ -76,6 +76,18 @@ func setOf(entries ...release.Entry) release.Set {
 
 func binary(name, content string, secret bool) release.Entry {
 	return release.Entry{Ref: wire.Ref{Kind: wire.File, Name: name}, File: format.File{Format: format.Binary, Content: []byte(content)}, Secret: secret}
+}
+
+func storeRelease(t *testing.T, st *Store, scope Scope, revision int64, set release.Set) {
+	t.Helper()
+	q := st.With(t.Context())
+	previous, err := q.ReleaseOrNone(scope.ID, revision-1)
+	check(t, err)
+	packed, err := q.NewPacker().Pack(scope.ID, previous, set, set)
+	check(t, err)
+	// A count above that of the names says that they are not all there.
+	header := Release{ScopeID: scope.ID, Revision: revision, Previous: revision - 1, Changed: []string{}, ChangedCount: 1}
+	check(t, st.Write(t.Context(), func(tx *Tx) error { return tx.InsertReleases(NewRelease{Header: header, Content: packed}) }))
 }
 
 func rowsOf(t *testing.T, st *Store, table string) (count int64) {
@@ -109,11 +121,9 @@ func TestContentIsStoredOnceAndComesBackExactly(t *testing.T) {
 		scope := newScope(t, st)
 		set := setOf(binary("a", "\x00\xff'\r\n", false), binary("copy", "\x00\xff'\r\n", false), binary("secret", "\x00\xff'\r\n", true))
 		for revision := range int64(2) {
-			check(t, st.Write(t.Context(), func(tx *Tx) error {
-				return tx.InsertRelease(Release{ScopeID: scope.ID, Revision: revision + 1, Changed: []string{}}, release.Snapshot{Own: set, Resolved: set})
-			}))
+			storeRelease(t, st, scope, revision+1, set)
 		}
-		equal(t, "contents", rowsOf(t, st, "contents"), 2)
+		equal(t, "contents, with the one part of all four manifests", rowsOf(t, st, "contents"), 3)
 		snapshot, err := open.must(t).With(t.Context()).Snapshot(scope.ID, 2)
 		check(t, err)
 		equal(t, "entries", snapshot.Resolved, set)
@@ -156,17 +166,21 @@ func TestADiscardedDraftLeavesNoContent(t *testing.T) {
 	eachDatabase(t, func(t *testing.T, open opener) {
 		st := open.must(t)
 		scope := newScope(t, st)
+		q := st.With(t.Context())
 		for _, content := range []string{"first", "", "third"} {
-			check(t, st.Write(t.Context(), func(tx *Tx) error {
-				return tx.Hold(scope.ID, DraftOf("ann"), []Held{{Entry: binary("a", content, false)}})
+			check(t, st.WriteDrafts(t.Context(), scope.ID, func(drafts Drafts) error {
+				return drafts.Save("ann", []Held{{Entry: binary("a", content, false)}})
 			}))
-			equal(t, "contents", rowsOf(t, st, "contents"), 1)
+			saved, err := q.Draft(scope.ID, "ann")
+			check(t, err)
+			equal(t, "the content", string(saved[0].Content), content)
+			equal(t, "copies", rowsOf(t, st, "draft_changes")+rowsOf(t, st, "contents"), 1)
 		}
-		others, err := st.With(t.Context()).HeldChanges(scope.ID, DraftOf("bob"))
+		others, err := q.Draft(scope.ID, "bob")
 		check(t, err)
 		equal(t, "another user's changes", len(others), 0)
-		check(t, st.Write(t.Context(), func(tx *Tx) error { return tx.DropAllHeld(scope.ID, DraftOf("ann")) }))
-		equal(t, "contents", rowsOf(t, st, "contents"), 0)
+		check(t, st.WriteDrafts(t.Context(), scope.ID, func(drafts Drafts) error { return drafts.DropAll("ann") }))
+		equal(t, "copies", rowsOf(t, st, "draft_changes")+rowsOf(t, st, "contents"), 0)
 	})
 }
 
@@ -221,6 +235,8 @@ func TestABackupHoldsEveryTableButThePassingOnes(t *testing.T) {
 		check(t, err)
 		passing := strings.Fields("goose_db_version sqlite_sequence sessions login_failures replicas")
 		tables = slices.DeleteFunc(tables, func(name string) bool { return slices.Contains(passing, name) })
+		former := []string{"release_entries", "rollouts"}
+		tables = append(tables, former...)
 		equal(t, "the tables", slices.Sorted(slices.Values(backedUp)), slices.Sorted(slices.Values(tables)))
 	})
 }

@@ -19,6 +19,13 @@ func (q Queries) uptimeSQL() (now, reading string) {
 	return now, fmt.Sprintf("millis + %s(%s(%s - wound, 0), %d)", least, greatest, now, MaxUptimeStep.Milliseconds())
 }
 
+// Clock reads the database's wall time, by which schedules go.
+func (q Queries) Clock() (time.Time, error) {
+	now, _ := q.uptimeSQL()
+	since, err := q.duration("SELECT " + now)
+	return Millis(since.Milliseconds()).Time(), err
+}
+
 // Uptime reads the uptime clock.
 func (q Queries) Uptime() (time.Duration, error) {
 	_, reading := q.uptimeSQL()

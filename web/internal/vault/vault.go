@@ -65,8 +65,13 @@ func newDataKey(material []byte) *DataKey { return &DataKey{material, newCipher(
 func (k *DataKey) Address(content []byte) string {
 	mac := hmac.New(sha256.New, k.material[keySize:])
 	mac.Write(content)
-	return "hmac:" + hex.EncodeToString(mac.Sum(nil))
+	return addressPrefix + hex.EncodeToString(mac.Sum(nil))
 }
+
+const addressPrefix = "hmac:"
+
+// IsAddress tells what [DataKey.Address] gives from a plain digest.
+func IsAddress(text string) bool { return strings.HasPrefix(text, addressPrefix) }
 
 // Seal encrypts content, bound to its address so that stored rows cannot be swapped.
 func (k *DataKey) Seal(address string, content []byte) []byte {

@@ -7,14 +7,15 @@ import (
 	"path"
 	"strings"
 
-	"github.com/rollcall-config/rollcall/internal/adminapi"
 	"github.com/rollcall-config/rollcall/internal/apollowire"
 	"github.com/rollcall-config/rollcall/internal/format"
+	"github.com/rollcall-config/rollcall/internal/problem"
 	"github.com/rollcall-config/rollcall/internal/wire"
 	"github.com/rollcall-config/rollcall/web/internal/access"
 	"github.com/rollcall-config/rollcall/web/internal/compat"
 	"github.com/rollcall-config/rollcall/web/internal/delivery"
 	"github.com/rollcall-config/rollcall/web/internal/fleet"
+	"github.com/rollcall-config/rollcall/web/internal/offer"
 	"github.com/rollcall-config/rollcall/web/internal/rollout"
 )
 
@@ -59,13 +60,13 @@ func (r *Routes) fetch(q *request, name string) (namespace, error) {
 		}
 		return read, err
 	}
-	return namespace{}, adminapi.Refuse(adminapi.NotFound, "%.80s has no file %.200s in the env %.80s, in the cluster %.80s or those that it falls back to", q.app, fileOf(name).Name, q.env, q.cluster)
+	return namespace{}, problem.Refuse(problem.NotFound, "%.80s has no file %.200s in the env %.80s, in the cluster %.80s or those that it falls back to", q.app, fileOf(name).Name, q.env, q.cluster)
 }
 
 // identify knows a client by its address and its label. Its host is the peer, by which its polls find it.
 func (r *Routes) identify(q *request) (fleet.Origin, wire.Report) {
 	origin := fleet.Origin{TokenID: r.tokenID(q), Address: cmp.Or(address(q.Query("ip")), q.peer())}
-	report := wire.Report{Instance: origin.Address, Host: q.peer(), Client: fleet.Apollo, Watch: "poll", State: wire.Applied}
+	report := wire.Report{Instance: origin.Address, Host: q.peer(), Client: offer.Apollo, Watch: "poll", State: wire.Applied}
 	if label := strings.TrimSpace(q.Query("label")); label != "" {
 		report.Instance, report.Labels = report.Instance+"/"+label, map[string]string{"label": label}
 	}
@@ -86,7 +87,7 @@ func readNamespace(held *delivery.Held, offer delivery.Release, entry wire.Entry
 	read := namespace{cluster: held.Scope.Version, releaseKey: wire.Digest(fmt.Appendln(nil, held.Scope.Version, entry.Charset, content))}
 	read.releaseKey = read.releaseKey[len(read.releaseKey)-32:]
 	unreadable := func(as string) error {
-		return adminapi.Refuse(adminapi.Internal, "%s of %s cannot be read as %s", entry.Name, held.Scope.Name(), as)
+		return problem.Refuse(problem.Internal, "%s of %s cannot be read as %s", entry.Name, held.Scope.Name(), as)
 	}
 	if _, read.properties = apollowire.File(entry.Name); !read.properties {
 		text, err := compat.As(entry, format.Text).Text()

@@ -15,6 +15,7 @@ import (
 	"github.com/rollcall-config/rollcall/web/internal/delivery"
 	"github.com/rollcall-config/rollcall/web/internal/fleet"
 	"github.com/rollcall-config/rollcall/web/internal/loop"
+	"github.com/rollcall-config/rollcall/web/internal/offer"
 	"github.com/rollcall-config/rollcall/web/internal/rollout"
 	"github.com/rollcall-config/rollcall/web/internal/store"
 )
@@ -106,7 +107,7 @@ func (r *Roster) renewIfDue(ctx context.Context, name wire.Scope, polls []*polle
 	if err != nil {
 		return err
 	}
-	rows, err := fleet.Reports(q, held.Scope.ID, fleet.Apollo)
+	rows, err := fleet.Reports(q, held.Scope.ID, offer.Apollo)
 	for row, p := range match(rows, polls) {
 		origin, report := fleet.Repeat(*row)
 		if offer := held.Offer(rollout.Key{TokenID: row.TokenID, ID: row.Name}); nothingToFetch(held, offer, changes, row.Revision, p.watched) {

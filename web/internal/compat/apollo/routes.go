@@ -15,8 +15,8 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"github.com/rollcall-config/rollcall/internal/adminapi"
 	"github.com/rollcall-config/rollcall/internal/apollowire"
+	"github.com/rollcall-config/rollcall/internal/problem"
 	"github.com/rollcall-config/rollcall/internal/wire"
 	"github.com/rollcall-config/rollcall/web/internal/access"
 	"github.com/rollcall-config/rollcall/web/internal/compat"
@@ -57,7 +57,7 @@ func (r *Routes) Register(base gin.IRouter) {
 			parts = parts[1:]
 		}
 		if len(parts) != 4 {
-			return adminapi.Refuse(adminapi.NotFound, "the path is /configfiles/[json/|raw/]APP/CLUSTER/NAMESPACE")
+			return problem.Refuse(problem.NotFound, "the path is /configfiles/[json/|raw/]APP/CLUSTER/NAMESPACE")
 		}
 		return r.serve(c, parts[1], parts[2], func(q *request) error { return r.file(q, parts[0], parts[3]) })
 	}))
@@ -97,7 +97,7 @@ type request struct {
 
 func (r *Routes) serve(c *gin.Context, app, cluster string, handler func(*request) error) error {
 	q := &request{Context: c, app: app, cluster: cluster, env: cmp.Or(c.Param("env"), r.Env), began: time.Now()}
-	r.Source.Recheck(c.Request.Context())
+	r.Source.CatchUp(c.Request.Context())
 	if err := r.admit(q); err != nil {
 		return err
 	}
@@ -141,11 +141,11 @@ func (r *Routes) admit(q *request) (err error) {
 func (r *Routes) signer(q *request, scopes []wire.Scope) (caller *access.Principal, err error) {
 	credentials, signed := strings.CutPrefix(q.GetHeader("Authorization"), "Apollo ")
 	if !signed {
-		return nil, adminapi.Refuse(adminapi.Unauthorized, "Unauthorized: the request is not signed; give the client an access key, or the base URL /apollo/ENV/t/TOKEN")
+		return nil, problem.Refuse(problem.Unauthorized, "Unauthorized: the request is not signed; give the client an access key, or the base URL /apollo/ENV/t/TOKEN")
 	}
 	timestamp := q.GetHeader("Timestamp")
 	if millis, err := strconv.ParseInt(timestamp, 10, 64); err != nil || q.began.Sub(time.UnixMilli(millis)).Abs() >= maxClockSkew {
-		return nil, adminapi.Refuse(adminapi.Unauthorized, "RequestTimeTooSkewed: the Timestamp header must be within a minute of the server's clock")
+		return nil, problem.Refuse(problem.Unauthorized, "RequestTimeTooSkewed: the Timestamp header must be within a minute of the server's clock")
 	}
 	_, signature, _ := strings.Cut(credentials, ":")
 	query := strings.TrimSuffix("?"+q.Request.URL.RawQuery, "?")

@@ -16,6 +16,7 @@ import (
 	"github.com/rollcall-config/rollcall/web/internal/delivery"
 	"github.com/rollcall-config/rollcall/web/internal/fleet"
 	"github.com/rollcall-config/rollcall/web/internal/loop"
+	"github.com/rollcall-config/rollcall/web/internal/offer"
 )
 
 // nodeName is HOST_PORT_UUID.
@@ -40,7 +41,7 @@ type sighting struct {
 // call reports each of a scope's clients to the roll call.
 func (s *Survey) call(ctx context.Context, scope *surveyed, held *delivery.Held) (census, error) {
 	// First, so that a client which another replica has only just found is not taken for one that has left.
-	earlier, err := fleet.Reports(s.Store.With(ctx), held.Scope.ID, fleet.Disconf)
+	earlier, err := fleet.Reports(s.Store.With(ctx), held.Scope.ID, offer.Disconf)
 	if err != nil {
 		return census{}, err
 	}
@@ -72,7 +73,7 @@ func (s *Survey) call(ctx context.Context, scope *surveyed, held *delivery.Held)
 func report(held *delivery.Held, id string, differing []string, running int64) wire.Report {
 	stable := held.Stable()
 	report := wire.Report{
-		Instance: id, Run: held.Epoch, Sequence: held.Scope.Generation, Host: nodeName.FindStringSubmatch(id)[1], Client: fleet.Disconf, Watch: "zookeeper",
+		Instance: id, Run: held.Epoch, Sequence: held.Scope.Generation, Host: nodeName.FindStringSubmatch(id)[1], Client: offer.Disconf, Watch: "zookeeper",
 		Offered: stable.UID, State: wire.Applied, Release: stable.UID, Revision: stable.Revision,
 	}
 	if len(differing) > 0 {

@@ -92,7 +92,7 @@ func (r *Routes) scope(q *request) (held *delivery.Held, fault string, err error
 		}
 	}
 	ctx := q.Request.Context()
-	r.Source.Recheck(ctx)
+	r.Source.CatchUp(ctx)
 	name := wire.Scope{App: q.parameter("app"), Version: q.parameter("version"), Env: q.parameter("env")}
 	if spelled, found := r.Source.Spell(name); found && q.caller.Can(access.Fetch, spelled) {
 		r.Survey.Expect(spelled)

@@ -14,6 +14,7 @@ import (
 	"github.com/rollcall-config/rollcall/web/internal/compat"
 	"github.com/rollcall-config/rollcall/web/internal/fleet"
 	"github.com/rollcall-config/rollcall/web/internal/loop"
+	"github.com/rollcall-config/rollcall/web/internal/offer"
 	"github.com/rollcall-config/rollcall/web/internal/store"
 )
 
@@ -109,7 +110,7 @@ func ignoreOutage(err error) error {
 // For clients that only ZooKeeper knows of, it looks at the next share of all scopes.
 func (s *Survey) search(ctx context.Context) error {
 	q := s.Store.With(ctx)
-	listed, err := q.ScopesWithClient(fleet.Disconf)
+	listed, err := q.ScopesWithClient(offer.Disconf)
 	if err != nil {
 		return err
 	}

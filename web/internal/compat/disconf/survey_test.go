@@ -3,8 +3,8 @@ package disconf
 import (
 	"testing"
 
-	"github.com/rollcall-config/rollcall/web/internal/fleet"
 	"github.com/rollcall-config/rollcall/web/internal/mirror/mirrortest"
+	"github.com/rollcall-config/rollcall/web/internal/offer"
 	"github.com/rollcall-config/rollcall/web/internal/store"
 )
 
@@ -23,9 +23,9 @@ func TestSearchesTakeUpListedClientsAtOnceAndFindOthersAShareAtATime(t *testing.
 		site.Must(site.Direct.Conn.Create(t.Context(), site.ItemNode(id)+"/web1_0_uuid", nil))
 	}
 	site.Must(site.Direct.Store.With(t.Context()).SaveInstances([]store.Instance{
-		{ScopeID: listed, Name: "listed", Client: fleet.Disconf},
-		{ScopeID: archived, Name: "archived", Client: fleet.Disconf},
-		{ScopeID: left, Name: "left", Client: fleet.Disconf, Leaving: true},
+		{ScopeID: listed, Name: "listed", Client: offer.Disconf},
+		{ScopeID: archived, Name: "archived", Client: offer.Disconf},
+		{ScopeID: left, Name: "left", Client: offer.Disconf, Leaving: true},
 		{ScopeID: left, Name: "other", Client: "agent"},
 	}))
 

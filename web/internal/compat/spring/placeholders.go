@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rollcall-config/rollcall/internal/adminapi"
+	"github.com/rollcall-config/rollcall/internal/problem"
 	"github.com/rollcall-config/rollcall/internal/wire"
 )
 
@@ -35,7 +35,7 @@ func newResolver(merged properties) *resolver {
 func (r *resolver) resolve(text string) (string, error) {
 	var out strings.Builder
 	if !r.write(&out, text, 0) {
-		return "", adminapi.Refuse(adminapi.TooLarge, "the placeholders go past a limit: %d deep, %d in number or %d MiB", maxDepth, maxPlaceholders, maxResolved>>20)
+		return "", problem.Refuse(problem.TooLarge, "the placeholders go past a limit: %d deep, %d in number or %d MiB", maxDepth, maxPlaceholders, maxResolved>>20)
 	}
 	return out.String(), nil
 }

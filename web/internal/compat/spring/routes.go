@@ -2,7 +2,6 @@
 package spring
 
 import (
-	"errors"
 	"net/http"
 	"net/url"
 	"path"
@@ -14,12 +13,13 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"github.com/rollcall-config/rollcall/internal/adminapi"
 	"github.com/rollcall-config/rollcall/internal/format"
+	"github.com/rollcall-config/rollcall/internal/problem"
 	"github.com/rollcall-config/rollcall/internal/wire"
 	"github.com/rollcall-config/rollcall/web/internal/access"
 	"github.com/rollcall-config/rollcall/web/internal/compat"
 	"github.com/rollcall-config/rollcall/web/internal/delivery"
+	"github.com/rollcall-config/rollcall/web/internal/translate"
 )
 
 const textType = "text/plain;charset=UTF-8"
@@ -53,13 +53,14 @@ func (r *Routes) serve(c *gin.Context) error {
 	}
 	caller, err := r.Directory.Authenticate(c.Request.Context(), token)
 	if token == "" {
-		err = adminapi.Refuse(adminapi.Unauthorized, "no token was sent: give one as the password of HTTP Basic, with any user name")
+		err = problem.Refuse(problem.Unauthorized, "no token was sent: give one as the password of HTTP Basic, with any user name")
 	}
 	caller, err = r.Admit(c, caller, err)
-	if problem, refused := errors.AsType[*adminapi.Problem](err); refused && problem.Code == adminapi.Unauthorized {
+	if refused := problem.Final(err); refused != nil && refused.Code == problem.Unauthorized {
+		answer := translate.Problem(refused)
 		c.Header("WWW-Authenticate", `Basic realm="rollcall"`)
-		c.Header("Content-Type", problem.ContentType(""))
-		c.JSON(problem.Status, problem)
+		c.Header("Content-Type", answer.ContentType(""))
+		c.JSON(answer.Status, answer)
 		return nil
 	} else if err != nil {
 		return err
@@ -68,7 +69,7 @@ func (r *Routes) serve(c *gin.Context) error {
 	if err := q.parse(); err != nil {
 		return err
 	}
-	r.Source.Recheck(c.Request.Context())
+	r.Source.CatchUp(c.Request.Context())
 	scopes, err := r.scopes(q)
 	if err != nil {
 		return err
@@ -112,7 +113,7 @@ func (q *request) parse() error {
 			q.label = &parts[0]
 		}
 	case count < 2:
-		return adminapi.Refuse(adminapi.NotFound, "the path is /NAME/PROFILES[/LABEL[/FILE]] or [/LABEL]/NAME-PROFILES.EXTENSION")
+		return problem.Refuse(problem.NotFound, "the path is /NAME/PROFILES[/LABEL[/FILE]] or [/LABEL]/NAME-PROFILES.EXTENSION")
 	case count == 2 || defaultLabel:
 		q.name, profiles, q.file = parts[0], parts[1], strings.Join(parts[2:], "/")
 	default:
@@ -175,7 +176,7 @@ func (q *request) findFile(scopes []*delivery.Held) (wire.Entry, bool) {
 func (q *request) serveFile(scopes []*delivery.Held) error {
 	entry, found := q.findFile(scopes)
 	if !found {
-		return adminapi.Refuse(adminapi.NotFound, "none of these profiles has a file %.200s", path.Clean(q.file))
+		return problem.Refuse(problem.NotFound, "none of these profiles has a file %.200s", path.Clean(q.file))
 	}
 	if q.notModified(scopes) {
 		q.Status(http.StatusNotModified)

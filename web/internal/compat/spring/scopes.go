@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rollcall-config/rollcall/internal/adminapi"
+	"github.com/rollcall-config/rollcall/internal/problem"
 	"github.com/rollcall-config/rollcall/internal/wire"
 	"github.com/rollcall-config/rollcall/web/internal/access"
 	"github.com/rollcall-config/rollcall/web/internal/compat"
@@ -45,7 +45,7 @@ func (r *Routes) scopes(q *request) (scopes []*delivery.Held, err error) {
 		return nil, err
 	}
 	if versions == nil {
-		return nil, adminapi.Refuse(adminapi.NotFound, "%.200s has no version %.200s", q.name, *q.label)
+		return nil, problem.Refuse(problem.NotFound, "%.200s has no version %.200s", q.name, *q.label)
 	}
 	var names []wire.Scope
 	for _, env := range append(lastFirst(q.profiles), noProfile) {

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rollcall-config/rollcall/internal/adminapi"
 	"github.com/rollcall-config/rollcall/internal/format"
+	"github.com/rollcall-config/rollcall/internal/problem"
 	"github.com/rollcall-config/rollcall/internal/wire"
 	"github.com/rollcall-config/rollcall/web/internal/compat"
 	"github.com/rollcall-config/rollcall/web/internal/delivery"
@@ -79,7 +79,7 @@ func propertySources(scopes []*delivery.Held, profiles []string) (sources []sour
 			}
 			documents, err := delivery.Derive(held, documentsKey{name, compat.VersionOf(entry)}, func() ([]properties, error) { return readDocuments(entry) })
 			if err != nil { // the cause may quote a secret
-				return nil, adminapi.Refuse(adminapi.Internal, "%s of %s cannot be read in the format of its name", name, held.Scope.Name())
+				return nil, problem.Refuse(problem.Internal, "%s of %s cannot be read in the format of its name", name, held.Scope.Name())
 			}
 			for i, document := range slices.Backward(documents) {
 				next := source{place + "/" + name, document}

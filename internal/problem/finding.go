@@ -1,0 +1,36 @@
+package problem
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+)
+
+// Finding is an error or a warning about an entry.
+type Finding struct {
+	Severity     string
+	Scope, Name  string
+	Line, Column int
+	Key, Message string
+}
+
+// String reads "SCOPE: NAME:LINE:COLUMN: KEY: MESSAGE", without the parts that the finding lacks or its message repeats.
+func (f Finding) String() string {
+	place := f.Name
+	if f.Line > 0 {
+		place += fmt.Sprintf(":%d", f.Line)
+		if f.Column > 0 {
+			place += fmt.Sprintf(":%d", f.Column)
+		}
+	}
+	if strings.Contains(f.Message, strconv.Quote(f.Key)) {
+		f.Key = ""
+	}
+	var parts []string
+	for _, part := range []string{f.Scope, place, f.Key, f.Message} {
+		if part != "" {
+			parts = append(parts, part)
+		}
+	}
+	return strings.Join(parts, ": ")
+}

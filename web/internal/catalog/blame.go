@@ -1,0 +1,125 @@
+package catalog
+
+import (
+	"cmp"
+	"math"
+	"strings"
+
+	"github.com/rollcall-config/rollcall/internal/adminapi"
+	"github.com/rollcall-config/rollcall/internal/format"
+	"github.com/rollcall-config/rollcall/internal/wire"
+	"github.com/rollcall-config/rollcall/web/internal/release"
+	"github.com/rollcall-config/rollcall/web/internal/store"
+)
+
+// maxKeyScan is how many changes of an entry one call searches for changes of a key.
+const maxKeyScan = 200
+
+// KeyHistory lists the releases that changed one entry, or one key of it.
+func KeyHistory(q store.Queries, scope store.Scope, query adminapi.KeyHistoryQuery) (history adminapi.KeyHistory, err error) {
+	ref := wire.Ref{Kind: wire.Kind(query.Kind), Name: query.Name}
+	headers, err := q.EntryHistory(scope.ID, store.Resolved, ref, cmp.Or(query.Before, math.MaxInt64), maxKeyScan+1)
+	if err != nil {
+		return history, err
+	}
+	b := blame{q: q.InPassing(), scope: scope, ref: ref, key: query.Key, keys: format.NewKeyReader(query.Key), read: map[int64]sighting{}}
+	var found []store.Release
+	for i, header := range headers {
+		if i == maxKeyScan || len(found) == query.Limit {
+			history.Before = header.Revision + 1
+			break
+		}
+		change, err := b.changeBy(header)
+		if err != nil {
+			return history, err
+		}
+		if change.Change != "" {
+			found, history.Changes = append(found, header), append(history.Changes, change)
+		}
+	}
+	described, err := DescribeReleases(q, found, scope)
+	for i := range described {
+		history.Changes[i].Release = described[i]
+	}
+	return history, err
+}
+
+// blame follows one entry through a scope's revisions, and reads it once in each.
+type blame struct {
+	q     store.Queries
+	scope store.Scope
+	ref   wire.Ref
+	key   string
+	keys  *format.KeyReader
+	read  map[int64]sighting
+}
+
+// sighting is what people may see of the entry in one revision.
+type sighting struct {
+	present, secret bool
+	// value is that of the key or the item, or nil.
+	value *string
+}
+
+// changeBy has no Change if the release left the key alone. It compares what is shown, so it tells nothing of a secret's keys.
+func (b blame) changeBy(header store.Release) (adminapi.KeyChange, error) {
+	after, err := b.at(header.Revision)
+	if err != nil {
+		return adminapi.KeyChange{}, err
+	}
+	before, err := b.at(header.Previous)
+	if err != nil {
+		return adminapi.KeyChange{}, err
+	}
+	change := adminapi.KeyChange{Old: before.value, New: after.value}
+	wholeEntry := b.key == "" || before.secret || after.secret
+	existed, exists := before.value != nil, after.value != nil
+	if wholeEntry {
+		existed, exists = before.present, after.present
+	}
+	switch {
+	case !existed && exists:
+		change.Change = "added"
+	case existed && !exists:
+		change.Change = "deleted"
+	case wholeEntry, exists && *before.value != *after.value:
+		change.Change = "changed"
+	}
+	return change, nil
+}
+
+func (b blame) at(revision int64) (sighting, error) {
+	if seen, known := b.read[revision]; known {
+		return seen, nil
+	}
+	shown, err := b.shown(revision)
+	if err != nil {
+		return sighting{}, err
+	}
+	entry, present := shown[b.ref]
+	seen := sighting{present: present, secret: entry.Secret}
+	switch {
+	case !present || entry.Secret:
+	case b.ref.Kind == wire.Item:
+		seen.value = new(string(entry.Content))
+	case b.key != "" && entry.Format.Structured():
+		if value, found := b.keys.Value(entry.File); found {
+			seen.value = new(strings.Clone(value)) // or it would keep the whole text in memory
+		}
+	}
+	b.read[revision] = seen
+	return seen, nil
+}
+
+// shown reads the other entries only where a secret must be taken out of this one.
+func (b blame) shown(revision int64) (release.Set, error) {
+	exact, err := b.q.ResolvedEntry(b.scope.ID, revision, b.ref)
+	if err != nil || !exact[b.ref].HoldsSecret {
+		return exact, err
+	}
+	v, err := loadRevision(b.q, b.scope, revision)
+	if err != nil {
+		return nil, err
+	}
+	return v.layers.Shown(exact), nil
+}

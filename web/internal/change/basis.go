@@ -1,0 +1,93 @@
+package change
+
+import (
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/rollcall-config/rollcall/web/internal/store"
+)
+
+// errStale says that something which a plan read has changed since.
+var errStale = errors.New("the store has changed under the plan")
+
+// basis is all that a plan read and that can change. Releases cannot, but with a new release of an ancestor or their scope.
+type basis struct {
+	counters store.Counters
+	rules    store.Rules
+	// scopes are by their folded nodes. One that was looked for and is missing is zero.
+	scopes map[string]store.Scope
+	// parents are the ids of the scopes whose children were listed.
+	parents []int64
+}
+
+func newBasis(q store.Queries) (basis, error) {
+	counters, err := q.Counters()
+	if err != nil {
+		return basis{}, err
+	}
+	rules, err := q.Rules()
+	return basis{counters: counters, rules: rules, scopes: map[string]store.Scope{}}, err
+}
+
+// Stands says whether planning the same intent again would give the same plan.
+// It does not look at held changes or drafts: whoever owns those checks them.
+func (p *Plan) Stands(q store.Queries) (bool, error) {
+	counters, err := q.Counters()
+	if err != nil {
+		return false, err
+	}
+	_, err = p.basis.recheck(q, counters)
+	if errors.Is(err, errStale) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// recheck returns the scopes as they are now, by their folded nodes, or errStale.
+func (b basis) recheck(q store.Queries, counters store.Counters) (map[string]store.Scope, error) {
+	if counters.Epoch != b.counters.Epoch || counters.Changes < b.counters.Changes {
+		return nil, errStale
+	}
+	rules, err := q.Rules()
+	if err != nil {
+		return nil, err
+	}
+	scopes, err := q.ScopesAt(slices.Collect(maps.Keys(b.scopes))...)
+	if err != nil {
+		return nil, err
+	}
+	if !rules.Equal(b.rules) {
+		return nil, errStale
+	}
+	for node, then := range b.scopes {
+		if !plansAlike(then, scopes[node]) {
+			return nil, errStale
+		}
+	}
+	if counters.Changes == b.counters.Changes {
+		return scopes, nil
+	}
+	return scopes, b.checkNoNewChild(q)
+}
+
+// plansAlike ignores the steps of a rollout, which raise the generation and change nothing that a plan rests on.
+func plansAlike(then, now store.Scope) bool {
+	sameReleases := then.Head == now.Head && then.Stable == now.Stable && then.Candidate == now.Candidate
+	sameSettings := then.Archived == now.Archived && slices.Equal(then.Specific, now.Specific)
+	// A database that was restored can have other releases under the same numbers.
+	sameHistory := then.Candidate != 0 || then.Updated == now.Updated
+	return then.ID == now.ID && sameReleases && sameSettings && sameHistory
+}
+
+func (b basis) checkNoNewChild(q store.Queries) error {
+	byParent, err := q.ChildrenOf(b.parents, b.counters.Changes)
+	for _, children := range byParent {
+		for _, child := range children {
+			if _, known := b.scopes[child.FoldedNode]; !known {
+				return errStale
+			}
+		}
+	}
+	return err
+}

@@ -1,0 +1,70 @@
+package change
+
+import (
+	"github.com/rollcall-config/rollcall/web/internal/release"
+	"github.com/rollcall-config/rollcall/web/internal/store"
+)
+
+// output is what a plan keeps of the content that passes through the planner. It has no say in what is planned.
+type output interface {
+	freeze(*Work, *Edited)
+	diff(*Work, content) ([]release.EntryDiff, error)
+	pack(*Work, *nextRelease, content) error
+}
+
+// toShow keeps diffs for people to read, and no content.
+type toShow struct{ differ *release.Differ }
+
+func (toShow) freeze(*Work, *Edited) {}
+
+func (toShow) pack(*Work, *nextRelease, content) error { return nil }
+
+func (o toShow) diff(w *Work, c content) ([]release.EntryDiff, error) {
+	stableLayers, err := w.planner.layers(w.Stable.Ancestors, w.Stable.Own)
+	if err != nil {
+		return nil, err
+	}
+	before, after := stableLayers.Visible(w.Stable.Resolved, c.changed), c.layers.Visible(c.resolved, c.changed)
+	return o.differ.Diff(w.Scope.Name().String(), before, after), nil
+}
+
+// toStore keeps content in the form in which it is stored, and of diffs only the names.
+type toStore struct{ packer *store.Packer }
+
+func (toStore) freeze(w *Work, edited *Edited) {
+	edited.Frozen = store.Freeze(w.Own, edited.Touched, w.Scope.Stable)
+}
+
+func (toStore) diff(w *Work, c content) ([]release.EntryDiff, error) {
+	return release.Summary(w.Stable.Resolved, c.resolved), nil
+}
+
+func (o toStore) pack(w *Work, next *nextRelease, c content) (err error) {
+	if next.Content, err = o.packer.Pack(w.Scope.ID, w.stored, w.Own, c.resolved); err != nil {
+		return err
+	}
+	next.secrets, err = newSecretsOf(w)
+	return err
+}
+
+func newSecretsOf(w *Work) (secrets newSecrets, err error) {
+	for _, ref := range release.Changed(w.Stable.Own, w.Own) {
+		before, existed := w.Stable.Own[ref]
+		if !w.Own[ref].Secret || before.Secret {
+			continue
+		}
+		secrets.refs = append(secrets.refs, ref)
+		if existed {
+			secrets.werePlain = append(secrets.werePlain, w.Own[ref])
+		}
+	}
+	replaying := w.Scope.Stable != w.stored.Revision
+	switch {
+	case len(secrets.refs) == 0:
+	case len(secrets.werePlain) > 0 || replaying:
+		secrets.inHistory = true
+	default:
+		secrets.inHistory, err = w.planner.q.WasEverPlain(w.Scope.ID, secrets.refs)
+	}
+	return secrets, err
+}

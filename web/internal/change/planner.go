@@ -1,0 +1,238 @@
+package change
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/rollcall-config/rollcall/internal/problem"
+	"github.com/rollcall-config/rollcall/internal/wire"
+	"github.com/rollcall-config/rollcall/web/internal/access"
+	"github.com/rollcall-config/rollcall/web/internal/catalog"
+	"github.com/rollcall-config/rollcall/web/internal/release"
+	"github.com/rollcall-config/rollcall/web/internal/store"
+)
+
+// planner works one plan out: first each target's edits, and then the releases of their family.
+type planner struct {
+	*reader
+	plan *Plan
+	// asker decides nothing. A refusal that names other scopes names only those that the asker sees.
+	asker  *access.Principal
+	output output
+	// causes names, for each scope that has a new release, the release that was asked for and led to it.
+	causes map[wire.Scope]string
+	// ranOut names a temporary release that the plan reverts, so that the rollouts which it caused end.
+	ranOut      string
+	fingerprint *fingerprint
+}
+
+// makePlan returns an error only if it cannot read. What refuses the intent is part of the plan.
+func makePlan(q store.Queries, asker *access.Principal, intent Intent, out output) (*Plan, error) {
+	r, err := newReader(q)
+	if err != nil {
+		return nil, err
+	}
+	intent.Message, intent.Emergency = store.Storable(intent.Message), store.Storable(intent.Emergency)
+	p := &planner{
+		reader: r, plan: &Plan{Intent: intent}, asker: asker, output: out,
+		causes: map[wire.Scope]string{}, fingerprint: newFingerprint(q),
+	}
+	at, err := p.run()
+	if refusal := problem.Final(err); refusal != nil {
+		p.plan.failure = &failure{at, refusal}
+	} else if err != nil {
+		return nil, err
+	}
+	p.plan.basis, p.plan.Fingerprint = r.basis, p.fingerprint.sum()
+	return p.plan, nil
+}
+
+// run says with an error which scope it is about, unless it is about none in particular.
+func (p *planner) run() (wire.Scope, error) {
+	if err := p.read(p.plan.Intent.scopes()...); err != nil {
+		return wire.Scope{}, err
+	}
+	works := make([]*Work, len(p.plan.Intent.Targets))
+	named := map[wire.Scope]bool{}
+	for i, target := range p.plan.Intent.Targets {
+		if named[target.Scope] {
+			return target.Scope, problem.Refuse(problem.Invalid, "scope %s is named twice", target.Scope)
+		}
+		named[target.Scope] = true
+		var err error
+		if works[i], err = p.edit(target); err != nil {
+			return target.Scope, err
+		}
+	}
+	for _, w := range works {
+		if err := p.noteNewParents(w); err != nil {
+			return w.Scope.Name(), err
+		}
+	}
+	p.plan.edited = true
+	family, err := p.gather(works)
+	if err != nil {
+		return wire.Scope{}, err
+	}
+	for _, m := range family {
+		if err := p.reach(m); err != nil {
+			return m.scope.Name(), err
+		}
+	}
+	return wire.Scope{}, nil
+}
+
+// edit opens a target's scope, and applies the edits.
+func (p *planner) edit(target Target) (*Work, error) {
+	w, err := p.open(target)
+	if err != nil {
+		return nil, err
+	}
+	if err := p.replay(w, target.History); err != nil {
+		return nil, err
+	}
+	w.catchUp, w.repeatable = target.CatchUp, target.Repeatable
+	for _, edit := range target.Edits {
+		if err := edit.Apply(w); err != nil {
+			return nil, err
+		}
+	}
+	if err := w.checkBase(target.Base); err != nil {
+		return nil, err
+	}
+	edited := Edited{
+		Scope: w.Scope, Created: w.created, Touched: release.Changed(w.Stable.Own, w.Own), Extends: w.newParents(),
+		CatchUp: w.catchUp, RollbackOf: w.rollbackOf, Replayed: w.Replayed,
+	}
+	p.output.freeze(w, &edited)
+	p.plan.Targets = append(p.plan.Targets, edited)
+	return w, nil
+}
+
+func (p *planner) open(target Target) (*Work, error) {
+	name := target.Scope
+	scope, err := p.occupant(name)
+	exists := scope.Name() == name
+	switch {
+	case err != nil:
+		return nil, err
+	case exists && target.Creation == MustBeNew:
+		return nil, problem.Refuse(problem.Exists, "scope %s already exists", name)
+	case exists && scope.Archived:
+		return nil, catalog.CheckActive(scope)
+	case exists:
+		return p.load(p.q, scope)
+	case target.Creation == MustExist:
+		return nil, catalog.Missing(p.q, p.asker, name)
+	case scope.ID != 0:
+		return nil, p.collision(name, scope.Name())
+	}
+	provisionalID := -int64(len(p.planned) + 1)
+	scope = store.Scope{ID: provisionalID, App: name.App, Version: name.Version, Env: name.Env, FoldedNode: store.FoldedNode(name)}
+	p.willBe(scope)
+	return &Work{planner: p, Scope: scope, Own: release.Set{}, created: true}, nil
+}
+
+func (p *planner) collision(name, other wire.Scope) error {
+	if !p.asker.Sees(other) {
+		return problem.Refuse(problem.Exists, "scope %s collides with another, which you may not read: choose a different name", name)
+	}
+	return problem.Refuse(problem.Exists, "scope %s collides with %s: apart from letter case, both would have the znode %s",
+		name, other, other.Node())
+}
+
+// load starts the work on a scope from its stable release.
+func (p *planner) load(q store.Queries, scope store.Scope) (*Work, error) {
+	header, err := q.ReleaseOrNone(scope.ID, scope.Stable)
+	if err != nil {
+		return nil, err
+	}
+	stable, err := q.SnapshotOf(header)
+	if err != nil {
+		return nil, err
+	}
+	w := &Work{
+		planner: p, Scope: scope, Stable: stable, Own: stable.Own, Parents: release.ParentNames(stable.Ancestors),
+		stored: header, pins: release.Parents(stable.Ancestors),
+	}
+	return w, p.dependOn(stable.Ancestors)
+}
+
+// find reads a scope that an edit takes from, which its author must be able to view.
+func (p *planner) find(name wire.Scope) (store.Scope, error) {
+	p.plan.needs = append(p.plan.needs, need{scope: name})
+	scope, err := p.occupant(name)
+	if err == nil && scope.Name() != name {
+		err = catalog.Missing(p.q, p.asker, name)
+	}
+	return scope, err
+}
+
+// needsReveal notes that the plan carries the secrets of a revision, and of all its ancestors, out of a scope.
+func (p *planner) needsReveal(scope store.Scope, revision int64, purpose string) error {
+	ancestors, err := p.ancestors(scope.ID, revision)
+	p.plan.needs = append(p.plan.needs, need{scope.Name(), purpose, ancestors})
+	return err
+}
+
+// noteNewParents treats extending a scope as a way to read all its secrets.
+func (p *planner) noteNewParents(w *Work) error {
+	for _, name := range w.Parents {
+		if slices.Contains(release.ParentNames(w.Stable.Ancestors), name) {
+			continue
+		}
+		parent, err := p.find(name)
+		if err != nil {
+			return err
+		}
+		if err := p.needsReveal(parent, parent.Stable, "extending a scope"); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// replay makes a release of each past change, and leaves the work standing on the last.
+func (p *planner) replay(w *Work, history []Past) error {
+	if w.Scope.Head > 0 || w.Protected() || p.plan.Intent.wantsReview() {
+		return nil
+	}
+	for i, past := range history {
+		if err := p.replayOne(w, past, i < len(history)-1); err != nil {
+			if refusal := problem.Final(err); refusal != nil {
+				refusal.Detail = fmt.Sprintf("in the history, at %s: %s", past.At.Format(time.DateTime), refusal.Detail)
+			}
+			return err
+		}
+	}
+	w.Replayed = int(w.Scope.Head)
+	return nil
+}
+
+func (p *planner) replayOne(w *Work, past Past, quiet bool) error {
+	if err := (Lay{Changes: past.Changes}).Apply(w); err != nil {
+		return err
+	}
+	if len(release.Changed(w.Stable.Own, w.Own)) == 0 {
+		return nil
+	}
+	content, findings, err := p.resolve(w, nil)
+	if err != nil {
+		return err
+	}
+	if err := release.Refusal(findings); err != nil {
+		return err
+	}
+	next := p.nextOf(w, content)
+	next.quiet = quiet
+	next.Header.Author, next.Header.Message = cmp.Or(past.Author, next.Header.Author), past.Message
+	next.Header.Created = min(max(store.At(past.At), 1), store.Now())
+	if err := p.add(w, next, content); err != nil {
+		return err
+	}
+	w.Scope.Head, w.Scope.Stable = next.Header.Revision, next.Header.Revision
+	w.Stable = release.Snapshot{Revision: w.Scope.Stable, Own: w.Own, Resolved: content.resolved}
+	return nil
+}

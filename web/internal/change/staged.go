@@ -1,0 +1,129 @@
+package change
+
+import (
+	"fmt"
+	"maps"
+
+	"github.com/rollcall-config/rollcall/web/internal/access"
+	"github.com/rollcall-config/rollcall/web/internal/rollout"
+	"github.com/rollcall-config/rollcall/web/internal/store"
+)
+
+// startRollouts offers each candidate, just announced, to its first stage.
+func (w *Writer) startRollouts(releases []nextRelease) error {
+	uids := map[int64]string{}
+	for _, next := range releases {
+		if next.stages != nil {
+			uids[next.Header.ScopeID] = next.Header.UID
+		}
+	}
+	if len(uids) == 0 {
+		return nil
+	}
+	facts, err := w.fleet.ForRollouts(w.Tx.Queries, uids)
+	if err != nil {
+		return err
+	}
+	var rows []store.Rollout
+	var admissions []store.Admission
+	for _, next := range releases {
+		if next.stages == nil {
+			continue
+		}
+		header := next.Header
+		// Nobody can have answered yet, so this step ends no rollout.
+		first := rollout.Start(*next.stages).Step(facts.Now, facts.Instances[header.ScopeID])
+		row := store.Rollout{
+			ScopeID: header.ScopeID, Revision: header.Revision, Plan: store.Plan(next.stages.Spec),
+			Members: len(first.Members), Started: header.Created,
+		}
+		row.SetState(first.State)
+		rows = append(rows, row)
+		admissions = append(admissions, store.Admission{Scope: *w.scopeOf(next), Added: first.Members})
+	}
+	if err := w.Tx.InsertRollouts(rows); err != nil {
+		return err
+	}
+	return w.Tx.Admit(admissions...)
+}
+
+// Staged is a rollout that is under way, as the store has it.
+type Staged struct {
+	Scope   *store.Scope
+	Row     store.Rollout
+	Rollout rollout.Rollout
+}
+
+// LoadStaged reads the rollout of a scope that has a candidate.
+func LoadStaged(q store.Queries, scope *store.Scope) (*Staged, error) {
+	row, found, err := q.Rollout(scope.ID, scope.Candidate)
+	if err != nil {
+		return nil, err
+	}
+	if !found {
+		return nil, fmt.Errorf("the rollout of r%d of %s is missing from the store", scope.Candidate, scope.Name())
+	}
+	members, err := q.Members(*scope)
+	if err != nil {
+		return nil, err
+	}
+	current, err := row.Resume(members)
+	return &Staged{scope, row, current}, err
+}
+
+// Move stores the rollout's next state with all that follows from it, and leaves Scope and Row as they then are.
+// action is a person's, or empty for a step of the server's, which is recorded only if it leads to another stage or phase.
+func (s *Staged) Move(tx *store.Tx, caller *access.Principal, next rollout.Rollout, action string) error {
+	s.Row.SetState(next.State)
+	s.Row.Members = len(next.Members)
+	if next.Phase.Ended() {
+		s.Row.Ended = store.Now()
+	}
+	if err := tx.SaveRollout(s.Row); err != nil {
+		return err
+	}
+	if err := s.moveScope(tx, next); err != nil {
+		return err
+	}
+	if action == "" && !next.MovedFrom(s.Rollout) {
+		return nil
+	}
+	return tellOfStep(tx, caller, *s.Scope, s.Row, action)
+}
+
+func (s *Staged) moveScope(tx *store.Tx, next rollout.Rollout) error {
+	switch {
+	case next.Phase == rollout.Promoted:
+		return s.promote(tx)
+	case next.Phase == rollout.Aborted:
+		s.Scope.Candidate = 0
+		return tx.Announce(s.Scope)
+	case len(next.Members) == len(s.Rollout.Members):
+		return nil
+	}
+	if err := tx.Announce(s.Scope); err != nil {
+		return err
+	}
+	added := maps.Clone(next.Members)
+	for key := range s.Rollout.Members {
+		delete(added, key)
+	}
+	return tx.Admit(store.Admission{Scope: *s.Scope, Added: added})
+}
+
+func (s *Staged) promote(tx *store.Tx) error {
+	scope := s.Scope
+	changed, err := tx.ChangedBetween(scope.ID, scope.Stable, scope.Candidate)
+	if err != nil {
+		return err
+	}
+	scope.Stable, scope.Candidate = scope.Candidate, 0
+	if err := tx.Announce(scope); err != nil {
+		return err
+	}
+	nodes := make([]store.EntryNode, len(changed))
+	for i, ref := range changed {
+		nodes[i] = store.NodeOf(*scope, scope.Stable, ref)
+	}
+	return tx.TouchEntries(nodes)
+}

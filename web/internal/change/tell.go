@@ -1,0 +1,89 @@
+package change
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/rollcall-config/rollcall/web/internal/access"
+	"github.com/rollcall-config/rollcall/web/internal/catalog"
+	"github.com/rollcall-config/rollcall/web/internal/notify"
+	"github.com/rollcall-config/rollcall/web/internal/rollout"
+	"github.com/rollcall-config/rollcall/web/internal/store"
+)
+
+// tell puts new releases into the audit log and the outbox, in their own transaction.
+func (w *Writer) tell(releases []nextRelease) error {
+	var records []store.AuditRecord
+	var events []store.Event
+	for _, next := range releases {
+		header, name := next.Header, w.scopeOf(next).Name().String()
+		action, title := headline(name, header)
+		notes := notesOn(next)
+		changes := cmp.Or(catalog.Spell(header.Changed, header.ChangedCount), "nothing for instances")
+		detail := append([]string{fmt.Sprintf("r%d changes %s", header.Revision, changes)}, notes...)
+		records = append(records, w.Caller.Did(action, name, "%s", strings.Join(detail, ". ")))
+		if !next.quiet {
+			events = append(events, store.Event{
+				Kind: notify.Published, Scope: name, Revision: header.Revision, Actor: header.Author,
+				Title: title, Text: strings.Join(notes, "\n"),
+			})
+		}
+	}
+	if err := w.Tx.Record(records...); err != nil {
+		return err
+	}
+	return notify.Post(w.Tx.Queries, events...)
+}
+
+func headline(scope string, header store.Release) (action, title string) {
+	action, title = "release.publish", fmt.Sprintf("%s published r%d of %s", header.Author, header.Revision, scope)
+	if header.RollbackOf != 0 {
+		action = "release.rollback"
+		title = fmt.Sprintf("%s rolled %s back to r%d, as r%d", header.Author, scope, header.RollbackOf, header.Revision)
+	}
+	if header.Emergency != "" {
+		return "release.emergency", "Emergency: " + title
+	}
+	return action, title
+}
+
+func notesOn(next nextRelease) (notes []string) {
+	header := next.Header
+	if header.Emergency != "" {
+		notes = append(notes, "Emergency: "+header.Emergency)
+	}
+	if header.Message != "" {
+		notes = append(notes, header.Message)
+	}
+	if header.Cause != "" {
+		notes = append(notes, "Through "+header.Cause)
+	}
+	if header.Review != 0 {
+		notes = append(notes, fmt.Sprintf("Change request %d", header.Review))
+	}
+	if next.stages != nil {
+		notes = append(notes, "In stages: "+strings.Join(next.stages.Stages, ","))
+	}
+	return notes
+}
+
+// actionsByPhase name the server's own steps in the audit log. Any other is an advance.
+var actionsByPhase = map[rollout.Phase]string{rollout.Promoted: "promote", rollout.Aborted: "abort", rollout.Waiting: "wait"}
+
+// tellOfStep records where a rollout now stands, and tells of one that has turned back.
+func tellOfStep(tx *store.Tx, caller *access.Principal, scope store.Scope, row store.Rollout, action string) error {
+	name := scope.Name().String()
+	action = cmp.Or(action, actionsByPhase[row.Phase], "advance")
+	detail := fmt.Sprintf("r%d is %s at stage %d: %s", row.Revision, row.Phase, row.Stage+1, row.Reason)
+	if err := caller.Record(tx.Queries, "rollout."+action, name, "%s", strings.TrimSuffix(detail, ": ")); err != nil {
+		return err
+	}
+	if row.Phase != rollout.Aborted {
+		return nil
+	}
+	return notify.Post(tx.Queries, store.Event{
+		Kind: notify.TurnedBack, Scope: name, Revision: row.Revision, Actor: caller.Actor(), Text: row.Reason,
+		Title: fmt.Sprintf("The rollout of r%d of %s turned back", row.Revision, name),
+	})
+}

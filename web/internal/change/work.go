@@ -1,0 +1,158 @@
+package change
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/rollcall-config/rollcall/internal/problem"
+	"github.com/rollcall-config/rollcall/internal/wire"
+	"github.com/rollcall-config/rollcall/web/internal/catalog"
+	"github.com/rollcall-config/rollcall/web/internal/release"
+	"github.com/rollcall-config/rollcall/web/internal/store"
+)
+
+// Edit works out a scope's next own entries and parents. It runs on the plan's snapshot, once for each
+// attempt at a plan, and may read only what cannot change without the scope's row changing too.
+type Edit interface {
+	Apply(*Work) error
+}
+
+// Work is a scope on its way to its next release. It starts out as the stable release has it.
+type Work struct {
+	Scope  store.Scope
+	Stable release.Snapshot
+	// Own may be shared with Stable, so an edit replaces it and never modifies it.
+	Own     release.Set
+	Parents []wire.Scope
+	// Replayed is how many releases the target's history has become.
+	Replayed int
+
+	planner *planner
+	// stored is the header of the stable release that the store has, or zero.
+	stored store.Release
+	// pins are the parents' revisions that the scope has.
+	pins                []release.Ancestor
+	catchUp, repeatable bool
+	created, inherited  bool
+	rollbackOf          int64
+}
+
+// Queries reads the plan's snapshot.
+func (w *Work) Queries() store.Queries { return w.planner.q }
+
+// Protected says whether the scope's publishes need review.
+func (w *Work) Protected() bool { return w.planner.protected.Covers(w.Scope.Name()) }
+
+// newParents is nil if the parents stay.
+func (w *Work) newParents() *[]string {
+	if slices.Equal(w.Parents, release.ParentNames(w.Stable.Ancestors)) {
+		return nil
+	}
+	return new(release.Spell(w.Parents))
+}
+
+func (w *Work) remark(finding problem.Finding) {
+	w.planner.plan.remarks = append(w.planner.plan.remarks, finding)
+}
+
+// offerMessage gives the releases a message, unless the intent has one.
+func (w *Work) offerMessage(format string, args ...any) {
+	if intent := &w.planner.plan.Intent; intent.Message == "" {
+		intent.Message = fmt.Sprintf(format, args...)
+	}
+}
+
+// TakeHeld lays held changes over the stable release, unless someone has published the same entries meanwhile.
+func (w *Work) TakeHeld(changes []store.Held) error {
+	w.Own = store.Overlay(w.Stable.Own, changes)
+	return w.refuseConflicts(slices.DeleteFunc(slices.Clone(changes), func(held store.Held) bool {
+		return !release.Differs(w.Stable.Own, w.Own, held.Ref)
+	}))
+}
+
+// checkBase refuses the edits if what they touch has changed since base, which may be nil.
+func (w *Work) checkBase(base *int64) error {
+	if base == nil || *base == w.Scope.Stable {
+		return nil
+	}
+	if _, err := catalog.Revision(w.Scope, *base); err != nil {
+		return err
+	}
+	ancestors, err := w.Queries().Ancestors(w.Scope.ID, *base)
+	if err != nil {
+		return err
+	}
+	now := release.ParentNames(w.Stable.Ancestors)
+	if w.newParents() != nil && !slices.Equal(release.ParentNames(ancestors), now) {
+		return problem.Refuse(problem.Conflict, "what %s extends has changed since r%d; it is now [%s]",
+			w.Scope.Name(), *base, strings.Join(release.Spell(now), ", "))
+	}
+	return w.refuseConflicts(store.Freeze(w.Own, release.Changed(w.Stable.Own, w.Own), *base))
+}
+
+func (w *Work) refuseConflicts(changes []store.Held) error {
+	var diffs []release.EntryDiff
+	var since int64
+	err := EachConflict(w.Queries(), w.Scope, w.Stable.Own, changes, func(held store.Held, base release.Set) {
+		diffs = append(diffs, release.DiffEntry(release.Plain(base), release.Plain(w.Stable.Own), held.Ref))
+		since = held.Base
+	})
+	if err != nil || len(diffs) == 0 {
+		return err
+	}
+	return conflict(w.Scope, since, diffs)
+}
+
+func conflict(scope store.Scope, since int64, diffs []release.EntryDiff) error {
+	what := diffs[0].Name + " has"
+	if len(diffs) > 1 {
+		what = fmt.Sprintf("%s and %d more have", diffs[0].Name, len(diffs)-1)
+	}
+	refusal := problem.Refuse(problem.Conflict,
+		"%s changed in %s since r%d, which this change started from; the stable release is now r%d",
+		what, scope.Name(), since, scope.Stable)
+	refusal.Evidence = diffs
+	return refusal
+}
+
+// EachConflict visits the changes whose entry is not as it was at their base, with the own entries of that base.
+func EachConflict(q store.Queries, scope store.Scope, stable release.Set, changes []store.Held, visit func(store.Held, release.Set)) error {
+	bases := map[int64]release.Set{scope.Stable: stable}
+	for _, held := range changes {
+		base, err := remembered(bases, held.Base, func() (release.Set, error) { return q.OwnEntries(scope.ID, held.Base) })
+		if err != nil {
+			return err
+		}
+		if release.Differs(base, stable, held.Ref) {
+			visit(held, base)
+		}
+	}
+	return nil
+}
+
+// refuseInRollout is nil only for the repeat of what the rollout is spreading.
+func (w *Work) refuseInRollout(parentChanged bool) error {
+	if parentChanged {
+		return InRollout(w.Scope, "the scopes that it extends cannot publish")
+	}
+	if w.repeatable {
+		candidate, err := w.Queries().Snapshot(w.Scope.ID, w.Scope.Candidate)
+		if err != nil || w.matches(candidate) {
+			return err
+		}
+	}
+	return InRollout(w.Scope, "it takes no other release")
+}
+
+// matches says whether the work has the own entries and the parents of a release.
+func (w *Work) matches(other release.Snapshot) bool {
+	return len(release.Changed(other.Own, w.Own)) == 0 && slices.Equal(release.ParentNames(other.Ancestors), w.Parents)
+}
+
+// InRollout refuses what a scope cannot do while it has a candidate. consequence completes "… so".
+func InRollout(scope store.Scope, consequence string) error {
+	return problem.Refuse(problem.InRollout, "the rollout of r%d is under way in %s, so %s: "+
+		"promote it or abort it first (rollcall rollout promote|abort %[2]s), or roll back",
+		scope.Candidate, scope.Name(), consequence)
+}

@@ -1,0 +1,182 @@
+// Package draft keeps each user's unpublished changes to a scope. Saving one takes no write lock and leaves
+// no audit record, since an editor does so at every pause in typing.
+package draft
+
+import (
+	"context"
+	"errors"
+
+	"github.com/rollcall-config/rollcall/internal/adminapi"
+	"github.com/rollcall-config/rollcall/internal/problem"
+	"github.com/rollcall-config/rollcall/internal/wire"
+	"github.com/rollcall-config/rollcall/web/internal/access"
+	"github.com/rollcall-config/rollcall/web/internal/catalog"
+	"github.com/rollcall-config/rollcall/web/internal/change"
+	"github.com/rollcall-config/rollcall/web/internal/release"
+	"github.com/rollcall-config/rollcall/web/internal/store"
+	"github.com/rollcall-config/rollcall/web/internal/translate"
+)
+
+// Describe describes a user's draft.
+func Describe(q store.Queries, scope store.Scope, user string) (adminapi.Draft, error) {
+	changes, err := q.Draft(scope.ID, user)
+	if err != nil || len(changes) == 0 {
+		return adminapi.Draft{}, err
+	}
+	stable, err := q.OwnEntries(scope.ID, scope.Stable)
+	if err != nil {
+		return adminapi.Draft{}, err
+	}
+	overtaken := map[wire.Ref]bool{}
+	err = change.EachConflict(q, scope, stable, changes, func(held store.Held, _ release.Set) { overtaken[held.Ref] = true })
+	draft, own := adminapi.Draft{Stamp: store.StampOf(changes)}, store.Overlay(stable, changes)
+	for _, held := range changes {
+		described := adminapi.DraftChange{
+			Ref: held.Ref, Change: release.ChangeKind(stable, own, held.Ref), Base: held.Base, Stamp: held.Stamp,
+			Conflict: overtaken[held.Ref] && release.Differs(stable, own, held.Ref),
+		}
+		if held.Deleted {
+			described.Change = "deleted"
+		}
+		draft.Changes = append(draft.Changes, described)
+	}
+	return draft, err
+}
+
+// errOvertaken says that the draft, or the scope, changed while a save was being worked out.
+var errOvertaken = errors.New("the draft has changed under a save")
+
+// Save adds changes to the caller's draft. One that leaves an entry as the stable release has it drops out.
+func Save(ctx context.Context, st *store.Store, caller *access.Principal, name wire.Scope, request adminapi.DraftRequest) (adminapi.Draft, error) {
+	q := st.With(ctx)
+	for { // each round that fails has lost to another save or to a publish
+		scope, err := catalog.FindTo(q, caller, access.Draft, name)
+		if err != nil {
+			return adminapi.Draft{}, err
+		}
+		next, err := prepare(q, scope, caller.User, request)
+		if err != nil {
+			return adminapi.Draft{}, err
+		}
+		err = st.WriteDrafts(ctx, scope.ID, next.write)
+		if err == nil {
+			return Describe(q, scope, caller.User)
+		}
+		if !errors.Is(err, errOvertaken) {
+			return adminapi.Draft{}, err
+		}
+	}
+}
+
+// save is a change to a draft, worked out from the scope and from the draft with this stamp.
+type save struct {
+	scope       store.Scope
+	user, stamp string
+	dropped     []wire.Ref
+	kept        []store.Held
+}
+
+func prepare(q store.Queries, scope store.Scope, user string, request adminapi.DraftRequest) (save, error) {
+	if err := catalog.CheckActive(scope); err != nil {
+		return save{}, err
+	}
+	if request.Base != nil {
+		if _, err := catalog.Revision(scope, *request.Base); err != nil {
+			return save{}, err
+		}
+	}
+	changes, err := q.Draft(scope.ID, user)
+	if err != nil {
+		return save{}, err
+	}
+	stable, err := q.Snapshot(scope.ID, scope.Stable)
+	if err != nil {
+		return save{}, err
+	}
+	own, named, err := release.Apply(store.Overlay(stable.Own, changes), stable.Resolved, translate.ChangesIn(request.Changes))
+	if err != nil {
+		return save{}, err
+	}
+	earlier := map[wire.Ref]store.Held{}
+	for _, held := range changes {
+		earlier[held.Ref] = held
+	}
+	next := save{scope: scope, user: user, stamp: store.StampOf(changes)}
+	for _, held := range store.Freeze(own, named, scope.Stable) {
+		before, drafted := earlier[held.Ref]
+		if drafted && request.Stamp != nil && *request.Stamp != before.Stamp {
+			return save{}, problem.Refuse(problem.DraftChanged,
+				"your draft of %s has been saved from somewhere else since this editor read it", held.Name)
+		}
+		if request.Base != nil {
+			held.Base = *request.Base
+		} else if drafted {
+			held.Base = before.Base
+		}
+		if release.Differs(stable.Own, own, held.Ref) {
+			next.kept = append(next.kept, held)
+		} else {
+			next.dropped = append(next.dropped, held.Ref)
+		}
+	}
+	return next, release.CheckShape(own)
+}
+
+func (s save) write(drafts store.Drafts) error {
+	// A release since may have made an entry secret, which must then not be stored in plain text.
+	scope, err := drafts.ScopeByID(s.scope.ID)
+	if err != nil {
+		return err
+	}
+	stamp, err := drafts.DraftStamp(s.scope.ID, s.user)
+	if err != nil {
+		return err
+	}
+	if stamp != s.stamp || scope.Head != s.scope.Head {
+		return errOvertaken
+	}
+	if err := drafts.Drop(s.user, s.dropped); err != nil {
+		return err
+	}
+	return drafts.Save(s.user, s.kept)
+}
+
+// Discard forgets one change of the caller's draft, or with no name all.
+func Discard(ctx context.Context, st *store.Store, caller *access.Principal, query adminapi.DiscardQuery) (adminapi.Draft, error) {
+	q := st.With(ctx)
+	scope, err := catalog.FindTo(q, caller, access.Draft, query.Scope())
+	if err != nil {
+		return adminapi.Draft{}, err
+	}
+	drop, what := func(drafts store.Drafts) error { return drafts.DropAll(caller.User) }, "all"
+	if query.Name != "" {
+		ref, err := find(q, scope, caller.User, query)
+		if err != nil {
+			return adminapi.Draft{}, err
+		}
+		drop, what = func(drafts store.Drafts) error { return drafts.Drop(caller.User, []wire.Ref{ref}) }, ref.String()
+	}
+	err = st.WriteDrafts(ctx, scope.ID, func(drafts store.Drafts) error {
+		if err := drop(drafts); err != nil {
+			return err
+		}
+		return caller.Record(drafts.Queries, "draft.discard", scope.Name().String(), "%s", what)
+	})
+	if err != nil {
+		return adminapi.Draft{}, err
+	}
+	return Describe(q, scope, caller.User)
+}
+
+func find(q store.Queries, scope store.Scope, user string, query adminapi.DiscardQuery) (wire.Ref, error) {
+	changes, err := q.Draft(scope.ID, user)
+	if err != nil {
+		return wire.Ref{}, err
+	}
+	drafted := release.Set{}
+	for _, held := range changes {
+		drafted[held.Ref] = held.Entry
+	}
+	entry, err := drafted.Find(wire.Kind(query.Kind), query.Name)
+	return entry.Ref, err
+}

@@ -1,0 +1,35 @@
+package offer
+
+// The clients of other systems, for which the server writes the reports.
+const (
+	Disconf = "disconf"
+	Apollo  = "apollo"
+)
+
+// Abilities are what a kind of client can do. Nothing else may depend on a client's name.
+type Abilities struct {
+	// Confirms says what it did with a release. One that does not has at most fetched it, and can fail no rollout.
+	Confirms bool
+	// Staged can be offered a rollout's release. One that cannot always follows the stable release.
+	Staged bool
+	// SaysGoodbye tells a clean stop from a crash.
+	SaysGoodbye bool
+	// ListsDifferences gives, as the reason of a pending report, the names of what it holds otherwise, one a line.
+	ListsDifferences bool
+}
+
+// ownClient is the agent, the SDK, and any other that speaks Rollcall's protocol.
+var ownClient = Abilities{Confirms: true, Staged: true, SaysGoodbye: true}
+
+var foreignClients = map[string]Abilities{
+	Disconf: {Confirms: true, ListsDifferences: true},
+	Apollo:  {Staged: true, SaysGoodbye: true},
+}
+
+// AbilitiesOf takes the name that a report gives its client.
+func AbilitiesOf(client string) Abilities {
+	if abilities, foreign := foreignClients[client]; foreign {
+		return abilities
+	}
+	return ownClient
+}

@@ -1,0 +1,59 @@
+// Package outcome describes a plan, and what came of it, to one caller in the admin API's terms.
+package outcome
+
+import (
+	"github.com/rollcall-config/rollcall/internal/adminapi"
+	"github.com/rollcall-config/rollcall/web/internal/access"
+	"github.com/rollcall-config/rollcall/web/internal/catalog"
+	"github.com/rollcall-config/rollcall/web/internal/change"
+	"github.com/rollcall-config/rollcall/web/internal/fleet"
+	"github.com/rollcall-config/rollcall/web/internal/release"
+	"github.com/rollcall-config/rollcall/web/internal/store"
+	"github.com/rollcall-config/rollcall/web/internal/translate"
+)
+
+// Of describes a result. Of the scopes that the caller does not see, it only counts those that change.
+func Of(result change.Result, caller *access.Principal) adminapi.Outcome {
+	return describe(result, caller, nil)
+}
+
+// OfPreview is Of, with the number of instances that each scope has now.
+func OfPreview(q store.Queries, instances *fleet.Fleet, result change.Result, caller *access.Principal) (adminapi.Outcome, error) {
+	var changed []int64
+	for _, step := range result.Plan.Steps {
+		if step.Changed && caller.Sees(step.Scope.Name()) {
+			changed = append(changed, step.Scope.ID)
+		}
+	}
+	live, err := instances.LiveIn(q, changed)
+	return describe(result, caller, live), err
+}
+
+func describe(result change.Result, caller *access.Principal, live map[int64]int) adminapi.Outcome {
+	plan := result.Plan
+	described := adminapi.Outcome{
+		NeedsReview: result.Decision == change.ForReview, Review: result.Review,
+		Warnings:    translate.Findings(append(plan.Warnings(caller.Sees), result.Warnings...)),
+		KeptSecrets: release.Names(plan.KeptSecrets, len(plan.KeptSecrets)), Skipped: translate.Keys(plan.Skipped),
+	}
+	diffs := translate.Diffs{}
+	for _, step := range plan.Steps {
+		name := step.Scope.Name().String()
+		if !caller.Sees(step.Scope.Name()) {
+			if step.Changed {
+				described.Hidden++
+			}
+			continue
+		}
+		described.Scopes = append(described.Scopes, adminapi.ScopeOutcome{
+			Scope: name, Revision: step.Revision, Changed: step.Changed,
+			Created: step.Created, Protected: step.Protected, Inherited: step.Inherited,
+			Extends: step.Extends, Plan: translate.Plan(step.Stages),
+			Instances: live[step.Scope.ID], Diff: diffs.Of(name, step.Diff),
+		})
+	}
+	if result.Schedule != nil {
+		described.Schedule = new(catalog.DescribeSchedule(plan.Targets[0].Scope.Name(), *result.Schedule))
+	}
+	return described
+}

@@ -1,0 +1,87 @@
+package review
+
+import (
+	"context"
+	"sync"
+
+	"github.com/hashicorp/golang-lru/v2/simplelru"
+
+	"github.com/rollcall-config/rollcall/web/internal/change"
+	"github.com/rollcall-config/rollcall/web/internal/store"
+)
+
+// A replica keeps the plans of the requests that were shown last: so many, and about so many bytes beside the newest.
+const (
+	maxPreviews     = 256
+	maxPreviewBytes = 64 << 20
+	bytesPerStep    = 1 << 10
+)
+
+// previews keeps each request's plan for as long as it stands, since its page asks for it again and again.
+type previews struct {
+	mu   sync.Mutex
+	byID *simplelru.LRU[int64, *preview]
+}
+
+type preview struct {
+	// turn is full while someone checks or makes the plan, so that those who ask meanwhile share it.
+	turn    chan struct{}
+	version int64
+	plan    *change.Plan
+	// size is guarded by the lock of previews.
+	size int
+}
+
+func newPreviews() *previews {
+	byID, _ := simplelru.NewLRU[int64, *preview](maxPreviews, nil) // only a count below 1 is an error
+	return &previews{byID: byID}
+}
+
+// get returns the plan that is kept for a request's version if that still stands, and otherwise a fresh one.
+func (p *previews) get(ctx context.Context, q store.Queries, row store.Review, fresh func() (*change.Plan, error)) (*change.Plan, error) {
+	kept := p.of(row.ID)
+	select {
+	case kept.turn <- struct{}{}:
+		defer func() { <-kept.turn }()
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	if kept.plan != nil && kept.version == row.Version {
+		stands, err := kept.plan.Stands(q)
+		if stands || err != nil {
+			return kept.plan, err
+		}
+	}
+	plan, err := fresh()
+	if err != nil {
+		return nil, err
+	}
+	kept.version, kept.plan = row.Version, plan
+	p.resize(kept, plan.Size+bytesPerStep*len(plan.Steps))
+	return plan, nil
+}
+
+func (p *previews) of(id int64) *preview {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	kept, found := p.byID.Get(id)
+	if !found {
+		kept = &preview{turn: make(chan struct{}, 1)}
+		p.byID.Add(id, kept)
+	}
+	return kept
+}
+
+func (p *previews) resize(kept *preview, size int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	kept.size = size
+	total := 0
+	for _, other := range p.byID.Values() {
+		total += other.size
+	}
+	for total > maxPreviewBytes && p.byID.Len() > 1 {
+		_, oldest, _ := p.byID.RemoveOldest()
+		total -= oldest.size
+	}
+}

@@ -1,0 +1,117 @@
+package review
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/rollcall-config/rollcall/internal/problem"
+	"github.com/rollcall-config/rollcall/internal/wire"
+	"github.com/rollcall-config/rollcall/web/internal/access"
+	"github.com/rollcall-config/rollcall/web/internal/change"
+	"github.com/rollcall-config/rollcall/web/internal/schedule"
+	"github.com/rollcall-config/rollcall/web/internal/store"
+)
+
+// standing is a change request held against the releases and the rights of today.
+type standing struct {
+	store.Review
+	notes []store.ReviewNote
+
+	// A pending one has a plan. It also has either what blocks that, or its stamp and the scopes that lack an approval.
+	plan       *change.Plan
+	blocked    *problem.Error
+	stamp      string
+	unapproved []string
+}
+
+// stand takes no lock. focus is as for [change.Changer.Preview].
+func (r *Reviews) stand(ctx context.Context, caller *access.Principal, id int64, focus string) (standing, error) {
+	q := r.store.With(ctx)
+	row, err := find(q, caller, id)
+	if err != nil {
+		return standing{}, err
+	}
+	var plan *change.Plan
+	fresh := func() (*change.Plan, error) {
+		return r.changer.Preview(ctx, r.authority(caller, row), intentOf(row), focus)
+	}
+	switch {
+	case !row.Pending():
+	case focus != "":
+		plan, err = fresh()
+	default:
+		plan, err = r.previews.get(ctx, q, row, fresh)
+	}
+	if err != nil {
+		return standing{}, err
+	}
+	s, err := r.judge(q, caller, row, plan)
+	if err != nil || s.State == row.State && slices.Equal(s.Scopes, row.Scopes) {
+		return s, err
+	}
+	s.Updated = store.Now()
+	return s, q.NoteReviewState(row, s.Review)
+}
+
+// standAgain is the same request under the write lock, with a plan that was made for the version that was seen.
+func (r *Reviews) standAgain(tx *store.Tx, caller *access.Principal, seen standing, plan *change.Plan) (standing, error) {
+	row, err := find(tx.Queries, caller, seen.ID)
+	if err != nil {
+		return standing{}, err
+	}
+	if row.Version != seen.Version {
+		return standing{}, problem.Refuse(problem.Conflict, "change request %d has just been amended: look at it again", row.ID)
+	}
+	return r.judge(tx.Queries, caller, row, plan)
+}
+
+func (r *Reviews) judge(q store.Queries, caller *access.Principal, row store.Review, plan *change.Plan) (standing, error) {
+	notes, err := q.ReviewNotes(row.ID)
+	s := standing{Review: row, notes: notes}
+	if err != nil || !row.Pending() {
+		return s, err
+	}
+	s.plan = plan
+	passed, err := schedule.HasPassed(q, row.Terms.At)
+	if err != nil {
+		return s, err
+	}
+	if passed {
+		s.blocked = problem.Refuse(problem.Conflict, "it was to go out at %s, which has passed: amend it", row.Terms.At.UTC().Format(time.RFC3339))
+		return s, nil
+	}
+	if err := change.Vet(plan, r.authority(caller, row)); err != nil {
+		s.blocked = problem.Final(err)
+		return s, nil
+	}
+	// Stored approvals name this stamp, so its encoding never changes.
+	s.stamp = wire.Digest(fmt.Appendf(nil, "%d %d %s", row.ID, row.Version, plan.Fingerprint))[:32]
+	r.count(&s)
+	return s, nil
+}
+
+// count settles which scopes still lack an approval, and the state that follows.
+func (r *Reviews) count(s *standing) {
+	s.Scopes = r.needingApproval(s.Review, s.plan)
+	approved := map[string]bool{}
+	for _, note := range s.notes {
+		for _, name := range r.covered(*s, note) {
+			approved[name] = true
+		}
+	}
+	s.unapproved = slices.DeleteFunc(slices.Clone(s.Scopes), func(name string) bool { return approved[name] })
+	s.State = store.ReviewOpen
+	if len(s.unapproved) == 0 {
+		s.State = store.ReviewApproved
+	}
+}
+
+// covered lists the scopes for which a note still counts as an approval.
+func (r *Reviews) covered(s standing, note store.ReviewNote) []string {
+	if note.Kind != "approve" || note.Stamp != s.stamp {
+		return nil
+	}
+	return where(r.directory.User(note.Author), access.Publish, note.Scopes)
+}

@@ -38,6 +38,11 @@ func TestAnImportIsWholeRepeatableAndKeepsEditsMadeHere(t *testing.T) {
 			equal(t, "kept", call(r, adminapi.Import, to(shop, request)).Kept, []string{"item:a", "item:b"})
 			equal(t, "entries", r.delivered(shop), map[string]string{"a": "edited", "c": value, "mine": "1"})
 		}
+		lookalike := changes(item("a", "edited again"))
+		lookalike.Message = "Import from disconf"
+		call(r, adminapi.Publish, to(shop, lookalike))
+		equal(t, "kept whatever its message", call(r, adminapi.Import, to(shop, request)).Kept, []string{"item:a", "item:b"})
+
 		request.Overwrite = true
 		call(r, adminapi.Import, to(shop, request))
 		equal(t, "entries", r.delivered(shop), map[string]string{"a": "1", "b": "1", "c": "3", "mine": "1"})

@@ -1,7 +1,9 @@
 package testenv
 
 import (
+	byteorder "encoding/binary"
 	"fmt"
+	"net/url"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -96,4 +98,27 @@ func startPostgres() (port int, err error) {
 	}
 	atExit(p.stop)
 	return port, nil
+}
+
+// CountQueries returns another URL of a database, through which each prepared statement that is run adds to count.
+func CountQueries(t testing.TB, database string, count *atomic.Int64) string {
+	t.Helper()
+	relayed, err := url.Parse(database)
+	if err != nil {
+		t.Fatal(err)
+	}
+	relay := NewRelay(t, relayed.Host)
+	relay.SetTap(func(data []byte, reply bool) bool {
+		// A message is its type, its length and the rest.
+		const execute = 'E'
+		for !reply && len(data) >= 5 {
+			if data[0] == execute {
+				count.Add(1)
+			}
+			data = data[min(len(data), 1+int(byteorder.BigEndian.Uint32(data[1:]))):]
+		}
+		return true
+	})
+	relayed.Host = relay.Addr
+	return relayed.String()
 }

@@ -29,6 +29,17 @@ func (p *Process) Resident() int64 {
 	return pages * int64(os.Getpagesize())
 }
 
+// Peak is the largest resident set that the process has had, in bytes.
+func (p *Process) Peak() int64 {
+	p.t.Helper()
+	var kibibytes int64
+	_, line, _ := strings.Cut(p.procFile("status"), "VmHWM:")
+	if _, err := fmt.Sscan(line, &kibibytes); err != nil {
+		p.t.Fatalf("the memory of %s: %v", p, err)
+	}
+	return kibibytes << 10
+}
+
 // Descriptors counts the process's open files and sockets.
 func (p *Process) Descriptors() int {
 	p.t.Helper()

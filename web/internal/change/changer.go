@@ -100,6 +100,9 @@ func (c *Changer) Submit(ctx context.Context, by Authority, intent Intent, finis
 		return Result{}, err
 	}
 	claimed := intent.scopes()
+	if intent.Rollback { // it goes first, and the publish that it overtakes is planned again
+		claimed = nil
+	}
 	for range maxAttempts {
 		result, err := c.attempt(ctx, claimed, by, intent, finish)
 		if !errors.Is(err, errStale) {

@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"fmt"
 	"log/slog"
-	"net/url"
 	"sync/atomic"
 	"syscall"
 	"testing"
@@ -59,15 +58,12 @@ func New(t testing.TB, guarded bool) *Site {
 	s.Prefix = prefix
 	s.Direct = s.link(database, zookeeper, guarded)
 
-	relayed, err := url.Parse(database)
-	s.Must(err)
-	postgres := testenv.NewRelay(t, relayed.Host)
-	postgres.SetTap(s.countQueries)
-	relayed.Host = postgres.Addr
+	relayed := testenv.CountQueries(t, database, &s.queries)
 	s.ZooKeeper = testenv.NewRelay(t, zookeeper)
 	s.ZooKeeper.SetTap(s.countRequests)
-	s.Counted = s.link(relayed.String(), s.ZooKeeper.Addr, guarded)
+	s.Counted = s.link(relayed, s.ZooKeeper.Addr, guarded)
 
+	var err error
 	s.database, err = pgx.Connect(t.Context(), database)
 	s.Must(err)
 	t.Cleanup(func() { s.database.Close(t.Context()) })
@@ -147,17 +143,6 @@ func (s *Site) countRequests(data []byte, reply bool) bool {
 			s.requests.Add(1)
 		}
 		data = data[min(len(data), 4+int(binary.BigEndian.Uint32(data))):]
-	}
-	return true
-}
-
-// countQueries counts Execute messages. A message is its type, its length and the rest.
-func (s *Site) countQueries(data []byte, reply bool) bool {
-	for !reply && len(data) >= 5 {
-		if data[0] == 'E' {
-			s.queries.Add(1)
-		}
-		data = data[min(len(data), 1+int(binary.BigEndian.Uint32(data[1:]))):]
 	}
 	return true
 }

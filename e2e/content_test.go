@@ -68,6 +68,8 @@ func TestOnePasswordOfThirtyAppsChangesInOneEdit(t *testing.T) {
 
 		preview := site.Must("publish", "common/prod", "--secret", "db.password="+current, "--dry-run")
 		equal(t, "the number of scopes in the preview", strings.Count(preview, "would change"), 31)
+		equal(t, "the number of diffs of db.json", strings.Count(preview, "changed file:db.json"), 1)
+		equal(t, "the number of scopes that refer to it", strings.Count(preview, "the same diff as app00/default/prod"), 29)
 		site.Run("publish", "common/prod", "--delete", "db.password").Want(1, "db.password", "app00")
 		equal(t, "the number of scopes changed", len(changed(site, "publish", "common/prod", "--secret", "db.password="+current, "--wait")), 31)
 		for _, agent := range []*rig.Agent{first, last} {

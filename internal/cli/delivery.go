@@ -208,12 +208,13 @@ func (f *releaseFlags) report(c *invocation, outcome adminapi.Outcome) error {
 func (c *invocation) printOutcome(outcome adminapi.Outcome, dryRun bool) {
 	schedule := outcome.Schedule
 	later := schedule != nil && schedule.Kind == "publish"
+	diffs := newScopeDiffs(c.out)
 	for _, scope := range outcome.Scopes {
 		how := describeWay(scope)
 		switch {
 		case dryRun && (scope.Changed || scope.Created):
-			c.out.line("%s: would change, for %s%s", scope.Scope, count(scope.Instances, "live instance"), how)
-			c.out.diff(scope.Diff, false)
+			reach := count(scope.Instances, "live instance")
+			diffs.print(fmt.Sprintf("%s: would change, for %s%s", scope.Scope, reach, how), scope)
 		case later || outcome.NeedsReview:
 		case scope.Changed:
 			c.out.line("%s: published r%d%s", scope.Scope, scope.Revision, how)
@@ -227,6 +228,9 @@ func (c *invocation) printOutcome(outcome adminapi.Outcome, dryRun bool) {
 		c.out.line("It also reaches %s that you may not read.", count(outcome.Hidden, "scope"))
 	}
 	if dryRun {
+		if schedule != nil {
+			c.out.line("%s: would %s at %s", schedule.Scope, schedule.Kind, clock(schedule.At))
+		}
 		c.log.line("This was a dry run: nothing is stored.%s", when(outcome.NeedsReview, " The publish would become a change request."))
 	} else if outcome.Review != 0 {
 		c.out.line("change request %d: waits for someone else's 'rollcall review approve %[1]d'; nothing is published yet", outcome.Review)

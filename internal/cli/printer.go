@@ -112,7 +112,8 @@ func (p printer) diff(entries []adminapi.EntryDiff, byKey bool) {
 		if entry.Secret {
 			notes = append([]string{"secret"}, notes...)
 		}
-		p.line("%s %s%s", entry.Change, entry.Ref, aside(notes...))
+		reference := when(entry.SameAs != "", ": the same diff as in %s", entry.SameAs)
+		p.line("%s %s%s%s", entry.Change, entry.Ref, aside(notes...), reference)
 		if entry.Unified != "" && (!byKey || len(entry.Keys) == 0) {
 			p.block(entry.Unified)
 			continue

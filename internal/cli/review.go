@@ -157,10 +157,10 @@ func (c *invocation) printChanges(outcome adminapi.Outcome) {
 	for _, warning := range outcome.Warnings {
 		c.log.line("warning: %s", warning)
 	}
+	diffs := newScopeDiffs(c.out)
 	for _, scope := range outcome.Scopes {
 		if scope.Changed {
-			c.out.line("%s%s:", scope.Scope, describeWay(scope))
-			c.out.diff(scope.Diff, false)
+			diffs.print(scope.Scope+describeWay(scope)+":", scope)
 		}
 	}
 	if outcome.Hidden > 0 {

@@ -2,7 +2,7 @@ import { Button, Group, Title } from "@mantine/core";
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { discardDraft, saveDraft } from "@/api/drafts";
 import { getDiff } from "@/api/queries";
-import type { DraftChange } from "@/api/schema";
+import type { Diff, DraftChange } from "@/api/schema";
 import { entryUrl, spellRef } from "@/lib/urls";
 import { useScope } from "@/lib/useScope";
 import { DiffList } from "@/ui/DiffList";
@@ -13,20 +13,26 @@ import { ProblemAlert } from "@/ui/ProblemAlert";
 import { Section } from "@/ui/Section";
 import { t } from "./strings";
 
+/** One entry of a diff, with the whole texts that a merge needs. */
+async function readEntry(scope: string, change: DraftChange, draft: boolean) {
+  const query = { from: change.base || -1, own: true, draft };
+  const entryIn = ({ entries }: Diff) => entries.find((one) => spellRef(one) === spellRef(change));
+  const listed = await getDiff(scope, query);
+  const focus = entryIn(listed)?.more;
+  const diff = focus ? await getDiff(scope, { ...query, focus }) : listed;
+  return { to: diff.to, entry: entryIn(diff) };
+}
+
 async function readConflict(scope: string, change: DraftChange) {
-  const from = change.base || -1;
-  const [published, drafted, { mergeTexts }] = await Promise.all([
-    getDiff(scope, { from, own: true }),
-    getDiff(scope, { from, own: true, draft: true }),
+  const [{ to: stable, entry: theirs }, { entry: mine }, { mergeTexts }] = await Promise.all([
+    readEntry(scope, change, false),
+    readEntry(scope, change, true),
     import("@/editor/merge"),
   ]);
-  const [theirs, mine] = [published, drafted].map((diff) =>
-    diff.entries.find((one) => spellRef(one) === spellRef(change)),
-  );
   const [base, myText, theirText] = [theirs?.oldText, mine?.newText, theirs?.newText];
   // A note tells of a change beside the text, such as a new charset, which a merge would drop.
   const mergeable = base !== undefined && myText !== undefined && theirText !== undefined && !theirs?.notes?.length;
-  return { stable: published.to, theirs, mine, merged: mergeable ? mergeTexts(base, myText, theirText) : undefined };
+  return { stable, theirs, mine, merged: mergeable ? mergeTexts(base, myText, theirText) : undefined };
 }
 
 /** An entry of the draft that someone has published since, with the ways to settle that. */

@@ -4,9 +4,7 @@ import { Notice } from "@/ui/Notice";
 import { countInstances } from "./reach";
 import { t } from "./strings";
 
-const isLoss = ({ kind, change, oldText, newText }: EntryDiff) =>
-  kind === "file" &&
-  (change === "deleted" || (change === "changed" && newText?.trim() === "" && oldText?.trim() !== ""));
+const isLoss = ({ kind, change, emptied }: EntryDiff) => kind === "file" && (change === "deleted" || emptied);
 
 /** Holds its form back until the user agrees to the files that a publish empties or deletes. */
 export function LossCheckbox({ outcomes }: { outcomes: ScopeOutcome[] }) {

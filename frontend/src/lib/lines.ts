@@ -8,3 +8,14 @@ export const describeLineEnds = (text: string) =>
     .map((end) => names[end])
     .sort()
     .join(" + ");
+
+/** The lines that a unified diff holds of the old text ("-") or of the new one ("+"), each with its own end. */
+export function sideOfUnified(unified: string, sign: "-" | "+") {
+  const lines = unified.split("\n").slice(2);
+  const restore = (line: string, index: number) => {
+    if (line[0] !== " " && line[0] !== sign) return "";
+    const unended = lines[index + 1]?.startsWith("\\");
+    return line.slice(1) + (unended ? "" : "\n");
+  };
+  return lines.map(restore).join("");
+}

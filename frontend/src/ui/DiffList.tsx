@@ -1,60 +1,125 @@
-import { Code, Group, SegmentedControl, Stack, Text } from "@mantine/core";
-import type { ReactNode } from "react";
+import { Button, Code, Group, SegmentedControl, Stack, Text } from "@mantine/core";
+import { type ReactNode, useState } from "react";
 import type { EntryDiff } from "@/api/schema";
+import { type Source, useWholeTexts, type WholeTexts } from "@/api/wholeTexts";
 import { TextDiff } from "@/editor";
-import { describeLineEnds, lineEndsIn } from "@/lib/lines";
+import { describeLineEnds, lineEndsIn, sideOfUnified } from "@/lib/lines";
 import { spellRef, useUrlState } from "@/lib/urls";
 import { ChangeTag } from "./ChangeTag";
 import { KeyDiffTable } from "./KeyDiffTable";
+import { Notice } from "./Notice";
 import { usePaged } from "./Pager";
+import { ProblemAlert } from "./ProblemAlert";
 import { t } from "./strings";
 import { Tag } from "./Tag";
 
 interface Props {
   entries: EntryDiff[];
+  /** Where the texts come from that the entries were sent without. */
+  source?: Source<EntryDiff[]>;
   /** Buttons for an entry's heading. */
   actions?: (entry: EntryDiff) => ReactNode;
 }
 
-/** The differences of entries, each side by side or by key. */
-export function DiffList({ entries, actions }: Props) {
+/** The differences of entries, each side by side or by key. One with `sameAs` starts as a reference to that scope. */
+export function DiffList({ entries, source, actions }: Props) {
   const [shown, pager] = usePaged(entries, 10);
   return (
     <Stack>
       {shown.map((entry) => (
-        <EntryDifference key={spellRef(entry)} entry={entry} actions={actions?.(entry)} />
+        <EntryDifference key={spellRef(entry)} entry={entry} source={source} actions={actions?.(entry)} />
       ))}
       {pager}
     </Stack>
   );
 }
 
-/** The diff view shows lines without their ends, so a change of those is told in words. */
-function lineEndNote({ oldText, newText }: EntryDiff) {
+function lineEndChange(oldText = "", newText = "") {
   if (!oldText || !newText || oldText === newText) return undefined;
   const [before, after] = [describeLineEnds(oldText), describeLineEnds(newText)];
   const sameLines = oldText.replace(/\r\n?/g, "\n") === newText.replace(/\r\n?/g, "\n");
   const bothHaveEnds = lineEndsIn(oldText).length > 0 && lineEndsIn(newText).length > 0;
-  return sameLines || (bothHaveEnds && before !== after) ? t("lineEndsChange", { before, after }) : undefined;
+  return sameLines || (bothHaveEnds && before !== after) ? { before, after } : undefined;
 }
 
-function EntryDifference({ entry, actions }: { entry: EntryDiff; actions: ReactNode }) {
+/** The diff view shows lines without their ends, so a change of those is told in words. */
+function lineEndNote({ kind, oldText, newText, unified }: EntryDiff) {
+  if (oldText !== undefined) {
+    const change = lineEndChange(oldText, newText);
+    return change && t("lineEndsChange", change);
+  }
+  // An item's unified diff ends its value with a line feed that the value does not have.
+  if (!unified || kind === "item") return undefined;
+  const change = lineEndChange(sideOfUnified(unified, "-"), sideOfUnified(unified, "+"));
+  return change && t("lineEndsChangeHere", change);
+}
+
+function WholeTextsButton({ texts }: { texts: WholeTexts }) {
+  if (texts.outdated) {
+    return (
+      <Notice tone="warn">
+        {t("diffOutdated")}
+        <Group>
+          <Button variant="default" size="xs" onClick={texts.refresh}>
+            {t("showCurrentDiff")}
+          </Button>
+        </Group>
+      </Notice>
+    );
+  }
+  return (
+    <>
+      <ProblemAlert error={texts.error} />
+      <Group>
+        <Button variant="default" size="xs" loading={texts.loading} onClick={texts.load}>
+          {t("showWholeTexts")}
+        </Button>
+      </Group>
+    </>
+  );
+}
+
+interface EntryProps {
+  entry: EntryDiff;
+  source?: Source<EntryDiff[]>;
+  actions: ReactNode;
+}
+
+function EntryDifference({ entry, source, actions }: EntryProps) {
   const [params, update] = useUrlState();
   const view = params.get("diff") === "keys" ? "keys" : "text";
-  const { name, oldText, newText, keys = [] } = entry;
-  const notes = [entry.secret && t("secretDiff"), lineEndNote(entry), ...(entry.notes ?? [])].filter(Boolean);
+  const texts = useWholeTexts(entry, source);
+  const [unfolded, setUnfolded] = useState(false);
+  const { name, oldText, newText, keys = [] } = texts.entry;
+  const folded = Boolean(entry.sameAs && entry.unified) && !unfolded;
+  const notes = [entry.secret && t("secretDiff"), lineEndNote(texts.entry), ...(entry.notes ?? [])].filter(Boolean);
 
   function difference() {
+    if (folded) {
+      return (
+        <Group gap="xs">
+          <Text size="sm" className="wrap">
+            {t("sameAs", { scope: entry.sameAs ?? "" })}
+          </Text>
+          <Button variant="default" size="compact-xs" onClick={() => setUnfolded(true)}>
+            {t("showHere")}
+          </Button>
+        </Group>
+      );
+    }
     if (view === "keys" && keys.length > 0) return <KeyDiffTable name={name} keys={keys} />;
     if ((oldText ?? "") !== (newText ?? "")) {
       return <TextDiff name={name} before={oldText ?? ""} after={newText ?? ""} format={entry.format} />;
     }
     return (
-      entry.unified && (
-        <Code block mah={480} tabIndex={0}>
-          {entry.unified}
-        </Code>
-      )
+      <>
+        {entry.unified && (
+          <Code block mah={480} tabIndex={0}>
+            {entry.unified}
+          </Code>
+        )}
+        {texts.offered && <WholeTextsButton texts={texts} />}
+      </>
     );
   }
 
@@ -66,7 +131,7 @@ function EntryDifference({ entry, actions }: { entry: EntryDiff; actions: ReactN
         <ChangeTag change={entry.change} />
         <Group gap="xs" ml="auto">
           {actions}
-          {keys.length > 0 && (
+          {!folded && keys.length > 0 && (
             <SegmentedControl
               size="xs"
               aria-label={t("diffView")}

@@ -2,6 +2,7 @@ import { Button, Group, Paper, Stack, TextInput } from "@mantine/core";
 import { useQuery } from "@tanstack/react-query";
 import { diffQuery, listReleases } from "@/api/queries";
 import type { Diff } from "@/api/schema";
+import { diffSource } from "@/api/wholeTexts";
 import { useUrlState } from "@/lib/urls";
 import { useFields } from "@/lib/useFields";
 import { useScope } from "@/lib/useScope";
@@ -34,9 +35,15 @@ export default function DiffPage() {
         </Stack>
       </Paper>
       <Loaded query={diff}>
-        {({ from, to, entries }) => (
-          <Section title={from ? t("fromTo", { from, to }) : t("allOf", { to })}>
-            {entries.length ? <DiffList entries={entries} /> : <Empty title={t("noDifference")} />}
+        {(loaded) => (
+          <Section
+            title={loaded.from ? t("fromTo", { from: loaded.from, to: loaded.to }) : t("allOf", { to: loaded.to })}
+          >
+            {loaded.entries.length ? (
+              <DiffList entries={loaded.entries} source={diffSource(scope.name, loaded, own)} />
+            ) : (
+              <Empty title={t("noDifference")} />
+            )}
           </Section>
         )}
       </Loaded>

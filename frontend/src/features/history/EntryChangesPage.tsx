@@ -1,15 +1,14 @@
 import { Button, Stack } from "@mantine/core";
-import { useInfiniteQuery, useQuery } from "@tanstack/react-query";
+import { useInfiniteQuery } from "@tanstack/react-query";
 import { Navigate } from "react-router";
 import { api, call, pathOf } from "@/api/client";
-import { diffQuery } from "@/api/queries";
 import type { Release } from "@/api/schema";
-import { type Ref, refIn, scopeUrl, spellRef, useUrlState } from "@/lib/urls";
+import { type Ref, refIn, scopeUrl, useUrlState } from "@/lib/urls";
 import { useScope } from "@/lib/useScope";
-import { DiffList } from "@/ui/DiffList";
 import { Empty } from "@/ui/Empty";
 import { KeyDiffTable } from "@/ui/KeyDiffTable";
 import { Loaded } from "@/ui/Loaded";
+import { ScopeDiff } from "@/ui/ScopeDiff";
 import { Section } from "@/ui/Section";
 import { ReleaseRow } from "./ReleaseRow";
 import { t } from "./strings";
@@ -70,10 +69,5 @@ function Changes({ entry, keyName }: { entry: Ref; keyName: string }) {
 }
 
 function WholeEntry({ release, entry }: { release: Release; entry: Ref }) {
-  const diff = useQuery(diffQuery(release.scope, { to: release.revision }));
-  return (
-    <Loaded query={diff}>
-      {({ entries }) => <DiffList entries={entries.filter((one) => spellRef(one) === spellRef(entry))} />}
-    </Loaded>
-  );
+  return <ScopeDiff scope={release.scope} query={{ to: release.revision }} only={entry} />;
 }

@@ -5,10 +5,10 @@ import { diffQuery } from "@/api/queries";
 import { PublishFlow } from "@/features/publish/PublishFlow";
 import { scopeUrl, useUrlState } from "@/lib/urls";
 import { useScope } from "@/lib/useScope";
-import { DiffList } from "@/ui/DiffList";
 import { Empty } from "@/ui/Empty";
 import { Loaded } from "@/ui/Loaded";
 import { Notice } from "@/ui/Notice";
+import { ScopeDiff } from "@/ui/ScopeDiff";
 import { Section } from "@/ui/Section";
 import { UrlCheckbox } from "@/ui/UrlCheckbox";
 import { t } from "./strings";
@@ -36,11 +36,11 @@ export default function RollbackPage() {
         subject={body}
         unstaged
         verb={t("rollBackEnv", { env: scope.env, revision })}
-        send={({ dryRun, message, review, amend, emergency }) =>
+        send={({ dryRun, focus, message, review, amend, emergency }) =>
           call(
             api.POST("/api/v1/scopes/{app}/{version}/{env}/rollback", {
               params: { path },
-              body: { ...body, dryRun, message, review, amend, emergency },
+              body: { ...body, dryRun, focus, message, review, amend, emergency },
             }),
           )
         }
@@ -51,10 +51,10 @@ export default function RollbackPage() {
 
 /** A publish is previewed against the stable release, which the instances in a rollout do not run. */
 function ForCanaries({ from, to }: { from: number; to: number }) {
-  const diff = useQuery(diffQuery(useScope().name, { from, to }));
+  const scope = useScope();
   return (
     <Section title={t("forCanaries", { revision: from })} hint={t("endsRollout", { revision: from })}>
-      <Loaded query={diff}>{({ entries }) => <DiffList entries={entries} />}</Loaded>
+      <ScopeDiff scope={scope.name} query={{ from, to }} />
     </Section>
   );
 }

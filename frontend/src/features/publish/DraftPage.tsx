@@ -3,17 +3,17 @@ import { useIsMutating, useQuery } from "@tanstack/react-query";
 import { amending } from "@/api/amending";
 import { discardDraft } from "@/api/drafts";
 import { publish } from "@/api/publish";
-import { diffQuery, draftQuery } from "@/api/queries";
+import { draftQuery } from "@/api/queries";
 import type { Draft } from "@/api/schema";
 import { autosaveKey, unsaved } from "@/api/unsaved";
 import { entryUrl, scopeUrl, spellRef } from "@/lib/urls";
 import { useScope } from "@/lib/useScope";
 import { AskButton } from "@/ui/AskButton";
-import { DiffList } from "@/ui/DiffList";
 import { Empty } from "@/ui/Empty";
 import { Loaded, Loading } from "@/ui/Loaded";
 import { LinkButton, TextLink } from "@/ui/links";
 import { Notice } from "@/ui/Notice";
+import { ScopeDiff } from "@/ui/ScopeDiff";
 import { Section } from "@/ui/Section";
 import { ConflictCard } from "./ConflictCard";
 import { PublishFlow } from "./PublishFlow";
@@ -84,10 +84,9 @@ function DraftPreview({ draft }: { draft: Draft }) {
 
 function DraftDiff() {
   const scope = useScope();
-  const diff = useQuery(diffQuery(scope.name, { draft: true, own: true }));
   return (
     <Section title={t("yourDraft")}>
-      <Loaded query={diff}>{({ entries }) => <DiffList entries={entries} />}</Loaded>
+      <ScopeDiff scope={scope.name} query={{ draft: true, own: true }} />
     </Section>
   );
 }

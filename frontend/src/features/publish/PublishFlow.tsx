@@ -5,6 +5,7 @@ import type { Amendment } from "@/api/amending";
 import { changedIn } from "@/api/publish";
 import { atLeast } from "@/api/rights";
 import type { Outcome, PublishRequest } from "@/api/schema";
+import { dryRunSource } from "@/api/wholeTexts";
 import type { Passage } from "@/features/reviews/usePassage";
 import { scopeUrl } from "@/lib/urls";
 import { useScope } from "@/lib/useScope";
@@ -18,7 +19,7 @@ import { Refused } from "./Refused";
 import { t } from "./strings";
 import { type Timing, TimingFields } from "./TimingFields";
 
-type Options = Pick<PublishRequest, "dryRun" | "message"> & Delivery & Timing & Passage;
+type Options = Pick<PublishRequest, "dryRun" | "focus" | "message"> & Delivery & Timing & Passage;
 
 interface Props {
   /** Identifies what is published, so that a change of it is previewed anew. */
@@ -68,7 +69,7 @@ export function PublishFlow({ subject, send, timed, unstaged, verb, start = {}, 
   if (!preview.data) return <Loading />;
   return (
     <>
-      <OutcomePreview outcome={preview.data} />
+      <OutcomePreview outcome={preview.data} source={dryRunSource(preview, send)} />
       {changedIn(preview.data).length > 0 ? (
         <PublishForm
           preview={preview.data}

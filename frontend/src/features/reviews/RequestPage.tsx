@@ -15,6 +15,7 @@ import { Facts } from "@/ui/Facts";
 import { Loaded } from "@/ui/Loaded";
 import { TextLink } from "@/ui/links";
 import { PageHeader } from "@/ui/PageHeader";
+import { usePaged } from "@/ui/Pager";
 import { ProblemAlert } from "@/ui/ProblemAlert";
 import { ScopeName } from "@/ui/ScopeName";
 import { Section } from "@/ui/Section";
@@ -24,11 +25,14 @@ import { Discussion } from "./Discussion";
 import { RequestTags } from "./RequestRow";
 import { t } from "./strings";
 
+const getReview = (id: number, focus?: string) =>
+  call(api.GET("/api/v1/reviews/{id}", { params: { path: { id }, query: { focus } } }));
+
 export default function RequestPage() {
   const id = Number(useParams().id);
   const request = useQuery({
     queryKey: ["review", id],
-    queryFn: () => call(api.GET("/api/v1/reviews/{id}", { params: { path: { id } } })),
+    queryFn: () => getReview(id),
     // Each read rehearses the publish, which holds up other writes.
     refetchInterval: poll.costly,
     // A stamp from an earlier visit must not count as seen.
@@ -51,7 +55,15 @@ export default function RequestPage() {
               )}
             </Section>
           )}
-          <OutcomePreview outcome={review.outcome} />
+          <OutcomePreview
+            outcome={review.outcome}
+            source={{
+              // The stamp outlasts refreshes, comments and approvals, so fetched texts do too.
+              key: ["review", id, review.stamp || review.state],
+              read: async (focus) => (await getReview(id, focus)).outcome,
+              refresh: request.refetch,
+            }}
+          />
           <Discussion notes={review.notes}>
             {review.actions.length > 0 && <Decision key={id} review={review} />}
           </Discussion>
@@ -61,14 +73,21 @@ export default function RequestPage() {
   );
 }
 
-const scopeList = (scopes: string[]) =>
-  scopes.length > 0 && (
-    <Group gap="xs">
-      {scopes.map((scope) => (
-        <ScopeName key={scope} scope={scope} />
-      ))}
-    </Group>
+function ScopeList({ scopes }: { scopes: string[] }) {
+  const [shown, pager] = usePaged(scopes, 10);
+  return (
+    <>
+      <Group gap="xs">
+        {shown.map((scope) => (
+          <ScopeName key={scope} scope={scope} />
+        ))}
+      </Group>
+      {pager}
+    </>
   );
+}
+
+const scopeList = (scopes: string[]) => scopes.length > 0 && <ScopeList scopes={scopes} />;
 
 function Summary({ review }: { review: ReviewDetail }) {
   const { state, scopes, unapproved, at, revertAfterSeconds } = review;

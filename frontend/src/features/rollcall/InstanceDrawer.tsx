@@ -1,16 +1,16 @@
 import { Drawer, Stack, Title } from "@mantine/core";
 import { useQuery } from "@tanstack/react-query";
-import { diffQuery, instancesQuery } from "@/api/queries";
+import { instancesQuery } from "@/api/queries";
 import type { Instance } from "@/api/schema";
 import { formatTime } from "@/lib/format";
 import { useUrlState } from "@/lib/urls";
 import { useReturnFocus } from "@/lib/useReturnFocus";
 import { useScope } from "@/lib/useScope";
-import { DiffList } from "@/ui/DiffList";
 import { Empty } from "@/ui/Empty";
 import { Facts } from "@/ui/Facts";
 import { Loaded } from "@/ui/Loaded";
 import { Notice } from "@/ui/Notice";
+import { ScopeDiff } from "@/ui/ScopeDiff";
 import { ScopeName } from "@/ui/ScopeName";
 import { InstanceTags, spellLabels, spellRevision } from "./InstanceTags";
 import { t } from "./strings";
@@ -93,13 +93,13 @@ function Details({ instance, stable }: { instance: Instance; stable: number }) {
 }
 
 function Difference({ from, to }: { from: number; to: number }) {
-  const diff = useQuery(diffQuery(useScope().name, { from, to }));
+  const scope = useScope();
   return (
     <>
       <Title order={3} fz="sm">
         {t("difference", { from, to })}
       </Title>
-      <Loaded query={diff}>{({ entries }) => <DiffList entries={entries} />}</Loaded>
+      <ScopeDiff scope={scope.name} query={{ from, to }} />
     </>
   );
 }

@@ -4,6 +4,7 @@ import { useState } from "react";
 import { api, call } from "@/api/client";
 import { changedIn } from "@/api/publish";
 import type { ApplyRequest, Outcome } from "@/api/schema";
+import { dryRunSource } from "@/api/wholeTexts";
 import { OutcomePreview } from "@/features/publish/OutcomePreview";
 import { PublishForm } from "@/features/publish/PublishForm";
 import { ScopesProgress } from "@/features/rollcall/ScopesProgress";
@@ -54,7 +55,10 @@ function Import({ request, subject }: { request: ApplyRequest; subject: unknown 
         if (count === 0) return <Notice tone="info">{t("nothingToImport")}</Notice>;
         return (
           <>
-            <OutcomePreview outcome={loaded} />
+            <OutcomePreview
+              outcome={loaded}
+              source={dryRunSource(preview, (options) => apply({ ...request, ...options }))}
+            />
             <PublishForm
               preview={loaded}
               message={message}

@@ -1,1 +1,0 @@
-var e=e=>e.match(/\r\n?|\n/g)??[],t={"\n":`LF`,"\r\n":`CRLF`,"\r":`CR`},n=n=>[...new Set(e(n))].map(e=>t[e]).sort().join(` + `);export{e as n,n as t};

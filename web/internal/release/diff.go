@@ -90,7 +90,7 @@ func DiffEntry(before, after Visible, ref wire.Ref) EntryDiff {
 	}
 	diff.Emptied = exists && strings.TrimSpace(newText) == "" && strings.TrimSpace(oldText) != ""
 	if max(len(oldText), len(newText)) <= maxSideBySide {
-		diff.OldText, diff.NewText = &oldText, &newText
+		diff.OldText, diff.NewText = new(oldText), new(newText)
 	}
 	if ref.Kind == wire.Item {
 		oldText, newText = asLine(oldText, existed), asLine(newText, exists)

@@ -94,6 +94,9 @@ func Grants(q store.Queries, caller *Principal) (list adminapi.GrantList, err er
 
 // SetGrant gives a subject a role, in place of any that it has on the same pattern. Nobody grants what they lack.
 func (d *Directory) SetGrant(ctx context.Context, caller *Principal, given adminapi.Grant) (adminapi.Grant, error) {
+	if !slices.Contains([]string{Viewer, Editor, Publisher, Owner, Admin}, given.Role) {
+		return adminapi.Grant{}, problem.Refuse(problem.Invalid, "%.40q is no role to grant: use viewer, editor, publisher, owner or admin", given.Role)
+	}
 	row := store.Grant{Role: given.Role, Reveal: given.Reveal && given.Role != Admin}
 	err := d.changeGrant(ctx, caller, given.Subject, given.Scope, func(tx *store.Tx, subject, scope string, _ bool) error {
 		if row.Subject, row.Scope = subject, scope; row.Role == Admin && scope != Everywhere.String() {

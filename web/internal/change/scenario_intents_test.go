@@ -1,0 +1,159 @@
+package change_test
+
+import (
+	"time"
+
+	"github.com/rollcall-config/rollcall/web/internal/change"
+	"github.com/rollcall-config/rollcall/web/internal/rollout"
+	"github.com/rollcall-config/rollcall/web/internal/scenario"
+	"github.com/rollcall-config/rollcall/web/internal/store"
+)
+
+// intent reads the options that all of these commands take. They are those of the command line,
+// with --later for any time to come.
+func (w *world) intent(s *scenario.Step, targets ...change.Target) change.Intent {
+	caller := w.caller(s)
+	intent := change.Intent{
+		Targets: targets, Author: caller.Actor(), User: caller.User, Origin: store.ByPerson, Message: s.Text("message"),
+		Delivery: change.Delivery{AtOnce: s.Has("at-once")},
+		Passage:  change.Passage{Review: s.Has("review"), Amend: s.Number("amend"), Emergency: s.Text("emergency")},
+	}
+	if s.Has("stages") {
+		intent.Stages = &rollout.Spec{
+			Stages: s.List("stages"), BakeSeconds: float64(s.Number("bake")), Manual: s.Has("manual"),
+			Tolerance: int(s.Number("tolerance")), TimeoutSeconds: float64(s.Number("answer-timeout")),
+			MaxApplying: int(s.Number("max-applying")),
+		}
+	}
+	if s.Has("later") {
+		intent.At = new(time.Now().Add(time.Hour))
+	}
+	return intent
+}
+
+// targetOf reads --create, --base and --catch-up.
+func targetOf(s *scenario.Step, scope string, edit change.Edit) change.Target {
+	target := change.Target{Scope: s.ParseScope(scope), Edits: []change.Edit{edit}, CatchUp: s.Has("catch-up")}
+	if s.Has("create") {
+		target.Creation = change.CreateIfMissing
+	}
+	if s.Has("base") {
+		target.Base = new(s.Number("base"))
+	}
+	return target
+}
+
+// layOf reads --extends, --prune and --keep, and the input's changes.
+func layOf(s *scenario.Step) change.Lay {
+	lay := change.Lay{Changes: s.Changes(), Prune: s.Has("prune"), Keep: s.List("keep")}
+	if s.Has("extends") {
+		lay.Extends = new(s.List("extends"))
+	}
+	return lay
+}
+
+// publish SCOPE has changes as its input.
+func (w *world) publish(s *scenario.Step) error {
+	return w.ask(s, w.intent(s, targetOf(s, s.Words[0], layOf(s))))
+}
+
+// apply has a block for each scope, with its changes.
+func (w *world) apply(s *scenario.Step) error {
+	var targets []change.Target
+	for _, block := range s.Blocks() {
+		lay := layOf(block)
+		lay.OneOfMany = true
+		target := targetOf(block, block.Name, lay)
+		target.Creation, target.Repeatable = change.CreateIfMissing, true
+		targets = append(targets, target)
+	}
+	return w.ask(s, w.intent(s, targets...))
+}
+
+// import SCOPE has a block "DATE [--by=AUTHOR] [--message=TEXT]" for each past change, and a block "now" for the edit.
+func (w *world) replay(s *scenario.Step) error {
+	target := change.Target{Scope: s.ParseScope(s.Words[0]), Creation: change.CreateIfMissing}
+	for _, block := range s.Blocks() {
+		if block.Name == "now" {
+			target.Edits = append(target.Edits, layOf(block))
+			continue
+		}
+		at, err := time.Parse(time.DateOnly, block.Name)
+		s.Must(err)
+		past := change.Past{Author: block.Text("by"), Message: block.Text("message"), At: at, Changes: block.Changes()}
+		target.History = append(target.History, past)
+	}
+	return w.ask(s, w.intent(s, target))
+}
+
+// rollback SCOPE REVISION [--with-secrets]
+func (w *world) rollback(s *scenario.Step) error {
+	restore := change.Restore{Revision: s.ParseNumber(s.Words[1]), WithSecrets: s.Has("with-secrets")}
+	intent := w.intent(s, targetOf(s, s.Words[0], restore))
+	intent.Rollback = true
+	return w.ask(s, intent)
+}
+
+// revert SCOPE REVISION ends a temporary change. --request=N names the change request that had approved that change.
+func (w *world) revert(s *scenario.Step) error {
+	intent := w.intent(s, targetOf(s, s.Words[0], change.Revert{Revision: s.ParseNumber(s.Words[1])}))
+	intent.AtOnce, intent.Approval.Review = true, s.Number("request")
+	return w.ask(s, intent)
+}
+
+// promote FROM TO [KEY…] [--revision=N]
+func (w *world) promote(s *scenario.Step) error {
+	promote := change.Promote{From: s.ParseScope(s.Words[0]), Revision: s.Number("revision"), Keys: scenario.ParseKeys(s.Words[2:])}
+	return w.ask(s, w.intent(s, targetOf(s, s.Words[1], promote)))
+}
+
+// copy FROM TO
+func (w *world) copy(s *scenario.Step) error {
+	target := targetOf(s, s.Words[1], change.Copy{From: s.ParseScope(s.Words[0])})
+	target.Creation = change.MustBeNew
+	return w.ask(s, w.intent(s, target))
+}
+
+// openRequest holds the plan's changes, and keeps the intent that will take them.
+func (w *world) openRequest(s *scenario.Step, writer *change.Writer) {
+	asked := writer.Plan.Intent
+	writer.Review = int64(len(w.requests) + 1)
+	holder := store.ReviewOf(writer.Review)
+	intent := change.Resumed(asked.Kept())
+	intent.Author, intent.User, intent.Origin = asked.Author, asked.User, asked.Origin
+	intent.Rollback, intent.At, intent.Approval.Review = asked.Rollback, asked.At, writer.Review
+	for _, target := range writer.Plan.Targets {
+		s.Must(writer.Tx.Hold(writer.ScopeOf(target).ID, holder, target.Frozen))
+		thaw := change.Thaw{Holder: holder, Extends: target.Extends, RollbackOf: target.RollbackOf, RollbackFrom: target.Scope.Stable}
+		intent.Targets = append(intent.Targets, change.Target{Scope: target.Scope.Name(), Edits: []change.Edit{thaw}, CatchUp: target.CatchUp})
+	}
+	w.requests = append(w.requests, intent)
+}
+
+func (w *world) request(s *scenario.Step) (*change.Intent, change.Authority) {
+	intent := &w.requests[s.ParseNumber(s.Words[0])-1]
+	return intent, change.Authority{Caller: w.caller(s), Requester: w.directory.User(intent.User)}
+}
+
+// approve NUMBER binds a change request to what it would do now. Who may approve is for the package review to say.
+func (w *world) approve(s *scenario.Step) error {
+	intent, by := w.request(s)
+	plan, err := w.changer.Preview(s.Context(), by, *intent, "")
+	if err != nil {
+		return err
+	}
+	if err := change.Vet(plan, by); err != nil {
+		return err
+	}
+	intent.Approval.Fingerprint = plan.Fingerprint
+	return nil
+}
+
+// publish-request NUMBER publishes a change request that has been approved.
+func (w *world) publishRequest(s *scenario.Step) error {
+	intent, by := w.request(s)
+	if intent.Approval.Fingerprint == "" {
+		s.Fatalf("change request %s has no approval", s.Words[0])
+	}
+	return w.submit(s, by, *intent)
+}

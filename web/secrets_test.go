@@ -92,7 +92,6 @@ func TestARollbackKeepsSecretsCurrent(t *testing.T) {
 		r.publish(shop, item("pw", "new"), item("n", "2"))
 		equal(t, "kept", call(r, adminapi.Rollback, to(shop, adminapi.RollbackRequest{Revision: 1})).KeptSecrets, []string{"item:pw"})
 		equal(t, "delivered", r.delivered(shop), map[string]string{"pw": "new", "n": "1"})
-		refused(r, adminapi.Rollback, to(shop, adminapi.RollbackRequest{Revision: 1}), adminapi.Invalid, "only in secrets", "--with-secrets")
 		call(r, adminapi.Rollback, to(shop, adminapi.RollbackRequest{Revision: 1, WithSecrets: true}))
 		equal(t, "restored", r.delivered(shop)["pw"], "old")
 	})

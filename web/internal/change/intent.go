@@ -73,7 +73,7 @@ const (
 type Target struct {
 	Scope    wire.Scope
 	Creation Creation
-	// History comes before the edits. Only a scope that has no release and needs no review takes it.
+	// History comes before the edits. Only a lone target that has no release and needs no review takes it.
 	History []Past
 	Edits   []Edit
 	// Base, unless it is nil, refuses the edits if what they touch has changed since that revision.

@@ -196,7 +196,10 @@ func (p *planner) noteNewParents(w *Work) error {
 
 // replay makes a release of each past change, and leaves the work standing on the last.
 func (p *planner) replay(w *Work, history []Past) error {
-	if w.Scope.Head > 0 || w.Protected() || p.plan.Intent.wantsReview() {
+	// A change request holds one release. A scope with no release has no descendants, so nothing else leads to a review.
+	intent := p.plan.Intent
+	mayNeedReview := len(intent.Targets) > 1 || w.Protected() || intent.wantsReview()
+	if w.Scope.Head > 0 || mayNeedReview {
 		return nil
 	}
 	for i, past := range history {

@@ -1,7 +1,6 @@
 package publish
 
 import (
-	"cmp"
 	"context"
 	"strings"
 
@@ -49,6 +48,9 @@ func (p *Publisher) changeProtection(ctx context.Context, caller *access.Princip
 		return err
 	}
 	return p.store.Write(ctx, func(tx *store.Tx) error {
-		return cmp.Or(change(tx, pattern.String()), caller.Record(tx.Queries, action, pattern.String(), ""))
+		if err := change(tx, pattern.String()); err != nil {
+			return err
+		}
+		return caller.Record(tx.Queries, action, pattern.String(), "")
 	})
 }

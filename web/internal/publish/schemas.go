@@ -1,7 +1,6 @@
 package publish
 
 import (
-	"cmp"
 	"context"
 
 	"github.com/rollcall-config/rollcall/internal/adminapi"
@@ -37,7 +36,10 @@ func (p *Publisher) SetSchema(ctx context.Context, caller *access.Principal, app
 	}
 	return result, p.store.Write(ctx, func(tx *store.Tx) error {
 		row := store.Schema{App: app, File: ref.Name, Text: request.Text, Author: caller.Actor(), Updated: store.Now()}
-		return cmp.Or(tx.SaveSchema(row), caller.Record(tx.Queries, "schema.set", app+"/*/*", "%s", ref.Name))
+		if err := tx.SaveSchema(row); err != nil {
+			return err
+		}
+		return caller.Record(tx.Queries, "schema.set", app+"/*/*", "%s", ref.Name)
 	})
 }
 
@@ -79,6 +81,9 @@ func (p *Publisher) DeleteSchema(ctx context.Context, caller *access.Principal, 
 		if err == nil && !found {
 			return problem.Refuse(problem.NotFound, "%.80q has no schema for %.200q", app, file)
 		}
-		return cmp.Or(err, caller.Record(tx.Queries, "schema.delete", app+"/*/*", "%s", file))
+		if err != nil {
+			return err
+		}
+		return caller.Record(tx.Queries, "schema.delete", app+"/*/*", "%s", file)
 	})
 }

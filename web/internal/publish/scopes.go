@@ -51,29 +51,48 @@ func (p *Publisher) CreateScope(ctx context.Context, caller *access.Principal, r
 
 // SetArchived stops a scope's publishing and delivery, or starts them again. Its history stays.
 func (p *Publisher) SetArchived(ctx context.Context, caller *access.Principal, name wire.Scope, archived bool) (detail adminapi.ScopeDetail, err error) {
+	action, check := "scope.unarchive", checkUnarchivable
+	if archived {
+		action, check = "scope.archive", checkArchivable
+	}
 	err = p.changer.WriteScope(ctx, caller, access.Own, name, func(tx *store.Tx, scope store.Scope) error {
 		if detail, err = catalog.Detail(tx.Queries, caller, scope); err != nil || scope.Archived == archived {
 			return err
 		}
-		if scope.Candidate != 0 {
-			return change.InRollout(scope, "it cannot be archived")
-		}
-		if children := len(detail.Children) + detail.HiddenChildren; children > 0 {
-			return problem.Refuse(problem.Conflict, "%s cannot be archived while other scopes extend it: %s", name, cmp.Or(catalog.Spell(detail.Children, children), "ones that you may not read"))
-		}
-		for _, parent := range detail.Parents {
-			above, err := catalog.FindNamed(tx.Queries, access.Server, parent.Scope)
-			if err != nil {
-				return err
-			}
-			if above.Archived && !archived {
-				return problem.Refuse(problem.Conflict, "%s extends %s, which is archived: unarchive that first", name, parent.Scope)
-			}
+		if err := check(tx.Queries, scope, detail); err != nil {
+			return err
 		}
 		scope.Archived, detail.Archived = archived, archived
-		return cmp.Or(tx.Announce(&scope), caller.Record(tx.Queries, map[bool]string{true: "scope.archive", false: "scope.unarchive"}[archived], name.String(), ""))
+		if err := tx.Announce(&scope); err != nil {
+			return err
+		}
+		return caller.Record(tx.Queries, action, name.String(), "")
 	})
 	return detail, err
+}
+
+func checkArchivable(_ store.Queries, scope store.Scope, detail adminapi.ScopeDetail) error {
+	if scope.Candidate != 0 {
+		return change.InRollout(scope, "it cannot be archived")
+	}
+	if children := len(detail.Children) + detail.HiddenChildren; children > 0 {
+		return problem.Refuse(problem.Conflict, "%s cannot be archived while other scopes extend it: %s",
+			scope.Name(), cmp.Or(catalog.Spell(detail.Children, children), "ones that you may not read"))
+	}
+	return nil
+}
+
+func checkUnarchivable(q store.Queries, scope store.Scope, detail adminapi.ScopeDetail) error {
+	for _, parent := range detail.Parents {
+		above, err := catalog.FindNamed(q, access.Server, parent.Scope)
+		if err != nil {
+			return err
+		}
+		if above.Archived {
+			return problem.Refuse(problem.Conflict, "%s extends %s, which is archived: unarchive that first", scope.Name(), parent.Scope)
+		}
+	}
+	return nil
 }
 
 // MarkSpecific marks or unmarks the keys that promotion into a scope leaves alone.
@@ -98,7 +117,10 @@ func (p *Publisher) MarkSpecific(ctx context.Context, caller *access.Principal, 
 			return cmp.Or(a.Compare(b.Ref), strings.Compare(a.Key, b.Key))
 		})
 		scope.Specific, list.Keys = store.MarksOf(keys), translate.Keys(keys)
-		return cmp.Or(tx.SaveScope(scope), caller.Record(tx.Queries, "scope.specific", name.String(), "%d keys are now specific", len(list.Keys)))
+		if err := tx.SaveScope(scope); err != nil {
+			return err
+		}
+		return caller.Record(tx.Queries, "scope.specific", name.String(), "%d keys are now specific", len(list.Keys))
 	})
 	return list, err
 }

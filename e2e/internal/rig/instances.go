@@ -15,7 +15,8 @@ import (
 
 func (s *Site) clientCommand(pkg string, args ...string) *exec.Cmd {
 	s.t.Helper()
-	return Command(s.t, testenv.Build(s.t, pkg), []string{"ROLLCALL_SERVER=" + s.URLs(), "ROLLCALL_TOKEN=" + s.ClientToken()}, args...)
+	env := []string{"ROLLCALL_SERVER=" + s.URLs(), "ROLLCALL_TOKEN=" + s.ClientToken()}
+	return Command(s.t, s.program(pkg), env, args...)
 }
 
 // Agent is a rollcall-agent with a folder and a cache of its own.

@@ -42,6 +42,8 @@ type Site struct {
 	AdminToken, AdminPassword    string
 	// Flags go to every `rollcall serve`.
 	Flags []string
+	// Programs is a folder with rollcall and rollcall-agent of another version, to run in place of this checkout's.
+	Programs string
 
 	t           testing.TB
 	servers     []*Server
@@ -82,6 +84,14 @@ func NewMasterKey() string {
 	return base64.StdEncoding.EncodeToString(key)
 }
 
+func (s *Site) program(pkg string) string {
+	s.t.Helper()
+	if s.Programs == "" || pkg == ExampleService {
+		return testenv.Build(s.t, pkg)
+	}
+	return filepath.Join(s.Programs, filepath.Base(pkg))
+}
+
 // HostCommand prepares a `rollcall` command that gets the settings of the site's servers.
 func (s *Site) HostCommand(args ...string) *exec.Cmd {
 	s.t.Helper()
@@ -90,7 +100,7 @@ func (s *Site) HostCommand(args ...string) *exec.Cmd {
 		"ROLLCALL_ZOOKEEPER=" + s.ZooKeeper, "ROLLCALL_ZOOKEEPER_PREFIX=" + s.Prefix,
 		"ROLLCALL_ADMIN_TOKEN=" + s.AdminToken, "ROLLCALL_ADMIN_PASSWORD=" + s.AdminPassword,
 	}, func(variable string) bool { return strings.Index(variable, "=") == len(variable)-1 })
-	return Command(s.t, testenv.Build(s.t, Rollcall), env, args...)
+	return Command(s.t, s.program(Rollcall), env, args...)
 }
 
 // Server is one replica. Its URL stays the same across restarts.
@@ -141,7 +151,8 @@ func (s *Site) Admin() *adminapi.Client {
 // AdminCommand prepares an admin command of `rollcall`. It knows all servers; --server chooses one.
 func (s *Site) AdminCommand(args ...string) *exec.Cmd {
 	s.t.Helper()
-	return Command(s.t, testenv.Build(s.t, Rollcall), []string{"ROLLCALL_SERVER=" + s.URLs(), "ROLLCALL_TOKEN=" + s.AdminToken}, args...)
+	env := []string{"ROLLCALL_SERVER=" + s.URLs(), "ROLLCALL_TOKEN=" + s.AdminToken}
+	return Command(s.t, s.program(Rollcall), env, args...)
 }
 
 // Run runs an admin command to its end.

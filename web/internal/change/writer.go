@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/rollcall-config/rollcall/internal/problem"
 	"github.com/rollcall-config/rollcall/internal/wire"
 	"github.com/rollcall-config/rollcall/web/internal/access"
 	"github.com/rollcall-config/rollcall/web/internal/fleet"
@@ -153,7 +154,6 @@ func (w *Writer) moveScopes(releases []nextRelease) error {
 
 // sealNewSecrets encrypts the past and the unpublished copies of each entry that has become secret.
 func (w *Writer) sealNewSecrets(releases []nextRelease) error {
-	var werePlain []release.Entry
 	for _, next := range releases {
 		secrets, scope := next.secrets, *w.scopeOf(next)
 		if len(secrets.refs) == 0 {
@@ -167,12 +167,17 @@ func (w *Writer) sealNewSecrets(releases []nextRelease) error {
 				return err
 			}
 		}
-		werePlain = append(werePlain, secrets.werePlain...)
 	}
-	return w.warnOfPlainCopies(werePlain)
+	// Only now, since one of these scopes may have held another's plain copy.
+	for _, next := range releases {
+		if err := w.warnOfPlainCopies(w.scopeOf(next).Name(), next.secrets.werePlain); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
-func (w *Writer) warnOfPlainCopies(secrets []release.Entry) error {
+func (w *Writer) warnOfPlainCopies(scope wire.Scope, secrets []release.Entry) error {
 	// The warning tells of other scopes' content.
 	if !w.Caller.Can(access.View, wire.Scope(access.Everywhere)) {
 		return nil
@@ -183,8 +188,9 @@ func (w *Writer) warnOfPlainCopies(secrets []release.Entry) error {
 			return err
 		}
 		if copied {
-			w.Warnings = append(w.Warnings, release.Warn(entry.Name,
-				"is now encrypted, but another entry or scope has the same content in plain text: give the secret a new value"))
+			warning := release.Warn(entry.Name,
+				"is now encrypted, but another entry or scope has the same content in plain text: give the secret a new value")
+			w.Warnings = append(w.Warnings, w.Plan.placed(scope, []problem.Finding{warning})...)
 		}
 	}
 	return nil

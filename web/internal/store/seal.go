@@ -82,10 +82,21 @@ func (s *sealing) run(upTo int64) error {
 	if err != nil {
 		return err
 	}
+	// A descendant's release that takes the revision upTo was resolved from the secrets, and stays as it was planned.
+	var planned []int64
+	const takesIt = "scope_id = ? AND ancestor_id = ? AND ancestor_revision >= ?"
+	err = s.tx.db.Model(&releaseAncestor{}).Where(takesIt, s.scopeID, s.source.ID, upTo).Pluck("revision", &planned).Error
+	if err != nil {
+		return err
+	}
 	before := s.parts.addresses()
 	var roots []string
 	for _, header := range headers {
-		if s.scopeID != s.source.ID || header.Revision <= upTo {
+		past := !slices.Contains(planned, header.Revision)
+		if s.scopeID == s.source.ID {
+			past = header.Revision <= upTo
+		}
+		if past {
 			if header, err = s.rewriteRelease(header); err != nil {
 				return err
 			}

@@ -13,7 +13,7 @@ GO_TEST := ROLLCALL_TEST_REQUIRE=1 go test -race -vet=off -count=1 -gcflags=mode
 
 .PHONY: build dist generate console lint lint-go lint-console check-generated
 .PHONY: quick test install-and-check-console install-test-tools test-go test-e2e test-browser
-.PHONY: soak bench bench-quick bench-program
+.PHONY: test-upgrade soak bench bench-quick bench-program
 
 # Both programs, into bin/.
 build:
@@ -62,6 +62,13 @@ test-e2e:
 
 test-browser: $(NODE_MODULES)
 	$(GO_TEST) ./e2e/browser
+
+# Holds today's programs against those of the last release, which it builds from git.
+RELEASED := d94c16c03dbadb80cb477fa974870f7c97ceb050
+test-upgrade:
+	scripts/build-released.sh $(RELEASED) .bin/released-$(RELEASED)
+	ROLLCALL_TEST_REQUIRE=1 ROLLCALL_TEST_RELEASED='$(CURDIR)/.bin/released-$(RELEASED)' CGO_ENABLED=0 \
+		go test -v -vet=off -count=1 ./e2e/upgrade $(UPGRADE_FLAGS)
 
 # Injects faults into a whole installation for about half an hour: see docs/guarantees.md.
 FAULTS := 500

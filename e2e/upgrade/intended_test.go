@@ -1,0 +1,292 @@
+package upgrade
+
+import (
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/rollcall-config/rollcall/internal/adminapi"
+	"github.com/rollcall-config/rollcall/internal/wire"
+)
+
+// This file holds every intended difference between the released server and today's. Any other fails the test.
+
+// exchange is one call with both answers.
+type exchange struct {
+	op              string
+	dryRun          bool
+	released, today *answer
+}
+
+// reconcile edits both answers so that only unintended differences are left.
+func (h *history) reconcile(e exchange) {
+	h.equalDiffsComeOnce(e)
+	for _, a := range []*answer{e.released, e.today} {
+		generationsMayDiffer(a)
+		if e.op == pull {
+			aPullSuggestsFromMemory(a)
+		}
+		if e.op == adminapi.ListAudit.ID {
+			savingADraftIsNotRecorded(a)
+			rolloutsEndBeforeReleasesAreRecorded(a)
+		}
+	}
+	ofTheRelease := []*answer{e.released}
+	if h.today.site.Programs != today {
+		ofTheRelease = append(ofTheRelease, e.today)
+	}
+	for _, a := range ofTheRelease {
+		switch {
+		case !slices.Contains(publishes, e.op):
+		case e.dryRun:
+			aDryRunsScheduleHasNoID(a)
+		default:
+			anOutcomeHoldsNamesOnly(a)
+			warningsFromStoringComeLast(a)
+		}
+	}
+	h.aDescendantListsWhatBecameSecret(e)
+}
+
+// pull stands for an instance's pull among the admin API's operations.
+const pull = "pull"
+
+// publishes are the operations that answer with an outcome.
+var publishes = []string{adminapi.Publish.ID, adminapi.Rollback.ID, adminapi.Promote.ID, adminapi.Apply.ID}
+
+// equalDiffsComeOnce spells out each sameAs, so that a wrong one shows, and drops the texts that more withholds.
+func (h *history) equalDiffsComeOnce(e exchange) {
+	h.count("sameAs", spellOutSameAs(*e.today) > 0)
+	eachObject(*e.today, func(o object) { delete(o, "emptied") })
+	eachPair(e.released.Body, e.today.Body, dropWithheldTexts)
+}
+
+func spellOutSameAs(a answer) (spelled int) {
+	eachObject(a, func(outcome object) {
+		earlier := map[string]object{}
+		for _, scope := range objectsIn(outcome, "scopes") {
+			for _, diff := range objectsIn(scope, "diff") {
+				place := func(scope any) string { return spell([]any{scope, diff["kind"], diff["name"]}) }
+				if first, found := earlier[place(diff["sameAs"])]; found {
+					maps.Copy(diff, only(first, "unified", "keys"))
+					delete(diff, "sameAs")
+					spelled++
+				}
+				earlier[place(scope["scope"])] = diff
+			}
+		}
+	})
+	return spelled
+}
+
+func dropWithheldTexts(whole, brief object) {
+	if _, withheld := brief["more"].(string); withheld {
+		delete(brief, "more")
+		delete(whole, "oldText")
+		delete(whole, "newText")
+	}
+}
+
+func generationsMayDiffer(a *answer) {
+	eachObject(*a, func(o object) { delete(o, "generation") })
+}
+
+// aPullSuggestsFromMemory drops the near misses of a missing scope. Today's server reads no table for them,
+// and so names only active scopes of that app or of one with a similar name.
+func aPullSuggestsFromMemory(a *answer) {
+	if a.Refusal["code"] == string(adminapi.NotFound) {
+		a.Refusal["detail"], _, _ = strings.Cut(a.Refusal["detail"].(string), "; did you mean")
+		delete(a.Refusal, "suggestions")
+	}
+}
+
+// savingADraftIsNotRecorded also drops the ids, which the missing records shift.
+func savingADraftIsNotRecorded(a *answer) {
+	var kept []any
+	for _, record := range objectsIn(a.Body, "records") {
+		delete(record, "id")
+		takenBack := strings.HasPrefix(record["detail"].(string), "from change request")
+		if record["action"] != "draft.save" || takenBack {
+			kept = append(kept, record)
+		}
+	}
+	a.Body.(object)["records"] = kept
+}
+
+// rolloutsEndBeforeReleasesAreRecorded orders the records of one request, which commit together. The released server
+// went scope by scope, where today's ends all rollouts first. It then drops the requests' random ids.
+func rolloutsEndBeforeReleasesAreRecorded(a *answer) {
+	records, _ := a.Body.(object)["records"].([]any)
+	field := func(i int, name string) any { return records[i].(object)[name] }
+	for start := len(records) - 1; start >= 0; start-- {
+		for i := start; i+1 < len(records) && field(i, "action") == "rollout.abort"; i++ {
+			sameRequest := field(i, "requestId") != "" && field(i, "requestId") == field(i+1, "requestId")
+			if !sameRequest || field(i+1, "action") == "rollout.abort" {
+				break
+			}
+			records[i], records[i+1] = records[i+1], records[i]
+		}
+	}
+	for _, record := range records {
+		delete(record.(object), "requestId")
+	}
+}
+
+func aDryRunsScheduleHasNoID(a *answer) {
+	outcome, _ := a.Body.(object)
+	if schedule, ok := outcome["schedule"].(object); ok {
+		schedule["id"] = 0.0
+	}
+}
+
+func anOutcomeHoldsNamesOnly(a *answer) {
+	for _, scope := range objectsIn(a.Body, "scopes") {
+		scope["instances"] = 0.0
+		names := []any{}
+		for _, diff := range objectsIn(scope, "diff") {
+			names = append(names, only(diff, "kind", "name", "change", "secret"))
+		}
+		scope["diff"] = names
+	}
+}
+
+func warningsFromStoringComeLast(a *answer) {
+	rank := func(warning any) int {
+		if foundByStoring.MatchString(warning.(object)["message"].(string)) {
+			return 1
+		}
+		return 0
+	}
+	outcome, _ := a.Body.(object)
+	warnings, _ := outcome["warnings"].([]any)
+	slices.SortStableFunc(warnings, func(a, b any) int { return rank(a) - rank(b) })
+}
+
+var recordOfRelease = regexp.MustCompile(`^r(\d+) changes (.*?)(\. |$)`)
+
+// aDescendantListsWhatBecameSecret lets outcomes, history and audit records list other changes for a descendant's
+// release after its parent marks an entry secret. The released server encrypted the descendant's history first, and
+// compared with that. So, against its own dry run, it missed what became secret, and listed each file that takes the
+// item from an override and stays plain.
+func (h *history) aDescendantListsWhatBecameSecret(e exchange) {
+	if e.dryRun {
+		return
+	}
+	eachPair(e.released.Body, e.today.Body, func(before, now object) {
+		was, _ := changesIn(before)
+		is, revision := changesIn(now)
+		if slices.Equal(was, is) || revision == 0 {
+			return
+		}
+		scope, _ := now["scope"].(string)
+		if !h.differInSecrecyAlone(scope, revision, was, is) {
+			return
+		}
+		h.reached["descendant lists what became secret"]++
+		maps.Copy(now, only(before, "diff", "changed", "changedCount"))
+		if detail, isRecord := now["detail"].(string); isRecord {
+			listed := recordOfRelease.FindString(before["detail"].(string))
+			now["detail"] = listed + recordOfRelease.ReplaceAllString(detail, "")
+		}
+	})
+}
+
+// differInSecrecyAlone says whether today's list of a release's changes has only gained secrets, and only lost plain
+// files with references. Either kind must have the content that it had before.
+func (h *history) differInSecrecyAlone(scope string, revision int64, was, is []string) bool {
+	view := adminapi.View{Revision: revision}
+	diff := look(h, adminapi.GetDiff, adminapi.DiffQuery{ScopePath: at(scope), To: revision})
+	previous := adminapi.View{Revision: diff.From}
+	entries := map[string]adminapi.Entry{}
+	for _, entry := range look(h, adminapi.ListEntries, adminapi.EntriesQuery{ScopePath: at(scope), View: view}).Entries {
+		entries[entry.String()] = entry
+	}
+	for _, name := range slices.Concat(was, is) {
+		gained, lost := !slices.Contains(was, name), !slices.Contains(is, name)
+		if !gained && !lost {
+			continue
+		}
+		entry := entries[name]
+		sensitive := entry.Secret || entry.HoldsSecret
+		if gained && !sensitive || lost && len(entry.Uses) == 0 {
+			return false
+		}
+		if h.revealed(scope, previous, entry) != h.revealed(scope, view, entry) {
+			return false
+		}
+	}
+	return true
+}
+
+// revealed asks both servers, since each records a reveal.
+func (h *history) revealed(scope string, view adminapi.View, entry adminapi.Entry) string {
+	query := adminapi.EntryQuery{ScopePath: at(scope), View: view, Kind: string(entry.Kind), Name: entry.Name}
+	return string(as[adminapi.EntryDetail](h.t, both(h, admin, adminapi.RevealEntry, query).Body).Content)
+}
+
+// changesIn reads an audit record, a release, or one scope of an outcome.
+func changesIn(o object) (names []string, revision int64) {
+	detail, _ := o["detail"].(string)
+	if match := recordOfRelease.FindStringSubmatch(detail); match != nil {
+		revision, _ = strconv.ParseInt(match[1], 10, 64)
+		return regexp.MustCompile(`(file|item):[^, ]+`).FindAllString(match[2], -1), revision
+	}
+	changed, _ := o["changed"].([]any)
+	for _, name := range changed {
+		names = append(names, name.(string))
+	}
+	for _, diff := range objectsIn(o, "diff") {
+		names = append(names, fmt.Sprint(diff["kind"], ":", diff["name"]))
+	}
+	number, _ := o["revision"].(float64)
+	return names, int64(number)
+}
+
+// partsTheStores names the publishes that histories leave out, as the two stores would differ for good after them.
+// changed_test.go pins what each version does.
+func (h *history) partsTheStores(preview adminapi.Outcome) bool {
+	reachesOthers := preview.Hidden > 0 || len(preview.Scopes) > 1
+	// A descendant takes stages only if it has a change.
+	staged := slices.ContainsFunc(preview.Scopes, func(scope adminapi.ScopeOutcome) bool { return scope.Plan != nil })
+	parts := reachesOthers && marksSecret(preview) &&
+		(staged || len(look(h, adminapi.ListPlans, adminapi.None{}).Plans) > 0)
+	for _, scope := range preview.Scopes {
+		for _, diff := range scope.Diff {
+			if scope.Inherited || !diff.Secret {
+				continue
+			}
+			// For a secret that a parent never had in plain text, the released server encrypted the past of each file
+			// that refers to a descendant's own item of that name.
+			mayBeOverridden := reachesOthers && diff.Change == "added" && slices.Contains(itemNames[1:], diff.Name)
+			parts = parts || mayBeOverridden || diff.Name != itemNames[0] && h.hadALookalike(scope.Scope, diff.Ref)
+		}
+	}
+	h.count("left out", parts)
+	return parts
+}
+
+// hadALookalike says whether some scope has had an entry both from a source and, looking the same, from elsewhere.
+// The released server encrypted history by content, and so both. Today's goes by where the content came from.
+func (h *history) hadALookalike(source string, ref wire.Ref) bool {
+	for _, scope := range h.scopes {
+		origins := map[string]bool{}
+		for _, release := range look(h, adminapi.ListReleases, historyOf(scope, 1000)).Releases {
+			view := adminapi.View{Revision: release.Revision}
+			query := adminapi.EntryQuery{ScopePath: at(scope), View: view, Kind: string(ref.Kind), Name: ref.Name}
+			entry := look(h, adminapi.GetEntry, query)
+			if entry.Name == "" || entry.Secret {
+				continue
+			}
+			own := scope == source && (ref.Kind == wire.File || len(entry.Inherited) == 0)
+			fromSource := own || slices.Contains(entry.Inherited, source)
+			if earlier, seen := origins[string(entry.Content)]; seen && earlier != fromSource {
+				return true
+			}
+			origins[string(entry.Content)] = fromSource
+		}
+	}
+	return false
+}

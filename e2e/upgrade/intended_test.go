@@ -268,24 +268,27 @@ func (h *history) partsTheStores(preview adminapi.Outcome) bool {
 	return parts
 }
 
-// hadALookalike says whether some scope has had an entry both from a source and, looking the same, from elsewhere.
+// hadALookalike says whether some scope has had the same content both from a source's entry and from elsewhere.
 // The released server encrypted history by content, and so both. Today's goes by where the content came from.
 func (h *history) hadALookalike(source string, ref wire.Ref) bool {
 	for _, scope := range h.scopes {
 		origins := map[string]bool{}
 		for _, release := range look(h, adminapi.ListReleases, historyOf(scope, 1000)).Releases {
-			view := adminapi.View{Revision: release.Revision}
-			query := adminapi.EntryQuery{ScopePath: at(scope), View: view, Kind: string(ref.Kind), Name: ref.Name}
-			entry := look(h, adminapi.GetEntry, query)
-			if entry.Name == "" || entry.Secret {
-				continue
+			query := adminapi.EntriesQuery{ScopePath: at(scope), View: adminapi.View{Revision: release.Revision}}
+			for _, entry := range look(h, adminapi.ListEntries, query).Entries {
+				if entry.Secret || entry.HoldsSecret {
+					continue
+				}
+				own := scope == source && (ref.Kind == wire.File || len(entry.Inherited) == 0)
+				fromSource := entry.Ref == ref && (own || slices.Contains(entry.Inherited, source))
+				fromSource = fromSource || slices.Contains(entry.Uses, ref.Name)
+				// A file's size stands in for its content, so that one call reads a whole release.
+				content := spell([]any{entry.Ref, entry.Size, entry.Value})
+				if earlier, seen := origins[content]; seen && earlier != fromSource {
+					return true
+				}
+				origins[content] = fromSource
 			}
-			own := scope == source && (ref.Kind == wire.File || len(entry.Inherited) == 0)
-			fromSource := own || slices.Contains(entry.Inherited, source)
-			if earlier, seen := origins[string(entry.Content)]; seen && earlier != fromSource {
-				return true
-			}
-			origins[string(entry.Content)] = fromSource
 		}
 	}
 	return false

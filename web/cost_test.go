@@ -144,6 +144,13 @@ func TestAnEqualDiffIsSentOnceAndWholeTextsComeOnDemand(t *testing.T) {
 		equal(t, "the text of a repeated one", *ask(repeated.More).Scopes[20].Diff[0].NewText == text+"new\n", true)
 	}
 
+	request.Focus = "a.txt"
+	refused(r, adminapi.Publish, to(base, request), adminapi.NotFound, "no entry")
+	refused(r, adminapi.GetReview, adminapi.ReviewDetailQuery{IDPath: adminapi.IDPath{ID: id}, Focus: "a.txt"}, adminapi.NotFound, "no entry")
+	refused(r, adminapi.GetDiff, adminapi.DiffQuery{ScopePath: at(base), Focus: "a.txt"}, adminapi.NotFound, "no entry")
+	request.DryRun = false
+	refused(r, adminapi.Publish, to(base, request), adminapi.Invalid, "for a dry run")
+
 	// It is sent in a scope that the caller sees, even if it first arises in another.
 	call(r, adminapi.Protect, with(adminapi.ProtectionRequest{Scope: "app1*/*/*"}))
 	r.review(id)

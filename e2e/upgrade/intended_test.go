@@ -39,6 +39,7 @@ func (h *history) reconcile(e exchange) {
 		ofTheRelease = append(ofTheRelease, e.today)
 	}
 	for _, a := range ofTheRelease {
+		anItemsTextsAreItsValues(a)
 		switch {
 		case !slices.Contains(publishes, e.op):
 		case e.dryRun:
@@ -88,6 +89,17 @@ func dropWithheldTexts(whole, brief object) {
 		delete(whole, "oldText")
 		delete(whole, "newText")
 	}
+}
+
+// anItemsTextsAreItsValues takes off the line end that the released server added to each.
+func anItemsTextsAreItsValues(a *answer) {
+	eachObject(*a, func(diff object) {
+		for _, side := range []string{"oldText", "newText"} {
+			if text, sent := diff[side].(string); sent && diff["kind"] == string(wire.Item) {
+				diff[side] = strings.TrimSuffix(text, "\n")
+			}
+		}
+	})
 }
 
 func generationsMayDiffer(a *answer) {
@@ -258,9 +270,9 @@ func (h *history) partsTheStores(preview adminapi.Outcome) bool {
 			if scope.Inherited || !diff.Secret {
 				continue
 			}
-			// For a secret that a parent never had in plain text, the released server encrypted the past of each file
-			// that refers to a descendant's own item of that name.
-			mayBeOverridden := reachesOthers && diff.Change == "added" && slices.Contains(itemNames[1:], diff.Name)
+			// The released server also encrypted the past of each file that took an item of that name from another scope.
+			becomesSecret := diff.Change == "added" || slices.Contains(diff.Notes, "it becomes secret")
+			mayBeOverridden := becomesSecret && slices.Contains(itemNames[1:], diff.Name)
 			parts = parts || mayBeOverridden || diff.Name != itemNames[0] && h.hadALookalike(scope.Scope, diff.Ref)
 		}
 	}

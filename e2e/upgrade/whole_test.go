@@ -18,7 +18,9 @@ type reading map[string]any
 func note[In, Out any](s *stock, into reading, user string, op adminapi.Operation[In, Out], in In) Out {
 	s.t.Helper()
 	out := do(s.t, s.as(user), op, in)
-	into[fmt.Sprintf("%s %s %s", user, op.ID, spell(in))] = as[any](s.t, out)
+	read := answer{Body: as[any](s.t, out)}
+	anItemsTextsAreItsValues(&read) // no item of a stock ends in a line end of its own
+	into[fmt.Sprintf("%s %s %s", user, op.ID, spell(in))] = read.Body
 	return out
 }
 

@@ -100,7 +100,7 @@ func Diff(q store.Queries, scope store.Scope, user string, query adminapi.DiffQu
 	name := scope.Name().String()
 	diffs := release.NewDiffer(q.Digest, query.Focus).Diff(name, before.visible(query.Own), after.visible(query.Own))
 	diff.Entries = translate.Diffs{}.Of(name, diffs)
-	return diff, nil
+	return diff, translate.CheckFocus(query.Focus, adminapi.ScopeOutcome{Scope: name, Diff: diff.Entries})
 }
 
 // HeldDiff is what frozen changes, which share one base, do to the own text of that revision.

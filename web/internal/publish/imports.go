@@ -30,8 +30,10 @@ func (p *Publisher) Import(ctx context.Context, caller *access.Principal, name w
 	if edit.mayReplay {
 		target.History = historyOf(request, message)
 	}
-	given := adminapi.Delivery{Message: message, DryRun: request.DryRun, Focus: release.NamesOnly}
-	s := newSubmission(caller, given, target)
+	s := newSubmission(caller, adminapi.Delivery{Message: message, DryRun: request.DryRun}, target)
+	if request.DryRun {
+		s.focus = release.NamesOnly
+	}
 	s.Origin, s.Review = origin, request.Review
 	result, err := p.submit(ctx, s)
 	if err != nil {

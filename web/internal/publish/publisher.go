@@ -6,6 +6,7 @@ import (
 	"context"
 
 	"github.com/rollcall-config/rollcall/internal/adminapi"
+	"github.com/rollcall-config/rollcall/internal/problem"
 	"github.com/rollcall-config/rollcall/web/internal/access"
 	"github.com/rollcall-config/rollcall/web/internal/change"
 	"github.com/rollcall-config/rollcall/web/internal/fleet"
@@ -55,6 +56,9 @@ func (p *Publisher) submit(ctx context.Context, s submission) (change.Result, er
 	if s.dryRun {
 		return p.tryOut(ctx, by, s)
 	}
+	if s.focus != "" {
+		return change.Result{}, problem.Refuse(problem.Invalid, "focus is for a dry run")
+	}
 	return p.changer.Submit(ctx, by, s.Intent, func(w *change.Writer) error {
 		if s.first != nil {
 			if err := s.first(w); err != nil {
@@ -93,7 +97,11 @@ func (p *Publisher) describe(ctx context.Context, s submission, result change.Re
 		return outcome.Of(result, s.caller), nil
 	}
 	p.fleet.TryFlush(ctx)
-	return outcome.OfPreview(p.store.With(ctx), p.fleet, result, s.caller)
+	described, err := outcome.OfPreview(p.store.With(ctx), p.fleet, result, s.caller)
+	if err != nil {
+		return described, err
+	}
+	return described, translate.CheckFocus(s.focus, described.Scopes...)
 }
 
 // turnToUnpack waits until no other zip is being published. A request with none waits for nothing.

@@ -20,7 +20,11 @@ func (r *Reviews) Show(ctx context.Context, caller *access.Principal, query admi
 	if err != nil {
 		return adminapi.ReviewDetail{}, err
 	}
-	return r.describe(ctx, caller, s, query.Focus)
+	detail, err := r.describe(ctx, caller, s, query.Focus)
+	if err != nil {
+		return detail, err
+	}
+	return detail, translate.CheckFocus(query.Focus, detail.Outcome.Scopes...)
 }
 
 func (r *Reviews) describe(ctx context.Context, caller *access.Principal, s standing, focus string) (detail adminapi.ReviewDetail, err error) {

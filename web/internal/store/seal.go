@@ -4,6 +4,7 @@ import (
 	"database/sql"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/rollcall-config/rollcall/internal/wire"
 	"github.com/rollcall-config/rollcall/web/internal/release"
@@ -52,7 +53,7 @@ func (tx *Tx) SealHistory(scope Scope, upTo int64, refs []wire.Ref) error {
 		return err
 	}
 	for _, id := range append(descendants, scope.ID) {
-		s := &sealing{tx: tx, source: scope, marked: setOfRefs(refs), scopeID: id, fresh: blobs{}, rewritten: map[string]string{}}
+		s := &sealing{tx: tx, source: scope, marked: setOfRefs(refs), scopeID: id, fresh: blobs{}, rewritten: map[rewriting]string{}}
 		if err := s.run(upTo); err != nil {
 			return err
 		}
@@ -70,8 +71,13 @@ type sealing struct {
 	parts forest
 	fresh blobs
 	// rewritten holds each part's new address. Releases share most of their parts, so each is looked at once.
-	rewritten map[string]string
+	rewritten map[rewriting]string
+	// exposed holds the keys of the marked items that the release at hand has from the source, in order.
+	exposed []string
 }
+
+// rewriting is a part, in the releases that have these exposed keys.
+type rewriting struct{ address, exposed string }
 
 func (s *sealing) run(upTo int64) error {
 	headers, err := s.tx.manifestHeaders(s.scopeID)
@@ -82,21 +88,10 @@ func (s *sealing) run(upTo int64) error {
 	if err != nil {
 		return err
 	}
-	// A descendant's release that takes the revision upTo was resolved from the secrets, and stays as it was planned.
-	var planned []int64
-	const takesIt = "scope_id = ? AND ancestor_id = ? AND ancestor_revision >= ?"
-	err = s.tx.db.Model(&releaseAncestor{}).Where(takesIt, s.scopeID, s.source.ID, upTo).Pluck("revision", &planned).Error
-	if err != nil {
-		return err
-	}
 	before := s.parts.addresses()
 	var roots []string
 	for _, header := range headers {
-		past := !slices.Contains(planned, header.Revision)
-		if s.scopeID == s.source.ID {
-			past = header.Revision <= upTo
-		}
-		if past {
+		if s.scopeID != s.source.ID || header.Revision <= upTo {
 			if header, err = s.rewriteRelease(header); err != nil {
 				return err
 			}
@@ -118,6 +113,13 @@ func (s *sealing) run(upTo int64) error {
 
 // rewriteRelease treats both manifests alike. A descendant's own entries name no ancestor and use no item, so they stay.
 func (s *sealing) rewriteRelease(header Release) (Release, error) {
+	s.exposed = nil
+	for ref := range s.marked {
+		if item, present := s.parts.find(header.ResolvedManifest, ref); present && ref.Kind == wire.Item && s.fromSource(item) {
+			s.exposed = append(s.exposed, ref.Name)
+		}
+	}
+	slices.Sort(s.exposed)
 	own, err := s.rewrite(header.OwnManifest)
 	if err != nil {
 		return header, err
@@ -136,7 +138,8 @@ func (tx *Tx) setManifests(scopeID, revision int64, own, resolved string) error 
 }
 
 func (s *sealing) rewrite(address string) (_ string, err error) {
-	if done, known := s.rewritten[address]; known || address == "" {
+	key := rewriting{address, strings.Join(s.exposed, "\n")}
+	if done, known := s.rewritten[key]; known || address == "" {
 		return done, nil
 	}
 	next := part{Entries: slices.Clone(s.parts[address].Entries), Branches: slices.Clone(s.parts[address].Branches)}
@@ -154,21 +157,24 @@ func (s *sealing) rewrite(address string) (_ string, err error) {
 	if rewritten != address {
 		s.fresh[rewritten] = s.tx.store.newBlob(rewritten, data, false)
 	}
-	s.rewritten[address] = rewritten
+	s.rewritten[key] = rewritten
 	return rewritten, nil
 }
 
-func (s *sealing) rewriteRecord(r record) (record, error) {
-	// A scope's resolved item is its own unless it names an ancestor.
+// fromSource says whether an entry is, or is laid over, the source's own. A resolved item that names an ancestor is that one's.
+func (s *sealing) fromSource(r record) bool {
 	own := s.scopeID == s.source.ID && (r.Kind == wire.File || len(r.Inherited) == 0)
-	inherited := slices.Contains(r.Inherited, s.source.Name().String())
-	usesMarked := slices.ContainsFunc(r.Uses, func(key string) bool { return s.marked[wire.Ref{Kind: wire.Item, Name: key}] })
+	return own || slices.Contains(r.Inherited, s.source.Name().String())
+}
+
+func (s *sealing) rewriteRecord(r record) (record, error) {
+	usesExposed := slices.ContainsFunc(r.Uses, func(key string) bool { return slices.Contains(s.exposed, key) })
 	switch {
 	case r.Secret:
 		return r, nil
-	case s.marked[r.ref()] && (own || inherited):
+	case s.marked[r.ref()] && s.fromSource(r):
 		r.Secret = true
-	case usesMarked && !r.HoldsSecret:
+	case usesExposed && !r.HoldsSecret:
 		r.HoldsSecret = true
 	default:
 		return r, nil

@@ -114,6 +114,21 @@ func (sent Diffs) Of(scope string, diffs []release.EntryDiff) []adminapi.EntryDi
 	})
 }
 
+// CheckFocus refuses a focus that names none of an answer's diffs, which would then all read as empty.
+func CheckFocus(focus string, scopes ...adminapi.ScopeOutcome) error {
+	if focus == "" {
+		return nil
+	}
+	for _, scope := range scopes {
+		for _, diff := range scope.Diff {
+			if release.Place(scope.Scope, diff.Ref) == focus {
+				return nil
+			}
+		}
+	}
+	return problem.Refuse(problem.NotFound, "this diff has no entry %.200q: give focus the value of an entry's more", focus)
+}
+
 func entryDiff(diff release.EntryDiff) adminapi.EntryDiff {
 	return adminapi.EntryDiff{
 		Ref: diff.Ref, Change: diff.Change, Format: diff.Format, Secret: diff.Secret, Emptied: diff.Emptied,

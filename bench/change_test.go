@@ -12,6 +12,7 @@ import (
 
 	"github.com/rollcall-config/rollcall/e2e/internal/rig"
 	"github.com/rollcall-config/rollcall/internal/adminapi"
+	"github.com/rollcall-config/rollcall/internal/testenv"
 	"github.com/rollcall-config/rollcall/internal/wire"
 )
 
@@ -66,6 +67,10 @@ func (i *installation) createFamily(f family) {
 // lockedDuring says how long work took, and for what share of that someone held the write lock.
 func (i *installation) lockedDuring(work func()) (took time.Duration, share float64) {
 	const held = "SELECT count(*) > 0 FROM pg_locks WHERE relation = 'store'::regclass AND mode = 'RowShareLock'"
+	// The znodes of the publish before would otherwise share the cores with this one.
+	testenv.Eventually(i.b, "the mirror to catch up", func() bool {
+		return must(adminapi.GetStatus.Call(i.b.Context(), i.Admin(), adminapi.None{}))(i.b).ZooKeeper.LagMillis == 0
+	})
 	var locked time.Duration
 	var watcher errgroup.Group
 	done := make(chan struct{})
@@ -96,7 +101,7 @@ func (i *installation) lockedDuring(work func()) (took time.Duration, share floa
 
 // BenchmarkFamily publishes to a parent of 300, and shows a change request for the same.
 func BenchmarkFamily(b *testing.B) {
-	for _, f := range []family{{"overridden", 16 << 10, true}, {"inherited", 16 << 10, false}, {"inherited_large", 900 << 10, false}} {
+	for _, f := range []family{{"overridden", 16 << 10, true}, {"large", 900 << 10, false}, {"tiny", 1, false}} {
 		b.Run(f.name, func(b *testing.B) {
 			site := install(b)
 			site.createFamily(f)

@@ -1,6 +1,7 @@
 // An answer carries whole texts only up to a budget. The call that gave it is repeated for each of the others.
 import { useQuery } from "@tanstack/react-query";
 import { spellRef } from "@/lib/urls";
+import { problemOf } from "./client";
 import { getDiff, queryClient } from "./queries";
 import type { Diff, EntryDiff, Outcome } from "./schema";
 
@@ -38,6 +39,11 @@ export function dryRunSource(
 
 const appearance = ({ change, unified, notes }: EntryDiff) => JSON.stringify([change, unified, notes]);
 
+/** The server refuses a focus on an entry that no longer differs, which is one more way for the diff to be outdated. */
+function unlessGone(error: Error): undefined {
+  if (problemOf(error)?.code !== "not_found") throw error;
+}
+
 /** Fetches, when asked, the texts that an entry came without. They are taken only if they make the diff on the page. */
 export function useWholeTexts(entry: EntryDiff, source?: Source<EntryDiff[]>) {
   const { more } = entry;
@@ -46,7 +52,7 @@ export function useWholeTexts(entry: EntryDiff, source?: Source<EntryDiff[]>) {
     queryKey,
     enabled: false,
     async queryFn() {
-      const entries = more ? await source?.read(more) : undefined;
+      const entries = more ? await source?.read(more).catch(unlessGone) : undefined;
       const whole = entries?.find((one) => spellRef(one) === spellRef(entry));
       const matches = whole?.oldText !== undefined && appearance(whole) === appearance(entry);
       return matches ? whole : null;

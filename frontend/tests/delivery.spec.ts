@@ -85,10 +85,18 @@ test("a publish is scheduled and cancelled, a temporary change reverts, and drif
 
 test("a revert that a rollout holds up needs attention until the rollout ends", async ({ page, site }) => {
   await site.publish(shop, limits, "pool.max=5\n");
-  const publish = (name: string, terms: object) =>
-    site.api("POST", `scopes/${shop}/releases`, { changes: [{ kind: "item", name, text: "on" }], ...terms });
-  await publish("debug", { revertAfterSeconds: 3 });
-  await publish("checkout", { plan: { stages: ["1", "100%"] } });
+  async function publish(name: string, terms: object) {
+    const request = { changes: [{ kind: "item", name, text: "on" }], ...terms };
+    const outcome = await site.api<{ scopes: { revision: number }[] }>("POST", `scopes/${shop}/releases`, request);
+    return outcome.scopes[0].revision;
+  }
+  // The rollout must start before the revert. A machine too slow for that gets more time.
+  for (let seconds = 1; ; seconds *= 2) {
+    const temporary = await publish("debug", { revertAfterSeconds: seconds });
+    const staged = await publish("checkout", { plan: { stages: ["1", "100%"] } });
+    if (staged === temporary + 1) break;
+    await site.api("POST", `scopes/${shop}/rollout`, { action: "abort" });
+  }
   await page.goto("/");
   await expect(section(page, "Needs attention")).toContainText(/revert is overdue.*debug.*rollout/);
   await look(page, "overdue");

@@ -119,7 +119,9 @@ func (c *Changer) Submit(ctx context.Context, by Authority, intent Intent, finis
 	return Result{}, problem.Refuse(problem.Unavailable, "other publishes kept changing these scopes, so this one was not made: try again")
 }
 
-func (c *Changer) attempt(ctx context.Context, claimed []wire.Scope, by Authority, intent Intent, finish func(*Writer) error) (Result, error) {
+func (c *Changer) attempt(ctx context.Context, claimed []wire.Scope, by Authority, intent Intent,
+	finish func(*Writer) error,
+) (Result, error) {
 	done, err := c.turns.take(ctx, claimed)
 	if err != nil {
 		return Result{}, err

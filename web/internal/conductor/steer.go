@@ -14,7 +14,9 @@ import (
 )
 
 // Steer pauses, resumes, promotes or aborts a scope's rollout.
-func (c *Conductor) Steer(ctx context.Context, caller *access.Principal, name wire.Scope, request adminapi.SteerRequest) (adminapi.Rollout, error) {
+func (c *Conductor) Steer(ctx context.Context, caller *access.Principal, name wire.Scope,
+	request adminapi.SteerRequest,
+) (adminapi.Rollout, error) {
 	var described adminapi.Rollout
 	err := c.Changer.WriteScope(ctx, caller, access.Publish, name, func(tx *store.Tx, scope store.Scope) error {
 		if err := checkIsMeant(tx.Queries, scope, request); err != nil {
@@ -57,7 +59,8 @@ func checkIsMeant(q store.Queries, scope store.Scope, request adminapi.SteerRequ
 	case !found:
 		return problem.Refuse(problem.Conflict, "%s has no rollout under way", name)
 	case row.Ended != 0:
-		return problem.Refuse(problem.Conflict, "%s has no rollout under way; that of r%d was %s: %s", name, row.Revision, row.Phase, row.Reason)
+		return problem.Refuse(problem.Conflict, "%s has no rollout under way; that of r%d was %s: %s",
+			name, row.Revision, row.Phase, row.Reason)
 	case request.Revision != 0 && request.Revision != row.Revision:
 		return problem.Refuse(problem.Conflict, "the rollout under way in %s is that of r%d, not r%d", name, row.Revision, request.Revision)
 	case request.Stage != nil && *request.Stage != row.Stage:

@@ -47,7 +47,9 @@ func Describe(q store.Queries, scope store.Scope, user string) (adminapi.Draft, 
 var errOvertaken = errors.New("the draft has changed under a save")
 
 // Save adds changes to the caller's draft. One that leaves an entry as the stable release has it drops out.
-func Save(ctx context.Context, st *store.Store, caller *access.Principal, name wire.Scope, request adminapi.DraftRequest) (adminapi.Draft, error) {
+func Save(ctx context.Context, st *store.Store, caller *access.Principal, name wire.Scope,
+	request adminapi.DraftRequest,
+) (adminapi.Draft, error) {
 	q := st.With(ctx)
 	for { // each round that fails has lost to another save or to a publish
 		scope, err := catalog.FindTo(q, caller, access.Draft, name)

@@ -14,12 +14,13 @@ func List(q store.Queries, caller *access.Principal, query adminapi.ReviewQuery)
 	if err != nil {
 		return list, err
 	}
+	matches := func(name string) bool { return pattern.Matches(access.Split(name)) }
 	const page = 200
 	for {
 		rows, err := q.Reviews(query.All, query.Before, page)
 		for _, row := range rows {
 			query.Before = row.ID
-			if !slices.ContainsFunc(where(caller, access.View, concerned(row)), func(name string) bool { return pattern.Matches(access.Split(name)) }) {
+			if !slices.ContainsFunc(where(caller, access.View, concerned(row)), matches) {
 				continue
 			}
 			if list.More = len(list.Reviews) == query.Limit; list.More {
@@ -40,7 +41,8 @@ func summarize(caller *access.Principal, row store.Review) adminapi.Review {
 	}
 	return adminapi.Review{
 		ID: row.ID, State: row.State, Author: row.Author, Message: row.Terms.Delivery.Message, Scopes: scopes,
-		Rollback: row.Terms.Rollback, At: row.Terms.At, RevertAfterSeconds: row.Terms.RevertAfterSeconds, CreatedAt: row.Created.Time(), UpdatedAt: row.Updated.Time(),
+		Rollback: row.Terms.Rollback, At: row.Terms.At, RevertAfterSeconds: row.Terms.RevertAfterSeconds,
+		CreatedAt: row.Created.Time(), UpdatedAt: row.Updated.Time(),
 		WaitsForCaller: slices.Contains(allowed, "approve") || slices.Contains(allowed, "publish") && caller.User == row.Author,
 	}
 }

@@ -27,7 +27,9 @@ func (r *Reviews) Show(ctx context.Context, caller *access.Principal, query admi
 	return detail, translate.CheckFocus(query.Focus, detail.Outcome.Scopes...)
 }
 
-func (r *Reviews) describe(ctx context.Context, caller *access.Principal, s standing, focus string) (detail adminapi.ReviewDetail, err error) {
+func (r *Reviews) describe(ctx context.Context, caller *access.Principal, s standing,
+	focus string,
+) (detail adminapi.ReviewDetail, err error) {
 	detail = adminapi.ReviewDetail{Review: summarize(caller, s.Review), Actions: actions(caller, s.Review), Notes: r.describeNotes(s)}
 	if s.Pending() && s.blocked == nil {
 		detail.Stamp, detail.Unapproved = s.stamp, where(caller, access.View, s.unapproved)
@@ -59,7 +61,9 @@ func (r *Reviews) describeNotes(s standing) []adminapi.ReviewNote {
 	for i, note := range s.notes {
 		amended := slices.ContainsFunc(s.notes[i:], func(later store.ReviewNote) bool { return later.Kind == "amend" })
 		void := note.Kind == "approve" && (amended || counted && len(r.covered(s, note)) == 0)
-		notes = append(notes, adminapi.ReviewNote{Kind: note.Kind, Author: note.Author, Text: note.Text, At: note.Created.Time(), Void: void})
+		notes = append(notes, adminapi.ReviewNote{
+			Kind: note.Kind, Author: note.Author, Text: note.Text, At: note.Created.Time(), Void: void,
+		})
 	}
 	return notes
 }

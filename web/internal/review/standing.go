@@ -79,7 +79,8 @@ func (r *Reviews) judge(q store.Queries, caller *access.Principal, row store.Rev
 		return s, err
 	}
 	if passed {
-		s.blocked = problem.Refuse(problem.Conflict, "it was to go out at %s, which has passed: amend it", row.Terms.At.UTC().Format(time.RFC3339))
+		at := row.Terms.At.UTC().Format(time.RFC3339)
+		s.blocked = problem.Refuse(problem.Conflict, "it was to go out at %s, which has passed: amend it", at)
 		return s, nil
 	}
 	if err := change.Vet(plan, r.authority(caller, row)); err != nil {

@@ -15,13 +15,17 @@ type Protected []access.Pattern
 
 // LoadProtected reads all protections.
 func LoadProtected(q store.Queries) (Protected, error) {
-	rules, err := q.Rules()
-	return ProtectedBy(rules), err
+	rows, err := q.Protections()
+	patterns := make([]string, len(rows))
+	for i, row := range rows {
+		patterns[i] = row.Scope
+	}
+	return ProtectedBy(patterns), err
 }
 
-// ProtectedBy picks the protections out of the rules.
-func ProtectedBy(rules store.Rules) (protected Protected) {
-	for _, pattern := range rules.Protected() {
+// ProtectedBy takes the patterns of protections as they are stored.
+func ProtectedBy(patterns []string) (protected Protected) {
+	for _, pattern := range patterns {
 		protected = append(protected, access.Pattern(access.Split(strings.ToLower(pattern))))
 	}
 	return protected

@@ -11,6 +11,7 @@ import (
 
 	"github.com/rollcall-config/rollcall/internal/problem"
 	"github.com/rollcall-config/rollcall/internal/wire"
+	"github.com/rollcall-config/rollcall/web/internal/catalog"
 	"github.com/rollcall-config/rollcall/web/internal/release"
 	"github.com/rollcall-config/rollcall/web/internal/rollout"
 	"github.com/rollcall-config/rollcall/web/internal/store"
@@ -116,8 +117,13 @@ func (i Intent) scopes() []wire.Scope {
 	return names
 }
 
-// check refuses an intent that contradicts itself.
+// check refuses an intent that contradicts itself, or whose target has a name that no scope can have.
 func (i Intent) check() error {
+	for _, target := range i.Targets {
+		if _, err := catalog.ParseScope(target.Scope.String()); err != nil {
+			return err
+		}
+	}
 	switch {
 	case i.Stages != nil && i.AtOnce:
 		return problem.Refuse(problem.Invalid, "a release goes out in stages or at once, not both")

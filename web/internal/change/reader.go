@@ -28,7 +28,7 @@ type releaseID struct{ scopeID, revision int64 }
 func newReader(q store.Queries) (*reader, error) {
 	b, err := newBasis(q)
 	return &reader{
-		q: q, basis: b, protected: catalog.ProtectedBy(b.rules), planned: map[string]store.Scope{},
+		q: q, basis: b, protected: catalog.ProtectedBy(b.rules.Protected()), planned: map[string]store.Scope{},
 		ownEntries: map[releaseID]release.Set{}, lines: map[releaseID][]release.Ancestor{},
 		schemas: map[string]map[string]*schema.Schema{},
 	}, err

@@ -6,12 +6,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/rollcall-config/rollcall/internal/adminapi"
 	"github.com/rollcall-config/rollcall/web/internal/access"
 	"github.com/rollcall-config/rollcall/web/internal/catalog"
 	"github.com/rollcall-config/rollcall/web/internal/release"
 	"github.com/rollcall-config/rollcall/web/internal/store"
-	"github.com/rollcall-config/rollcall/web/internal/translate"
 )
 
 // maxDiff bounds the diff of a webhook or a mail. Chats take less.
@@ -64,8 +62,8 @@ func releaseDiff(q store.Queries, name string, revision int64) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	diff, err := catalog.Diff(q, scope, "", adminapi.DiffQuery{To: revision})
-	return diffText(diff.Entries), err
+	diff, err := catalog.ReleaseDiff(q, release.NewDiffer(q.Digest, ""), scope, revision)
+	return diffText(diff), err
 }
 
 // reviewDiff shows a change request's own changes, in the scopes that the target follows.
@@ -83,7 +81,7 @@ func reviewDiff(q store.Queries, target store.Target, id int64) (text string, er
 		if err != nil {
 			return "", err
 		}
-		text += "In " + kept.Scope + ":\n" + diffText(translate.Diffs{}.Of(kept.Scope, diff))
+		text += "In " + kept.Scope + ":\n" + diffText(diff)
 		if kept.Extends != nil {
 			text += "it will extend [" + strings.Join(*kept.Extends, ", ") + "]\n"
 		}
@@ -97,12 +95,12 @@ func reviewDiff(q store.Queries, target store.Target, id int64) (text string, er
 	return text, err
 }
 
-func diffText(entries []adminapi.EntryDiff) string {
+func diffText(entries []release.EntryDiff) string {
 	var text strings.Builder
 	for _, entry := range entries {
 		notes := entry.Notes
 		if entry.Secret {
-			notes = append(notes, adminapi.Masked)
+			notes = append(notes, release.Masked)
 		}
 		fmt.Fprintf(&text, "%s\n%s", strings.Join(append([]string{entry.Change + " " + entry.String()}, notes...), ", "), cut(entry.Unified, maxDiff))
 		if text.Len() > maxDiff {

@@ -56,9 +56,6 @@ func (p *Publisher) Import(ctx context.Context, caller *access.Principal, name w
 
 // waitingImport names the pending change request of an earlier import, if there is one.
 func (p *Publisher) waitingImport(ctx context.Context, caller *access.Principal, name wire.Scope, origin store.Origin) (adminapi.ImportOutcome, error) {
-	if _, err := catalog.ParseScope(name.String()); err != nil {
-		return adminapi.ImportOutcome{}, err
-	}
 	q := p.store.With(ctx)
 	id, err := review.WaitingFrom(q, origin, name)
 	if err != nil || id == 0 {

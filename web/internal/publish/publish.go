@@ -22,7 +22,7 @@ import (
 // Publish lays changes, an archive or the caller's draft over a scope's stable release.
 func (p *Publisher) Publish(ctx context.Context, caller *access.Principal, name wire.Scope, request adminapi.PublishRequest) (adminapi.Outcome, error) {
 	q := p.store.With(ctx)
-	if err := checkPublish(q, name, request); err != nil {
+	if err := checkPublish(q, request); err != nil {
 		return adminapi.Outcome{}, err
 	}
 	done, err := p.turnToUnpack(ctx, request.Archive)
@@ -58,10 +58,7 @@ func (p *Publisher) Publish(ctx context.Context, caller *access.Principal, name 
 	return p.describe(ctx, s, result)
 }
 
-func checkPublish(q store.Queries, name wire.Scope, request adminapi.PublishRequest) error {
-	if _, err := catalog.ParseScope(name.String()); err != nil {
-		return err
-	}
+func checkPublish(q store.Queries, request adminapi.PublishRequest) error {
 	passed, err := schedule.HasPassed(q, request.At)
 	hasChanges, hasArchive, later := len(request.Changes) > 0, request.Archive != nil, request.At != nil
 	switch {
@@ -142,9 +139,6 @@ func scopesOf(request adminapi.ApplyRequest) ([]adminapi.ScopeEdit, error) {
 
 // Rollback publishes an earlier revision's own entries and parents, to everyone at once.
 func (p *Publisher) Rollback(ctx context.Context, caller *access.Principal, name wire.Scope, request adminapi.RollbackRequest) (adminapi.Outcome, error) {
-	if _, err := catalog.ParseScope(name.String()); err != nil {
-		return adminapi.Outcome{}, err
-	}
 	restore := change.Restore{Revision: request.Revision, WithSecrets: request.WithSecrets}
 	given := adminapi.Delivery{Passage: request.Passage, Message: request.Message, DryRun: request.DryRun, Focus: request.Focus}
 	s := newSubmission(caller, given, change.Target{Scope: name, Edits: []change.Edit{restore}, Base: request.Base})
@@ -154,9 +148,6 @@ func (p *Publisher) Rollback(ctx context.Context, caller *access.Principal, name
 
 // Promote takes differences from another scope's own entries, as one release.
 func (p *Publisher) Promote(ctx context.Context, caller *access.Principal, name wire.Scope, request adminapi.PromoteRequest) (adminapi.Outcome, error) {
-	if _, err := catalog.ParseScope(name.String()); err != nil {
-		return adminapi.Outcome{}, err
-	}
 	from, err := catalog.ParseScope(request.From)
 	if err != nil {
 		return adminapi.Outcome{}, err

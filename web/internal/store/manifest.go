@@ -106,14 +106,6 @@ func (q Queries) readParts(roots []string, follow func(branching part, depth int
 }
 
 func (q Queries) readLevel(addresses []string, into forest) error {
-	var missing []string
-	for _, address := range addresses {
-		p, cached := q.store.parts.get(address)
-		into[address] = p
-		if !cached {
-			missing = append(missing, address)
-		}
-	}
 	decode := func(address string, data []byte) error {
 		var p part
 		if err := json.Unmarshal(data, &p); err != nil {
@@ -124,7 +116,11 @@ func (q Queries) readLevel(addresses []string, into forest) error {
 		return nil
 	}
 	var unread []string
-	for _, address := range missing {
+	for _, address := range addresses {
+		if p, cached := q.store.parts.get(address); cached {
+			into[address] = p
+			continue
+		}
 		data, justWritten := q.store.contents.get(address)
 		if !justWritten {
 			unread = append(unread, address)

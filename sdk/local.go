@@ -149,7 +149,10 @@ func readFolder(dir string) ([]wire.Entry, error) {
 		if entry.Kind == wire.File {
 			implied, _ := format.ByName(entry.Name)
 			entry.Format = cmp.Or(change.Format, string(implied), string(format.Text))
-			entry.Charset = cmp.Or(change.Charset, format.DefaultCharset)
+			unread := format.File{Format: format.Format(entry.Format)}
+			if entry.Charset, err = unread.CharsetFor(entry.Content, change.Charset); err != nil {
+				return nil, fmt.Errorf("folder %s: %s: %w", dir, entry.Name, err)
+			}
 		}
 		entries = append(entries, entry)
 	}

@@ -111,8 +111,7 @@ func (f File) text() (string, codec, *Problem) {
 		bad, cause = strings.IndexByte(text, 0), "a zero byte, as in UTF-16 or binary data, is not "+c.name+" text"
 	}
 	if bad >= 0 {
-		return "", c, newSource(text[:bad], c).problem(bad,
-			cause+": declare the file's charset, such as gbk, iso-8859-1 or utf-16le (--charset), or give it the format binary (--format)")
+		return "", c, newSource(text[:bad], c).problem(bad, cause+": "+f.adviceOnCharset(c))
 	}
 	return text, c, nil
 }

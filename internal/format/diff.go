@@ -15,7 +15,7 @@ func DiffKeys(old, new *Document) []KeyChange {
 	if new == nil {
 		new = &Document{}
 	}
-	typed := old.format == new.format
+	typed := old.format.Family() == new.format.Family()
 	var changes []KeyChange
 	kept, next := make([]bool, len(old.Keys)), 0
 	for _, key := range new.Keys {

@@ -52,7 +52,7 @@ func (f File) parseOrEmpty() (*Document, *Problem) {
 	if problem != nil {
 		return nil, problem
 	}
-	if f.Format == JSON && strings.Trim(src.text, whitespace) == "" {
+	if f.Format.Family() == JSON && strings.Trim(src.text, whitespace) == "" {
 		src = newSource("{}\n", src.codec)
 	}
 	return parseSource(f.Format, src)

@@ -41,7 +41,7 @@ func (w *writer) writeFlow(brackets span, items []flowItem, added []string, comm
 	switch {
 	case len(added) > 0:
 		w.appendFlowItems(last, added, comma, trailingComma)
-	case lastKept < 0 && !strings.Contains(w.slice(brackets), "#"):
+	case lastKept < 0 && !strings.Contains(w.slice(brackets), "#") && !w.hasSlashComments(brackets, items):
 		w.remove(span{brackets.start + 1, brackets.end - 1})
 	case lastKept >= 0 && last.removed && !trailingComma:
 		at := w.skipFiller(items[lastKept].end)
@@ -57,7 +57,7 @@ func (w *writer) writeFlow(brackets span, items []flowItem, added []string, comm
 func (w *writer) removeFlowItem(item flowItem) {
 	gone := item.span
 	if at := w.skipFiller(item.end); w.at(at) == ',' {
-		if at == w.skip(item.end, blanks) {
+		if at == w.skipSlashComments(item.end, blanks) {
 			gone.end = at + 1
 			if !w.endsLine(gone.end) {
 				gone.end = w.skip(gone.end, blanks)
@@ -67,7 +67,7 @@ func (w *writer) removeFlowItem(item flowItem) {
 		}
 	}
 	if w.startsLine(gone.start) && w.endsLine(gone.end) {
-		gone = w.lines(gone)
+		gone = w.lines(span{gone.start, w.skipSlashComments(gone.end, blanks)})
 	}
 	w.remove(gone)
 }
@@ -84,7 +84,8 @@ func (w *writer) appendFlowItems(last flowItem, added []string, comma string, tr
 	if w.startsLine(last.start) {
 		gap = w.eol + w.indent(last.start)
 		if w.endsLine(end) {
-			w.insertLines(w.nextLine(end), w.indent(last.start)+strings.Join(added, ","+gap)+final)
+			below := w.nextLine(w.skipSlashComments(end, blanks))
+			w.insertLines(below, w.indent(last.start)+strings.Join(added, ","+gap)+final)
 			return
 		}
 	}

@@ -21,6 +21,7 @@ const (
 	Properties Format = "properties"
 	YAML       Format = "yaml"
 	JSON       Format = "json"
+	JSONC      Format = "jsonc"
 	TOML       Format = "toml"
 	Env        Format = "env"
 	INI        Format = "ini"
@@ -31,7 +32,7 @@ const (
 
 // Formats lists every format.
 func Formats() []Format {
-	return []Format{Properties, YAML, JSON, TOML, Env, INI, XML, Text, Binary}
+	return []Format{Properties, YAML, JSON, JSONC, TOML, Env, INI, XML, Text, Binary}
 }
 
 // ParseFormat accepts a format's name or usual alias, in any letter case.
@@ -50,7 +51,7 @@ func ParseFormat(name string) (Format, error) {
 		return Binary, nil
 	}
 	if !slices.Contains(Formats(), f) {
-		return "", fmt.Errorf("unknown format %q: use properties, yaml, json, toml, env, ini, xml, text or binary", name)
+		return "", fmt.Errorf("unknown format %q: use properties, yaml, json, jsonc, toml, env, ini, xml, text or binary", name)
 	}
 	return f, nil
 }
@@ -59,6 +60,12 @@ func ParseFormat(name string) (Format, error) {
 func ByName(fileName string) (Format, bool) {
 	base := strings.ToLower(path.Base(fileName))
 	extension := strings.TrimPrefix(path.Ext(base), ".")
+	switch {
+	case isJSONCName(fileName):
+		return JSONC, true
+	case matchesAny(xmlNames, base):
+		return XML, true
+	}
 	switch extension {
 	case "properties", "yaml", "json", "toml", "env", "ini", "xml":
 		return Format(extension), true
@@ -72,7 +79,7 @@ func ByName(fileName string) (Format, bool) {
 	}
 	switch extension {
 	case "txt", "text", "conf", "cfg", "cnf", "config", "md", "csv", "tsv", "html", "htm", "css", "js", "lua", "py", "sh",
-		"sql", "hcl", "tf", "jsonc", "json5", "jsonl", "tmpl", "tpl", "pem", "pub", "rules", "list", "service":
+		"sql", "hcl", "tf", "json5", "jsonl", "tmpl", "tpl", "pem", "pub", "rules", "list", "service":
 		return Text, true
 	case "bin", "dat", "der", "jks", "jceks", "keystore", "truststore", "p12", "pfx", "keytab", "mmdb", "db", "pb", "wasm", "so",
 		"jar", "zip", "gz", "tgz", "tar", "xz", "zst", "png", "jpg", "jpeg", "gif", "webp", "ico", "pdf", "ttf", "woff", "woff2":
@@ -83,7 +90,15 @@ func ByName(fileName string) (Format, bool) {
 
 // Structured reports whether files of the format have keys.
 func (f Format) Structured() bool {
-	return f.Flat() || f == YAML || f == JSON || f == TOML
+	return f.Flat() || f == YAML || f.Family() == JSON || f == TOML
+}
+
+// Family is the format of which f is a dialect, or else f. Files of one family can take each other's keys.
+func (f Format) Family() Format {
+	if f == JSONC {
+		return JSON
+	}
+	return f
 }
 
 // Flat reports whether the format is a list of names and strings, with no types or nesting of its own.
@@ -107,8 +122,8 @@ func (f Format) syntax() syntax {
 	switch f {
 	case Properties:
 		return propertiesSyntax{}
-	case JSON:
-		return jsonSyntax{}
+	case JSON, JSONC:
+		return jsonSyntax{commented: f == JSONC}
 	case YAML:
 		return yamlSyntax{}
 	case TOML:
@@ -162,7 +177,7 @@ func parseSource(f Format, src *source) (*Document, *Problem) {
 		problem = refusal("the format is not known")
 	}
 	if problem != nil {
-		return nil, src.hintAtNoBreakSpace(problem)
+		return nil, src.hintAtPlaceholder(f, src.hintAtNoBreakSpace(problem))
 	}
 	doc.warnOfNoBreakSpaces()
 	doc.Warnings = src.warnings

@@ -6,7 +6,10 @@ import (
 )
 
 // jsonSyntax follows RFC 8259, and takes a bare reference for a value.
-type jsonSyntax struct{}
+type jsonSyntax struct {
+	// commented also takes // and /* */ comments, and a comma after a collection's last item.
+	commented bool
+}
 
 func (jsonSyntax) bareType(text string) Type {
 	switch {
@@ -20,7 +23,8 @@ func (jsonSyntax) bareType(text string) Type {
 	return String
 }
 
-func (jsonSyntax) parse(src *source) ([]*node, *Problem) {
+func (s jsonSyntax) parse(src *source) ([]*node, *Problem) {
+	src.slashComments = s.commented
 	p := jsonParser{source: src}
 	if p.peek() == 0 {
 		return nil, src.problem(0, "the file is empty, which is not valid JSON: write {}")
@@ -41,23 +45,37 @@ type jsonParser struct {
 	offset int
 }
 
-// peek passes white space and returns the next byte.
+// peek passes white space and comments, and returns the next byte.
 func (p *jsonParser) peek() byte {
-	p.offset = p.skip(p.offset, whitespace)
+	if p.offset = p.skip(p.offset, whitespace); p.at(p.offset) == '/' {
+		p.offset = p.skipSlashComments(p.offset, whitespace)
+	}
 	return p.at(p.offset)
 }
+
+// endsAfterComma reports whether the comma just passed is a trailing one that the format allows.
+func (p *jsonParser) endsAfterComma(closer byte) bool { return p.slashComments && p.peek() == closer }
+
+// AdviceOnJSONC ends the refusal of JSON that would be valid as JSONC.
+const AdviceOnJSONC = ": if the file's reader allows that, give it the format jsonc (--format jsonc)"
 
 func (p *jsonParser) expected(what string) *Problem {
 	cause := "expected " + what
 	switch c := p.peek(); {
 	case c == 0:
 		cause += ", but the file ends"
-	case c == '/' || c == '#':
-		cause += "; JSON has no comments"
+	case p.slashComments && strings.HasPrefix(p.text[p.offset:], "/*"):
+		cause = "the comment is not closed with */"
+	case p.slashComments && (c == '/' || c == '#'):
+		cause += "; a comment starts with // or /*"
+	case c == '#':
+		cause += "; JSON has no comments, and those of the format jsonc start with // or /*"
+	case c == '/':
+		cause += "; JSON has no comments" + AdviceOnJSONC
 	case c == '\'':
 		cause += "; JSON strings take double quotes"
-	case (c == '}' || c == ']') && p.at(p.skipBack(p.offset, whitespace)-1) == ',':
-		cause += "; JSON allows no comma after the last item"
+	case (c == '}' || c == ']') && !p.slashComments && p.at(p.skipBack(p.offset, whitespace)-1) == ',':
+		cause += "; JSON allows no comma after the last item" + AdviceOnJSONC
 	}
 	return p.problem(p.offset, cause)
 }
@@ -121,6 +139,7 @@ func (p *jsonParser) collection(n *node, closer byte, depth int) *Problem {
 		n.children = append(n.children, child)
 		if more = p.peek() == ','; more {
 			p.offset++
+			more = !p.endsAfterComma(closer)
 		} else if p.peek() != closer {
 			return p.expected("',' or '" + string(closer) + "'")
 		}
@@ -208,7 +227,12 @@ func (j jsonWriter) update(n *node, spread bool) {
 		return
 	}
 	written, added := n.written(), n.added()
-	if n.replacement != nil || len(written) == 0 && len(added) > 0 {
+	getsFirstEntries := len(written) == 0 && len(added) > 0
+	if n.replacement == nil && getsFirstEntries && j.hasSlashComments(n.text, nil) {
+		j.fillCommented(n, added)
+		return
+	}
+	if n.replacement != nil || getsFirstEntries {
 		j.replace(n.text, j.render(n.current(), j.indentIf(spread, n.entry.start), spread))
 		return
 	}

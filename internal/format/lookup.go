@@ -60,8 +60,8 @@ func (s *keySearch) run(f File) bool {
 		sure = s.inEnv(newSource(text, c))
 	case INI:
 		sure = s.inINI(newSource(text, c))
-	case JSON:
-		sure = s.inJSON(newSource(text, c))
+	case JSON, JSONC:
+		sure = s.inJSON(newSource(text, c), f.Format == JSONC)
 	case TOML:
 		sure = s.inTOML(newSource(text, c))
 	case YAML:

@@ -8,7 +8,8 @@ type jsonSearch struct {
 	search *keySearch
 }
 
-func (s *keySearch) inJSON(src *source) bool {
+func (s *keySearch) inJSON(src *source, commented bool) bool {
+	src.slashComments = commented
 	j := jsonSearch{jsonParser{source: src}, s}
 	return j.find(s.root(0))
 }
@@ -67,6 +68,10 @@ func (j *jsonSearch) findAmong(t trail, typ Type, closer byte) bool {
 		if separator != ',' {
 			return separator == closer
 		}
+		if j.endsAfterComma(closer) {
+			j.offset++
+			return true
+		}
 	}
 }
 
@@ -78,6 +83,8 @@ func (j *jsonSearch) passValue() {
 		switch j.text[j.offset] {
 		case '"':
 			next = j.quotedEnd(j.offset, '"', '\\')
+		case '/':
+			next = max(next, j.slashCommentEnd(j.offset))
 		case '$':
 			next = max(next, j.offset+referenceLength(j.text[j.offset:]))
 		case '{', '[':

@@ -8,8 +8,11 @@ import (
 
 // Overlay lays the keys of child over the text of parent. Maps are merged, and
 // anything else, lists included, is replaced whole. The result has the parent's
-// charset. The error is a *Problem.
+// charset, and is JSONC if either is. The error is a *Problem.
 func Overlay(parent, child File) (File, error) {
+	if parent.Format == JSON && child.Format == JSONC {
+		parent.Format = JSONC
+	}
 	e, from, problem := combine(child, parent)
 	if problem != nil {
 		return File{}, problem
@@ -82,7 +85,7 @@ func listOf(name string) (string, bool) {
 
 // combine parses two files of one format, to take values from one into the other.
 func combine(from, to File) (*editor, *Document, *Problem) {
-	if from.Format != to.Format {
+	if from.Format.Family() != to.Format.Family() {
 		return nil, nil, refusal(fmt.Sprintf("keys of a %s file cannot be put into a %s file", from.Format, to.Format))
 	}
 	e, problem := newEditor(to)

@@ -19,6 +19,8 @@ type source struct {
 	values     int
 	// hasQuotedValue is kept for INI, only some of whose readers know quotes.
 	hasQuotedValue bool
+	// slashComments says that the text is JSON with // and /* */ comments.
+	slashComments bool
 }
 
 func newSource(text string, c codec) *source {
@@ -81,10 +83,10 @@ func (s *source) skipBack(offset int, set string) int {
 	return offset
 }
 
-// skipFiller passes white space, line ends and # comments.
+// skipFiller passes white space, line ends and comments.
 func (s *source) skipFiller(offset int) int {
 	for {
-		if offset = s.skip(offset, whitespace); s.at(offset) != '#' {
+		if offset = s.skipSlashComments(offset, whitespace); s.at(offset) != '#' {
 			return offset
 		}
 		offset = s.nextLine(offset)
@@ -105,9 +107,9 @@ func (s *source) startsLine(offset int) bool {
 	return start == 0 || isBreak(s.text[start-1])
 }
 
-// endsLine reports whether only blanks and a # comment follow offset on its line.
+// endsLine reports whether only blanks and comments follow offset on its line.
 func (s *source) endsLine(offset int) bool {
-	c := s.at(s.skip(offset, blanks))
+	c := s.at(s.skipSlashComments(offset, blanks))
 	return c == 0 || c == '#' || isBreak(c)
 }
 

@@ -27,10 +27,10 @@ type xmlScanner struct {
 func scanXML(src *source) ([]xmlRegion, *Problem) {
 	s := xmlScanner{source: src, decoder: xml.NewDecoder(strings.NewReader(asXML10(src.text)))}
 	s.decoder.Entity = map[string]string{}
-	s.decoder.CharsetReader = func(label string, input io.Reader) (io.Reader, error) {
-		s.checkEncoding(label)
+	s.decoder.CharsetReader = func(_ string, input io.Reader) (io.Reader, error) {
 		return input, nil // it is decoded already
 	}
+	src.checkDeclaration()
 	var regions []xmlRegion
 	for {
 		start := int(s.decoder.InputOffset())
@@ -64,13 +64,6 @@ func asXML10(text string) string {
 	return text
 }
 
-func (s *xmlScanner) checkEncoding(label string) {
-	declared, err := ParseCharset(label)
-	if err == nil && declared != s.codec.name && s.codec.bom == "" && !isASCII(s.text) {
-		s.warn(0, "encoding", "the XML declaration names another charset than the file's, which is "+s.codec.name+": make them the same (--charset)")
-	}
-}
-
 func (s *xmlScanner) check(token xml.Token, region *xmlRegion) *Problem {
 	switch t := token.(type) {
 	case xml.StartElement:
@@ -89,7 +82,11 @@ func (s *xmlScanner) check(token xml.Token, region *xmlRegion) *Problem {
 	case xml.CharData:
 		region.takesValues, region.cdata = true, strings.HasPrefix(s.slice(region.span), "<![CDATA[")
 		if first := s.skip(region.start, whitespace); len(s.open) == 0 && first < region.end {
-			return s.problem(first, "text stands outside the root element")
+			cause := "text stands outside the root element"
+			if !s.rooted {
+				cause += "; if the file is not XML, give it another format (--format)"
+			}
+			return s.problem(first, cause)
 		}
 	case xml.ProcInst:
 		if strings.EqualFold(t.Target, "xml") && region.start > 0 {
@@ -176,6 +173,10 @@ func xmlHolders(src *source, all []found) ([]holder, *Problem) {
 }
 
 func fillXML(w *writer, fills []filled, cdata bool) {
+	charset := w.codec
+	if w.contradictsDeclaration() { // only ASCII is read alike in both
+		charset, _ = codecNamed("us-ascii")
+	}
 	for _, f := range fills {
 		var out strings.Builder
 		for _, r := range f.value {
@@ -184,7 +185,7 @@ func fillXML(w *writer, fills []filled, cdata bool) {
 				out.WriteString([...]string{"&amp;", "&lt;", "&gt;", "&quot;", "&apos;"}[i])
 			case r < ' ' && !strings.ContainsRune(whitespace, r) || r == '\uFFFE' || r == '\uFFFF':
 				w.refuse("", "the item's value has a control character, which XML cannot hold")
-			case w.codec.needsEscape(r) || r == ']' && w.at(f.end) != '<' && strings.HasSuffix(f.value, "]"):
+			case charset.needsEscape(r) || r == ']' && w.at(f.end) != '<' && strings.HasSuffix(f.value, "]"):
 				fmt.Fprintf(&out, "&#x%X;", r)
 			default:
 				out.WriteRune(r)
@@ -193,7 +194,7 @@ func fillXML(w *writer, fills []filled, cdata bool) {
 		text := out.String()
 		if cdata {
 			// CDATA has no escapes, so a value that needs one goes between two sections.
-			if text = "]]>" + text + "<![CDATA["; w.codec.isLiteral(f.value, "\t\n") && !strings.ContainsAny(f.value, "]>") {
+			if text = "]]>" + text + "<![CDATA["; charset.isLiteral(f.value, "\t\n") && !strings.ContainsAny(f.value, "]>") {
 				text = f.value
 			}
 		}

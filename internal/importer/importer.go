@@ -80,6 +80,7 @@ func verbatim(ref wire.Ref, content []byte) (change adminapi.Change, why string)
 	}
 	for _, candidate := range []format.Format{named, format.Text} {
 		file := format.File{Format: candidate, Content: content}
+		file.Charset, _ = format.File{Format: candidate}.CharsetFor(content, "") // only a given one can be refused
 		_, err := file.Parse()
 		if problem, failed := errors.AsType[*format.Problem](err); failed && why == "" {
 			why = fmt.Sprintf("it is not valid %s at line %d (%s)", candidate, problem.Line, problem.Safe)

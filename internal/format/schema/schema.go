@@ -34,7 +34,9 @@ func (noLoader) Load(string) (any, error) { return nil, errors.ErrUnsupported }
 func Compile(text []byte) (*Schema, error) {
 	file := format.File{Format: format.JSON, Content: text}
 	if _, err := file.Parse(); err != nil {
-		return nil, fmt.Errorf("the schema is not valid JSON: %w", err)
+		// A schema has no format to choose.
+		cause, _, _ := strings.Cut(err.Error(), format.AdviceOnJSONC)
+		return nil, fmt.Errorf("the schema is not valid JSON: %s", cause)
 	}
 	decoded, err := file.Text()
 	if err != nil {

@@ -98,7 +98,8 @@ func (v *view) loadRelease(q store.Queries, header store.Release, old *view) (*l
 	for _, ref := range release.Refs(set) {
 		e := set[ref]
 		r.entries = append(r.entries, wire.Entry{
-			Ref: ref, Format: string(e.Format), Charset: e.Charset, Secret: e.Sensitive(), Digest: wire.Digest(e.Content), Content: append([]byte{}, e.Content...),
+			Ref: ref, Format: string(e.PlainestFormat()), Charset: e.Charset, Secret: e.Sensitive(),
+			Digest: wire.Digest(e.Content), Content: append([]byte{}, e.Content...),
 		})
 	}
 	r.digest = wire.ReleaseDigest(r.entries)

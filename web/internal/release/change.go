@@ -99,8 +99,9 @@ func replacesContent(change Change) bool { return change.Content != nil || chang
 
 func changed(own, resolved Set, ref wire.Ref, change Change) (Entry, error) {
 	entry, exists := own[ref]
-	inherited := resolved[ref]
+	inherited, before := resolved[ref], entry.File
 	if !exists {
+		before = inherited.File
 		entry = Entry{Ref: ref, File: format.File{Format: inherited.Format, Charset: inherited.Charset}, Secret: inherited.Secret}
 	}
 	if change.Secret != nil {
@@ -119,7 +120,7 @@ func changed(own, resolved Set, ref wire.Ref, change Change) (Entry, error) {
 	if ref.Kind == wire.Item {
 		err = changeItem(&entry, change)
 	} else {
-		err = changeFile(&entry, inherited, change)
+		err = changeFile(&entry, before, inherited, change)
 	}
 	if err == nil && len(entry.Content) > sizeLimit(ref.Kind) {
 		err = tooLarge(ref)
@@ -140,8 +141,8 @@ func changeItem(entry *Entry, change Change) error {
 	return nil
 }
 
-func changeFile(entry *Entry, inherited Entry, change Change) error {
-	if err := declare(entry, change); err != nil {
+func changeFile(entry *Entry, before format.File, inherited Entry, change Change) error {
+	if err := declare(entry, before, change); err != nil {
 		return problem.Refuse(problem.Invalid, "%s: %v", entry.Name, err)
 	}
 	var err error
@@ -157,6 +158,9 @@ func changeFile(entry *Entry, inherited Entry, change Change) error {
 	if err != nil {
 		return Refusal([]problem.Finding{failure(*entry, err)})
 	}
+	if change.Format == "" && replacesContent(change) {
+		entry.Format = entry.FormatAs(entry.Name)
+	}
 	return nil
 }
 
@@ -168,8 +172,8 @@ func withText(file format.File, text string) (format.File, error) {
 	return file.WithText(text)
 }
 
-// declare settles a file's format and charset: as given, as remembered, or by its extension.
-func declare(entry *Entry, change Change) (err error) {
+// declareByName settles a file's format and charset: as given, as remembered, or by its name.
+func declareByName(entry *Entry, change Change) (err error) {
 	if entry.Charset, err = format.ParseCharset(cmp.Or(change.Charset, entry.Charset)); err != nil {
 		return err
 	}

@@ -82,6 +82,7 @@ func Check(stable Snapshot, layers Layers, schemas map[string]*schema.Schema) (S
 		return nil, findings, err
 	}
 	for _, ref := range Changed(stable.Resolved, resolved) {
+		findings = append(findings, layers.checkUnescaped(resolved[ref])...)
 		if entry, kept := resolved[ref]; kept && ref.Kind == wire.File && schemas[ref.Name] != nil {
 			findings = append(findings, CheckSchema(schemas[ref.Name], entry, own)...)
 		}

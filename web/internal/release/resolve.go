@@ -121,7 +121,7 @@ func (l Layers) stack(ref wire.Ref) Layers {
 		if !found {
 			continue
 		}
-		if len(stack) > 0 && (!entry.Format.Structured() || entry.Format != stack[0].Entries[ref].Format) {
+		if len(stack) > 0 && !laysOver(entry.Format, stack[0].Entries[ref].Format) {
 			stack = nil
 		}
 		stack = append(stack, layer)

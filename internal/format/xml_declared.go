@@ -1,0 +1,127 @@
+package format
+
+import (
+	"bytes"
+	"fmt"
+	"regexp"
+	"strings"
+	"unicode/utf8"
+)
+
+// xmlNames are the files, in lower case, that are XML although their names do not end in .xml.
+var xmlNames = []string{
+	"web.config", "web.*.config", "app.config", "app.*.config", "*.exe.config", "*.dll.config", "machine.config",
+	"applicationhost.config", "appsettings*.config", "connectionstrings*.config", "nuget.config", "packages.config",
+	"nlog*.config", "log4net*.config",
+	"*.csproj", "*.vbproj", "*.fsproj", "*.vcxproj", "*.props", "*.targets", "*.nuspec", "*.pubxml", "*.runsettings",
+	"*.resx", "*.xaml", "*.plist", "*.wsdl", "*.pom", "*.tld", "*.xlf", "*.xliff",
+}
+
+const longestDeclaration = 256
+
+var xmlEncoding = regexp.MustCompile(`^<\?xml\s[^>]*?\bencoding\s*=\s*["']([A-Za-z][\w.:-]{0,39})["']`)
+
+// declaredCharset returns the charset that XML content names for itself, or "" if it names no supported one.
+// Content with a BOM names none, since the BOM decides.
+func declaredCharset(content []byte) string {
+	switch {
+	case bytes.HasPrefix(content, []byte("<\x00?\x00")):
+		return "utf-16le"
+	case bytes.HasPrefix(content, []byte("\x00<\x00?")):
+		return "utf-16be"
+	}
+	match := xmlEncoding.FindSubmatch(content[:min(len(content), longestDeclaration)])
+	if match == nil {
+		return ""
+	}
+	// .NET often declares UTF-16 in a file of single bytes, which its readers then pass over.
+	charset, err := ParseCharset(string(match[1]))
+	if err != nil || strings.HasPrefix(charset, "utf-16") {
+		return ""
+	}
+	return charset
+}
+
+// CharsetFor is the charset of new content that takes the place of f's: the given one, that of its XML
+// declaration, or else f's own. Given may be empty. It is an error if it contradicts the declaration.
+func (f File) CharsetFor(content []byte, given string) (string, error) {
+	remembered, err := ParseCharset(f.Charset)
+	if err != nil {
+		return "", err
+	}
+	var declared, declaredBefore string
+	if f.Format == XML {
+		declared, declaredBefore = declaredCharset(content), declaredCharset(f.Content)
+	}
+	switch {
+	case given != "":
+		return checkGivenCharset(given, declared, remembered, content)
+	case bytes.Equal(content, f.Content) && isPlainASCII(content): // publishing it again is no change
+		return remembered, nil
+	case declared != "":
+		return declared, nil
+	case declaredBefore == remembered && !strings.HasPrefix(remembered, "utf-"):
+		return DefaultCharset, nil // it came with a declaration, and goes with it
+	}
+	return remembered, nil
+}
+
+// CharsetForText is [File.CharsetFor] for text that is to be put in with [File.WithText], which keeps a BOM.
+func (f File) CharsetForText(text, given string) (string, error) {
+	c, err := f.codec()
+	if err != nil {
+		return "", err
+	}
+	return f.CharsetFor([]byte(c.bom+text), given)
+}
+
+func isPlainASCII(content []byte) bool {
+	return !bytes.ContainsFunc(content, func(r rune) bool { return r == 0 || r >= utf8.RuneSelf })
+}
+
+func checkGivenCharset(given, declared, remembered string, content []byte) (string, error) {
+	given, err := ParseCharset(given)
+	if err != nil || declared == "" || declared == given {
+		return given, err
+	}
+	// An export repeats each file's charset. That must stay acceptable where both read the bytes alike.
+	if given == remembered && isPlainASCII(content) {
+		return given, nil
+	}
+	return "", fmt.Errorf("its XML declaration names the charset %s, but %s is given: "+
+		"leave the charset out (--charset), or correct the declaration", declared, given)
+}
+
+// adviceOnCharset is the way out for bytes that do not decode.
+func (f File) adviceOnCharset(c codec) string {
+	if f.Format == XML && declaredCharset(f.Content) == c.name {
+		return "its XML declaration names that charset, so correct the declaration or save the file in " + c.name
+	}
+	return "declare the file's charset, such as gbk, iso-8859-1 or utf-16le (--charset), " +
+		"or give it the format binary (--format)"
+}
+
+// contradictsDeclaration reports whether readers, who go by the XML declaration, take the text for another charset.
+func (s *source) contradictsDeclaration() bool {
+	declared := declaredCharset([]byte(s.text[:min(len(s.text), longestDeclaration)]))
+	return declared != "" && declared != s.codec.name && s.codec.bom == ""
+}
+
+// checkDeclaration warns of a declaration by which readers would garble the text.
+func (s *source) checkDeclaration() {
+	if isASCII(s.text) {
+		return
+	}
+	if s.contradictsDeclaration() {
+		s.warn(0, "encoding", "the XML declaration names another charset than the file's, which is "+
+			s.codec.name+": make them the same (--charset)")
+		return
+	}
+	if strings.HasPrefix(s.codec.name, "utf-") {
+		return
+	}
+	if raw, ok := s.codec.encode(s.text); ok && utf8.ValidString(raw) {
+		s.warn(0, "encoding", "the file is read as "+s.codec.name+
+			", but looks like UTF-8: if it is, correct its XML declaration")
+	}
+}

@@ -6,9 +6,14 @@ import "github.com/rollcall-config/rollcall/internal/bundle"
 func EditOf(scope bundle.Scope) Edit {
 	edit := Edit{Extends: scope.Extends, Keep: scope.Keep}
 	for _, entry := range scope.Entries {
-		edit.Changes = append(edit.Changes, Change{
+		change := Change{
 			Kind: entry.Kind, Name: entry.Name, Content: &entry.Content, Format: entry.Format, Charset: entry.Charset,
-		})
+			Literal: entry.Literal,
+		}
+		if entry.Plain {
+			change.Secret = new(false)
+		}
+		edit.Changes = append(edit.Changes, change)
 	}
 	return edit
 }

@@ -33,6 +33,7 @@ type Entry struct {
 	Charset     string   `json:"charset,omitempty"`
 	Secret      bool     `json:"secret"`
 	HoldsSecret bool     `json:"holdsSecret,omitempty" doc:"Not secret itself, but a secret item is resolved into it."`
+	Exposed     string   `json:"exposed,omitempty" enum:"private key,keystore" doc:"What it holds that should be secret, though it is not."`
 	Size        int64    `json:"size" doc:"0 where it would tell a secret's length."`
 	Value       *string  `json:"value,omitempty" doc:"An item's value, unless it is secret."`
 	Own         bool     `json:"own" doc:"The scope has this entry itself."`
@@ -53,6 +54,8 @@ type Key struct {
 	Value string `json:"value"`
 	Line  int    `json:"line"`
 	From  string `json:"from,omitempty" doc:"The ancestor that the value comes from."`
+
+	Exposed bool `json:"exposed,omitempty" doc:"It is named like a password, and has its value in plain text."`
 }
 
 // EntryDetail is an entry with its content.

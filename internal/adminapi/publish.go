@@ -17,7 +17,8 @@ type Change struct {
 	Edits   []KeyEdit `json:"edits,omitempty"`
 	Format  string    `json:"format,omitempty" doc:"Remembered. At first the extension decides."`
 	Charset string    `json:"charset,omitempty" doc:"Remembered. At first UTF-8."`
-	Secret  *bool     `json:"secret,omitempty" doc:"Remembered. true encrypts the entry's history too; false needs new content."`
+	Secret  *bool     `json:"secret,omitempty" doc:"Remembered. true encrypts the entry's history too; false needs new content. Unless given, a new private key or keystore is secret."`
+	Literal bool      `json:"literal,omitempty" doc:"The content is meant to have text in place of a reference, or to hold the value of a secret. Otherwise that is refused."`
 }
 
 // Passage says how a publish meets review. With none of it, one that changes a protected scope becomes a change request.

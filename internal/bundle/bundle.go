@@ -40,6 +40,8 @@ type Entry struct {
 	Name            string
 	Content         []byte
 	Format, Charset string
+	// Plain says that it is no secret, whatever it holds. Literal lets it have text in place of a reference.
+	Plain, Literal bool
 }
 
 // NamedScope is one scope of a tree.

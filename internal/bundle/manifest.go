@@ -19,7 +19,8 @@ type manifest struct {
 	extends *[]string // nil leaves the parents as they are
 	items   []Entry
 	files   map[string]fileSettings
-	secrets []string
+	// These name entries, as file:NAME or item:NAME.
+	secrets, plain, literal []string
 }
 
 type fileSettings struct{ format, charset string }
@@ -42,7 +43,7 @@ func parseManifest(content []byte) (manifest, error) {
 		}
 	}
 	m.files = map[string]fileSettings{}
-	err = eachField(tree, "the file", func(name string, value any) error {
+	err = eachField(tree, "the file", func(name string, value any) (err error) {
 		switch name {
 		case "version":
 			return nil
@@ -53,9 +54,15 @@ func parseManifest(content []byte) (manifest, error) {
 		case "files":
 			return eachField(value, name, m.readFile)
 		case "secrets":
-			return m.readSecrets(value)
+			m.secrets, err = entryNames(value, name)
+		case "plain":
+			m.plain, err = entryNames(value, name)
+		case "literal":
+			m.literal, err = entryNames(value, name)
+		default:
+			err = fmt.Errorf("unknown setting %.80q: use version, extends, items, files, secrets, plain or literal", name)
 		}
-		return fmt.Errorf("unknown setting %.80q: use version, extends, items, files or secrets", name)
+		return err
 	})
 	return m, err
 }
@@ -113,17 +120,15 @@ func (m *manifest) readFile(name string, value any) error {
 	})
 }
 
-func (m *manifest) readSecrets(value any) (err error) {
-	if m.secrets, err = list(value, "secrets"); err != nil {
-		return err
-	}
-	for _, secret := range m.secrets {
-		// The message leaves the text out, since someone may have written the secret itself here.
-		if kind, name, _ := strings.Cut(secret, ":"); (wire.Ref{Kind: wire.Kind(kind), Name: name}).Check() != nil {
-			return errors.New("secrets holds names only, each as file:NAME or item:NAME")
+func entryNames(value any, setting string) ([]string, error) {
+	names, err := list(value, setting)
+	for _, text := range names {
+		// The message leaves the text out, since someone may have written a secret itself here.
+		if kind, name, _ := strings.Cut(text, ":"); (wire.Ref{Kind: wire.Kind(kind), Name: name}).Check() != nil {
+			return nil, fmt.Errorf("%s holds names only, each as file:NAME or item:NAME", setting)
 		}
 	}
-	return nil
+	return names, err
 }
 
 func eachField(value any, what string, read func(name string, value any) error) error {
@@ -179,16 +184,23 @@ func (m manifest) describe(files []Entry) (Scope, error) {
 		}
 	}
 	edit := Scope{Entries: append(files, m.items...), Extends: m.extends, Keep: m.secrets}
-	secrets := map[string]bool{}
-	for _, secret := range m.secrets {
-		secrets[secret] = true
-	}
-	for _, change := range edit.Entries {
-		if ref := (wire.Ref{Kind: change.Kind, Name: change.Name}); secrets[ref.String()] {
+	secrets, plain, literal := setOf(m.secrets), setOf(m.plain), setOf(m.literal)
+	for i, change := range edit.Entries {
+		ref := wire.Ref{Kind: change.Kind, Name: change.Name}
+		edit.Entries[i].Plain, edit.Entries[i].Literal = plain[ref.String()], literal[ref.String()]
+		if secrets[ref.String()] {
 			return Scope{}, fmt.Errorf("%.200q is listed under secrets, but its content is here too: remove the content, and publish it as a secret", ref)
 		}
 	}
 	return edit, nil
+}
+
+func setOf(names []string) map[string]bool {
+	set := map[string]bool{}
+	for _, name := range names {
+		set[name] = true
+	}
+	return set
 }
 
 // formatManifest quotes every name and value. Go's escapes are a subset of YAML's.

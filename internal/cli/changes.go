@@ -48,7 +48,7 @@ func (f *readingFlags) check() error {
 type changeFlags struct {
 	readingFlags
 	items, secrets, secretFiles, deletions []string
-	marked, unmarked, declared             []string
+	marked, unmarked, declared, literal    []string
 	name                                   string
 }
 
@@ -62,8 +62,9 @@ func (f *changeFlags) add(p *program, command *cobra.Command) {
 	f.readingFlags.add(command, "; remembered")
 	flags.StringArrayVar(&f.declared, "declare", nil, "apply --format and --charset to the published `FILE`, and keep its bytes")
 	flags.StringArrayVar(&f.marked, "mark-secret", nil, "make the entry `NAME` secret, with its history")
-	flags.StringArrayVar(&f.unmarked, "unmark-secret", nil, "make the entry `NAME`, whose new content is given too, no longer secret")
-	for _, flag := range []string{"delete", "declare", "mark-secret", "unmark-secret"} {
+	flags.StringArrayVar(&f.unmarked, "unmark-secret", nil, "store the entry `NAME`, whose content is given too, as no secret")
+	flags.StringArrayVar(&f.literal, "literal", nil, literalUsage)
+	for _, flag := range []string{"delete", "declare", "mark-secret", "unmark-secret", "literal"} {
 		completeFlag(command, flag, p.complete("NAME"))
 	}
 }
@@ -105,6 +106,11 @@ func (f *changeFlags) edit(c *invocation, paths []string) (adminapi.Edit, error)
 	for i, name := range slices.Concat(f.marked, f.unmarked) {
 		if err := markSecret(&edit, parseRef(name), i < len(f.marked)); err != nil {
 			return edit, err
+		}
+	}
+	for _, name := range f.literal {
+		if eachNamed(edit.Changes, name, func(change *adminapi.Change) { change.Literal = true }) == 0 {
+			return edit, usagef("--literal names %q, whose content is not given", name)
 		}
 	}
 	seen := map[wire.Ref]bool{}
@@ -226,4 +232,18 @@ func markSecret(edit *adminapi.Edit, ref wire.Ref, secret bool) error {
 		edit.Changes = append(edit.Changes, adminapi.Change{Kind: ref.Kind, Name: ref.Name, Secret: &secret})
 	}
 	return nil
+}
+
+const literalUsage = "let the entry `NAME` have text in place of a reference, or the value of a secret"
+
+// eachNamed visits the changes to an entry, which may be spelt file:NAME or item:NAME, and counts them.
+func eachNamed(changes []adminapi.Change, name string, visit func(*adminapi.Change)) (count int) {
+	ref := parseRef(name)
+	for i, change := range changes {
+		if change.Name == ref.Name && (ref.Kind == "" || ref.Kind == change.Kind) && !change.Delete {
+			visit(&changes[i])
+			count++
+		}
+	}
+	return count
 }

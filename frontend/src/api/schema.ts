@@ -1103,8 +1103,10 @@ export interface components {
              * @enum {string}
              */
             kind?: "file" | "item";
+            /** @description The content is meant to have text in place of a reference, or to hold the value of a secret. Otherwise that is refused. */
+            literal?: boolean;
             name: string;
-            /** @description Remembered. true encrypts the entry's history too; false needs new content. */
+            /** @description Remembered. true encrypts the entry's history too; false needs new content. Unless given, a new private key or keystore is secret. */
             secret?: boolean;
             /** @description Encoded in the entry's charset. An existing BOM stays. */
             text?: string;
@@ -1227,6 +1229,11 @@ export interface components {
              * @enum {string}
              */
             draft?: "added" | "changed" | "deleted";
+            /**
+             * @description What it holds that should be secret, though it is not.
+             * @enum {string}
+             */
+            exposed?: "private key" | "keystore";
             format?: string;
             /** @description Not secret itself, but a secret item is resolved into it. */
             holdsSecret?: boolean;
@@ -1258,6 +1265,11 @@ export interface components {
              * @enum {string}
              */
             draft?: "added" | "changed" | "deleted";
+            /**
+             * @description What it holds that should be secret, though it is not.
+             * @enum {string}
+             */
+            exposed?: "private key" | "keystore";
             format?: string;
             /** @description Not secret itself, but a secret item is resolved into it. */
             holdsSecret?: boolean;
@@ -1516,6 +1528,8 @@ export interface components {
             revision?: number;
         };
         Key: {
+            /** @description It is named like a password, and has its value in plain text. */
+            exposed?: boolean;
             /** @description The ancestor that the value comes from. */
             from?: string;
             key: string;

@@ -8,6 +8,7 @@ import (
 	"github.com/rollcall-config/rollcall/internal/adminapi"
 	"github.com/rollcall-config/rollcall/internal/format"
 	"github.com/rollcall-config/rollcall/internal/problem"
+	"github.com/rollcall-config/rollcall/internal/secrettext"
 	"github.com/rollcall-config/rollcall/internal/wire"
 	"github.com/rollcall-config/rollcall/web/internal/access"
 	"github.com/rollcall-config/rollcall/web/internal/release"
@@ -48,10 +49,22 @@ func (v view) describe(entry release.Entry) adminapi.Entry {
 			described.Value = new(string(entry.Content))
 		}
 	}
+	described.Exposed = string(v.exposed(entry))
 	if _, drafted := v.held(entry.Ref); drafted {
 		described.Draft = release.ChangeKind(v.stable.Own, v.Own, entry.Ref)
 	}
 	return described
+}
+
+// exposed looks at a file that holds a secret as it is written, or the answer would tell of that secret.
+func (v view) exposed(entry release.Entry) secrettext.Material {
+	if entry.Secret {
+		return ""
+	}
+	if entry.HoldsSecret {
+		entry = v.layers.Written(entry.Ref)
+	}
+	return entry.Material()
 }
 
 // Entry reads one entry. Secrets are masked unless reveal is set, and then only once that is recorded.
@@ -95,6 +108,11 @@ func Entry(q store.Queries, caller *access.Principal, query adminapi.EntryQuery,
 		origins = v.layers.Origins(entry.Ref)
 	}
 	detail.Keys = describeKeys(entry.Document(), origins)
+	if entry.Sensitive() && !detail.Masked {
+		for i := range detail.Keys {
+			detail.Keys[i].Exposed = false
+		}
+	}
 	return detail, nil
 }
 
@@ -120,7 +138,9 @@ func findForEntry(q store.Queries, caller *access.Principal, query adminapi.Entr
 func (v view) admitReveal(q store.Queries, caller *access.Principal, scope store.Scope, entry release.Entry, draft bool) error {
 	parts := []release.Entry{entry}
 	for _, key := range entry.Uses {
-		parts = append(parts, v.Resolved[wire.Ref{Kind: wire.Item, Name: key}])
+		// Not among the resolved entries, which lack the item where a value was moved into it later.
+		item, _ := v.layers.Item(key)
+		parts = append(parts, item)
 	}
 	for _, layer := range v.layers[:len(v.layers)-1] {
 		for _, part := range parts {
@@ -149,6 +169,7 @@ func describeKeys(document *format.Document, origins map[string]string) []admina
 	keys := make([]adminapi.Key, len(document.Keys))
 	for i, key := range document.Keys {
 		keys[i] = adminapi.Key{Key: key.Name, Value: key.Value, Line: key.Line, From: origins[key.Name]}
+		keys[i].Exposed = secrettext.LooksLikePassword(key.Name, key.Value)
 	}
 	return keys
 }

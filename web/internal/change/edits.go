@@ -56,7 +56,10 @@ func (e Lay) lay(w *Work) error {
 			w.remark(missing)
 		}
 	}
-	return w.extend(e.Extends)
+	if err := w.extend(e.Extends); err != nil {
+		return err
+	}
+	return w.Admit(e.Changes, named)
 }
 
 func (w *Work) extend(names *[]string) error {

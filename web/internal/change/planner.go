@@ -18,7 +18,8 @@ import (
 type planner struct {
 	*reader
 	plan *Plan
-	// asker decides nothing. A refusal that names other scopes names only those that the asker sees.
+	// asker changes no release. A refusal names only the scopes that the asker sees,
+	// and rests only on secrets that they may reveal.
 	asker  *access.Principal
 	output output
 	// probation is the server's setting.
@@ -110,6 +111,7 @@ func (p *planner) edit(target Target) (*Work, error) {
 		Scope: w.Scope, Created: w.created, Touched: release.Changed(w.Stable.Own, w.Own), Extends: w.newParents(),
 		CatchUp: w.catchUp, RollbackOf: w.rollbackOf, Replayed: w.Replayed, Pins: w.held, Follows: w.follows,
 	}
+	w.flagMaterial(edited.Touched)
 	p.output.freeze(w, &edited)
 	p.plan.Targets = append(p.plan.Targets, edited)
 	return w, nil

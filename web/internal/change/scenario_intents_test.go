@@ -74,7 +74,9 @@ func (w *world) apply(s *scenario.Step) error {
 		target.Creation, target.Repeatable = change.CreateIfMissing, true
 		targets = append(targets, target)
 	}
-	return w.ask(s, w.intent(s, targets...))
+	intent := w.intent(s, targets...)
+	intent.Origin = store.ByApply
+	return w.ask(s, intent)
 }
 
 // import SCOPE has a block "DATE [--by=AUTHOR] [--message=TEXT]" for each past change, and a block "now" for the edit.
@@ -90,7 +92,9 @@ func (w *world) replay(s *scenario.Step) error {
 		past := change.Past{Author: block.Text("by"), Message: block.Text("message"), At: at, Changes: block.Changes()}
 		target.History = append(target.History, past)
 	}
-	return w.ask(s, w.intent(s, target))
+	intent := w.intent(s, target)
+	intent.Origin = store.ImportFrom("elsewhere")
+	return w.ask(s, intent)
 }
 
 // rollback SCOPE [REVISION] [--with-secrets]

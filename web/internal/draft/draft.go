@@ -56,7 +56,7 @@ func Save(ctx context.Context, st *store.Store, caller *access.Principal, name w
 		if err != nil {
 			return adminapi.Draft{}, err
 		}
-		next, err := prepare(q, scope, caller.User, request)
+		next, err := prepare(q, scope, caller, request)
 		if err != nil {
 			return adminapi.Draft{}, err
 		}
@@ -78,7 +78,8 @@ type save struct {
 	kept        []store.Held
 }
 
-func prepare(q store.Queries, scope store.Scope, user string, request adminapi.DraftRequest) (save, error) {
+func prepare(q store.Queries, scope store.Scope, caller *access.Principal, request adminapi.DraftRequest) (save, error) {
+	user := caller.User
 	if err := catalog.CheckActive(scope); err != nil {
 		return save{}, err
 	}
@@ -95,7 +96,8 @@ func prepare(q store.Queries, scope store.Scope, user string, request adminapi.D
 	if err != nil {
 		return save{}, err
 	}
-	own, named, err := release.Apply(store.Overlay(stable.Own, changes), stable.Resolved, translate.ChangesIn(request.Changes))
+	intake := change.Intake{Queries: q, Writer: caller, Scope: scope, Before: store.Overlay(stable.Own, changes)}
+	own, named, err := intake.Apply(stable, translate.ChangesIn(request.Changes))
 	if err != nil {
 		return save{}, err
 	}

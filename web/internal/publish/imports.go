@@ -125,7 +125,8 @@ func (i *importing) whyNoHistory(w *change.Work) (string, error) {
 }
 
 func (i *importing) takeEntries(w *change.Work) error {
-	wanted, refs, err := release.Apply(w.Stable.Own, w.Stable.Resolved, translate.ChangesIn(i.request.Entries))
+	changes := translate.ChangesIn(i.request.Entries)
+	wanted, refs, err := release.Apply(w.Stable.Own, w.Stable.Resolved, changes)
 	if err != nil {
 		return err
 	}
@@ -152,7 +153,7 @@ func (i *importing) takeEntries(w *change.Work) error {
 			delete(w.Own, ref)
 		}
 	}
-	return nil
+	return w.Admit(changes, refs)
 }
 
 // changedHere says whether the last change to one of the scope's own entries came from anything but this source.

@@ -26,6 +26,8 @@ type Change struct {
 	// Format, Charset and Secret stay as the entry has them unless given.
 	Format, Charset string
 	Secret          *bool
+	// Literal says that text in place of a reference, or the value of a secret, is meant.
+	Literal bool
 }
 
 // Apply lays changes over a scope's own entries, and returns the result with the entries that they name.

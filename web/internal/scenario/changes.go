@@ -17,7 +17,7 @@ import (
 //	delete ENTRY            deletes an entry, which may be spelt file:NAME or item:NAME
 //	mark ENTRY              changes only what the options say
 //
-// Each takes --format, --charset, and --secret or --plain. To reach a limit, --repeat=N repeats the input,
+// Each takes --format, --charset, --literal, and --secret or --plain. To reach a limit, --repeat=N repeats the input,
 // and --copies=N makes that many entries, with a number after each name.
 func (s *Step) Changes() []release.Change {
 	var changes []release.Change
@@ -38,6 +38,7 @@ func (s *Step) Changes() []release.Change {
 func (s *Step) change() release.Change {
 	ref := parseRef(s.Words[0])
 	change := release.Change{Kind: ref.Kind, Name: ref.Name, Format: s.Text("format"), Charset: s.Text("charset")}
+	change.Literal = s.Has("literal")
 	if s.Has("secret") || s.Has("plain") {
 		change.Secret = new(s.Has("secret"))
 	}

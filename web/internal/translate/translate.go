@@ -28,7 +28,7 @@ func ChangesIn(changes []adminapi.Change) []release.Change {
 	return each(changes, func(c adminapi.Change) release.Change {
 		return release.Change{
 			Kind: c.Kind, Name: c.Name, Delete: c.Delete, Content: c.Content, Text: c.Text, Edits: EditsIn(c.Edits),
-			Format: c.Format, Charset: c.Charset, Secret: c.Secret,
+			Format: c.Format, Charset: c.Charset, Secret: c.Secret, Literal: c.Literal,
 		}
 	})
 }

@@ -88,12 +88,16 @@ func (l *lookup) item(name string) (string, error) {
 }
 
 func (l *lookup) items(prefix string) []pair {
-	var pairs []pair
+	var items []wire.Entry
 	for _, entry := range l.release.Entries {
-		if entry.Kind == wire.Item && strings.HasPrefix(entry.Name, prefix) {
-			l.secret = l.secret || entry.Secret
-			pairs = append(pairs, pair{entry.Name, string(entry.Content)})
+		if entry.Kind == wire.Item {
+			items = append(items, entry)
 		}
+	}
+	var pairs []pair
+	for _, entry := range withPrefix(items, prefix, func(e wire.Entry) string { return e.Name }) {
+		l.secret = l.secret || entry.Secret
+		pairs = append(pairs, pair{entry.Name, string(entry.Content)})
 	}
 	return pairs
 }
@@ -157,13 +161,38 @@ func (l *lookup) keys(file, prefix string) ([]pair, error) {
 		return nil, err
 	}
 	var pairs []pair
-	for _, key := range document.Keys {
-		if strings.HasPrefix(key.Name, prefix) && key.Type != format.EmptyList && key.Type != format.EmptyMap {
+	for _, key := range withPrefix(document.Keys, prefix, func(k format.Key) string { return k.Name }) {
+		if key.Type != format.EmptyList && key.Type != format.EmptyMap {
 			pairs = append(pairs, pair{key.Name, key.Value})
 		}
 	}
 	return pairs, nil
 }
+
+// withPrefix selects by name. A prefix that is a whole name takes only that name and those below it:
+// "hosts" takes "hosts[0]" and "hosts.a", and then not "hosts_old". Any other takes all that start with it.
+func withPrefix[T any](all []T, prefix string, nameOf func(T) string) []T {
+	var below, starting []T
+	for _, one := range all {
+		rest, starts := strings.CutPrefix(nameOf(one), prefix)
+		if !starts {
+			continue
+		}
+		starting = append(starting, one)
+		if rest == "" || strings.ContainsAny(rest[:1], separators) {
+			below = append(below, one)
+		}
+	}
+	// A prefix such as "" or "hosts." is no name, whatever follows it.
+	isName := prefix != "" && !strings.ContainsAny(prefix[len(prefix)-1:], separators)
+	if isName && len(below) > 0 {
+		return below
+	}
+	return starting
+}
+
+// separators start the next part of a name. Spring writes '.' and '[', .NET ':', and etcd and Consul '/'.
+const separators = ".[:/"
 
 func (l *lookup) label(name string) (string, error) {
 	value, found := l.labels[name]

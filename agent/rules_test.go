@@ -106,3 +106,23 @@ func TestSwapGivesReadersOneWholeRelease(t *testing.T) {
 		h.expectFile("conf/"+name, want)
 	}
 }
+
+func TestTheCheckAndTheReloadMayObjectToATightenedMode(t *testing.T) {
+	h := newHost(t)
+	readable := func(name string) string { return "find " + name + " -perm -004 | grep -q ." }
+	expectMode := func(want os.FileMode) {
+		t.Helper()
+		if got := h.stat("conf/a").Mode(); got != want {
+			t.Fatalf("the mode is %o, want %o", got, want)
+		}
+	}
+	h.publish(file("a", "open"))
+	h.start(h.flags("--once", "--check", readable("a"))...).expectExit(0)
+	h.publish(secret(file("a", "hunter22")))
+	h.start(h.flags("--once", "--check", readable("a"))...).expectExit(1, "check failed")
+	h.start(h.flags("--once", "--reload", h.in(readable("conf/a")))...).expectExit(1, "reload failed")
+	h.expectFile("conf/a", "open")
+	expectMode(0o644)
+	h.start(h.flags("--once")...).expectExit(0, "only its owner may read it")
+	expectMode(0o600)
+}

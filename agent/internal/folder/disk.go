@@ -18,7 +18,7 @@ type attributes struct {
 	GID  int         `json:"gid"`
 }
 
-var private = attributes{0o600, -1, -1}
+var private = attributes{secretMode, -1, -1}
 
 func attributesOf(info fs.FileInfo) attributes {
 	stat := info.Sys().(*syscall.Stat_t)
@@ -149,7 +149,16 @@ func (f *Folder) write(path string, flags int, content []byte, a attributes) err
 			return err
 		}
 		defer file.Close()
-		if err := a.setOn(file); err != nil {
+		info, err := file.Stat()
+		if err != nil {
+			return err
+		}
+		// The old content may be a secret, so the file opens to more readers only once that is gone.
+		meanwhile := a
+		if info.Size() > 0 {
+			meanwhile.Mode &= info.Mode().Perm()
+		}
+		if err := meanwhile.setOn(file); err != nil {
 			return err
 		}
 		if _, err := file.Write(content); err != nil {
@@ -157,6 +166,11 @@ func (f *Folder) write(path string, flags int, content []byte, a attributes) err
 		}
 		if err := file.Truncate(int64(len(content))); err != nil {
 			return err
+		}
+		if meanwhile != a {
+			if err := a.setOn(file); err != nil {
+				return err
+			}
 		}
 		return file.Sync()
 	})

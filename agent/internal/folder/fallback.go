@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // fallbackFile outlasts [Folder.Tidy] for as long as the record has [Notes.Waiting].
@@ -19,6 +20,7 @@ type Fallback struct {
 // Fallback reads the files as they are. Call it before [Plan.Place].
 func (p *Plan) Fallback() (*Fallback, error) {
 	fallback := &Fallback{Release: p.Previous, Notes: p.before.Notes}
+	set := p.folder.currentSet()
 	add := func(file File, path string, changed bool) error {
 		info, err := p.folder.lstat(path)
 		if err != nil || info == nil || !info.Mode().IsRegular() {
@@ -26,6 +28,11 @@ func (p *Plan) Fallback() (*Fallback, error) {
 		}
 		was := attributesOf(info)
 		file.Mode, file.Owner = &was.Mode, &Owner{was.UID, was.GID}
+		noted, own := path, p.written[path]
+		if set != "" && strings.HasPrefix(path, set+"/") {
+			noted, own = file.Dest, true
+		}
+		file.ModeOrigin = new(p.originOf(noted, &file, &existing{attributes: was, own: own}))
 		if changed {
 			file.Content, err = p.folder.read(path)
 		}

@@ -38,9 +38,11 @@ type File struct {
 	Dest    string
 	Content []byte
 	Secret  bool
-	// Mode and Owner are nil to keep those of an existing file.
+	// Mode and Owner are nil to keep those of an existing file. A mode of the agent's own choice follows Secret.
 	Mode  *fs.FileMode
 	Owner *Owner
+	// ModeOrigin is set in a [Fallback], whose Mode is not the operator's.
+	ModeOrigin *modeOrigin
 	// InPlace overwrites an existing file instead of replacing it.
 	InPlace bool
 	// Borrowed marks a file of the application's own, which is never removed.

@@ -18,7 +18,9 @@ type Change struct {
 	// File is nil if the file is to be removed.
 	File *File
 	// Old describes the file that is there now, if there is one.
-	Old  fs.FileInfo
+	Old fs.FileInfo
+	// Mode is the one that File gets.
+	Mode fs.FileMode
 	path string
 }
 
@@ -39,6 +41,9 @@ type Plan struct {
 	members []node
 	// going holds the paths that the plan removes, and making the folders that it makes.
 	going, making map[string]bool
+	// written holds the paths of before.Files.
+	written map[string]bool
+	modes   map[*File]fs.FileMode
 }
 
 // node is a file or, if it has a target, a symlink that should be at path.
@@ -62,6 +67,11 @@ func (f *Folder) Plan(release string, files []File) (*Plan, error) {
 		Previous: before.Release, folder: f, files: files, id: rand.Text()[:12],
 		before: before, after: record{Version: formatVersion, Release: release, Notes: before.Notes},
 		going: map[string]bool{}, making: map[string]bool{},
+		written: map[string]bool{}, modes: map[*File]fs.FileMode{},
+	}
+	p.after.Modes = map[string]modeOrigin{}
+	for _, path := range before.Files {
+		p.written[path] = true
 	}
 	find := p.findFiles
 	if f.options.Swap {
@@ -245,7 +255,7 @@ func (p *Plan) planNode(n node) error {
 		if !n.file.Borrowed {
 			p.after.Files = append(p.after.Files, n.path)
 		}
-		if differs, err := p.compare(&n, n.path, old); err != nil || !differs {
+		if differs, err := p.compare(&n, n.path, old, p.written[n.path] && !n.file.Borrowed); err != nil || !differs {
 			return err
 		}
 	}
@@ -265,32 +275,28 @@ func (p *Plan) planNode(n node) error {
 }
 
 // compare settles the mode and owner of n, and notes a change if the file at path, described by old, differs.
-func (p *Plan) compare(n *node, path string, old fs.FileInfo) (differs bool, err error) {
-	regular := old != nil && old.Mode().IsRegular()
-	switch {
-	case regular:
+// own says that the agent has written that file.
+func (p *Plan) compare(n *node, path string, old fs.FileInfo, own bool) (differs bool, err error) {
+	var present *existing
+	var unreadable error
+	n.attributes = attributes{UID: -1, GID: -1}
+	if old != nil && old.Mode().IsRegular() {
 		n.attributes = attributesOf(old)
-	case n.file.Secret:
-		n.attributes = private
-	default:
-		n.attributes = attributes{0o644, -1, -1}
+		present = &existing{attributes: n.attributes, own: own}
+		present.same, unreadable = p.folder.holds(path, old, n.file.Content)
 	}
-	if n.file.Mode != nil {
-		n.attributes.Mode = *n.file.Mode
-	}
+	n.attributes.Mode = p.settleMode(n.path, n.file, present)
 	if owner := n.file.Owner; owner != nil && owner.UID >= 0 {
 		n.attributes.UID = owner.UID
 	}
 	if owner := n.file.Owner; owner != nil && owner.GID >= 0 {
 		n.attributes.GID = owner.GID
 	}
-	if regular && n.attributes == attributesOf(old) {
-		if same, err := p.folder.holds(path, old, n.file.Content); err != nil || same {
-			return false, err
-		}
+	if present != nil && n.attributes == present.attributes && (present.same || unreadable != nil) {
+		return false, unreadable
 	}
 	if !n.file.Internal {
-		p.Changes = append(p.Changes, Change{Name: n.file.Name, File: n.file, Old: old, path: path})
+		p.Changes = append(p.Changes, Change{Name: n.file.Name, File: n.file, Old: old, Mode: n.attributes.Mode, path: path})
 	}
 	return true, nil
 }

@@ -30,6 +30,8 @@ type record struct {
 	Links   []string `json:"links,omitempty"`
 	// Sets are the folder behind "..data" and the one before it.
 	Sets []string `json:"sets,omitempty"`
+	// Modes are by the paths in Files, or by those within a set.
+	Modes map[string]modeOrigin `json:"modes,omitempty"`
 	Notes
 }
 

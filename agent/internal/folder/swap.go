@@ -50,7 +50,7 @@ func (p *Plan) findLinks() ([]node, error) {
 			old, _ = p.folder.lstat(path) // a plain file hands its mode and owner on to the first set
 		}
 		delete(present, path)
-		if _, err := p.compare(&member, path, old); err != nil {
+		if _, err := p.compare(&member, path, old, current != "" || p.written[path]); err != nil {
 			return nil, err
 		}
 		p.members = append(p.members, member)

@@ -49,7 +49,7 @@ func (p *Plan) Preview() error {
 	}
 	return p.folder.change(workDir, func(root *os.Root, _ string) error {
 		written := map[string][]byte{}
-		for _, file := range p.files {
+		for i, file := range p.files {
 			if file.Internal {
 				continue
 			}
@@ -58,16 +58,14 @@ func (p *Plan) Preview() error {
 			}
 			written[file.Name] = file.Content
 			path := filepath.Join(previewDir, file.Name)
-			mode := fs.FileMode(0o600)
-			if file.Mode != nil {
-				mode |= *file.Mode
-			}
 			if err := root.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 				return explain(file.Name, err)
 			}
-			if err := root.WriteFile(path, file.Content, mode); err != nil {
+			if err := root.WriteFile(path, file.Content, secretMode); err != nil {
 				return explain(file.Name, err)
 			}
+			// The check may look at the mode. Where the file system has none to set, there is none to see.
+			_ = root.Chmod(path, secretMode|p.modes[&p.files[i]])
 		}
 		return root.MkdirAll(previewDir, 0o700)
 	})

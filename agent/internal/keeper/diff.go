@@ -44,22 +44,26 @@ func (k *Keeper) describe(c folder.Change, old []byte) string {
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(k.options.Scope.Dir, path)
 	}
-	from, verb := path, "change"
+	from, verb, modes := path, "change", ""
 	if c.Old == nil {
 		from, verb = "/dev/null", "create"
+	}
+	if c.File != nil && c.Old != nil && c.Old.Mode().IsRegular() && c.Old.Mode().Perm() != c.Mode {
+		modes = fmt.Sprintf(" (mode %04o to %04o)", c.Old.Mode().Perm(), c.Mode)
 	}
 	switch {
 	case c.File == nil:
 		return fmt.Sprintf("remove %s\n", path)
 	case bytes.Equal(old, c.File.Content) && c.Old != nil:
-		return fmt.Sprintf("change the mode or owner of %s\n", path)
+		return fmt.Sprintf("change the mode or owner of %s%s\n", path, modes)
 	// A file that only its owner may read has probably held a secret, which no release names any more.
 	case c.File.Secret || c.File.Mode == nil && c.Old != nil && c.Old.Mode().Perm() == fs.FileMode(0o600):
-		return fmt.Sprintf("%s %s (secret: not shown)\n", verb, path)
+		return fmt.Sprintf("%s %s (secret: not shown)%s\n", verb, path, modes)
 	case !isText(old) || !isText(c.File.Content):
-		return fmt.Sprintf("%s %s (not UTF-8 text: not shown)\n", verb, path)
+		return fmt.Sprintf("%s %s (not UTF-8 text: not shown)%s\n", verb, path, modes)
 	}
-	return fmt.Sprintf("%s %s\n%s", verb, path, format.UnifiedDiff(from, path, string(old), string(c.File.Content)))
+	diff := format.UnifiedDiff(from, path, string(old), string(c.File.Content))
+	return fmt.Sprintf("%s %s%s\n%s", verb, path, modes, diff)
 }
 
 func isText(content []byte) bool { return utf8.Valid(content) && !bytes.Contains(content, []byte{0}) }

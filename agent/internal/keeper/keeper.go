@@ -174,7 +174,7 @@ func (k *Keeper) plan(release *client.Release, used lists) (next *target, plan *
 func (k *Keeper) place(plan *folder.Plan) error {
 	err := plan.Place()
 	if err == nil {
-		k.warnOfOpenSecrets(plan)
+		k.logModes(plan)
 		return nil
 	}
 	_, undoErr := k.folder.Restore()
@@ -223,9 +223,17 @@ func (k *Keeper) tidy() {
 	}
 }
 
-func (k *Keeper) warnOfOpenSecrets(plan *folder.Plan) {
+// logModes tells of the files with secrets that everyone could read before the plan.
+func (k *Keeper) logModes(plan *folder.Plan) {
+	const othersRead = 0o004
 	for _, c := range plan.Changes {
-		if c.File != nil && c.File.Secret && c.File.Mode == nil && c.Old != nil && c.Old.Mode().IsRegular() && c.Old.Mode()&0o004 != 0 {
+		wasOpen := c.Old != nil && c.Old.Mode().IsRegular() && c.Old.Mode()&othersRead != 0
+		switch {
+		case !wasOpen || c.File == nil || !c.File.Secret || c.File.Mode != nil:
+		case c.Mode&othersRead == 0:
+			k.options.Logger.Warn("a file now holds a secret, so only its owner may read it: "+
+				"if the application runs as another user, set --owner or --mode", "file", c.Name)
+		default:
 			k.options.Logger.Warn("a file with a secret keeps a mode that lets everyone read it: change it with chmod or --mode", "file", c.Name)
 		}
 	}

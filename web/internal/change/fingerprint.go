@@ -5,7 +5,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"hash"
+	"strings"
 
+	"github.com/rollcall-config/rollcall/internal/format"
 	"github.com/rollcall-config/rollcall/web/internal/release"
 	"github.com/rollcall-config/rollcall/web/internal/store"
 )
@@ -15,6 +17,11 @@ import (
 type fingerprint struct {
 	q    store.Queries
 	hash hash.Hash
+	// keys, unless it is nil, takes the same as hash, but of a file with keys only what changes in it.
+	// So a publish of its other keys voids no approval either.
+	keys hash.Hash
+	// gists holds what keys has taken for each pair of files, since descendants share most.
+	gists map[string][]byte
 }
 
 // approvedStages is a rollout's plan in that encoding. A new field must leave out its zero value.
@@ -30,7 +37,12 @@ type approvedStages struct {
 	RequireVerdict   bool     `json:"requireVerdict,omitempty"`
 }
 
-func newFingerprint(q store.Queries) *fingerprint { return &fingerprint{q, sha256.New()} }
+func newFingerprint(q store.Queries) *fingerprint { return &fingerprint{q: q, hash: sha256.New()} }
+
+// newKeyFingerprint parses each file that changes, so it is for plans that someone may have to approve.
+func newKeyFingerprint(q store.Queries) *fingerprint {
+	return &fingerprint{q: q, hash: sha256.New(), keys: sha256.New(), gists: map[string][]byte{}}
+}
 
 // add takes one release. ended is the revision whose rollout it ends, or 0. probationSeconds are the intent's.
 func (f *fingerprint) add(step Step, ended int64, probationSeconds *float64, before release.Set, after content) {
@@ -39,13 +51,44 @@ func (f *fingerprint) add(step Step, ended int64, probationSeconds *float64, bef
 		heading = append(heading, *probationSeconds)
 	}
 	_ = json.NewEncoder(f.hash).Encode(heading) // these always encode, and a hash takes all
+	if f.keys != nil {
+		_ = json.NewEncoder(f.keys).Encode(heading)
+	}
 	for _, ref := range after.changed {
+		var lines []byte
 		for _, set := range []release.Set{before, after.resolved} {
 			e, present := set[ref]
-			fmt.Fprintf(f.hash, "%q %t %s %s %t %t %s\n",
+			lines = fmt.Appendf(lines, "%q %t %s %s %t %t %s\n",
 				string(ref.Kind)+":"+ref.Name, present, e.Format, e.Charset, e.Secret, e.HoldsSecret, f.q.Digest(e.Content))
+		}
+		f.hash.Write(lines)
+		if f.keys != nil {
+			f.keys.Write(f.gistOf(before[ref], after.resolved[ref], lines))
 		}
 	}
 }
 
+// gistOf is the lines that name both entries whole, unless those are one file with other keys.
+func (f *fingerprint) gistOf(before, after release.Entry, whole []byte) []byte {
+	if gist, known := f.gists[string(whole)]; known {
+		return gist
+	}
+	gist := whole
+	if before.Format == after.Format && before.Charset == after.Charset && before.Secret == after.Secret {
+		if was, is := before.Document(), after.Document(); was != nil && is != nil {
+			changes := strings.Join(format.Gist(was, is), "\n")
+			gist = fmt.Appendf(nil, "keys %q %x\n", after.Name, sha256.Sum256([]byte(changes)))
+		}
+	}
+	f.gists[string(whole)] = gist
+	return gist
+}
+
 func (f *fingerprint) sum() string { return f.q.Fingerprint(f.hash.Sum(nil)) }
+
+func (f *fingerprint) keySum() string {
+	if f.keys == nil {
+		return f.sum()
+	}
+	return f.q.Fingerprint(f.keys.Sum(nil))
+}

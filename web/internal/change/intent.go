@@ -75,7 +75,7 @@ func (a Approval) covers(plan *Plan) bool {
 	if len(a.foreseen) > 0 {
 		return slices.Contains(a.foreseen, plan.Fingerprint)
 	}
-	return a.Fingerprint == "" || a.Fingerprint == plan.Fingerprint
+	return a.Fingerprint == "" || plan.Has(a.Fingerprint)
 }
 
 // Creation says whether a target's scope may be new.

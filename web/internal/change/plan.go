@@ -21,8 +21,9 @@ type Plan struct {
 	Targets []Edited
 	// Steps has the targets and the descendants that their releases reach, parents first.
 	Steps []Step
-	// Fingerprint identifies every resolved diff and every rollout plan. An approval names it.
-	Fingerprint string
+	// Fingerprint identifies every resolved diff and every rollout plan. KeyFingerprint does so whatever the other keys
+	// of the changed files are, if the plan can come to need a review. An approval names one of the two.
+	Fingerprint, KeyFingerprint string
 	// KeptSecrets is what a rollback leaves current, and Skipped what a promotion leaves out.
 	KeptSecrets []wire.Ref
 	Skipped     []release.KeyRef
@@ -132,6 +133,11 @@ type newSecrets struct {
 // Changes says whether any scope gets a release.
 func (p *Plan) Changes() bool {
 	return slices.ContainsFunc(p.Steps, func(step Step) bool { return step.Changed })
+}
+
+// Has says whether a fingerprint is one of the plan's.
+func (p *Plan) Has(fingerprint string) bool {
+	return fingerprint == p.Fingerprint || fingerprint == p.KeyFingerprint
 }
 
 // StepOf finds the step of a scope, which every target has.

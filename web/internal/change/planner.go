@@ -50,7 +50,7 @@ func (c *Changer) makePlan(q store.Queries, asker *access.Principal, intent Inte
 	} else if err != nil {
 		return nil, err
 	}
-	p.plan.basis, p.plan.Fingerprint = r.basis, p.fingerprint.sum()
+	p.plan.basis, p.plan.Fingerprint, p.plan.KeyFingerprint = r.basis, p.fingerprint.sum(), p.fingerprint.keySum()
 	return p.plan, nil
 }
 
@@ -80,6 +80,9 @@ func (p *planner) run() (wire.Scope, error) {
 	family, err := p.gather(works)
 	if err != nil {
 		return wire.Scope{}, err
+	}
+	if intent := p.plan.Intent; p.plan.guarded || intent.wantsReview() || intent.Approval.Review != 0 {
+		p.fingerprint = newKeyFingerprint(p.q)
 	}
 	for _, m := range family {
 		if err := p.reach(m); err != nil {

@@ -146,7 +146,7 @@ func (s *standing) check(caller *access.Principal, step adminapi.ReviewAction) e
 	case !slices.Contains(actions(caller, s.Review), step.Action):
 		return problem.Refuse(problem.Forbidden, "you may not %s change request %d: "+
 			"editors comment, its author withdraws or edits it, and a publisher of its scopes decides", step.Action, s.ID)
-	case namesStamp && step.Stamp != s.stamp:
+	case namesStamp && !s.hasStamp(step.Stamp):
 		return problem.Refuse(problem.Conflict, "the stamp is not that of what change request %d would do now: look at it again", s.ID)
 	case step.Action == "comment" && strings.TrimSpace(step.Text) == "":
 		return problem.Refuse(problem.Invalid, "the comment is empty")

@@ -8,6 +8,7 @@ import (
 	"github.com/rollcall-config/rollcall/internal/problem"
 	"github.com/rollcall-config/rollcall/internal/wire"
 	"github.com/rollcall-config/rollcall/web/internal/access"
+	"github.com/rollcall-config/rollcall/web/internal/catalog"
 	"github.com/rollcall-config/rollcall/web/internal/change"
 	"github.com/rollcall-config/rollcall/web/internal/release"
 	"github.com/rollcall-config/rollcall/web/internal/store"
@@ -54,7 +55,7 @@ func termsOf(w *change.Writer) store.ReviewTerms {
 	intent := w.Plan.Intent
 	terms := store.ReviewTerms{
 		Actor: intent.Author, Delivery: intent.Kept(), Rollback: intent.Rollback,
-		At: intent.At, RevertAfterSeconds: int64(intent.RevertAfter.Seconds()), Fingerprint: w.Plan.Fingerprint,
+		At: intent.At, RevertAfterSeconds: int64(intent.RevertAfter.Seconds()), Fingerprint: w.Plan.KeyFingerprint,
 	}
 	for _, target := range w.Plan.Targets {
 		name := target.Scope.Name()
@@ -75,6 +76,9 @@ func findTwin(w *change.Writer, terms store.ReviewTerms) (int64, error) {
 	rows, err := w.Tx.PendingReviewsBy(w.Plan.Intent.User)
 	for _, row := range rows {
 		row.Terms.Delivery.Message = terms.Delivery.Message
+		if w.Plan.Has(row.Terms.Fingerprint) {
+			row.Terms.Fingerprint = terms.Fingerprint
+		}
 		if !reflect.DeepEqual(row.Terms, terms) {
 			continue
 		}
@@ -93,8 +97,13 @@ func holdsTheSame(w *change.Writer, id int64) (bool, error) {
 		if err != nil {
 			return false, err
 		}
-		stable, err := w.Tx.OwnEntries(scope.ID, scope.Stable)
-		if err != nil || len(release.Changed(store.Overlay(stable, held), store.Overlay(stable, target.Frozen))) > 0 {
+		stable, err := w.Tx.Snapshot(scope.ID, scope.Stable)
+		if err != nil {
+			return false, err
+		}
+		held, conflicts, err := catalog.Rebase(w.Tx.Queries, scope.ID, stable, held)
+		differing := release.Changed(store.Overlay(stable.Own, held), store.Overlay(stable.Own, target.Frozen))
+		if err != nil || len(conflicts) > 0 || len(differing) > 0 {
 			return false, err
 		}
 	}

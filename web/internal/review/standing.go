@@ -87,10 +87,19 @@ func (r *Reviews) judge(q store.Queries, caller *access.Principal, row store.Rev
 		s.blocked = problem.Final(err)
 		return s, nil
 	}
-	// Stored approvals name this stamp, so its encoding never changes.
-	s.stamp = wire.Digest(fmt.Appendf(nil, "%d %d %s", row.ID, row.Version, plan.Fingerprint))[:32]
+	s.stamp = s.stampOf(plan.KeyFingerprint)
 	r.count(&s)
 	return s, nil
+}
+
+// stampOf is named by stored approvals, so its encoding never changes.
+func (s standing) stampOf(fingerprint string) string {
+	return wire.Digest(fmt.Appendf(nil, "%d %d %s", s.ID, s.Version, fingerprint))[:32]
+}
+
+// hasStamp also knows the stamp of the plan's whole files, which the approvals of earlier releases name.
+func (s standing) hasStamp(stamp string) bool {
+	return stamp == s.stamp || stamp == s.stampOf(s.plan.Fingerprint)
 }
 
 // count settles which scopes still lack an approval, and the state that follows.
@@ -111,7 +120,7 @@ func (r *Reviews) count(s *standing) {
 
 // covered lists the scopes for which a note still counts as an approval.
 func (r *Reviews) covered(s standing, note store.ReviewNote) []string {
-	if note.Kind != "approve" || note.Stamp != s.stamp {
+	if note.Kind != "approve" || !s.hasStamp(note.Stamp) {
 		return nil
 	}
 	return where(r.directory.User(note.Author), access.Publish, note.Scopes)

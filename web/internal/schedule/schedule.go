@@ -73,7 +73,7 @@ func Foresee(q store.Queries, result change.Result) (*store.Schedule, error) {
 		row.Kind, row.Due = store.SchedulePublish, store.At(*intent.At)
 		row.Terms.Delivery, row.Terms.RevertAfterSeconds = intent.Kept(), int64(intent.RevertAfter.Seconds())
 		if intent.Approval.Review != 0 {
-			row.Terms.Fingerprint = plan.Fingerprint
+			row.Terms.Fingerprint = plan.KeyFingerprint
 		}
 		return row, nil
 	}

@@ -111,6 +111,20 @@ func (q Queries) WaitingCatchUps(scopeIDs []int64) (map[int64]Schedule, error) {
 	return byScope, nil
 }
 
+// WaitingChanges lists the publishes and reverts that wait in some scopes.
+func (q Queries) WaitingChanges(scopeIDs []int64) ([]Schedule, error) {
+	var waiting []Schedule
+	for chunk := range slices.Chunk(scopeIDs, batchSize) {
+		query := q.db.Where("scope_id IN ? AND kind <> ? AND state = ?", chunk, ScheduleCatchUp, ScheduleWaiting)
+		rows, err := all[Schedule](query.Order("due, id"))
+		if err != nil {
+			return nil, err
+		}
+		waiting = append(waiting, rows...)
+	}
+	return waiting, nil
+}
+
 // Schedule finds a schedule by id.
 func (q Queries) Schedule(id int64) (Schedule, bool, error) {
 	return first[Schedule](q.db.Where("id = ?", id))

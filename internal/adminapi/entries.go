@@ -88,6 +88,7 @@ type Finding struct {
 	Column   int    `json:"column,omitempty"`
 	Key      string `json:"key,omitempty"`
 	Message  string `json:"message"`
+	Waiver   string `json:"waiver,omitempty" enum:"literal,plain" doc:"The change passes with literal true, or for plain with secret false."`
 }
 
 // CheckRequest is a file as an editor holds it.

@@ -133,6 +133,7 @@ func (c *invocation) printEntries(list adminapi.EntryList, usage adminapi.Usage)
 		if entry.Kind == wire.Item {
 			usedBy = strings.Join(users[entry.Name], ", ")
 		}
+		content += aside(when(entry.Exposed != "", "a %s that is not secret", entry.Exposed))
 		from := joinSome(" over ", when(entry.Own, "own"), strings.Join(entry.Inherited, ", "))
 		rows = append(rows, []string{string(entry.Kind), entry.Name, content, from + aside(when(entry.Draft != "", "%s in the draft", entry.Draft)), usedBy})
 	}
@@ -152,7 +153,8 @@ func (c *invocation) listKeys(view adminapi.View, name string) error {
 	return c.print(map[string]any{"revision": entry.Revision, "keys": append([]adminapi.Key{}, entry.Keys...)}, func() {
 		var rows [][]string
 		for _, key := range entry.Keys {
-			rows = append(rows, []string{strconv.Itoa(key.Line), key.Key, shorten(key.Value), key.From + when(key.From == "", "own")})
+			value := shorten(key.Value) + aside(when(key.Exposed, "a password? see make-secret"))
+			rows = append(rows, []string{strconv.Itoa(key.Line), key.Key, value, key.From + when(key.From == "", "own")})
 		}
 		c.table("The file has no keys.", "LINE\tKEY\tVALUE\tFROM", rows)
 	})

@@ -12,7 +12,15 @@ type Finding struct {
 	Scope, Name  string
 	Line, Column int
 	Key, Message string
+	// Waiver, unless it is empty, is what the writer can say of the entry to have it taken all the same.
+	Waiver string
 }
+
+// The waivers: the text is meant in place of a reference or a secret, or every viewer may read a private key.
+const (
+	Literal = "literal"
+	Plain   = "plain"
+)
 
 // String reads "SCOPE: NAME:LINE:COLUMN: KEY: MESSAGE", without the parts that the finding lacks or its message repeats.
 func (f Finding) String() string {

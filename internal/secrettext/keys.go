@@ -87,7 +87,8 @@ func storeHasKey(content []byte) (hasKey, known bool) {
 	head := string(content[:min(len(content), 32)])
 	switch {
 	case strings.HasPrefix(head, jksMagic), strings.HasPrefix(head, jceksMagic):
-		return !onlyCertificates(content[len(jksMagic):]), true
+		const noEntries = "\x00\x00\x00\x00" // after the version; it says nothing of what will go in
+		return !onlyCertificates(content[len(jksMagic):]), !strings.HasPrefix(head[min(len(head), 8):], noEntries)
 	case strings.HasPrefix(head, "\x30") && strings.Contains(head, "\x02\x01\x03\x30") && strings.Contains(head, pkcs7Data):
 		// A key, an encrypted key or a secret. Writers encrypt each key by itself, and leave its bag's type readable.
 		return slices.ContainsFunc([]string{"\x01", "\x02", "\x05"}, func(bag string) bool {
@@ -127,7 +128,7 @@ func onlyCertificates(rest []byte) bool {
 
 func isDERKey(content []byte) bool {
 	const largestKey = 16 << 10
-	if len(content) > largestKey {
+	if len(content) > largestKey || !bytes.HasPrefix(content, []byte{0x30}) { // each is an ASN.1 sequence
 		return false
 	}
 	_, notPKCS8 := x509.ParsePKCS8PrivateKey(content)

@@ -31,6 +31,12 @@ type Intake struct {
 
 // Apply is [release.Apply] and then admit, for changes that no plan takes.
 func (in Intake) Apply(stable release.Snapshot, changes []release.Change) (release.Set, []wire.Ref, error) {
+	for _, change := range changes {
+		if change.Delete && change.Secret != nil && *change.Secret {
+			const text = "a draft cannot make the history of a deleted entry secret: publish that by itself"
+			return nil, nil, problem.Refuse(problem.Invalid, text)
+		}
+	}
 	own, named, err := release.Apply(in.Before, stable.Resolved, changes)
 	if err != nil {
 		return nil, nil, err
@@ -107,7 +113,9 @@ func (in Intake) markByNature(own release.Set, ref wire.Ref, change release.Chan
 		return "", problem.Refuse(problem.Invalid, text, ref.Name, material, ref, bundle.Manifest, ifPlain)
 	}
 	if refusal := problem.Final(in.Queries.CheckStorable(release.Set{ref: entry})); refusal != nil {
-		return "", problem.Refuse(problem.Invalid, "%s holds a %s, so %s; %s", ref.Name, material, refusal.Detail, ifPlain)
+		message := fmt.Sprintf("holds a %s, so %s; %s", material, refusal.Detail, ifPlain)
+		found := problem.Finding{Severity: release.Error, Name: ref.Name, Message: message, Waiver: problem.Plain}
+		return "", release.Refusal([]problem.Finding{found})
 	}
 	own[ref] = entry
 	return material, nil
@@ -147,7 +155,7 @@ func (w *Work) remarkAll(remarks []problem.Finding) {
 	}
 }
 
-// flagMaterial warns of the private keys and keystores that the edits leave in plain text.
+// flagMaterial warns of the private keys, keystores and new passwords that the edits leave in plain text.
 func (w *Work) flagMaterial(touched []wire.Ref) {
 	for _, ref := range touched {
 		if entry, kept := w.Own[ref]; kept {

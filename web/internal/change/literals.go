@@ -109,7 +109,8 @@ func (g *literalGuard) objection(ref wire.Ref, key, message string) []problem.Fi
 		key = ""
 	}
 	message += "; if the text is meant, " + g.wayToSay("--literal", "literal", ref)
-	return []problem.Finding{{Severity: release.Error, Name: ref.Name, Key: key, Message: message}}
+	found := problem.Finding{Severity: release.Error, Name: ref.Name, Key: key, Message: message, Waiver: problem.Literal}
+	return []problem.Finding{found}
 }
 
 // objectionTo looks at the value of a secret only for a writer who may reveal it. For others, any text may be that.

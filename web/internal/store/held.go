@@ -21,6 +21,7 @@ func ReviewOf(id int64) Holder { return Holder("review:" + strconv.FormatInt(id,
 // Held is an unpublished change: the entry as it should become, or its deletion.
 type Held struct {
 	release.Entry
+	// Deleted together with Secret makes the entry's history secret.
 	Deleted bool
 	// Base is the revision that the change started from.
 	Base int64
@@ -67,7 +68,7 @@ func heldOf(rows []heldChange, contents map[string][]byte) []Held {
 
 func (q Queries) heldColumns(change Held) (EntryColumns, error) {
 	if change.Deleted {
-		return EntryColumns{Kind: change.Kind, Name: change.Name}, nil
+		return EntryColumns{Kind: change.Kind, Name: change.Name, Secret: change.Secret}, nil
 	}
 	return q.columnsOf(change.Entry)
 }

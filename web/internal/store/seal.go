@@ -53,8 +53,15 @@ func (tx *Tx) SealHistory(scope Scope, upTo int64, refs []wire.Ref) error {
 		return err
 	}
 	for _, id := range append(descendants, scope.ID) {
-		s := &sealing{tx: tx, source: scope, marked: setOfRefs(refs), scopeID: id, fresh: blobs{}, rewritten: map[rewriting]string{}}
-		if err := s.run(upTo); err != nil {
+		s := &sealing{source: scope, marked: setOfRefs(refs), scopeID: id, rewritten: map[rewriting]string{}}
+		err := tx.rewriteReleases(id, func(r *rewriter, header Release) (Release, error) {
+			if id == scope.ID && header.Revision > upTo {
+				return header, nil
+			}
+			s.rewriter = r
+			return s.rewriteRelease(header)
+		})
+		if err != nil {
 			return err
 		}
 	}
@@ -63,13 +70,11 @@ func (tx *Tx) SealHistory(scope Scope, upTo int64, refs []wire.Ref) error {
 
 // sealing rewrites the manifests of one scope: that whose entries have become secret, or a descendant.
 type sealing struct {
-	tx      *Tx
+	*rewriter
 	source  Scope
 	marked  map[wire.Ref]bool
 	scopeID int64
 
-	parts forest
-	fresh blobs
 	// rewritten holds each part's new address. Releases share most of their parts, so each is looked at once.
 	rewritten map[rewriting]string
 	// exposed holds the keys of the marked items that the release at hand has from the source, in order.
@@ -78,38 +83,6 @@ type sealing struct {
 
 // rewriting is a part, in the releases that have these exposed keys.
 type rewriting struct{ address, exposed string }
-
-func (s *sealing) run(upTo int64) error {
-	headers, err := s.tx.manifestHeaders(s.scopeID)
-	if err != nil {
-		return err
-	}
-	s.parts, err = s.tx.readManifests(slices.Concat(manifestsOf(headers, Own), manifestsOf(headers, Resolved))...)
-	if err != nil {
-		return err
-	}
-	before := s.parts.addresses()
-	var roots []string
-	for _, header := range headers {
-		if s.scopeID != s.source.ID || header.Revision <= upTo {
-			if header, err = s.rewriteRelease(header); err != nil {
-				return err
-			}
-		}
-		roots = append(roots, header.OwnManifest, header.ResolvedManifest)
-	}
-	if len(s.fresh) == 0 {
-		return nil
-	}
-	if err := s.tx.writeBlobs(s.fresh); err != nil {
-		return err
-	}
-	after, err := s.tx.readManifests(roots...)
-	if err != nil {
-		return err
-	}
-	return s.tx.replaceUses(s.scopeID, before, after.addresses())
-}
 
 // rewriteRelease treats both manifests alike. A descendant's own entries name no ancestor and use no item, so they stay.
 func (s *sealing) rewriteRelease(header Release) (Release, error) {
@@ -125,11 +98,8 @@ func (s *sealing) rewriteRelease(header Release) (Release, error) {
 		return header, err
 	}
 	resolved, err := s.rewrite(header.ResolvedManifest)
-	if err != nil || own == header.OwnManifest && resolved == header.ResolvedManifest {
-		return header, err
-	}
 	header.OwnManifest, header.ResolvedManifest = own, resolved
-	return header, s.tx.setManifests(s.scopeID, header.Revision, own, resolved)
+	return header, err
 }
 
 func (tx *Tx) setManifests(scopeID, revision int64, own, resolved string) error {
@@ -154,9 +124,7 @@ func (s *sealing) rewrite(address string) (_ string, err error) {
 		}
 	}
 	rewritten, data := next.encode()
-	if rewritten != address {
-		s.fresh[rewritten] = s.tx.store.newBlob(rewritten, data, false)
-	}
+	s.keep(rewritten, data)
 	s.rewritten[key] = rewritten
 	return rewritten, nil
 }
@@ -167,7 +135,7 @@ func (s *sealing) fromSource(r record) bool {
 	return own || slices.Contains(r.Inherited, s.source.Name().String())
 }
 
-func (s *sealing) rewriteRecord(r record) (record, error) {
+func (s *sealing) rewriteRecord(r record) (_ record, err error) {
 	usesExposed := slices.ContainsFunc(r.Uses, func(key string) bool { return slices.Contains(s.exposed, key) })
 	switch {
 	case r.Secret:
@@ -179,14 +147,8 @@ func (s *sealing) rewriteRecord(r record) (record, error) {
 	default:
 		return r, nil
 	}
-	contents, err := s.tx.contents([]string{r.Address})
-	if err != nil {
-		return r, err
-	}
-	plain := contents[r.Address]
-	r.Address = s.tx.store.key.Address(plain)
-	s.fresh[r.Address] = s.tx.store.newBlob(r.Address, plain, true)
-	return r, nil
+	r.Address, err = s.encrypt(r.Address)
+	return r, err
 }
 
 // replaceUses brings a scope's uses from one set of addresses to another, and deletes what nothing names any more.

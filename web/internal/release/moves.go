@@ -1,0 +1,169 @@
+package release
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/rollcall-config/rollcall/internal/format"
+	"github.com/rollcall-config/rollcall/internal/problem"
+	"github.com/rollcall-config/rollcall/internal/wire"
+)
+
+// SecretKey is a key of a file, and the secret item that takes its value.
+type SecretKey struct{ File, Key, Item string }
+
+// FileRef names the file.
+func (k SecretKey) FileRef() wire.Ref { return wire.Ref{Kind: wire.File, Name: k.File} }
+
+// ItemRef names the item.
+func (k SecretKey) ItemRef() wire.Ref { return wire.Ref{Kind: wire.Item, Name: k.Item} }
+
+func (k SecretKey) reference() string { return referenceStart + k.Item + "}" }
+
+var oddInName = regexp.MustCompile(`[^\pL\pN_-]+`)
+
+// SuggestItem gives ever less handsome names for the item, from attempt 0 on.
+func (k SecretKey) SuggestItem(attempt int) string {
+	name := k.Key
+	if attempt > 0 {
+		name = strings.TrimSuffix(k.File, path.Ext(k.File)) + "." + name
+	}
+	if attempt > 1 {
+		name += "." + strconv.Itoa(attempt)
+	}
+	return strings.Trim(oddInName.ReplaceAllString(name, "."), ".")
+}
+
+// MakeSecret moves the value of a key of an own file into a new secret item, and leaves a reference to that.
+func MakeSecret(layers Layers, move SecretKey) (Set, error) {
+	file, err := fileWithKey(layers, move)
+	if err != nil {
+		return nil, err
+	}
+	if err := move.ItemRef().Check(); err != nil {
+		return nil, problem.Refuse(problem.Invalid, "%v: name another (--item)", err)
+	}
+	if strings.ContainsAny(move.Item, `{}"'\`) {
+		return nil, problem.Refuse(problem.Invalid, "a reference cannot name an item with a brace, quote or backslash")
+	}
+	referring, items, exact := refer(file, []SecretKey{move})
+	if !exact {
+		const text = "%s: a reference in place of %s would not give the same value of the same type: " +
+			"write the value as a string first, or make the whole file secret (--mark-secret)"
+		return nil, problem.Refuse(problem.Invalid, text, move.File, move.Key)
+	}
+	own := layers.Own().Clone()
+	own[file.Ref], own[move.ItemRef()] = referring, items[move.ItemRef()]
+	return own, nil
+}
+
+// fileWithKey finds the own file in which the key has a value in plain text.
+func fileWithKey(layers Layers, move SecretKey) (Entry, error) {
+	written := layers.Written(move.FileRef())
+	switch {
+	case written.Kind == "":
+		return layers.Own().Find(wire.File, move.File)
+	case written.Secret: // before any look at its keys
+		return Entry{}, problem.Refuse(problem.Invalid, "%s is secret as a whole already", move.File)
+	case !written.Format.Structured():
+		const text = "%s is a %s file, which has no keys: make all of it secret (--mark-secret)"
+		return Entry{}, problem.Refuse(problem.Invalid, text, move.File, written.Format)
+	}
+	origins := layers.Origins(written.Ref)
+	origin, found := origins[move.Key]
+	if !found {
+		var names []string
+		for name := range origins {
+			names = append(names, name)
+		}
+		return Entry{}, Unknown("key", move.Key, names)
+	}
+	if origin != "" {
+		return Entry{}, problem.Refuse(problem.Invalid, "%s: %s is inherited from %s: make it secret there",
+			move.File, move.Key, origin)
+	}
+	file := layers.Own()[written.Ref]
+	key, _ := file.Document().Lookup(move.Key)
+	if items := itemsIn(key.Value); len(items) > 0 {
+		const text = "%s: %s refers to the item %s already: if that is not secret yet, make it so (--mark-secret)"
+		return Entry{}, problem.Refuse(problem.Invalid, text, move.File, move.Key, items[0])
+	}
+	if !hasPlainValue(key) {
+		return Entry{}, problem.Refuse(problem.Invalid, "%s: %s has no value", move.File, move.Key)
+	}
+	return file, nil
+}
+
+func hasPlainValue(key format.Key) bool {
+	void := slices.Contains([]format.Type{format.Null, format.EmptyList, format.EmptyMap}, key.Type)
+	return !void && key.Value != "" && len(itemsIn(key.Value)) == 0
+}
+
+// refer puts references in place of the plain values that a file has for these keys, and makes their items.
+// exact says that the references give every key the value and the type that it had.
+func refer(file Entry, moves []SecretKey) (referring Entry, items Set, exact bool) {
+	document := file.Document()
+	if document == nil {
+		return file, nil, false
+	}
+	items = Set{}
+	var edits []format.Edit
+	for _, move := range moves {
+		if key, found := document.Lookup(move.Key); found && hasPlainValue(key) {
+			edits = append(edits, format.Edit{Key: move.Key, Value: move.reference()})
+			item := Entry{Ref: move.ItemRef(), File: format.File{Content: []byte(key.Value)}, Secret: true}
+			items[item.Ref] = item
+		}
+	}
+	if len(edits) == 0 {
+		return file, nil, true
+	}
+	edited, err := file.Edit(edits...)
+	if err != nil {
+		return file, items, false
+	}
+	referring, resolved := file, file
+	referring.File = edited
+	resolved.File, err = edited.Resolve(func(name string) (string, bool) {
+		item, found := items[wire.Ref{Kind: wire.Item, Name: name}]
+		return string(item.Content), found
+	})
+	alike := func(a, b format.Key) bool { return a.Name == b.Name && a.Value == b.Value && a.Type == b.Type }
+	return referring, items, err == nil && slices.EqualFunc(document.Keys, keysOf(resolved.Document()), alike)
+}
+
+// Moves finds, for each plain file, the keys whose values have gone into new secret items.
+// It looks at content alone, so that it also finds those of a draft, a schedule or a change request.
+func Moves(before, after Set) map[wire.Ref][]SecretKey {
+	changed := Changed(before, after)
+	isNewSecret := func(ref wire.Ref) bool {
+		_, existed := before[ref]
+		return ref.Kind == wire.Item && after[ref].Secret && !existed
+	}
+	if !slices.ContainsFunc(changed, isNewSecret) {
+		return nil
+	}
+	moves := map[wire.Ref][]SecretKey{}
+	for _, ref := range changed {
+		if before[ref].Secret || after[ref].Secret || !after[ref].RefersTo("") {
+			continue
+		}
+		earlier := before[ref].Document()
+		for _, key := range keysOf(after[ref].Document()) {
+			items := itemsIn(key.Value)
+			if len(items) != 1 || earlier == nil {
+				continue
+			}
+			move := SecretKey{ref.Name, key.Name, items[0]}
+			was, _ := earlier.Lookup(key.Name)
+			holdsValue := hasPlainValue(was) && was.Value == string(after[move.ItemRef()].Content)
+			if key.Value == move.reference() && isNewSecret(move.ItemRef()) && holdsValue {
+				moves[ref] = append(moves[ref], move)
+			}
+		}
+	}
+	return moves
+}

@@ -90,7 +90,12 @@ func TestARollbackKeepsSecretsCurrent(t *testing.T) {
 	eachServer(t, func(t *testing.T, r *replica) {
 		r.publish(shop, secret(item("pw", "old")), item("n", "1"))
 		r.publish(shop, item("pw", "new"), item("n", "2"))
-		equal(t, "kept", call(r, adminapi.Rollback, to(shop, adminapi.RollbackRequest{Revision: 1})).KeptSecrets, []string{"item:pw"})
+		request := adminapi.RollbackRequest{Revision: 1}
+		refused(r, adminapi.Rollback, to(shop, request), adminapi.Invalid, "--with-secrets", "--keep-secrets")
+		request.KeepSecrets = true
+		equal(t, "kept", call(r, adminapi.Rollback, to(shop, request)).KeptSecrets, []string{"item:pw"})
+		request.WithSecrets = true
+		refused(r, adminapi.Rollback, to(shop, request), adminapi.Invalid, "not both")
 		equal(t, "delivered", r.delivered(shop), map[string]string{"pw": "new", "n": "1"})
 		call(r, adminapi.Rollback, to(shop, adminapi.RollbackRequest{Revision: 1, WithSecrets: true}))
 		equal(t, "restored", r.delivered(shop)["pw"], "old")

@@ -71,6 +71,9 @@ type RollbackRequest struct {
 	Message     string `json:"message,omitempty" maxLength:"2000"`
 	DryRun      bool   `json:"dryRun,omitempty"`
 	Focus       string `json:"focus,omitempty" doc:"For a dry run: the 'more' of an entry in an earlier answer. That entry comes with its whole texts, and the others by name only."`
+
+	KeepSecrets   bool `json:"keepSecrets,omitempty" doc:"Keep the current secrets. If they changed together with what is taken back, this or withSecrets is needed."`
+	KeepInherited bool `json:"keepInherited,omitempty" doc:"Keep the revisions that the scope has of its parents. It needs a revision."`
 }
 
 // ScopeOutcome is what a publish did, or would do, to one scope.

@@ -111,11 +111,13 @@ func (p *program) rollback() *cobra.Command {
 		request adminapi.RollbackRequest
 	)
 	command := p.command(spec{
-		use: "rollback SCOPE [REV]", short: "Publish an earlier revision's entries as a new release",
-		long: `The release goes to every instance at once and ends any rollout. Secrets stay
-current, since the old ones may have been revoked. Without REV it aborts a running
-rollout, or else takes the newest earlier release that was not undone, turned back
-or rolled back.`,
+		use: "rollback SCOPE [REV]", short: "Publish an earlier revision again, as instances had it",
+		long: `The release goes to every instance at once and ends any rollout. It also takes back
+what came through a parent, and the scope then stays behind that parent. Secrets
+stay current, since the old ones may have been revoked; if they changed together
+with what is taken back, you must choose. Without REV it aborts a running rollout,
+or else takes the newest earlier release that was not undone, turned back or rolled
+back.`,
 		examples: []string{"rollback shop/prod --wait", "rollback shop/prod r6 --with-secrets --dry-run"},
 	}, func(c *invocation) (err error) {
 		if request.Revision, err = c.optionalRevision(); err != nil {
@@ -132,6 +134,11 @@ or rolled back.`,
 		return flags.report(c, outcome)
 	})
 	command.Flags().BoolVar(&request.WithSecrets, "with-secrets", false, "restore that revision's secrets too")
+	command.Flags().BoolVar(&request.KeepSecrets, "keep-secrets", false,
+		"keep the current secrets, even if they changed together with what is taken back")
+	command.Flags().BoolVar(&request.KeepInherited, "keep-inherited", false,
+		"take back only the scope's own entries and list of parents; needs REV")
+	command.MarkFlagsMutuallyExclusive("with-secrets", "keep-secrets")
 	command.Flags().Var(&base, "base", "refuse if an entry that this touches has changed since this revision")
 	flags.add(command)
 	return command

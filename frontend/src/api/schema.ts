@@ -2184,6 +2184,10 @@ export interface components {
             emergency?: string;
             /** @description For a dry run: the 'more' of an entry in an earlier answer. That entry comes with its whole texts, and the others by name only. */
             focus?: string;
+            /** @description Keep the revisions that the scope has of its parents. It needs a revision. */
+            keepInherited?: boolean;
+            /** @description Keep the current secrets. If they changed together with what is taken back, this or withSecrets is needed. */
+            keepSecrets?: boolean;
             message?: string;
             /** @description Make it a change request even where nothing is protected, as an editor must. */
             review?: boolean;

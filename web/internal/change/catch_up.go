@@ -29,7 +29,7 @@ func (catchUp) Apply(w *Work) error {
 	w.inherited = true
 	for _, owed := range p.plan.Intent.owed {
 		name := access.Split(owed.Parent)
-		if !slices.Contains(w.Parents, name) {
+		if !slices.Contains(w.Parents, name) || w.staysRolledBack(name, owed) {
 			continue
 		}
 		parent, err := p.occupant(name)

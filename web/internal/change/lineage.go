@@ -26,6 +26,8 @@ type move struct {
 	from int64
 	// resolved is the parent's content after it.
 	resolved release.Set
+	// returnsTo is the revision that a rollback or a revert of the parent itself goes back to, or 0.
+	returnsTo int64
 }
 
 // movedParents lists those of the parents that the plan moves.

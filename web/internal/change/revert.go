@@ -47,6 +47,7 @@ func (e Revert) Apply(w *Work) error {
 	if err != nil {
 		return err
 	}
+	w.returnsTo = header.Previous
 	w.Own, err = revertOrRefuse(w.Scope, e.Revision, before, temporary, w.Stable.Own)
 	return err
 }

@@ -3,21 +3,20 @@ package change
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/rollcall-config/rollcall/internal/problem"
 	"github.com/rollcall-config/rollcall/internal/wire"
 	"github.com/rollcall-config/rollcall/web/internal/catalog"
-	"github.com/rollcall-config/rollcall/web/internal/probation"
 	"github.com/rollcall-config/rollcall/web/internal/release"
 	"github.com/rollcall-config/rollcall/web/internal/store"
 )
 
-// Restore takes an earlier revision's own entries and parents. Secrets stay current unless WithSecrets is set.
-// If an alarm over an inherited change offers that revision, it also takes the revisions that this had of its parents.
+// Restore returns to a revision as it was resolved: its own entries, its parents, and the revisions that it had of those.
 type Restore struct {
-	Revision    int64
-	WithSecrets bool
+	Revision int64
+	Secrets  SecretsChoice
+	// KeepInherited leaves the parents' revisions as the scope has them now.
+	KeepInherited bool
 }
 
 // Apply is for the planner.
@@ -30,59 +29,13 @@ func (e Restore) Apply(w *Work) error {
 	if err != nil {
 		return err
 	}
-	answers, err := w.answersInheritedAlarm(chosen)
-	if err != nil {
-		return err
-	}
-	if answers {
-		return w.restoreWithParents(chosen, e.WithSecrets)
-	}
-	w.remarkOnParents(chosen)
-	return w.restore(chosen, e.WithSecrets)
-}
-
-// answersInheritedAlarm says whether an open alarm offers a revision, and is over what a parent has changed since.
-func (w *Work) answersInheritedAlarm(chosen release.Snapshot) (bool, error) {
-	open, err := w.Queries().OpenProbations(w.Scope.ID)
-	at := slices.IndexFunc(open, func(row store.Probation) bool {
-		return row.State == probation.Alarm && row.RollbackTo == chosen.Revision
-	})
-	if at < 0 {
-		return false, err
-	}
-	failed, err := w.planner.ancestors(w.Scope.ID, open[at].Revision)
-	return !slices.Equal(failed, chosen.Ancestors), err
-}
-
-func (w *Work) restore(chosen release.Snapshot, withSecrets bool) error {
-	own, kept := release.Restore(w.Stable.Own, chosen.Own, withSecrets)
-	w.Own, w.Parents, w.rollbackOf = own, release.ParentNames(chosen.Ancestors), chosen.Revision
-	if len(kept) > 0 && w.Scope.Candidate == 0 && len(w.held) == 0 && w.matches(w.Stable) {
-		return problem.Refuse(problem.Invalid, "r%d differs from the stable release only in secrets (%s), "+
-			"which a rollback leaves current: ask for those to be restored too (--with-secrets)",
-			chosen.Revision, strings.Join(release.Names(kept, catalog.MaxNamed), ", "))
-	}
-	w.planner.plan.KeptSecrets = kept
-	w.offerMessage("Roll back to r%d", chosen.Revision)
-	return nil
-}
-
-// remarkOnParents says so if a rollback leaves a change in place because a parent made it.
-func (w *Work) remarkOnParents(chosen release.Snapshot) {
-	for _, then := range release.Parents(chosen.Ancestors) {
-		at := slices.IndexFunc(w.pins, func(pin release.Ancestor) bool { return pin.ScopeID == then.ScopeID })
-		if at >= 0 && w.pins[at].Revision != then.Revision {
-			w.remark(release.Warn("",
-				"what it inherits from %s stays at r%d, where r%d had r%d: roll that scope back to undo its change",
-				then.Scope, w.pins[at].Revision, chosen.Revision, then.Revision))
-		}
-	}
+	return (&rollback{Work: w, chosen: chosen, secrets: e.Secrets, keepInherited: e.KeepInherited}).run()
 }
 
 // StepBack is a rollback that names no revision. It aborts the scope's rollout, or else restores the newest earlier
-// release that has not been taken back, with the revisions that it had of its parents. It is for one submission.
+// release that has not been taken back. It is for one submission.
 type StepBack struct {
-	WithSecrets bool
+	Secrets SecretsChoice
 
 	// seen is the scope at the first attempt. Were it to take the next one as it comes, it could go a step too far.
 	seen store.Scope
@@ -105,38 +58,76 @@ func (e *StepBack) Apply(w *Work) error {
 	if err != nil {
 		return err
 	}
-	return w.restoreWithParents(chosen, e.WithSecrets)
+	return (&rollback{Work: w, chosen: chosen, secrets: e.Secrets}).run()
 }
 
-// restoreWithParents also takes the revisions that a release had of its parents.
-func (w *Work) restoreWithParents(chosen release.Snapshot, withSecrets bool) error {
-	for _, then := range release.Parents(chosen.Ancestors) {
-		now, stays := pinOf(w.pins, then.Scope)
-		if !stays || now.Revision == then.Revision {
-			continue
+// rollback is the work of returning to the chosen release.
+type rollback struct {
+	*Work
+	chosen        release.Snapshot
+	secrets       SecretsChoice
+	keepInherited bool
+
+	// kept are the secrets that stay current, and stuck the parents' other entries that have to stay with them.
+	kept, stuck []wire.Ref
+}
+
+func (r *rollback) run() error {
+	r.Own, r.kept = release.Restore(r.Stable.Own, r.chosen.Own, r.secrets == RestoreSecrets)
+	r.Parents, r.rollbackOf = release.ParentNames(r.chosen.Ancestors), r.chosen.Revision
+	for _, then := range release.Parents(r.chosen.Ancestors) {
+		if err := r.returnTo(then); err != nil {
+			return err
 		}
-		if !withSecrets {
-			if err := checkInheritedSecrets(w, chosen, now, then); err != nil {
-				return err
-			}
-		}
-		w.holdAt(then.Scope, then.Revision)
-		w.remark(release.Warn("", "it stays behind %s, at r%d, until it catches up or that scope publishes again",
-			then.Scope, then.Revision))
 	}
-	return w.restore(chosen, withSecrets)
-}
-
-// checkInheritedSecrets is needed since a parent's revision comes whole: its secrets cannot be left current.
-func checkInheritedSecrets(w *Work, chosen release.Snapshot, now, then release.Ancestor) error {
-	delta, err := w.planner.deltaBetween(now.ScopeID, now.Revision, then.Revision)
-	secrets := slices.DeleteFunc(delta.Secrets(), func(ref wire.Ref) bool {
-		return !release.Differs(w.Stable.Resolved, chosen.Resolved, ref)
-	})
-	if err != nil || len(secrets) == 0 {
+	slices.SortFunc(r.kept, wire.Ref.Compare)
+	r.kept = slices.Compact(r.kept)
+	if err := r.checkSecrets(); err != nil {
 		return err
 	}
-	return problem.Refuse(problem.Invalid, "r%d has other secrets (%s) from %s r%d, which may have been revoked: "+
-		"ask for those to be restored too (--with-secrets), or mend that scope",
-		chosen.Revision, strings.Join(release.Names(secrets, catalog.MaxNamed), ", "), then.Scope, then.Revision)
+	r.planner.plan.KeptSecrets = r.kept
+	r.offerMessage("Roll back to r%d", r.chosen.Revision)
+	return nil
+}
+
+// returnTo takes the revision that the chosen release had of a parent, or the nearest that the secrets allow.
+func (r *rollback) returnTo(then release.Ancestor) error {
+	parent, err := r.planner.occupant(then.Scope)
+	if err != nil {
+		return err
+	}
+	pin, extended := pinOf(r.pins, then.Scope)
+	now := cmp.Or(pin.Revision, parent.Stable)
+	switch {
+	case now == then.Revision, r.keepInherited && !extended:
+		return nil
+	case r.keepInherited:
+		r.remark(release.Warn("",
+			"what it inherits from %s stays at r%d, where r%d had r%d: roll that scope back to undo its change",
+			then.Scope, now, r.chosen.Revision, then.Revision))
+		return nil
+	}
+	revision, err := r.nearestAllowed(then, now)
+	if err != nil || revision == now {
+		return err
+	}
+	r.holdAt(then.Scope, revision)
+	if revision == parent.Stable {
+		return nil
+	}
+	r.remark(release.Warn("", "it stays behind %s, at r%d, until that scope publishes again or it catches up "+
+		"(rollcall publish %s --catch-up)", then.Scope, revision, r.Scope.Name()))
+	spans, err := r.Queries().TakenBack(then.ScopeID)
+	if slices.ContainsFunc(spans, func(span store.Span) bool { return span.Holds(revision) }) {
+		r.remark(release.Warn("", "r%d of %s holds a change that has since been taken back there", revision, then.Scope))
+	}
+	return err
+}
+
+// staysRolledBack says whether a rollback has ended the scope's rollout, and left it behind what a parent owes it.
+// To catch up would then bring back what was rolled back.
+func (w *Work) staysRolledBack(parent wire.Scope, owed store.Owed) bool {
+	pin, _ := pinOf(w.pins, parent)
+	justRolledBack := w.stored.RollbackOf != 0 && w.Scope.Head == w.Scope.Stable
+	return justRolledBack && pin.Revision < owed.From && owed.Reverts == 0
 }

@@ -20,7 +20,7 @@ func (e *StepBack) choose(w *Work) (release.Snapshot, error) {
 	header, passed := w.stored, true
 	for range maxStepsBack {
 		var err error
-		if passed && header.RollbackOf != 0 && !e.WithSecrets {
+		if passed && header.RollbackOf != 0 && e.Secrets != RestoreSecrets {
 			if here, err = restoredBy(q, header, here); err != nil {
 				return here, err
 			}

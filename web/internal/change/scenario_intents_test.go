@@ -97,11 +97,17 @@ func (w *world) replay(s *scenario.Step) error {
 	return w.ask(s, intent)
 }
 
-// rollback SCOPE [REVISION] [--with-secrets]
+// rollback SCOPE [REVISION [--keep-inherited]] [--with-secrets | --keep-secrets]
 func (w *world) rollback(s *scenario.Step) error {
-	var restore change.Edit = &change.StepBack{WithSecrets: s.Has("with-secrets")}
+	secrets := change.SecretsUnsaid
+	if s.Has("with-secrets") {
+		secrets = change.RestoreSecrets
+	} else if s.Has("keep-secrets") {
+		secrets = change.KeepSecrets
+	}
+	var restore change.Edit = &change.StepBack{Secrets: secrets}
 	if len(s.Words) > 1 {
-		restore = change.Restore{Revision: s.ParseNumber(s.Words[1]), WithSecrets: s.Has("with-secrets")}
+		restore = change.Restore{Revision: s.ParseNumber(s.Words[1]), Secrets: secrets, KeepInherited: s.Has("keep-inherited")}
 	}
 	intent := w.intent(s, targetOf(s, s.Words[0], restore))
 	intent.Rollback = true

@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"crypto/rand"
 	"errors"
-	"slices"
 
 	"github.com/rollcall-config/rollcall/internal/problem"
-	"github.com/rollcall-config/rollcall/internal/wire"
 	"github.com/rollcall-config/rollcall/web/internal/catalog"
 	"github.com/rollcall-config/rollcall/web/internal/release"
 	"github.com/rollcall-config/rollcall/web/internal/rollout"
@@ -106,7 +104,10 @@ func (p *planner) release(w *Work, extended bool, step *Step) error {
 		return err
 	}
 	intent, ended := p.plan.Intent, w.Scope.Candidate
-	unchanged := len(release.Changed(w.Stable.Own, w.Own)) == 0 && slices.Equal(w.Stable.Ancestors, ancestors)
+	unchanged, err := p.isIdle(w, ancestors)
+	if err != nil {
+		return err
+	}
 	wanted := !unchanged
 	if ended != 0 {
 		wanted, err = p.clearRollout(w, step, unchanged)
@@ -157,7 +158,9 @@ func (p *planner) release(w *Work, extended bool, step *Step) error {
 
 // handDown lets the scope's children follow its next release. That is stable at once, since a parent takes no stages.
 func (p *planner) handDown(w *Work, revision int64, why cause, c content) {
-	p.moves[w.Scope.Name()] = move{cause: why, from: w.Scope.Stable, resolved: c.resolved}
+	p.moves[w.Scope.Name()] = move{
+		cause: why, from: w.Scope.Stable, resolved: c.resolved, returnsTo: cmp.Or(w.rollbackOf, w.returnsTo),
+	}
 	if !w.inherited {
 		p.asked = append(p.asked, release.Delta{Before: w.Stable.Resolved, After: c.resolved})
 	}
@@ -165,33 +168,6 @@ func (p *planner) handDown(w *Work, revision int64, why cause, c content) {
 	parent.Head, parent.Stable = revision, revision
 	p.willBe(parent)
 	p.willHave(releaseID{parent.ID, parent.Stable}, w.Own, c.ancestors)
-}
-
-// content is a planned release's. The plan does not keep it, so that only one descendant's is in memory at a time.
-type content struct {
-	ancestors []release.Ancestor
-	layers    release.Layers
-	resolved  release.Set
-	// changed are the entries that differ for instances.
-	changed []wire.Ref
-}
-
-// resolve returns no content if the findings hold an error.
-func (p *planner) resolve(w *Work, ancestors []release.Ancestor) (content, []problem.Finding, error) {
-	layers, err := p.layers(ancestors, w.Own)
-	if err != nil {
-		return content{}, nil, err
-	}
-	schemas, err := p.schemasOf(w.Scope.App)
-	if err != nil {
-		return content{}, nil, err
-	}
-	resolved, findings, err := release.Check(w.Stable, layers, schemas)
-	if err != nil || release.Refusal(findings) != nil {
-		return content{}, findings, err
-	}
-	changed := release.Changed(w.Stable.Resolved, resolved)
-	return content{ancestors, layers, resolved, changed}, findings, p.q.CheckStorable(w.Own)
 }
 
 func (p *planner) nextOf(w *Work, c content) nextRelease {

@@ -32,6 +32,10 @@ func (e undo) Apply(w *Work) error {
 	if err != nil {
 		return err
 	}
+	if err := checkUndoKeepsPairs(w, before, failing); err != nil {
+		return err
+	}
+	w.returnsTo = before.Revision
 	if !slices.Equal(before.Ancestors, failing.Ancestors) {
 		// The scope's own entries do not show what has become of the keys that it inherited.
 		left, err := revertOrRefuse(w.Scope, failing.Revision, before.Resolved, failing.Resolved, w.Stable.Resolved)
@@ -93,6 +97,17 @@ func checkUndoKeepsSecrets(w *Work, c content) error {
 	if (release.Delta{Before: w.Stable.Resolved, After: c.resolved}).ChangesSecret() {
 		return problem.Refuse(problem.Invalid, "taking it back would change a secret of %s, and the old one may have leaked",
 			w.Scope.Name())
+	}
+	return nil
+}
+
+// checkUndoKeepsPairs refuses to take a certificate back whose key has changed too, in whichever release.
+func checkUndoKeepsPairs(w *Work, before, failing release.Snapshot) error {
+	certificates := release.Delta{Before: before.Resolved, After: failing.Resolved}.Certificates()
+	keys := release.Delta{Before: before.Resolved, After: w.Stable.Resolved}.PrivateKeys()
+	if len(certificates) > 0 && len(keys) > 0 {
+		return problem.Refuse(problem.Invalid, "taking %s back would part it from %s, whose old value may have leaked",
+			spell(certificates), spell(keys))
 	}
 	return nil
 }

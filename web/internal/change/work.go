@@ -40,6 +40,8 @@ type Work struct {
 	catchUp, repeatable bool
 	created, inherited  bool
 	rollbackOf          int64
+	// returnsTo is the revision before what an undo or a revert takes back.
+	returnsTo int64
 	// exceedsRevert says that a temporary change can end here only together with what the scope has stayed behind.
 	exceedsRevert bool
 	// spared says that it is held so that an ancestor's rollback does not take it forward.

@@ -137,17 +137,35 @@ func scopesOf(request adminapi.ApplyRequest) ([]adminapi.ScopeEdit, error) {
 	return adminapi.EditsOf(tree), err
 }
 
-// Rollback publishes an earlier revision's own entries and parents, to everyone at once.
+// Rollback publishes an earlier revision again as it was resolved, to everyone at once.
 // With no revision it aborts the rollout that is under way, or else chooses one.
 func (p *Publisher) Rollback(ctx context.Context, caller *access.Principal, name wire.Scope, request adminapi.RollbackRequest) (adminapi.Outcome, error) {
-	var restore change.Edit = change.Restore{Revision: request.Revision, WithSecrets: request.WithSecrets}
-	if request.Revision == 0 {
-		restore = &change.StepBack{WithSecrets: request.WithSecrets}
+	restore, err := restoreOf(request)
+	if err != nil {
+		return adminapi.Outcome{}, err
 	}
 	given := adminapi.Delivery{Passage: request.Passage, Message: request.Message, DryRun: request.DryRun, Focus: request.Focus}
 	s := newSubmission(caller, given, change.Target{Scope: name, Edits: []change.Edit{restore}, Base: request.Base})
 	s.Rollback = true
 	return p.answer(ctx, s)
+}
+
+func restoreOf(request adminapi.RollbackRequest) (change.Edit, error) {
+	secrets := change.SecretsUnsaid
+	switch {
+	case request.WithSecrets && request.KeepSecrets:
+		return nil, problem.Refuse(problem.Invalid, "a rollback restores the secrets or keeps them, not both")
+	case request.KeepInherited && request.Revision == 0:
+		return nil, problem.Refuse(problem.Invalid, "a rollback that keeps what the scope inherits needs a revision")
+	case request.WithSecrets:
+		secrets = change.RestoreSecrets
+	case request.KeepSecrets:
+		secrets = change.KeepSecrets
+	}
+	if request.Revision == 0 {
+		return &change.StepBack{Secrets: secrets}, nil
+	}
+	return change.Restore{Revision: request.Revision, Secrets: secrets, KeepInherited: request.KeepInherited}, nil
 }
 
 // Promote takes differences from another scope's own entries, as one release.

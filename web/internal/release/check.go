@@ -59,14 +59,16 @@ type Snapshot struct {
 
 // Check resolves the layers of the release that follows stable, and checks each file that changes.
 // Files that stay are not checked again, so that a new schema never blocks an unrelated change.
-func Check(stable Snapshot, layers Layers, schemas map[string]*schema.Schema) (Set, []problem.Finding, error) {
+// The settled files, which an earlier release has resolved, are taken as they are: only a schema can object to one.
+func Check(stable Snapshot, layers Layers, schemas map[string]*schema.Schema, settled Set) (Set, []problem.Finding, error) {
 	own := layers[len(layers)-1].Entries
 	if err := CheckShape(own); err != nil {
 		return nil, nil, err
 	}
 	var findings []problem.Finding
 	for _, ref := range Changed(stable.Own, own) {
-		if entry, kept := own[ref]; kept && ref.Kind == wire.File {
+		_, isSettled := settled[ref]
+		if entry, kept := own[ref]; kept && ref.Kind == wire.File && !isSettled {
 			_, found := CheckSyntax(entry)
 			findings = append(findings, found...)
 			if _, existed := stable.Own[ref]; !existed && entry.Format == format.Binary {
@@ -77,11 +79,17 @@ func Check(stable Snapshot, layers Layers, schemas map[string]*schema.Schema) (S
 	if Refusal(findings) != nil {
 		return nil, findings, nil
 	}
-	resolved, unresolved, err := layers.Resolve()
+	resolved, unresolved, err := layers.resolve(settled)
 	if findings = append(findings, unresolved...); err != nil || len(unresolved) > 0 {
 		return nil, findings, err
 	}
 	for _, ref := range Changed(stable.Resolved, resolved) {
+		if entry, isSettled := settled[ref]; isSettled {
+			if schemas[ref.Name] != nil && entry.Document() != nil {
+				findings = append(findings, CheckSchema(schemas[ref.Name], entry, own)...)
+			}
+			continue
+		}
 		findings = append(findings, layers.checkUnescaped(resolved[ref])...)
 		if entry, kept := resolved[ref]; kept && ref.Kind == wire.File && schemas[ref.Name] != nil {
 			findings = append(findings, CheckSchema(schemas[ref.Name], entry, own)...)

@@ -32,7 +32,10 @@ func LayersOf(ancestors []Ancestor, own Set, read func(scopeID, revision int64) 
 
 // Resolve makes what instances get: later layers over earlier ones, and references replaced by items' values.
 // A file with an error is left as its last layer has it.
-func (l Layers) Resolve() (Set, []problem.Finding, error) {
+func (l Layers) Resolve() (Set, []problem.Finding, error) { return l.resolve(nil) }
+
+// resolve takes the settled files as they are.
+func (l Layers) resolve(settled Set) (Set, []problem.Finding, error) {
 	resolved := l.items()
 	sets := make([]Set, len(l))
 	for i, layer := range l {
@@ -45,7 +48,9 @@ func (l Layers) Resolve() (Set, []problem.Finding, error) {
 	var findings []problem.Finding
 	size := 0
 	for _, ref := range refs {
-		if ref.Kind == wire.File {
+		if entry, isSettled := settled[ref]; isSettled {
+			resolved[ref] = entry
+		} else if ref.Kind == wire.File {
 			entry, found := l.file(ref, resolved, false)
 			resolved[ref], findings = entry, append(findings, found...)
 		}

@@ -46,7 +46,7 @@ func Optional() BindOption { return func(o *bindOptions) { o.optional = true } }
 
 // Bind declares a value that follows a file. A release that lacks the file is rejected.
 //
-// The keys of a properties, YAML, JSON, TOML, env or INI file fill T as the package's comment describes,
+// The keys of a properties, YAML, JSON, JSONC, TOML, env or INI file fill T as the package's comment describes,
 // and an XML file is read by [encoding/xml]. If T is string, []byte or has UnmarshalText, it takes the whole of any file.
 //
 // Like the other Bind functions, it panics if the client has been started.

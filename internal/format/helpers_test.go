@@ -11,7 +11,7 @@ import (
 
 func TestMain(m *testing.M) { testenv.Main(m) }
 
-var structuredFormats = []Format{Properties, YAML, JSON, TOML, Env, INI}
+var structuredFormats = []Format{Properties, YAML, JSON, JSONC, TOML, Env, INI}
 
 func fileOf(f Format, text string) File { return File{Format: f, Content: []byte(text)} }
 

@@ -149,6 +149,8 @@ func independentStrings(t *testing.T, f File) map[string]string {
 	switch f.Format {
 	case JSON:
 		err = json.Unmarshal([]byte(text), &root)
+	case JSONC:
+		err = json.Unmarshal([]byte(asStrictJSON(text)), &root)
 	case TOML:
 		err = toml.Unmarshal([]byte(strings.ReplaceAll(text, "\r\n", "\n")), &root)
 	case YAML:
@@ -315,6 +317,7 @@ func TestAnyItemReadsBackThroughAReference(t *testing.T) {
 		Properties: {"k=@\n", "k <@>\n", "k @@\n", "k=\\\n  @\n"},
 		YAML:       {"k: @\n", "k: x<@>\n", "k: '<@>'\n", "k: \"@\" # c\n", "{k: @}\n", "k: |-\n  <@>\n", "k: >-\n  @\n"},
 		JSON:       {`{"k": @}`, `{"k": "<@>"}`},
+		JSONC:      {`{"k": @/* c */,}`, "{\"k\": \"<@>\" // c\n}"},
 		TOML:       {"k = @\n", "k = '<@>'\n", "k = \"@\"\n", "k = '''\n@'''\n", "k = \"\"\"@\"\"\"\n"},
 		Env:        {"k=@\n", "k=@ # c\n", "k='<@>'\n", "k=\"@\"\n"},
 		INI:        {"k = @\n", "k = \"<@>\" ; c\n"},

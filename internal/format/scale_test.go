@@ -13,7 +13,7 @@ func wideFile(f Format, keys int) File {
 	switch f {
 	case YAML:
 		return fileOf(f, repeated(keys, "key%[2]d: value %[1]d # note\n"))
-	case JSON:
+	case JSON, JSONC:
 		return fileOf(f, "{\n"+strings.TrimSuffix(repeated(keys, "  \"key%[2]d\": \"value %[1]d\",\n"), ",\n")+"\n}\n")
 	}
 	return fileOf(f, repeated(keys, "key%[2]d=\"value %[1]d\"\n"))

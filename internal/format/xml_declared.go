@@ -2,7 +2,6 @@ package format
 
 import (
 	"bytes"
-	"fmt"
 	"regexp"
 	"strings"
 	"unicode/utf8"
@@ -13,8 +12,8 @@ var xmlNames = []string{
 	"web.config", "web.*.config", "app.config", "app.*.config", "*.exe.config", "*.dll.config", "machine.config",
 	"applicationhost.config", "appsettings*.config", "connectionstrings*.config", "nuget.config", "packages.config",
 	"nlog*.config", "log4net*.config",
-	"*.csproj", "*.vbproj", "*.fsproj", "*.vcxproj", "*.props", "*.targets", "*.nuspec", "*.pubxml", "*.runsettings",
-	"*.resx", "*.xaml", "*.plist", "*.wsdl", "*.pom", "*.tld", "*.xlf", "*.xliff",
+	"*.csproj", "*.vbproj", "*.fsproj", "*.vcxproj", "directory.*.props", "directory.*.targets", "*.nuspec", "*.pubxml",
+	"*.runsettings", "*.resx", "*.xaml", "*.wsdl", "*.pom", "*.xlf", "*.xliff",
 }
 
 const longestDeclaration = 256
@@ -43,27 +42,32 @@ func declaredCharset(content []byte) string {
 }
 
 // CharsetFor is the charset of new content that takes the place of f's: the given one, that of its XML
-// declaration, or else f's own. Given may be empty. It is an error if it contradicts the declaration.
+// declaration, or else f's own. Given may be empty.
 func (f File) CharsetFor(content []byte, given string) (string, error) {
+	if given != "" {
+		return ParseCharset(given)
+	}
 	remembered, err := ParseCharset(f.Charset)
-	if err != nil {
-		return "", err
+	if err != nil || f.Format != XML {
+		return remembered, err
 	}
-	var declared, declaredBefore string
-	if f.Format == XML {
-		declared, declaredBefore = declaredCharset(content), declaredCharset(f.Content)
-	}
+	declared, declaredBefore := declaredCharset(content), declaredCharset(f.Content)
 	switch {
-	case given != "":
-		return checkGivenCharset(given, declared, remembered, content)
-	case bytes.Equal(content, f.Content) && isPlainASCII(content): // publishing it again is no change
-		return remembered, nil
-	case declared != "":
-		return declared, nil
-	case declaredBefore == remembered && !strings.HasPrefix(remembered, "utf-"):
+	case declared == "" && declaredBefore == remembered && !strings.HasPrefix(remembered, "utf-"):
 		return DefaultCharset, nil // it came with a declaration, and goes with it
+	case declared == "", declared == declaredBefore && f.overrulesDeclaration(remembered, content):
+		return remembered, nil
 	}
-	return remembered, nil
+	return declared, nil
+}
+
+// overrulesDeclaration reports whether f's charset was chosen against its declaration, and holds for content too.
+// UTF-8 was not chosen for a file that is all ASCII: that is only the default.
+func (f File) overrulesDeclaration(charset string, content []byte) bool {
+	if charset != DefaultCharset || bytes.Equal(content, f.Content) {
+		return true
+	}
+	return !isASCII(string(f.Content)) && utf8.Valid(f.Content) && utf8.Valid(content)
 }
 
 // CharsetForText is [File.CharsetFor] for text that is to be put in with [File.WithText], which keeps a BOM.
@@ -75,27 +79,10 @@ func (f File) CharsetForText(text, given string) (string, error) {
 	return f.CharsetFor([]byte(c.bom+text), given)
 }
 
-func isPlainASCII(content []byte) bool {
-	return !bytes.ContainsFunc(content, func(r rune) bool { return r == 0 || r >= utf8.RuneSelf })
-}
-
-func checkGivenCharset(given, declared, remembered string, content []byte) (string, error) {
-	given, err := ParseCharset(given)
-	if err != nil || declared == "" || declared == given {
-		return given, err
-	}
-	// An export repeats each file's charset. That must stay acceptable where both read the bytes alike.
-	if given == remembered && isPlainASCII(content) {
-		return given, nil
-	}
-	return "", fmt.Errorf("its XML declaration names the charset %s, but %s is given: "+
-		"leave the charset out (--charset), or correct the declaration", declared, given)
-}
-
 // adviceOnCharset is the way out for bytes that do not decode.
 func (f File) adviceOnCharset(c codec) string {
 	if f.Format == XML && declaredCharset(f.Content) == c.name {
-		return "its XML declaration names that charset, so correct the declaration or save the file in " + c.name
+		return "its XML declaration names that charset, so correct the declaration, or give the file's (--charset)"
 	}
 	return "declare the file's charset, such as gbk, iso-8859-1 or utf-16le (--charset), " +
 		"or give it the format binary (--format)"
@@ -122,6 +109,6 @@ func (s *source) checkDeclaration() {
 	}
 	if raw, ok := s.codec.encode(s.text); ok && utf8.ValidString(raw) {
 		s.warn(0, "encoding", "the file is read as "+s.codec.name+
-			", but looks like UTF-8: if it is, correct its XML declaration")
+			", but looks like UTF-8: if it is, correct its XML declaration or its charset (--charset)")
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/rollcall-config/rollcall/internal/adminapi"
 	"github.com/rollcall-config/rollcall/internal/format"
@@ -80,7 +81,7 @@ func verbatim(ref wire.Ref, content []byte) (change adminapi.Change, why string)
 	}
 	for _, candidate := range []format.Format{named, format.Text} {
 		file := format.File{Format: candidate, Content: content}
-		file.Charset, _ = format.File{Format: candidate}.CharsetFor(content, "") // only a given one can be refused
+		file.Charset, change.Charset = charsetOf(file)
 		_, err := file.Parse()
 		if problem, failed := errors.AsType[*format.Problem](err); failed && why == "" {
 			why = fmt.Sprintf("it is not valid %s at line %d (%s)", candidate, problem.Line, problem.Safe)
@@ -96,4 +97,15 @@ func verbatim(ref wire.Ref, content []byte) (change adminapi.Change, why string)
 		why = "it holds ${rollcall:…}, which would be replaced"
 	}
 	return change, why + ", so it is stored as binary"
+}
+
+// charsetOf is the charset in which to read a file, and the one to give where the server would take another.
+// The sources keep text, so a file that was GBK comes as UTF-8, with its XML declaration unchanged.
+func charsetOf(file format.File) (charset, given string) {
+	declared, _ := format.File{Format: file.Format}.CharsetFor(file.Content, "") // only a given one can be refused
+	isConverted := utf8.Valid(file.Content) && utf8.RuneCount(file.Content) < len(file.Content)
+	if isConverted && declared != format.DefaultCharset {
+		return format.DefaultCharset, format.DefaultCharset
+	}
+	return declared, ""
 }

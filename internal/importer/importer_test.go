@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/rollcall-config/rollcall/internal/wire"
 )
 
 func TestDamagedEscapesAreToldFromSoundOnesAndFromPaths(t *testing.T) {
@@ -44,6 +46,16 @@ func TestDatabaseURLs(t *testing.T) {
 		}
 		if !strings.Contains(got, want) || strings.Contains(got, "hunter2") {
 			t.Errorf("%s: got %q, want %q", text, got, want)
+		}
+	}
+}
+
+func TestXMLIsReadByItsDeclarationUnlessTheSourceHasConvertedIt(t *testing.T) {
+	for body, charset := range map[string]string{"\xb1\xb1\xbe\xa9": "", "北京": "utf-8"} {
+		content := "<?xml version='1.0' encoding='GBK'?><a>" + body + "</a>"
+		change, why := verbatim(wire.Ref{Kind: wire.File, Name: "a.xml"}, []byte(content))
+		if change.Format != "xml" || change.Charset != charset || why != "" {
+			t.Errorf("%q: got %s in %q: %s", body, change.Format, change.Charset, why)
 		}
 	}
 }

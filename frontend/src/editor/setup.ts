@@ -2,6 +2,7 @@ import "./editor.css";
 import { json } from "@codemirror/lang-json";
 import { yaml } from "@codemirror/lang-yaml";
 import { StreamLanguage, syntaxHighlighting } from "@codemirror/language";
+import { json as jsonWithComments } from "@codemirror/legacy-modes/mode/javascript";
 import { properties } from "@codemirror/legacy-modes/mode/properties";
 import { toml } from "@codemirror/legacy-modes/mode/toml";
 import { xml } from "@codemirror/legacy-modes/mode/xml";
@@ -18,6 +19,7 @@ const languages: Record<string, Extension> = {
   ini: keysAndValues,
   yaml: yaml(),
   json: json(),
+  jsonc: StreamLanguage.define(jsonWithComments),
   toml: StreamLanguage.define(toml),
   xml: StreamLanguage.define(xml),
 };

@@ -21,8 +21,9 @@ import { t } from "./strings";
 import { useAutosave } from "./useAutosave";
 import { useView } from "./useView";
 
-function checkFile(scope: string, { name, format, charset }: EntryDetail, text: string, edits?: KeyEdit[]) {
-  const body = { name, format, charset, text, edits };
+// It names no format or charset, so that the server settles them as it does when the text is saved.
+function checkFile(scope: string, { name }: EntryDetail, text: string, edits?: KeyEdit[]) {
+  const body = { name, text, edits };
   return call(api.POST("/api/v1/scopes/{app}/{version}/{env}/check", { params: { path: pathOf(scope) }, body }));
 }
 

@@ -21,7 +21,7 @@ export function InheritedEntry({ entry, reopen }: { entry: EntryDetail; reopen: 
   const save = (change: Partial<Change>) =>
     saveDraft(scope.name, { changes: [{ kind, name, ...change }] }).then(reopen);
   // A file with keys is laid over its parent's, so it starts with none. Any other replaces it whole.
-  const start = structured ? { text: entry.format === "json" ? "{}\n" : "" } : { content: entry.content ?? "" };
+  const start = structured ? { text: entry.format?.startsWith("json") ? "{}\n" : "" } : { content: entry.content ?? "" };
   const override = useMutation({ mutationFn: () => save(start) });
   return (
     <>

@@ -14,7 +14,7 @@ import { Section } from "@/ui/Section";
 import { Snippets } from "./Snippets";
 import { t } from "./strings";
 
-const formatsWithKeys = ["properties", "yaml", "json", "toml", "env", "ini"];
+const formatsWithKeys = ["properties", "yaml", "json", "jsonc", "toml", "env", "ini"];
 
 export default function ConnectPage() {
   const scope = useScope();

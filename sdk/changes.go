@@ -146,7 +146,7 @@ func compare(old, next *Snapshot) Change {
 			continue
 		}
 		key.File, change.Files = ref.Name, append(change.Files, ref.Name)
-		for _, diff := range format.DiffKeys(keysOf(before), keysOf(after)) {
+		for _, diff := range format.DiffNames(keysOf(before), keysOf(after)) {
 			change.Keys = append(change.Keys, key.of(diff))
 		}
 	}

@@ -93,6 +93,14 @@ func overlay(published, local wire.Entry) (wire.Entry, error) {
 		return local, nil
 	}
 	merged, err := format.Overlay(fileOf(published), fileOf(local))
+	if err != nil {
+		return published, err
+	}
+	sources := func() []*format.Document { return []*format.Document{keysOf(published), keysOf(local)} }
+	result, _ := merged.Parse() // Overlay has proved that it parses
+	if clashes := format.CheckSpelling(result, "the published file", sources); len(clashes) > 0 {
+		return published, &clashes[0]
+	}
 	published.Content, published.Digest = merged.Content, wire.Digest(merged.Content)
-	return published, err
+	return published, nil
 }

@@ -1,24 +1,33 @@
 package format
 
+import "strings"
+
 // KeyChange is a key whose value differs. Old is nil if it was added, and New if it was deleted.
 type KeyChange struct {
 	Key      string
 	Old, New *string
+	// OldType and NewType are set where the values are written alike, and only their types differ.
+	OldType, NewType string
 }
 
-// DiffKeys returns the keys whose value or type differs: first those of new in
-// its order, then the deleted ones. Either document may be nil.
+// DiffKeys returns the keys whose value or type differs: first those of new in its order, then the deleted ones.
+// Documents are paired and numbered as by Align(new, old). Either version may be nil.
 func DiffKeys(old, new *Document) []KeyChange {
+	aligned := Align(new, old)
+	return DiffNames(aligned[1], aligned[0])
+}
+
+// DiffNames is DiffKeys by names alone, for versions that are aligned or that are read by name.
+func DiffNames(old, new *Document) []KeyChange {
 	if old == nil {
 		old = &Document{}
 	}
 	if new == nil {
 		new = &Document{}
 	}
-	typed := old.format.Family() == new.format.Family()
 	var changes []KeyChange
 	kept, next := make([]bool, len(old.Keys)), 0
-	for _, key := range new.Keys {
+	for j, key := range new.Keys {
 		i, ok := next, next < len(old.Keys) && old.Keys[next].Name == key.Name // most keys keep their order
 		if !ok {
 			i, ok = old.index()[key.Name]
@@ -28,8 +37,13 @@ func DiffKeys(old, new *Document) []KeyChange {
 			continue
 		}
 		kept[i], next = true, i+1
-		if was := old.Keys[i]; was.Value != key.Value || typed && was.Type != key.Type {
+		was, oldType, newType := old.Keys[i], old.TypeAt(i), new.TypeAt(j)
+		switch {
+		case was.Value != key.Value:
 			changes = append(changes, KeyChange{Key: key.Name, Old: pointerTo(was.Value), New: pointerTo(key.Value)})
+		case differ(oldType, newType):
+			value := pointerTo(key.Value)
+			changes = append(changes, KeyChange{Key: key.Name, Old: value, New: value, OldType: oldType, NewType: newType})
 		}
 	}
 	for i, key := range old.Keys {
@@ -41,3 +55,20 @@ func DiffKeys(old, new *Document) []KeyChange {
 }
 
 func pointerTo(value string) *string { return &value }
+
+// TypeAt says what, beside its text, makes the value of the key at a position in Keys: its [Type], its YAML tag,
+// or "unquoted" for a string such as yes, which many YAML readers take for something else. Flat formats have no types.
+func (d *Document) TypeAt(position int) string {
+	if d.format.Flat() {
+		return ""
+	}
+	key, n := d.Keys[position], d.places[position].node.original()
+	switch {
+	case d.format != YAML:
+	case n.tag != "" && (!strings.HasPrefix(n.tag, "!!") || n.tag == "!!binary"):
+		return n.tag
+	case n.tag == "" && key.Type == String && n.style == bare && yamlDoubt(key.Value) != "":
+		return "unquoted"
+	}
+	return string(key.Type)
+}

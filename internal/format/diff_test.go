@@ -13,7 +13,10 @@ import (
 func TestDiffKeys(t *testing.T) {
 	old, new := mustParse(t, fileOf(YAML, "a: 1\nb: 2\nc: 3\nd: 4\n")), mustParse(t, fileOf(YAML, "e: 5\nd: '4'\nb: 7\na: 1\n"))
 	p := pointerTo
-	want := []KeyChange{{"e", nil, p("5")}, {"d", p("4"), p("4")}, {"b", p("2"), p("7")}, {"c", p("3"), nil}}
+	want := []KeyChange{
+		{Key: "e", New: p("5")}, {Key: "d", Old: p("4"), New: p("4"), OldType: "number", NewType: "string"},
+		{Key: "b", Old: p("2"), New: p("7")}, {Key: "c", Old: p("3")},
+	}
 	if diff := cmp.Diff(want, DiffKeys(old, new)); diff != "" {
 		t.Error(diff)
 	}

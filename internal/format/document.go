@@ -82,6 +82,13 @@ func (p *place) route() route {
 	return route{document: p.index, steps: steps}
 }
 
+func (p *place) document() int {
+	for p.parent != nil {
+		p = p.parent
+	}
+	return p.index
+}
+
 // Lookup returns the key with the given flat name.
 func (d *Document) Lookup(name string) (Key, bool) {
 	if i, ok := d.index()[name]; ok {
@@ -96,10 +103,12 @@ func isVoid(root *node) bool {
 }
 
 // flatten fills in the keys.
-func (d *Document) flatten() *Problem {
+func (d *Document) flatten() *Problem { return d.flattenWithin(maxNameBytes) }
+
+func (d *Document) flattenWithin(nameLimit int) *Problem {
 	d.places = make([]*place, 0, d.src.values)
 	d.Keys = make([]Key, 0, d.src.values)
-	f := flattener{doc: d}
+	f := flattener{doc: d, nameLimit: nameLimit, sawOddKey: d.format.Flat() && len(d.roots) > 1}
 	for i, root := range d.roots {
 		if isVoid(root) {
 			continue
@@ -135,6 +144,7 @@ func (d *Document) index() map[string]int {
 type flattener struct {
 	doc       *Document
 	nameBytes int
+	nameLimit int
 	sawOddKey bool
 	lastLine  int
 }
@@ -168,6 +178,9 @@ func (f *flattener) visit(p *place, name []byte, first bool, aliasLine int) *Pro
 		count++
 		longer := name
 		if d.format.Flat() {
+			if p.parent == nil && !first {
+				longer = append(longer, '.')
+			}
 			longer = append(longer, child.key...)
 		} else {
 			s := step{key: child.key, index: below.index}
@@ -181,7 +194,7 @@ func (f *flattener) visit(p *place, name []byte, first bool, aliasLine int) *Pro
 	if count > 0 {
 		return nil
 	}
-	if f.nameBytes += len(name); f.nameBytes > maxNameBytes {
+	if f.nameBytes += len(name); f.nameBytes > f.nameLimit {
 		return d.src.problem(p.node.entry.start, namesTooLong)
 	}
 	d.Keys = append(d.Keys, Key{Name: string(name), Value: leafValue(value), Type: value.typ, Line: cmp.Or(aliasLine, f.line(p.node.entry.start))})

@@ -11,7 +11,7 @@ type Edit struct {
 	Delete     bool
 }
 
-// Edit applies edits in order, and changes no byte outside the keys that they name.
+// Edit applies edits in order, and changes no byte outside the keys that they name. YAML aliases follow their anchors.
 // Deleting a map or list deletes all that is in it. List items move up only
 // after the last edit, so an index means the same item throughout one call.
 // The error is a *Problem.
@@ -21,15 +21,33 @@ func (f File) Edit(edits ...Edit) (File, error) {
 		return File{}, problem
 	}
 	for _, edit := range edits {
-		if problem := e.apply(edit); problem != nil {
+		if problem := e.apply(edit, inherited{}); problem != nil {
 			return File{}, e.refusalOf(edit.Key, problem)
 		}
 	}
-	result, problem := e.finish()
+	result, problem := e.finishEdits()
 	if problem != nil && len(edits) == 1 && problem.Key != edits[0].Key {
 		problem.Message = "with the change to " + excerpt(edits[0].Key) + ", " + problem.Message
 	}
 	return outcome(result, problem)
+}
+
+// finishEdits is finish, and refuses a result in which a key that was set has followed an anchor to another value.
+func (e *editor) finishEdits() (File, *Problem) {
+	result, problem := e.finish()
+	if problem != nil || len(e.following) == 0 {
+		return result, problem
+	}
+	got, problem := result.parse()
+	if problem != nil {
+		return File{}, problem
+	}
+	for _, edit := range e.following {
+		if key, _ := got.Lookup(edit.Key); key.Value != edit.Value {
+			return File{}, refusal("it follows a YAML anchor that changes too: set it afterwards").about(edit.Key)
+		}
+	}
+	return result, nil
 }
 
 // refusalOf names the key whose change is refused, and its line if it has one.
@@ -39,7 +57,7 @@ func (e *editor) refusalOf(name string, problem *Problem) *Problem {
 	return problem.about(name)
 }
 
-func (e *editor) apply(edit Edit) *Problem {
+func (e *editor) apply(edit Edit, from inherited) *Problem {
 	if !utf8.ValidString(edit.Key) || !utf8.ValidString(edit.Value) {
 		return refusal("the key or value is not valid Unicode")
 	}
@@ -47,7 +65,7 @@ func (e *editor) apply(edit Edit) *Problem {
 	if _, listed := e.doc.index()[name]; !listed && e.doc.format == INI {
 		name, sectionTag = plainININame(name)
 	}
-	r, problem := e.locate(name, nil)
+	r, problem := e.locate(name, from.steps)
 	if problem != nil {
 		return problem
 	}
@@ -60,15 +78,28 @@ func (e *editor) apply(edit Edit) *Problem {
 	case edit.Delete:
 		return e.remove(r)
 	case n == nil:
-		value := e.scalarLike(&node{typ: Null}, edit.Value)
-		value.tag = sectionTag
-		return e.put(r, value)
+		return e.put(r, e.newScalar(edit.Value, sectionTag, from.value))
 	}
 	old := n.current()
 	if leafValue(old) == edit.Value && (!old.isCollection() || e.size(old) == 0) {
+		if e.doc.isAliased(edit.Key) {
+			e.following = append(e.following, edit)
+		}
 		return nil
 	}
 	return e.put(r, e.scalarLike(old, edit.Value))
+}
+
+// newScalar makes the node for a new key, like the one that it overrides, if there is one.
+func (e *editor) newScalar(value, sectionTag string, overridden *node) *node {
+	if overridden != nil && !e.doc.format.Flat() {
+		return e.scalarLike(overridden, value)
+	}
+	n := e.scalarLike(&node{typ: Null}, value)
+	if n.tag = sectionTag; n.tag == "" && overridden != nil {
+		n.tag = overridden.tag
+	}
+	return n
 }
 
 // scalarLike makes the node for a new value, with the type and quoting of the old one where the value allows.

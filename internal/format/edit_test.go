@@ -16,6 +16,12 @@ func TestEditsChangeOnlyTheirOwnText(t *testing.T) {
 		{"no final newline", Properties, "a=1", "a=1\nb=2", []Edit{set("b", "2")}},
 		{"duplicates go together", Properties, "a=1\nb=2\na=3\n", "b=2\n", []Edit{del("a")}},
 		{"escaped scripts stay escaped", Properties, "a=\\u5317", "a=\\u4EAC", []Edit{set("a", "京")}},
+		{"first document", Properties, profiles, "db=base\ny=1\n#---\n" + onProfile + "=dev\ndb=dev\n", []Edit{set("y", "1")}},
+		{"each document", Properties, profiles, "db=1\n#---\n" + onProfile + "=dev\ndb=2\nz=3\n",
+			[]Edit{set("db", "1"), set("#2.db", "2"), set("#2.z", "3")}},
+		{"separator stays one", Properties, "# c\n" + profiles, "# c\n\n#---\n" + onProfile + "=dev\ndb=dev\n", []Edit{del("db")}},
+		{"no comment comes below a separator", Properties, "#---\na=1\n# c\n" + onProfile + "=dev\n", "# c\n\n#---\n" + onProfile + "=dev\n", []Edit{del("#2.a")}},
+		{"separator as decoration", Properties, "a=1\n#---\nb=2\n", "a=1\n#---\nb=3\nc=4\n", []Edit{set("b", "3"), set("c", "4")}},
 		{"same value", Properties, "a=\\u0041", "a=\\u0041", []Edit{set("a", "A")}},
 
 		{"types and quotes stay", YAML, "a: 8080 # c\nb: \"1\"\nc: 'x'\nd: word\ne: true\n", "a: 9090 # c\nb: \"2\"\nc: 'it''s'\nd: \"12\"\ne: false\n",
@@ -40,6 +46,9 @@ func TestEditsChangeOnlyTheirOwnText(t *testing.T) {
 		{"documents", YAML, "a: 1\n---\na: 2\n---\n", "{}\n---\na: 3\n---\nb: 4\n", []Edit{del("a"), set("#2.a", "3"), set("#3.b", "4")}},
 		{"anchor and tag stay", YAML, "a: &x !vault old\nb: !!int 1\n", "a: &x !vault new\nb: x\n", []Edit{set("a", "new"), set("b", "x")}},
 		{"override of a merged key", YAML, "d: &d\n  x: 1\np:\n  <<: *d\n", "d: &d\n  x: 1\np:\n  <<: *d\n  x: 2\n", []Edit{set("p.x", "2")}},
+		{"aliases follow their anchor", YAML, "k: &k 1\nu: *k\n", "k: &k 2\nu: *k\n", []Edit{set("k", "2")}},
+		{"merges follow their anchor", YAML, "d: &d\n  x: 1\n  z: 1\np:\n  <<: *d\n", "d: &d\n  x: 2\n  n1: 3\np:\n  <<: *d\n",
+			[]Edit{set("d.x", "2"), del("d.z"), set("d.n1", "3")}},
 		{"alias itself", YAML, "a: &x 1\nb: *x\n", "a: &x 1\nb: 2\n", []Edit{set("b", "2")}},
 		{"flow key with no value", YAML, "{a, b: }", "{a: 1, b: 2 }", []Edit{set("a", "1"), set("b", "2")}},
 		{"value becomes a map", YAML, "a: 1\nb: 2\n", "a:\n  c: 3\nb: 2\n", []Edit{del("a"), set("a.c", "3")}},
@@ -89,14 +98,15 @@ func TestUnsafeEditsAreRefusedByName(t *testing.T) {
 		edit   Edit
 		cause  string
 	}{
-		{YAML, shared, set("d.x", "2"), `"p.x": this key shares the value through a YAML anchor`},
-		{YAML, shared, set("d.new", "2"), "anchor"},
-		{YAML, shared, del("d.x"), "anchor"},
+		{YAML, "a: &x 1\nb: &x 2\nc: *x\n", del("b"), `"c": this key shares the value through a YAML anchor`},
+		{YAML, "d: &d {x: 1}\np:\n  <<: *d\n  x: 2\n", del("p.x"), "would not read back"},
 		{YAML, shared, del("d"), "unknown anchor"},
 		{YAML, shared, set("q.x", "2"), "alias"},
 		{YAML, shared, set("p.m.z", "2"), "alias"},
 		{YAML, shared, del("p.x"), "merge key"},
-		{YAML, "a: 1\n", set("#2.a", "1"), "no such YAML document"},
+		{YAML, "a: 1\n", set("#2.a", "1"), "no such document"},
+		{Properties, "a=1\n", set("#2.a", "1"), "no such document"},
+		{Properties, profiles, del("#2." + onProfile), "number of documents"},
 		{YAML, "a: 1\n", set("a.b", "2"), "delete it first"},
 		{YAML, "a: {b: 1}\n", set("a", "2"), "holds other keys"},
 		{JSON, `{"l": [1]}`, set("l[999999999]", "2"), "next item is [1]"},
@@ -127,7 +137,7 @@ func TestOverlay(t *testing.T) {
 		format              Format
 		parent, child, want string
 	}{
-		{"comments stay", Properties, "# p\na = 1\nb = 2\n", "# c\nb=\\u5317\nc=3", "# p\na = 1\nb = \\u5317\nc = 3\n"},
+		{"comments stay", Properties, "# p\na = 1\nb = 2\n", "# c\nb=\\u5317\nc=3", "# p\na = 1\n# c\nb = \\u5317\nc = 3\n"},
 		{"lists whole", Properties, "l[0]=a\nl[1].x=b\nlater=1\n", "l[0]=c\n", "l[0]=c\nlater=1\n"},
 		{"lists whole, types kept", YAML, "a: 1 # c\nl:\n- x\n- z\nm: {k: 1}\n", "a: '2'\nl: [NO]\nm:\n  j: 0072\n", "a: '2' # c\nl:\n- NO\nm: {k: 1, j: 0072}\n"},
 		{"dotted and nested", YAML, "a.b: 1\nc:\n  d: 2\n", "a:\n  b: 3\nc.d: 4\n", "a.b: 3\nc:\n  d: 4\n"},
@@ -136,7 +146,13 @@ func TestOverlay(t *testing.T) {
 		{"below an alias", YAML, "d: &d\n  x: 1\n  z: 2\nq: *d\n", "q: {x: 3}\n", "d: &d\n  x: 1\n  z: 2\nq:\n  x: 3\n  z: 2\n"},
 		{"child's aliases", YAML, "a: 1\n", "a: &x !t 2\nb: *x\n", "a: !t 2\nb: !t 2\n"},
 		{"empty child", YAML, "a: 1\n", "# nothing\n", "a: 1\n"},
-		{"documents pair up", YAML, "a: 1\n---\na: 2\n", "b: 1\n---\na: 3\n---\nc: [4]\n", "a: 1\nb: 1\n---\na: 3\n---\nc:\n  - 4\n"},
+		{"anchor", YAML, "k: &k 1\nu: *k\n", "k: 2\n", "k: &k 2\nu: *k\n"},
+		{"anchor under a merge key", YAML, "d: &d\n  x: 1\np:\n  <<: *d\n", "d: {x: 2}\n", "d: &d\n  x: 2\np:\n  <<: *d\n"},
+		{"alias that keeps the old value", YAML, "k: &k 1\nu: *k\nv: *k\n", "u: 1\nk: 2\n", "k: &k 2\nu: 1\nv: *k\n"},
+		{"copy of an anchor that changes", YAML, "d: &d {x: 1, z: 1}\nq: *d\n", "q: {z: 3}\nd: {x: 2}\n", "d: &d {x: 2, z: 1}\nq:\n  x: 2\n  z: 3\n"},
+		{"chain of merges", YAML, "a: &a {x: 1}\nb: &b {<<: *a}\nc: {<<: *b}\n", "b: {x: 2}\nc: {x: 1}\n",
+			"a: &a {x: 1}\nb: &b {<<: *a, x: 2}\nc: {<<: *b, x: 1}\n"},
+		{"list as one value", Properties, "l[0]=a\nl[1]=b\nm=a,b\n", "l=c\nm[0]=d\n", "l=c\nm[0]=d\n"},
 		{"references stay bare", JSON, `{"a": "x", "o": {"b": 1}}`, `{"a": ${rollcall:n}, "o": {"c.d": null}}`, `{"a": ${rollcall:n}, "o": {"b": 1, "c.d": null}}`},
 		{"arrays of tables", TOML, "v = 1\n[[t]]\na = 1\n[[t]]\na = 2\n", "[[t]]\nb = 1.0\n", "v = 1\n\n[[t]]\nb = 1.0\n"},
 		{"quoting", Env, "A=1\n", "A=\"${HOME}\"\nB='$x'\n", "A=\"${HOME}\"\nB='$x'\n"},
@@ -165,6 +181,10 @@ func TestTransfer(t *testing.T) {
 		{"anchor with its users", "d: &d {x: 2}\nq: *d\ns: &s 2\nt: *s\n", "d: &d {x: 1}\nq: *d\ns: &s 1\nt: *s\n", []string{"d.x", "q.x", "s", "t"},
 			"d: &d {x: 2}\nq: *d\ns: &s 2\nt: *s\n"},
 		{"merged keys", "d: &d {x: 2}\np:\n  <<: *d\n", "d: &d {x: 1, z: 1}\np:\n  <<: *d\n", []string{"d.x", "p.x", "d.z", "p.z"}, "d: &d {x: 2}\np:\n  <<: *d\n"},
+		{"alias follows", "s: &s 2\nt: *s\n", "s: &s 1\nt: *s\n", []string{"s"}, "s: &s 2\nt: *s\n"},
+		{"alias that the source has otherwise", "s: 2\nt: 1\n", "s: &s 1\nt: *s\nu: *s\n", []string{"s"}, "s: &s 2\nt: 1\nu: *s\n"},
+		{"new key with its comment", "# theirs\na: 2\n# why\nb: 3 # unit\n", "a: 1\n", []string{"a", "b"}, "a: 2\n# why\nb: 3 # unit\n"},
+		{"one item of an unmoved list", "l: [1, 5, 6]\n", "l: [1, 2, 3]\n", []string{"l[1]"}, "l: [1, 5, 3]\n"},
 		{"alias alone", "d: {x: 1}\nq: {x: 2}\n", "d: &d {x: 1}\nq: *d\n", []string{"q.x"}, "d: &d {x: 1}\nq:\n  x: 2\n"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -172,8 +192,32 @@ func TestTransfer(t *testing.T) {
 			wantContent(t, got, err, c.want)
 		})
 	}
-	_, err := Transfer(fileOf(YAML, "l: [1]"), fileOf(YAML, "l: [1, 2, 3]"), []string{"l[1]"})
-	wantProblem(t, err, "renumber")
-	_, err = Transfer(fileOf(YAML, "s: 2\nt: 2\n"), fileOf(YAML, "s: &s 1\nt: *s\n"), []string{"s"})
-	wantProblem(t, err, "anchor")
+}
+
+func TestAListWhoseItemsAreElsewhereGoesOnlyWhole(t *testing.T) {
+	for _, c := range []struct {
+		format        Format
+		from, to, key string
+	}{
+		{YAML, "l: [1]", "l: [1, 2, 3]", "l[1]"},
+		{YAML, "l: [new, a, b]", "l: [a, b]", "l[2]"},
+		{YAML, "l: [b, a]", "l: [a, b]", "l[0]"},
+		{YAML, "l: [a, b]", "z: 1", "l[0]"},
+		{YAML, "l: [{name: b, p: 3}, {name: a, p: 4}]", "l: [{name: a, p: 1}, {name: b, p: 2}]", "l[0].p"},
+		{YAML, "l: [{m: [new, a]}]", "l: [{m: [a]}]", "l[0].m[1]"},
+		{Properties, "l[0]=new\nl[1]=a", "l[0]=a", "l[1]"},
+		{Properties, "l=a,b", "l[0]=a", "l"},
+	} {
+		from, to := fileOf(c.format, c.from), fileOf(c.format, c.to)
+		_, err := Transfer(from, to, []string{c.key})
+		wantProblem(t, err, "goes only whole")
+		lists := WholeLists(mustParse(t, from), mustParse(t, to), []string{c.key})
+		whole, err := Transfer(from, to, lists[0].Differing)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if left := WholeLists(mustParse(t, from), mustParse(t, whole), []string{c.key}); len(left) > 0 {
+			t.Errorf("%s into %s gave %s", c.from, c.to, whole.Content)
+		}
+	}
 }

@@ -13,8 +13,12 @@ type editor struct {
 	doc  *Document
 	// unshare lets a change below a YAML alias replace the alias by a copy.
 	unshare bool
-	indexes map[*node]*mapIndex
-	sizes   map[*node]int
+	// postpone leaves the changes to what comes through a YAML alias to a later pass.
+	postpone bool
+	// following are the edits that did nothing, because an alias or merge key already gave that value.
+	following []Edit
+	indexes   map[*node]*mapIndex
+	sizes     map[*node]int
 }
 
 // mapIndex finds a map's children.
@@ -44,6 +48,13 @@ func newEditor(f File) (*editor, *Problem) {
 
 func editorOf(f File, doc *Document) *editor {
 	return &editor{file: f, doc: doc, indexes: map[*node]*mapIndex{}, sizes: map[*node]int{}}
+}
+
+// blank returns an editor of an empty file of the same format, which must be one that has documents.
+func (e *editor) blank() *editor {
+	f := File{Format: e.file.Format, Charset: e.file.Charset}
+	doc, _ := parseSource(f.Format, newSource("", e.doc.src.codec)) // no text, no error
+	return editorOf(f, doc)
 }
 
 // parseOrEmpty parses a structured file, taking a blank JSON file for one with no keys yet.
@@ -133,11 +144,11 @@ func (e *editor) find(r route) *node {
 // locate returns the route that a flat name stands for. As far as the file has
 // the name it follows the file; the rest is split like hint, if that fits.
 func (e *editor) locate(name string, hint []step) (route, *Problem) {
-	if e.doc.format.Flat() {
-		return route{steps: []step{keyStep(name)}}, nil
-	}
 	if i, ok := e.doc.index()[name]; ok {
 		return e.doc.places[i].route(), nil
+	}
+	if e.doc.format.Flat() {
+		return e.locateFlat(name)
 	}
 	if strings.Count(name, ".")+strings.Count(name, "[") > maxDepth {
 		return route{}, refusal(tooDeep)
@@ -146,7 +157,7 @@ func (e *editor) locate(name string, hint []step) (route, *Problem) {
 	if s, after, _ := cutStep(rest); e.doc.format == YAML && after != "" && strings.HasPrefix(s.key, "#") && isDigits(s.key[1:]) && e.child(e.doc.roots[0].current(), s) == nil {
 		number, _ := strconv.Atoi(s.key[1:])
 		if number < 2 || number > len(e.doc.roots) {
-			return route{}, refusal("the file has no such YAML document")
+			return route{}, refusal(noSuchDocument)
 		}
 		r.document, rest = number-1, after
 	}
@@ -165,6 +176,20 @@ func (e *editor) locate(name string, hint []step) (route, *Problem) {
 	}
 	r.steps = append(r.steps, tail...)
 	return r, nil
+}
+
+const noSuchDocument = "the file has no such document: add it to the text first"
+
+func (e *editor) locateFlat(name string) (route, *Problem) {
+	prefix, rest, dotted := strings.Cut(name, ".")
+	if e.doc.format != Properties || !dotted || !strings.HasPrefix(prefix, "#") || !isDigits(prefix[1:]) {
+		return route{steps: []step{keyStep(name)}}, nil
+	}
+	number, _ := strconv.Atoi(prefix[1:])
+	if number < 2 || number > len(e.doc.roots) {
+		return route{}, refusal(noSuchDocument)
+	}
+	return route{document: number - 1, steps: []step{keyStep(rest)}}, nil
 }
 
 // follow goes down from n as far as the rest of a name leads, trying keys with dots in them too.

@@ -47,7 +47,7 @@ func fuzzFormat(f *testing.F, format Format, isValid func([]byte) bool, seeds ..
 			want := values(doc)
 			want[name] = value
 			for key, got := range values(mustParse(t, edited)) {
-				if want[key] != got {
+				if follows := doc.isAliased(key) && got == value; want[key] != got && !follows {
 					t.Fatalf("after setting %q, %q is %q", name, key, got)
 				}
 			}

@@ -36,6 +36,9 @@ func (s *source) eachLine() iter.Seq[textLine] {
 func (s *keySearch) override(value string) { s.matches, s.value = 1, value }
 
 func (s *keySearch) inProperties(src *source) bool {
+	if strings.Contains(src.text, propertiesSeparator) || strings.Contains(src.text, "!---") {
+		return false // it may have several documents
+	}
 	done := 0
 	continued := false // the line continues an entry of another key
 	for line := range src.eachLine() {

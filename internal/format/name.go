@@ -47,6 +47,17 @@ func documentPrefix(document int) string {
 	return "#" + strconv.Itoa(document+1)
 }
 
+// nameIn returns the name of a key in one of d's documents, given its name from that document's root.
+func (d *Document) nameIn(document int, name string) string {
+	switch {
+	case document == 0:
+		return name
+	case d.format.Flat():
+		return documentPrefix(document) + "." + name
+	}
+	return documentPrefix(document) + asRest(name)
+}
+
 func (r route) name(exact bool) string {
 	name := []byte(documentPrefix(r.document))
 	for i, s := range r.steps {

@@ -2,14 +2,17 @@ package format
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 )
 
-// Overlay lays the keys of child over the text of parent. Maps are merged, and
-// anything else, lists included, is replaced whole. The result has the parent's
-// charset, and is JSONC if either is. The error is a *Problem.
+// Overlay lays the keys of child, with their comments, over the text of parent. Maps are merged, and anything else,
+// lists included, is replaced whole. Documents pair by what activates or names them, and those with no partner are
+// kept. The result has the parent's charset, and is JSONC if either is. The error is a *Problem.
 func Overlay(parent, child File) (File, error) {
+	return outcome(overlay(parent, child))
+}
+
+func overlay(parent, child File) (File, *Problem) {
 	if parent.Format == JSON && child.Format == JSONC {
 		parent.Format = JSONC
 	}
@@ -17,46 +20,49 @@ func Overlay(parent, child File) (File, error) {
 	if problem != nil {
 		return File{}, problem
 	}
-	if len(from.places) > 0 {
-		if e, problem = e.withDocument(from.places[len(from.places)-1].route().document); problem != nil {
-			return File{}, problem
+	ours, theirs := e.doc.parts(), from.parts()
+	p := pair(ours, theirs, false)
+	if len(p.doubts) > 0 {
+		return File{}, p.doubts[0].refusal("the inherited file", "the overriding file")
+	}
+	at := p.place(theirs, e.doc, ours)
+	paired, heading := from.renumbered(at.into), e.doc.commentLines(true)
+	result, problem := e.inPasses(func(e *editor) *Problem { return e.overlayAll(paired) })
+	if problem != nil {
+		return File{}, problem
+	}
+	if result, problem = result.withRemarks(paired, paired.remarks(), heading); problem != nil {
+		return File{}, problem
+	}
+	var additions []addition
+	for _, part := range theirs {
+		if before, isNew := at.before[part.document]; isNew {
+			additions = append(additions, addition{from, part.document, before})
 		}
 	}
-	if parent.Format.Flat() {
+	return result.rearrange(additions, nil)
+}
+
+// overlayAll lays each document of from over the one at the same position.
+func (e *editor) overlayAll(from *Document) *Problem {
+	if e.doc.format.Flat() {
 		if problem := e.dropListsOf(from); problem != nil {
-			return File{}, problem
+			return problem
 		}
 	}
 	for i, root := range from.roots {
-		if !isVoid(root) || root.isList() && i < len(e.doc.roots) {
+		emptiesList := root.isList() && len(from.roots) == 1 && len(e.doc.roots) == 1
+		if !isVoid(root) || emptiesList {
 			if problem := e.overlay(from, root, route{document: i}); problem != nil {
-				return File{}, problem
+				return problem
 			}
 		}
 	}
-	return outcome(e.finish())
+	return nil
 }
 
-// withDocument returns an editor of the same file, with empty YAML documents added until it has the given one.
-// Nothing may be marked yet.
-func (e *editor) withDocument(document int) (*editor, *Problem) {
-	for document >= len(e.doc.roots) { // twice if the first --- only opens the first document
-		w := newWriter(e.doc.src)
-		w.insertLines(len(w.text), slices.Repeat([]string{"---"}, document+1-len(e.doc.roots))...)
-		yamlWriter{writer: w}.keepLastBlockScalar(e.doc.roots[len(e.doc.roots)-1])
-		longer, problem := e.file.withText(w.result())
-		if problem == nil {
-			e, problem = newEditor(longer)
-		}
-		if problem != nil {
-			return nil, problem
-		}
-		e.unshare = true
-	}
-	return e, nil
-}
-
-// dropListsOf removes, from each list that a flat child has, the items' keys that only the parent has.
+// dropListsOf removes what only the parent has of each list that a flat child sets: its items, or the one value
+// that stands for all of them, as l=a,b does for l[0] and l[1].
 func (e *editor) dropListsOf(child *Document) *Problem {
 	lists := map[string]bool{}
 	for _, key := range child.Keys {
@@ -64,12 +70,16 @@ func (e *editor) dropListsOf(child *Document) *Problem {
 			lists[list] = true
 		}
 	}
-	for _, key := range e.doc.Keys {
-		if list, ok := listOf(key.Name); ok && lists[list] {
-			if _, kept := child.Lookup(key.Name); !kept {
-				if problem := e.remove(route{steps: []step{keyStep(key.Name)}}); problem != nil {
-					return problem
-				}
+	for i, key := range e.doc.Keys {
+		list, isItem := listOf(key.Name)
+		if !isItem {
+			list = key.Name
+		}
+		_, kept := child.Lookup(key.Name)
+		_, setWhole := child.Lookup(list)
+		if !kept && (lists[list] || setWhole) {
+			if problem := e.remove(e.doc.places[i].route()); problem != nil {
+				return problem
 			}
 		}
 	}
@@ -165,6 +175,9 @@ func (e *editor) same(old, value *node) bool {
 
 // replace gives the node at the end of a route a new value, whatever it holds.
 func (e *editor) replace(r route, value *node) *Problem {
+	if e.postpone && e.leadsThroughAlias(r) {
+		return nil
+	}
 	n, _, problem := e.open(r)
 	if problem != nil {
 		return problem.about(r.name(false))

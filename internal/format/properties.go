@@ -6,18 +6,29 @@ import (
 	"unicode"
 )
 
-// propertiesSyntax follows java.util.Properties.load.
+// propertiesSyntax follows java.util.Properties.load, and Spring Boot where a file has several documents.
 type propertiesSyntax struct{}
 
 const propertiesBlanks = " \t\f"
 
 func (propertiesSyntax) bareType(string) Type { return String }
 
+// parse gives each root the text below its separator, and an entry that starts at that separator.
 func (propertiesSyntax) parse(src *source) ([]*node, *Problem) {
 	root := &node{typ: EmptyMap, style: block}
+	stretches := []*node{root}
 	for offset := 0; offset < len(src.text); {
 		var line logicalLine
+		start := offset
 		if offset = line.read(src, offset); len(line.pieces) == 0 {
+			if isPropertiesSeparator(src, start) {
+				if problem := src.count(start, 0); problem != nil {
+					return nil, problem
+				}
+				root.text.end = start
+				root = &node{typ: EmptyMap, style: block, entry: span{start, start}, text: span{start: offset}}
+				stretches = append(stretches, root)
+			}
 			continue
 		}
 		n, problem := line.entry(src)
@@ -26,8 +37,12 @@ func (propertiesSyntax) parse(src *source) ([]*node, *Problem) {
 		}
 		root.children = append(root.children, n)
 	}
-	hideDuplicates(src, root)
-	return []*node{root}, nil
+	root.text.end = len(src.text)
+	roots := joinUnconditional(stretches)
+	for _, root := range roots {
+		hideDuplicates(src, root)
+	}
+	return roots, nil
 }
 
 // logicalLine is one entry, with its continuation lines joined.
@@ -151,14 +166,19 @@ func (propertiesSyntax) write(w *writer, root *node) {
 	for _, n := range root.added() {
 		lines = append(lines, escapeProperties(w.codec, n.key, " =:#!", false)+separator+propertiesValue(w, n.current(), false))
 	}
-	end := len(w.text)
+	end := root.text.end
+	if end < len(w.text) && len(written) > 0 { // what stands above a separator is about the next document
+		end = w.nextLine(written[len(written)-1].entry.end)
+	}
 	// A backslash that dangles at the end of the file would join a new line to it, so new lines go above that entry.
-	if len(written) > 0 {
+	if len(written) > 0 && end == len(w.text) {
 		if last := written[len(written)-1]; !last.touched && endsInEscape(w.slice(last.entry)) {
 			end = w.lineStart(last.entry.start)
 		}
 	}
+	keepSeparatorAbove(w, root, end)
 	w.insertLines(end, lines...)
+	keepSeparatorBelow(w, root)
 }
 
 func (propertiesSyntax) fill(w *writer, n *node, fills []filled) {

@@ -1,201 +1,264 @@
 package format
 
-import "slices"
+import (
+	"fmt"
+	"maps"
+	"slices"
+)
 
-// Transfer gives to the value and type that from has for each of keys, and
-// deletes those that from lacks, with any maps and list items that this leaves
-// empty. The error is a *Problem.
+// Transfer gives to the value and type that from has for each of keys, and deletes those that from lacks, with any
+// maps, list items and documents that this leaves empty. A new key brings its comments. Keys are named as by
+// Align(from, to), and a list of [WholeLists] goes with all its keys or not at all. The error is a *Problem.
 func Transfer(from, to File, keys []string) (File, error) {
-	return outcome(transfer(from, to, keys))
+	t, problem := newTransfer(from, to)
+	if problem == nil {
+		problem = t.choose(keys)
+	}
+	if problem != nil {
+		return File{}, problem
+	}
+	return outcome(t.run())
 }
 
-func transfer(from, to File, keys []string) (File, *Problem) {
+type transfer struct {
+	editor         *editor
+	source, target *Document
+	pairing        pairing
+	placement      placement
+	// The documents of each file, by their positions, and the positions of the keys chosen in each.
+	sourceParts, targetParts map[int]*part
+	taken, deleted           map[int][]int
+}
+
+func newTransfer(from, to File) (*transfer, *Problem) {
 	e, source, problem := combine(from, to)
 	if problem != nil {
-		return File{}, problem
+		return nil, problem
 	}
-	var direct, aliased []string
-	lastDocument := 0
+	ours, theirs := source.parts(), e.doc.parts()
+	t := &transfer{editor: e, source: source, target: e.doc, pairing: pair(ours, theirs, true)}
+	t.pairing.guess()
+	t.placement = t.pairing.place(ours, e.doc, theirs)
+	t.sourceParts, t.targetParts = byPosition(ours), byPosition(theirs)
+	return t, nil
+}
+
+func byPosition(parts []*part) map[int]*part {
+	all := make(map[int]*part, len(parts))
+	for _, p := range parts {
+		all[p.document] = p
+	}
+	return all
+}
+
+// choose finds each key in the source, or else in the target.
+func (t *transfer) choose(keys []string) *Problem {
+	aligned := Align(t.source, t.target)[1]
+	if problem := checkWholeLists(t.source, aligned, keys); problem != nil {
+		return problem
+	}
+	t.taken, t.deleted = map[int][]int{}, map[int][]int{}
+	ownNames := aligned.NamesIn(t.target)
 	for _, name := range keys {
-		if source.isAliased(name) || e.doc.isAliased(name) {
-			aliased = append(aliased, name)
-		} else {
-			direct = append(direct, name)
+		if i, ok := t.source.index()[name]; ok {
+			document := t.source.places[i].document()
+			t.taken[document] = append(t.taken[document], i)
+		} else if _, ok := aligned.Lookup(name); ok {
+			i := t.target.index()[renamed(ownNames, name)]
+			document := t.target.places[i].document()
+			t.deleted[document] = append(t.deleted[document], i)
 		}
-		if i, ok := source.index()[name]; ok && from.Format == YAML {
-			lastDocument = max(lastDocument, source.places[i].route().document)
+	}
+	for _, d := range t.pairing.doubts {
+		isChosen := func(p *part) bool { return len(t.taken[p.document]) > 0 }
+		if len(t.deleted[d.part.document]) > 0 || slices.ContainsFunc(d.candidates, isChosen) {
+			return d.refusal("the file that keys come from", "the file that takes them")
 		}
 	}
-	if e, problem = e.withDocument(lastDocument); problem == nil {
-		problem = e.markTransfer(source, direct)
-	}
-	if problem != nil {
-		return File{}, problem
-	}
-	if len(aliased) == 0 {
-		return e.finish()
-	}
-	return e.transferAliased(source, aliased, keys)
+	return nil
 }
 
-// isAliased reports whether the named key has its value through a YAML alias or merge key.
-func (d *Document) isAliased(name string) bool {
-	i, ok := d.index()[name]
-	if !ok {
-		return false
+func renamed(names map[string]string, name string) string {
+	if other, differs := names[name]; differs {
+		return other
 	}
-	p := d.places[i]
-	for p != nil && p.node.target == nil {
-		p = p.parent
-	}
-	return p != nil
+	return name
 }
 
-// transferAliased lets the changes marked so far reach the aliases of their anchors,
-// and then gives a value of their own only to those aliased keys that still differ.
-func (e *editor) transferAliased(source *Document, aliased, keys []string) (File, *Problem) {
-	w := e.write()
-	if w.refused != nil {
-		return File{}, w.refused
+func checkWholeLists(from, to *Document, keys []string) *Problem {
+	listed := setOf(keys)
+	for _, list := range WholeLists(from, to, keys) {
+		if i := slices.IndexFunc(list.Differing, func(key string) bool { return !listed[key] }); i >= 0 {
+			const cause = "the items of its list are not in the same places in both files, so the list goes only whole"
+			return refusal(cause).saying(fmt.Sprintf("%s, with %s", cause, excerpt(list.Differing[i]))).about(list.Chosen[0])
+		}
 	}
-	halfway, problem := e.file.withText(w.result())
+	return nil
+}
+
+func setOf[T comparable](members []T) map[T]bool {
+	set := make(map[T]bool, len(members))
+	for _, member := range members {
+		set[member] = true
+	}
+	return set
+}
+
+func (t *transfer) run() (File, *Problem) {
+	paired := t.source.renumbered(t.placement.into)
+	names := t.source.NamesIn(paired)
+	var keys []string
+	var additions []addition
+	for _, document := range slices.Sorted(maps.Keys(t.taken)) {
+		chosen := t.withLabels(document)
+		if before, isNew := t.placement.before[document]; isNew {
+			a, problem := t.excerpt(document, chosen, before)
+			if problem != nil {
+				return File{}, problem
+			}
+			additions = append(additions, a)
+			continue
+		}
+		for _, i := range chosen {
+			keys = append(keys, renamed(names, t.source.Keys[i].Name))
+		}
+	}
+	removed := map[int]bool{}
+	for _, document := range slices.Sorted(maps.Keys(t.deleted)) {
+		whole, problem := t.deletesWhole(document)
+		if problem != nil {
+			return File{}, problem
+		}
+		if whole {
+			removed[document] = true
+			continue
+		}
+		for _, i := range t.deleted[document] {
+			keys = append(keys, t.target.Keys[i].Name)
+		}
+	}
+	result, problem := t.editor.takeKeys(paired, keys)
 	if problem != nil {
 		return File{}, problem
 	}
-	second, problem := newEditor(halfway)
-	if problem != nil {
-		return File{}, noLongerValid(problem)
+	return result.rearrange(additions, removed)
+}
+
+// withLabels returns the chosen keys of a source's document. If the target lacks it, those that activate or name it
+// come too, since without them the keys would count where they were not meant to.
+func (t *transfer) withLabels(document int) []int {
+	p, chosen := t.sourceParts[document], slices.Clone(t.taken[document])
+	if t.pairing.partners[p] == nil {
+		isOneOfSeveral := len(t.sourceParts) > 1 || len(t.targetParts) > 0
+		for _, i := range p.labels {
+			if isOneOfSeveral || activationOf(p.keys[i].Name) != "" {
+				chosen = append(chosen, p.first+i)
+			}
+		}
 	}
-	second.unshare = true
-	if problem := second.markTransfer(source, aliased); problem != nil {
+	slices.Sort(chosen)
+	return slices.Compact(chosen)
+}
+
+// excerpt returns a source's document with only the chosen keys.
+func (t *transfer) excerpt(document int, chosen []int, before int) (addition, *Problem) {
+	p := t.sourceParts[document]
+	if len(chosen) == len(p.keys) {
+		return addition{t.source, document, before}, nil
+	}
+	alone := t.source.renumbered(map[int]int{document: 0})
+	keys := make([]string, len(chosen))
+	for i, position := range chosen {
+		keys[i] = alone.Keys[position-p.first].Name
+	}
+	file, problem := t.editor.blank().takeKeys(alone, keys)
+	if problem != nil {
+		return addition{}, problem
+	}
+	doc, problem := file.parse()
+	return addition{from: doc, before: before}, problem
+}
+
+// deletesWhole reports whether a document that only the target has goes with its separator. It refuses to leave one
+// without what activates it.
+func (t *transfer) deletesWhole(document int) (bool, *Problem) {
+	p, deleted := t.targetParts[document], setOf(t.deleted[document])
+	if t.pairing.partners[p] != nil {
+		return false, nil
+	}
+	if len(deleted) == len(p.keys) {
+		return len(t.target.roots) > 1 && (document > 0 || len(p.labels) > 0), nil
+	}
+	for _, i := range p.labels {
+		if deleted[p.first+i] && (activationOf(p.keys[i].Name) != "" || len(t.targetParts) > 1) {
+			const cause = "it activates or names its document, whose other keys would stay: include those too"
+			return false, t.editor.refusalOf(t.target.Keys[p.first+i].Name, refusal(cause))
+		}
+	}
+	return false, nil
+}
+
+// takeKeys transfers keys from a source whose documents are in the same positions as the editor's.
+func (e *editor) takeKeys(source *Document, keys []string) (File, *Problem) {
+	if len(keys) == 0 {
+		return e.file, nil
+	}
+	known := e.doc.commentLines(false)
+	remarks := slices.DeleteFunc(source.remarks(), func(r remark) bool { return e.find(e.counterpart(source, r.at)) != nil })
+	aliased := e.doc.hasAliases()
+	before := e.file
+	result, problem := e.takeInPasses(source, keys)
+	if problem == nil && aliased {
+		result, problem = pinFollowers(source, before, result, keys)
+	}
+	if problem != nil {
 		return File{}, problem
 	}
-	result, problem := second.finish()
+	return result.withRemarks(source, remarks, known)
+}
+
+func (e *editor) takeInPasses(source *Document, keys []string) (File, *Problem) {
+	return e.inPasses(func(e *editor) *Problem {
+		if !e.postpone {
+			return e.markTransfer(source, keys)
+		}
+		return e.markTransfer(source, slices.DeleteFunc(slices.Clone(keys), func(name string) bool {
+			r, problem := e.locate(name, nil)
+			return source.isAliased(name) || problem == nil && e.leadsThroughAlias(r)
+		}))
+	})
+}
+
+// pinFollowers gives its old value back to each key that has followed an anchor although it was not chosen,
+// and although the source has it otherwise.
+func pinFollowers(source *Document, before, result File, keys []string) (File, *Problem) {
+	e, was, problem := combine(before, result)
 	if problem != nil {
+		return File{}, problem
+	}
+	listed := setOf(keys)
+	var pinned []string
+	for _, change := range DiffNames(was, e.doc) {
+		key, inSource := source.Lookup(change.Key)
+		if !listed[change.Key] && was.isAliased(change.Key) && inSource && (change.New == nil || *change.New != key.Value) {
+			pinned = append(pinned, change.Key)
+		}
+	}
+	if len(pinned) == 0 {
+		return result, nil
+	}
+	if result, problem = e.takeInPasses(was, pinned); problem != nil {
 		return File{}, problem
 	}
 	got, problem := result.parse()
 	if problem != nil {
 		return File{}, problem
 	}
-	return result, checkTransfer(source, e.doc, got, keys)
-}
-
-// checkTransfer verifies by name that got has the listed keys as from has them, and the others as they were.
-func checkTransfer(from, before, got *Document, keys []string) *Problem {
-	listed := make(map[string]bool, len(keys))
 	for _, name := range keys {
-		want, _ := from.Lookup(name)
+		want, _ := source.Lookup(name)
 		if key, _ := got.Lookup(name); key.Value != want.Value || key.Type != want.Type {
-			return refusal(wouldNotReadBack).about(name)
-		}
-		listed[name] = true
-	}
-	for _, change := range DiffKeys(before, got) {
-		was, existed := before.Lookup(change.Key)
-		is, exists := got.Lookup(change.Key)
-		filledOrEmptied := !exists && (was.Type == EmptyMap || was.Type == EmptyList) || !existed && (is.Type == EmptyMap || is.Type == EmptyList)
-		if !listed[change.Key] && !filledOrEmptied {
-			return refusal(sharesAnchor).about(change.Key)
+			return File{}, refusal(wouldNotReadBack).about(name)
 		}
 	}
-	return nil
-}
-
-func (e *editor) markTransfer(source *Document, keys []string) *Problem {
-	var present []int
-	var deleted []route
-	for _, name := range keys {
-		if i, ok := source.index()[name]; ok {
-			present = append(present, i)
-		} else if i, ok := e.doc.index()[name]; ok && e.find(e.doc.places[i].route()) != nil {
-			deleted = append(deleted, e.doc.places[i].route())
-			if problem := e.remove(e.doc.places[i].route()); problem != nil {
-				return e.refusalOf(name, problem)
-			}
-		}
-	}
-	// What from does not have must make way before values are set. The rest stays until then, to keep its layout.
-	reader := editorOf(File{}, source)
-	if problem := e.prune(deleted, func(r route, emptied *node) bool { return reader.has(r, emptied.typ) }); problem != nil {
-		return problem
-	}
-	slices.Sort(present) // so that list items are added in order
-	for _, i := range present {
-		if problem := e.take(source, i); problem != nil {
-			return e.refusalOf(source.Keys[i].Name, problem)
-		}
-	}
-	if problem := e.prune(deleted, func(r route, _ *node) bool {
-		_, isKey := source.Lookup(r.name(false))
-		return isKey || r.steps[len(r.steps)-1].isIndex()
-	}); problem != nil {
-		return problem
-	}
-	if i := slices.IndexFunc(deleted, e.renumbers); i >= 0 {
-		return e.refusalOf(deleted[i].name(false), refusal("deleting it would renumber the list items after it: include those too"))
-	}
-	return nil
-}
-
-// has reports whether the file has a value of the given type under a route's name.
-func (e *editor) has(r route, typ Type) bool {
-	own, problem := e.locate(r.name(false), r.steps)
-	if problem != nil {
-		return false
-	}
-	n := e.find(own)
-	return n != nil && n.current().typ == typ
-}
-
-// prune removes the collections that deleted keys have left empty, from the inside out, until keep says to stop.
-func (e *editor) prune(deleted []route, keep func(r route, emptied *node) bool) *Problem {
-	for _, r := range deleted {
-		for len(r.steps) > 1 {
-			r.steps = r.steps[:len(r.steps)-1]
-			n := e.find(r)
-			if n == nil {
-				continue
-			}
-			if value := n.current(); !value.isCollection() || e.size(value) > 0 || keep(r, value) {
-				break
-			}
-			if problem := e.remove(r); problem != nil {
-				return e.refusalOf(r.name(false), problem)
-			}
-		}
-	}
-	return nil
-}
-
-// renumbers reports whether a route leads through a removed list item that is followed by one that stays.
-func (e *editor) renumbers(r route) bool {
-	n := e.doc.roots[r.document]
-	for _, s := range r.steps {
-		parent := n.current()
-		if n = e.child(parent, s); n == nil {
-			break
-		}
-		if n.removed {
-			return s.isIndex() && s.index < e.size(parent)
-		}
-	}
-	return false
-}
-
-// take copies one key of from.
-func (e *editor) take(from *Document, key int) *Problem {
-	p := from.places[key]
-	r, problem := e.locate(from.Keys[key].Name, p.route().steps)
-	if problem != nil {
-		return problem
-	}
-	if own := p.route(); own.document < len(e.doc.roots) && e.blocked(r) && !e.blocked(own) {
-		r = own
-	}
-	value := copyOf(from, p.node)
-	if old := e.find(r); old != nil && e.same(old, value) {
-		return nil
-	}
-	return e.put(r, value)
+	return result, nil
 }

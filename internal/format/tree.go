@@ -11,7 +11,7 @@ import (
 // Flat formats nest by their dotted and [i] names. Where a name is both a value
 // and a parent, the value sits under "" in the map. Items that do not count up
 // from [0] sit in a map, under "[i]". Other formats keep their own nesting, so a
-// key with a dot in it stays whole. Further YAML documents sit in the first
+// key with a dot in it stays whole. Further documents sit in the first
 // one's map, under "#2", "#3" and so on.
 func (d *Document) Tree() any {
 	trees := d.Trees()
@@ -28,7 +28,7 @@ func (d *Document) Tree() any {
 	return trees[0]
 }
 
-// Trees returns the tree of each document. Only YAML can have several.
+// Trees returns the tree of each YAML document, or the one tree of any other format.
 func (d *Document) Trees() []any {
 	if d.format.Flat() {
 		return []any{nestByName(d.Keys)}

@@ -55,6 +55,8 @@ func (m *merger) merge(rule config.Rule, entry wire.Entry, found bool) ([]byte, 
 		return nil, withoutContent(rule.Dest, err)
 	}
 
+	managed = format.Align(current, managed)[1]
+
 	var edits []format.Edit
 	before, shipped := m.before.Files[rule.Dest], map[string]*string{}
 	for _, key := range managed.Keys {

@@ -19,12 +19,39 @@ type entry struct {
 	key  format.Key
 }
 
-func flatInstance(root *jsonschema.Schema, keys []format.Key) *instance {
-	entries := make([]entry, len(keys))
-	for i, key := range keys {
-		entries[i] = entry{key.Name, key}
+// flatInstances returns each document with the keys that it lacks taken from the first.
+// The first takes those that it lacks from the others, since a required key may be set for each profile alone.
+func flatInstances(root *jsonschema.Schema, d *format.Document) []*instance {
+	var documents [][]entry
+	keys := d.Keys
+	for _, local := range d.KeysByDocument() {
+		entries := make([]entry, len(local))
+		for i, key := range local {
+			entries[i] = entry{key.Name, keys[i]}
+		}
+		documents, keys = append(documents, entries), keys[len(local):]
 	}
-	return flatObject(newView([]*jsonschema.Schema{root}), "", entries, 0)
+	if len(documents) == 0 {
+		documents = append(documents, nil)
+	}
+	v := newView([]*jsonschema.Schema{root})
+	instances := []*instance{flatObject(v, "", firstOfEachName(documents...), 0)}
+	for _, later := range documents[1:] {
+		instances = append(instances, flatObject(v, "", firstOfEachName(later, documents[0]), 0))
+	}
+	return instances
+}
+
+func firstOfEachName(documents ...[]entry) []entry {
+	if len(documents) == 1 {
+		return documents[0]
+	}
+	seen := map[string]bool{}
+	return slices.DeleteFunc(slices.Concat(documents...), func(e entry) bool {
+		repeated := seen[e.rest]
+		seen[e.rest] = true
+		return repeated
+	})
 }
 
 // maxDepth stops a recursive schema from nesting a long name without end.

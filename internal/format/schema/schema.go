@@ -67,8 +67,8 @@ func Compile(text []byte) (*Schema, error) {
 }
 
 // Check returns each violation in d, which is a parsed file of format f, in the
-// order of their lines. Each YAML document is checked on its own. References
-// are not filled in, so give it the resolved file.
+// order of their lines. Each YAML document is checked on its own, and each one of a
+// properties file as laid over the first. References are not filled in, so give it the resolved file.
 func (s *Schema) Check(f format.Format, d *format.Document) []format.Problem {
 	if !f.Structured() {
 		cause := fmt.Sprintf("a schema cannot check a file of format %s, which has no keys", f)
@@ -76,7 +76,7 @@ func (s *Schema) Check(f format.Format, d *format.Document) []format.Problem {
 	}
 	var roots []*instance
 	if f.Flat() {
-		roots = append(roots, flatInstance(s.compiled, d.Keys))
+		roots = flatInstances(s.compiled, d)
 	} else {
 		roots = nestedInstances(d)
 	}

@@ -38,7 +38,7 @@ type propertiesKey Version
 func Properties(held *delivery.Held, entry wire.Entry) *format.Document {
 	document, _ := delivery.Derive(held, propertiesKey(VersionOf(entry)), func() (*format.Document, error) {
 		if document, err := As(entry, format.Properties).Parse(); err == nil {
-			return document, nil
+			return document.AsOne(), nil
 		}
 		return nil, nil
 	})

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -95,20 +94,6 @@ func propertySources(scopes []*delivery.Held, profiles []string) (sources []sour
 	return sources, nil
 }
 
-var propertiesSeparator = regexp.MustCompile(`^[#!]---\s*$`)
-
-// splitProperties cuts a file into its documents. A separator beside a comment of its kind is only a comment.
-func splitProperties(text string) (parts []string) {
-	lines, start := slices.Collect(strings.Lines(text)), 0
-	for i, line := range lines {
-		comment := func(at int) bool { return at >= 0 && at < len(lines) && lines[at][0] == line[0] }
-		if propertiesSeparator.MatchString(line) && !comment(i-1) && !comment(i+1) {
-			parts, start = append(parts, strings.Join(lines[start:i], "")), i+1
-		}
-	}
-	return append(parts, strings.Join(lines[start:], ""))
-}
-
 func readDocuments(entry wire.Entry) (documents []properties, err error) {
 	named, _ := format.ByName(entry.Name)
 	file := compat.As(entry, named)
@@ -122,7 +107,7 @@ func readDocuments(entry wire.Entry) (documents []properties, err error) {
 	case format.YAML:
 		return readYAML(text)
 	case format.Properties:
-		for _, part := range splitProperties(text) {
+		for _, part := range format.SplitProperties(text) {
 			parsed, err := format.File{Format: named, Content: []byte(part)}.Parse()
 			if err != nil {
 				return nil, err

@@ -124,6 +124,9 @@ type KeyDiff struct {
 	Key string  `json:"key"`
 	Old *string `json:"old,omitempty"`
 	New *string `json:"new,omitempty"`
+
+	OldType string `json:"oldType,omitempty" doc:"Set where the values are written alike, and only their types differ."`
+	NewType string `json:"newType,omitempty"`
 }
 
 // EntryDiff is an entry that differs.

@@ -120,10 +120,10 @@ func (p printer) diff(entries []adminapi.EntryDiff, byKey bool) {
 		}
 		for _, key := range entry.Keys {
 			if key.Old != nil {
-				p.line("- %s = %s", key.Key, *key.Old)
+				p.line("- %s = %s%s", key.Key, *key.Old, aside(key.OldType))
 			}
 			if key.New != nil {
-				p.line("+ %s = %s", key.Key, *key.New)
+				p.line("+ %s = %s%s", key.Key, *key.New, aside(key.NewType))
 			}
 		}
 	}

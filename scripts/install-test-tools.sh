@@ -21,6 +21,9 @@ missing() {
 	java --list-modules 2>/dev/null | grep -q '^jdk.compiler' || echo default-jdk-headless
 	has nginx || [ -x /usr/sbin/nginx ] || echo nginx
 	has mariadb-install-db || echo mariadb-server # for the import from disconf
+	has my_print_defaults || echo mariadb-client-core # this and the next two read the INI files that the tests write
+	has php || echo php-cli
+	python3 -c 'import configparser, json' 2>/dev/null || echo python3
 	has chromium-headless-shell || has chromium || echo chromium-headless-shell
 	{ has node && has npm; } || echo nodejs npm
 }
@@ -62,6 +65,6 @@ fi
 node -e 'const [major, minor] = process.versions.node.split(".").map(Number); process.exit(major > 20 || (major === 20 && minor >= 19) ? 0 : 1)' ||
 	fail "The console's tools need Node.js 20.19 or later, and this is $(node --version): see https://nodejs.org/en/download"
 
-# Other systems' own clients, which the end-to-end tests run.
+# Other systems' own clients and readers, which the tests run.
 clients=$(dirname "$0")/../e2e/testdata/clients
 [ -n "$(find "$clients/node_modules/.package-lock.json" -newer "$clients/package-lock.json" 2>/dev/null)" ] || npm --prefix "$clients" ci --ignore-scripts

@@ -57,8 +57,12 @@ func DiffNames(old, new *Document) []KeyChange {
 func pointerTo(value string) *string { return &value }
 
 // TypeAt says what, beside its text, makes the value of the key at a position in Keys: its [Type], its YAML tag,
-// or "unquoted" for a string such as yes, which many YAML readers take for something else. Flat formats have no types.
+// or "unquoted" for a string such as yes, which many YAML readers take for something else. Flat formats have no types,
+// but for those of iniTypeOf.
 func (d *Document) TypeAt(position int) string {
+	if d.format.Family() == INI {
+		return iniTypeOf(d.places[position].node)
+	}
 	if d.format.Flat() {
 		return ""
 	}

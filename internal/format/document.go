@@ -11,13 +11,14 @@ import (
 // Type is the kind of a key's value.
 type Type string
 
-// The types. In flat formats every value is a String.
+// The types. In flat formats every value is a String, unless it is a Flag.
 const (
 	String    Type = "string"
 	Number    Type = "number"
 	Bool      Type = "bool"
 	Null      Type = "null"
 	DateTime  Type = "datetime" // TOML
+	Flag      Type = "flag"     // an INI key with no sign and no value, such as skip-name-resolve
 	EmptyList Type = "list"     // with the value []
 	EmptyMap  Type = "map"      // with the value {}
 )
@@ -30,6 +31,8 @@ type Key struct {
 	Value string
 	Type  Type
 	Line  int
+	// Repeated marks an item of the list that an INI file makes by writing one key several times.
+	Repeated bool
 }
 
 // Decimal returns the value as a JSON number, without loss, if it is a finite
@@ -198,6 +201,7 @@ func (f *flattener) visit(p *place, name []byte, first bool, aliasLine int) *Pro
 		return d.src.problem(p.node.entry.start, namesTooLong)
 	}
 	d.Keys = append(d.Keys, Key{Name: string(name), Value: leafValue(value), Type: value.typ, Line: cmp.Or(aliasLine, f.line(p.node.entry.start))})
+	d.Keys[len(d.Keys)-1].Repeated = value.ini != nil && value.ini.repeated
 	d.places = append(d.places, p)
 	return nil
 }

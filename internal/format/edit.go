@@ -61,24 +61,21 @@ func (e *editor) apply(edit Edit, from inherited) *Problem {
 	if !utf8.ValidString(edit.Key) || !utf8.ValidString(edit.Value) {
 		return refusal("the key or value is not valid Unicode")
 	}
-	name, sectionTag := edit.Key, ""
-	if _, listed := e.doc.index()[name]; !listed && e.doc.format == INI {
-		name, sectionTag = plainININame(name)
+	if e.doc.format.Family() == INI {
+		return e.applyINI(edit, from)
 	}
-	r, problem := e.locate(name, from.steps)
+	r, problem := e.locate(edit.Key, from.steps)
 	if problem != nil {
 		return problem
 	}
 	n := e.find(r)
 	switch {
-	case n != nil && sectionTag != "" && !n.fresh && n.tag != sectionTag:
-		return refusal("a key of another section has the same flat name: edit the text instead")
 	case edit.Delete && n == nil:
 		return refusal("there is no such key")
 	case edit.Delete:
 		return e.remove(r)
 	case n == nil:
-		return e.put(r, e.newScalar(edit.Value, sectionTag, from.value))
+		return e.put(r, e.newScalar(edit.Value, from.value))
 	}
 	old := n.current()
 	if leafValue(old) == edit.Value && (!old.isCollection() || e.size(old) == 0) {
@@ -91,15 +88,11 @@ func (e *editor) apply(edit Edit, from inherited) *Problem {
 }
 
 // newScalar makes the node for a new key, like the one that it overrides, if there is one.
-func (e *editor) newScalar(value, sectionTag string, overridden *node) *node {
+func (e *editor) newScalar(value string, overridden *node) *node {
 	if overridden != nil && !e.doc.format.Flat() {
 		return e.scalarLike(overridden, value)
 	}
-	n := e.scalarLike(&node{typ: Null}, value)
-	if n.tag = sectionTag; n.tag == "" && overridden != nil {
-		n.tag = overridden.tag
-	}
-	return n
+	return e.scalarLike(&node{typ: Null}, value)
 }
 
 // scalarLike makes the node for a new value, with the type and quoting of the old one where the value allows.

@@ -329,7 +329,7 @@ func (e *editor) remove(r route) *Problem {
 // copyOf returns a fresh copy of the value that n has in doc's text, with aliases expanded.
 func copyOf(doc *Document, n *node) *node {
 	n = n.original()
-	c := &node{typ: n.typ, value: n.value, tag: n.tag, style: n.style, fresh: true}
+	c := &node{typ: n.typ, value: n.value, tag: n.tag, style: n.style, ini: n.ini, exported: n.exported, fresh: true}
 	if !n.isCollection() && n.style != multiLiteral {
 		c.spelling = doc.src.slice(n.text)
 	}

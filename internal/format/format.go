@@ -25,6 +25,10 @@ const (
 	TOML       Format = "toml"
 	Env        Format = "env"
 	INI        Format = "ini"
+	MySQLINI   Format = "mysql-ini"
+	PHPINI     Format = "php-ini"
+	PythonINI  Format = "python-ini"
+	RawINI     Format = "raw-ini"
 	XML        Format = "xml"
 	Text       Format = "text"
 	Binary     Format = "binary"
@@ -32,7 +36,7 @@ const (
 
 // Formats lists every format.
 func Formats() []Format {
-	return []Format{Properties, YAML, JSON, JSONC, TOML, Env, INI, XML, Text, Binary}
+	return []Format{Properties, YAML, JSON, JSONC, TOML, Env, INI, MySQLINI, PHPINI, PythonINI, RawINI, XML, Text, Binary}
 }
 
 // ParseFormat accepts a format's name or usual alias, in any letter case.
@@ -51,7 +55,8 @@ func ParseFormat(name string) (Format, error) {
 		return Binary, nil
 	}
 	if !slices.Contains(Formats(), f) {
-		return "", fmt.Errorf("unknown format %q: use properties, yaml, json, jsonc, toml, env, ini, xml, text or binary", name)
+		return "", fmt.Errorf("unknown format %q: use properties, yaml, json, jsonc, toml, env, ini, "+
+			"mysql-ini, php-ini, python-ini, raw-ini, xml, text or binary", name)
 	}
 	return f, nil
 }
@@ -60,6 +65,9 @@ func ParseFormat(name string) (Format, error) {
 func ByName(fileName string) (Format, bool) {
 	base := strings.ToLower(path.Base(fileName))
 	extension := strings.TrimPrefix(path.Ext(base), ".")
+	if dialect, implied := iniDialectByName(fileName); implied {
+		return dialect, true
+	}
 	switch {
 	case isJSONCName(fileName):
 		return JSONC, true
@@ -95,15 +103,18 @@ func (f Format) Structured() bool {
 
 // Family is the format of which f is a dialect, or else f. Files of one family can take each other's keys.
 func (f Format) Family() Format {
-	if f == JSONC {
+	switch f {
+	case JSONC:
 		return JSON
+	case MySQLINI, PHPINI, PythonINI, RawINI:
+		return INI
 	}
 	return f
 }
 
 // Flat reports whether the format is a list of names and strings, with no types or nesting of its own.
 func (f Format) Flat() bool {
-	return f == Properties || f == Env || f == INI
+	return f == Properties || f == Env || f.Family() == INI
 }
 
 // A syntax is what is particular to one structured format.
@@ -130,8 +141,8 @@ func (f Format) syntax() syntax {
 		return tomlSyntax{}
 	case Env:
 		return envSyntax{}
-	case INI:
-		return iniSyntax{}
+	case INI, MySQLINI, PHPINI, PythonINI, RawINI:
+		return iniSyntax{f, f.iniDialect()}
 	}
 	return nil
 }

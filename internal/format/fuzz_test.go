@@ -14,7 +14,7 @@ import (
 // isValid, if not nil, is another parser's verdict on the text.
 func fuzzFormat(f *testing.F, format Format, isValid func([]byte) bool, seeds ...string) {
 	if format.Structured() {
-		seeds = append(seeds, sample(f, format))
+		seeds = append(seeds, sample(f, format.Family()))
 	}
 	for i, seed := range seeds {
 		f.Add([]byte(seed), uint8(i), "a: 'b'\n")
@@ -67,6 +67,16 @@ func FuzzProperties(f *testing.F) { fuzzFormat(f, Properties, nil, "a ${rollcall
 func FuzzEnv(f *testing.F) { fuzzFormat(f, Env, nil, "A=$B${rollcall:x}\nC='${rollcall:x}'") }
 
 func FuzzINI(f *testing.F) { fuzzFormat(f, INI, nil, "[a]\nb.c=${rollcall:x}\n[a.b]\nc='1'") }
+
+func FuzzMySQLINI(f *testing.F) {
+	fuzzFormat(f, MySQLINI, nil, "[a]\nb='${rollcall:x}\\s' # c\nb\n!include x")
+}
+
+func FuzzPHPINI(f *testing.F) {
+	fuzzFormat(f, PHPINI, nil, "a[]=${A} \"${rollcall:x}\\\"\" 'b' ; c\nb=${rollcall:x}")
+}
+
+func FuzzPythonINI(f *testing.F) { fuzzFormat(f, PythonINI, nil, "[a]\nb=%(c)s%%\n\n ${rollcall:x}") }
 
 func FuzzJSON(f *testing.F) {
 	fuzzFormat(f, JSON, json.Valid, `[${rollcall:x}, "\ud800", -1.5e3, {"a.b": 1, "a": {"b": 2}}]`)

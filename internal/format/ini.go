@@ -3,72 +3,178 @@ package format
 import (
 	"strconv"
 	"strings"
+	"sync"
 )
 
-// iniSyntax reads INI as a flat list, in which a key's name is section.key. It has no escapes.
-type iniSyntax struct{}
+// iniSyntax reads the INI family as a flat list, in which a key's name is section.key.
+// The lines of a repeated key are the items of a list: section.key[0], section.key[1].
+type iniSyntax struct {
+	format  Format
+	dialect iniDialect
+}
+
+// An iniDialect is what differs between the readers of INI files.
+type iniDialect interface {
+	// header returns the name of the section whose header is at start.
+	header(src *source, start int) (string, *Problem)
+	// isDirective reports whether a line, without its indentation, is an order to the reader rather than a key.
+	isDirective(line string) bool
+	// entry reads the key at start, with its value. The node's key is as written, without the section.
+	entry(src *source, start int) (*node, *Problem)
+	// repeats reports whether the reader may use every line of a repeated key. Of other keys a repeat is warned of.
+	repeats(key string) bool
+
+	// split takes the section off a new name that fits none of the file's sections.
+	split(name string) (section, key string)
+	// objectToKey says why the reader cannot have this key in this section, or returns "".
+	objectToKey(section, key string) string
+	// spell writes a value in the place of old's, so that the reader reads it back.
+	spell(w iniWriter, old *node, value string) string
+	// fill is the syntax's.
+	fill(w iniWriter, n *node, fills []filled)
+}
 
 const iniComments = ";#"
 
-func (iniSyntax) bareType(string) Type { return String }
+// iniLine is what an INI entry has beyond its flat name and its value.
+type iniLine struct {
+	format  Format // of the file that it was read from
+	section string
+	key     string // as written; of a directive, the whole line
+	list    string // the flat name without an index, which the lines of one list share
+	// repeated says that the line has an index only because its key is written more than once.
+	repeated  bool
+	directive bool
 
-// iniSection is the last stretch of the file with one section's name. The keys before any header have the name "".
-type iniSection struct {
-	header span
-	last   *node
+	// The marks of a line that is being added.
+	follows    iniAnchor // of a directive
+	overridden *node     // the parent's entry, whose way of writing a value it takes
 }
 
-func (iniSyntax) parse(src *source) ([]*node, *Problem) {
-	root, _, problem := parseINI(src)
-	if problem != nil {
-		return nil, problem
+// iniAnchor is what a new directive goes after. An included file overrides the keys above it, so its place matters.
+type iniAnchor uint8
+
+const (
+	followsSection iniAnchor = iota
+	followsHeader
+	followsAll
+)
+
+// iniLayout is what the parser finds beside the keys.
+type iniLayout struct {
+	sections   map[string]*iniSection // the keys before any header have the name ""
+	directives []*node
+	// hasQuotedValue shows that the file's reader may know quotes, as only some do.
+	hasQuotedValue bool
+
+	listsOnce sync.Once
+	lists     map[string][]*node // read it through iniLists
+}
+
+// iniSection has offsets in the headers of the stretches that have one section's name.
+type iniSection struct {
+	firstHeader, lastHeader int
+	last                    *node // of the last stretch
+}
+
+func (iniSyntax) bareType(string) Type { return String }
+
+func (s iniSyntax) parse(src *source) ([]*node, *Problem) {
+	root := &node{typ: EmptyMap, style: block}
+	section, tag, nameBytes := "", "[]", 0
+	layout := &iniLayout{sections: map[string]*iniSection{section: {}}}
+	src.ini = layout
+	for offset := nextINILine(src, 0); offset < len(src.text); {
+		problem := src.count(offset, 1)
+		if problem != nil {
+			return nil, problem
+		}
+		line := span{offset, src.skipBack(src.lineEnd(offset), blanks)}
+		switch text := src.slice(line); {
+		case text[0] == '[':
+			if section, problem = s.dialect.header(src, offset); problem != nil {
+				return nil, problem
+			}
+			layout.open(section, offset)
+			tag = "[" + section + "]"
+		case s.dialect.isDirective(text):
+			directive := &iniLine{section: section, key: text, directive: true}
+			layout.directives = append(layout.directives, &node{key: text, entry: line, keyEnd: line.end, hidden: true, ini: directive})
+		default:
+			n, problem := s.dialect.entry(src, offset)
+			if problem != nil {
+				return nil, problem
+			}
+			if nameBytes += len(section) + len(n.key); nameBytes > maxNameBytes {
+				return nil, src.problem(offset, namesTooLong)
+			}
+			n.tag, n.ini = tag, &iniLine{format: s.format, section: section, key: n.key}
+			layout.hasQuotedValue = layout.hasQuotedValue || n.style != bare
+			root.children, layout.sections[section].last = append(root.children, n), n
+			line = n.entry
+		}
+		offset = nextINILine(src, src.nextLine(line.end))
 	}
+	nameINIKeys(root.children)
+	s.warn(src, root.children)
 	hideDuplicates(src, root)
 	return []*node{root}, nil
 }
 
-func parseINI(src *source) (*node, map[string]*iniSection, *Problem) {
-	root := &node{typ: EmptyMap, style: block}
-	name, tag, nameBytes := "", "[]", 0
-	sections := map[string]*iniSection{name: {}}
-	owners := map[string]string{} // the section that first had each flat name
-	for offset := nextINILine(src, 0); offset < len(src.text); {
-		problem := src.count(offset, 1)
-		if problem != nil {
-			return nil, nil, problem
-		}
-		if src.text[offset] == '[' {
-			header := bareValue(src, offset, iniComments)
-			if name, problem = parseINIHeader(src, header); problem != nil {
-				return nil, nil, problem
-			}
-			sections[name], tag = &iniSection{header: header}, "["+name+"]"
-			offset = nextINILine(src, src.nextLine(offset))
-			continue
-		}
-		n, problem := parseINIEntry(src, offset)
-		if problem != nil {
-			return nil, nil, problem
-		}
-		if nameBytes += len(name) + len(n.key); nameBytes > maxNameBytes {
-			return nil, nil, src.problem(offset, namesTooLong)
-		}
-		src.hasQuotedValue = src.hasQuotedValue || n.style != bare
-		own := n.key
-		if n.tag = tag; name != "" {
-			n.key = name + "." + own
-		}
-		if owner, taken := owners[n.key]; !taken {
-			owners[n.key] = name
-		} else if owner != name {
-			n.key = "[" + strconv.Quote(name) + "]." + own
-			src.warn(offset, n.key, sameFlatName)
-		}
-		root.children, sections[name].last = append(root.children, n), n
-		offset = nextINILine(src, src.nextLine(n.entry.end))
+func (l *iniLayout) open(name string, header int) {
+	if l.sections[name] == nil {
+		l.sections[name] = &iniSection{firstHeader: header}
 	}
-	return root, sections, nil
+	l.sections[name].lastHeader, l.sections[name].last = header, nil
 }
+
+// nameINIKeys gives flat names to all the entries of a file, which are in the order of their lines.
+func nameINIKeys(entries []*node) {
+	type use struct {
+		section string // the first to have the name
+		lines   int
+	}
+	uses := make(map[string]use, len(entries))
+	for _, n := range entries {
+		n.key = iniName(n.ini.section, n.ini.key)
+		if first, taken := uses[n.key]; taken && first.section != n.ini.section {
+			n.key = exactININame(n.ini.section, n.ini.key)
+		}
+		uses[n.key] = use{n.ini.section, uses[n.key].lines + 1}
+	}
+	next := map[string]int{}
+	for _, n := range entries {
+		list, appends := strings.CutSuffix(n.key, "[]")
+		n.ini.list = list
+		n.ini.repeated = uses[n.key].lines > 1 && !strings.HasSuffix(n.key, "]")
+		if appends || n.ini.repeated {
+			n.key = list + "[" + strconv.Itoa(next[list]) + "]"
+			next[list]++
+		} else if list, index, ok := cutIndex(n.key); ok {
+			n.ini.list, next[list] = list, max(next[list], index+1)
+		}
+	}
+}
+
+func (s iniSyntax) warn(src *source, entries []*node) {
+	for _, n := range entries {
+		if n.ini.section != "" && strings.HasPrefix(n.key, `["`) {
+			src.warn(n.entry.start, n.key, sameFlatName)
+		}
+		if n.ini.repeated && !s.dialect.repeats(n.ini.key) && n.key != n.ini.list+"[0]" {
+			src.warn(n.entry.start, n.ini.list, "duplicate key, which the file's reader does not take for a list")
+		}
+	}
+}
+
+func iniName(section, key string) string {
+	if section == "" {
+		return key
+	}
+	return section + "." + key
+}
+
+func exactININame(section, key string) string { return "[" + strconv.Quote(section) + "]." + key }
 
 // plainININame turns ["section"].key into section.key and that section's tag. It leaves any other name as it is.
 func plainININame(name string) (plain, tag string) {
@@ -78,6 +184,16 @@ func plainININame(name string) (plain, tag string) {
 		}
 	}
 	return name, ""
+}
+
+// cutIndex takes a.b[1] apart.
+func cutIndex(name string) (list string, index int, ok bool) {
+	if open := strings.LastIndexByte(name, '['); open > 0 && strings.HasSuffix(name, "]") {
+		if s, _, ok := cutStep(name[open:]); ok && s.isIndex() {
+			return name[:open], s.index, true
+		}
+	}
+	return name, 0, false
 }
 
 // nextINILine returns the first text from the line at offset on that is not a comment.
@@ -90,206 +206,36 @@ func nextINILine(src *source, offset int) int {
 	}
 }
 
-func parseINIHeader(src *source, header span) (string, *Problem) {
-	text := src.slice(header)
-	end := strings.LastIndexByte(text, ']')
-	if end < 0 {
-		return "", src.problem(header.end, "expected ']' after the section's name")
-	}
-	if end+1 < len(text) && strings.IndexByte(iniComments, text[end+1]) < 0 {
-		return "", src.problem(header.start+end+1, "only a comment may follow a section's name")
-	}
-	name := strings.Trim(text[1:end], blanks)
-	if name == "" {
-		return "", src.problem(header.start, "the section has no name")
-	}
-	return name, nil
+// keyAlone is the entry of a line that has a key and no sign.
+func keyAlone(src *source, line span) *node {
+	return &node{typ: Flag, key: src.slice(line), entry: line, keyEnd: line.end, text: span{line.end, line.end}}
 }
 
-func parseINIEntry(src *source, start int) (*node, *Problem) {
-	line := bareValue(src, start, iniComments)
-	n := &node{typ: String, entry: line, keyEnd: line.end, text: span{line.end, line.end}}
-	separator := strings.IndexAny(src.slice(line), "=:")
-	if separator == 0 {
+// keyBefore starts the entry whose sign is at the given offset.
+func keyBefore(src *source, start, sign int) (*node, *Problem) {
+	if sign == start {
 		return nil, src.problem(start, "expected a key before the sign")
 	}
-	if separator > 0 {
-		n.keyEnd = src.skipBack(start+separator, blanks)
-		parseINIValue(src, n, start+separator+1)
-		if n.style == bare {
-			continueINIValue(src, n)
-		}
-		n.entry.end = n.text.end
-	}
+	n := &node{typ: String, entry: span{start, sign + 1}, keyEnd: src.skipBack(sign, blanks)}
 	n.key = src.text[start:n.keyEnd]
 	return n, nil
 }
 
-func parseINIValue(src *source, n *node, offset int) {
-	start, end := src.skip(offset, blanks), src.lineEnd(offset)
-	if quote := src.at(start); quote == '"' || quote == '\'' {
-		for i := start + 1; i < end; i++ {
-			if src.text[i] != quote {
-				continue
-			}
-			if next := src.skip(i+1, blanks); next == end || next > i+1 && strings.IndexByte(iniComments, src.text[next]) >= 0 {
-				n.style, n.text, n.value = singleQuoted, span{start, i + 1}, src.text[start+1:i]
-				if quote == '"' {
-					n.style = doubleQuoted
-				}
-				return
-			}
-		}
+// valueBetween returns the text between two offsets without outer blanks. An empty value is at its line's end,
+// or else directly after the sign, so that a blank stays between a new value and a comment.
+func valueBetween(src *source, from, to int) span {
+	switch start := src.skip(from, blanks); {
+	case start < to:
+		return span{start, src.skipBack(to, blanks)}
+	case to == src.lineEnd(from):
+		return span{to, to}
 	}
-	if n.text = bareValue(src, offset, iniComments); src.at(start) == '#' && src.at(start+1) > ' ' { // a colour, not a comment
-		n.text = span{start, bareValue(src, start+1, iniComments).end}
-	}
-	if n.text.start == n.text.end && start == end {
-		n.text = span{end, end}
-	}
-	n.value = src.slice(n.text)
+	return span{from, from}
 }
 
-// continueINIValue takes in the deeper-indented lines after a key, as Python's
-// configparser does. After a value, a line with '=' is the next key all the same.
-func continueINIValue(src *source, n *node) {
-	indent := len(src.indent(n.entry.start))
-	lines := []string{n.value}
-	for line := src.nextLine(n.entry.start); line < len(src.text) && len(src.indent(line)) > indent; line = src.nextLine(line) {
-		start := src.skip(line, blanks)
-		if strings.IndexByte(iniComments, src.at(start)) >= 0 {
-			continue
-		}
-		more := bareValue(src, start, iniComments)
-		if text := src.slice(more); text == "" || text[0] == '[' || n.value != "" && strings.Contains(text, "=") {
-			break
-		}
-		lines, n.text.end = append(lines, src.slice(more)), more.end
+func quoteStyle(quote byte) style {
+	if quote == '"' {
+		return doubleQuoted
 	}
-	n.value = strings.Join(lines, "\n")
-}
-
-func (iniSyntax) write(w *writer, root *node) {
-	separator := w.separator(root.written(), " = ")
-	w.writeEntries(root, func(old, new *node) string {
-		text := iniValue(w, old, new)
-		switch {
-		case old.text.start == old.keyEnd:
-			return separator + text
-		case old.text.start == old.text.end && (strings.HasSuffix(separator, " ") || isBlank(w.at(old.keyEnd))) && !isBlank(w.at(old.text.start-1)):
-			return spaced(text)
-		}
-		return text
-	})
-	if added := root.added(); len(added) > 0 {
-		addINIEntries(w, added, separator)
-	}
-}
-
-func addINIEntries(w *writer, added []*node, separator string) {
-	_, sections, _ := parseINI(w.source)
-	var order []string
-	lines := map[string][]string{}
-	for _, n := range added {
-		name, key := placeINIKey(n, sections)
-		if key == "" || key != strings.TrimSpace(key) || strings.ContainsAny(key, "=:\r\n") || strings.IndexAny(key, "[;#") == 0 {
-			w.refuse(n.key, "a key in an INI file cannot be empty, hold = or :, start with [ ; or #, or have spaces at its ends")
-		}
-		like := &node{key: n.key}
-		if section := sections[name]; section != nil && section.last != nil {
-			like.entry = section.last.entry
-		} else if section != nil {
-			like.entry = section.header
-		}
-		if lines[name] == nil {
-			order = append(order, name)
-		}
-		lines[name] = append(lines[name], strings.TrimRight(w.entryIndent(like)+key+separator+iniValue(w, like, n.current()), " "))
-	}
-	var fresh []string
-	for _, name := range order {
-		switch section := sections[name]; {
-		case section == nil:
-			fresh = append(append(fresh, "", "["+name+"]"), lines[name]...)
-		case section.last != nil:
-			w.insertLines(w.nextLine(section.last.entry.end), lines[name]...)
-		case name != "":
-			w.insertLines(w.nextLine(section.header.end), lines[name]...)
-		case len(sections) > 1:
-			w.insertLines(w.aboveComments(nextINILine(w.source, 0), iniComments), append(lines[name], "")...)
-		default:
-			w.insertLines(len(w.text), lines[name]...)
-		}
-	}
-	if len(fresh) > 0 && w.text == "" && lines[""] == nil {
-		fresh = fresh[1:]
-	}
-	w.insertLines(len(w.text), fresh...)
-}
-
-// entryIndent is the indentation of n's line, if it has one.
-func (w *writer) entryIndent(n *node) string {
-	if n.entry.end == 0 {
-		return ""
-	}
-	return w.indent(n.entry.start)
-}
-
-// placeINIKey splits a new name: at the section that it had in another file, else
-// after the longest section that this file has, else at its last dot.
-func placeINIKey(n *node, sections map[string]*iniSection) (section, key string) {
-	if tag := n.current().tag; tag != "" {
-		section = tag[1 : len(tag)-1]
-		if key, ok := strings.CutPrefix(n.key, section+"."); ok && section != "" {
-			return section, key
-		}
-		return "", n.key
-	}
-	last := strings.LastIndexByte(n.key, '.')
-	for dot := last; dot > 0; dot = strings.LastIndexByte(n.key[:dot], '.') {
-		if sections[n.key[:dot]] != nil {
-			return n.key[:dot], n.key[dot+1:]
-		}
-	}
-	if last <= 0 {
-		return "", n.key
-	}
-	return n.key[:last], n.key[last+1:]
-}
-
-// iniValue returns the first way of writing the value that reads back, starting with old's.
-func iniValue(w *writer, old, new *node) string {
-	if w.reuses(new) {
-		return new.spelling
-	}
-	indent := w.entryIndent(old)
-	plain := strings.ReplaceAll(new.value, "\n", w.eol+indent+"    ")
-	ways := []string{plain, `"` + new.value + `"`, "'" + new.value + "'"}
-	if old.style == doubleQuoted || old.style == bare && w.wantsINIQuotes(old, new.value) {
-		ways = []string{ways[1], ways[2], plain}
-	} else if old.style == singleQuoted {
-		ways = []string{ways[2], ways[1], plain}
-	}
-	after := ""
-	if old.text.end > 0 {
-		after = w.text[old.text.end:w.lineEnd(old.text.end)]
-	}
-	for _, text := range ways {
-		trial := newSource(indent+"k = "+text+after, w.codec)
-		if n, problem := parseINIEntry(trial, len(indent)); problem == nil && n.value == new.value {
-			return text
-		}
-	}
-	w.refuse(old.key, "INI has no escapes, and no way to write this value so that it reads back")
-	return ""
-}
-
-// wantsINIQuotes reports whether value has a comment marker that the file's own value does not, in a file that
-// shows that its reader knows quotes. PHP would end the bare a;b at its marker, and MySQL a#b.
-func (w *writer) wantsINIQuotes(old *node, value string) bool {
-	return w.hasQuotedValue && strings.ContainsAny(withoutReferences(value), iniComments) && !strings.ContainsAny(w.slice(old.text), iniComments)
-}
-
-func (iniSyntax) fill(w *writer, n *node, _ []filled) {
-	w.replace(n.text, iniValue(w, n, n))
+	return singleQuoted
 }

@@ -42,8 +42,12 @@ func (f File) FormatAs(fileName string) Format {
 }
 
 // PlainestFormat is the format by which the most clients can read f: JSON for a JSONC file that has no
-// comments and no trailing commas. A client takes a format that it does not know for one without keys.
+// comments and no trailing commas, and INI for a file in a dialect whose keys read the same that way.
+// A client takes a format that it does not know for one without keys.
 func (f File) PlainestFormat() Format {
+	if f.Format != INI && f.Format.Family() == INI && f.readsAsPlainINI() {
+		return INI
+	}
 	if f.Format != JSONC {
 		return f.Format
 	}

@@ -113,6 +113,9 @@ func envValueEndsOnLine(value string) bool {
 }
 
 func (s *keySearch) inINI(src *source) bool {
+	if strings.HasSuffix(s.key, "]") { // the names of a list's items depend on its other lines
+		return false
+	}
 	section, owner := "", ""    // the owner is the first section to have the key; others get brackets
 	own, mayHold := s.key, true // the key without the section's name, and whether it starts with that name
 	done := 0
@@ -125,29 +128,29 @@ func (s *keySearch) inINI(src *source) bool {
 		}
 		if text[0] == '[' {
 			var problem *Problem
-			section, problem = parseINIHeader(src, bareValue(src, start, iniComments))
+			section, problem = plainINI{}.header(src, start)
 			if problem != nil {
 				return false
 			}
 			own, mayHold = strings.CutPrefix(s.key, section+".")
 			continue
 		}
-		if !mayHold { // no value runs on past a header
+		if !mayHold || (plainINI{}).isDirective(text) { // no value runs on past a header
 			continue
 		}
 		mayContinue := src.skip(line.next, blanks)-line.next > indent
 		if !mayContinue && !strings.HasPrefix(text, own) {
 			continue
 		}
-		n, problem := parseINIEntry(src, start)
+		n, problem := plainINI{}.entry(src, start)
 		if problem != nil {
 			return false
 		}
 		done = n.entry.end
 		s.parsed += done - start
 		if n.key == own && (s.matches == 0 || section == owner) {
-			owner = section
-			s.override(n.value)
+			owner, s.value = section, n.value
+			s.matches++
 		}
 	}
 	return true

@@ -56,7 +56,9 @@ func (k *keyMerger) merge(base, mine, theirs *meaning, path []step) *meaning {
 	return theirs
 }
 
-func (k *keyMerger) conflict(path []step) { k.conflicts = append(k.conflicts, flatName(path, k.files...)) }
+func (k *keyMerger) conflict(path []step) {
+	k.conflicts = append(k.conflicts, flatName(path, k.files...))
+}
 
 // members merges two collections child by child. One of them may be missing.
 func (k *keyMerger) members(base, mine, theirs *meaning, path []step) *meaning {

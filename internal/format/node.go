@@ -28,6 +28,7 @@ type node struct {
 	tag      string // in YAML the tag; in INI the section, in brackets
 	children []*node
 	target   *node // what a YAML alias or merged key stands for
+	ini      *iniLine
 
 	entry  span // from the key, or a list item's start, to the end of the value
 	text   span // the value alone, with its quotes or brackets
@@ -39,6 +40,8 @@ type node struct {
 	inFlow bool // stands between brackets
 	hidden bool // a duplicate that lost, or a YAML merge key
 	merged bool // brought in by a YAML merge key, so not in this map's text
+
+	exported bool // in a .env file, it has the word export
 
 	// The marks of a change.
 	touched     bool // it or something below it is marked

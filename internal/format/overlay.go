@@ -7,7 +7,7 @@ import (
 
 // Overlay lays the keys of child, with their comments, over the text of parent. Maps are merged, and anything else,
 // lists included, is replaced whole. Documents pair by what activates or names them, and those with no partner are
-// kept. The result has the parent's charset, and is JSONC if either is. The error is a *Problem.
+// kept. The result has the parent's charset, and is in the dialect of JSON or INI that either is in. The error is a *Problem.
 func Overlay(parent, child File) (File, error) {
 	return outcome(overlay(parent, child))
 }
@@ -15,6 +15,13 @@ func Overlay(parent, child File) (File, error) {
 func overlay(parent, child File) (File, *Problem) {
 	if parent.Format == JSON && child.Format == JSONC {
 		parent.Format = JSONC
+	}
+	if parent.Format.Family() == INI && child.Format.Family() == INI {
+		dialect, problem := commonINIDialect(parent.Format, child.Format)
+		if problem != nil {
+			return File{}, problem
+		}
+		parent.Format, child.Format = dialect, dialect
 	}
 	e, from, problem := combine(child, parent)
 	if problem != nil {
@@ -49,6 +56,12 @@ func (e *editor) overlayAll(from *Document) *Problem {
 		if problem := e.dropListsOf(from); problem != nil {
 			return problem
 		}
+	}
+	if e.doc.format.Family() == INI {
+		if problem := e.makeWayForINI(from); problem != nil {
+			return problem
+		}
+		defer e.addDirectives(from, func(string) bool { return true }) // after the keys
 	}
 	for i, root := range from.roots {
 		emptiesList := root.isList() && len(from.roots) == 1 && len(e.doc.roots) == 1
@@ -170,7 +183,7 @@ func (e *editor) same(old, value *node) bool {
 	if was := old.original(); was.tag != value.tag || !was.isCollection() && (was.style == bare) != (value.style == bare) {
 		return false
 	}
-	return new(comparison).equal(value, old, false)
+	return new(comparison).equal(value, old, false) && e.sameLine(old, value)
 }
 
 // replace gives the node at the end of a route a new value, whatever it holds.

@@ -8,8 +8,9 @@ import (
 
 // inherited is what a parent says of a key that a child's file lacks.
 type inherited struct {
-	steps []step // how its name is split
-	value *node  // nil if the parent has no such value either
+	steps  []step // how its name is split
+	value  *node  // nil if the parent has no such value either
+	layout *iniLayout
 }
 
 // EditOver is Edit for a file that is laid over parent. Keys are named as in the result of that. A key that f lacks
@@ -71,7 +72,7 @@ func (o *overrider) apply(edit Edit) *Problem {
 	if problem != nil {
 		return problem
 	}
-	from := inherited{steps: at.steps}
+	from := inherited{steps: at.steps, layout: o.all.doc.src.ini}
 	if n := o.all.find(at); n != nil && n.original().isEmpty() {
 		from.value = n.original()
 	}

@@ -47,7 +47,7 @@ func TestKeysAreListedInFileOrderAsWritten(t *testing.T) {
 		{JSON, `{"a": {"b": 1}, "a": 2}`, "1 a=2 number"},
 		{TOML, "[a]\nx = 0x1F\n[b]\nd = 2024-01-02 03:04:05Z\n[a.c]\nr = ${rollcall:n}\n", "2 a.x=0x1F number|4 b.d=2024-01-02 03:04:05Z datetime|6 a.c.r=${rollcall:n} string"},
 		{Env, "export A=1 # c\nB=a#b\nC=\"x\\ny\\q\"\nD='\\n'\nexport=2", "1 A=1 string|2 B=a#b string|3 C=x\ny\\q string|4 D=\\n string|5 export=2 string"},
-		{INI, "t=1\n[s]\na = x;y ; c\n  more\nb: \"q ; r\"\nbare\n", "1 t=1 string|3 s.a=x;y\nmore string|5 s.b=q ; r string|6 s.bare= string"},
+		{INI, "t=1\n[s]\na = x;y ; c\n  more\nb: \"q ; r\"\nbare\n", "1 t=1 string|3 s.a=x;y\nmore string|5 s.b=q ; r string|6 s.bare= flag"},
 		{INI, "[a]\nb.c=1\n  d=3\n[a.b]\nc=2\n", `2 a.b.c=1 string|3 a.d=3 string|5 ["a.b"].c=2 string`},
 	} {
 		var got []string
@@ -147,7 +147,8 @@ func TestWarnings(t *testing.T) {
 		{JSON, "{\"o\": {\"a\": 1,\n\"a\": 2}}", []string{"2 o.a"}},
 		{JSON, "{\"a.b\": 1,\n\"a\": {\"b\": 2}}", []string{`1 ["a.b"]`}},
 		{Env, "A=1\nA=2\n", []string{"2 A"}},
-		{INI, "[s]\na=1\n[s]\na=2\n", []string{"4 s.a"}},
+		{INI, "[s]\na=1\n[s]\na=2\nb[x]=1\nb[x]=2\n", []string{"6 s.b[x]"}},
+		{PHPINI, "[s]\na=1\n[s]\na=2\nextension=a\nextension=b\n", []string{"4 s.a"}},
 		{INI, "a =\u00a0On\nb\u00a0= 1\nc = 1\u00a0km\nd = \"\u00a0\"\n", []string{"1 a", "2 b\u00a0"}},
 		{XML, `<?xml version="1.0" encoding="GBK"?><a>北</a>`, []string{"1 encoding"}},
 	} {

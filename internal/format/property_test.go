@@ -37,7 +37,20 @@ func savedAs(t testing.TB, f Format, text string) map[string]File {
 
 func pick[T any](r *rand.Rand, from []T) T { return from[r.IntN(len(from))] }
 
+// randomValue leaves out what .env and plain INI refuse because their readers differ, which has tests of its own.
 func randomValue(r *rand.Rand, f File) string {
+	for {
+		value := anyValue(r, f)
+		if f.Format != Env && f.Format != INI {
+			return value
+		}
+		if _, err := fileOf(f.Format, "k=1\nq='1'\n").Edit(set("k", value)); err == nil {
+			return value
+		}
+	}
+}
+
+func anyValue(r *rand.Rand, f File) string {
 	if r.IntN(3) == 0 {
 		return pick(r, []string{"", "1", "-2.5", "true", "null", "NO", "0072", "1.10", "1e3", "~", "[]", "2024-01-02", "22:22", "word", "9007199254740993"})
 	}
@@ -327,7 +340,7 @@ func TestAnyItemReadsBackThroughAReference(t *testing.T) {
 			f, r := fileOf(format, strings.ReplaceAll(text, "@", ref)), rand.New(rand.NewPCG(3, 4))
 			written := values(mustParse(t, f))["k"]
 			for range 150 {
-				value := randomValue(r, f)
+				value := anyValue(r, f)
 				resolved, err := f.Resolve(lookupIn(map[string]string{"item": value}))
 				if err != nil {
 					t.Fatalf("%s %q with %q: %v", format, text, value, err)

@@ -129,13 +129,16 @@ func within(all []found, sp span) []found {
 func scalarHolders(doc *Document, all []found) ([]holder, *Problem) {
 	var holders []holder
 	pending := slices.Clone(doc.roots)
+	if doc.src.ini != nil {
+		pending = append(pending, doc.src.ini.directives...)
+	}
 	for len(pending) > 0 {
 		n := pending[len(pending)-1]
 		pending = append(pending[:len(pending)-1], n.written()...)
 		if inKey := within(all, span{n.entry.start, n.keyEnd}); len(inKey) > 0 {
 			return nil, doc.src.problem(inKey[0].start, misplaced)
 		}
-		if strings.Contains(n.key, referenceStart+":") && doc.format == INI { // in its section's name
+		if strings.Contains(n.key, referenceStart+":") && n.ini != nil { // in its section's name
 			return nil, doc.src.problem(n.entry.start, misplaced)
 		}
 		if n.isCollection() || n.target != nil {
@@ -182,7 +185,7 @@ func (f File) References() ([]Reference, error) {
 // Resolve replaces each reference by the value that lookup gives, escaped so that
 // the format's parser reads back exactly that value. A key that lookup lacks is
 // left as written, and values are not scanned again. The error is a *Problem,
-// and holds nothing that lookup returned.
+// and holds nothing that lookup returned. See also [File.Doubts].
 func (f File) Resolve(lookup func(key string) (string, bool)) (File, error) {
 	return outcome(f.resolve(lookup))
 }
@@ -193,6 +196,7 @@ func (f File) resolve(lookup func(key string) (string, bool)) (File, *Problem) {
 		return f, problem
 	}
 	w := newWriter(r.doc.src)
+	w.lenient = true
 	values, problem := r.lookUp(lookup)
 	if problem != nil || len(values) == 0 {
 		return f, problem

@@ -49,7 +49,7 @@ func TestResolve(t *testing.T) {
 		{JSON, `[@missing}, @again}, "@missing}@n}"]`, `[@missing}, "@n}", "@missing}8080"]`},
 		{TOML, "a = @b}\nb = @w}\nc = '@odd}'", "a = true\nb = \"word\"\nc = \"a\\\"'<$]]>\\n\\\\\""},
 		{Properties, "a=\\u00e9,\\\n  @odd}\nb=${rollcall\\:n}", "a=\\u00e9,\\\n  a\"'<$]]>\\n\\\\\nb=8080"},
-		{Env, "A=@p}\nB=$HOME/@p}\nC=\"@p}\"\nD=@n}", "A='p$w'\nB=\"$HOME/p\\$w\"\nC=\"p\\$w\"\nD=8080"},
+		{Env, "A=@p}\nB=$HOME/@p}\nC=\"@p}\"\nD=@n}", "A='p$w'\nB=\"$HOME/p\\$w\"\nC='p$w'\nD=8080"},
 		{XML, "<a b='@odd}'><![CDATA[@w} @odd}]]></a>",
 			"<a b='a&quot;&apos;&lt;$]]&gt;&#xA;\\'><![CDATA[word ]]>a&quot;&apos;&lt;$]]&gt;&#xA;\\<![CDATA[]]></a>"},
 		{Text, "@odd} ${HOME} @again}", "a\"'<$]]>\n\\ ${HOME} @n}"},

@@ -17,8 +17,7 @@ type source struct {
 	warnings   []Problem
 	warned     map[*node]int // the warnings that will get their node's flat name
 	values     int
-	// hasQuotedValue is kept for INI, only some of whose readers know quotes.
-	hasQuotedValue bool
+	ini        *iniLayout
 	// slashComments says that the text is JSON with // and /* */ comments.
 	slashComments bool
 }

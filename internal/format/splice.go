@@ -12,6 +12,9 @@ type writer struct {
 	splices []splice
 	size    int // of all new text
 	refused *Problem
+	// lenient writes a value although it is doubted, and leaves the cause in doubted.
+	lenient bool
+	doubted string
 }
 
 type splice struct {

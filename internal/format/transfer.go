@@ -17,7 +17,11 @@ func Transfer(from, to File, keys []string) (File, error) {
 	if problem != nil {
 		return File{}, problem
 	}
-	return outcome(t.run())
+	result, problem := t.run()
+	if problem == nil && len(t.source.Directives())+len(t.target.Directives()) > 0 {
+		result, problem = result.withDirectives(t.source, keys)
+	}
+	return outcome(result, problem)
 }
 
 type transfer struct {

@@ -100,6 +100,17 @@ func Program(t testing.TB, name string) string {
 	return ""
 }
 
+// NodeModule returns the folder of one of the npm packages that scripts/install-test-tools.sh installs.
+func NodeModule(t testing.TB, name string) string {
+	t.Helper()
+	skipIfShort(t, name)
+	folder := filepath.Join(ModuleRoot(t), "e2e", "testdata", "clients", "node_modules", name)
+	if _, err := os.Stat(folder); err != nil {
+		missing(t, "npm's "+name)
+	}
+	return folder
+}
+
 // Build builds a main package of this module, such as "./cmd/rollcall" or its import path,
 // once for each test binary, and returns the program's path.
 func Build(t testing.TB, pkg string) string {

@@ -1,0 +1,56 @@
+package format
+
+import "strings"
+
+// Doubts returns what Resolve would write although the usual readers of the format would not all read it back.
+// Each names the file's key, and holds nothing that lookup returned. An edit with such a value is refused.
+// Resolve goes on, so that a value which has been delivered stands in the way of no other change.
+func (f File) Doubts(lookup func(key string) (string, bool)) []Problem {
+	if f.Format != Env && f.Format != INI {
+		return nil
+	}
+	r, problem := f.findHolders()
+	if problem != nil || len(r.holders) == 0 {
+		return nil
+	}
+	values, problem := r.lookUp(lookup)
+	if problem != nil {
+		return nil
+	}
+	var doubts []Problem
+	w := newWriter(r.doc.src)
+	w.lenient = true
+	for _, h := range r.holders {
+		w.doubted = ""
+		if h.fill(w, f.Format, values) == nil && w.doubted != "" && !h.scalar.hidden {
+			first := h.references[0]
+			doubts = append(doubts, *w.problem(first.start, "with "+w.slice(first.span)+" filled in, "+w.doubted).about(h.scalar.key))
+		}
+	}
+	return doubts
+}
+
+// doubt notes that the format's readers would not all read back the value that is being written.
+func (w *writer) doubt(key, cause string) {
+	if w.doubted = cause; !w.lenient {
+		w.refuse(key, cause)
+	}
+}
+
+// withFills returns the text of sp with each reference in it replaced.
+func (w *writer) withFills(sp span, fills []filled, spell func(filled) string) string {
+	var text strings.Builder
+	for _, f := range fills {
+		text.WriteString(w.text[sp.start:f.start])
+		text.WriteString(spell(f))
+		sp.start = f.end
+	}
+	return text.String() + w.slice(sp)
+}
+
+func withLineEnds(text, eol string) string {
+	if !strings.ContainsAny(text, "\r\n") {
+		return text
+	}
+	return strings.NewReplacer("\r\n", eol, "\r", eol, "\n", eol).Replace(text)
+}

@@ -37,6 +37,7 @@ var tour = [][]string{
 	{"scopes", "shop/default/prod", "r1"},
 	{"set shop/qa app.yaml pool 6 --draft", "changed", "file:app.yaml"},
 	{"draft save shop/qa --item extra=1", "added", "item:extra"},
+	{"draft settle shop/qa app.yaml mine", "changed", "file:app.yaml"},
 	{"draft discard shop/qa extra", "file:app.yaml"},
 	{"draft show shop/qa", "file:app.yaml"},
 	{"diff shop/qa --draft", "-pool: 5", "+pool: 6"},

@@ -51,7 +51,7 @@ func TestAStaleBaseIsRefusedWithADiff(t *testing.T) {
 	eachServer(t, func(t *testing.T, r *replica) {
 		r.publish(shop, file("a.properties", "x=1\ny=1\n"))
 		r.publish(shop, setKey("a.properties", "x", "2"))
-		stale := changes(file("a.properties", "x=1\ny=7\n"))
+		stale := changes(file("a.properties", "x=7\ny=1\n"))
 		stale.Base = new(int64(1))
 		contains(t, refused(r, adminapi.Publish, to(shop, stale), adminapi.Conflict, "since r1").Conflicts[0].Unified, "+x=2")
 	})

@@ -132,6 +132,7 @@ var routeRules = map[string]rule{
 	"POST" + inScope + "/rollback":        {editors, ""},
 	"GET" + inScope + "/draft":            {viewers, ""},
 	"PUT" + inScope + "/draft":            {editors, ""},
+	"POST" + inScope + "/draft/settle":    {editors, ""},
 	"DELETE" + inScope + "/draft":         {editors, ""},
 	"POST" + inScope + "/check":           {editors, ""},
 	"GET" + inScope + "/usage":            {viewers, ""},

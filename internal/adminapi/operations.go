@@ -141,6 +141,7 @@ var (
 	Rollback       = op[ScopeBody[RollbackRequest], Outcome]("rollback", post, scope+"/rollback", "Publish an earlier revision's entries as a new release").openTo(Editors)
 	GetDraft       = op[ScopePath, Draft]("getDraft", get, scope+"/draft", "Read the caller's draft").openTo(Viewers)
 	SaveDraft      = op[ScopeBody[DraftRequest], Draft]("saveDraft", put, scope+"/draft", "Add changes to the caller's draft").openTo(Editors)
+	SettleDraft    = op[ScopeBody[SettleRequest], Draft]("settleDraft", post, scope+"/draft/settle", "Settle a conflict in the caller's draft").openTo(Editors)
 	DiscardDraft   = op[DiscardQuery, Draft]("discardDraft", remove, scope+"/draft", "Discard one change of the caller's draft, or all").openTo(Editors)
 	CheckFile      = op[ScopeBody[CheckRequest], CheckResult]("checkFile", post, scope+"/check", "Check a file's text and edit its keys, storing nothing").openTo(Editors)
 )

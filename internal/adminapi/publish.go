@@ -53,7 +53,7 @@ type PublishRequest struct {
 	Delivery
 	Archive []byte `json:"archive,omitempty" doc:"A zip to import, instead of changes."`
 	Draft   string `json:"draft,omitempty" doc:"The stamp of the caller's draft, to publish it instead of changes."`
-	Base    *int64 `json:"base,omitempty" doc:"Refuse with 409 if an entry that this touches has changed since that revision."`
+	Base    *int64 `json:"base,omitempty" doc:"The revision that the changes start from. A file is merged by key with what has been published since. Refused with 409 if both change one key, or one entry that has none."`
 	Create  bool   `json:"create,omitempty" doc:"Create the scope if it is missing."`
 	Prune   bool   `json:"prune,omitempty" doc:"Delete the own entries that the changes do not name."`
 	CatchUp bool   `json:"catchUp,omitempty" doc:"Take each parent's stable release."`
@@ -128,7 +128,11 @@ type DraftChange struct {
 	Change   string `json:"change" enum:"added,changed,deleted"`
 	Base     int64  `json:"base"`
 	Stamp    string `json:"stamp"`
-	Conflict bool   `json:"conflict" doc:"Someone has published this entry since its base."`
+	Conflict bool   `json:"conflict" doc:"What has been published since its base cannot be merged with it."`
+
+	InKeys  bool     `json:"inKeys,omitempty" doc:"The conflict is in some keys, and the others can be merged."`
+	Keys    []string `json:"keys,omitempty" doc:"Those keys, unless the file is secret."`
+	Authors []string `json:"authors,omitempty" doc:"Who has published the other side of the conflict."`
 }
 
 // Draft is one user's unpublished changes to a scope. A dry run of its publish checks it.

@@ -1,7 +1,9 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -27,9 +29,20 @@ func (p *program) draft() *cobra.Command {
 		}
 		return show(c, adminapi.DiscardDraft, query, c.printDraft)
 	})
+	settle := p.command(spec{
+		use: "settle SCOPE NAME mine|theirs", short: "Give an entry's conflicting keys one side's values, and merge the rest",
+		examples: []string{"draft settle shop/prod app.properties mine"},
+	}, func(c *invocation) error {
+		ref, keep := parseRef(c.args[0]), c.args[1]
+		if keep != adminapi.KeepMine && keep != adminapi.KeepTheirs {
+			return usagef("keep mine or theirs, not %q", keep)
+		}
+		request := adminapi.SettleRequest{Kind: ref.Kind, Name: ref.Name, Keep: keep}
+		return show(c, adminapi.SettleDraft, scopeBody(c.scope, request), c.printDraft)
+	})
 	return group("draft", "Collect changes, and publish them together",
 		"A draft is yours alone. Read it with --draft on get, entries and diff, and add one\nkey to it with 'set --draft'.",
-		p.draftSave(), list, p.draftPublish(), discard)
+		p.draftSave(), list, p.draftPublish(), settle, discard)
 }
 
 func (p *program) draftSave() *cobra.Command {
@@ -84,7 +97,12 @@ func (p *program) draftPublish() *cobra.Command {
 func (c *invocation) printDraft(draft adminapi.Draft) {
 	var rows [][]string
 	for _, change := range draft.Changes {
-		rows = append(rows, []string{change.Change, change.String(), revisionName(change.Base), when(change.Conflict, "conflict: published by someone since")})
+		rows = append(rows, []string{change.Change, change.String(), revisionName(change.Base), when(change.Conflict, "%s", spellConflict(change))})
 	}
 	c.table("Your draft is empty.", "CHANGE\tENTRY\tBASE\tNOTE", rows)
+}
+
+func spellConflict(change adminapi.DraftChange) string {
+	where := when(len(change.Keys) > 0, " in %s", strings.Join(change.Keys, ", "))
+	return fmt.Sprintf("conflict%s: published by %s since", where, cmp.Or(strings.Join(change.Authors, " and "), "someone"))
 }

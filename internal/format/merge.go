@@ -3,6 +3,7 @@ package format
 import (
 	"iter"
 	"slices"
+	"strings"
 )
 
 // Conflict is why two changes to a file cannot both be made. It holds no value of the file.
@@ -11,6 +12,24 @@ type Conflict struct {
 	Keys []string
 	// Cause, if there are no keys, completes "they cannot be merged, since".
 	Cause string
+}
+
+// Covered names those of the changes that are to its keys, or to keys within them.
+func (c Conflict) Covered(changes []KeyChange) (names []string) {
+	conflicts := map[string]bool{}
+	for _, key := range c.Keys {
+		conflicts[key] = true
+	}
+	for _, change := range changes {
+		above := change.Key
+		for above != "" && !conflicts[above] {
+			above = above[:max(0, strings.LastIndexAny(above, ".["))]
+		}
+		if above != "" {
+			names = append(names, change.Key)
+		}
+	}
+	return names
 }
 
 const (
@@ -33,6 +52,21 @@ func Merge(base, mine, theirs File) (File, *Conflict) {
 // since stay, also in a map that the change brought, and no comment stands in its way.
 func TakeBack(before, changed, current File) (File, *Conflict) {
 	return merge(changed, before, current, true)
+}
+
+// Settle is the Merge in which the keys that conflict take the winner's values.
+func Settle(base, winner, loser File) (File, *Conflict) {
+	merged, conflict := Merge(base, winner, loser)
+	if conflict == nil || len(conflict.Keys) == 0 {
+		return merged, conflict
+	}
+	was, _ := versionOf(base)
+	lost, _ := versionOf(loser)
+	yielding, err := withKeys(was.File, loser, conflict.Covered(DiffKeys(lost.doc, was.doc)))
+	if err != nil {
+		return File{}, conflict
+	}
+	return Merge(base, winner, yielding)
 }
 
 // Overlap is the conflict of a change from current to next with what has changed from earlier to current, or nil.

@@ -24,12 +24,12 @@ func (k *keyMerger) run(base, mine, theirs *meaning) (*meaning, []string) {
 	merged := k.members(base, mine, theirs, nil)
 	var alike []string
 	for spelling, name := range k.addedByThem {
-		if _, both := k.addedByMe[spelling]; both {
-			alike = append(alike, name)
+		if mine, both := k.addedByMe[spelling]; both {
+			alike = append(alike, name, mine)
 		}
 	}
 	slices.Sort(alike)
-	return merged, append(k.conflicts, alike...)
+	return merged, append(k.conflicts, slices.Compact(alike)...)
 }
 
 func (k *keyMerger) merge(base, mine, theirs *meaning, path []step) *meaning {
@@ -87,7 +87,7 @@ func (k *keyMerger) remainder(base, mine, theirs *meaning, path []step) *meaning
 	known := len(k.conflicts)
 	left := k.members(base, mine, theirs, path)
 	// A map goes with its last key, but whoever deletes a whole section does not want a part of it back.
-	if len(k.conflicts) == known && !left.optional && !k.piecemeal && !base.isOneKey() {
+	if meets := len(k.conflicts) > known || !left.optional; meets && !k.piecemeal && !base.isOneKey() {
 		k.conflict(path)
 	}
 	return left

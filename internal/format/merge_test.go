@@ -74,7 +74,7 @@ func TestChangesToOneKeyConflict(t *testing.T) {
 		{"a value above a key", YAML, "d:\n  x: 1\n", "d: off\n", "d:\n  x: 1\n  y: 1\n", "d"},
 		{"both new, one above", YAML, "a: 1\n", "a: 1\nd: 1\n", "d:\n  x: 1\na: 1\n", "d"},
 		{"a deleted section", YAML, "a: 1\nd: {x: 1, y: 1}\n", "a: 1\n", "a: 1\nd: {x: 1, y: 1, z: 1}\n", "d"},
-		{"a key of a deleted one", YAML, "a: 1\nd: {x: 1, y: 1}\n", "a: 1\n", "a: 1\nd: {x: 2, y: 1}\n", "d.x"},
+		{"a key of a deleted one", YAML, "a: 1\nd: {x: 1, y: 1}\n", "a: 1\n", "a: 1\nd: {x: 2, y: 1}\n", "d.x d"},
 		{"a longer list", YAML, "l: [a, b]\n", "l: [n, a, b]\n", "l: [a, c]\n", "l"},
 		{"both append", JSON, `{"l":[1]}`, `{"l":[1,2]}`, `{"l":[1,3]}`, "l"},
 		{"a flat list", Properties, "l[0]=a\n", "l[0]=a\nl[1]=b\n", "l[0]=c\n", "l"},
@@ -83,7 +83,7 @@ func TestChangesToOneKeyConflict(t *testing.T) {
 			"l: [{n: a, p: 2}, {n: b, p: 1}]\n", "l",
 		},
 		{"dotted and nested", YAML, "a: 1\n", "a: 1\nd.t: 1\n", "d:\n  t: 2\na: 1\n", "d.t"},
-		{"two spellings", YAML, "a: 1\n", "a: 1\nmaxPool: 1\n", "max-pool: 2\na: 1\n", "max-pool"},
+		{"two spellings", YAML, "a: 1\n", "a: 1\nmaxPool: 1\n", "max-pool: 2\na: 1\n", "max-pool maxPool"},
 		{"a tag and a value", YAML, "a: !Ref x\n", "a: !Sub x\n", "a: !Ref y\n", "a"},
 		{"quotes that matter", YAML, "a: no\n", "a: 'no'\n", "a: yes\n", "a"},
 		{"a new alias", YAML, "k: &k 1\n", "k: &k 2\n", "k: &k 1\nv: *k\n", "v"},
@@ -102,6 +102,20 @@ func TestChangesToOneKeyConflict(t *testing.T) {
 				t.Errorf("with the sides swapped: %q", got.Content)
 			}
 		})
+	}
+}
+
+func TestSettlingTakesTheWinnersValuesAndMergesTheRest(t *testing.T) {
+	for _, c := range []mergeCase{
+		{"a value", Properties, "x=1\ny=1\nz=1\n", "x=2\ny=2\nz=1\n", "x=3\ny=1\n# t\nz=3\n", "x=2\ny=2\n# t\nz=3\n"},
+		{"added twice", YAML, "a: 1\n", "timeout: 1\na: 1\n", "a: 2\ntimeout: 2\n", "timeout: 1\na: 2\n"},
+		{"a list", YAML, "l: [a]\nb: 1\n", "l: [a, m]\nb: 1\n", "l: [t, u, a]\nb: 2\n", "l: [a, m]\nb: 2\n"},
+		{"a deletion", Env, "A=1\nB=1\n", "A=2\nB=1\n", "B=2\n", "B=2\nA=2\n"},
+		{"a section", YAML, "d: {x: 1, y: 1}\na: 1\n", "a: 1\n", "d: {x: 2, y: 1, z: 1}\na: 2\n", "a: 2\n"},
+	} {
+		if got, conflict := Settle(c.files()); string(got.Content) != c.want {
+			t.Errorf("%s: got %q, %s\nwant %q", c.name, got.Content, spellConflict(conflict), c.want)
+		}
 	}
 }
 

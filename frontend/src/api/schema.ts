@@ -441,6 +441,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/scopes/{app}/{version}/{env}/draft/settle": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Settle a conflict in the caller's draft */
+        post: operations["settleDraft"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/scopes/{app}/{version}/{env}/entries": {
         parameters: {
             query?: never;
@@ -1201,12 +1218,18 @@ export interface components {
             stamp: string;
         };
         DraftChange: {
+            /** @description Who has published the other side of the conflict. */
+            authors?: string[];
             /** Format: int64 */
             base: number;
             /** @enum {string} */
             change: "added" | "changed" | "deleted";
-            /** @description Someone has published this entry since its base. */
+            /** @description What has been published since its base cannot be merged with it. */
             conflict: boolean;
+            /** @description The conflict is in some keys, and the others can be merged. */
+            inKeys?: boolean;
+            /** @description Those keys, unless the file is secret. */
+            keys?: string[];
             /** @enum {string} */
             kind: "file" | "item";
             name: string;
@@ -1375,6 +1398,11 @@ export interface components {
             scope?: string;
             /** @enum {string} */
             severity: "error" | "warning";
+            /**
+             * @description The change passes with literal true, or for plain with secret false.
+             * @enum {string}
+             */
+            waiver?: "literal" | "plain";
         };
         Grant: {
             /** @description Also gives the right to reveal secrets, which admins always have. */
@@ -1964,7 +1992,7 @@ export interface components {
             atOnce?: boolean;
             /**
              * Format: int64
-             * @description Refuse with 409 if an entry that this touches has changed since that revision.
+             * @description The revision that the changes start from. A file is merged by key with what has been published since. Refused with 409 if both change one key, or one entry that has none.
              */
             base?: number;
             /** @description Take each parent's stable release. */
@@ -2477,6 +2505,24 @@ export interface components {
             /** @description The server mirrors into ZooKeeper. */
             zookeeper: boolean;
         };
+        SettleRequest: {
+            /**
+             * @description Whose values the conflicting keys take. All other keys are merged. Where the conflict is not in keys, it is whose entry stays.
+             * @enum {string}
+             */
+            keep: "mine" | "theirs";
+            /**
+             * @description May be left out where the name alone finds one change.
+             * @enum {string}
+             */
+            kind?: "file" | "item";
+            name: string;
+            /**
+             * Format: int64
+             * @description The stable revision as last read. Refused with 409 if another is stable by now.
+             */
+            revision?: number;
+        };
         SpecificList: {
             keys: components["schemas"]["KeyRef"][];
         };
@@ -2813,6 +2859,7 @@ export type SearchResult = components['schemas']['SearchResult'];
 export type Service = components['schemas']['Service'];
 export type Services = components['schemas']['Services'];
 export type Session = components['schemas']['Session'];
+export type SettleRequest = components['schemas']['SettleRequest'];
 export type SpecificList = components['schemas']['SpecificList'];
 export type SpecificRequest = components['schemas']['SpecificRequest'];
 export type StagePreview = components['schemas']['StagePreview'];
@@ -4063,6 +4110,43 @@ export interface operations {
             cookie?: never;
         };
         requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Draft"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    settleDraft: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                app: string;
+                version: string;
+                env: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["SettleRequest"];
+            };
+        };
         responses: {
             /** @description OK */
             200: {

@@ -21,13 +21,32 @@ function lineEdits(base: string, changed: string): Edit[] {
   return spans.map(({ from, to, newFrom, newTo }) => ({ from, to, text: changed.slice(newFrom, newTo) }));
 }
 
-/** Both sides' changes to base, or undefined if they touch the same lines in different ways. */
+const isSame = (a: Edit, b: Edit) => a.from === b.from && a.to === b.to && a.text === b.text;
+
+const firstWords = (text: string) => Array.from(text.matchAll(/^[ \t<]*([\p{L}\p{N}_.-]+)/gmu), (match) => match[1]);
+
+/** The words that open the lines which only this side adds. In a file without keys, they stand for those. */
+function addedNames(base: string, edits: Edit[], others: Edit[]) {
+  const own = edits.filter((edit) => !others.some((other) => isSame(edit, other)));
+  return own.flatMap(({ from, to, text }) => {
+    const replaced = new Set(firstWords(base.slice(from, to)));
+    return firstWords(text).filter((word) => !replaced.has(word));
+  });
+}
+
+/**
+ * Both sides' changes to a file without keys, which the server does not merge. It is undefined if they touch
+ * the same lines in different ways, or if both add what may be one setting.
+ */
 export function mergeTexts(base: string, mine: string, theirs: string): string | undefined {
-  const edits = [...lineEdits(base, mine), ...lineEdits(base, theirs)].sort((a, b) => a.from - b.from || a.to - b.to);
+  const [myEdits, theirEdits] = [lineEdits(base, mine), lineEdits(base, theirs)];
+  const myNames = new Set(addedNames(base, myEdits, theirEdits));
+  if (addedNames(base, theirEdits, myEdits).some((name) => myNames.has(name))) return undefined;
+  const edits = [...myEdits, ...theirEdits].sort((a, b) => a.from - b.from || a.to - b.to);
   let merged = "";
   let previous: Edit | undefined;
   for (const edit of edits) {
-    if (previous?.from === edit.from && previous.to === edit.to && previous.text === edit.text) continue;
+    if (previous && isSame(previous, edit)) continue;
     if (previous && edit.from < previous.to) return undefined;
     merged += base.slice(previous?.to ?? 0, edit.from);
     // The other side has left the last line open, so this one would run into it.

@@ -68,6 +68,9 @@ func (a *API) registerScopes() {
 	handle(a, adminapi.SaveDraft, func(c call, in adminapi.ScopeBody[adminapi.DraftRequest]) (adminapi.Draft, error) {
 		return draft.Save(c, a.Store, c.caller, in.Scope(), in.Body)
 	})
+	handle(a, adminapi.SettleDraft, func(c call, in adminapi.ScopeBody[adminapi.SettleRequest]) (adminapi.Draft, error) {
+		return draft.Settle(c, a.Store, c.caller, in.Scope(), in.Body)
+	})
 	handle(a, adminapi.DiscardDraft, func(c call, in adminapi.DiscardQuery) (adminapi.Draft, error) {
 		return draft.Discard(c, a.Store, c.caller, in)
 	})

@@ -15,7 +15,7 @@ import (
 type view struct {
 	release.Snapshot
 	layers release.Layers
-	// stable and draft are set for a draft.
+	// stable and draft are set for a draft, which is merged with what has been published since, as its publish will be.
 	stable release.Snapshot
 	draft  []store.Held
 }
@@ -43,6 +43,9 @@ func loadView(q store.Queries, scope store.Scope, user string, chosen adminapi.V
 	}
 	v.stable = v.Snapshot
 	if v.draft, err = q.Draft(scope.ID, user); err != nil || len(v.draft) == 0 {
+		return v, err
+	}
+	if v.draft, _, err = Rebase(q, scope.ID, v.stable, v.draft); err != nil {
 		return v, err
 	}
 	v.Own = store.Overlay(v.Own, v.draft)

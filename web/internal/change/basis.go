@@ -41,7 +41,10 @@ func (p *Plan) Stands(q store.Queries) (bool, error) {
 	if errors.Is(err, errStale) {
 		return false, nil
 	}
-	return err == nil, err
+	if err != nil {
+		return false, err
+	}
+	return p.awaited.stands(q)
 }
 
 // recheck returns the scopes as they are now, by their folded nodes, or errStale.

@@ -47,7 +47,10 @@ func (e Lay) lay(w *Work) error {
 	if e.Prune {
 		release.Prune(own, named, e.Keep)
 	}
-	w.Own = own
+	w.Own, w.givenWhole = own, map[wire.Ref]bool{}
+	for i, change := range e.Changes {
+		w.givenWhole[named[i]] = change.Content != nil || change.Text != nil
+	}
 	for _, name := range e.Keep[:min(len(e.Keep), catalog.MaxNamed)] {
 		kind, entry, _ := strings.Cut(name, ":")
 		if _, present := own[wire.Ref{Kind: wire.Kind(kind), Name: entry}]; !present {

@@ -95,7 +95,7 @@ type Target struct {
 	// History comes before the edits. Only a lone target that has no release and needs no review takes it.
 	History []Past
 	Edits   []Edit
-	// Base, unless it is nil, refuses the edits if what they touch has changed since that revision.
+	// Base, unless it is nil, is the revision that the edits start from. They are refused if their keys have changed since.
 	Base *int64
 	// CatchUp takes each parent's stable release. Otherwise the scope keeps the revisions that it has.
 	CatchUp bool

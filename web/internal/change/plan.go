@@ -44,6 +44,7 @@ type Plan struct {
 	hasFamily bool
 
 	basis     basis
+	awaited   awaited
 	aborts    []abort
 	releases  []nextRelease
 	postponed []postponed
@@ -92,7 +93,7 @@ type Step struct {
 	// Diff is what changes for instances. Outside a preview it holds names only.
 	Diff []release.EntryDiff
 
-	findings []problem.Finding
+	findings, dooms []problem.Finding
 }
 
 // failure is a refusal, with the scope that it tells of.
@@ -182,7 +183,7 @@ func (p *Plan) Warnings(sees func(wire.Scope) bool) []problem.Finding {
 		}
 	}
 	_, warnings := release.Split(findings)
-	return append(warnings, p.remarks...)
+	return slices.Concat(p.Dooms(sees), warnings, p.remarks)
 }
 
 // placed says which scope findings are about, where that is not plain.

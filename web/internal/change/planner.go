@@ -81,6 +81,9 @@ func (p *planner) run() (wire.Scope, error) {
 	if err != nil {
 		return wire.Scope{}, err
 	}
+	if p.plan.awaited, err = readAwaited(p.q, family); err != nil {
+		return wire.Scope{}, err
+	}
 	if intent := p.plan.Intent; p.plan.guarded || intent.wantsReview() || intent.Approval.Review != 0 {
 		p.fingerprint = newKeyFingerprint(p.q)
 	}

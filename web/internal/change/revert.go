@@ -35,30 +35,32 @@ func (e Revert) Apply(w *Work) error {
 	if e.Undone {
 		return nil
 	}
-	header, err := q.Release(w.Scope.ID, e.Revision)
+	previous, before, temporary, err := temporaryChange(q, w.Scope, e.Revision)
 	if err != nil {
 		return err
 	}
-	before, err := q.OwnEntries(w.Scope.ID, header.Previous)
-	if err != nil {
-		return err
-	}
-	temporary, err := q.OwnEntries(w.Scope.ID, e.Revision)
-	if err != nil {
-		return err
-	}
-	w.returnsTo = header.Previous
-	w.Own, err = revertOrRefuse(w.Scope, e.Revision, before, temporary, w.Stable.Own)
+	w.returnsTo = previous
+	w.Own, err = w.revertOrRefuse(e.Revision, before, temporary, w.Stable.Own)
 	return err
 }
 
-// revertOrRefuse is [release.Revert] for a change that a revision of the scope ended with.
-func revertOrRefuse(scope store.Scope, revision int64, before, changed, current release.Set) (release.Set, error) {
-	reverted, clashes := release.Revert(before, changed, current)
-	if len(clashes) > 0 {
-		return nil, conflict(scope, revision, []release.EntryDiff{{Ref: clashes[0]}})
+// temporaryChange reads the own entries before and after a revision, and which one was before it.
+func temporaryChange(q store.Queries, scope store.Scope, revision int64) (previous int64, before, after release.Set, err error) {
+	header, err := q.Release(scope.ID, revision)
+	if err != nil {
+		return 0, nil, nil, err
 	}
-	return reverted, nil
+	if before, err = q.OwnEntries(scope.ID, header.Previous); err != nil {
+		return 0, nil, nil, err
+	}
+	after, err = q.OwnEntries(scope.ID, revision)
+	return header.Previous, before, after, err
+}
+
+// revertOrRefuse is [release.Revert] for a change that a revision of the scope ended with.
+func (w *Work) revertOrRefuse(revision int64, before, changed, current release.Set) (release.Set, error) {
+	reverted, clashes := release.Revert(before, changed, current)
+	return reverted, w.refuse(since(revision, clashes))
 }
 
 // endIfRanOut ends the rollout in which a descendant is still taking a temporary change that the plan reverts.

@@ -22,7 +22,9 @@ const (
 	RestoreSecrets
 )
 
-func spell(refs []wire.Ref) string { return catalog.Spell(release.Names(refs, catalog.MaxNamed), len(refs)) }
+func spell(refs []wire.Ref) string {
+	return catalog.Spell(release.Names(refs, catalog.MaxNamed), len(refs))
+}
 
 // checkSecrets refuses a rollback that the kept secrets make pointless, or that would part them from what they belong with.
 func (r *rollback) checkSecrets() error {

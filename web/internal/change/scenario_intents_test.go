@@ -198,7 +198,7 @@ func (w *world) approve(s *scenario.Step) error {
 	if err := change.Vet(plan, by); err != nil {
 		return err
 	}
-	intent.Approval.Fingerprint = plan.Fingerprint
+	intent.Approval.Fingerprint = plan.KeyFingerprint
 	return nil
 }
 

@@ -27,7 +27,7 @@ func TestScenarios(t *testing.T) {
 			"promote": w.promote, "copy": w.copy, "approve": w.approve, "publish-request": w.publishRequest,
 			"undo": w.undo, "catch-up": w.catchUp, "server-probation": w.setProbation,
 			"earlier-version": w.storeAsEarlierVersion,
-			"show": w.show, "scopes": w.scopes, "history": w.history, "audit": w.audit,
+			"show":            w.show, "scopes": w.scopes, "history": w.history, "audit": w.audit,
 		}
 	})
 }

@@ -134,6 +134,9 @@ func (p *planner) release(w *Work, extended bool, step *Step) error {
 		return err
 	}
 	step.findings = append(step.findings, findings...)
+	if step.dooms, err = p.warnOfDoom(w, content); err != nil {
+		return err
+	}
 
 	if w.inherited {
 		next.Header.Cause = why.String()

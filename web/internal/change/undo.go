@@ -38,7 +38,7 @@ func (e undo) Apply(w *Work) error {
 	w.returnsTo = before.Revision
 	if !slices.Equal(before.Ancestors, failing.Ancestors) {
 		// The scope's own entries do not show what has become of the keys that it inherited.
-		left, err := revertOrRefuse(w.Scope, failing.Revision, before.Resolved, failing.Resolved, w.Stable.Resolved)
+		left, err := w.revertOrRefuse(failing.Revision, before.Resolved, failing.Resolved, w.Stable.Resolved)
 		if err != nil || len(release.Changed(w.Stable.Resolved, left)) == 0 {
 			return err
 		}
@@ -49,7 +49,7 @@ func (e undo) Apply(w *Work) error {
 			return err
 		}
 	}
-	w.Own, err = revertOrRefuse(w.Scope, failing.Revision, before.Own, failing.Own, w.Stable.Own)
+	w.Own, err = w.revertOrRefuse(failing.Revision, before.Own, failing.Own, w.Stable.Own)
 	return err
 }
 

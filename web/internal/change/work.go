@@ -39,7 +39,9 @@ type Work struct {
 	follows             []string
 	catchUp, repeatable bool
 	created, inherited  bool
-	rollbackOf          int64
+	// givenWhole are the entries whose whole content the edits have given, where others change what is there.
+	givenWhole map[wire.Ref]bool
+	rollbackOf int64
 	// returnsTo is the revision before what an undo or a revert takes back.
 	returnsTo int64
 	// exceedsRevert says that a temporary change can end here only together with what the scope has stayed behind.
@@ -73,15 +75,7 @@ func (w *Work) offerMessage(format string, args ...any) {
 	}
 }
 
-// TakeHeld lays held changes over the stable release, unless someone has published the same entries meanwhile.
-func (w *Work) TakeHeld(changes []store.Held) error {
-	w.Own = store.Overlay(w.Stable.Own, changes)
-	return w.refuseConflicts(slices.DeleteFunc(slices.Clone(changes), func(held store.Held) bool {
-		return !release.Differs(w.Stable.Own, w.Own, held.Ref)
-	}))
-}
-
-// checkBase refuses the edits if what they touch has changed since base, which may be nil.
+// checkBase merges the edits with what has been published since base, which may be nil, or refuses them.
 func (w *Work) checkBase(base *int64) error {
 	if base == nil || *base == w.Scope.Stable {
 		return nil
@@ -102,47 +96,7 @@ func (w *Work) checkBase(base *int64) error {
 		return problem.Refuse(problem.Conflict, "what %s inherits has changed since r%d; the stable release is now r%d",
 			w.Scope.Name(), *base, w.Scope.Stable)
 	}
-	return w.refuseConflicts(store.Freeze(w.Own, release.Changed(w.Stable.Own, w.Own), *base))
-}
-
-func (w *Work) refuseConflicts(changes []store.Held) error {
-	var diffs []release.EntryDiff
-	var since int64
-	err := EachConflict(w.Queries(), w.Scope, w.Stable.Own, changes, func(held store.Held, base release.Set) {
-		diffs = append(diffs, release.DiffEntry(release.Plain(base), release.Plain(w.Stable.Own), held.Ref))
-		since = held.Base
-	})
-	if err != nil || len(diffs) == 0 {
-		return err
-	}
-	return conflict(w.Scope, since, diffs)
-}
-
-func conflict(scope store.Scope, since int64, diffs []release.EntryDiff) error {
-	what := diffs[0].Name + " has"
-	if len(diffs) > 1 {
-		what = fmt.Sprintf("%s and %d more have", diffs[0].Name, len(diffs)-1)
-	}
-	refusal := problem.Refuse(problem.Conflict,
-		"%s changed in %s since r%d, which this change started from; the stable release is now r%d",
-		what, scope.Name(), since, scope.Stable)
-	refusal.Evidence = diffs
-	return refusal
-}
-
-// EachConflict visits the changes whose entry is not as it was at their base, with the own entries of that base.
-func EachConflict(q store.Queries, scope store.Scope, stable release.Set, changes []store.Held, visit func(store.Held, release.Set)) error {
-	bases := map[int64]release.Set{scope.Stable: stable}
-	for _, held := range changes {
-		base, err := remembered(bases, held.Base, func() (release.Set, error) { return q.OwnEntries(scope.ID, held.Base) })
-		if err != nil {
-			return err
-		}
-		if release.Differs(base, stable, held.Ref) {
-			visit(held, base)
-		}
-	}
-	return nil
+	return w.mergeSince(*base)
 }
 
 // repeatsRollout says whether the work may, and does, ask again for what the scope's rollout is spreading.

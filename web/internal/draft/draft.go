@@ -5,6 +5,7 @@ package draft
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/rollcall-config/rollcall/internal/adminapi"
 	"github.com/rollcall-config/rollcall/internal/problem"
@@ -23,24 +24,42 @@ func Describe(q store.Queries, scope store.Scope, user string) (adminapi.Draft, 
 	if err != nil || len(changes) == 0 {
 		return adminapi.Draft{}, err
 	}
-	stable, err := q.OwnEntries(scope.ID, scope.Stable)
+	stable, err := q.Snapshot(scope.ID, scope.Stable)
 	if err != nil {
 		return adminapi.Draft{}, err
 	}
-	overtaken := map[wire.Ref]bool{}
-	err = change.EachConflict(q, scope, stable, changes, func(held store.Held, _ release.Set) { overtaken[held.Ref] = true })
-	draft, own := adminapi.Draft{Stamp: store.StampOf(changes)}, store.Overlay(stable, changes)
-	for _, held := range changes {
+	rebased, conflicts, err := catalog.Rebase(q, scope.ID, stable, changes)
+	if err != nil {
+		return adminapi.Draft{}, err
+	}
+	draft, own := adminapi.Draft{Stamp: store.StampOf(changes)}, store.Overlay(stable.Own, rebased)
+	for i, held := range changes {
 		described := adminapi.DraftChange{
-			Ref: held.Ref, Change: release.ChangeKind(stable, own, held.Ref), Base: held.Base, Stamp: held.Stamp,
-			Conflict: overtaken[held.Ref] && release.Differs(stable, own, held.Ref),
+			Ref: held.Ref, Change: release.ChangeKind(stable.Own, own, held.Ref), Base: held.Base, Stamp: held.Stamp,
 		}
-		if held.Deleted {
+		if rebased[i].Deleted {
 			described.Change = "deleted"
+		}
+		if len(conflicts) > 0 && conflicts[0].Ref == held.Ref {
+			if err := describeConflict(q, scope, conflicts[0], &described); err != nil {
+				return adminapi.Draft{}, err
+			}
+			conflicts = conflicts[1:]
 		}
 		draft.Changes = append(draft.Changes, described)
 	}
-	return draft, err
+	return draft, nil
+}
+
+func describeConflict(q store.Queries, scope store.Scope, conflict catalog.Conflict, into *adminapi.DraftChange) error {
+	into.Conflict, into.Keys, into.InKeys = true, conflict.Keys, conflict.InKeys
+	causes, err := catalog.Causes(q, scope, conflict)
+	for _, header := range causes {
+		if !slices.Contains(into.Authors, header.Author) {
+			into.Authors = append(into.Authors, header.Author)
+		}
+	}
+	return err
 }
 
 // errOvertaken says that the draft, or the scope, changed while a save was being worked out.
@@ -50,13 +69,24 @@ var errOvertaken = errors.New("the draft has changed under a save")
 func Save(ctx context.Context, st *store.Store, caller *access.Principal, name wire.Scope,
 	request adminapi.DraftRequest,
 ) (adminapi.Draft, error) {
+	return update(ctx, st, caller, name, func(q store.Queries, scope store.Scope) (save, error) {
+		return prepare(q, scope, caller, request)
+	})
+}
+
+func update(ctx context.Context, st *store.Store, caller *access.Principal, name wire.Scope,
+	workOut func(store.Queries, store.Scope) (save, error),
+) (adminapi.Draft, error) {
 	q := st.With(ctx)
 	for { // each round that fails has lost to another save or to a publish
 		scope, err := catalog.FindTo(q, caller, access.Draft, name)
 		if err != nil {
 			return adminapi.Draft{}, err
 		}
-		next, err := prepare(q, scope, caller, request)
+		if err := catalog.CheckActive(scope); err != nil {
+			return adminapi.Draft{}, err
+		}
+		next, err := workOut(q, scope)
 		if err != nil {
 			return adminapi.Draft{}, err
 		}
@@ -80,9 +110,6 @@ type save struct {
 
 func prepare(q store.Queries, scope store.Scope, caller *access.Principal, request adminapi.DraftRequest) (save, error) {
 	user := caller.User
-	if err := catalog.CheckActive(scope); err != nil {
-		return save{}, err
-	}
 	if request.Base != nil {
 		if _, err := catalog.Revision(scope, *request.Base); err != nil {
 			return save{}, err
@@ -96,26 +123,34 @@ func prepare(q store.Queries, scope store.Scope, caller *access.Principal, reque
 	if err != nil {
 		return save{}, err
 	}
-	intake := change.Intake{Queries: q, Writer: caller, Scope: scope, Before: store.Overlay(stable.Own, changes)}
+	rebased, _, err := catalog.Rebase(q, scope.ID, stable, changes)
+	if err != nil {
+		return save{}, err
+	}
+	intake := change.Intake{Queries: q, Writer: caller, Scope: scope, Before: store.Overlay(stable.Own, rebased)}
 	own, named, err := intake.Apply(stable, translate.ChangesIn(request.Changes))
 	if err != nil {
 		return save{}, err
 	}
-	earlier := map[wire.Ref]store.Held{}
-	for _, held := range changes {
-		earlier[held.Ref] = held
+	earlier := map[wire.Ref]int{}
+	for i, held := range changes {
+		earlier[held.Ref] = i
 	}
 	next := save{scope: scope, user: user, stamp: store.StampOf(changes)}
-	for _, held := range store.Freeze(own, named, scope.Stable) {
-		before, drafted := earlier[held.Ref]
-		if drafted && request.Stamp != nil && *request.Stamp != before.Stamp {
+	for i, held := range store.Freeze(own, named, scope.Stable) {
+		at, drafted := earlier[held.Ref]
+		if drafted && request.Stamp != nil && *request.Stamp != changes[at].Stamp {
 			return save{}, problem.Refuse(problem.DraftChanged,
 				"your draft of %s has been saved from somewhere else since this editor read it", held.Name)
 		}
-		if request.Base != nil {
+		switch given := request.Changes[i]; {
+		case request.Base != nil:
 			held.Base = *request.Base
-		} else if drafted {
-			held.Base = before.Base
+		case !drafted:
+		case given.Content != nil || given.Text != nil || given.Delete: // it may lack what was published meanwhile
+			held.Base = changes[at].Base
+		default:
+			held.Base = rebased[at].Base
 		}
 		if release.Differs(stable.Own, own, held.Ref) {
 			next.kept = append(next.kept, held)
@@ -177,10 +212,14 @@ func find(q store.Queries, scope store.Scope, user string, query adminapi.Discar
 	if err != nil {
 		return wire.Ref{}, err
 	}
+	return findIn(changes, wire.Kind(query.Kind), query.Name)
+}
+
+func findIn(changes []store.Held, kind wire.Kind, name string) (wire.Ref, error) {
 	drafted := release.Set{}
 	for _, held := range changes {
 		drafted[held.Ref] = held.Entry
 	}
-	entry, err := drafted.Find(wire.Kind(query.Kind), query.Name)
+	entry, err := drafted.Find(kind, name)
 	return entry.Ref, err
 }

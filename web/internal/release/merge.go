@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/rollcall-config/rollcall/internal/format"
+	"github.com/rollcall-config/rollcall/internal/problem"
 	"github.com/rollcall-config/rollcall/internal/wire"
 )
 
@@ -17,6 +18,8 @@ const maxClashKeys = 10
 type Clash struct {
 	wire.Ref
 	format.Conflict
+	// InKeys says that only some keys clash, whether or not it names them.
+	InKeys bool
 }
 
 // SpellKeys names the first of its keys, or is empty.
@@ -41,23 +44,39 @@ func (c Clash) Concerns(before, after Set) bool {
 	if len(c.Keys) == 0 || !Differs(before, after, c.Ref) {
 		return Differs(before, after, c.Ref)
 	}
-	named := map[string]bool{}
-	for _, key := range c.Keys {
-		named[key] = true
-	}
-	changes := format.DiffKeys(before[c.Ref].Document(), after[c.Ref].Document())
-	return slices.ContainsFunc(changes, func(change format.KeyChange) bool {
-		name := change.Key
-		for name != "" && !named[name] {
-			name = name[:max(0, strings.LastIndexAny(name, ".["))]
-		}
-		return name != ""
-	})
+	return len(c.Covered(format.DiffKeys(before[c.Ref].Document(), after[c.Ref].Document()))) > 0
 }
 
 // Merge makes, in current's own entries, the changes that turn these entries of base into those of mine.
 // An entry that clashes is left as mine has it.
 func Merge(base, mine Set, current Snapshot, refs []wire.Ref) (own Set, clashes []Clash) {
+	return mergeWith(format.Merge, base, mine, current, refs)
+}
+
+// Settle is Merge for one entry, in which the keys that clash take one side's values.
+// If the clash is not in keys, it takes that side's entry.
+func Settle(base, mine Set, current Snapshot, ref wire.Ref, keepMine bool) (Set, error) {
+	own, clashes := Merge(base, mine, current, []wire.Ref{ref})
+	switch {
+	case len(clashes) == 0, !clashes[0].InKeys && keepMine:
+		return own, nil
+	case !clashes[0].InKeys:
+		return current.Own, nil
+	}
+	settle := func(base, mine, theirs format.File) (format.File, *format.Conflict) {
+		if keepMine {
+			return format.Settle(base, mine, theirs)
+		}
+		return format.Settle(base, theirs, mine)
+	}
+	if own, clashes = mergeWith(settle, base, mine, current, []wire.Ref{ref}); len(clashes) > 0 {
+		const text = "the rest of %s cannot be merged around that conflict: edit its text, and save it with the base r%d"
+		return nil, problem.Refuse(problem.Conflict, text, ref.Name, current.Revision)
+	}
+	return own, nil
+}
+
+func mergeWith(files fileMerge, base, mine Set, current Snapshot, refs []wire.Ref) (own Set, clashes []Clash) {
 	own = current.Own.Clone()
 	for _, ref := range refs {
 		entry, present := mine[ref]
@@ -65,7 +84,7 @@ func Merge(base, mine Set, current Snapshot, refs []wire.Ref) (own Set, clashes 
 			sides := sidesOf(ref, base, mine, current.Own)
 			// To override none of a parent's keys is to have no file.
 			mayLack := len(current.Resolved[ref].Inherited) > 0
-			if merged, kept, clash := sides.merge(format.Merge, mayLack, mayLack); clash != nil {
+			if merged, kept, clash := sides.merge(files, mayLack, mayLack); clash != nil {
 				clashes = append(clashes, *clash)
 			} else {
 				entry, present = merged, kept
@@ -127,10 +146,11 @@ func isSecret(entry *Entry) bool { return entry != nil && entry.Secret }
 func isPlain(entry *Entry) bool { return entry != nil && !entry.Secret }
 
 func (s sides) clash(conflict format.Conflict) *Clash {
-	if len(conflict.Keys) > 0 && slices.ContainsFunc([]*Entry{s.base, s.mine, s.theirs}, isSecret) {
-		conflict = format.Conflict{Cause: "both change the same key of a secret"}
+	inKeys := len(conflict.Keys) > 0
+	if inKeys && slices.ContainsFunc([]*Entry{s.base, s.mine, s.theirs}, isSecret) {
+		conflict = format.Conflict{Cause: "they meet in one of its secret keys"}
 	}
-	return &Clash{s.ref, conflict}
+	return &Clash{s.ref, conflict, inKeys}
 }
 
 type fileMerge func(base, mine, theirs format.File) (format.File, *format.Conflict)
@@ -143,6 +163,8 @@ func (s sides) merge(files fileMerge, mineMayLack, theirsMayLack bool) (merged E
 	// Whoever makes a secret plain vouches for their own text alone.
 	case isSecret(s.base) && (isPlain(s.mine) || isPlain(s.theirs)):
 		return merged, false, s.clash(format.Conflict{Cause: "one of them makes a secret plain"})
+	case s.base == nil && isSecret(s.mine) != isSecret(s.theirs):
+		return merged, false, s.clash(format.Conflict{Cause: "only one of them adds it as a secret"})
 	}
 	file, conflict := files(s.file(s.base), s.file(s.mine), s.file(s.theirs))
 	if conflict != nil {

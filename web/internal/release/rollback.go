@@ -28,14 +28,15 @@ func Restore(stable, chosen Set, withSecrets bool) (own Set, kept []wire.Ref) {
 }
 
 // Revert takes the change from before to temporary out of current. In a file that has changed again
-// it undoes only that change's keys. It names the entries in which a later change is in the way.
-func Revert(before, temporary, current Set) (own Set, clashes []wire.Ref) {
+// it undoes only that change's keys. It lists where a later change is in the way.
+func Revert(before, temporary, current Set) (own Set, clashes []Clash) {
 	own = current.Clone()
 	for _, ref := range Changed(before, temporary) {
 		entry, keep := before[ref]
 		if Differs(temporary, current, ref) && Differs(before, current, ref) {
-			if entry, keep = revertKeys(entry, temporary[ref], current[ref]); !keep {
-				clashes = append(clashes, ref)
+			var clash *Clash
+			if entry, keep, clash = takeBack(sidesOf(ref, temporary, before, current)); clash != nil {
+				clashes = append(clashes, *clash)
 				continue
 			}
 		}
@@ -46,30 +47,11 @@ func Revert(before, temporary, current Set) (own Set, clashes []wire.Ref) {
 	return own, clashes
 }
 
-func revertKeys(before, temporary, current Entry) (Entry, bool) {
-	was, then, now := before.Document(), temporary.Document(), current.Document()
-	if was == nil || then == nil || now == nil || before.Secret != current.Secret {
-		return current, false
+func takeBack(s sides) (entry Entry, keep bool, clash *Clash) {
+	if isSecret(s.mine) != isSecret(s.theirs) {
+		return entry, false, &Clash{Ref: s.ref}
 	}
-	movedOn, notBack := changedKeys(then, now), changedKeys(was, now)
-	var keys []string
-	for _, change := range format.DiffKeys(was, then) {
-		if movedOn[change.Key] && notBack[change.Key] {
-			return current, false
-		}
-		if notBack[change.Key] {
-			keys = append(keys, change.Key)
-		}
-	}
-	var err error
-	current.File, err = format.Transfer(before.File, current.File, keys)
-	return current, err == nil
-}
-
-func changedKeys(a, b *format.Document) map[string]bool {
-	keys := map[string]bool{}
-	for _, change := range format.DiffKeys(a, b) {
-		keys[change.Key] = true
-	}
-	return keys
+	return s.merge(func(temporary, before, current format.File) (format.File, *format.Conflict) {
+		return format.TakeBack(before, temporary, current)
+	}, true, false)
 }

@@ -125,8 +125,10 @@ func (w *world) restore(s *scenario.Step) error {
 func (w *world) revert(s *scenario.Step) error {
 	sc, revision := w.scope(s, s.Words[0]), s.ParseNumber(s.Words[1])
 	own, clashes := release.Revert(sc.releases[revision-1].Own, sc.releases[revision].Own, sc.stable().Own)
+	for _, clash := range clashes {
+		s.Printf("a later change is in the way of %s", clash)
+	}
 	if len(clashes) > 0 {
-		s.Printf("a later change is in the way in %s", strings.Join(release.Names(clashes, len(clashes)), ", "))
 		return nil
 	}
 	return w.release(s, sc, own, sc.stable().Ancestors)

@@ -14,6 +14,7 @@ import (
 	"github.com/rollcall-config/rollcall/web/internal/draft"
 	"github.com/rollcall-config/rollcall/web/internal/schedule"
 	"github.com/rollcall-config/rollcall/web/internal/store"
+	"github.com/rollcall-config/rollcall/web/internal/translate"
 )
 
 // Act takes one step in a change request.
@@ -41,6 +42,9 @@ func (r *Reviews) Act(ctx context.Context, caller *access.Principal, id int64, s
 		return adminapi.ReviewDetail{}, err
 	}
 	detail, err := r.describe(ctx, caller, s, "")
+	if result.Plan != nil {
+		detail.Outcome.Warnings = translate.Findings(result.Plan.Dooms(caller.Sees))
+	}
 	if result.Schedule != nil {
 		detail.Outcome.Schedule = new(catalog.DescribeSchedule(result.Plan.Targets[0].Scope.Name(), *result.Schedule))
 	}

@@ -63,7 +63,8 @@ func (s *Scheduler) runOne(ctx context.Context, due store.Schedule) error {
 	if refusal == nil {
 		return err
 	}
-	waits := refusal.Code == problem.InRollout
+	// What a schedule conflicts with may be gone when the rollout has ended.
+	waits := refusal.Code == problem.InRollout || refusal.Code == problem.Conflict && scope.Candidate != 0
 	if waits && (due.Error != "" || due.Kind == store.ScheduleCatchUp) {
 		return nil
 	}

@@ -1,6 +1,6 @@
 import { Button, Group, Title } from "@mantine/core";
 import { useMutation, useQuery } from "@tanstack/react-query";
-import { discardDraft, saveDraft } from "@/api/drafts";
+import { saveDraft, settleDraft } from "@/api/drafts";
 import { getDiff } from "@/api/queries";
 import type { Diff, DraftChange } from "@/api/schema";
 import { entryUrl, spellRef } from "@/lib/urls";
@@ -32,24 +32,24 @@ async function readConflict(scope: string, change: DraftChange) {
   const [base, myText, theirText] = [theirs?.oldText, mine?.newText, theirs?.newText];
   // A note tells of a change beside the text, such as a new charset, which a merge would drop.
   const mergeable = base !== undefined && myText !== undefined && theirText !== undefined && !theirs?.notes?.length;
-  return { stable, theirs, mine, merged: mergeable ? mergeTexts(base, myText, theirText) : undefined };
+  const hasNoKeys = theirs?.format === "text" || theirs?.format === "xml"; // the server merges all others
+  return { stable, theirs, mine, merged: mergeable && hasNoKeys ? mergeTexts(base, myText, theirText) : undefined };
 }
 
-/** An entry of the draft that someone has published since, with the ways to settle that. */
+/** An entry of the draft that cannot be merged with what has been published since, with the ways to settle that. */
 export function ConflictCard({ change }: { change: DraftChange }) {
   const scope = useScope();
-  const { kind, name, stamp } = change;
+  const { kind, name, stamp, inKeys, authors } = change;
   const conflict = useQuery({
     queryKey: ["conflict", scope.name, scope.revision, change],
     queryFn: () => readConflict(scope.name, change),
   });
   const settle = useMutation({ mutationFn: (way: () => Promise<unknown>) => way() });
 
-  async function keep(base: number, text?: string) {
-    if (change.change !== "deleted") return saveDraft(scope.name, { changes: [{ kind, name, text }], base, stamp });
-    await discardDraft(scope.name, change);
-    return saveDraft(scope.name, { changes: [{ kind, name, delete: true }], base });
-  }
+  const keep = (side: "mine" | "theirs", revision: number) =>
+    settle.mutate(() => settleDraft(scope.name, { kind, name, keep: side, revision }));
+  const save = (text: string, base: number) =>
+    settle.mutate(() => saveDraft(scope.name, { changes: [{ kind, name, text }], base, stamp }));
 
   return (
     <Section title={t("conflict", { name })}>
@@ -57,10 +57,10 @@ export function ConflictCard({ change }: { change: DraftChange }) {
         {({ stable, theirs, mine, merged }) => (
           <>
             <Notice tone="bad">
-              {t("conflictHint", { base: change.base, stable })} {t(merged === undefined ? "cannotMerge" : "canMerge")}
+              {t("conflictHint", { base: change.base, stable })} {adviceOn(change, merged !== undefined)}
             </Notice>
             <Title order={3} fz="sm">
-              {t("theirChange")}
+              {authors ? t("changeBy", { authors: authors.join(", ") }) : t("theirChange")}
             </Title>
             <DiffList entries={theirs ? [theirs] : []} />
             <Title order={3} fz="sm">
@@ -69,17 +69,15 @@ export function ConflictCard({ change }: { change: DraftChange }) {
             <DiffList entries={mine ? [mine] : []} />
             <ProblemAlert error={settle.error} />
             <Group gap="xs">
-              {merged !== undefined && (
-                <Button onClick={() => settle.mutate(() => keep(stable, merged))}>{t("merge")}</Button>
-              )}
+              {merged !== undefined && <Button onClick={() => save(merged, stable)}>{t("merge")}</Button>}
               <LinkButton variant="default" to={entryUrl(scope.name, change)}>
                 {t("editMine")}
               </LinkButton>
-              <Button variant="default" onClick={() => settle.mutate(() => keep(stable))}>
-                {t("keepMine")}
+              <Button variant="default" onClick={() => keep("mine", stable)}>
+                {t(inKeys ? "keepMyValues" : "keepMine")}
               </Button>
-              <Button variant="default" onClick={() => settle.mutate(() => discardDraft(scope.name, change))}>
-                {t("takeTheirs")}
+              <Button variant="default" onClick={() => keep("theirs", stable)}>
+                {t(inKeys ? "takeTheirValues" : "takeTheirs")}
               </Button>
             </Group>
           </>
@@ -87,4 +85,10 @@ export function ConflictCard({ change }: { change: DraftChange }) {
       </Loaded>
     </Section>
   );
+}
+
+function adviceOn({ inKeys, keys }: DraftChange, mergeable: boolean) {
+  if (keys) return t("bothChangeKeys", { keys: keys.slice(0, 10).join(", ") + (keys.length > 10 ? ", …" : "") });
+  if (inKeys) return t("bothChangeASecretKey");
+  return t(mergeable ? "canMerge" : "cannotMerge");
 }

@@ -1,0 +1,187 @@
+package change
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/rollcall-config/rollcall/internal/problem"
+	"github.com/rollcall-config/rollcall/internal/wire"
+	"github.com/rollcall-config/rollcall/web/internal/catalog"
+	"github.com/rollcall-config/rollcall/web/internal/release"
+	"github.com/rollcall-config/rollcall/web/internal/rollout"
+	"github.com/rollcall-config/rollcall/web/internal/store"
+)
+
+// Dooms are those of the plan's warnings that tell of schedules which it makes fail.
+func (p *Plan) Dooms(sees func(wire.Scope) bool) (warnings []problem.Finding) {
+	for _, step := range p.Steps {
+		if sees(step.Scope.Name()) {
+			warnings = append(warnings, step.dooms...)
+		}
+	}
+	return warnings
+}
+
+// awaited is the publishes and reverts that wait in a plan's family. They decide nothing but its warnings.
+type awaited struct {
+	scopeIDs []int64
+	rows     []store.Schedule
+}
+
+func readAwaited(q store.Queries, family []*member) (a awaited, err error) {
+	for _, m := range family {
+		a.scopeIDs = append(a.scopeIDs, m.scope.ID)
+	}
+	a.rows, err = q.WaitingChanges(a.scopeIDs)
+	return a, err
+}
+
+func (a awaited) stands(q store.Queries) (bool, error) {
+	rows, err := q.WaitingChanges(a.scopeIDs)
+	return slices.EqualFunc(rows, a.rows, func(a, b store.Schedule) bool { return a.ID == b.ID }), err
+}
+
+// prospect is what a schedule would do on top of some release.
+type prospect struct {
+	clashes []release.Clash
+	// refusal is what else it would fail of, or empty.
+	refusal string
+	// approved stands for the diff that its approval would have to cover. It is empty if that needs none.
+	approved string
+}
+
+func (p prospect) fails() bool { return len(p.clashes) > 0 || p.refusal != "" }
+
+// warnOfDoom names the scope's schedules that would go out as things stand, and would not after its next release.
+func (p *planner) warnOfDoom(w *Work, c content) ([]problem.Finding, error) {
+	next := release.Snapshot{Revision: w.Scope.Head + 1, Own: w.Own, Resolved: c.resolved, Ancestors: c.ancestors}
+	var warnings []problem.Finding
+	for _, row := range p.plan.awaited.rows {
+		if row.ScopeID != w.Scope.ID || p.plan.Intent.Origin == store.ByServer {
+			continue
+		}
+		message, err := p.doomOf(w, row, next)
+		if err != nil {
+			return nil, err
+		}
+		if message != "" {
+			warnings = append(warnings, release.Warn("", "%s", message))
+		}
+	}
+	return p.plan.placed(w.Scope.Name(), warnings), nil
+}
+
+func (p *planner) doomOf(w *Work, row store.Schedule, next release.Snapshot) (string, error) {
+	meets, err := p.meets(row)
+	if err != nil || !meets {
+		return "", err
+	}
+	then, err := p.prospectOf(w, row, next)
+	if err != nil || !then.fails() && then.approved == "" {
+		return "", err
+	}
+	now, err := p.prospectOf(w, row, w.Stable)
+	if err != nil || now.fails() {
+		return "", err
+	}
+	at := p.plan.Intent.At
+	comesFirst := at != nil && !row.Due.Time().After(*at)
+	switch name := spellSchedule(row); {
+	case comesFirst && len(then.clashes) > 0:
+		return fmt.Sprintf("this will fail at its time, since %s changes %s first", name, spellClashes(then.clashes)), nil
+	case len(then.clashes) > 0:
+		return fmt.Sprintf("%s will fail after this, since both change %s", name, spellClashes(then.clashes)), nil
+	case comesFirst:
+		return "", nil
+	case then.refusal != "":
+		return fmt.Sprintf("%s will fail after this: %s", name, then.refusal), nil
+	case then.approved != now.approved:
+		return name + " will need a new approval after this, since it would no longer make the diff that was approved", nil
+	}
+	return "", nil
+}
+
+// meets is false if the plan's change or the schedule's is a temporary one that has ended before the other begins.
+func (p *planner) meets(row store.Schedule) (bool, error) {
+	intent, due := p.plan.Intent, row.Due.Time()
+	start, err := p.q.Clock()
+	if intent.At != nil {
+		start = *intent.At
+	}
+	lasts := time.Duration(row.Terms.RevertAfterSeconds) * time.Second
+	endsFirst := intent.RevertAfter > 0 && start.Add(intent.RevertAfter).Before(due)
+	hasEnded := lasts > 0 && intent.At != nil && due.Add(lasts).Before(start)
+	return !endsFirst && !hasEnded, err
+}
+
+func (p *planner) prospectOf(w *Work, row store.Schedule, on release.Snapshot) (prospect, error) {
+	own, clashes, err := p.carryOut(w.Scope, row, on)
+	if err != nil || len(clashes) > 0 || len(release.Changed(on.Own, own)) == 0 {
+		return prospect{clashes: clashes}, err
+	}
+	c, findings, err := p.resolve(&Work{planner: p, Scope: w.Scope, Stable: on, Own: own}, on.Ancestors)
+	if err == nil {
+		err = release.Refusal(findings)
+	}
+	if refusal := problem.Final(err); refusal != nil {
+		return prospect{refusal: refusal.Detail}, nil
+	}
+	if err != nil || row.Terms.Fingerprint == "" {
+		return prospect{}, err
+	}
+	diff := newKeyFingerprint(p.q)
+	diff.add(Step{Scope: w.Scope}, 0, nil, on.Resolved, c)
+	return prospect{approved: diff.keySum()}, nil
+}
+
+// carryOut is the own entries that a schedule would make of a release's.
+func (p *planner) carryOut(scope store.Scope, row store.Schedule, on release.Snapshot) (release.Set, []release.Clash, error) {
+	if row.Kind == store.ScheduleRevert {
+		return p.carryOutRevert(scope, row.Terms, on.Own)
+	}
+	changes, err := p.q.HeldChanges(scope.ID, store.ScheduleOf(row.ID))
+	if err != nil {
+		return nil, nil, err
+	}
+	rebased, conflicts, err := catalog.Rebase(p.q, scope.ID, on, changes)
+	clashes := make([]release.Clash, len(conflicts))
+	for i, conflict := range conflicts {
+		clashes[i] = conflict.Clash
+	}
+	return store.Overlay(on.Own, rebased), clashes, err
+}
+
+func (p *planner) carryOutRevert(scope store.Scope, terms store.ScheduleTerms, own release.Set) (release.Set, []release.Clash, error) {
+	staged, _, err := p.q.Rollout(scope.ID, terms.Reverts)
+	isOver := terms.UndoneBy != 0 || staged.Phase == rollout.Aborted || p.abortedIn(scope) == terms.Reverts
+	if err != nil || isOver {
+		return own, nil, err
+	}
+	_, before, temporary, err := temporaryChange(p.q, scope, terms.Reverts)
+	if err != nil {
+		return nil, nil, err
+	}
+	reverted, clashes := release.Revert(before, temporary, own)
+	return reverted, clashes, nil
+}
+
+func spellSchedule(row store.Schedule) string {
+	what := "a publish by " + row.Author
+	if row.Kind == store.ScheduleRevert {
+		what = fmt.Sprintf("the revert of r%d by %s", row.Terms.Reverts, row.Author)
+	}
+	return fmt.Sprintf("schedule %d (%s, due at %s)", row.ID, what, row.Due.Time().Format(time.RFC3339))
+}
+
+func spellClashes(clashes []release.Clash) string {
+	var names []string
+	for _, clash := range clashes[:min(len(clashes), maxExplained)] {
+		names = append(names, clash.String())
+	}
+	if more := len(clashes) - len(names); more > 0 {
+		names = append(names, fmt.Sprintf("%d more entries", more))
+	}
+	return strings.Join(names, " and ")
+}

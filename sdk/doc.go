@@ -25,6 +25,9 @@
 // Fields may be strings, booleans, numbers, []byte, [time.Duration], [net/url.URL], any type with
 // UnmarshalText, any, and structs, pointers, slices, arrays and maps of these.
 //
+// A key that an INI file repeats fills a slice, and any other field with its last value.
+// One that stands alone, such as skip-name-resolve, is true.
+//
 // Two optional methods complete a bound type. SetDefaults() is called on a fresh value before its
 // keys are read, so a deleted key returns to its default. Validate() error is called afterwards,
 // and an error from it rejects the whole release.

@@ -153,6 +153,7 @@ func readFolder(dir string) ([]wire.Entry, error) {
 			if entry.Charset, err = unread.CharsetFor(entry.Content, change.Charset); err != nil {
 				return nil, fmt.Errorf("folder %s: %s: %w", dir, entry.Name, err)
 			}
+			entry.Format = string(fileOf(entry).AsNamed(entry.Name).Format)
 		}
 		entries = append(entries, entry)
 	}

@@ -66,6 +66,26 @@ func TestOverridesAreReportedAsDriftAndStayOutOfTheCache(t *testing.T) {
 	}
 }
 
+func TestAnOverrideIsWrittenForThePublishedFilesReader(t *testing.T) {
+	t.Parallel()
+	server, options := serve(t, "")
+	plain, declared := clienttest.File("my.cnf", "[mysqld]\ndb=a\ndb=b\n"), clienttest.File("app.conf", "a=1\n")
+	plain.Format, declared.Format = "ini", "php-ini"
+	server.Publish(shop, plain, declared, clienttest.Item("pw", `a\b;c`))
+	options.OverrideDir = t.TempDir()
+	write(t, options.OverrideDir, "my.cnf", "[mysqld]\ndb=c\nskip-x\npw=${rollcall:pw}\n!includedir /x\n")
+	write(t, options.OverrideDir, "app.conf", "a=${rollcall:pw}\n")
+	client := newClient(t, options)
+	bound := sdk.Bind[struct{ Mysqld struct{ Pw string } }](client, "my.cnf")
+	start(t, client)
+	mysql, _ := client.Snapshot().File("my.cnf")
+	php, _ := client.Snapshot().File("app.conf")
+	if string(mysql) != "[mysqld]\ndb=c\nskip-x\npw=\"a\\\\b;c\"\n!includedir /x\n" || string(php) != "a='a\\b;c'\n" ||
+		bound.Get().Mysqld.Pw != `a\b;c` {
+		t.Errorf("%q, %q, %+v", mysql, php, bound.Get())
+	}
+}
+
 func TestLocalFilesHaveTheirReferencesFilledIn(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()

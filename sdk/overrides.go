@@ -67,12 +67,16 @@ func (o overrides) layOver(release *client.Release) (_ *client.Release, drift st
 		return overridden
 	})
 	for _, entry := range o.entries {
+		published, found := release.Entry(entry.Ref)
+		overrides := found && !o.ignores(entry.Ref)
+		if overrides { // the name may not tell the format, by which references are escaped
+			entry.Format = string(fileOf(published).AsNamed(entry.Name).Format)
+		}
 		if entry, err = resolve(entry, &local, release); err != nil {
 			return nil, "", fmt.Errorf("the local override of %s: %w", entry.Name, err)
 		}
-		published, found := release.Entry(entry.Ref)
 		published.Secret = published.Secret || entry.Secret
-		if found && !o.ignores(entry.Ref) {
+		if overrides {
 			if entry, err = overlay(published, entry); err != nil {
 				return nil, "", fmt.Errorf("the local override of %s: %w", published.Name, withhold(published, err))
 			}
@@ -87,9 +91,9 @@ func (o overrides) layOver(release *client.Release) (_ *client.Release, drift st
 	return &result, strings.Join(differences, "; "), nil
 }
 
-// overlay reads the local file in the published one's format, which its name may not tell.
+// overlay takes a local file that has the published one's format, or a dialect of it.
 func overlay(published, local wire.Entry) (wire.Entry, error) {
-	if local.Format = published.Format; !format.Format(published.Format).Structured() {
+	if !format.Format(published.Format).Structured() {
 		return local, nil
 	}
 	merged, err := format.Overlay(fileOf(published), fileOf(local))
@@ -102,5 +106,6 @@ func overlay(published, local wire.Entry) (wire.Entry, error) {
 		return published, &clashes[0]
 	}
 	published.Content, published.Digest = merged.Content, wire.Digest(merged.Content)
+	published.Format = string(merged.PlainestFormat())
 	return published, nil
 }

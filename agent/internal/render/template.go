@@ -139,7 +139,7 @@ func (l *lookup) key(file, name string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	key, found := document.Lookup(name)
+	key, found := document.Effective(name)
 	if !found {
 		return "", fmt.Errorf("%s has no key %q", file, name)
 	}
@@ -151,7 +151,7 @@ func (l *lookup) hasKey(file, name string) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	_, found := document.Lookup(name)
+	_, found := document.Effective(name)
 	return found, nil
 }
 

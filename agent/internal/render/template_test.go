@@ -54,3 +54,12 @@ func TestItemsOfAWholeNameLeaveOutASecretBesideIt(t *testing.T) {
 		t.Errorf("got %q, secret: %t", got, l.secret)
 	}
 }
+
+func TestARepeatedINIKeyIsAListAndItsLastValue(t *testing.T) {
+	file := wire.Entry{Ref: wire.Ref{Kind: wire.File, Name: "f"}, Format: "ini", Content: []byte("[s]\na=1\na=2\n")}
+	l := newLookup(&client.Release{Entries: []wire.Entry{file}}, nil)
+	pairs, _ := l.keys("f", "s.a")
+	if last, err := l.key("f", "s.a"); err != nil || last != "2" || namesOf(pairs) != "s.a[0] s.a[1]" {
+		t.Errorf("got %q, %v and %v", last, err, pairs)
+	}
+}

@@ -17,17 +17,19 @@ import (
 type entry struct {
 	rest string
 	key  format.Key
+	// mayRepeat says that the file makes a list by repeating a key, so that one line is a list too.
+	mayRepeat bool
 }
 
 // flatInstances returns each document with the keys that it lacks taken from the first.
 // The first takes those that it lacks from the others, since a required key may be set for each profile alone.
-func flatInstances(root *jsonschema.Schema, d *format.Document) []*instance {
+func flatInstances(root *jsonschema.Schema, f format.Format, d *format.Document) []*instance {
 	var documents [][]entry
 	keys := d.Keys
 	for _, local := range d.KeysByDocument() {
 		entries := make([]entry, len(local))
 		for i, key := range local {
-			entries[i] = entry{key.Name, keys[i]}
+			entries[i] = entry{key.Name, keys[i], f.Family() == format.INI}
 		}
 		documents, keys = append(documents, entries), keys[len(local):]
 	}
@@ -65,10 +67,13 @@ func flatObject(v view, name string, entries []entry, depth int) *instance {
 	groups := map[string][]entry{}
 	for _, e := range entries {
 		property := e.rest
-		if depth < maxDepth {
-			property = v.propertyOf(e.rest, isValue)
+		if index := strings.LastIndexByte(property, '['); e.key.Repeated && index > 0 {
+			property = property[:index]
 		}
-		groups[property] = append(groups[property], entry{e.rest[len(property):], e.key})
+		if depth < maxDepth {
+			property = v.propertyOf(property, isValue)
+		}
+		groups[property] = append(groups[property], entry{e.rest[len(property):], e.key, e.mayRepeat})
 	}
 	i := &instance{name: name, children: make(map[string]*instance, len(groups))}
 	members := make(map[string]any, len(groups))
@@ -84,6 +89,13 @@ func flatObject(v view, name string, entries []entry, depth int) *instance {
 
 // flatValue builds one property or item from the entries at and below it.
 func flatValue(v view, name string, entries []entry, depth int) *instance {
+	wantsValue := slices.ContainsFunc([]string{"string", "number", "boolean"}, v.asksFor)
+	switch last := entries[len(entries)-1]; {
+	case last.key.Repeated && wantsValue && !v.asksFor("array") && listItems(entries) != nil: // the last one counts
+		entries = []entry{{key: last.key}}
+	case len(entries) == 1 && last.rest == "" && last.mayRepeat && v.asksFor("array") && !wantsValue:
+		entries = []entry{{rest: "[0]", key: last.key}}
+	}
 	if key := entries[0].key; len(entries) == 1 && entries[0].rest == "" {
 		return &instance{value: v.coerce(key), name: key.Name, line: key.Line}
 	}
@@ -114,7 +126,7 @@ func listItems(entries []entry) [][]entry {
 		if err != nil || n < 0 || n >= len(items) || !strings.HasPrefix(e.rest, "["+strconv.Itoa(n)+"]") {
 			return nil
 		}
-		items[n], count = append(items[n], entry{rest, e.key}), max(count, n+1)
+		items[n], count = append(items[n], entry{rest: rest, key: e.key}), max(count, n+1)
 	}
 	if slices.ContainsFunc(items[:count], func(item []entry) bool { return item == nil }) {
 		return nil
@@ -155,6 +167,8 @@ func (v view) coerce(key format.Key) any {
 		typed = n
 	} else if lower := strings.ToLower(key.Value); (lower == "true" || lower == "false") && v.asksFor("boolean") {
 		typed = lower == "true"
+	} else if key.Type == format.Flag && v.asksFor("boolean") {
+		typed = true
 	}
 	if typed == nil || v.asksFor("string") && v.accepts(key.Value) {
 		return key.Value

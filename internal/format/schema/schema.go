@@ -76,7 +76,7 @@ func (s *Schema) Check(f format.Format, d *format.Document) []format.Problem {
 	}
 	var roots []*instance
 	if f.Flat() {
-		roots = flatInstances(s.compiled, d)
+		roots = flatInstances(s.compiled, f, d)
 	} else {
 		roots = nestedInstances(d)
 	}

@@ -63,6 +63,8 @@ func TestViolationsAreReportedByKeyAndLine(t *testing.T) {
 		"flat schema, broken":         {flat, format.Properties, "pool.lazy=maybe\npool.odd=1\n", []string{"1 pool.lazy", "1 pool.max", "2 pool.odd"}},
 		"INI, nested schema":          {nested, format.INI, "[pool]\nmax = 101\n", []string{"2 pool.max"}},
 		"INI, flat schema":            {flat, format.INI, "[pool]\nmax = 101\n", []string{"2 pool.max"}},
+		"INI, a list of one line":     {nested, format.MySQLINI, "ports = x\n[pool]\nmax = 1\nlazy\n", []string{"1 ports"}},
+		"INI, repeated keys":          {nested, format.INI, "ports=1\nports=x\n[pool]\nmax=102\nmax=101\n", []string{"2 ports[1]", "5 pool.max[1]"}},
 		"indirect types":              {indirect, format.Env, "port=80\nsize=99\nlevel=2\ncode=1\ntls=true\ncert=x\nratio=0.5\n", nil},
 		"indirect types, broken":      {indirect, format.Env, "port=0\nsize=6\nlevel=3\ntls=true\nratio=2\n", []string{"1 cert", "1 port", "2 size", "3 level", "5 ratio"}},
 		"maps of objects": {`{"additionalProperties": {"properties": {"max": {"type": "integer"}}}}`, format.Properties,

@@ -122,7 +122,14 @@ func (d *decoder) visible(node any, t reflect.Type) any {
 		if node.Type == format.Null {
 			return nil
 		}
+	case []any:
+		if last, repeated := lastRepeat(node); repeated && isScalar(t) {
+			return last
+		}
 	case map[string]any:
+		if last, repeated := lastRepeat(itemsAmong(node)); repeated && isScalar(t) {
+			return last
+		}
 		if own, has := node[""]; isScalar(t) && (has || d.Flat) {
 			return d.visible(own, t)
 		}

@@ -229,3 +229,19 @@ func TestUsedKeysTellValuesApart(t *testing.T) {
 		}
 	}
 }
+
+func TestRepeatedAndBareINIKeys(t *testing.T) {
+	type settings struct {
+		Databases []string `config:"mysqld.replicate-do-db"`
+		Port      int      `config:"mysqld.port"`
+		Skips     bool     `config:"mysqld.skip-name-resolve"`
+		Client    map[string]string
+	}
+	text := "[mysqld]\nreplicate-do-db=a\nport=1\nreplicate-do-db=b\nport=2\nport.x=0\nskip-name-resolve\n" +
+		"[client]\n" + strings.Repeat("user=old\n", 10) + "user=new\n!includedir /x\n"
+	var got settings
+	_, err := into(t, format.MySQLINI, text, false, &got)
+	if want := (settings{[]string{"a", "b"}, 2, true, map[string]string{"user": "new"}}); err != nil || !cmp.Equal(got, want) {
+		t.Errorf("got %+v, %v", got, err)
+	}
+}

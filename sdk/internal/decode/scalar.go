@@ -89,10 +89,10 @@ func setScalar(key format.Key, v reflect.Value) (want string, cause error) {
 		v.SetBytes([]byte(key.Value))
 	case t.Kind() == reflect.Bool:
 		truth, ok := booleans[strings.ToLower(trimmed.Value)]
-		if !ok {
+		if !ok && key.Type != format.Flag {
 			return "true or false", nil
 		}
-		v.SetBool(truth)
+		v.SetBool(truth || key.Type == format.Flag)
 	default:
 		return setNumber(trimmed, v), nil
 	}

@@ -124,10 +124,32 @@ func leaves(members map[string]any) map[string]any {
 	flat := map[string]any{}
 	walk("", members, func(path string, key format.Key) {
 		if key.Type != format.EmptyList && key.Type != format.EmptyMap {
-			flat[path] = key
+			if key.Repeated { // the last one counts
+				path = path[:strings.LastIndexByte(path, '[')]
+			}
+			if earlier, _ := flat[path].(format.Key); !key.Repeated || earlier.Line < key.Line {
+				flat[path] = key
+			}
 		}
 	})
 	return flat
+}
+
+// lastRepeat returns the last line of an INI key that is repeated, which counts where one value is wanted.
+func lastRepeat(list []any) (format.Key, bool) {
+	if len(list) == 0 {
+		return format.Key{}, false
+	}
+	last, _ := list[len(list)-1].(format.Key)
+	return last, last.Repeated
+}
+
+// itemsAmong returns the members [0], [1] and so on.
+func itemsAmong(members map[string]any) (list []any) {
+	for next := members["[0]"]; next != nil; next = members["["+strconv.Itoa(len(list))+"]"] {
+		list = append(list, next)
+	}
+	return list
 }
 
 func walk(path string, node any, visit func(path string, key format.Key)) {

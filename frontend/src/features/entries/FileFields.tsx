@@ -3,7 +3,22 @@ import type { Change } from "@/api/schema";
 import { useCanStoreSecrets } from "@/api/session";
 import { t } from "./strings";
 
-const formats = ["properties", "yaml", "json", "jsonc", "toml", "env", "ini", "xml", "text", "binary"];
+const formats = [
+  "properties",
+  "yaml",
+  "json",
+  "jsonc",
+  "toml",
+  "env",
+  "ini",
+  "mysql-ini",
+  "php-ini",
+  "python-ini",
+  "raw-ini",
+  "xml",
+  "text",
+  "binary",
+];
 const commonCharsets = [
   "utf-8",
   "iso-8859-1",

@@ -14,7 +14,19 @@ import { Section } from "@/ui/Section";
 import { Snippets } from "./Snippets";
 import { t } from "./strings";
 
-const formatsWithKeys = ["properties", "yaml", "json", "jsonc", "toml", "env", "ini"];
+const formatsWithKeys = [
+  "properties",
+  "yaml",
+  "json",
+  "jsonc",
+  "toml",
+  "env",
+  "ini",
+  "mysql-ini",
+  "php-ini",
+  "python-ini",
+  "raw-ini",
+];
 
 export default function ConnectPage() {
   const scope = useScope();

@@ -189,20 +189,29 @@ func (p *program) check() *cobra.Command {
 
 // checkFile reads content as a publish would: in the format and charset that the scope remembers for the name, unless told.
 func (c *invocation) checkFile(name string, content []byte, reading readingFlags) (adminapi.CheckResult, error) {
-	request := adminapi.CheckRequest{Name: name, Format: reading.format, Charset: reading.charset}
+	request := adminapi.CheckRequest{Name: name, Format: reading.format}
 	list, err := call(c, adminapi.ListEntries, adminapi.EntriesQuery{ScopePath: c.scope})
 	if err != nil {
 		return adminapi.CheckResult{}, err
 	}
+	var file format.File
+	file.Format, _ = format.ByName(name)
 	for _, entry := range list.Entries {
 		if entry.Kind == wire.File && entry.Name == name {
-			request.Format, request.Charset = cmp.Or(request.Format, entry.Format), cmp.Or(request.Charset, entry.Charset)
+			file.Format, file.Charset = format.Format(entry.Format), entry.Charset
 		}
 	}
-	if implied, _ := format.ByName(name); cmp.Or(format.Format(request.Format), implied) == format.Binary {
+	if reading.format != "" {
+		file.Format, _ = format.ParseFormat(reading.format) // the flags have been checked
+	}
+	if file.Format == format.Binary {
 		return adminapi.CheckResult{Format: string(format.Binary), Keys: []adminapi.Key{}, Findings: []adminapi.Finding{}}, nil
 	}
-	if request.Text, err = (format.File{Format: format.Text, Charset: request.Charset, Content: content}).Text(); err != nil {
+	if request.Charset, err = file.CharsetFor(content, reading.charset); err == nil {
+		file = format.File{Format: cmp.Or(file.Format, format.Text), Charset: request.Charset, Content: content}
+		request.Text, err = file.Text()
+	}
+	if err != nil {
 		return adminapi.CheckResult{}, about(name, err)
 	}
 	return call(c, adminapi.CheckFile, scopeBody(c.scope, request))

@@ -30,6 +30,46 @@ func (f File) Doubts(lookup func(key string) (string, bool)) []Problem {
 	return doubts
 }
 
+// DoubtsAsText is [File.Doubts] for a file in a dialect of INI that is stored as text, and so gets values unescaped.
+func (f File) DoubtsAsText(lookup func(key string) (string, bool)) []Problem {
+	r, problem := f.findHolders()
+	if problem != nil || len(r.holders) == 0 {
+		return nil
+	}
+	values, problem := r.lookUp(lookup)
+	if problem != nil {
+		return nil
+	}
+	var doubts []Problem
+	w := iniWriter{newWriter(r.doc.src), f.Format.syntax().(iniSyntax)}
+	for _, h := range r.holders {
+		n, first := h.scalar, h.references[0]
+		var fills []filled
+		for _, ref := range h.references {
+			fills = append(fills, filled{ref.span, values[ref.key]})
+		}
+		text := w.withFills(n.text, fills, func(f filled) string { return f.value })
+		isPlain := every(fills, func(item filled) bool { return !actsOn(f.Format, n, item.value) })
+		if !isPlain || !w.readsBack(n, text, w.after(n), substitute(n.value, findReferences(n.value, false), values)) {
+			cause := "the file is stored as text, so " + w.slice(first.span) + " goes in unescaped and is not read back: " +
+				"give it the format " + string(f.Format) + " (publish --declare FILE --format " + string(f.Format) + ")"
+			doubts = append(doubts, *w.problem(first.start, cause).about(n.key))
+		}
+	}
+	return doubts
+}
+
+// actsOn reports whether a reader would work something out of a value in n that this package lists as written.
+func actsOn(f Format, n *node, value string) bool {
+	switch {
+	case f == PHPINI && n.style == bare:
+		return strings.ContainsAny(value, "|&^~!()=$") && !isErrorMask(n.ini.key, value)
+	case f == PHPINI:
+		return n.style == doubleQuoted && strings.Contains(value, "${")
+	}
+	return f == PythonINI && strings.Contains(value, "%")
+}
+
 // doubt notes that the format's readers would not all read back the value that is being written.
 func (w *writer) doubt(key, cause string) {
 	if w.doubted = cause; !w.lenient {

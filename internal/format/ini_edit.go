@@ -7,8 +7,7 @@ import (
 )
 
 // linesOf returns the entries in the text by their list. A key that is written once is a list of one.
-// The map is the caller's own.
-func (l *iniLayout) linesOf(root *node) map[string][]*node {
+func linesOf(root *node) map[string][]*node {
 	lists := make(map[string][]*node, len(root.children))
 	for n := range root.parsed() {
 		lists[n.ini.list] = append(lists[n.ini.list], n)
@@ -19,7 +18,7 @@ func (l *iniLayout) linesOf(root *node) map[string][]*node {
 // iniLists is linesOf for a document, made at the first use.
 func (d *Document) iniLists() map[string][]*node {
 	layout := d.src.ini
-	layout.listsOnce.Do(func() { layout.lists = layout.linesOf(d.roots[0]) })
+	layout.listsOnce.Do(func() { layout.lists = linesOf(d.roots[0]) })
 	return layout.lists
 }
 
@@ -104,18 +103,17 @@ func (e *editor) removeAll(entries []*node) *Problem {
 func (e *editor) makeWayForINI(child *Document) *Problem {
 	root := e.doc.roots[0]
 	rivals := newINIRivals(e.doc.format, slices.Collect(root.parsed()))
-	var replaced []*node
+	replaced := map[string]bool{}
 	for list, lines := range child.iniLists() {
-		replaced = slices.Concat(replaced[:0], e.doc.iniLists()[list], rivals.of(lines[0]))
-		replaced = slices.DeleteFunc(replaced, func(n *node) bool {
-			_, kept := child.Lookup(n.key)
-			return kept
-		})
-		if problem := e.removeAll(replaced); problem != nil {
-			return problem
+		replaced[list] = true
+		for _, rival := range rivals.of(lines[0]) {
+			replaced[rival] = true
 		}
 	}
-	return nil
+	return e.removeAll(slices.DeleteFunc(slices.Collect(root.parsed()), func(n *node) bool {
+		_, kept := child.Lookup(n.key)
+		return kept || !replaced[n.ini.list]
+	}))
 }
 
 // addDirectives marks those of from's directives that are wanted and that the editor's file lacks.
@@ -167,17 +165,25 @@ func iniTypeOf(n *node) string {
 	return string(n.typ)
 }
 
-// iniRivals finds the entries that a dialect's reader takes for the same setting as one with another name.
+// iniRivals finds the keys that a dialect's reader takes for the same setting as one with another name.
 type iniRivals struct {
 	format Format
-	byKey  map[string][]*node
+	// Both have one entry of each list. For PHP, general has those that are in the main section.
+	all, general map[string][]*node
 }
 
 func newINIRivals(f Format, entries []*node) iniRivals {
-	r := iniRivals{format: f, byKey: map[string][]*node{}}
+	r := iniRivals{format: f, all: map[string][]*node{}, general: map[string][]*node{}}
+	seen := map[string]bool{}
 	for _, n := range entries {
-		if key := r.identity(n.ini); key != "" {
-			r.byKey[key] = append(r.byKey[key], n)
+		key := r.identity(n.ini)
+		if key == "" || seen[n.ini.list] {
+			continue
+		}
+		seen[n.ini.list] = true
+		r.all[key] = append(r.all[key], n)
+		if isPHPMain(n.ini.section) {
+			r.general[key] = append(r.general[key], n)
 		}
 	}
 	return r
@@ -195,15 +201,18 @@ func (r iniRivals) identity(line *iniLine) string {
 	return ""
 }
 
-func (r iniRivals) of(n *node) []*node {
-	var rivals []*node
-	for _, other := range r.byKey[r.identity(n.ini)] {
-		apart := r.format == PHPINI && !isPHPMain(n.ini.section) && !isPHPMain(other.ini.section)
-		if !apart && other.ini.list != n.ini.list {
-			rivals = append(rivals, other)
+// of returns the names of the lists that rival n's.
+func (r iniRivals) of(n *node) (lists []string) {
+	candidates := r.all
+	if r.format == PHPINI && !isPHPMain(n.ini.section) { // two named sections may be pools, or an application's own
+		candidates = r.general
+	}
+	for _, other := range candidates[r.identity(n.ini)] {
+		if other.ini.list != n.ini.list {
+			lists = append(lists, other.ini.list)
 		}
 	}
-	return rivals
+	return lists
 }
 
 // sameLine reports whether a copied value is written as the line that it would replace is. In .env and INI files,

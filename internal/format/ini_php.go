@@ -155,14 +155,16 @@ func (p phpINI) spell(w iniWriter, old *node, value string) string {
 		}
 	}
 	open := openPHPVariables(w, old)
-	escaped, expands, done := `"`, false, 0
+	var text strings.Builder
+	expands, done := false, 0
 	for _, at := range phpVariable.FindAllStringIndex(value, -1) {
 		if variable := value[at[0]:at[1]]; open[variable] || isReference(variable) {
-			escaped, done = escaped+escapePHP(value[done:at[0]])+variable, at[1]
-			expands = expands || open[variable]
+			text.WriteString(escapePHP(value[done:at[0]]) + variable)
+			expands, done = expands || open[variable], at[1]
 		}
 	}
-	if escaped += escapePHP(value[done:]) + `"`; expands {
+	escaped := `"` + text.String() + escapePHP(value[done:]) + `"`
+	if expands {
 		return escaped
 	}
 	return p.literal(w, old, value, escaped)

@@ -20,7 +20,7 @@ func (s iniSyntax) fill(w *writer, n *node, fills []filled) {
 func (s iniSyntax) write(plain *writer, root *node) {
 	w := iniWriter{plain, s}
 	separator := w.separator(root.written(), " = ")
-	lists := w.ini.linesOf(root)
+	lists := linesOf(root)
 	for _, n := range root.written() {
 		switch {
 		case n.removed:
@@ -269,9 +269,12 @@ func (w iniWriter) checkRivals(entries []*node) {
 	written := slices.DeleteFunc(slices.Clone(entries), func(n *node) bool { return n.fresh })
 	rivals := newINIRivals(w.format, written)
 	for _, n := range entries {
-		if found := rivals.of(n); n.fresh && len(found) > 0 {
+		if !n.fresh {
+			continue
+		}
+		if found := rivals.of(n); len(found) > 0 {
 			const cause = "the file's reader takes it for another key that the file has"
-			w.refused = cmp.Or(w.refused, refusal(cause).saying(cause+": use "+excerpt(found[0].key)).about(n.key))
+			w.refused = cmp.Or(w.refused, refusal(cause).saying(cause+": use "+excerpt(found[0])).about(n.key))
 		}
 	}
 }

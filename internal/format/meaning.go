@@ -23,27 +23,16 @@ type meaning struct {
 	optional bool
 }
 
-func meaningOf(d *Document) *meaning {
+// meaningOf takes the names of the documents, by their positions, which say what they pair with in another version.
+func meaningOf(d *Document, names map[int]string) *meaning {
 	file := &meaning{typ: EmptyMap}
-	for i, name := range documentNames(d) {
-		root := &meaning{typ: EmptyMap}
-		if !isVoid(d.roots[i]) {
-			root = meaningAt(d.format, d.roots[i])
-		} else if i > 0 {
-			continue
+	for document, root := range d.roots {
+		if !isVoid(root) {
+			file.put(keyStep(names[document]), meaningAt(d.format, root))
+			file.child(keyStep(names[document])).document = document
 		}
-		root.document = i
-		file.put(keyStep(name), root)
 	}
 	return file
-}
-
-func documentNames(d *Document) []string {
-	names := make([]string, len(d.roots))
-	for i := range names {
-		names[i] = documentPrefix(i)
-	}
-	return names
 }
 
 func meaningAt(f Format, n *node) *meaning {
@@ -66,13 +55,19 @@ func markOf(f Format, n *node) string {
 	value := n.original()
 	quotesMatter := f == YAML && value.typ == String && yamlDoubt(value.value) != "" ||
 		f == Env && strings.Contains(withoutReferences(value.value), "$")
+	mark := value.tag
+	if value.exported {
+		mark = "export"
+	}
 	switch {
 	case n.target != nil:
-		return "*" + value.tag
+		return "*" + mark
+	case value.ini != nil:
+		return iniTypeOf(value) + mark
 	case quotesMatter:
-		return strconv.Itoa(int(value.style)) + value.tag
+		mark = strconv.Itoa(int(value.style)) + mark
 	}
-	return value.tag
+	return mark
 }
 
 func (m *meaning) put(s step, child *meaning) {
@@ -174,7 +169,7 @@ func stepsOf(all ...*meaning) []step {
 // members says nothing by being there, so the differences are the same whoever has added it first.
 func eachDifference(a, b *meaning, path []step, visit func(path []step, a, b *meaning)) {
 	implied := func(m, other *meaning) bool {
-		return other == nil && m.isMap() && m.mark == "" && (len(m.steps) > 0 || m.optional)
+		return other == nil && m.isMap() && m.mark == "" && (len(m.steps) > 0 || m.optional || len(path) == 1)
 	}
 	if !a.ownEquals(b) && !implied(a, b) && !implied(b, a) {
 		visit(path, a, b)
@@ -198,7 +193,8 @@ func flatName(path []step, files ...*meaning) string {
 // on whichever other keys the change is made. The files have one format.
 func Gist(old, new *Document) []string {
 	var lines []string
-	eachDifference(meaningOf(old), meaningOf(new), nil, func(path []step, was, is *meaning) {
+	before, after := meaningOf(old, old.labels()), meaningOf(new, new.labels())
+	eachDifference(before, after, nil, func(path []step, was, is *meaning) {
 		name := route{steps: path}.name(true)
 		lines = append(lines, fmt.Sprintf("%q: %s > %s", name, was.own(), is.own()))
 	})
@@ -213,4 +209,20 @@ func Gist(old, new *Document) []string {
 	}
 	slices.Sort(lines)
 	return lines
+}
+
+// labels names each document by what activates it and, among those that the same activates, by what names it.
+func (d *Document) labels() map[int]string {
+	labels, seen := map[int]string{}, map[string]int{}
+	for when, group := range byActivation(d.parts()) {
+		for _, p := range group {
+			label := when
+			if len(group) > 1 {
+				label = fmt.Sprintf("%q", []string{when, p.kind, p.name, p.namespace})
+			}
+			labels[p.document] = fmt.Sprint(label, seen[label])
+			seen[label]++
+		}
+	}
+	return labels
 }

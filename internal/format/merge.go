@@ -1,7 +1,6 @@
 package format
 
 import (
-	"iter"
 	"slices"
 	"strings"
 )
@@ -33,11 +32,12 @@ func (c Conflict) Covered(changes []KeyChange) (names []string) {
 }
 
 const (
-	noKeys        = "the file has no keys to merge by"
-	otherFormat   = "its format has changed"
-	otherCharset  = "the two do not fit one charset"
-	doesNotParse  = "one version of it has errors"
-	tangledLayout = "both change the same comment or layout"
+	noKeys           = "the file has no keys to merge by"
+	otherFormat      = "its format has changed"
+	otherCharset     = "the two do not fit one charset"
+	doesNotParse     = "one version of it has errors"
+	unclearDocuments = "it is not clear which of its documents belong together"
+	tangledLayout    = "both change the same comment or layout"
 )
 
 // Merge makes the changes that mine and theirs have each made to base. Those to different keys are all kept, with
@@ -62,8 +62,8 @@ func Settle(base, winner, loser File) (File, *Conflict) {
 	}
 	was, _ := versionOf(base)
 	lost, _ := versionOf(loser)
-	yielding, err := withKeys(was.File, loser, conflict.Covered(DiffKeys(lost.doc, was.doc)))
-	if err != nil {
+	yielding, made := withKeys(was.File, loser, conflict.Covered(DiffKeys(lost.doc, was.doc)))
+	if !made {
 		return File{}, conflict
 	}
 	return Merge(base, winner, yielding)
@@ -91,68 +91,17 @@ func merge(base, mine, theirs File, takesBack bool) (File, *Conflict) {
 	if conflict != nil {
 		return File{}, conflict
 	}
+	codec, agreed := newer(m.base.codec, m.mine.codec, m.theirs.codec)
 	encoded := theirs
-	switch was, my, their := m.base.codec, m.mine.codec, m.theirs.codec; {
-	case my == was:
-	case their == was:
+	if codec != m.theirs.codec {
 		encoded = mine
-	case my != their:
-		return File{}, &Conflict{Cause: otherCharset}
 	}
+	encoded.Format = m.base.Format
 	merged, problem := encoded.withText(text)
-	if problem != nil {
+	if problem != nil || !agreed {
 		return File{}, &Conflict{Cause: otherCharset}
 	}
 	return merged, nil
-}
-
-// version is one text of the file that is merged. Its File is in UTF-8, so that any key fits into it.
-type version struct {
-	File
-	// codec is the charset and the BOM that it came with.
-	codec   [2]string
-	doc     *Document
-	meaning *meaning
-}
-
-func versionOf(f File) (version, bool) {
-	doc, problem := f.parseOrEmpty()
-	if problem != nil {
-		return version{}, false
-	}
-	plain := File{Format: f.Format, Content: []byte(doc.src.text)}
-	return version{plain, [2]string{doc.src.codec.name, doc.src.codec.bom}, doc, meaningOf(doc)}, true
-}
-
-func (v version) duplicates() (count int) {
-	eachWritten(v.doc.roots, func(n *node) {
-		if n.hidden {
-			count++
-		}
-	})
-	return count
-}
-
-type merger struct {
-	base, mine, theirs version
-	want               *meaning
-}
-
-func newMerger(base, mine, theirs File) (*merger, *Conflict) {
-	if mine.Format != base.Format || theirs.Format != base.Format {
-		return nil, &Conflict{Cause: otherFormat}
-	}
-	if !base.Format.Structured() {
-		return nil, &Conflict{Cause: noKeys}
-	}
-	var versions [3]version
-	for i, f := range []File{base, mine, theirs} {
-		var parses bool
-		if versions[i], parses = versionOf(f); !parses {
-			return nil, &Conflict{Cause: doesNotParse}
-		}
-	}
-	return &merger{base: versions[0], mine: versions[1], theirs: versions[2]}, nil
 }
 
 func (m *merger) mergeKeys(k *keyMerger) *Conflict {
@@ -162,7 +111,7 @@ func (m *merger) mergeKeys(k *keyMerger) *Conflict {
 	case len(keys) == 0:
 		return nil
 	case slices.Contains(keys, ""):
-		return &Conflict{Cause: "the whole of it is one list or value"}
+		return &Conflict{Cause: "one of them replaces or deletes a whole document"}
 	}
 	return &Conflict{Keys: keys}
 }
@@ -179,6 +128,7 @@ func (m *merger) chooseText(mayLoseComments bool) (string, *Conflict) {
 		if !parses || got.duplicates() > duplicates {
 			continue
 		}
+		got.meaning = m.meaningOfProposal(got.doc)
 		wrong := m.wrongKeys(got)
 		switch {
 		case len(wrong) > 0 && misread == nil:
@@ -225,70 +175,4 @@ func (m *merger) keepsComments(got version) bool {
 		}
 	}
 	return true
-}
-
-// proposals yields texts that may be the merged one, those that keep most of both sides' bytes first.
-func (m *merger) proposals() iter.Seq[File] {
-	return func(yield func(File) bool) {
-		// offer merges the text of kept with that of other, which goes without some of its changes until afterwards.
-		offer := func(kept, other version, without, afterwards []string) bool {
-			reduced, err := withKeys(m.base.File, other.File, without)
-			if err != nil {
-				return true
-			}
-			texts := [2]string{string(kept.Content), string(reduced.Content)}
-			for first := range texts {
-				text, merged := mergeText(m.base.doc.src.text, texts[first], texts[1-first])
-				if !merged {
-					return true
-				}
-				proposal, err := withKeys(other.File, File{Format: kept.Format, Content: []byte(text)}, afterwards)
-				if err == nil && !yield(proposal) {
-					return false
-				}
-			}
-			return true
-		}
-		if !offer(m.theirs, m.mine, nil, nil) {
-			return
-		}
-		if shared := m.sharedChanges(); len(shared) > 0 && !offer(m.theirs, m.mine, shared, nil) {
-			return
-		}
-		sides := [][2]version{{m.theirs, m.mine}, {m.mine, m.theirs}}
-		for _, side := range sides {
-			if kept, other := side[0], side[1]; !offer(kept, other, differing(other, m.base), differing(m.base, other)) {
-				return
-			}
-		}
-		for _, side := range sides {
-			kept, other := side[0], side[1]
-			if proposal, err := withKeys(other.File, kept.File, differing(m.base, other)); err == nil && !yield(proposal) {
-				return
-			}
-		}
-	}
-}
-
-// sharedChanges names the keys that both sides have changed alike.
-func (m *merger) sharedChanges() []string {
-	apart := map[string]bool{}
-	for _, name := range differing(m.mine, m.theirs) {
-		apart[name] = true
-	}
-	return slices.DeleteFunc(differing(m.mine, m.base), func(name string) bool { return apart[name] })
-}
-
-func differing(old, new version) (names []string) {
-	for _, change := range DiffKeys(old.doc, new.doc) {
-		names = append(names, change.Key)
-	}
-	return names
-}
-
-func withKeys(from, to File, keys []string) (File, error) {
-	if len(keys) == 0 {
-		return to, nil
-	}
-	return Transfer(from, to, keys)
 }

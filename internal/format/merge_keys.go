@@ -1,9 +1,6 @@
 package format
 
-import (
-	"slices"
-	"strings"
-)
+import "slices"
 
 // keyMerger works out what a file says once it has the changes of two sides.
 type keyMerger struct {
@@ -95,7 +92,7 @@ func (k *keyMerger) remainder(base, mine, theirs *meaning, path []step) *meaning
 
 // noteAdded lets run find one key that the sides add in two spellings: a.b and a: {b}, or max-pool and maxPool.
 func (k *keyMerger) noteAdded(added map[string]string, m *meaning, path []step) {
-	spelling := strings.ToLower(wordBreaks.Replace(route{steps: path[1:]}.name(false)))
+	spelling := foldSpelling(route{steps: path[1:]}.name(false))
 	added[path[0].key+"\x00"+spelling] = flatName(path, k.files...)
 	if m.isMap() {
 		for _, s := range m.steps {
@@ -133,5 +130,3 @@ func keepsPlaces(base, changed *meaning) bool {
 	}
 	return true
 }
-
-var wordBreaks = strings.NewReplacer("-", "", "_", "")

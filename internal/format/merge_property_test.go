@@ -30,9 +30,12 @@ func randomSide(t *testing.T, r *rand.Rand, base File, author string) mergeSide 
 	for i := range r.IntN(3) {
 		text, _ := side.Text()
 		lines, comment := slices.Collect(strings.Lines(text)), fmt.Sprintf("# %s %d", author, i)
+		if base.Format == JSONC {
+			comment = "//" + comment
+		}
 		line := comment + newWriter(newSource(text, codec{})).eol
 		commented, _ := side.WithText(strings.Join(slices.Insert(lines, r.IntN(len(lines)), line), ""))
-		if doc, err := commented.Parse(); err == nil && len(DiffKeys(mustParse(t, side.File), doc)) == 0 {
+		if doc, err := commented.Parse(); err == nil && commentsOf(doc)[comment] == 1 {
 			side.File, side.comments = commented, append(side.comments, comment)
 		}
 	}

@@ -6,6 +6,11 @@ import (
 	"testing"
 )
 
+const (
+	onDev  = "spring.config.activate.on-profile: dev\n"
+	onProd = "spring.config.activate.on-profile: prod\n"
+)
+
 type mergeCase struct {
 	name                     string
 	format                   Format
@@ -54,6 +59,26 @@ func TestChangesToDifferentKeysAreMergedWithTheirLayout(t *testing.T) {
 		{"a tag", YAML, "a: !Ref x\nb: 1\n", "a: !Sub x\nb: 1\n", "a: !Ref x\nb: 2\n", "a: !Sub x\nb: 2\n"},
 		{"an anchor", YAML, "k: &k 1\nu: *k\n", "k: &k 2\nu: *k\n", "k: &k 1\nu: *k\nt: 1\n", "k: &k 2\nu: *k\nt: 1\n"},
 		{"two documents", YAML, "a: 1\n---\na: 1\n", "a: 2\n---\na: 1\n", "a: 1\n---\na: 3\n", "a: 2\n---\na: 3\n"},
+		{
+			"a document in front", YAML, "a: 1\n---\n" + onDev + "a: 1\n", "a: 1\n---\n" + onDev + "a: 2\n",
+			"a: 1\n---\n" + onProd + "a: 1\n---\n" + onDev + "a: 1\n", "a: 1\n---\n" + onProd + "a: 1\n---\n" + onDev + "a: 2\n",
+		},
+		{
+			"a document each", YAML, "a: 1\n", "a: 1\n---\n" + onDev + "a: 2\n", "a: 1\n---\n" + onProd + "a: 3\n",
+			"a: 1\n---\n" + onProd + "a: 3\n---\n" + onDev + "a: 2\n",
+		},
+		{
+			"a new document takes no key", Properties, "a=1\n", "a=1\nm=1\n", "a=1\n#---\n" + onDev + "a=2\n",
+			"a=1\nm=1\n#---\n" + onDev + "a=2\n",
+		},
+		{
+			"a directive", MySQLINI, "[mysqld]\na=1\n", "[mysqld]\na=1\n!includedir /m\n", "[mysqld]\na=2\nskip-x\n",
+			"[mysqld]\na=2\nskip-x\n!includedir /m\n",
+		},
+		{
+			"a comment in JSON", JSONC, "{\n  \"a\": 1\n}", "{\n  \"a\": 1,\n  // m\n  \"m\": 1\n}",
+			"{\n  \"a\": 2 // t\n}", "{\n  \"a\": 2, // t\n  // m\n  \"m\": 1\n}",
+		},
 		{"from nothing", JSON, "", `{"m": 1}`, `{"t": 1}`, `{"t": 1, "m": 1}`},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -88,6 +113,16 @@ func TestChangesToOneKeyConflict(t *testing.T) {
 		{"quotes that matter", YAML, "a: no\n", "a: 'no'\n", "a: yes\n", "a"},
 		{"a new alias", YAML, "k: &k 1\n", "k: &k 2\n", "k: &k 1\nv: *k\n", "v"},
 		{"a later document", YAML, "a: 1\n---\na: 1\n", "a: 1\n---\na: 2\n", "a: 1\n---\na: 3\n", "#2.a"},
+		{
+			"a document's profile", YAML, "a: 1\n---\n" + onDev + "a: 1\n", "a: 1\n---\n" + onProd + "a: 1\n",
+			"a: 1\n---\n" + onDev + "a: 1\nb: 1\n", "#2",
+		},
+		{
+			"documents that look alike", YAML, "x: 1\n---\na: 1\n---\na: 2\n", "x: 1\n---\na: 1\nm: 1\n---\na: 2\n",
+			"x: 1\n---\na: 3\n", unclearDocuments,
+		},
+		{"a repeated key", PHPINI, "extension=a\n", "extension=a\nextension=m\n", "extension=t\n", "extension"},
+		{"one directive", MySQLINI, "!include /a/b\n", "!include /m/b\n", "!include /a/t\n", tangledLayout},
 		{"one comment", YAML, "a: 1 # a\n", "a: 1 # m\n", "a: 1 # t\n", tangledLayout},
 		{"errors", JSON, `{"a":1}`, `{"a":`, `{"a":2}`, doesNotParse},
 		{"text", Text, "a\n\n\nb\n", "m\n\n\nb\n", "a\n\n\nt\n", noKeys},
@@ -144,6 +179,17 @@ func TestAMergeKeepsEitherSidesNewCharset(t *testing.T) {
 				t.Errorf("with %q: got %s, want %s", other.Content, spellConflict(conflict), cause)
 			}
 		}
+	}
+}
+
+func TestAMergeTakesANewDialectThatReadsTheOtherSideAlike(t *testing.T) {
+	base, declared := fileOf(INI, "[s]\na=1\n"), fileOf(MySQLINI, "[s]\na=2\n")
+	got, conflict := Merge(base, fileOf(INI, "[s]\na=1\nm=1\n"), declared)
+	if got.Format != MySQLINI || string(got.Content) != "[s]\na=2\nm=1\n" {
+		t.Errorf("got %q as %s, %s", got.Content, got.Format, spellConflict(conflict))
+	}
+	if _, conflict := Merge(base, fileOf(INI, "[s]\na=1\nm=x#y\n"), declared); spellConflict(conflict) != otherFormat {
+		t.Errorf("a value that the dialect would cut: %s", spellConflict(conflict))
 	}
 }
 

@@ -140,8 +140,8 @@ func patched(base, pieces []string, hunks []hunk, side int, stretch span) []stri
 }
 
 var (
-	comment            = regexp.MustCompile(`(#|;|//)[^\r\n]*|(?s:/\*.*?\*/)`)
-	commentOrDirective = regexp.MustCompile(`[#;!][^\r\n]*`)
+	comment     = regexp.MustCompile(`(#|;|//)[^\r\n]*|(?s:/\*.*?\*/)`)
+	flatComment = regexp.MustCompile(`[#;!][^\r\n]*`)
 )
 
 // commentsOf counts a structured file's comments and directives by their text.
@@ -155,12 +155,19 @@ func commentsOf(d *Document) map[string]int {
 			taken = append(taken, n.text)
 		}
 	})
+	counts := map[string]int{}
+	if d.src.ini != nil {
+		for _, directive := range d.src.ini.directives {
+			taken = append(taken, directive.entry)
+			counts[directive.key]++
+		}
+	}
 	slices.SortFunc(taken, func(a, b span) int { return a.start - b.start })
 	pattern := comment
 	if d.format.Flat() {
-		pattern = commentOrDirective
+		pattern = flatComment
 	}
-	counts, done := map[string]int{}, 0
+	done := 0
 	for _, next := range append(taken, span{start: len(d.src.text)}) {
 		if next.start > done {
 			for _, found := range pattern.FindAllString(d.src.text[done:next.start], -1) {

@@ -171,8 +171,14 @@ func (b bearers) sharing(p *part) []*part {
 	return found
 }
 
-// pairTwins pairs documents with the same keys and values, in their order.
+// pairTwins pairs documents with the same keys and values: those at one place, and then the others in their order.
 func (p *pairing) pairTwins(ours, theirs []*part) {
+	for i, our := range ours {
+		free := len(ours) == len(theirs) && p.partners[our] == nil && p.partners[theirs[i]] == nil
+		if free && contentOf(our.keys, 0) == contentOf(theirs[i].keys, 0) {
+			p.join(our, theirs[i])
+		}
+	}
 	ours, theirs = p.unpaired(ours), p.unpaired(theirs)
 	if len(ours) == 0 || len(theirs) == 0 {
 		return

@@ -86,6 +86,8 @@ type Cell struct {
 	Value    string `json:"value" doc:"Masked for a secret; a description for a file without keys."`
 	Secret   bool   `json:"secret,omitempty"`
 	Specific bool   `json:"specific,omitempty" doc:"Promotion into this scope leaves it alone."`
+	Type     string `json:"type,omitempty" doc:"Set where another cell has the same text with another type."`
+	Key      string `json:"key,omitempty" doc:"The key's name in this scope, where its document has another position."`
 }
 
 // Row is a key, an item or a file without keys, across scopes.

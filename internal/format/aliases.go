@@ -39,6 +39,22 @@ func (d *Document) isAliased(name string) bool {
 	return ok && d.places[i].isAliased()
 }
 
+// Followers names those of the changes whose keys have their values through a YAML alias or merge key,
+// and so change though their lines may not.
+func Followers(changes []KeyChange, old, new *Document) []string {
+	if old == nil || new == nil || !old.hasAliases() && !new.hasAliases() {
+		return nil
+	}
+	old = Align(new, old)[1]
+	var names []string
+	for _, change := range changes {
+		if new.isAliased(change.Key) || change.New == nil && old.isAliased(change.Key) {
+			names = append(names, change.Key)
+		}
+	}
+	return names
+}
+
 func (p *place) isAliased() bool {
 	for p != nil && p.node.target == nil {
 		p = p.parent

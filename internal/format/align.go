@@ -3,6 +3,8 @@ package format
 import (
 	"math"
 	"slices"
+	"strconv"
+	"strings"
 )
 
 // Align numbers the documents of several versions of a file alike, so that one name means one key in all of them.
@@ -14,6 +16,20 @@ func Align(versions ...*Document) []*Document {
 	for i, version := range versions {
 		if version != nil {
 			aligned[i] = version.renumbered(n.add(version.parts(), true))
+		}
+	}
+	return aligned
+}
+
+// AlignLayers numbers the documents of files as they are in the result of laying those over each other.
+// Any of them may be nil.
+func AlignLayers(result *Document, layers ...*Document) []*Document {
+	aligned := slices.Clone(layers)
+	for i, layer := range layers {
+		if result != nil && layer != nil {
+			var n numbering
+			n.add(result.parts(), false)
+			aligned[i] = layer.renumbered(n.add(layer.parts(), false))
 		}
 	}
 	return aligned
@@ -114,4 +130,42 @@ func (d *Document) NamesIn(view *Document) map[string]string {
 		}
 	}
 	return names
+}
+
+// Renamer returns a function that turns a name in d into the name that the same place has in another view of the
+// same file, as [Align] gives. The name need not be a key's. It fails where the file has no such document.
+func (d *Document) Renamer(view *Document) func(name string) (string, bool) {
+	if d == nil {
+		return func(name string) (string, bool) { return name, false }
+	}
+	positions := map[*node]int{}
+	for position, root := range view.roots {
+		positions[root] = position
+	}
+	roots := d.roots
+	return func(name string) (string, bool) {
+		document := documentOf(name)
+		if i, listed := d.index()[name]; listed {
+			document = d.places[i].document()
+		}
+		if document >= len(roots) || isVoid(roots[document]) {
+			return name, false
+		}
+		position, kept := positions[roots[document]]
+		if !kept || position == document {
+			return name, kept
+		}
+		return view.nameIn(position, localName(name, document)), true
+	}
+}
+
+// documentOf returns the position of the document whose number opens a name, or 0.
+func documentOf(name string) int {
+	first, _, _ := cutStep(asRest(name))
+	digits, numbered := strings.CutPrefix(first.key, "#")
+	number, err := strconv.Atoi(digits)
+	if !numbered || err != nil || number < 2 {
+		return 0
+	}
+	return number - 1
 }

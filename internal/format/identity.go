@@ -43,7 +43,7 @@ func (d *Document) part(document int) *part {
 			p.keys[i].Name = localName(p.keys[i].Name, document)
 		}
 	}
-	if d.format.hasDocuments() {
+	if d.format.HasDocuments() {
 		p.readActivation()
 	}
 	if d.format == YAML {
@@ -61,8 +61,8 @@ func (d *Document) KeysByDocument() [][]Key {
 	return all
 }
 
-// hasDocuments reports whether one file of the format can hold several documents.
-func (f Format) hasDocuments() bool { return f == YAML || f == Properties }
+// HasDocuments reports whether one file of the format can hold several documents.
+func (f Format) HasDocuments() bool { return f == YAML || f == Properties }
 
 // localName takes a document's number off the name of one of its keys.
 func localName(name string, document int) string {

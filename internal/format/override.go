@@ -159,7 +159,7 @@ func (e *editor) asAddition(before int) (addition, *Problem) {
 
 // emptied finds the documents in which deletions have left only the keys by which they pair.
 func (o *overrider) emptied(parent, result File) map[int]bool {
-	if len(o.deleted) == 0 || !result.Format.hasDocuments() {
+	if len(o.deleted) == 0 || !result.Format.HasDocuments() {
 		return nil
 	}
 	own, _ := result.parse() // both have been parsed before
@@ -189,7 +189,7 @@ func (o *overrider) emptied(parent, result File) map[int]bool {
 
 // verify refuses a result in which a key would arrive in another document than the one that it was set in.
 func (o *overrider) verify(parent, result File, edits []Edit) *Problem {
-	if !result.Format.hasDocuments() {
+	if !result.Format.HasDocuments() {
 		return nil
 	}
 	delivered, problem := overlay(parent, result)

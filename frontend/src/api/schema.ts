@@ -1099,10 +1099,14 @@ export interface components {
             token: string;
         };
         Cell: {
+            /** @description The key's name in this scope, where its document has another position. */
+            key?: string;
             present: boolean;
             secret?: boolean;
             /** @description Promotion into this scope leaves it alone. */
             specific?: boolean;
+            /** @description Set where another cell has the same text with another type. */
+            type?: string;
             /** @description Masked for a secret; a description for a file without keys. */
             value: string;
         };
@@ -1576,7 +1580,10 @@ export interface components {
         KeyDiff: {
             key: string;
             new?: string;
+            newType?: string;
             old?: string;
+            /** @description Set where the values are written alike, and only their types differ. */
+            oldType?: string;
         };
         KeyEdit: {
             delete?: boolean;

@@ -4,7 +4,6 @@ import (
 	"github.com/rollcall-config/rollcall/internal/adminapi"
 	"github.com/rollcall-config/rollcall/web/internal/catalog"
 	"github.com/rollcall-config/rollcall/web/internal/store"
-	"github.com/rollcall-config/rollcall/web/internal/translate"
 )
 
 func (a *API) registerAcross() {
@@ -30,8 +29,8 @@ func (a *API) registerAcross() {
 	handle(a, adminapi.Promote, func(c call, in adminapi.ScopeBody[adminapi.PromoteRequest]) (adminapi.Outcome, error) {
 		return p.Promote(c, c.caller, in.Scope(), in.Body)
 	})
-	read(a, adminapi.ListSpecific, func(_ call, scope store.Scope, _ adminapi.ScopePath) (adminapi.SpecificList, error) {
-		return adminapi.SpecificList{Keys: translate.Keys(scope.Specific.Keys())}, nil
+	read(a, adminapi.ListSpecific, func(c call, scope store.Scope, _ adminapi.ScopePath) (adminapi.SpecificList, error) {
+		return catalog.Specific(c.q, scope)
 	})
 	handle(a, adminapi.MarkSpecific, func(c call, in adminapi.ScopeBody[adminapi.SpecificRequest]) (adminapi.SpecificList, error) {
 		return p.MarkSpecific(c, c.caller, in.Scope(), in.Body)

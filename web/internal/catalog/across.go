@@ -59,11 +59,25 @@ func compare(q store.Queries, scopes []store.Scope, own, includeEqual bool) (adm
 		if err != nil {
 			return comparison, err
 		}
-		columns = append(columns, release.Column{Visible: v.visible(own), Specific: release.NewSpecific(scope.Specific.Keys())})
+		column := release.Column{Visible: v.visible(own), Specific: scope.Specific.In(v.Resolved)}
+		if own {
+			column.Delivered = v.Resolved
+		}
+		columns = append(columns, column)
 		comparison.Scopes = append(comparison.Scopes, describeScope(scope, protected))
 	}
 	comparison.Rows = translate.Rows(release.Compare(columns, includeEqual))
 	return comparison, nil
+}
+
+// Specific lists the keys and entries that promotion into a scope leaves alone.
+func Specific(q store.Queries, scope store.Scope) (adminapi.SpecificList, error) {
+	var resolved release.Set
+	var err error
+	if len(scope.Specific) > 0 {
+		resolved, err = q.ResolvedEntries(scope.ID, scope.Stable)
+	}
+	return adminapi.SpecificList{Keys: translate.Keys(scope.Specific.In(resolved).Keys())}, err
 }
 
 // Search looks through the own entries of all stable releases. What is inherited is found where it can be edited.

@@ -55,13 +55,14 @@ func CheckFile(q store.Queries, caller *access.Principal, scope store.Scope, req
 	ref := wire.Ref{Kind: wire.File, Name: request.Name}
 	// The caller sent the text, so its errors may quote it.
 	typed := release.Change{Kind: ref.Kind, Name: ref.Name, Text: &request.Text, Format: request.Format, Charset: request.Charset, Secret: new(false)}
-	own, _, err := release.Apply(v.Own, v.Resolved, []release.Change{typed})
+	own, _, err := v.layers.Apply(v.Resolved, []release.Change{typed})
 	if refused := problem.Final(err); refused != nil && len(refused.Findings) > 0 && len(request.Edits) == 0 {
 		result.Findings = translate.Findings(refused.Findings) // the charset lacks a character
 		return result, nil
 	}
 	if err == nil && len(request.Edits) > 0 {
-		own, _, err = release.Apply(own, v.Resolved, []release.Change{{Name: ref.Name, Edits: translate.EditsIn(request.Edits)}})
+		edited := release.Change{Name: ref.Name, Edits: translate.EditsIn(request.Edits)}
+		own, _, err = v.layers.Under(own).Apply(v.Resolved, []release.Change{edited})
 		result.Text, _ = own[ref].Readable()
 	}
 	if err != nil {
@@ -69,12 +70,16 @@ func CheckFile(q store.Queries, caller *access.Principal, scope store.Scope, req
 	}
 	document, findings := release.CheckSyntax(own[ref])
 	result.Format, result.Structured = string(own[ref].Format), own[ref].Format.Structured()
-	result.Keys, result.Findings = describeKeys(document, nil), translate.Findings(findings)
+	result.Findings = translate.Findings(findings)
 	if document == nil {
 		return result, nil
 	}
 	v.layers[len(v.layers)-1].Entries = own
 	resolved, findings := v.layers.ResolveFile(ref)
+	result.Keys = describeKeys(release.NumberedAs(resolved, document), nil)
+	if len(findings) == 0 {
+		findings = v.layers.CheckSpelling(resolved, v.stable.Resolved[ref])
+	}
 	schemas, err := CompiledSchemas(q, scope.App)
 	if rules := schemas[ref.Name]; rules != nil && len(findings) == 0 {
 		findings = release.CheckSchema(rules, resolved, own)

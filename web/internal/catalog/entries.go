@@ -77,11 +77,7 @@ func Entry(q store.Queries, caller *access.Principal, query adminapi.EntryQuery,
 	if err != nil {
 		return adminapi.EntryDetail{}, err
 	}
-	entries := v.Resolved
-	if query.Own {
-		entries = v.Own
-	}
-	entry, err := entries.Find(wire.Kind(query.Kind), query.Name)
+	entry, err := v.find(wire.Kind(query.Kind), query.Name, query.Own)
 	if err != nil {
 		return adminapi.EntryDetail{}, err
 	}
@@ -107,13 +103,33 @@ func Entry(q store.Queries, caller *access.Principal, query adminapi.EntryQuery,
 	if len(entry.Inherited) > 0 {
 		origins = v.layers.Origins(entry.Ref)
 	}
-	detail.Keys = describeKeys(entry.Document(), origins)
+	document := entry.Document()
+	if query.Own {
+		document = release.NumberedAs(v.Resolved[entry.Ref], document)
+	}
+	detail.Keys = describeKeys(document, origins)
 	if entry.Sensitive() && !detail.Masked {
 		for i := range detail.Keys {
 			detail.Keys[i].Exposed = false
 		}
 	}
 	return detail, nil
+}
+
+// find looks up an entry as instances get it, or as it is written. A file without keys is overridden whole, so
+// the text to start from, where the scope has none of its own, is the inherited one with its references.
+func (v view) find(kind wire.Kind, name string, own bool) (release.Entry, error) {
+	delivered, err := v.Resolved.Find(kind, name)
+	if !own {
+		return delivered, err
+	}
+	_, isOwn := v.Own[delivered.Ref]
+	if err != nil || isOwn || delivered.Kind != wire.File || delivered.Format.Structured() {
+		return v.Own.Find(kind, name)
+	}
+	written := v.layers.Written(delivered.Ref)
+	written.Inherited = delivered.Inherited
+	return written, nil
 }
 
 // findForEntry also admits a client token, to the stable release as instances get it.

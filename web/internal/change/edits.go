@@ -40,7 +40,7 @@ func (e Lay) Apply(w *Work) error {
 }
 
 func (e Lay) lay(w *Work) error {
-	own, named, err := release.Apply(w.Stable.Own, w.Stable.Resolved, e.Changes)
+	own, named, err := w.Changed(e.Changes)
 	if err != nil {
 		return err
 	}
@@ -148,17 +148,17 @@ func (e Promote) Apply(w *Work) error {
 	if err != nil {
 		return err
 	}
-	entries, err := p.q.OwnEntries(source.ID, revision)
+	from, err := p.q.Snapshot(source.ID, revision)
 	if err != nil {
 		return err
 	}
-	if slices.ContainsFunc(e.Keys, func(key release.KeyRef) bool { return entries[key.Ref].Secret }) {
+	if slices.ContainsFunc(e.Keys, func(key release.KeyRef) bool { return from.Own[key.Ref].Secret }) {
 		if err := p.needsReveal(source, revision, "promoting a secret"); err != nil {
 			return err
 		}
 	}
 	w.offerMessage("Promote from %s r%d", source.Name(), revision)
-	w.Own, p.plan.Skipped, err = release.Promote(entries, w.Stable.Own, e.Keys, release.NewSpecific(w.Scope.Specific.Keys()))
+	w.Own, p.plan.Skipped, err = release.Promote(from, w.Stable, e.Keys, w.Scope.Specific.In(w.Stable.Resolved))
 	return err
 }
 

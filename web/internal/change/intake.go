@@ -29,7 +29,7 @@ type Intake struct {
 	origin      store.Origin
 }
 
-// Apply is [release.Apply] and then admit, for changes that no plan takes.
+// Apply is [release.Layers.Apply] and then admit, for changes that no plan takes.
 func (in Intake) Apply(stable release.Snapshot, changes []release.Change) (release.Set, []wire.Ref, error) {
 	for _, change := range changes {
 		if change.Delete && change.Secret != nil && *change.Secret {
@@ -37,19 +37,20 @@ func (in Intake) Apply(stable release.Snapshot, changes []release.Change) (relea
 			return nil, nil, problem.Refuse(problem.Invalid, text)
 		}
 	}
-	own, named, err := release.Apply(in.Before, stable.Resolved, changes)
+	layers, err := in.Queries.Layers(stable.Ancestors, stable.Own)
 	if err != nil {
 		return nil, nil, err
 	}
-	if in.stable, err = in.Queries.Layers(stable.Ancestors, stable.Own); err != nil {
+	own, named, err := layers.Under(in.Before).Apply(stable.Resolved, changes)
+	if err != nil {
 		return nil, nil, err
 	}
-	in.next = in.stable
+	in.stable, in.next = layers, layers
 	_, err = in.admit(own, changes, named)
 	return own, named, err
 }
 
-// admit takes what [release.Apply] made of changes. It marks new private keys and keystores in own as secret,
+// admit takes what [release.Layers.Apply] made of changes. It marks new private keys and keystores in own as secret,
 // and says so. It refuses a reference that has turned into its value, and the value of a secret.
 func (in Intake) admit(own release.Set, changes []release.Change, named []wire.Ref) ([]problem.Finding, error) {
 	var findings []problem.Finding

@@ -18,7 +18,7 @@ func (w *world) storeAsEarlierVersion(s *scenario.Step) error {
 	s.Must(err)
 	sides := map[string]*release.Set{"own": &next.Own, "resolved": &next.Resolved}
 	for _, block := range s.Blocks() {
-		*sides[block.Name], _, err = release.Apply(*sides[block.Name], nil, block.Changes())
+		*sides[block.Name], _, err = release.Layers{{Entries: *sides[block.Name]}}.Apply(nil, block.Changes())
 		s.Must(err)
 	}
 	packed, err := q.NewPacker().Pack(scope.ID, previous, next.Own, next.Resolved)

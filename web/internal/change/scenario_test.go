@@ -143,7 +143,7 @@ func (w *world) writeScope(s *scenario.Step, work func(*store.Tx, store.Scope) e
 // specific SCOPE KEY…
 func (w *world) markSpecific(s *scenario.Step) error {
 	return w.writeScope(s, func(tx *store.Tx, scope store.Scope) error {
-		scope.Specific = store.MarksOf(scenario.ParseKeys(s.Words[1:]))
+		scope.Specific = store.MarksOf(scenario.ParseSpecific(s.Words[1:]), nil)
 		return tx.SaveScope(scope)
 	})
 }
@@ -178,10 +178,15 @@ func (w *world) scope(s *scenario.Step, word string) store.Scope {
 }
 
 // show SCOPE [NAME…] prints what instances get of the stable release, or of --revision.
+// With --own it prints what the scope has itself.
 func (w *world) show(s *scenario.Step) error {
 	scope := w.scope(s, s.Words[0])
 	snapshot, err := w.store.With(s.Context()).Snapshot(scope.ID, cmp.Or(s.Number("revision"), scope.Stable))
-	s.PrintEntries(snapshot.Resolved, s.Words[1:])
+	entries := snapshot.Resolved
+	if s.Has("own") {
+		entries = snapshot.Own
+	}
+	s.PrintEntries(entries, s.Words[1:])
 	return err
 }
 

@@ -100,6 +100,9 @@ func (p *planner) release(w *Work, extended bool, step *Step) error {
 	if err != nil {
 		return err
 	}
+	if err := p.inheritAgain(w, ancestors); err != nil {
+		return err
+	}
 	if step.findings, err = p.remarksOnLags(w); err != nil {
 		return err
 	}

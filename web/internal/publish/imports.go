@@ -126,7 +126,7 @@ func (i *importing) whyNoHistory(w *change.Work) (string, error) {
 
 func (i *importing) takeEntries(w *change.Work) error {
 	changes := translate.ChangesIn(i.request.Entries)
-	wanted, refs, err := release.Apply(w.Stable.Own, w.Stable.Resolved, changes)
+	wanted, refs, err := w.Changed(changes)
 	if err != nil {
 		return err
 	}

@@ -3,9 +3,6 @@ package publish
 import (
 	"cmp"
 	"context"
-	"maps"
-	"slices"
-	"strings"
 
 	"github.com/rollcall-config/rollcall/internal/adminapi"
 	"github.com/rollcall-config/rollcall/internal/problem"
@@ -13,7 +10,6 @@ import (
 	"github.com/rollcall-config/rollcall/web/internal/access"
 	"github.com/rollcall-config/rollcall/web/internal/catalog"
 	"github.com/rollcall-config/rollcall/web/internal/change"
-	"github.com/rollcall-config/rollcall/web/internal/release"
 	"github.com/rollcall-config/rollcall/web/internal/store"
 	"github.com/rollcall-config/rollcall/web/internal/translate"
 )
@@ -98,7 +94,11 @@ func checkUnarchivable(q store.Queries, scope store.Scope, detail adminapi.Scope
 // MarkSpecific marks or unmarks the keys that promotion into a scope leaves alone.
 func (p *Publisher) MarkSpecific(ctx context.Context, caller *access.Principal, name wire.Scope, request adminapi.SpecificRequest) (list adminapi.SpecificList, err error) {
 	err = p.changer.WriteScope(ctx, caller, access.Publish, name, func(tx *store.Tx, scope store.Scope) error {
-		marks := release.NewSpecific(scope.Specific.Keys())
+		resolved, err := tx.ResolvedEntries(scope.ID, scope.Stable)
+		if err != nil {
+			return err
+		}
+		marks := scope.Specific.In(resolved)
 		for _, key := range translate.KeysIn(request.Keys) {
 			if err := key.Check(); err != nil {
 				return problem.Refuse(problem.Invalid, "%v", err)
@@ -113,10 +113,7 @@ func (p *Publisher) MarkSpecific(ctx context.Context, caller *access.Principal, 
 		if len(marks) > maxSpecific {
 			return problem.Refuse(problem.TooLarge, "a scope has at most %d specific keys: mark a whole file, or the key above them", maxSpecific)
 		}
-		keys := slices.SortedFunc(maps.Keys(marks), func(a, b release.KeyRef) int {
-			return cmp.Or(a.Compare(b.Ref), strings.Compare(a.Key, b.Key))
-		})
-		scope.Specific, list.Keys = store.MarksOf(keys), translate.Keys(keys)
+		scope.Specific, list.Keys = store.MarksOf(marks, resolved), translate.Keys(marks.Keys())
 		if err := tx.SaveScope(scope); err != nil {
 			return err
 		}

@@ -30,12 +30,13 @@ type Change struct {
 	Literal bool
 }
 
-// Apply lays changes over a scope's own entries, and returns the result with the entries that they name.
+// Apply lays changes over the scope's own entries, and returns the result with the entries that they name.
 // The resolved entries show what the scope inherits. Content is not parsed unless keys are edited.
-func Apply(own, resolved Set, changes []Change) (Set, []wire.Ref, error) {
+func (l Layers) Apply(resolved Set, changes []Change) (Set, []wire.Ref, error) {
 	if len(changes) > 2*wire.MaxEntries {
 		return nil, nil, tooManyEntries()
 	}
+	own := l.Own()
 	result := own.Clone()
 	named := make([]wire.Ref, 0, len(changes))
 	seen := make(map[wire.Ref]bool, len(changes))
@@ -51,7 +52,7 @@ func Apply(own, resolved Set, changes []Change) (Set, []wire.Ref, error) {
 		named = append(named, ref)
 		if change.Delete {
 			delete(result, ref)
-		} else if result[ref], err = changed(own, resolved, ref, change); err != nil {
+		} else if result[ref], err = l.changed(resolved, ref, change); err != nil {
 			return nil, nil, err
 		}
 	}
@@ -99,8 +100,8 @@ func target(own, resolved Set, change Change) (wire.Ref, error) {
 
 func replacesContent(change Change) bool { return change.Content != nil || change.Text != nil }
 
-func changed(own, resolved Set, ref wire.Ref, change Change) (Entry, error) {
-	entry, exists := own[ref]
+func (l Layers) changed(resolved Set, ref wire.Ref, change Change) (Entry, error) {
+	entry, exists := l.Own()[ref]
 	inherited, before := resolved[ref], entry.File
 	if !exists {
 		before = inherited.File
@@ -122,7 +123,7 @@ func changed(own, resolved Set, ref wire.Ref, change Change) (Entry, error) {
 	if ref.Kind == wire.Item {
 		err = changeItem(&entry, change)
 	} else {
-		err = changeFile(&entry, before, inherited, change)
+		err = l.changeFile(&entry, before, inherited, change)
 	}
 	if err == nil && len(entry.Content) > sizeLimit(ref.Kind) {
 		err = tooLarge(ref)
@@ -143,7 +144,7 @@ func changeItem(entry *Entry, change Change) error {
 	return nil
 }
 
-func changeFile(entry *Entry, before format.File, inherited Entry, change Change) error {
+func (l Layers) changeFile(entry *Entry, before format.File, inherited Entry, change Change) error {
 	if err := declare(entry, before, change); err != nil {
 		return problem.Refuse(problem.Invalid, "%s: %v", entry.Name, err)
 	}
@@ -155,7 +156,7 @@ func changeFile(entry *Entry, before format.File, inherited Entry, change Change
 		if err = checkInheritedEdits(*entry, inherited, change.Edits); err != nil {
 			return err
 		}
-		entry.File, err = entry.Edit(change.Edits...)
+		entry.File, err = l.editKeys(*entry, change.Edits)
 	}
 	if err != nil {
 		return Refusal([]problem.Finding{failure(*entry, err)})
@@ -201,7 +202,7 @@ func checkInheritedEdits(entry, inherited Entry, edits []format.Edit) error {
 	if len(inherited.Inherited) == 0 || inherited.Secret {
 		return nil
 	}
-	all, mine := inherited.Document(), entry.Document()
+	all, mine := inherited.Document(), NumberedAs(inherited, entry.Document())
 	if all == nil {
 		return nil
 	}

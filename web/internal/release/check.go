@@ -35,7 +35,7 @@ func CheckSchema(rules *schema.Schema, resolved Entry, own Set) []problem.Findin
 	violations := rules.Check(resolved.Format, document)
 	var written *format.Document
 	if entry := own[resolved.Ref]; len(violations) > 0 && !bytes.Equal(entry.Content, resolved.Content) {
-		written = entry.Document()
+		written = NumberedAs(resolved, entry.Document())
 	}
 	var findings []problem.Finding
 	for _, violation := range violations[:min(len(violations), maxFindings)] {
@@ -91,6 +91,7 @@ func Check(stable Snapshot, layers Layers, schemas map[string]*schema.Schema, se
 			continue
 		}
 		findings = append(findings, layers.checkUnescaped(resolved[ref])...)
+		findings = append(findings, layers.CheckSpelling(resolved[ref], stable.Resolved[ref])...)
 		if entry, kept := resolved[ref]; kept && ref.Kind == wire.File && schemas[ref.Name] != nil {
 			findings = append(findings, CheckSchema(schemas[ref.Name], entry, own)...)
 		}

@@ -3,6 +3,7 @@ package release
 import (
 	"bytes"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/rollcall-config/rollcall/internal/format"
@@ -97,9 +98,62 @@ func DiffEntry(before, after Visible, ref wire.Ref) EntryDiff {
 	}
 	diff.Unified = format.UnifiedDiff("a/"+ref.Name, "b/"+ref.Name, oldText, newText)
 	if oldKeys, newKeys := old.Document(), next.Document(); (oldKeys != nil) == existed && (newKeys != nil) == exists {
-		diff.Keys = format.DiffKeys(oldKeys, newKeys)
+		diff.Keys = shownChanges(oldKeys, newKeys)
+		diff.noteKeys("through a YAML anchor, these change too", format.Followers(diff.Keys, oldKeys, newKeys))
+		if existed && exists && (old.HoldsSecret || next.HoldsSecret) {
+			diff.noteHiddenChanges(before.Exact[ref], after.Exact[ref], newKeys)
+		}
 	}
 	return diff
+}
+
+// shownChanges pairs documents, except the only ones of two versions, which people read as one that was edited.
+func shownChanges(old, next *format.Document) []format.KeyChange {
+	if old != nil && next != nil && len(old.KeysByDocument()) == 1 && len(next.KeysByDocument()) == 1 {
+		return format.DiffNames(old, next)
+	}
+	return format.DiffKeys(old, next)
+}
+
+const secretChanges = "a secret in it changes"
+
+// noteHiddenChanges tells of what changes for instances, though not in the form that people see. That form is
+// made from the layers anew, so it hides not only a new secret, but also that they once gave another result.
+func (d *EntryDiff) noteHiddenChanges(old, next Entry, shown *format.Document) {
+	listed := map[string]bool{}
+	for _, change := range d.Keys {
+		listed[change.Key] = true
+	}
+	var relaid []string
+	secretChanged := false
+	for _, change := range shownChanges(old.Document(), next.Document()) {
+		key, _ := shown.Lookup(change.Key)
+		switch {
+		case listed[change.Key]:
+		case change.Old != nil && strings.Contains(key.Value, referenceStart):
+			secretChanged = true
+		default:
+			relaid = append(relaid, change.Key)
+		}
+	}
+	if i := slices.Index(d.Notes, secretChanges); i >= 0 && !secretChanged {
+		d.Notes[i] = "the same layers now give another text"
+	}
+	d.noteKeys("these change for instances too", relaid)
+}
+
+// maxListed bounds the keys that one note names.
+const maxListed = 200
+
+func (d *EntryDiff) noteKeys(heading string, keys []string) {
+	if len(keys) == 0 {
+		return
+	}
+	note := heading + ": " + strings.Join(keys[:min(len(keys), maxListed)], ", ")
+	if len(keys) > maxListed {
+		note += fmt.Sprintf(" and %d more", len(keys)-maxListed)
+	}
+	d.Notes = append(d.Notes, note)
 }
 
 func asLine(value string, present bool) string {
@@ -123,7 +177,7 @@ func notes(old, next Entry, contentDiffers bool) []string {
 	case old.Secret && !next.Secret:
 		notes = append(notes, "it stops being secret")
 	case !next.Secret && contentDiffers && bytes.Equal(old.Content, next.Content):
-		notes = append(notes, "a secret in it changes")
+		notes = append(notes, secretChanges)
 	case !next.Secret && next.HoldsSecret && !old.HoldsSecret:
 		notes = append(notes, "it now holds a secret")
 	}

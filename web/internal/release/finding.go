@@ -36,6 +36,14 @@ func failure(entry Entry, err error) problem.Finding {
 	return finding(Error, entry, format.Problem{Message: err.Error(), Safe: "the content cannot be used"})
 }
 
+func errorsOf(entry Entry, flaws []format.Problem) []problem.Finding {
+	var findings []problem.Finding
+	for _, flaw := range flaws {
+		findings = append(findings, finding(Error, entry, flaw))
+	}
+	return findings
+}
+
 // Split separates errors from warnings, and keeps the first of each.
 func Split(findings []problem.Finding) (errs, warnings []problem.Finding) {
 	for _, found := range findings {

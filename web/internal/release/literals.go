@@ -77,9 +77,11 @@ func (l Layers) Copied(next Entry) Copy {
 	if len(stack) == 0 || stack[0].Scope == "" {
 		return Copy{}
 	}
-	document, origins := next.Document(), l.Origins(next.Ref)
+	written := l.Written(next.Ref)
+	written.Inherited = []string{stack[0].Scope}
+	document, origins := NumberedAs(written, next.Document()), l.Origins(next.Ref)
 	copied := Copy{Whole: document != nil}
-	for _, key := range keysOf(l.Written(next.Ref).Document()) {
+	for _, key := range keysOf(written.Document()) {
 		if origins[key.Name] == "" || document == nil {
 			continue
 		}
@@ -184,6 +186,7 @@ func places(before, after Entry) []place {
 	if was == nil || now == nil || before.Format != after.Format {
 		return placesByLine(before.text(), after.text())
 	}
+	now = format.Align(was, now)[1]
 	var found []place
 	for _, key := range was.Keys {
 		if !strings.Contains(key.Value, referenceStart) {

@@ -94,9 +94,17 @@ func (l Layers) Visible(resolved Set, refs []wire.Ref) Visible {
 
 // Origins says, for each key of a file that an ancestor gives its value, which one.
 func (l Layers) Origins(ref wire.Ref) map[string]string {
+	stack := l.stack(ref)
+	documents := make([]*format.Document, len(stack))
+	for i, layer := range stack {
+		documents[i] = layer.Entries[ref].Document()
+	}
+	if len(stack) > 1 && stack[0].Entries[ref].Format.HasDocuments() {
+		documents = format.AlignLayers(l.Written(ref).Document(), documents...)
+	}
 	origins := map[string]string{}
-	for _, layer := range l.stack(ref) {
-		for _, key := range keysOf(layer.Entries[ref].Document()) {
+	for i, layer := range stack {
+		for _, key := range keysOf(documents[i]) {
 			origins[key.Name] = layer.Scope
 		}
 	}

@@ -87,7 +87,8 @@ func (w *world) compare(s *scenario.Step) error {
 	var columns []release.Column
 	for _, word := range s.Words {
 		sc := w.scope(s, word)
-		columns = append(columns, release.Column{Visible: w.visible(s, sc.stable()), Specific: release.NewSpecific(sc.specific)})
+		specific := release.NewSpecific(sc.specific, sc.stable().Resolved)
+		columns = append(columns, release.Column{Visible: w.visible(s, sc.stable()), Specific: specific})
 	}
 	for _, row := range release.Compare(columns, s.Has("all")) {
 		var cells []string
@@ -107,6 +108,12 @@ func spellCell(cell release.Cell) string {
 	text := cell.Value
 	if !cell.Present {
 		text += "(none)"
+	}
+	if cell.Type != "" {
+		text += " (" + cell.Type + ")"
+	}
+	if cell.Key != "" {
+		text += " (as " + cell.Key + ")"
 	}
 	if cell.Specific {
 		text += " (specific)"

@@ -36,7 +36,7 @@ type scope struct {
 	name wire.Scope
 	// releases are by their revisions, from the empty r0.
 	releases []release.Snapshot
-	specific []release.KeyRef
+	specific []release.Mark
 }
 
 func (sc *scope) stable() release.Snapshot { return sc.releases[len(sc.releases)-1] }
@@ -66,7 +66,7 @@ func (w *world) layers(s *scenario.Step, of release.Snapshot) release.Layers {
 func (w *world) publish(s *scenario.Step) error {
 	sc := w.scope(s, s.Words[0])
 	stable := sc.stable()
-	own, named, err := release.Apply(stable.Own, stable.Resolved, s.Changes())
+	own, named, err := w.layers(s, stable).Apply(stable.Resolved, s.Changes())
 	if err != nil {
 		return err
 	}
@@ -138,7 +138,7 @@ func (w *world) revert(s *scenario.Step) error {
 func (w *world) promote(s *scenario.Step) error {
 	from, to := w.scope(s, s.Words[0]), w.scope(s, s.Words[1])
 	chosen := scenario.ParseKeys(s.Words[2:])
-	own, skipped, err := release.Promote(from.stable().Own, to.stable().Own, chosen, release.NewSpecific(to.specific))
+	own, skipped, err := release.Promote(from.stable(), to.stable(), chosen, release.NewSpecific(to.specific, to.stable().Resolved))
 	if err != nil {
 		return err
 	}
@@ -156,7 +156,8 @@ func (w *world) setSchema(s *scenario.Step) (err error) {
 
 // specific SCOPE KEY… replaces the scope's marks.
 func (w *world) markSpecific(s *scenario.Step) error {
-	w.scope(s, s.Words[0]).specific = scenario.ParseKeys(s.Words[1:])
+	sc := w.scope(s, s.Words[0])
+	sc.specific = scenario.ParseSpecific(s.Words[1:]).Marks(sc.stable().Resolved)
 	return nil
 }
 

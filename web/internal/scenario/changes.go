@@ -83,3 +83,12 @@ func ParseKeys(words []string) []release.KeyRef {
 func SpellKey(key release.KeyRef) string {
 	return strings.TrimSuffix(key.String()+"#"+key.Key, "#")
 }
+
+// ParseSpecific is [ParseKeys] for a scope's marks.
+func ParseSpecific(words []string) release.Specific {
+	specific := release.Specific{}
+	for _, key := range ParseKeys(words) {
+		specific[key] = true
+	}
+	return specific
+}

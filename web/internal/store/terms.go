@@ -45,22 +45,25 @@ type Mark struct {
 	Kind wire.Kind `json:"kind"`
 	Name string    `json:"name"`
 	Key  string    `json:"key,omitempty"`
+	// Document is as in [release.Mark].
+	Document string `json:"document,omitempty"`
 }
 
-// MarksOf is the stored form of keys. It is never nil.
-func MarksOf(keys []release.KeyRef) Marks {
-	marks := make(Marks, len(keys))
-	for i, key := range keys {
-		marks[i] = Mark{key.Kind, key.Name, key.Key}
+// MarksOf is the stored form of specific keys, which are named as in resolved. It is never nil.
+func MarksOf(specific release.Specific, resolved release.Set) Marks {
+	marks := Marks{}
+	for _, mark := range specific.Marks(resolved) {
+		marks = append(marks, Mark{mark.Kind, mark.Name, mark.Key, mark.Document})
 	}
 	return marks
 }
 
-// Keys is the inverse of [MarksOf].
-func (m Marks) Keys() []release.KeyRef {
-	keys := make([]release.KeyRef, len(m))
-	for i, marked := range m {
-		keys[i] = release.KeyRef{Ref: wire.Ref{Kind: marked.Kind, Name: marked.Name}, Key: marked.Key}
+// In is the inverse of [MarksOf], for the resolved entries that the scope has now.
+func (m Marks) In(resolved release.Set) release.Specific {
+	marks := make([]release.Mark, len(m))
+	for i, mark := range m {
+		key := release.KeyRef{Ref: wire.Ref{Kind: mark.Kind, Name: mark.Name}, Key: mark.Key}
+		marks[i] = release.Mark{KeyRef: key, Document: mark.Document}
 	}
-	return keys
+	return release.NewSpecific(marks, resolved)
 }

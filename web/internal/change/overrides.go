@@ -1,0 +1,29 @@
+package change
+
+import (
+	"github.com/rollcall-config/rollcall/internal/wire"
+	"github.com/rollcall-config/rollcall/web/internal/release"
+)
+
+// Changed is [release.Layers.Apply] on the stable release.
+func (w *Work) Changed(changes []release.Change) (release.Set, []wire.Ref, error) {
+	layers, err := w.planner.layers(w.Stable.Ancestors, w.Stable.Own)
+	if err != nil {
+		return nil, nil, err
+	}
+	return layers.Apply(w.Stable.Resolved, changes)
+}
+
+// inheritAgain drops each own file that the work leaves with nothing to override. A rollback restores what was.
+func (p *planner) inheritAgain(w *Work, ancestors []release.Ancestor) error {
+	changed := release.Changed(w.Stable.Own, w.Own)
+	if len(changed) == 0 || len(ancestors) == 0 || w.rollbackOf != 0 {
+		return nil
+	}
+	layers, err := p.layers(ancestors, w.Own)
+	if err != nil {
+		return err
+	}
+	w.Own = layers.WithoutIdleOverrides(changed)
+	return nil
+}

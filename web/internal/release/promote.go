@@ -1,0 +1,223 @@
+package release
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/rollcall-config/rollcall/internal/format"
+	"github.com/rollcall-config/rollcall/internal/problem"
+	"github.com/rollcall-config/rollcall/internal/wire"
+)
+
+// Promote takes the chosen differences from source's own entries into target's, and names those that it skipped.
+// With none chosen it takes all that the source has, except secrets. Keys are named as [Compare] names them.
+func Promote(source, target Snapshot, chosen []KeyRef, specific Specific) (Set, []KeyRef, error) {
+	p := promotion{source: source, target: target, specific: specific, result: target.Own.Clone()}
+	if len(chosen) == 0 {
+		chosen = p.differences()
+	}
+	keys := map[wire.Ref][]string{}
+	for _, choice := range chosen {
+		_, inSource := source.Own[choice.Ref]
+		if _, inTarget := target.Own[choice.Ref]; !inSource && !inTarget {
+			return nil, nil, problem.Refuse(problem.NotFound, "neither scope has %.200q as its own", choice.Ref)
+		}
+		switch {
+		case choice.Key != "":
+			keys[choice.Ref] = append(keys[choice.Ref], choice.Key)
+		case specific.covers(choice):
+			p.skipped = append(p.skipped, choice)
+		default:
+			if err := p.takeEntry(choice.Ref); err != nil {
+				return nil, nil, err
+			}
+		}
+	}
+	for _, ref := range Refs(source.Own, target.Own) {
+		if len(keys[ref]) > 0 {
+			if err := p.takeKeys(ref, keys[ref]); err != nil {
+				return nil, nil, err
+			}
+		}
+	}
+	return p.result, p.skipped, nil
+}
+
+type promotion struct {
+	source, target Snapshot
+	specific       Specific
+	result         Set
+	skipped        []KeyRef
+}
+
+// differences chooses all that the source has otherwise, and skips its secrets.
+func (p *promotion) differences() (chosen []KeyRef) {
+	columns := []Column{
+		{Visible: Plain(p.source.Own), Delivered: p.source.Resolved},
+		{Visible: Plain(p.target.Own), Delivered: p.target.Resolved},
+	}
+	lists := map[wire.Ref]map[string]bool{}
+	for _, row := range Compare(columns, false) {
+		_, inTarget := p.target.Own[row.Ref]
+		switch {
+		case row.Cells[0].Secret:
+			p.skipped = append(p.skipped, row.KeyRef)
+		case !inTarget: // a new file comes whole, with its comments
+			chosen = append(chosen, KeyRef{Ref: row.Ref})
+		case row.Cells[0].Present:
+			chosen = append(chosen, row.KeyRef)
+		default: // a list is one value, so the tail that the source's lacks goes
+			if lists[row.Ref] == nil {
+				lists[row.Ref] = listsOf(NumberedAs(p.source.Resolved[row.Ref], p.source.Own[row.Ref].Document()))
+			}
+			if list, _, inList := strings.Cut(row.Key, "["); inList && lists[row.Ref][list] {
+				chosen = append(chosen, row.KeyRef)
+			}
+		}
+	}
+	return slices.Compact(chosen)
+}
+
+// takeEntry copies or deletes a whole entry, and then gives the specific keys in it their values back.
+func (p *promotion) takeEntry(ref wire.Ref) error {
+	entry, inSource := p.source.Own[ref]
+	old := p.result[ref]
+	kept := p.specificChanges(old, entry)
+	switch {
+	case len(kept) > 0 && (!inSource || old.Secret || entry.Secret):
+		p.skipped = append(p.skipped, KeyRef{Ref: ref})
+		return nil
+	case !inSource:
+		delete(p.result, ref)
+		return nil
+	}
+	entry.Secret = entry.Secret || old.Secret
+	return p.keep(old, entry, kept)
+}
+
+// takeKeys transfers keys. A list that goes only whole is skipped if a specific key in it would change.
+func (p *promotion) takeKeys(ref wire.Ref, keys []string) error {
+	from, to := p.source.Own[ref], p.result[ref]
+	if p.specific.covers(KeyRef{Ref: ref}) {
+		p.skip(ref, keys...)
+		return nil
+	}
+	if ref.Kind != wire.File || from.Secret || to.Secret {
+		return problem.Refuse(problem.Invalid, "%s is promoted whole, not by key", ref)
+	}
+	pair := pairVersions(from, to, p.source.Resolved[ref], p.target.Resolved[ref])
+	isSpecific := p.specific.inFile(ref, pair.to, pair.toAlone)
+	var free []string
+	for _, key := range keys {
+		if isSpecific(key) {
+			p.skip(ref, key)
+		} else {
+			free = append(free, key)
+		}
+	}
+	blocked := map[string]bool{}
+	for _, list := range format.WholeLists(pair.from, pair.to, free) {
+		if !slices.ContainsFunc(list.Differing, isSpecific) {
+			free = append(free, list.Differing...)
+			continue
+		}
+		p.skip(ref, list.Chosen...)
+		for _, key := range list.Chosen {
+			blocked[key] = true
+		}
+	}
+	if free = slices.DeleteFunc(free, func(key string) bool { return blocked[key] }); len(free) == 0 {
+		return nil
+	}
+	next, err := pair.transfer(free)
+	if err != nil {
+		return err
+	}
+	sources := func() []*format.Document { return []*format.Document{pair.to, pair.from} }
+	if err := Refusal(errorsOf(next, format.CheckSpelling(next.Document(), "the target", sources))); err != nil {
+		return err
+	}
+	return p.keep(to, next, p.specificChanges(to, next)) // those would have followed a YAML anchor
+}
+
+func (p *promotion) skip(ref wire.Ref, keys ...string) {
+	for _, key := range keys {
+		p.skipped = append(p.skipped, KeyRef{Ref: ref, Key: key})
+	}
+}
+
+// specificChanges names, as the target does, the specific keys that differ between its entry and the next one.
+func (p *promotion) specificChanges(old, next Entry) []string {
+	ref := old.Ref
+	if old.Kind == "" {
+		ref = next.Ref
+	}
+	if len(p.specific) == 0 {
+		return nil
+	}
+	pair := pairVersions(old, next, p.target.Resolved[ref], Entry{})
+	var keys []string
+	for _, change := range format.DiffNames(pair.from, pair.to) {
+		if p.specific.covers(KeyRef{Ref: ref, Key: change.Key}) {
+			keys = append(keys, change.Key)
+		}
+	}
+	return keys
+}
+
+// keep takes next into the result, with some keys, and the lists that go whole with them, as old has them.
+func (p *promotion) keep(old, next Entry, keys []string) (err error) {
+	ref := next.Ref
+	if len(keys) > 0 {
+		p.skip(ref, keys...)
+		pair := pairVersions(old, next, p.target.Resolved[ref], Entry{})
+		for _, list := range format.WholeLists(pair.from, pair.to, keys) {
+			keys = append(keys, list.Differing...)
+		}
+		next, err = pair.transfer(keys)
+	}
+	p.result[ref] = next
+	return err
+}
+
+// versions are two entries of one name, either of which may be zero, with their documents paired.
+type versions struct {
+	source, target Entry
+	// from and to are numbered alike, and as the source's instances get them. toAlone is as the target's do.
+	from, to, toAlone *format.Document
+	parsed            [2]*format.Document
+}
+
+func pairVersions(source, target, sourceDelivered, targetDelivered Entry) versions {
+	v := versions{source: source, target: target, parsed: [2]*format.Document{source.Document(), target.Document()}}
+	v.toAlone = NumberedAs(targetDelivered, v.parsed[1])
+	aligned := format.Align(NumberedAs(sourceDelivered, v.parsed[0]), v.toAlone)
+	v.from, v.to = aligned[0], aligned[1]
+	return v
+}
+
+// transfer returns the target with the source's values for keys.
+func (v versions) transfer(keys []string) (Entry, error) {
+	from, to := v.source, v.target
+	if from.Kind == "" {
+		from.File = format.File{Format: to.Format, Charset: to.Charset}
+	}
+	if to.Kind == "" {
+		to = Entry{Ref: from.Ref, File: format.File{Format: from.Format, Charset: from.Charset}}
+	}
+	plain := format.Align(v.parsed[0], v.parsed[1])
+	inSource, inTarget := v.from.Renamer(plain[0]), v.to.Renamer(plain[1])
+	var names []string
+	for _, key := range keys {
+		if name, found := inSource(key); found {
+			names = append(names, name)
+		} else if name, found := inTarget(key); found {
+			names = append(names, name)
+		}
+	}
+	var err error
+	if to.File, err = format.Transfer(from.File, to.File, names); err != nil {
+		return to, Refusal([]problem.Finding{failure(to, err)})
+	}
+	return to, nil
+}

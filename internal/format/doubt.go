@@ -24,7 +24,8 @@ func (f File) Doubts(lookup func(key string) (string, bool)) []Problem {
 		w.doubted = ""
 		if h.fill(w, f.Format, values) == nil && w.doubted != "" && !h.scalar.hidden {
 			first := h.references[0]
-			doubts = append(doubts, *w.problem(first.start, "with "+w.slice(first.span)+" filled in, "+w.doubted).about(h.scalar.key))
+			cause := "with " + w.slice(first.span) + " filled in, " + w.doubted
+			doubts = append(doubts, *w.problem(first.start, cause).about(h.scalar.key))
 		}
 	}
 	return doubts

@@ -98,8 +98,9 @@ func (s iniSyntax) parse(src *source) ([]*node, *Problem) {
 			layout.open(section, offset)
 			tag = "[" + section + "]"
 		case s.dialect.isDirective(text):
-			directive := &iniLine{section: section, key: text, directive: true}
-			layout.directives = append(layout.directives, &node{key: text, entry: line, keyEnd: line.end, hidden: true, ini: directive})
+			n := &node{key: text, entry: line, keyEnd: line.end, hidden: true}
+			n.ini = &iniLine{section: section, key: text, directive: true}
+			layout.directives = append(layout.directives, n)
 		default:
 			n, problem := s.dialect.entry(src, offset)
 			if problem != nil {

@@ -67,7 +67,8 @@ func (e *editor) applyINI(edit Edit, from inherited) *Problem {
 	case len(items) > 0 && edit.Delete:
 		return e.removeAll(items)
 	case len(items) > 0:
-		return refusal(fmt.Sprintf("it is a list of %d lines: set one, as [0] to [%d], or delete it first", len(items), len(items)-1))
+		const cause = "it is a list of %d lines: set one, as [0] to [%d], or delete it first"
+		return refusal(fmt.Sprintf(cause, len(items), len(items)-1))
 	case edit.Delete && n == nil:
 		return refusal("there is no such key")
 	case edit.Delete:
@@ -126,10 +127,11 @@ func (e *editor) addDirectives(from *Document, wanted func(line string) bool) {
 		}
 		line := *n.ini
 		next, _ := slices.BinarySearchFunc(keys, n.entry.start, func(k *node, at int) int { return k.entry.start - at })
+		inSection := func(i int) bool { return i >= 0 && i < len(keys) && keys[i].ini.section == line.section }
 		switch {
 		case next == len(keys) && line.key[0] == '!': // MySQL's belong to no section
 			line.follows = followsAll
-		case next < len(keys) && keys[next].ini.section == line.section && (next == 0 || keys[next-1].ini.section != line.section):
+		case inSection(next) && !inSection(next-1):
 			line.follows = followsHeader
 		}
 		root.touched = true

@@ -105,7 +105,7 @@ func (mysqlINI) objectToKey(section, key string) string {
 	switch {
 	case section == "":
 		return "MySQL reads no option outside a group: name it GROUP.OPTION, such as mysqld.port"
-	case key == "" || key != strings.TrimSpace(key) || strings.ContainsAny(key, "=#\"'\r\n") || strings.IndexAny(key, "[;!") == 0:
+	case !isINIKey(key, `=#"'`, "[;!"):
 		return "an option's name cannot be empty, hold = # or quotes, start with [ ; or !, or have spaces at its ends"
 	}
 	return ""

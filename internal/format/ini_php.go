@@ -123,7 +123,8 @@ var (
 // opcache.opcache.jit have one, and opcache.jit does not.
 func (phpINI) split(name string) (section, key string) {
 	section, key, dotted := strings.Cut(name, ".")
-	if dotted && (section != strings.ToLower(section) || strings.Contains(section, " ") || strings.HasPrefix(key, section+".")) {
+	isTitle := section != strings.ToLower(section) || strings.Contains(section, " ")
+	if dotted && (isTitle || strings.HasPrefix(key, section+".")) {
 		return section, key
 	}
 	return "", name
@@ -149,10 +150,9 @@ func isErrorMask(key, value string) bool {
 
 // spell leaves On and Off to PHP only in the place of such a word, and a ${NAME} only if old has it.
 func (p phpINI) spell(w iniWriter, old *node, value string) string {
-	if isErrorMask(old.ini.key, value) || old.style == bare && phpKeyword.MatchString(old.value) && phpKeyword.MatchString(value) {
-		if w.readsBack(old, value, w.after(old), value) {
-			return value
-		}
+	isSwitch := old.style == bare && phpKeyword.MatchString(old.value) && phpKeyword.MatchString(value)
+	if (isSwitch || isErrorMask(old.ini.key, value)) && w.readsBack(old, value, w.after(old), value) {
+		return value
 	}
 	open := openPHPVariables(w, old)
 	var text strings.Builder

@@ -69,7 +69,8 @@ func parseINIValue(src *source, n *node, offset int) {
 			}
 		}
 	}
-	if n.text = bareValue(src, offset, iniComments); src.at(start) == '#' && src.at(start+1) > ' ' { // a colour, not a comment
+	n.text = bareValue(src, offset, iniComments)
+	if src.at(start) == '#' && src.at(start+1) > ' ' { // a colour, not a comment
 		n.text = span{start, bareValue(src, start+1, iniComments).end}
 	}
 	if n.text.start == n.text.end && start == end {
@@ -83,8 +84,11 @@ func parseINIValue(src *source, n *node, offset int) {
 func continueINIValue(src *source, n *node) {
 	indent := len(src.indent(n.entry.start))
 	lines := []string{n.value}
-	for line := src.nextLine(n.entry.start); line < len(src.text) && len(src.indent(line)) > indent; line = src.nextLine(line) {
+	for line := src.nextLine(n.entry.start); line < len(src.text); line = src.nextLine(line) {
 		start := src.skip(line, blanks)
+		if start-line <= indent {
+			break
+		}
 		if strings.IndexByte(iniComments, src.at(start)) >= 0 {
 			continue
 		}
@@ -105,10 +109,16 @@ func (plainINI) split(name string) (section, key string) {
 }
 
 func (plainINI) objectToKey(_, key string) string {
-	if key == "" || key != strings.TrimSpace(key) || strings.ContainsAny(key, "=:\r\n") || strings.IndexAny(key, "[;#") == 0 {
+	if !isINIKey(key, "=:", "[;#") {
 		return "a key in an INI file cannot be empty, hold = or :, start with [ ; or #, or have spaces at its ends"
 	}
 	return ""
+}
+
+// isINIKey reports whether a key fits on a line, with none of the given characters anywhere, or at its start.
+func isINIKey(key, nowhere, notFirst string) bool {
+	return key != "" && key == strings.TrimSpace(key) &&
+		!strings.ContainsAny(key, nowhere+"\r\n") && strings.IndexAny(key, notFirst) != 0
 }
 
 const (

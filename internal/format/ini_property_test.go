@@ -59,7 +59,16 @@ func TestINILinesArriveAsWrittenAndListsWhole(t *testing.T) {
 			checkKeyReader(t, child)
 			check := func(what string, got File, err error, want map[string][]string) {
 				if diff := cmp.Diff(want, linesIn(got)); err != nil || diff != "" {
-					t.Fatalf("%s, %s: %v\n%s\n%s=====\n%s=====\n%s", format, what, err, diff, parent.Content, child.Content, got.Content)
+					t.Fatalf(
+						"%s, %s: %v\n%s\n%s=====\n%s=====\n%s",
+						format,
+						what,
+						err,
+						diff,
+						parent.Content,
+						child.Content,
+						got.Content,
+					)
 				}
 			}
 			maps.Copy(want, childs)

@@ -66,7 +66,10 @@ func readByDotenv(t *testing.T, file string, count int) []string {
 	const script = `const [, module, file, count] = process.argv
 		const all = require(module).parse(require("fs").readFileSync(file))
 		console.log(JSON.stringify(Array.from({length: count}, (_, i) => all["k" + i])))`
-	return decodeValues(t, runReader(t, file, "node", "-e", script, testenv.NodeModule(t, "dotenv"), file, strconv.Itoa(count)))
+	return decodeValues(
+		t,
+		runReader(t, file, "node", "-e", script, testenv.NodeModule(t, "dotenv"), file, strconv.Itoa(count)),
+	)
 }
 
 func readByShell(t *testing.T, file string, count int) []string {
@@ -150,7 +153,10 @@ func TestRealReadersReadBackEveryValueThatIsNotRefused(t *testing.T) {
 		readers     map[string]realReader
 		mostRefused int // per cent
 	}{
-		{MySQLINI, []string{"=@", " = @ # c", `="@"`, "='x@y'#c", `=a\s@@`}, map[string]realReader{"MariaDB": readByMySQL}, 0},
+		{
+			MySQLINI, []string{"=@", " = @ # c", `="@"`, "='x@y'#c", `=a\s@@`},
+			map[string]realReader{"MariaDB": readByMySQL}, 0,
+		},
 		{
 			PHPINI, []string{"=@", " = @ ; c", `="@"`, "='x@y';c", `="a\"@@"`, `="x" @ "y@"`, "=/x/@"},
 			map[string]realReader{"PHP": readByPHP}, 0,

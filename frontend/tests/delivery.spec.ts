@@ -105,7 +105,9 @@ test("a revert that a rollout holds up needs attention until the rollout ends", 
 });
 
 test("a scope is copied, extends another, overrides a key, and is archived", async ({ page, site }) => {
+  const motd = `Ask \${rollcall:team}\n`;
   await site.publish("shared/prod", "db.properties", "host=db\npool=5\n");
+  await site.publish("shared/prod", "motd.txt", motd, "--item", "team=ops");
   await site.publish(shop, limits, "pool.max=5\n");
   await page.goto(`/scopes/${shop}/settings`);
   await link(page, "Copy…").click();
@@ -124,9 +126,13 @@ test("a scope is copied, extends another, overrides a key, and is archived", asy
   await steps.setKey(page, "pool", "9");
   await expect(steps.row(page, "host")).toContainText("shared/default/prod");
   await look(page, "origins");
+  await link(page, /^motd\.txt/).click();
+  await button(page, "Override here").click();
+  await expect(steps.editor(page, "motd.txt")).toContainText(motd.trim());
   await steps.openReview(page);
   await steps.publish(page, "A larger pool");
   expect(await site.run("get", "shop/2.0/prod", "db.properties")).toBe("host=db\npool=9\n");
+  expect(await site.run("get", "shop/2.0/prod", "motd.txt", "--own")).toBe(motd);
 
   await link(page, "Settings").click();
   await button(page, "Archive…").click();

@@ -181,13 +181,14 @@ test.describe(() => {
 });
 
 test("compare staging with production, and promote a part", async ({ page, site }) => {
-  await site.publish("shop/1.0/staging", "app.yaml", "db: staging-db\npool: 30\nretries: 5\ncheckout: v2\n");
-  await site.publish(shop, "app.yaml", "# Production\ndb: prod-db\npool: 20 # measured\nretries: 3\n");
+  await site.publish("shop/1.0/staging", "app.yaml", "db: staging-db\npool: 30\nretries: 5\nid: '7'\ncheckout: v2\n");
+  await site.publish(shop, "app.yaml", "# Production\ndb: prod-db\npool: 20 # measured\nretries: 3\nid: 7\n");
   await page.goto("/scopes");
   await link(page, shop).waitFor();
   await look(page, "1 scopes");
   await link(page, "Envs side by side").click();
   await expect(row(page, "retries")).toContainText(/5\s*3/);
+  await expect(row(page, "(string)")).toContainText("7(number)");
   await look(page, "2 envs");
   await link(page, "Promote from staging to prod…").click();
   await button(row(page, "prod-db"), "Mark as specific to prod").click();
@@ -200,7 +201,7 @@ test("compare staging with production, and promote a part", async ({ page, site 
   await look(page, "4 preview");
   await steps.publish(page, "Checkout v2");
   expect(await site.run("get", shop, "app.yaml")).toBe(
-    "# Production\ndb: prod-db\npool: 30 # measured\nretries: 3\ncheckout: v2\n",
+    "# Production\ndb: prod-db\npool: 30 # measured\nretries: 3\nid: 7\ncheckout: v2\n",
   );
 });
 

@@ -3,7 +3,7 @@ import type { KeyDiff } from "@/api/schema";
 import { DataTable } from "./DataTable";
 import { usePaged } from "./Pager";
 import { t } from "./strings";
-import { Value } from "./Value";
+import { TypedValue } from "./Value";
 
 export function KeyDiffTable({ name, keys }: { name: string; keys: KeyDiff[] }) {
   const [shown, pager] = usePaged(keys);
@@ -16,10 +16,10 @@ export function KeyDiffTable({ name, keys }: { name: string; keys: KeyDiff[] }) 
               <span className="mono wrap">{change.key}</span>
             </Table.Td>
             <Table.Td w="33%" data-tone="bad" className={change.old === undefined ? undefined : "washed"}>
-              <Value value={change.old} />
+              <TypedValue value={change.old} type={change.oldType} />
             </Table.Td>
             <Table.Td data-tone="good" className={change.new === undefined ? undefined : "washed"}>
-              <Value value={change.new} />
+              <TypedValue value={change.new} type={change.newType} />
             </Table.Td>
           </Table.Tr>
         ))}

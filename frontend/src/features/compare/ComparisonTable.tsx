@@ -11,10 +11,17 @@ import { ScopeName } from "@/ui/ScopeName";
 import { Tag } from "@/ui/Tag";
 import { UrlCheckbox } from "@/ui/UrlCheckbox";
 import { UrlFilter } from "@/ui/UrlFilter";
-import { Value } from "@/ui/Value";
+import { TypedValue } from "@/ui/Value";
 import { t } from "./strings";
 
 export const rowId = ({ kind, name, key }: KeyRef) => JSON.stringify([kind, name, key ?? ""]);
+
+/** A row's key as one of the scopes calls it, whose file may have its documents in another order. */
+export const keyIn = ({ kind, name, key, cells }: Row, column: number): KeyRef => ({
+  kind,
+  name,
+  key: cells[column]?.key ?? key,
+});
 
 export const matchingRows = (rows: Row[], text: string) =>
   rows.filter(({ name, key, cells }) => includesText([name, key, ...cells.map(({ value }) => value)].join("\n"), text));
@@ -41,6 +48,10 @@ export function ComparisonTable({ comparison: { scopes, rows }, before, after }:
   const [params] = useUrlState();
   const [shown, pager] = useUrlPaged(matchingRows(rows, params.get("q") ?? ""));
   if (shown.length === 0) return <Empty title={t(rows.length ? "noMatch" : "noDifference")} />;
+  const lastPlaceOf = (row: Row) => {
+    const column = row.cells.findLastIndex(({ present }) => present);
+    return keyUrl(scopes[column]?.name ?? "", keyIn(row, column));
+  };
   const headings = scopes.map(({ name }) => <ScopeName key={name} scope={name} />);
   return (
     <div>
@@ -53,11 +64,7 @@ export function ComparisonTable({ comparison: { scopes, rows }, before, after }:
           <Table.Tr key={rowId(row)}>
             {before && <Table.Td w={36}>{before(row)}</Table.Td>}
             <Table.Td className="wrap">
-              <TextLink
-                to={keyUrl(scopes.findLast((_, column) => row.cells[column]?.present)?.name ?? "", row)}
-                className="mono"
-                fz="0.8125rem"
-              >
+              <TextLink to={lastPlaceOf(row)} className="mono" fz="0.8125rem">
                 {row.key ?? row.name}
               </TextLink>
               <Text size="xs" c="dimmed">
@@ -70,7 +77,7 @@ export function ComparisonTable({ comparison: { scopes, rows }, before, after }:
                 data-tone="warn"
                 className={row.differs && params.has("all") ? "washed" : undefined}
               >
-                <Value value={cell.present ? cell.value : undefined} />{" "}
+                <TypedValue value={cell.present ? cell.value : undefined} type={cell.type} />{" "}
                 {cell.specific && <Tag tone="info">{t("specific")}</Tag>}
               </Table.Td>
             ))}

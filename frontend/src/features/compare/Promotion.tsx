@@ -10,7 +10,7 @@ import { useScope } from "@/lib/useScope";
 import { Loaded } from "@/ui/Loaded";
 import { ProblemAlert } from "@/ui/ProblemAlert";
 import { UrlCheckbox } from "@/ui/UrlCheckbox";
-import { ComparisonFilters, ComparisonTable, matchingRows, rowId } from "./ComparisonTable";
+import { ComparisonFilters, ComparisonTable, keyIn, matchingRows, rowId } from "./ComparisonTable";
 import { useMarkSpecific } from "./SpecificKeys";
 import { t } from "./strings";
 
@@ -51,7 +51,12 @@ export function Promotion({ source }: { source: string }) {
   );
   const markButton = (row: Row) =>
     !isSpecific(row) && (
-      <Button variant="default" size="compact-xs" fw={400} onClick={() => mark.mutate({ key: row, specific: true })}>
+      <Button
+        variant="default"
+        size="compact-xs"
+        fw={400}
+        onClick={() => mark.mutate({ key: keyIn(row, 1), specific: true })}
+      >
         {t("markSpecific", { env: scope.env })}
       </Button>
     );

@@ -1,6 +1,7 @@
 import { Button, Group } from "@mantine/core";
 import { useMutation } from "@tanstack/react-query";
 import { saveDraft } from "@/api/drafts";
+import { getEntry } from "@/api/queries";
 import { isEditable } from "@/api/rights";
 import type { Change, EntryDetail } from "@/api/schema";
 import { entryUrl } from "@/lib/urls";
@@ -20,9 +21,14 @@ export function InheritedEntry({ entry, reopen }: { entry: EntryDetail; reopen: 
   const source = entry.inherited?.at(-1);
   const save = (change: Partial<Change>) =>
     saveDraft(scope.name, { changes: [{ kind, name, ...change }] }).then(reopen);
-  // A file with keys is laid over its parent's, so it starts with none. Any other replaces it whole.
-  const start = structured ? { text: entry.format?.startsWith("json") ? "{}\n" : "" } : { content: entry.content ?? "" };
-  const override = useMutation({ mutationFn: () => save(start) });
+  // A file with keys is laid over its parent's, so it starts with none. Any other replaces it whole,
+  // so it starts as it is written there, with its references.
+  async function start(): Promise<Partial<Change>> {
+    if (structured) return { text: entry.format?.startsWith("json") ? "{}\n" : "" };
+    const written = kind === "file" ? await getEntry(scope.name, { kind, name, own: true, draft: true }) : entry;
+    return { content: written.content ?? "" };
+  }
+  const override = useMutation({ mutationFn: () => start().then(save) });
   return (
     <>
       <Group gap="xs">

@@ -250,8 +250,8 @@ func TestINIDialectsGoByName(t *testing.T) {
 	for name, want := range map[string]Format{
 		"etc/My.cnf": MySQLINI, "my.ini": MySQLINI, "50-server.cnf": MySQLINI, "mysql/conf.d/x.cnf": MySQLINI,
 		"openssl.cnf": Text,
-		"php.ini": PHPINI, "php.ini-production": PHPINI, "php/8.2/conf.d/gd.ini": PHPINI, "phpunit/x.ini": INI,
-		"app.ini": INI,
+		"php.ini":     PHPINI, "php.ini-production": PHPINI, "php/8.2/conf.d/gd.ini": PHPINI, "phpunit/x.ini": INI,
+		"app.ini":     INI,
 		"alembic.ini": PythonINI, "pip.conf": RawINI,
 	} {
 		if got, _ := ByName(name); got != want {

@@ -153,7 +153,8 @@ func (w iniWriter) add(root *node, lists map[string][]*node, separator string) {
 			lists[n.ini.list] = append(lists[n.ini.list], n)
 			if above != nil {
 				n.entry = above.entry
-				w.insertLines(w.nextLine(above.entry.end), w.line(n, above.entry, separator))
+				sign := w.separator(lists[n.ini.list][:1], separator)
+				w.insertLines(w.nextLine(above.entry.end), w.line(n, above.entry, sign))
 			} else {
 				additions.add(n.ini.section, w.line(n, w.lastLineOf(n.ini.section), separator))
 			}

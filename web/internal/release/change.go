@@ -149,10 +149,12 @@ func (l Layers) changeFile(entry *Entry, before format.File, inherited Entry, ch
 		return problem.Refuse(problem.Invalid, "%s: %v", entry.Name, err)
 	}
 	var err error
+	declared := entry.Format
 	switch {
 	case change.Text != nil:
 		entry.File, err = withText(entry.File, *change.Text)
 	case len(change.Edits) > 0:
+		entry.File = entry.AsNamed(entry.Name)
 		if err = checkInheritedEdits(*entry, inherited, change.Edits); err != nil {
 			return err
 		}
@@ -163,6 +165,9 @@ func (l Layers) changeFile(entry *Entry, before format.File, inherited Entry, ch
 	}
 	if change.Format == "" && replacesContent(change) {
 		entry.Format = entry.FormatAs(entry.Name)
+	}
+	if declared == format.INI {
+		entry.Format = plainINIAsStored(*entry, before)
 	}
 	return nil
 }
@@ -209,7 +214,10 @@ func checkInheritedEdits(entry, inherited Entry, edits []format.Edit) error {
 	from := strings.Join(inherited.Inherited, " and ")
 	lists, ownLists := listsOf(all), listsOf(mine)
 	for _, edit := range edits {
-		if list, _, inList := strings.Cut(edit.Key, "["); inList && lists[list] && !ownLists[list] {
+		list, _, inList := strings.Cut(edit.Key, "[")
+		isINI := entry.Format.Family() == format.INI // where one line is a list too
+		inherits, owns := lists[list] || isINI && has(all, list), ownLists[list] || isINI && has(mine, list)
+		if inList && inherits && !owns {
 			return problem.Refuse(problem.Invalid, "%s: the list %s is inherited from %s, and a list is replaced whole: give this scope's file all of it first", entry.Name, list, from)
 		}
 		if edit.Delete && has(all, edit.Key) && !has(mine, edit.Key) {

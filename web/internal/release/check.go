@@ -91,6 +91,7 @@ func Check(stable Snapshot, layers Layers, schemas map[string]*schema.Schema, se
 			continue
 		}
 		findings = append(findings, layers.checkUnescaped(resolved[ref])...)
+		findings = append(findings, layers.checkReadBack(resolved[ref], stable.Resolved[ref])...)
 		findings = append(findings, layers.CheckSpelling(resolved[ref], stable.Resolved[ref])...)
 		if entry, kept := resolved[ref]; kept && ref.Kind == wire.File && schemas[ref.Name] != nil {
 			findings = append(findings, CheckSchema(schemas[ref.Name], entry, own)...)

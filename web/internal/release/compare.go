@@ -76,6 +76,7 @@ func keyRows(columns []Column, ref wire.Ref) []Row {
 		if !present {
 			continue
 		}
+		entry.File = entry.AsNamed(ref.Name)
 		if documents[i] = NumberedAs(column.Delivered[ref], entry.Document()); entry.Secret || documents[i] == nil {
 			return nil
 		}
@@ -92,6 +93,7 @@ func keyRows(columns []Column, ref wire.Ref) []Row {
 			rows[places[key.Name]].Cells[i] = Cell{Present: true, Value: key.Value, Type: document.TypeAt(position)}
 		}
 	}
+	rows = append(rows, directiveRows(ref, documents)...)
 	for i := range rows {
 		rows[i].judge()
 	}

@@ -26,6 +26,9 @@ func (d Delta) Keys() map[KeyRef]bool {
 		for _, change := range changes {
 			keys[KeyRef{Ref: ref, Key: change.Key}] = true
 		}
+		for _, directive := range directiveRows(ref, []*format.Document{was, now}) {
+			keys[directive.KeyRef] = true
+		}
 		if len(changes) == 0 && existed != exists {
 			keys[KeyRef{Ref: ref}] = true
 		}

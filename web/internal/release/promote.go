@@ -189,6 +189,7 @@ type versions struct {
 }
 
 func pairVersions(source, target, sourceDelivered, targetDelivered Entry) versions {
+	source.File, target.File = source.AsNamed(source.Name), target.AsNamed(target.Name)
 	v := versions{source: source, target: target, parsed: [2]*format.Document{source.Document(), target.Document()}}
 	v.toAlone = NumberedAs(targetDelivered, v.parsed[1])
 	aligned := format.Align(NumberedAs(sourceDelivered, v.parsed[0]), v.toAlone)
@@ -213,6 +214,8 @@ func (v versions) transfer(keys []string) (Entry, error) {
 			names = append(names, name)
 		} else if name, found := inTarget(key); found {
 			names = append(names, name)
+		} else if to.Format.Family() == format.INI { // a directive, in files without keys
+			names = append(names, key)
 		}
 	}
 	var err error

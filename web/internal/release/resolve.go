@@ -139,7 +139,7 @@ func (l Layers) stack(ref wire.Ref) Layers {
 		}
 		stack = append(stack, layer)
 	}
-	return stack
+	return stack.inOneDialect(ref)
 }
 
 func (l Layers) file(ref wire.Ref, items Set, maskSecrets bool) (Entry, []problem.Finding) {
@@ -165,6 +165,7 @@ func (l Layers) file(ref wire.Ref, items Set, maskSecrets bool) (Entry, []proble
 		}
 		result.File = file
 	}
+	result.Format = l.declaredFormat(result)
 	slices.Sort(result.Uses)
 	result.Uses = slices.Compact(result.Uses)
 	return result, nil

@@ -94,6 +94,21 @@ test("an alarm's rollback restores a secret only when asked to", async ({ page, 
   await steps.submit(page, "Roll back");
   await steps.expectAllApplied(page, 1);
   await folder.expectFile(limits, "pool.max=5\npassword=old-sesame\n");
+
+  // A secret that has changed together with something else needs a choice.
+  await site.run("publish", shop, "--secret", "db.password=third-sesame", "--item", "db.user=third");
+  await page.goto("/");
+  await button(page, "Roll back").click();
+  await expect(dialog(page)).toContainText(/What becomes of them.*item:db.password.*item:db.user/);
+  await expect(button(dialog(page), "Roll back")).toBeDisabled();
+  await look(page, "choice");
+  await field(page, "Restore the old secrets too").check();
+  await expect(dialog(page)).toContainText("What changes in db.password, db.user");
+  await page.goto(`/scopes/${shop}/rollback?revision=4`);
+  await look(page, "choice on the page");
+  await field(page, "Keep the current secrets").check();
+  await button(page, "Roll prod back to r4").waitFor();
+  await expect(page.getByText(/current.*: db.password/)).toBeVisible();
 });
 
 test("production starts out in stages, but a kill switch goes at once and stays", async ({ page, site }) => {

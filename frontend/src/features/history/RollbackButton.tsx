@@ -8,7 +8,7 @@ import { t } from "./strings";
 export function RollbackButton({ release, urgent }: { release: Release; urgent?: boolean }) {
   const { rollout, probation, undoes, cause } = release;
   const may = useMay();
-  // What a parent caused is undone in the parent, since a child's rollback keeps its parents' revisions.
+  // What a parent caused is taken back in the parent, which mends all of its children and leaves none behind.
   const [, scope = release.scope, revision = release.revision] = cause?.match(/^(\S+) r(\d+)$/) ?? [];
   // An undo in a child leaves the parent's release in force. What came before an undo is the release that failed.
   const takenBack = rollout?.state === "aborted" || (probation?.state === "undone" && !cause);

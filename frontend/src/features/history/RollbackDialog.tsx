@@ -2,7 +2,6 @@ import { Checkbox } from "@mantine/core";
 import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { useNavigate } from "react-router";
-import { problemOf } from "@/api/client";
 import { changedIn, rollBack } from "@/api/publish";
 import type { Outcome, Probation } from "@/api/schema";
 import { LossCheckbox } from "@/features/publish/LossCheckbox";
@@ -15,23 +14,24 @@ import { DiffList } from "@/ui/DiffList";
 import { Findings } from "@/ui/Findings";
 import { Loaded } from "@/ui/Loaded";
 import { Notice } from "@/ui/Notice";
+import { namesFlag, type Secrets, SecretsChoice, useMustChoose } from "./SecretsChoice";
 import { t } from "./strings";
 
 const notYetKnown: Outcome = { scopes: [], warnings: [] };
-
-/** The server refuses a rollback that is of no use without the old secrets, and names the flag that restores them. */
-const needsSecrets = (error: Error | null) => problemOf(error)?.detail.includes("--with-secrets") ?? false;
 
 /** Answers an alarm with a rollback to the revision that the server picks. */
 export default function RollbackDialog({ alarm, onClose }: { alarm: Probation; onClose: () => void }) {
   const { scope, revision, rollbackTo } = alarm;
   const navigate = useNavigate();
-  const [withSecrets, setWithSecrets] = useState(false);
+  const [secrets, setSecrets] = useState<Secrets>();
+  const [mustChoose, noticeChoice] = useMustChoose();
+  const withSecrets = secrets === "restore";
+  const choice = { withSecrets, keepSecrets: secrets === "keep" };
   // With no revision, the base keeps it from taking back what someone has published meanwhile.
-  const body = rollbackTo ? { withSecrets, revision: rollbackTo } : { withSecrets, base: revision };
+  const body = rollbackTo ? { ...choice, revision: rollbackTo } : { ...choice, base: revision };
   const preview = useQuery({
     queryKey: ["rollbackPreview", scope, body],
-    queryFn: () => rollBack(scope, { ...body, dryRun: true }),
+    queryFn: () => rollBack(scope, { ...body, dryRun: true }).catch(noticeChoice),
     staleTime: "static",
     gcTime: 0,
   });
@@ -40,7 +40,7 @@ export default function RollbackDialog({ alarm, onClose }: { alarm: Probation; o
   const changed = changedIn(outcome);
   const aborted = outcome.scopes[0]?.aborted;
   const kept = outcome.keptSecrets ?? [];
-  const secretsNeeded = needsSecrets(preview.error);
+  const secretsNeeded = namesFlag(preview.error, "--with-secrets") && !namesFlag(preview.error, "--keep-secrets");
   const aboutSecrets = alarm.exempt === "secret" || kept.length > 0 || secretsNeeded || withSecrets;
 
   async function send() {
@@ -72,9 +72,14 @@ export default function RollbackDialog({ alarm, onClose }: { alarm: Probation; o
       action={send}
       onClose={onClose}
     >
-      {aboutSecrets && (
+      {mustChoose && <SecretsChoice value={secrets} onChange={setSecrets} />}
+      {aboutSecrets && !mustChoose && (
         <Notice tone="warn" title={t("mayHaveLeaked")}>
-          <Checkbox label={t("withOldSecrets")} checked={withSecrets} onChange={() => setWithSecrets(!withSecrets)} />
+          <Checkbox
+            label={t("withOldSecrets")}
+            checked={withSecrets}
+            onChange={() => setSecrets(withSecrets ? undefined : "restore")}
+          />
           {kept.length > 0 && t("secretsStay", { names: listSome(kept.map(nameInRef)) })}
         </Notice>
       )}

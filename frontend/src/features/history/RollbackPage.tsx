@@ -11,17 +11,22 @@ import { Notice } from "@/ui/Notice";
 import { ScopeDiff } from "@/ui/ScopeDiff";
 import { Section } from "@/ui/Section";
 import { UrlCheckbox } from "@/ui/UrlCheckbox";
+import { type Secrets, SecretsChoice, useMustChoose } from "./SecretsChoice";
 import { t } from "./strings";
 
 /** Previews a rollback to ?revision=N, or with ?undo=N to the release that was stable before N. */
 export default function RollbackPage() {
   const scope = useScope();
-  const [params] = useUrlState();
+  const [params, update] = useUrlState();
+  const [mustChoose, noticeChoice] = useMustChoose();
   const revision = Number(params.get("revision"));
   const withSecrets = params.has("secrets");
+  const keepSecrets = !withSecrets && params.has("keepSecrets");
   if (!revision) return <Undo revision={Number(params.get("undo")) || scope.revision} />;
   const undone = Number(params.get("undo"));
-  const body = { revision, withSecrets, base: scope.revision };
+  const body = { revision, withSecrets, keepSecrets, keepInherited: params.has("own"), base: scope.revision };
+  const choose = (chosen: Secrets) =>
+    update({ secrets: Number(chosen === "restore"), keepSecrets: Number(chosen === "keep") }, { replace: true });
   return (
     <>
       <Section title={t("rollbackTitle", { revision })} hint={t("rollbackHint", { revision })}>
@@ -29,7 +34,14 @@ export default function RollbackPage() {
           <Notice tone="warn">{t("undoesLater", { undone, stable: scope.revision })}</Notice>
         )}
         <FailedBefore revision={revision} />
-        <UrlCheckbox param="secrets" label={t("withSecrets")} description={t("withSecretsHint")} />
+        {scope.parents.length > 0 && (
+          <UrlCheckbox param="own" label={t("keepInherited")} description={t("keepInheritedHint")} />
+        )}
+        {mustChoose || keepSecrets ? (
+          <SecretsChoice value={withSecrets ? "restore" : keepSecrets ? "keep" : undefined} onChange={choose} />
+        ) : (
+          <UrlCheckbox param="secrets" label={t("withSecrets")} description={t("withSecretsHint")} />
+        )}
       </Section>
       {scope.candidate && <ForCanaries from={scope.candidate} to={revision} />}
       <PublishFlow
@@ -37,7 +49,7 @@ export default function RollbackPage() {
         rollback
         verb={t("rollBackEnv", { env: scope.env, revision })}
         send={({ dryRun, focus, message, review, amend, emergency }) =>
-          rollBack(scope.name, { ...body, dryRun, focus, message, review, amend, emergency })
+          rollBack(scope.name, { ...body, dryRun, focus, message, review, amend, emergency }).catch(noticeChoice)
         }
       />
     </>

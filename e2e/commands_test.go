@@ -68,6 +68,7 @@ var tour = [][]string{
 	{"scopes list --archived", "archived"},
 	{"scopes unarchive shop/qa", "unarchived"},
 	{"get shop/qa key --reveal", "opensesame"},
+	{"make-secret shop/qa app.yaml host --dry-run", "+host: ${rollcall:host}"},
 	{"audit --action secret --since 1h", "secret.reveal", "item:key"},
 	{"blame shop/qa app.yaml#pool", "r2", "first"},
 	{"recent --since 1h", "pay/default/prod"},

@@ -17,7 +17,7 @@ type Change struct {
 	Edits   []KeyEdit `json:"edits,omitempty"`
 	Format  string    `json:"format,omitempty" doc:"Remembered. At first the extension decides."`
 	Charset string    `json:"charset,omitempty" doc:"Remembered. At first UTF-8."`
-	Secret  *bool     `json:"secret,omitempty" doc:"Remembered. true encrypts the entry's history too; false needs new content. Unless given, a new private key or keystore is secret."`
+	Secret  *bool     `json:"secret,omitempty" doc:"Remembered. true encrypts the entry's history too, also of a deleted one; false needs new content. Unless given, a new private key or keystore is secret."`
 	Literal bool      `json:"literal,omitempty" doc:"The content is meant to have text in place of a reference, or to hold the value of a secret. Otherwise that is refused."`
 }
 
@@ -58,8 +58,17 @@ type PublishRequest struct {
 	Prune   bool   `json:"prune,omitempty" doc:"Delete the own entries that the changes do not name."`
 	CatchUp bool   `json:"catchUp,omitempty" doc:"Take each parent's stable release."`
 
+	MakeSecret []SecretKey `json:"makeSecret,omitempty" maxItems:"100" doc:"Instead of changes: move these values into new secret items, leave references, and hide them in the history."`
+
 	At                 *time.Time `json:"at,omitempty" doc:"Freeze the content now, and publish it then."`
 	RevertAfterSeconds int64      `json:"revertAfterSeconds,omitempty" minimum:"0" maximum:"31536000" doc:"Undo these changes after so long."`
+}
+
+// SecretKey is a key of one of a scope's own files, whose value is to become secret.
+type SecretKey struct {
+	File string `json:"file"`
+	Key  string `json:"key"`
+	Item string `json:"item,omitempty" doc:"A name that neither the scope nor a descendant has ever had. Unless given, it is made of the key's."`
 }
 
 // RollbackRequest chooses the revision to return to.

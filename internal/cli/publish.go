@@ -62,8 +62,8 @@ the same content again makes no release.`,
 
 func (p *program) set() *cobra.Command {
 	var (
-		flags           publishFlags
-		deletion, draft bool
+		flags                    publishFlags
+		deletion, draft, literal bool
 	)
 	command := p.command(spec{
 		use: "set SCOPE FILE KEY VALUE", optional: 1, short: "Publish a change to one key of a file",
@@ -89,7 +89,7 @@ func (p *program) set() *cobra.Command {
 		if !utf8.ValidString(edit.Key) || !utf8.ValidString(edit.Value) {
 			return usagef("the key and the value must be UTF-8, whatever the file's charset")
 		}
-		changes := []adminapi.Change{{Kind: wire.File, Name: file.Name, Edits: []adminapi.KeyEdit{edit}}}
+		changes := []adminapi.Change{{Kind: wire.File, Name: file.Name, Edits: []adminapi.KeyEdit{edit}, Literal: literal}}
 		if !draft {
 			return flags.publish(c, adminapi.PublishRequest{Edit: adminapi.Edit{Changes: changes}})
 		}
@@ -99,6 +99,7 @@ func (p *program) set() *cobra.Command {
 		return c.saveDraft(changes, flags.base)
 	})
 	command.Flags().BoolVar(&deletion, "delete", false, "delete the key")
+	command.Flags().BoolVar(&literal, "literal", false, "take a VALUE that is also that of a secret")
 	command.Flags().BoolVar(&draft, "draft", false, "add the change to your draft instead of publishing it")
 	flags.add(command)
 	return command

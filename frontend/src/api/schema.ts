@@ -1127,7 +1127,7 @@ export interface components {
             /** @description The content is meant to have text in place of a reference, or to hold the value of a secret. Otherwise that is refused. */
             literal?: boolean;
             name: string;
-            /** @description Remembered. true encrypts the entry's history too; false needs new content. Unless given, a new private key or keystore is secret. */
+            /** @description Remembered. true encrypts the entry's history too, also of a deleted one; false needs new content. Unless given, a new private key or keystore is secret. */
             secret?: boolean;
             /** @description Encoded in the entry's charset. An existing BOM stays. */
             text?: string;
@@ -2019,6 +2019,8 @@ export interface components {
             focus?: string;
             /** @description Entries that prune leaves, as file:NAME or item:NAME: secrets that an export left out. */
             keep?: string[];
+            /** @description Instead of changes: move these values into new secret items, leave references, and hide them in the history. */
+            makeSecret?: components["schemas"]["SecretKey"][];
             message?: string;
             /** @description Without one, the env's default plan holds. */
             plan?: components["schemas"]["Plan"];
@@ -2475,6 +2477,12 @@ export interface components {
             matches: components["schemas"]["Match"][];
             more: boolean;
         };
+        SecretKey: {
+            file: string;
+            /** @description A name that neither the scope nor a descendant has ever had. Unless given, it is made of the key's. */
+            item?: string;
+            key: string;
+        };
         Service: {
             consumers: components["schemas"]["Member"][];
             name: string;
@@ -2863,6 +2871,7 @@ export type ScopeList = components['schemas']['ScopeList'];
 export type ScopeOutcome = components['schemas']['ScopeOutcome'];
 export type ScopeRequest = components['schemas']['ScopeRequest'];
 export type SearchResult = components['schemas']['SearchResult'];
+export type SecretKey = components['schemas']['SecretKey'];
 export type Service = components['schemas']['Service'];
 export type Services = components['schemas']['Services'];
 export type Session = components['schemas']['Session'];

@@ -40,7 +40,11 @@ func (e Lay) Apply(w *Work) error {
 }
 
 func (e Lay) lay(w *Work) error {
-	own, named, err := w.Changed(e.Changes)
+	changes, err := w.takePastMarks(e.Changes)
+	if err != nil {
+		return err
+	}
+	own, named, err := w.Changed(changes)
 	if err != nil {
 		return err
 	}
@@ -48,7 +52,7 @@ func (e Lay) lay(w *Work) error {
 		release.Prune(own, named, e.Keep)
 	}
 	w.Own, w.givenWhole = own, map[wire.Ref]bool{}
-	for i, change := range e.Changes {
+	for i, change := range changes {
 		w.givenWhole[named[i]] = change.Content != nil || change.Text != nil
 	}
 	for _, name := range e.Keep[:min(len(e.Keep), catalog.MaxNamed)] {
@@ -62,7 +66,7 @@ func (e Lay) lay(w *Work) error {
 	if err := w.extend(e.Extends); err != nil {
 		return err
 	}
-	return w.Admit(e.Changes, named)
+	return w.Admit(changes, named)
 }
 
 func (w *Work) extend(names *[]string) error {
@@ -110,7 +114,10 @@ func (e Thaw) Apply(w *Work) error {
 	if err != nil {
 		return err
 	}
-	return w.TakeHeld(changes)
+	if err := w.TakeHeld(changes); err != nil {
+		return err
+	}
+	return w.thawPastMarks(changes)
 }
 
 // checkRollbackStands refuses a rollback that would keep what has been published since it was asked for, and so be none.

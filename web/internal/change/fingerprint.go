@@ -5,9 +5,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"hash"
+	"slices"
 	"strings"
 
 	"github.com/rollcall-config/rollcall/internal/format"
+	"github.com/rollcall-config/rollcall/internal/wire"
 	"github.com/rollcall-config/rollcall/web/internal/release"
 	"github.com/rollcall-config/rollcall/web/internal/store"
 )
@@ -65,6 +67,20 @@ func (f *fingerprint) add(step Step, ended int64, probationSeconds *float64, bef
 		if f.keys != nil {
 			f.keys.Write(f.gistOf(before[ref], after.resolved[ref], lines))
 		}
+	}
+}
+
+// addPast takes the deleted entries whose history the last release added makes secret.
+func (f *fingerprint) addPast(secrets []wire.Ref) {
+	var lines []string
+	for _, past := range secrets {
+		lines = append(lines, fmt.Sprintf("past %q\n", string(past.Kind)+":"+past.Name))
+	}
+	slices.Sort(lines)
+	text := []byte(strings.Join(lines, ""))
+	f.hash.Write(text)
+	if f.keys != nil {
+		f.keys.Write(text)
 	}
 }
 

@@ -156,11 +156,11 @@ func (w *Work) remarkAll(remarks []problem.Finding) {
 	}
 }
 
-// flagMaterial warns of the private keys, keystores and new passwords that the edits leave in plain text.
-func (w *Work) flagMaterial(touched []wire.Ref) {
+// flagExposed warns of the private keys, keystores and new passwords that the edits leave in plain text.
+func (w *Work) flagExposed(touched []wire.Ref) {
 	for _, ref := range touched {
 		if entry, kept := w.Own[ref]; kept {
-			w.remarkAll(release.WarnOfMaterial(entry))
+			w.remarkAll(release.WarnOfExposed(w.Stable.Own[ref], entry))
 		}
 	}
 }

@@ -32,7 +32,7 @@ func (o toShow) diff(w *Work, c content) ([]release.EntryDiff, error) {
 type toStore struct{ packer *store.Packer }
 
 func (toStore) freeze(w *Work, edited *Edited) {
-	edited.Frozen = store.Freeze(w.Own, edited.Touched, w.Scope.Stable)
+	edited.Frozen = w.freezePastMarks(store.Freeze(w.Own, edited.Touched, w.Scope.Stable))
 }
 
 func (toStore) diff(w *Work, c content) ([]release.EntryDiff, error) {
@@ -43,7 +43,11 @@ func (o toStore) pack(w *Work, next *nextRelease, c content) (err error) {
 	if next.Content, err = o.packer.Pack(w.Scope.ID, w.stored, w.Own, c.resolved); err != nil {
 		return err
 	}
-	next.secrets, err = newSecretsOf(w)
+	if next.secrets, err = newSecretsOf(w); err != nil {
+		return err
+	}
+	next.secrets.past = w.pastSecrets
+	next.secrets.hidings, err = hidingsOf(w)
 	return err
 }
 

@@ -129,6 +129,9 @@ type newSecrets struct {
 	inHistory bool
 	// werePlain are those that the stable release has in plain text.
 	werePlain []release.Entry
+	// past are those that the release lacks, and hidings the files whose values it moves into secret items.
+	past    []wire.Ref
+	hidings []*release.Hiding
 }
 
 // Changes says whether any scope gets a release.

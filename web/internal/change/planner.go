@@ -31,6 +31,8 @@ type planner struct {
 	// ranOut holds the revisions of the temporary changes that the plan ends, by their scopes.
 	ranOut      map[wire.Scope]int64
 	fingerprint *fingerprint
+	// moved are the items that [MakeSecret] has made.
+	moved []release.Entry
 }
 
 // makePlan returns an error only if it cannot read. What refuses the intent is part of the plan.
@@ -117,7 +119,7 @@ func (p *planner) edit(target Target) (*Work, error) {
 		Scope: w.Scope, Created: w.created, Touched: release.Changed(w.Stable.Own, w.Own), Extends: w.newParents(),
 		CatchUp: w.catchUp, RollbackOf: w.rollbackOf, Replayed: w.Replayed, Pins: w.held, Follows: w.follows,
 	}
-	w.flagMaterial(edited.Touched)
+	w.flagExposed(edited.Touched)
 	p.output.freeze(w, &edited)
 	p.plan.Targets = append(p.plan.Targets, edited)
 	return w, nil

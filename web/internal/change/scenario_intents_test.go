@@ -5,6 +5,7 @@ import (
 
 	"github.com/rollcall-config/rollcall/web/internal/access"
 	"github.com/rollcall-config/rollcall/web/internal/change"
+	"github.com/rollcall-config/rollcall/web/internal/release"
 	"github.com/rollcall-config/rollcall/web/internal/rollout"
 	"github.com/rollcall-config/rollcall/web/internal/scenario"
 	"github.com/rollcall-config/rollcall/web/internal/store"
@@ -157,6 +158,15 @@ func (w *world) undo(s *scenario.Step) error {
 func (w *world) promote(s *scenario.Step) error {
 	promote := change.Promote{From: s.ParseScope(s.Words[0]), Revision: s.Number("revision"), Keys: scenario.ParseKeys(s.Words[2:])}
 	return w.ask(s, w.intent(s, targetOf(s, s.Words[1], promote)))
+}
+
+// make-secret SCOPE FILE KEY… [--item=NAME]
+func (w *world) makeSecret(s *scenario.Step) error {
+	var moves change.MakeSecret
+	for _, key := range s.Words[2:] {
+		moves = append(moves, release.SecretKey{File: s.Words[1], Key: key, Item: s.Text("item")})
+	}
+	return w.ask(s, w.intent(s, targetOf(s, s.Words[0], moves)))
 }
 
 // copy FROM TO

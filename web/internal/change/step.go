@@ -111,6 +111,7 @@ func (p *planner) release(w *Work, extended bool, step *Step) error {
 	if err != nil {
 		return err
 	}
+	unchanged = unchanged && len(w.pastSecrets) == 0
 	wanted := !unchanged
 	if ended != 0 {
 		wanted, err = p.clearRollout(w, step, unchanged)
@@ -143,6 +144,7 @@ func (p *planner) release(w *Work, extended bool, step *Step) error {
 
 	if w.inherited {
 		next.Header.Cause = why.String()
+		step.findings = append(step.findings, copiesIn(w.Own, p.moved)...)
 	} else {
 		why = cause{w.Scope.Name(), next.Header.Revision}
 	}
@@ -156,6 +158,7 @@ func (p *planner) release(w *Work, extended bool, step *Step) error {
 		return err
 	}
 	p.fingerprint.add(*step, ended, intent.ProbationSeconds, w.Stable.Resolved, content)
+	p.fingerprint.addPast(w.pastSecrets)
 	if extended && !intent.isUndo() {
 		p.handDown(w, step.Revision, why, content)
 	}

@@ -72,6 +72,7 @@ func (w *Writer) Release() error {
 	}
 	steps := []func([]nextRelease) error{
 		w.skipDesertedStages, w.insert, w.moveScopes, w.startRollouts, w.startProbations, w.tell, w.sealNewSecrets,
+		w.sealPastSecrets, w.hideMovedValues,
 	}
 	for _, step := range steps {
 		if err := step(releases); err != nil {

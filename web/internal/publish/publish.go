@@ -36,6 +36,9 @@ func (p *Publisher) Publish(ctx context.Context, caller *access.Principal, name 
 	}
 
 	target := change.Target{Scope: name, Edits: []change.Edit{layOf(edit, request.Prune)}, Base: request.Base, CatchUp: request.CatchUp}
+	if len(request.MakeSecret) > 0 {
+		target.Edits = append(target.Edits, change.MakeSecret(translate.SecretKeysIn(request.MakeSecret)))
+	}
 	if request.Create {
 		target.Creation = change.CreateIfMissing
 	}
@@ -66,6 +69,9 @@ func checkPublish(q store.Queries, request adminapi.PublishRequest) error {
 		return err
 	case hasChanges && hasArchive, request.Draft != "" && (hasChanges || hasArchive || request.Prune):
 		return problem.Refuse(problem.Invalid, "publish changes, an archive or the draft: only one of them, and the draft without prune")
+	case len(request.MakeSecret) > 0 && (hasChanges || hasArchive || request.Draft != "" || request.Prune),
+		len(request.MakeSecret) > 0 && (request.Extends != nil || request.RevertAfterSeconds > 0):
+		return problem.Refuse(problem.Invalid, "keys are made secret for good, and in a publish that changes nothing else")
 	case later && request.Emergency != "":
 		return problem.Refuse(problem.Invalid, "an emergency cannot be scheduled")
 	case passed:

@@ -1,9 +1,12 @@
 package release
 
 import (
+	"fmt"
 	"html"
 	"strings"
+	"sync"
 
+	"github.com/rollcall-config/rollcall/internal/format"
 	"github.com/rollcall-config/rollcall/internal/problem"
 	"github.com/rollcall-config/rollcall/internal/secrettext"
 	"github.com/rollcall-config/rollcall/internal/wire"
@@ -54,15 +57,39 @@ func SecretByNature(earlier, entry Entry, change Change) secrettext.Material {
 	return entry.Material()
 }
 
-// WarnOfMaterial flags a private key or a keystore that is not secret.
-func WarnOfMaterial(entry Entry) []problem.Finding {
+// WarnOfExposed flags a private key or a keystore that is not secret, and else the passwords that a file gains.
+// earlier is the entry as it was, or zero.
+func WarnOfExposed(earlier, entry Entry) []problem.Finding {
 	if entry.Secret {
 		return nil
 	}
-	material := entry.Material()
-	if material == "" {
+	if material := entry.Material(); material != "" {
+		const text = "holds a %s and is not secret, so every viewer can read it: make it secret (--mark-secret)"
+		return []problem.Finding{Warn(entry.Name, text, material)}
+	}
+	before := sync.OnceValue(earlier.Document)
+	var names []string
+	for _, key := range keysOf(entry.Document()) {
+		if secrettext.LooksLikePassword(key.Name, key.Value) && (earlier.Secret || !hasValue(before(), key)) {
+			names = append(names, key.Name)
+		}
+	}
+	if len(names) == 0 {
 		return nil
 	}
-	const text = "holds a %s and is not secret, so every viewer can read it: make it secret (--mark-secret)"
-	return []problem.Finding{Warn(entry.Name, text, material)}
+	const text = "looks like a password, and every viewer can read it: 'rollcall make-secret' moves it into a secret"
+	found := Warn(entry.Name, text)
+	found.Key = names[0]
+	if len(names) > 1 {
+		found.Message += fmt.Sprintf(" (and %d more)", len(names)-1)
+	}
+	return []problem.Finding{found}
+}
+
+func hasValue(document *format.Document, key format.Key) bool {
+	if document == nil {
+		return false
+	}
+	had, found := document.Lookup(key.Name)
+	return found && had.Value == key.Value
 }

@@ -69,7 +69,7 @@ func fileWithKey(layers Layers, move SecretKey) (Entry, error) {
 	case written.Secret: // before any look at its keys
 		return Entry{}, problem.Refuse(problem.Invalid, "%s is secret as a whole already", move.File)
 	case !written.Format.Structured():
-		const text = "%s is a %s file, which has no keys: make all of it secret (--mark-secret)"
+		const text = "%s has the format %s, which has no keys: make all of it secret (--mark-secret)"
 		return Entry{}, problem.Refuse(problem.Invalid, text, move.File, written.Format)
 	}
 	origins := layers.Origins(written.Ref)

@@ -53,24 +53,19 @@ func (q Queries) EachPlainVersion(scopeID int64, wanted func(wire.Ref) bool, vis
 	return nil
 }
 
-// LastOwned finds the newest revision in which a scope had an entry itself, and the newest in which that was not
-// secret. Either is 0 if there is none.
-func (q Queries) LastOwned(scopeID int64, ref wire.Ref) (last, lastPlain int64, err error) {
+// EverOwned says whether a scope has had an entry itself in some release, and whether in plain text.
+func (q Queries) EverOwned(scopeID int64, ref wire.Ref) (owned, plain bool, err error) {
 	headers, err := q.manifestHeaders(scopeID)
 	if err != nil {
-		return 0, 0, err
+		return false, false, err
 	}
 	parts, err := q.readPaths(manifestsOf(headers, Own), ref)
 	for _, header := range headers {
-		found, present := parts.find(header.OwnManifest, ref)
-		if present {
-			last = max(last, header.Revision)
-		}
-		if present && !found.Secret {
-			lastPlain = max(lastPlain, header.Revision)
+		if found, present := parts.find(header.OwnManifest, ref); present {
+			owned, plain = true, plain || !found.Secret
 		}
 	}
-	return last, lastPlain, err
+	return owned, plain, err
 }
 
 // FamilyEverHad says whether any release of a scope, or of one that has ever descended from it, has an entry.

@@ -47,6 +47,19 @@ func setOfRefs(refs []wire.Ref) map[wire.Ref]bool {
 // SealHistory makes entries secret in a scope's releases up to a revision,
 // and encrypts whatever was resolved from them, in its descendants too.
 func (tx *Tx) SealHistory(scope Scope, upTo int64, refs []wire.Ref) error {
+	return tx.seal(scope, refs, func(_ forest, header Release) bool { return header.Revision <= upTo })
+}
+
+// SealDeleted is SealHistory for the releases in which the scope had an entry itself, and did not only inherit it.
+func (tx *Tx) SealDeleted(scope Scope, ref wire.Ref) error {
+	return tx.seal(scope, []wire.Ref{ref}, func(parts forest, header Release) bool {
+		_, own := parts.find(header.OwnManifest, ref)
+		return own
+	})
+}
+
+// seal takes those of the scope's own releases that are chosen, and all of its descendants'.
+func (tx *Tx) seal(scope Scope, refs []wire.Ref, chosen func(forest, Release) bool) error {
 	var descendants []int64
 	err := tx.db.Model(&releaseAncestor{}).Distinct().Where("ancestor_id = ?", scope.ID).Pluck("scope_id", &descendants).Error
 	if err != nil {
@@ -55,7 +68,7 @@ func (tx *Tx) SealHistory(scope Scope, upTo int64, refs []wire.Ref) error {
 	for _, id := range append(descendants, scope.ID) {
 		s := &sealing{source: scope, marked: setOfRefs(refs), scopeID: id, rewritten: map[rewriting]string{}}
 		err := tx.rewriteReleases(id, func(r *rewriter, header Release) (Release, error) {
-			if id == scope.ID && header.Revision > upTo {
+			if id == scope.ID && !chosen(r.parts, header) {
 				return header, nil
 			}
 			s.rewriter = r

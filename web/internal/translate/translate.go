@@ -84,6 +84,11 @@ func PlanPreview(stages []rollout.StagePreview) adminapi.PlanPreview {
 	}
 }
 
+// SecretKeysIn converts the keys that a request makes secret.
+func SecretKeysIn(keys []adminapi.SecretKey) []release.SecretKey {
+	return each(keys, func(key adminapi.SecretKey) release.SecretKey { return release.SecretKey(key) })
+}
+
 // Findings describes errors and warnings.
 func Findings(findings []problem.Finding) []adminapi.Finding {
 	return each(findings, func(finding problem.Finding) adminapi.Finding { return adminapi.Finding(finding) })

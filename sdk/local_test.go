@@ -120,3 +120,19 @@ func TestBadOptionsFailInNew(t *testing.T) {
 		wantError(t, err, want)
 	}
 }
+
+func TestAnOverrideMayHaveCommentsWhereThePublishedFileHasNone(t *testing.T) {
+	t.Parallel()
+	server, options := serve(t, "")
+	published := clienttest.File("appsettings.json", `{"pool": {"max": 5, "timeout": "2s"}}`)
+	published.Format = "json" // as the server calls JSONC without comments
+	server.Publish(shop, published)
+	options.OverrideDir = t.TempDir()
+	write(t, options.OverrideDir, "appsettings.json", "{\n  // mine\n  \"pool\": {\"max\": 1,},\n}")
+	client := newClient(t, options)
+	limits := sdk.Bind[Limits](client, "appsettings.json")
+	start(t, client)
+	if limits.Get() != (Limits{1, 2 * time.Second}) {
+		t.Errorf("got %+v", limits.Get())
+	}
+}

@@ -69,7 +69,8 @@ func (o overrides) layOver(release *client.Release) (_ *client.Release, drift st
 	for _, entry := range o.entries {
 		published, found := release.Entry(entry.Ref)
 		overrides := found && !o.ignores(entry.Ref)
-		if overrides { // the name may not tell the format, by which references are escaped
+		addsComments := published.Format == string(format.JSON) && entry.Format == string(format.JSONC)
+		if overrides && !addsComments { // the name may not tell the format, by which references are escaped
 			entry.Format = string(fileOf(published).AsNamed(entry.Name).Format)
 		}
 		if entry, err = resolve(entry, &local, release); err != nil {

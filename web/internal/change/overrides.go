@@ -24,6 +24,10 @@ func (p *planner) inheritAgain(w *Work, ancestors []release.Ancestor) error {
 	if err != nil {
 		return err
 	}
-	w.Own = layers.WithoutIdleOverrides(changed)
+	kept := layers.WithoutIdleOverrides(changed)
+	for _, ref := range release.Changed(w.Own, kept) {
+		w.remarkAll(release.WarnIfEmptied(w.Stable, w.Own[ref], w.Own[ref].Document()))
+	}
+	w.Own = kept
 	return nil
 }

@@ -69,8 +69,9 @@ func Check(stable Snapshot, layers Layers, schemas map[string]*schema.Schema, se
 	for _, ref := range Changed(stable.Own, own) {
 		_, isSettled := settled[ref]
 		if entry, kept := own[ref]; kept && ref.Kind == wire.File && !isSettled {
-			_, found := CheckSyntax(entry)
+			document, found := CheckSyntax(entry)
 			findings = append(findings, found...)
+			findings = append(findings, WarnIfEmptied(stable, entry, document)...)
 			if _, existed := stable.Own[ref]; !existed && entry.Format == format.Binary {
 				findings = append(findings, noteUnknownBinary(entry)...)
 			}

@@ -1,0 +1,108 @@
+package release
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/rollcall-config/rollcall/internal/format"
+	"github.com/rollcall-config/rollcall/internal/problem"
+)
+
+const (
+	// maxAdditions bounds the new keys of one file that are held against all its others.
+	maxAdditions = 10
+	// longestCompared bounds the names that are compared, since their distance takes quadratic time.
+	longestCompared = 200
+)
+
+// WarnOfAdditions tells of the edits that add a key rather than change one, since a misspelt name does just that.
+// own and resolved are the file before the edits. The warnings name its keys, whether or not it is secret.
+func WarnOfAdditions(name string, own, resolved Entry, edits []format.Edit) []problem.Finding {
+	added := slices.Clone(edits)
+	files := []Entry{own}
+	if len(resolved.Inherited) > 0 {
+		files = append(files, resolved)
+	}
+	var documents []*format.Document
+	for _, file := range files {
+		if len(added) == 0 {
+			return nil
+		}
+		document := file.Document()
+		documents = append(documents, document)
+		added = slices.DeleteFunc(added, func(edit format.Edit) bool { return edit.Delete || has(document, edit.Key) })
+	}
+	var findings []problem.Finding
+	for _, edit := range added[:min(len(added), maxAdditions)] {
+		warning := Warn(name, "adds the new key %.200s", edit.Key)
+		if near := nearKeys(edit.Key, documents); len(near) > 0 {
+			warning.Message += "; did you mean " + strings.Join(near, " or ") + "?"
+		}
+		findings = append(findings, warning)
+	}
+	if more := len(added) - maxAdditions; more > 0 {
+		findings = append(findings, Warn(name, "adds %d more", more))
+	}
+	return findings
+}
+
+var withoutSeparators = strings.NewReplacer(".", "", "-", "", "_", "", ":", "")
+
+// nearKeys finds the keys that differ in case and separators, or that end in key. Failing those, it allows for typos.
+func nearKeys(key string, documents []*format.Document) []string {
+	if len(key) > longestCompared || strings.HasSuffix(key, "]") { // the items of a list are all near each other
+		return nil
+	}
+	bare, ending := withoutSeparators.Replace(key), "."+key
+	seen := map[string]bool{}
+	var alike, others []string
+	for _, document := range documents {
+		for _, known := range keysOf(document) {
+			name := known.Name
+			switch {
+			case len(name) > longestCompared || seen[name]:
+			case strings.HasSuffix(name, ending) || strings.EqualFold(withoutSeparators.Replace(name), bare):
+				alike, seen[name] = append(alike, name), true
+			default:
+				others, seen[name] = append(others, name), true
+			}
+		}
+	}
+	if len(alike) > 0 {
+		return alike[:min(len(alike), maxSuggestions)]
+	}
+	return nearMisses(key, others)
+}
+
+// WarnIfEmptied tells of an own file that loses all its content, as after a redirect from a command that failed.
+// document is the file's, or nil if it has an error.
+func WarnIfEmptied(stable Snapshot, entry Entry, document *format.Document) []problem.Finding {
+	if document == nil || !isEmpty(entry, document) {
+		return nil
+	}
+	delivered := stable.Resolved[entry.Ref]
+	isLaidOver := len(delivered.Inherited) > 0 && laysOver(entry.Format, delivered.Format)
+	before, message := delivered, "this empties the file"
+	if isLaidOver {
+		before, message = stable.Own[entry.Ref], "this empties the scope's own file, and leaves only what it inherits"
+	}
+	if isEmpty(before, before.Document()) {
+		return nil
+	}
+	return []problem.Finding{Warn(entry.Name, "%s", message)}
+}
+
+// isEmpty says that a file has no keys or, if its format has none, only white space.
+func isEmpty(entry Entry, document *format.Document) bool {
+	if entry.Format.Structured() {
+		return !slices.ContainsFunc(keysOf(document), func(key format.Key) bool {
+			isBareRoot := key.Name == "" && (key.Type == format.EmptyMap || key.Type == format.EmptyList)
+			return !isBareRoot
+		})
+	}
+	if len(entry.Content) == 0 || entry.Format == format.Binary {
+		return len(entry.Content) == 0
+	}
+	text, err := entry.Text()
+	return err == nil && strings.TrimSpace(text) == ""
+}

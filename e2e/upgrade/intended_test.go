@@ -27,6 +27,7 @@ func (h *history) reconcile(e exchange) {
 	h.equalDiffsComeOnce(e)
 	for _, a := range []*answer{e.released, e.today} {
 		generationsMayDiffer(a)
+		aRequestsStampIsByKey(a)
 		if e.op == pull {
 			aPullSuggestsFromMemory(a)
 		}
@@ -41,6 +42,8 @@ func (h *history) reconcile(e exchange) {
 	}
 	h.releasesAreOnProbation(e.today)
 	anOutcomeSaysMore(e.today)
+	aConflictSaysMore(e.today)
+	aDraftedFileMayMerge(e)
 	aChildThatStayedBehindIsWarnedOf(e.today)
 	for _, a := range ofTheRelease {
 		anItemsTextsAreItsValues(a)
@@ -382,9 +385,12 @@ func (h *history) sparesAChild(now answer) bool {
 }
 
 // reviewIsHeldUp is heldUpByARollout for a change request, which only the released server then shows as blocked.
-// It also names one that spares a child.
+// It also names one that spares a child, and one that merges.
 func (h *history) reviewIsHeldUp(id int64) bool {
 	if h.heldUpByARollout(look(h, adminapi.GetReview, reviewNumber(id)).Blocked, false) {
+		return true
+	}
+	if h.withdrawIfItMerges(id) {
 		return true
 	}
 	// A look at a request that is not blocked stores how it stands, so today's server needs one too.

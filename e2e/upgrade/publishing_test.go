@@ -20,6 +20,9 @@ func submit[In any](
 	if differsByRollouts(h, user, op, input(h.released, true)) {
 		return outcome
 	}
+	if differsByMerging(h, user, op, func(s *side) In { return input(s, true) }) {
+		return outcome
+	}
 	if op.ID == adminapi.Rollback.ID && h.sparesAChild(ask(h.t, h.today.site.Admin(), op, input(h.today, true))) {
 		return outcome
 	}

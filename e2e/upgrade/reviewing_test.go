@@ -8,6 +8,7 @@ import (
 
 func (h *history) saveDraft(user, scope string) {
 	changes, _ := h.changes(scope)
+	h.discardWhatMerges(user, scope)
 	saved := both(h, user, adminapi.SaveDraft, to(scope, adminapi.DraftRequest{Changes: changes, Base: h.base(scope)}))
 	h.count("draft saved", !saved.refused())
 }
@@ -18,6 +19,7 @@ func (h *history) workOnDraft() {
 	if h.chance(85) {
 		h.saveDraft(user, scope)
 	}
+	h.discardWhatMerges(user, scope)
 	both(h, user, adminapi.GetDraft, at(scope))
 	both(h, user, adminapi.GetDiff, adminapi.DiffQuery{ScopePath: at(scope), Draft: true, Own: h.chance(50)})
 	both(h, user, adminapi.ListEntries, adminapi.EntriesQuery{ScopePath: at(scope), View: adminapi.View{Draft: true}})
@@ -100,7 +102,7 @@ func (h *history) decideReview() {
 	}
 }
 
-// actOn sends both servers one stamp, as they share the data key.
+// actOn sends both servers the released one's stamp, as they share the data key.
 func (h *history) actOn(id int64, user, action string) (done bool) {
 	if h.reviewIsHeldUp(id) {
 		return false
@@ -113,6 +115,7 @@ func (h *history) actOn(id int64, user, action string) (done bool) {
 	if action == "publish" && h.partsTheStores(before.Outcome) {
 		return false
 	}
+	before.Stamp = look(h, adminapi.GetReview, reviewNumber(id)).Stamp
 	if h.chance(4) {
 		before.Stamp = "stale"
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -178,8 +179,10 @@ func (m manifest) describe(files []Entry) (Scope, error) {
 	// Settings for a file that is not there may be a misspelt name, which matters only if they say something.
 	for _, name := range slices.Sorted(maps.Keys(m.files)) {
 		implied, _ := format.ByName(name)
+		byExtension, _ := format.ByName("file" + path.Ext(name)) // such as ini for php.ini
 		file := m.files[name]
-		if file.format != "" && file.format != string(implied) || file.charset != "" && file.charset != format.DefaultCharset {
+		isImplied := slices.Contains([]format.Format{"", implied, byExtension}, format.Format(file.format))
+		if !isImplied || file.charset != "" && file.charset != format.DefaultCharset {
 			return Scope{}, fmt.Errorf("files names %.200q, which is not there: correct the name or remove it", name)
 		}
 	}

@@ -1,6 +1,7 @@
 package format
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -157,8 +158,19 @@ func nameINIKeys(entries []*node) {
 	}
 }
 
+// lookLikeComments has, for a dialect, what other readers take for a comment after a value, and its own does not.
+var lookLikeComments = map[Format][]string{PHPINI: {" # "}, PythonINI: {" # ", " ; "}, RawINI: {" # ", " ; "}}
+
 func (s iniSyntax) warn(src *source, entries []*node) {
+	if src.codec.bom != "" && s.format != INI && s.format != PHPINI {
+		src.warn(0, "BOM", "the file's reader does not skip a byte order mark, and may refuse the file: save it without")
+	}
+	markers := lookLikeComments[s.format]
 	for _, n := range entries {
+		isIn := func(marker string) bool { return strings.Contains(n.value, marker) }
+		if n.style == bare && slices.ContainsFunc(markers, isIn) {
+			src.warn(n.text.start, n.key, "what looks like a comment is part of the value for the file's reader")
+		}
 		if n.ini.section != "" && strings.HasPrefix(n.key, `["`) {
 			src.warn(n.entry.start, n.key, sameFlatName)
 		}

@@ -48,6 +48,22 @@ func TestINIKeys(t *testing.T) {
 	}
 }
 
+func TestWhatADialectsReaderWouldTripOverIsWarnedOf(t *testing.T) {
+	for _, c := range []struct {
+		format     Format
+		text, want string
+	}{
+		{PHPINI, "a = 1 # checked\nb = \"x # y\"\n", "looks like a comment"},
+		{RawINI, "[s]\na = 1 ; checked\nb = x;y\n", "looks like a comment"},
+		{MySQLINI, "\uFEFF[s]\na = 1 # checked\n", "byte order mark"},
+	} {
+		warnings := mustParse(t, fileOf(c.format, c.text)).Warnings
+		if len(warnings) != 1 || !strings.Contains(warnings[0].Message, c.want) {
+			t.Errorf("%s %q: %v", c.format, c.text, warnings)
+		}
+	}
+}
+
 func TestINIInheritance(t *testing.T) {
 	for _, c := range []struct {
 		name                string

@@ -52,6 +52,7 @@ func (in Intake) Apply(stable release.Snapshot, changes []release.Change) (relea
 
 // admit takes what [release.Layers.Apply] made of changes. It marks new private keys and keystores in own as secret,
 // and says so. It refuses a reference that has turned into its value, and the value of a secret.
+// It also tells of the keys that edits add.
 func (in Intake) admit(own release.Set, changes []release.Change, named []wire.Ref) ([]problem.Finding, error) {
 	var findings []problem.Finding
 	guard := literalGuard{Intake: in, after: in.next.Under(own)}
@@ -79,6 +80,9 @@ func (in Intake) admit(own release.Set, changes []release.Change, named []wire.R
 			return nil, err
 		}
 		findings = append(findings, found...)
+		if len(change.Edits) > 0 && guard.mayReadLayers(ref) {
+			findings = append(findings, in.next.Under(in.Before).WarnOfAdditions(ref, change.Edits)...)
+		}
 	}
 	errs, remarks := release.Split(findings)
 	return remarks, release.Refusal(errs)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/rollcall-config/rollcall/internal/format"
 	"github.com/rollcall-config/rollcall/internal/problem"
+	"github.com/rollcall-config/rollcall/internal/wire"
 )
 
 const (
@@ -16,32 +17,27 @@ const (
 )
 
 // WarnOfAdditions tells of the edits that add a key rather than change one, since a misspelt name does just that.
-// own and resolved are the file before the edits. The warnings name its keys, whether or not it is secret.
-func WarnOfAdditions(name string, own, resolved Entry, edits []format.Edit) []problem.Finding {
-	added := slices.Clone(edits)
-	files := []Entry{own}
-	if len(resolved.Inherited) > 0 {
-		files = append(files, resolved)
+// The layers are those before the edits. The warnings name the file's keys, whether or not it is secret.
+func (l Layers) WarnOfAdditions(ref wire.Ref, edits []format.Edit) []problem.Finding {
+	added := slices.DeleteFunc(slices.Clone(edits), func(edit format.Edit) bool { return edit.Delete })
+	if len(added) == 0 {
+		return nil
 	}
-	var documents []*format.Document
-	for _, file := range files {
-		if len(added) == 0 {
-			return nil
-		}
-		document := file.Document()
-		documents = append(documents, document)
-		added = slices.DeleteFunc(added, func(edit format.Edit) bool { return edit.Delete || has(document, edit.Key) })
+	document := l.Written(ref).Document()
+	if document == nil {
+		return nil
 	}
+	added = slices.DeleteFunc(added, func(edit format.Edit) bool { return has(document, edit.Key) })
 	var findings []problem.Finding
 	for _, edit := range added[:min(len(added), maxAdditions)] {
-		warning := Warn(name, "adds the new key %.200s", edit.Key)
-		if near := nearKeys(edit.Key, documents); len(near) > 0 {
+		warning := Warn(ref.Name, "adds the new key %.200s", edit.Key)
+		if near := nearKeys(edit.Key, document); len(near) > 0 {
 			warning.Message += "; did you mean " + strings.Join(near, " or ") + "?"
 		}
 		findings = append(findings, warning)
 	}
 	if more := len(added) - maxAdditions; more > 0 {
-		findings = append(findings, Warn(name, "adds %d more", more))
+		findings = append(findings, Warn(ref.Name, "adds %d more keys", more))
 	}
 	return findings
 }
@@ -49,23 +45,19 @@ func WarnOfAdditions(name string, own, resolved Entry, edits []format.Edit) []pr
 var withoutSeparators = strings.NewReplacer(".", "", "-", "", "_", "", ":", "")
 
 // nearKeys finds the keys that differ in case and separators, or that end in key. Failing those, it allows for typos.
-func nearKeys(key string, documents []*format.Document) []string {
+func nearKeys(key string, document *format.Document) []string {
 	if len(key) > longestCompared || strings.HasSuffix(key, "]") { // the items of a list are all near each other
 		return nil
 	}
 	bare, ending := withoutSeparators.Replace(key), "."+key
-	seen := map[string]bool{}
 	var alike, others []string
-	for _, document := range documents {
-		for _, known := range keysOf(document) {
-			name := known.Name
-			switch {
-			case len(name) > longestCompared || seen[name]:
-			case strings.HasSuffix(name, ending) || strings.EqualFold(withoutSeparators.Replace(name), bare):
-				alike, seen[name] = append(alike, name), true
-			default:
-				others, seen[name] = append(others, name), true
-			}
+	for _, known := range keysOf(document) {
+		switch name := known.Name; {
+		case len(name) > longestCompared:
+		case strings.HasSuffix(name, ending) || strings.EqualFold(withoutSeparators.Replace(name), bare):
+			alike = append(alike, name)
+		default:
+			others = append(others, name)
 		}
 	}
 	if len(alike) > 0 {

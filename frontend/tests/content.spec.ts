@@ -70,23 +70,25 @@ test("GBK is refused until it is declared, and then kept byte for byte", async (
   await folder.expectFile("city.properties", gbk("n=2\n"));
 });
 
-test("the second of two editors gets a conflict and keeps the text", async ({ page, site }) => {
+test("two who add one key get a conflict, and keep their other changes", async ({ page, site }) => {
   await site.publish(shop, "app.properties", "x=1\ny=1\n");
   await open(page, "app.properties");
-  await retype(page, "y=1", "y=7");
+  await retype(page, "y=1", "y=7\ntimeout=7");
   await steps.expectSaved(page);
-  await site.run("set", shop, "app.properties", "x", "2");
+  await site.publish(shop, "app.properties", "timeout=2\nx=2\ny=1\n");
   await steps.openReview(page);
   const sides = editor(page, "app.properties, after");
   await expect(steps.heading(page, "Conflict in app.properties")).toBeVisible();
-  await expect(sides).toHaveText(["x=2y=1", "x=1y=7"]);
+  await expect(sides).toHaveText(["timeout=2x=2y=1", "x=1y=7timeout=7"]);
+  await expect(page.getByText("You have both changed timeout.")).toBeVisible();
+  await expect(button(page, "Merge both")).toHaveCount(0);
   await look(page, "conflict");
-  await button(page, "Merge both").click();
+  await button(page, "Keep my values").click();
   await steps.publish(page, "y");
-  expect(await site.run("get", shop, "app.properties")).toBe("x=2\ny=7\n");
+  expect(await site.run("get", shop, "app.properties")).toBe("x=2\ny=7\ntimeout=7\n");
 });
 
-test("a tab that opened an older release gets a conflict and keeps the text", async ({ page, context, site }) => {
+test("a tab that opened an older release is merged with the newer one", async ({ page, context, site }) => {
   await site.publish(shop, "app.properties", "x=1\ny=1\n");
   const second = await context.newPage();
   for (const tab of [page, second]) {
@@ -99,9 +101,9 @@ test("a tab that opened an older release gets a conflict and keeps the text", as
 
   await retype(second, "y=1", "y=7");
   await steps.openReview(second);
-  await expect(editor(second, "app.properties, after")).toHaveText(["x=2y=1", "x=1y=7"]);
-  await expect(button(second, "Publish to prod")).toHaveCount(0);
-  expect(await site.run("get", shop, "app.properties")).toBe("x=2\ny=1\n");
+  await expect(editor(second, "app.properties, after")).toHaveText("x=2y=7");
+  await steps.publish(second, "y");
+  expect(await site.run("get", shop, "app.properties")).toBe("x=2\ny=7\n");
 });
 
 test("two tabs that type in one draft are told so", async ({ page, context, site }) => {

@@ -177,6 +177,12 @@ test("a conflict in an entry whose texts the answer leaves out can be merged", a
   await button(page, "Merge both").click();
   await steps.publish(page, "Both");
   expect(await site.run("get", shop, "b.txt")).toBe(later("mine", "theirs").text);
+
+  // Not if both add what may be one setting.
+  await openDraft(site, shop, page, later("mine\ntimeout 1;", "theirs"));
+  await release(site, later("mine", "theirs\ntimeout 2;"));
+  await page.reload();
+  await expect(page.getByText("cannot be merged for you")).toBeVisible();
 });
 
 test("an import of a tree shows an equal file once, and fetches one scope's texts", async ({ page, site }) => {

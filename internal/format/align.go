@@ -109,29 +109,6 @@ func (d *Document) withRoots(roots []*node) *Document {
 	return view
 }
 
-// NamesIn maps the names of d's keys to those that the same keys have in another view of the same file, as [Align] gives.
-// It lists only names that differ.
-func (d *Document) NamesIn(view *Document) map[string]string {
-	if d == view {
-		return nil
-	}
-	theirs := map[*node]*part{}
-	for _, p := range view.parts() {
-		theirs[view.roots[p.document]] = p
-	}
-	names := map[string]string{}
-	for _, our := range d.parts() {
-		their := theirs[d.roots[our.document]]
-		if their == nil || their.document == our.document {
-			continue
-		}
-		for i := range our.keys {
-			names[d.Keys[our.first+i].Name] = view.Keys[their.first+i].Name
-		}
-	}
-	return names
-}
-
 // Renamer returns a function that turns a name in d into the name that the same place has in another view of the
 // same file, as [Align] gives. The name need not be a key's. It fails where the file has no such document.
 func (d *Document) Renamer(view *Document) func(name string) (string, bool) {

@@ -7,7 +7,8 @@ import (
 
 // Overlay lays the keys of child, with their comments, over the text of parent. Maps are merged, and anything else,
 // lists included, is replaced whole. Documents pair by what activates or names them, and those with no partner are
-// kept. The result has the parent's charset, and is in the dialect of JSON or INI that either is in. The error is a *Problem.
+// kept. The result has the parent's charset, and is in the dialect of JSON or INI that either is in.
+// The error is a *Problem.
 func Overlay(parent, child File) (File, error) {
 	return outcome(overlay(parent, child))
 }

@@ -62,13 +62,14 @@ func (t *transfer) choose(keys []string) *Problem {
 		return problem
 	}
 	t.taken, t.deleted = map[int][]int{}, map[int][]int{}
-	ownNames := aligned.NamesIn(t.target)
+	inTarget := aligned.Renamer(t.target)
 	for _, name := range keys {
 		if i, ok := t.source.index()[name]; ok {
 			document := t.source.places[i].document()
 			t.taken[document] = append(t.taken[document], i)
 		} else if _, ok := aligned.Lookup(name); ok {
-			i := t.target.index()[renamed(ownNames, name)]
+			own, _ := inTarget(name)
+			i := t.target.index()[own]
 			document := t.target.places[i].document()
 			t.deleted[document] = append(t.deleted[document], i)
 		}
@@ -80,13 +81,6 @@ func (t *transfer) choose(keys []string) *Problem {
 		}
 	}
 	return nil
-}
-
-func renamed(names map[string]string, name string) string {
-	if other, differs := names[name]; differs {
-		return other
-	}
-	return name
 }
 
 func checkWholeLists(from, to *Document, keys []string) *Problem {
@@ -110,7 +104,7 @@ func setOf[T comparable](members []T) map[T]bool {
 
 func (t *transfer) run() (File, *Problem) {
 	paired := t.source.renumbered(t.placement.into)
-	names := t.source.NamesIn(paired)
+	rename := t.source.Renamer(paired)
 	var keys []string
 	var additions []addition
 	for _, document := range slices.Sorted(maps.Keys(t.taken)) {
@@ -124,7 +118,8 @@ func (t *transfer) run() (File, *Problem) {
 			continue
 		}
 		for _, i := range chosen {
-			keys = append(keys, renamed(names, t.source.Keys[i].Name))
+			name, _ := rename(t.source.Keys[i].Name)
+			keys = append(keys, name)
 		}
 	}
 	removed := map[int]bool{}

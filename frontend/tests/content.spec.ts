@@ -203,3 +203,35 @@ test("emptying or deleting a file asks first", async ({ page, site }) => {
   await steps.publish(page, "Emptied");
   await folder.expectFile(limits, "");
 });
+
+test("a password, a private key and a deleted file become secret", async ({ page, site }) => {
+  const key = "-----BEGIN PRIVATE KEY-----\nbm90IGEga2V5\n";
+  await site.publish(shop, "old.key", key, "--unmark-secret", "old.key");
+  await site.publish(shop, "db.properties", "user=shop\npassword=opensesame\n");
+  await open(page, "db.properties");
+  await choose(page, "Keys");
+  await look(page, "offer");
+  await link(page, "Make password secret").click();
+  await expect(button(page, /^Publish to /)).toBeVisible();
+  await look(page, "preview");
+  await steps.publish(page, "Hide it");
+  expect(await site.run("get", shop, "db.properties", "--reveal")).toBe("user=shop\npassword=opensesame\n");
+
+  await open(page, "db.properties");
+  await retype(page, "password=", "password=typed");
+  await expect(page.getByRole("alert")).toContainText("--own");
+  await look(page, "refused");
+  await button(page, "Save it as plain text all the same").click();
+  await steps.expectSaved(page);
+
+  await open(page, "old.key");
+  await expect(link(page, "Make old.key secret")).toBeVisible();
+  await look(page, "flagged");
+  await site.run("publish", shop, "--delete", "old.key");
+  await page.goto(`/scopes/${shop}/diff`);
+  await link(page, "Make its history secret").click();
+  await expect(page.getByText("its history becomes secret")).toBeVisible();
+  await look(page, "deleted");
+  await steps.publish(page, "Hide that too");
+  expect(await site.run("diff", shop, "1", "4")).not.toMatch(/opensesame|bm90/);
+});

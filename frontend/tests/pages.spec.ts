@@ -36,6 +36,7 @@ const addresses: Record<string, boolean> = {
   "schemas/shop": true,
   [`${scope}?file=${named}`]: true,
   [`${scope}?file=${named}&view=keys`]: true,
+  [`${scope}/secret?file=${named}&key=key`]: true,
   [`${scope}/publish`]: true,
   [`${scope}/rollcall`]: true,
   [`${scope}/rollcall?instance=${encodeURIComponent(markup)}`]: true,

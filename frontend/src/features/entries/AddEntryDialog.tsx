@@ -7,6 +7,7 @@ import { useScope } from "@/lib/useScope";
 import { ActionDialog } from "@/ui/ActionDialog";
 import { type Declared, FileFields, SecretField } from "./FileFields";
 import { t } from "./strings";
+import { useWaiver } from "./useWaiver";
 
 interface Props {
   kind: Ref["kind"];
@@ -20,12 +21,13 @@ export function AddEntryDialog({ kind, entries, onAdded, onClose }: Props) {
   const [typedName, setName] = useState("");
   const [text, setText] = useState("");
   const [declared, setDeclared] = useState<Declared>({});
+  const waiver = useWaiver();
   const name = typedName.trim();
   const taken = entries.some((entry) => entry.own && entry.kind === kind && entry.name === name);
   const ValueInput = declared.secret ? PasswordInput : TextInput;
 
   async function add() {
-    await saveDraft(scope.name, { changes: [{ kind, name, text, ...declared }] });
+    await waiver.send([{ kind, name, text, ...declared }], (changes) => saveDraft(scope.name, { changes }));
     onAdded({ kind, name });
   }
 
@@ -57,6 +59,7 @@ export function AddEntryDialog({ kind, entries, onAdded, onClose }: Props) {
         />
       )}
       <SecretField value={declared} onChange={setDeclared} />
+      {waiver.checkbox}
     </ActionDialog>
   );
 }

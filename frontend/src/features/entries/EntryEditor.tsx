@@ -1,4 +1,4 @@
-import { Group, Text } from "@mantine/core";
+import { Button, Group, Text } from "@mantine/core";
 import { useDebouncedValue } from "@mantine/hooks";
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useMemo } from "react";
@@ -15,11 +15,13 @@ import { Loaded } from "@/ui/Loaded";
 import { Notice } from "@/ui/Notice";
 import { ProblemAlert } from "@/ui/ProblemAlert";
 import { Delivered } from "./Delivered";
+import { Exposed } from "./Exposed";
 import { KeyTable } from "./KeyTable";
 import { OtherTab } from "./OtherTab";
 import { t } from "./strings";
 import { useAutosave } from "./useAutosave";
 import { useView } from "./useView";
+import { waiverFor } from "./waivers";
 
 // It names no format or charset, so that the server settles them as it does when the text is saved.
 function checkFile(scope: string, { name }: EntryDetail, text: string, edits?: KeyEdit[]) {
@@ -62,6 +64,8 @@ export function EntryEditor({ entry, reopen }: { entry: EntryDetail; reopen: () 
   const ownKeys = checked.data?.keys ?? entry.keys;
   const keys = useMemo(() => withInherited(ownKeys ?? [], delivered.data?.keys), [ownKeys, delivered.data]);
   const editKey = async (edit: KeyEdit) => draft.change((await checkFile(scope.name, entry, draft.text, [edit])).text);
+  const waiver = waiverFor(draft.error);
+  const published = !entry.draft && draft.text === entry.text;
 
   return (
     <>
@@ -80,6 +84,13 @@ export function EntryEditor({ entry, reopen }: { entry: EntryDetail; reopen: () 
       ) : (
         <ProblemAlert error={[draft.error, checked.error].find(isNews) ?? null} />
       )}
+      {waiver && (
+        <Group>
+          <Button variant="default" size="xs" onClick={() => draft.insist(waiver.byName.get(name))}>
+            {waiver.label}
+          </Button>
+        </Group>
+      )}
       {view === "text" && (
         <CodeEditor
           label={name}
@@ -96,7 +107,15 @@ export function EntryEditor({ entry, reopen }: { entry: EntryDetail; reopen: () 
           <Findings findings={findings} within={scope.name} />
         </Notice>
       )}
-      {view === "keys" && <KeyTable file={name} keys={keys} onEdit={editable ? editKey : undefined} />}
+      {published && !entry.exposed && <Exposed entry={entry} keys={entry.keys} />}
+      {view === "keys" && (
+        <KeyTable
+          file={name}
+          keys={keys}
+          onEdit={editable ? editKey : undefined}
+          offersSecret={editable && published && !entry.secret}
+        />
+      )}
       {view === "delivered" && <Loaded query={delivered}>{(result) => <Delivered entry={result} />}</Loaded>}
     </>
   );

@@ -17,7 +17,7 @@ interface Props {
 }
 
 function describe(entry: Entry) {
-  const parts = [entry.kind === "item" && t("item"), entry.secret && t("secret")];
+  const parts = [entry.kind === "item" && t("item"), entry.secret && t("secret"), entry.exposed && t("exposed")];
   if (!entry.own && entry.inherited) parts.push(t("inherited"));
   return [...parts, entry.value?.slice(0, 40)].filter(Boolean).join(" · ");
 }

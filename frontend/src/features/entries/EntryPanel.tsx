@@ -9,6 +9,7 @@ import { Notice } from "@/ui/Notice";
 import { Delivered } from "./Delivered";
 import { EntryEditor } from "./EntryEditor";
 import { EntryHeader } from "./EntryHeader";
+import { Exposed } from "./Exposed";
 import { InheritedEntry } from "./InheritedEntry";
 import { ItemUses } from "./ItemUses";
 import { MaskedEntry } from "./MaskedEntry";
@@ -44,6 +45,7 @@ export function EntryPanel({ listed, reopen }: Props) {
     <Paper p="md">
       <Stack gap="sm">
         <EntryHeader entry={listed} reopen={reopen} />
+        {!deleted && <Exposed entry={listed} />}
         {deleted ? (
           <Notice tone="warn">{t("deletedInDraft")}</Notice>
         ) : (

@@ -1,5 +1,5 @@
 import { ActionIcon, Button, Group, Table, Text } from "@mantine/core";
-import { IconHistory, IconPencil, IconPlus, IconTrash } from "@tabler/icons-react";
+import { IconHistory, IconLock, IconPencil, IconPlus, IconTrash } from "@tabler/icons-react";
 import { useMemo, useState } from "react";
 import { Link } from "react-router";
 import type { Key, KeyEdit } from "@/api/schema";
@@ -19,9 +19,11 @@ interface Props {
   keys: Key[];
   /** Without it, the table is read-only. */
   onEdit?: (edit: KeyEdit) => Promise<unknown>;
+  /** The keys are as they are published, so that one can be made secret. */
+  offersSecret?: boolean;
 }
 
-export function KeyTable({ file, keys, onEdit }: Props) {
+export function KeyTable({ file, keys, onEdit, offersSecret }: Props) {
   const scope = useScope();
   const filter = useUrlState()[0].get("key") ?? "";
   const [editing, setEditing] = useState<KeyEdit>();
@@ -65,7 +67,7 @@ export function KeyTable({ file, keys, onEdit }: Props) {
                 </Text>
               </Table.Td>
             )}
-            <Table.Td w={112} py={4}>
+            <Table.Td w={offersSecret ? 142 : 112} py={4}>
               <Group gap={2} wrap="nowrap">
                 {onEdit && (
                   <ActionIcon {...button(t("editKey", { key }))} onClick={() => setEditing({ key, value })}>
@@ -79,6 +81,15 @@ export function KeyTable({ file, keys, onEdit }: Props) {
                 >
                   <IconHistory size={16} />
                 </ActionIcon>
+                {offersSecret && !from && value && !value.includes("${rollcall:") && (
+                  <ActionIcon
+                    {...button(t("moveToSecret", { key }))}
+                    component={Link}
+                    to={scopeUrl(scope.name, "secret", { file, key })}
+                  >
+                    <IconLock size={16} />
+                  </ActionIcon>
+                )}
                 {onEdit && !from && (
                   <ActionIcon {...button(t("deleteKey", { key }))} onClick={() => setEditing({ key, delete: true })}>
                     <IconTrash size={16} />

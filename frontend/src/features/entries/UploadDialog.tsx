@@ -16,6 +16,7 @@ import { Tag } from "@/ui/Tag";
 import { type Declared, FileFields, SecretField } from "./FileFields";
 import type { Picked } from "./pickFiles";
 import { t } from "./strings";
+import { useWaiver } from "./useWaiver";
 
 // The server's limits, checked here so that a wrong folder is not read into memory.
 const limits = { file: 10 << 20, release: 64 << 20, entries: 5000 };
@@ -44,13 +45,15 @@ export function UploadDialog({ picked, entries, onAdded, onClose }: Props) {
   const [despiteErrors, setDespiteErrors] = useState(false);
   const existing = new Set(entries.filter((entry) => entry.kind === "file" && entry.own).map((entry) => entry.name));
   const refusal = overLimit(files);
+  const waiver = useWaiver();
 
   // A draft takes any content, so ask what a publish would say while the charset can still be chosen.
   async function check(changes: Change[]) {
     try {
       await publish(scope.name, { changes, dryRun: true });
     } catch (error) {
-      if (!problemOf(error)?.findings) return;
+      // Saving the draft refuses those with a waiver itself.
+      if (!problemOf(error)?.findings?.some((finding) => !finding.waiver)) return;
       setHasErrors(true);
       throw error;
     }
@@ -65,8 +68,10 @@ export function UploadDialog({ picked, entries, onAdded, onClose }: Props) {
         ...declared,
       })),
     );
-    if (!despiteErrors) await check(changes);
-    await saveDraft(scope.name, { changes });
+    await waiver.send(changes, async (sent) => {
+      if (!despiteErrors) await check(sent);
+      await saveDraft(scope.name, { changes: sent });
+    });
     for (const change of changes) unsaved.forget(scope.name, change);
     if (changes[0]) onAdded(changes[0]);
   }
@@ -98,6 +103,7 @@ export function UploadDialog({ picked, entries, onAdded, onClose }: Props) {
       {refusal && <Notice tone="bad">{refusal}</Notice>}
       <FileFields value={declared} onChange={setDeclared} />
       <SecretField value={declared} onChange={setDeclared} />
+      {waiver.checkbox}
       {hasErrors && (
         <Checkbox
           label={t("despiteErrors")}

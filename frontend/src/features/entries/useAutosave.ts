@@ -7,14 +7,15 @@ import type { EntryDetail } from "@/api/schema";
 import type { Typed } from "@/api/unsaved";
 import { autosaveKey, unsaved } from "@/api/unsaved";
 import { spellRef } from "@/lib/urls";
+import type { Waived } from "./waivers";
 
 const pauseMillis = 400;
 const retryMillis = 2000;
 
-async function save(typed: Typed) {
+async function save(typed: Typed, waived?: Waived) {
   if (unsaved.get(typed.scope, typed) !== typed) return; // saved already, or discarded
   const { scope, kind, name, text, base, stamp } = typed;
-  const draft = await saveDraft(scope, { changes: [{ kind, name, text }], base, stamp });
+  const draft = await saveDraft(scope, { changes: [{ kind, name, text, ...waived }], base, stamp });
   typed.stamp = draft.changes.find((change) => spellRef(change) === spellRef(typed))?.stamp ?? "";
   if (typed.text === text) unsaved.forget(scope, typed);
 }
@@ -34,18 +35,22 @@ export function useAutosave(scope: string, entry: EntryDetail) {
   const [typed] = useState(() => startFrom(scope, entry));
   const [text, setText] = useState(typed.text);
   // One at a time, since each save names the stamp that the one before it got.
-  const { mutate, error } = useMutation({ mutationKey: autosaveKey, scope: { id: "autosave" }, mutationFn: save });
-  const saveSoon = useDebouncedCallback(() => mutate(typed), { delay: pauseMillis, flushOnUnmount: true });
+  const { mutate, error } = useMutation({
+    mutationKey: autosaveKey,
+    scope: { id: "autosave" },
+    mutationFn: ({ waived }: { waived?: Waived }) => save(typed, waived),
+  });
+  const saveSoon = useDebouncedCallback(() => mutate({}), { delay: pauseMillis, flushOnUnmount: true });
 
   useEffect(() => {
-    if (unsaved.get(typed.scope, typed)) mutate(typed);
+    if (unsaved.get(typed.scope, typed)) mutate({});
   }, [typed, mutate]);
 
   useEffect(() => {
     if (!error || !passes(error)) return;
-    const timer = setTimeout(() => mutate(typed), retryMillis);
+    const timer = setTimeout(() => mutate({}), retryMillis);
     return () => clearTimeout(timer);
-  }, [error, typed, mutate]);
+  }, [error, mutate]);
 
   return {
     text,
@@ -57,10 +62,12 @@ export function useAutosave(scope: string, entry: EntryDetail) {
       setText(next);
       saveSoon();
     },
+    /** Saves text that was refused for the sake of a secret. */
+    insist: (waived?: Waived) => mutate({ waived }),
     /** Saves over another tab's change, given that change's stamp. */
     overwrite(stamp: string) {
       typed.stamp = stamp;
-      mutate(typed);
+      mutate({});
     },
   };
 }

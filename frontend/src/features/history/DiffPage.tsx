@@ -12,6 +12,7 @@ import { Form } from "@/ui/Form";
 import { Loaded } from "@/ui/Loaded";
 import { Section } from "@/ui/Section";
 import { UrlCheckbox } from "@/ui/UrlCheckbox";
+import { HideHistoryButton } from "./HideHistoryButton";
 import { ReleaseRow } from "./ReleaseRow";
 import { RollbackButton } from "./RollbackButton";
 import { t } from "./strings";
@@ -40,7 +41,11 @@ export default function DiffPage() {
             title={loaded.from ? t("fromTo", { from: loaded.from, to: loaded.to }) : t("allOf", { to: loaded.to })}
           >
             {loaded.entries.length ? (
-              <DiffList entries={loaded.entries} source={diffSource(scope.name, loaded, own)} />
+              <DiffList
+                entries={loaded.entries}
+                source={diffSource(scope.name, loaded, own)}
+                actions={(entry) => <HideHistoryButton entry={entry} />}
+              />
             ) : (
               <Empty title={t("noDifference")} />
             )}

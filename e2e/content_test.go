@@ -162,6 +162,17 @@ func TestApplyIsIdempotentAndAllOrNothing(t *testing.T) {
 		equal(t, "the scopes after a refused apply", site.Must("scopes", "--json"), before)
 		write("shop/1.0/qa/app.json", "{}")
 		equal(t, "a parent's change", changed(site, "apply", dir), []string{"zbase/default/shared", shop})
+
+		site.Run("apply", dir, "--prune", "--check").Want(0, "shop/1.0/qa: r2 is as its folder")
+		site.Must("set", "shop/1.0/qa", "app.json", "limit", "0", "-m", "Stop the flood")
+		site.Run("apply", dir, "--check").Want(3, "has drifted", "Stop the flood", "drift in 1 of 3 scopes")
+		site.Run("apply", dir, "--check", "--overwrite").Want(2, "check")
+		site.Run("apply", dir).Want(1, "admin", "Stop the flood", "--overwrite")
+		site.Run("apply", dir, "--overwrite", "--bake", "1s").Want(2, "--stages")
+		site.Run("apply", dir, "--overwrite", "--stages", "1", "--manual").Want(0, "published r4, in stages 1,100%")
+		site.Must("rollout", "abort", "shop/1.0/qa")
+		site.Run("apply", dir).Want(0, "is skipped", "--retry", "no change, still r3")
+		equal(t, "a retry", changed(site, "apply", dir, "--retry", "--overwrite", "--at-once"), []string{"shop/1.0/qa"})
 	})
 }
 

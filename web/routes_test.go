@@ -111,6 +111,7 @@ var routeRules = map[string]rule{
 	"GET /api/v1/search":               {members, "?q=x"},
 	"GET /api/v1/overview":             {members, ""},
 	"POST /api/v1/apply":               {editors, `{"dryRun":true,"scopes":[{"scope":"shop/x"}]}`},
+	"POST /api/v1/drift":               {viewers, `{"scopes":[{"scope":"shop/x"}]}`},
 	"GET /api/v1/apps/:app/envs":       {members, ""},
 	"GET /api/v1/apps/:app/schemas":    {viewers, ""},
 	"PUT /api/v1/apps/:app/schemas":    {owners, ""},

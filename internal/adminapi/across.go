@@ -169,10 +169,15 @@ type ApplyRequest struct {
 	Passage
 	Scopes  []ScopeEdit `json:"scopes,omitempty"`
 	Archive []byte      `json:"archive,omitempty" doc:"A zip of app/version/env folders, instead of scopes."`
-	Prune   bool        `json:"prune,omitempty" doc:"Delete the own entries of these scopes that are not named. Other scopes are never touched."`
+	Prune   bool        `json:"prune,omitempty" doc:"Delete the own entries of these scopes that are not named; of secrets, only those that an earlier apply named. Other scopes are never touched."`
 	Message string      `json:"message,omitempty" maxLength:"2000"`
 	DryRun  bool        `json:"dryRun,omitempty"`
 	Focus   string      `json:"focus,omitempty" doc:"For a dry run: the 'more' of an entry in an earlier answer. That entry comes with its whole texts, and the others by name only."`
+
+	Overwrite bool  `json:"overwrite,omitempty" doc:"Overwrite what people have changed since a scope's last apply. Otherwise that is refused with 409."`
+	Retry     bool  `json:"retry,omitempty" doc:"Send again what was turned back or undone. Otherwise that is skipped."`
+	Plan      *Plan `json:"plan,omitempty" doc:"For every scope that changes and that no other extends. Without one, each env's default plan holds."`
+	AtOnce    bool  `json:"atOnce,omitempty" doc:"Go to every instance at once, whatever the envs' default plans."`
 
 	ProbationSeconds *float64 `json:"probationSeconds,omitempty" minimum:"0" maximum:"604800" doc:"How long the server may undo its releases. 0 is never. Unless given, the plan's time holds, or else the server's."`
 }

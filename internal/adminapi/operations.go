@@ -161,6 +161,7 @@ var (
 	Export       = op[ExportQuery, Archive]("export", get, scope+"/export", "Pack a release's own entries as a zip, without secrets").openTo(Viewers)
 	Import       = op[ScopeBody[ImportRequest], ImportOutcome]("import", post, scope+"/import", "Take a scope over from another system, with its history").openTo(Editors)
 	Apply        = op[WithBody[ApplyRequest], Outcome]("apply", post, "/apply", "Publish to several scopes, together or not at all").openTo(Members)
+	CheckDrift   = op[WithBody[DriftRequest], Drift]("checkDrift", post, "/drift", "Compare several scopes with their folders").openTo(Members)
 )
 
 // The roll call and rollouts.

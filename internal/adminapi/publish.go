@@ -55,7 +55,7 @@ type PublishRequest struct {
 	Draft   string `json:"draft,omitempty" doc:"The stamp of the caller's draft, to publish it instead of changes."`
 	Base    *int64 `json:"base,omitempty" doc:"The revision that the changes start from. A file is merged by key with what has been published since. Refused with 409 if both change one key, or one entry that has none."`
 	Create  bool   `json:"create,omitempty" doc:"Create the scope if it is missing."`
-	Prune   bool   `json:"prune,omitempty" doc:"Delete the own entries that the changes do not name."`
+	Prune   bool   `json:"prune,omitempty" doc:"Delete the own entries that the changes do not name, but for secrets."`
 	CatchUp bool   `json:"catchUp,omitempty" doc:"Take each parent's stable release."`
 
 	MakeSecret []SecretKey `json:"makeSecret,omitempty" maxItems:"100" doc:"Instead of changes: move these values into new secret items, leave references, and hide them in the history."`
@@ -114,6 +114,7 @@ type Outcome struct {
 	Warnings    []Finding      `json:"warnings"`
 	KeptSecrets []string       `json:"keptSecrets,omitempty" doc:"Secrets that a rollback left current."`
 	Skipped     []KeyRef       `json:"skipped,omitempty" doc:"What a promotion left, as specific to the target or as a secret that was not chosen."`
+	Withheld    []Withheld     `json:"withheld,omitempty" doc:"What an apply has skipped, since it was turned back or undone."`
 	Schedule    *Schedule      `json:"schedule,omitempty" doc:"The later publish, or the revert."`
 }
 

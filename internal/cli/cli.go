@@ -30,7 +30,7 @@ func Root() *cobra.Command {
 The admin commands read ROLLCALL_SERVER (one URL, or several with commas) and
 ROLLCALL_TOKEN or ROLLCALL_TOKEN_FILE, or else use your login. A SCOPE is
 app/version/env, or app/env for the version "default".
-Exit codes: 0 done, 1 failed, 2 wrong usage.`,
+Exit codes: 0 done, 1 failed, 2 wrong usage, 3 drift (apply --check).`,
 		Example: `  rollcall demo
   rollcall login
   rollcall publish shop/prod app.properties --create
@@ -94,6 +94,9 @@ func Execute(ctx context.Context, root *cobra.Command, args []string) int {
 	}
 	log := printer{root.ErrOrStderr()}
 	log.failure(err)
+	if _, drifted := errors.AsType[driftError](err); drifted {
+		return 3
+	}
 	_, ran := errors.AsType[runError](err)
 	if _, wrong := errors.AsType[usageError](err); ran && !wrong {
 		return 1

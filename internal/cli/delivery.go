@@ -131,6 +131,10 @@ type deliveryFlags struct {
 
 func (f *deliveryFlags) add(command *cobra.Command) {
 	command.Flags().Var(&f.base, "base", "refuse if an entry that this touches has changed since this revision")
+	f.addWithoutBase(command)
+}
+
+func (f *deliveryFlags) addWithoutBase(command *cobra.Command) {
 	f.releaseFlags.add(command)
 	f.planFlags.add(command.Flags())
 	command.Flags().BoolVar(&f.atOnce, "at-once", false, "go to every instance at once, whatever the env's default plan")

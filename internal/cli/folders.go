@@ -93,39 +93,8 @@ func (p *program) importScope() *cobra.Command {
 		return flags.publish(c, request)
 	})
 	command.Flags().BoolVar(&request.Create, "create", false, "create the scope if it is missing")
-	command.Flags().BoolVar(&request.Prune, "prune", false, "delete the scope's own entries that PATH does not name")
+	command.Flags().BoolVar(&request.Prune, "prune", false, "delete the scope's own entries that PATH does not name, but for secrets")
 	flags.add(command)
 	command.AddCommand(p.importDisconf(), p.importApollo())
-	return command
-}
-
-func (p *program) apply() *cobra.Command {
-	var (
-		flags     releaseFlags
-		probation probationFlag
-		prune     bool
-	)
-	command := p.command(spec{
-		use: "apply DIR", short: "Publish a tree of app/version/env folders, together or not at all",
-		long: `For config kept in git; DIR may also be a zip. Missing scopes are created, scopes
-without a folder are never touched, and applying the same tree again changes
-nothing. Each scope follows its env's default plan.`,
-		examples: []string{"apply config/ --prune --dry-run", `apply config/ --prune -m "$(git log -1 --format='%h %s')" --wait`},
-	}, func(c *invocation) error {
-		scopes, err := readBundle(c, c.args[0], bundle.ReadTreeDir, bundle.ReadTreeZip)
-		if err != nil {
-			return err
-		}
-		request := adminapi.ApplyRequest{Passage: flags.passage, Scopes: adminapi.EditsOf(scopes), Prune: prune, Message: flags.message, DryRun: flags.dryRun}
-		request.ProbationSeconds = probation.value()
-		outcome, err := call(c, adminapi.Apply, withBody(request))
-		if err != nil {
-			return err
-		}
-		return flags.report(c, outcome)
-	})
-	command.Flags().BoolVar(&prune, "prune", false, "delete the own entries of these scopes that their folders do not name")
-	probation.add(command.Flags())
-	flags.add(command)
 	return command
 }

@@ -108,6 +108,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/drift": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Compare several scopes with their folders */
+        post: operations["checkDrift"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/grants": {
         parameters: {
             query?: never;
@@ -1055,19 +1072,27 @@ export interface components {
             amend?: number;
             /** @description A zip of app/version/env folders, instead of scopes. */
             archive?: string;
+            /** @description Go to every instance at once, whatever the envs' default plans. */
+            atOnce?: boolean;
             dryRun?: boolean;
             /** @description An owner's reason to go without review. The release is marked with it. */
             emergency?: string;
             /** @description For a dry run: the 'more' of an entry in an earlier answer. That entry comes with its whole texts, and the others by name only. */
             focus?: string;
             message?: string;
+            /** @description Overwrite what people have changed since a scope's last apply. Otherwise that is refused with 409. */
+            overwrite?: boolean;
+            /** @description For every scope that changes and that no other extends. Without one, each env's default plan holds. */
+            plan?: components["schemas"]["Plan"];
             /**
              * Format: double
              * @description How long the server may undo its releases. 0 is never. Unless given, the plan's time holds, or else the server's.
              */
             probationSeconds?: number;
-            /** @description Delete the own entries of these scopes that are not named. Other scopes are never touched. */
+            /** @description Delete the own entries of these scopes that are not named; of secrets, only those that an earlier apply named. Other scopes are never touched. */
             prune?: boolean;
+            /** @description Send again what was turned back or undone. Otherwise that is skipped. */
+            retry?: boolean;
             /** @description Make it a change request even where nothing is protected, as an editor must. */
             review?: boolean;
             scopes?: components["schemas"]["ScopeEdit"][];
@@ -1248,6 +1273,18 @@ export interface components {
             changes: components["schemas"]["Change"][];
             /** @description With one change: the entry's stamp as last read, empty if it had none. Refused with 409 draft_changed if another tab has saved it since. */
             stamp?: string;
+        };
+        Drift: {
+            /** @description Some scope differs. */
+            drifted: boolean;
+            scopes: components["schemas"]["ScopeDrift"][];
+        };
+        DriftRequest: {
+            /** @description A zip of app/version/env folders, instead of scopes. */
+            archive?: string;
+            /** @description Count the own entries that an apply with prune would delete. */
+            prune?: boolean;
+            scopes?: components["schemas"]["ScopeEdit"][];
         };
         Entry: {
             charset?: string;
@@ -1746,6 +1783,8 @@ export interface components {
             /** @description What a promotion left, as specific to the target or as a secret that was not chosen. */
             skipped?: components["schemas"]["KeyRef"][];
             warnings: components["schemas"]["Finding"][];
+            /** @description What an apply has skipped, since it was turned back or undone. */
+            withheld?: components["schemas"]["Withheld"][];
         };
         Overview: {
             counts: components["schemas"]["Counts"];
@@ -2029,7 +2068,7 @@ export interface components {
              * @description How long the server may undo its releases. 0 is never. Unless given, the plan's time holds, or else the server's.
              */
             probationSeconds?: number;
-            /** @description Delete the own entries that the changes do not name. */
+            /** @description Delete the own entries that the changes do not name, but for secrets. */
             prune?: boolean;
             /**
              * Format: int64
@@ -2403,6 +2442,25 @@ export interface components {
             updatedAt: string;
             version: string;
         };
+        ScopeDrift: {
+            /** @description The parents that have changes which it has not taken. */
+            behind?: string[];
+            /** @description From the scope's own entries to the folder's, without whole texts. Notes say who has changed an entry, or where it has failed. */
+            diff: components["schemas"]["EntryDiff"][];
+            drifted: boolean;
+            /** @description The folder's list of parents, if the scope has another. */
+            extends?: string[];
+            /** @description There is no such scope. */
+            missing?: boolean;
+            /**
+             * Format: int64
+             * @description The stable one, or that of a rollout which is spreading what the folder has.
+             */
+            revision: number;
+            scope: string;
+            /** @description Secrets whose content the folder has. They are not compared. */
+            secrets?: string[];
+        };
         ScopeEdit: {
             changes?: components["schemas"]["Change"][];
             /** @description Replaces the list of parents. */
@@ -2738,6 +2796,22 @@ export interface components {
             seconds: number;
             stable?: components["schemas"]["Figures"];
         };
+        Withheld: {
+            /** @description Without any, it is the whole entry. */
+            keys?: string[];
+            /**
+             * @description The list of parents is the setting extends.
+             * @enum {string}
+             */
+            kind: "file" | "item" | "setting";
+            name: string;
+            /**
+             * Format: int64
+             * @description The release in which it failed.
+             */
+            revision: number;
+            scope: string;
+        };
         Znode: {
             /** Format: int64 */
             children: number;
@@ -2793,6 +2867,8 @@ export type Diff = components['schemas']['Diff'];
 export type Draft = components['schemas']['Draft'];
 export type DraftChange = components['schemas']['DraftChange'];
 export type DraftRequest = components['schemas']['DraftRequest'];
+export type Drift = components['schemas']['Drift'];
+export type DriftRequest = components['schemas']['DriftRequest'];
 export type Entry = components['schemas']['Entry'];
 export type EntryDetail = components['schemas']['EntryDetail'];
 export type EntryDiff = components['schemas']['EntryDiff'];
@@ -2865,6 +2941,7 @@ export type SchemaRequest = components['schemas']['SchemaRequest'];
 export type SchemaResult = components['schemas']['SchemaResult'];
 export type Scope = components['schemas']['Scope'];
 export type ScopeDetail = components['schemas']['ScopeDetail'];
+export type ScopeDrift = components['schemas']['ScopeDrift'];
 export type ScopeEdit = components['schemas']['ScopeEdit'];
 export type ScopeFlags = components['schemas']['ScopeFlags'];
 export type ScopeList = components['schemas']['ScopeList'];
@@ -2895,6 +2972,7 @@ export type UserList = components['schemas']['UserList'];
 export type UserRequest = components['schemas']['UserRequest'];
 export type Verdict = components['schemas']['Verdict'];
 export type VerdictPoint = components['schemas']['VerdictPoint'];
+export type Withheld = components['schemas']['Withheld'];
 export type Znode = components['schemas']['Znode'];
 export type ZnodeList = components['schemas']['ZnodeList'];
 export type ZooKeeperStatus = components['schemas']['ZooKeeperStatus'];
@@ -3164,6 +3242,39 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    checkDrift: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["DriftRequest"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Drift"];
+                };
             };
             /** @description Error */
             default: {

@@ -47,4 +47,7 @@ func (a *API) registerAcross() {
 	handle(a, adminapi.Apply, func(c call, in adminapi.WithBody[adminapi.ApplyRequest]) (adminapi.Outcome, error) {
 		return p.Apply(c, c.caller, in.Body)
 	})
+	handle(a, adminapi.CheckDrift, func(c call, in adminapi.WithBody[adminapi.DriftRequest]) (adminapi.Drift, error) {
+		return p.Drift(c, c.caller, in.Body)
+	})
 }

@@ -22,7 +22,7 @@ func bodyLimit(route adminapi.Route) int64 {
 	switch route.ID {
 	case adminapi.LogIn.ID:
 		return 16 << 10
-	case adminapi.Publish.ID, adminapi.Apply.ID, adminapi.Import.ID, adminapi.SaveDraft.ID:
+	case adminapi.Publish.ID, adminapi.Apply.ID, adminapi.CheckDrift.ID, adminapi.Import.ID, adminapi.SaveDraft.ID:
 		return largestBody
 	case adminapi.CheckFile.ID:
 		return 32 << 20

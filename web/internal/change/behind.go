@@ -59,6 +59,11 @@ func (p *planner) remarksOnLags(w *Work) (remarks []problem.Finding, err error) 
 		if takesBack {
 			continue
 		}
+		if w.held[pin.Scope.String()] != 0 {
+			remarks = append(remarks, release.Warn("", "it stays behind %s, at r%d: that scope still has what was taken back "+
+				"here. To send it again: rollcall publish %s --catch-up", pin.Scope, pin.Revision, w.Scope.Name()))
+			continue
+		}
 		brings, err := p.bringsMore(pin)
 		if err != nil {
 			return nil, err

@@ -60,6 +60,9 @@ func (w *Writer) scheduleOf(later postponed) store.Schedule {
 		terms.Delivery.Message += ": " + intent.Message
 	}
 	terms.Delivery.AtOnce, terms.Delivery.ProbationSeconds = intent.AtOnce, intent.ProbationSeconds
+	if intent.Origin == store.ByApply {
+		terms.Delivery.Plan = store.PlanOf(intent.Stages)
+	}
 	for i := range terms.Owed {
 		terms.Owed[i].Author = w.authorOf(terms.Owed[i].Source)
 	}

@@ -19,11 +19,14 @@ type Lay struct {
 	Changes []release.Change
 	// Extends, unless it is nil, replaces the list of parents.
 	Extends *[]string
-	// Prune deletes the own entries that Changes does not name, but for those that Keep spells out.
+	// Prune deletes the own entries that Changes does not name, but for those that Keep spells out, and secrets.
 	Prune bool
 	Keep  []string
 	// OneOfMany starts every refusal with the scope's name.
 	OneOfMany bool
+
+	// managed are the secrets that Prune may delete, in order.
+	managed []string
 }
 
 // Apply is for the planner.
@@ -49,7 +52,7 @@ func (e Lay) lay(w *Work) error {
 		return err
 	}
 	if e.Prune {
-		release.Prune(own, named, e.Keep)
+		w.remarkOnSpared(e.prune(own, named))
 	}
 	w.Own, w.givenWhole = own, map[wire.Ref]bool{}
 	for i, change := range changes {

@@ -140,6 +140,11 @@ func (i Intent) isEmergency() bool { return i.Emergency != "" && !i.isRevert() }
 // endsRollouts says that it waits for no rollout, and starts none that it does not ask for.
 func (i Intent) endsRollouts() bool { return i.Rollback || i.isEmergency() }
 
+// asksStagesOf says whether its own plan holds for a scope. That of an apply holds for descendants too.
+func (i Intent) asksStagesOf(w *Work) bool {
+	return i.Stages != nil && (!w.inherited || i.Origin == store.ByApply)
+}
+
 func (i Intent) scopes() []wire.Scope {
 	names := make([]wire.Scope, len(i.Targets))
 	for at, target := range i.Targets {

@@ -27,6 +27,8 @@ type Plan struct {
 	// KeptSecrets is what a rollback leaves current, and Skipped what a promotion leaves out.
 	KeptSecrets []wire.Ref
 	Skipped     []release.KeyRef
+	// Withheld is what an apply leaves out.
+	Withheld []Withheld
 	// Size is about how many bytes the diffs of a preview hold.
 	Size int
 
@@ -40,6 +42,9 @@ type Plan struct {
 	guarded bool
 	// remarks are warnings about the targets' edits.
 	remarks []problem.Finding
+	// hotfixes are those that an apply may not overwrite, and applied the records that it leaves.
+	hotfixes []problem.Finding
+	applied  []applied
 	// hasFamily says that the targets and their descendants are more than one scope.
 	hasFamily bool
 

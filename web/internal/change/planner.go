@@ -73,6 +73,9 @@ func (p *planner) run() (wire.Scope, error) {
 			return target.Scope, err
 		}
 	}
+	if err := p.plan.checkHotfixes(); err != nil {
+		return wire.Scope{}, err
+	}
 	for _, w := range works {
 		if err := p.noteNewParents(w); err != nil {
 			return w.Scope.Name(), err

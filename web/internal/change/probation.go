@@ -34,7 +34,7 @@ func (p *planner) probationFor(w *Work, c content) (probation.Terms, error) {
 func (p *planner) probationLength(w *Work) (time.Duration, error) {
 	intent := p.plan.Intent
 	seconds := intent.ProbationSeconds
-	if seconds == nil && intent.Stages != nil && !w.inherited {
+	if seconds == nil && intent.asksStagesOf(w) {
 		seconds = intent.Stages.ProbationSeconds
 	}
 	if seconds == nil {

@@ -65,13 +65,13 @@ func (w *world) publish(s *scenario.Step) error {
 	return w.ask(s, w.intent(s, targetOf(s, s.Words[0], layOf(s))))
 }
 
-// apply has a block for each scope, with its changes.
+// apply [--overwrite] [--retry] has a block for each scope, with its changes.
 func (w *world) apply(s *scenario.Step) error {
 	var targets []change.Target
 	for _, block := range s.Blocks() {
 		lay := layOf(block)
 		lay.OneOfMany = true
-		target := targetOf(block, block.Name, lay)
+		target := targetOf(block, block.Name, change.Folder{Lay: lay, Overwrite: s.Has("overwrite"), Retry: s.Has("retry")})
 		target.Creation, target.Repeatable = change.CreateIfMissing, true
 		targets = append(targets, target)
 	}

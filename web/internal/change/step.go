@@ -31,6 +31,9 @@ func (p *planner) reach(m *member) error {
 			return err
 		}
 	}
+	if err := p.spareFromApply(w); err != nil {
+		return err
+	}
 	step := Step{
 		Scope: w.Scope, Revision: cmp.Or(w.Scope.Candidate, w.Scope.Stable), RollbackOf: w.rollbackOf,
 		Created: w.created, Inherited: w.inherited, Protected: w.Protected(),
@@ -151,7 +154,7 @@ func (p *planner) release(w *Work, extended bool, step *Step) error {
 	step.Probation = next.probation
 	step.Changed, step.Revision, step.Extends = true, next.Header.Revision, w.newParents()
 	if next.stages != nil {
-		next.byDefault = intent.Stages == nil || w.inherited
+		next.byDefault = !intent.asksStagesOf(w)
 		step.Stages, step.ByDefault = &next.stages.Spec, next.byDefault
 	}
 	if step.Diff, err = p.output.diff(w, content); err != nil {
@@ -200,7 +203,7 @@ func (p *planner) add(w *Work, next nextRelease, c content) error {
 func (p *planner) stagesFor(w *Work, extended, changes bool) (*rollout.Plan, []problem.Finding, error) {
 	intent := p.plan.Intent
 	spec := intent.Stages
-	asked := spec != nil && !w.inherited
+	asked := intent.asksStagesOf(w)
 	if !asked {
 		if intent.AtOnce || intent.endsRollouts() || w.Replayed > 0 {
 			return nil, nil, nil
@@ -215,6 +218,9 @@ func (p *planner) stagesFor(w *Work, extended, changes bool) (*rollout.Plan, []p
 	switch {
 	case err != nil:
 		return nil, nil, err
+	case extended && asked && intent.Origin == store.ByApply:
+		warning := release.Warn("", "it goes to its own instances at once, since other scopes extend it: those take the stages")
+		return nil, []problem.Finding{warning}, nil
 	case extended && asked:
 		return nil, nil, problem.Refuse(problem.Invalid,
 			"other scopes extend %s, so it takes no stages: each of them follows its env's default plan", w.Scope.Name())

@@ -49,6 +49,9 @@ func (w *Writer) begin(tx *store.Tx) error {
 		w.scopes[target.Scope.ID] = &scope
 		records = append(records, w.Caller.Did("scope.create", scope.Name().String(), ""))
 	}
+	if err := w.recordApplies(); err != nil {
+		return err
+	}
 	return tx.Record(records...)
 }
 

@@ -52,6 +52,11 @@ func describe(result change.Result, caller *access.Principal, live map[int64]int
 		Warnings:    translate.Findings(append(plan.Warnings(caller.Sees), result.Warnings...)),
 		KeptSecrets: release.Names(plan.KeptSecrets, len(plan.KeptSecrets)), Skipped: translate.Keys(plan.Skipped),
 	}
+	for _, part := range plan.Withheld {
+		described.Withheld = append(described.Withheld, adminapi.Withheld{
+			Scope: part.Scope.String(), Kind: part.Kind, Name: part.Name, Keys: part.Keys, Revision: part.Revision,
+		})
+	}
 	diffs := translate.Diffs{}
 	for _, step := range plan.Steps {
 		name := step.Scope.Name().String()

@@ -104,45 +104,6 @@ func layOf(edit adminapi.Edit, prune bool) change.Lay {
 	return change.Lay{Changes: translate.ChangesIn(edit.Changes), Extends: edit.Extends, Keep: edit.Keep, Prune: prune}
 }
 
-// Apply brings several scopes to a wanted state, together or not at all. A second time it changes nothing.
-func (p *Publisher) Apply(ctx context.Context, caller *access.Principal, request adminapi.ApplyRequest) (adminapi.Outcome, error) {
-	done, err := p.turnToUnpack(ctx, request.Archive)
-	if err != nil {
-		return adminapi.Outcome{}, err
-	}
-	defer done()
-	scopes, err := scopesOf(request)
-	if err != nil {
-		return adminapi.Outcome{}, err
-	}
-	given := adminapi.Delivery{Passage: request.Passage, Message: request.Message, DryRun: request.DryRun, Focus: request.Focus}
-	s := newSubmission(caller, given)
-	s.Origin, s.ProbationSeconds = store.ByApply, request.ProbationSeconds
-	for _, wanted := range scopes {
-		name, err := catalog.ParseScope(wanted.Scope)
-		if err != nil {
-			return adminapi.Outcome{}, err
-		}
-		lay := layOf(wanted.Edit, request.Prune)
-		lay.OneOfMany = true
-		s.Targets = append(s.Targets, change.Target{
-			Scope: name, Creation: change.CreateIfMissing, Edits: []change.Edit{lay}, Repeatable: true,
-		})
-	}
-	return p.answer(ctx, s)
-}
-
-func scopesOf(request adminapi.ApplyRequest) ([]adminapi.ScopeEdit, error) {
-	if request.Archive == nil {
-		return request.Scopes, nil
-	}
-	if len(request.Scopes) > 0 {
-		return nil, problem.Refuse(problem.Invalid, "apply scopes or an archive, not both")
-	}
-	tree, err := bundle.ReadTreeZip(request.Archive)
-	return adminapi.EditsOf(tree), err
-}
-
 // Rollback publishes an earlier revision again as it was resolved, to everyone at once.
 // With no revision it aborts the rollout that is under way, or else chooses one.
 func (p *Publisher) Rollback(ctx context.Context, caller *access.Principal, name wire.Scope, request adminapi.RollbackRequest) (adminapi.Outcome, error) {

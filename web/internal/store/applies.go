@@ -1,0 +1,61 @@
+package store
+
+import (
+	"gorm.io/gorm/clause"
+
+	"github.com/rollcall-config/rollcall/web/internal/rollout"
+)
+
+// Applied is what the last apply to a scope has left for the next. One that makes no release leaves it too.
+type Applied struct {
+	ScopeID int64 `gorm:"primaryKey;autoIncrement:false"`
+	// Revision was stable then.
+	Revision int64
+	// Unsettled has an earlier revision for each entry with a change that the folder had not taken over, by file:NAME or item:NAME.
+	Unsettled map[string]int64 `gorm:"serializer:json"`
+	// Secrets are those that a folder of the scope has named, spelled in the same way.
+	Secrets []string `gorm:"serializer:json"`
+}
+
+// TableName names the table for gorm.
+func (Applied) TableName() string { return "applies" }
+
+// LastApplied reads a scope's record. Without one, the last release that was or may have been an apply stands in for it,
+// or else the stable release.
+func (q Queries) LastApplied(scope Scope) (Applied, error) {
+	row, found, err := first[Applied](q.db.Where("scope_id = ?", scope.ID))
+	if err != nil || found {
+		return row, err
+	}
+	last, found, err := first[Release](q.db.Select("revision").Order("revision DESC").
+		Where("scope_id = ? AND revision <= ? AND origin IN ? AND cause = ''", scope.ID, scope.Stable, []Origin{"", ByApply}))
+	if !found {
+		last.Revision = scope.Stable
+	}
+	return Applied{ScopeID: scope.ID, Revision: last.Revision}, err
+}
+
+// SaveApplied stores the records of distinct scopes.
+func (tx *Tx) SaveApplied(rows []Applied) error {
+	return insert(tx.db.Clauses(clause.OnConflict{UpdateAll: true}), rows)
+}
+
+// StableSince lists the releases after a revision that have led to a scope's stable one, newest first.
+func (q Queries) StableSince(scope Scope, after int64) ([]Release, error) {
+	headers, err := all[Release](q.db.Order("revision DESC").
+		Where("scope_id = ? AND revision > ? AND revision <= ?", scope.ID, after, scope.Stable))
+	var line []Release
+	next := scope.Stable
+	for _, header := range headers {
+		if header.Revision == next {
+			line, next = append(line, header), header.Previous
+		}
+	}
+	return line, err
+}
+
+// TurnedBack lists a scope's last rollouts that were aborted, newest first, with their revisions and reasons alone.
+func (q Queries) TurnedBack(scopeID int64, limit int) ([]Rollout, error) {
+	query := q.db.Select("revision", "reason").Where("scope_id = ? AND phase = ?", scopeID, rollout.Aborted)
+	return all[Rollout](query.Order("revision DESC").Limit(limit))
+}

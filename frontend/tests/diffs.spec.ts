@@ -197,4 +197,21 @@ test("an import of a tree shows an equal file once, and fetches one scope's text
   await wholeTexts(same).click();
   await expect(editor(same, "motd.txt, after")).toHaveText("hello");
   await lookWideAndNarrow(page, "import");
+
+  // The same tree again leaves a hotfix alone, unless it is told otherwise.
+  await site.api("POST", "apply", { archive: buffer.toString("base64") });
+  await site.publish("a/default/prod", "motd.txt", "closed today\n");
+  await steps.field(page, "Only compare, as a viewer may").check();
+  await expect(section(page, "a/default/prod")).toContainText(/admin changed it in r2.*closed today/s);
+  await steps.look(page, "drift");
+  await steps.field(page, "Only compare, as a viewer may").uncheck();
+  await expect(page.getByRole("alert")).toContainText("admin changed it in r2");
+  await steps.look(page, "hotfix");
+  await steps.field(page, "Overwrite what people have changed since the last import").check();
+  await expect(page.getByText("is overwritten: admin changed it in r2")).toBeVisible();
+  await steps.field(page, "In stages").check();
+  await steps.look(page, "overwrite");
+  await page.getByRole("button", { name: /^Publish/ }).click();
+  await expect(section(page, "Imported")).toBeVisible();
+  expect(await site.run("history", "a/default/prod")).toMatch(/r3/);
 });

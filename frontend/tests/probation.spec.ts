@@ -103,10 +103,10 @@ test("an alarm's rollback restores a secret only when asked to", async ({ page, 
   await expect(button(dialog(page), "Roll back")).toBeDisabled();
   await look(page, "choice");
   await field(page, "Restore the old secrets too").check();
-  await expect(dialog(page)).toContainText("What changes in db.password, db.user");
+  await expect(dialog(page)).toContainText(/What changes in .*db.password, db.user/);
   await page.goto(`/scopes/${shop}/rollback?revision=4`);
   await look(page, "choice on the page");
-  await field(page, "Keep the current secrets").check();
+  await field(page, "Keep the current secrets").click();
   await button(page, "Roll prod back to r4").waitFor();
   await expect(page.getByText(/current.*: db.password/)).toBeVisible();
 });

@@ -210,6 +210,7 @@ test("a password, a private key and a deleted file become secret", async ({ page
   await site.publish(shop, "db.properties", "user=shop\npassword=opensesame\n");
   await open(page, "db.properties");
   await choose(page, "Keys");
+  await expect(link(row(page, "password"), "Move password into a secret")).toBeVisible();
   await look(page, "offer");
   await link(page, "Make password secret").click();
   await expect(button(page, /^Publish to /)).toBeVisible();

@@ -178,6 +178,11 @@ func TestEveryAdminCommandWorksAsTextAndAsJSON(t *testing.T) {
 					t.Fatalf("%s printed %q", line, got.Stdout)
 				}
 			}
+			if mode != "--json" {
+				for _, way := range []string{"--dry-run", "--draft"} {
+					site.Run("set", "shop/qa", "app.yaml", "pol", "6", way).Want(0, "new key pol; did you mean pool?")
+				}
+			}
 			for typed, want := range (files{"get sh": "shop/prod", "get shop/qa a": "app.yaml", "set shop/qa app.yaml p": "pool", "rollback shop/qa r": "r3"}) {
 				contains(t, site.Must(append([]string{"__complete"}, strings.Fields(typed)...)...), want+"\n")
 			}

@@ -149,4 +149,6 @@ type DraftChange struct {
 type Draft struct {
 	Stamp   string        `json:"stamp" doc:"Empty if there are no changes."`
 	Changes []DraftChange `json:"changes"`
+
+	Warnings []Finding `json:"warnings,omitempty" doc:"Only in the answer to a save, and about its changes: a key that is new, for one."`
 }

@@ -95,6 +95,9 @@ func (p *program) draftPublish() *cobra.Command {
 }
 
 func (c *invocation) printDraft(draft adminapi.Draft) {
+	for _, warning := range draft.Warnings {
+		c.log.line("warning: %s", warning)
+	}
 	var rows [][]string
 	for _, change := range draft.Changes {
 		rows = append(rows, []string{change.Change, change.String(), revisionName(change.Base), when(change.Conflict, "%s", spellConflict(change))})

@@ -1245,6 +1245,8 @@ export interface components {
             changes: components["schemas"]["DraftChange"][];
             /** @description Empty if there are no changes. */
             stamp: string;
+            /** @description Only in the answer to a save, and about its changes: a key that is new, for one. */
+            warnings?: components["schemas"]["Finding"][];
         };
         DraftChange: {
             /** @description Who has published the other side of the conflict. */

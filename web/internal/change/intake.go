@@ -29,25 +29,32 @@ type Intake struct {
 	origin      store.Origin
 }
 
+// Taken is what an [Intake] has made of changes.
+type Taken struct {
+	Own      release.Set
+	Named    []wire.Ref
+	Warnings []problem.Finding
+}
+
 // Apply is [release.Layers.Apply] and then admit, for changes that no plan takes.
-func (in Intake) Apply(stable release.Snapshot, changes []release.Change) (release.Set, []wire.Ref, error) {
+func (in Intake) Apply(stable release.Snapshot, changes []release.Change) (Taken, error) {
 	for _, change := range changes {
 		if change.Delete && change.Secret != nil && *change.Secret {
 			const text = "a draft cannot make the history of a deleted entry secret: publish that by itself"
-			return nil, nil, problem.Refuse(problem.Invalid, text)
+			return Taken{}, problem.Refuse(problem.Invalid, text)
 		}
 	}
 	layers, err := in.Queries.Layers(stable.Ancestors, stable.Own)
 	if err != nil {
-		return nil, nil, err
+		return Taken{}, err
 	}
 	own, named, err := layers.Under(in.Before).Apply(stable.Resolved, changes)
 	if err != nil {
-		return nil, nil, err
+		return Taken{}, err
 	}
 	in.stable, in.next = layers, layers
-	_, err = in.admit(own, changes, named)
-	return own, named, err
+	warnings, err := in.admit(own, changes, named)
+	return Taken{own, named, warnings}, err
 }
 
 // admit takes what [release.Layers.Apply] made of changes. It marks new private keys and keystores in own as secret,

@@ -92,7 +92,9 @@ func update(ctx context.Context, st *store.Store, caller *access.Principal, name
 		}
 		err = st.WriteDrafts(ctx, scope.ID, next.write)
 		if err == nil {
-			return Describe(q, scope, caller.User)
+			draft, err := Describe(q, scope, caller.User)
+			draft.Warnings = translate.Findings(next.warnings)
+			return draft, err
 		}
 		if !errors.Is(err, errOvertaken) {
 			return adminapi.Draft{}, err
@@ -106,6 +108,7 @@ type save struct {
 	user, stamp string
 	dropped     []wire.Ref
 	kept        []store.Held
+	warnings    []problem.Finding
 }
 
 func prepare(q store.Queries, scope store.Scope, caller *access.Principal, request adminapi.DraftRequest) (save, error) {
@@ -128,16 +131,17 @@ func prepare(q store.Queries, scope store.Scope, caller *access.Principal, reque
 		return save{}, err
 	}
 	intake := change.Intake{Queries: q, Writer: caller, Scope: scope, Before: store.Overlay(stable.Own, rebased)}
-	own, named, err := intake.Apply(stable, translate.ChangesIn(request.Changes))
+	taken, err := intake.Apply(stable, translate.ChangesIn(request.Changes))
 	if err != nil {
 		return save{}, err
 	}
+	own := taken.Own
 	earlier := map[wire.Ref]int{}
 	for i, held := range changes {
 		earlier[held.Ref] = i
 	}
-	next := save{scope: scope, user: user, stamp: store.StampOf(changes)}
-	for i, held := range store.Freeze(own, named, scope.Stable) {
+	next := save{scope: scope, user: user, stamp: store.StampOf(changes), warnings: taken.Warnings}
+	for i, held := range store.Freeze(own, taken.Named, scope.Stable) {
 		at, drafted := earlier[held.Ref]
 		if drafted && request.Stamp != nil && *request.Stamp != changes[at].Stamp {
 			return save{}, problem.Refuse(problem.DraftChanged,

@@ -1,6 +1,7 @@
 package web_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -44,9 +45,11 @@ func TestADraftIsShownAndPublishedMergedByKey(t *testing.T) {
 		save(item("rate", "1"), file("motd.txt", "mine"))
 		r.publish(shop, item("rate", "2"), file("motd.txt", "theirs"))
 		call(r, adminapi.SettleDraft, to(shop, adminapi.SettleRequest{Name: "rate", Keep: adminapi.KeepTheirs}))
-		settled = call(r, adminapi.SettleDraft, to(shop, adminapi.SettleRequest{Name: "motd.txt", Keep: adminapi.KeepMine}))
+		settling = adminapi.SettleRequest{Name: "motd.txt", Keep: adminapi.KeepMine}
+		settled = call(r, adminapi.SettleDraft, to(shop, settling))
 		call(r, adminapi.Publish, to(shop, adminapi.PublishRequest{Draft: settled.Stamp}))
-		equal(t, "whole entries", []string{r.delivered(shop)["rate"], r.delivered(shop)["motd.txt"]}, []string{"2", "mine"})
+		delivered := r.delivered(shop)
+		equal(t, "whole entries", []string{delivered["rate"], delivered["motd.txt"]}, []string{"2", "mine"})
 	})
 }
 
@@ -58,25 +61,44 @@ func TestAnApprovedScheduleWaitsForARolloutOfItsFileAndIsMergedWithIt(t *testing
 			call(r, adminapi.Publish, to(shop, request))
 		}
 		urgently(nil, file(appFile, "x=1\ny=1\nz=1\n"))
+		approved := func(request adminapi.ScopeBody[adminapi.PublishRequest]) int64 {
+			id := call(ann, adminapi.Publish, request).Review
+			bob.act(id, "approve")
+			return id
+		}
+		// A request may go out until a minute after its time, so this one is due as soon as it is published.
+		request := in(0, setKey(appFile, "x", "2"))
+		id := approved(request)
+		urgently(nil, setKey(appFile, "y", "2"))
+		equal(t, "after another key has changed", ann.review(id).State, "approved")
+		equal(t, "the same again", call(ann, adminapi.Publish, request).Review, id)
+		ann.act(id, "publish")
+		r.awaitSchedule(shop, "done")
+
 		// The rollout must start before the schedule is due. A machine too slow for that gets more time.
 		for wait := time.Second; ; wait *= 2 {
 			request := in(wait, setKey(appFile, "x", wait.String()))
-			id := call(ann, adminapi.Publish, request).Review
-			bob.act(id, "approve")
-			urgently(nil, setKey(appFile, "y", wait.String()))
-			equal(t, "after another key has changed", ann.review(id).State, "approved")
-			equal(t, "the same again", call(ann, adminapi.Publish, request).Review, id)
-			ann.act(id, "publish")
-			if urgently(&canaryFirst, setKey(appFile, "z", wait.String())); time.Now().Before(*request.Body.At) {
-				testenv.Eventually(t, "it waits", func() bool { return strings.Contains(r.awaitSchedule(shop, "waiting").Error, "rollout") })
-				call(r, adminapi.SteerRollout, to(shop, adminapi.SteerRequest{Action: "promote", Reason: "it works"}))
+			ann.act(approved(request), "publish")
+			urgently(&canaryFirst, setKey(appFile, "z", wait.String()))
+			if !time.Now().Before(*request.Body.At) {
+				call(r, adminapi.SteerRollout, steer("abort"))
 				r.awaitSchedule(shop, "done")
-				equal(t, "delivered", r.delivered(shop)[appFile], strings.ReplaceAll("x=1\ny=1\nz=1\n", "1", wait.String()))
-				return
+				continue
 			}
-			call(r, adminapi.SteerRollout, steer("abort"))
+			testenv.Eventually(t, "it waits", func() bool {
+				return strings.Contains(r.awaitSchedule(shop, "waiting").Error, "rollout")
+			})
+			call(r, adminapi.SteerRollout, to(shop, adminapi.SteerRequest{Action: "promote", Reason: "it works"}))
 			r.awaitSchedule(shop, "done")
+			equal(t, "delivered", r.delivered(shop)[appFile], fmt.Sprintf("x=%s\ny=2\nz=%[1]s\n", wait))
+			break
 		}
+
+		// A request that was shown before a schedule was set tells of it too, also when it is published.
+		other := approved(to(shop, changes(item("pool", "6"))))
+		ann.act(approved(in(time.Hour, setKey(appFile, "x", "${rollcall:pool}"))), "publish")
+		contains(t, asJSON(ann.review(other).Outcome.Warnings), "will need a new approval")
+		contains(t, asJSON(ann.act(other, "publish").Outcome.Warnings), "will need a new approval")
 	})
 }
 
@@ -103,7 +125,8 @@ func TestAPublisherIsToldOfTheSchedulesThatTheChangeDooms(t *testing.T) {
 	} {
 		equal(t, "the warnings of "+what, warnings, "[]")
 	}
-	contains(t, now(setKey(appFile, "x", "2")), "schedule 1 (a publish by admin, due at ", "will fail after this", "x in "+appFile)
+	contains(t, now(setKey(appFile, "x", "2")),
+		"schedule 1 (a publish by admin, due at ", "will fail after this", "x in "+appFile)
 	contains(t, now(deletion(appFile)), "schedule 1", "schedule 2 (the revert of r3")
 	contains(t, warningsOf(in(time.Hour, setKey(appFile, "x", "2"))), "schedule 1", "will fail after this")
 	contains(t, warningsOf(in(3*time.Hour, setKey(appFile, "x", "2"))), "this will fail at its time, since schedule 1")

@@ -74,7 +74,8 @@ func (h *history) discardWhatMerges(user, scope string) {
 	for i, change := range drafts[h.released].Changes {
 		if change.Conflict && hasKeys(change.Name) && !drafts[h.today].Changes[i].Conflict {
 			h.count("left out: a draft merges", true)
-			both(h, user, adminapi.DiscardDraft, adminapi.DiscardQuery{ScopePath: at(scope), Kind: "file", Name: change.Name})
+			query := adminapi.DiscardQuery{ScopePath: at(scope), Kind: "file", Name: change.Name}
+			both(h, user, adminapi.DiscardDraft, query)
 		}
 	}
 }
@@ -90,7 +91,9 @@ func (h *history) mergesMore(before, now *adminapi.Problem) bool {
 	return merges
 }
 
-func differsByMerging[In, Out any](h *history, user string, op adminapi.Operation[In, Out], dryRun func(*side) In) bool {
+func differsByMerging[In, Out any](
+	h *history, user string, op adminapi.Operation[In, Out], dryRun func(*side) In,
+) bool {
 	refusalOn := func(s *side) *adminapi.Problem {
 		return as[*adminapi.Problem](h.t, ask(h.t, h.team.client(s.server, user), op, dryRun(s)).Refusal)
 	}

@@ -130,7 +130,7 @@ type deliveryFlags struct {
 }
 
 func (f *deliveryFlags) add(command *cobra.Command) {
-	command.Flags().Var(&f.base, "base", "refuse if an entry that this touches has changed since this revision")
+	command.Flags().Var(&f.base, "base", "merge with what has been published since this revision, and refuse if both change one key")
 	f.addWithoutBase(command)
 }
 

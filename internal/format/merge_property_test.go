@@ -119,7 +119,8 @@ func flawOfMerge(t *testing.T, base File, mine, theirs mergeSide) string {
 			}
 		}
 	}
-	isEmptyMap := func(_, value string) bool { return near && value == "{}" } // one side may fill what the other empties
+	// One side may fill what the other empties.
+	isEmptyMap := func(_, value string) bool { return near && value == "{}" }
 	maps.DeleteFunc(want, isEmptyMap)
 	maps.DeleteFunc(got, isEmptyMap)
 	return cmp.Diff(want, got)

@@ -36,7 +36,10 @@ func TestChangesToDifferentKeysAreMergedWithTheirLayout(t *testing.T) {
 		{"CRLF", Properties, "a=1\r\nb=1\r\n", "b=1\r\nm=1\r\n", "a=1\r\nb=2\r\n", "b=2\r\nm=1\r\n"},
 		{"flat keys have no parents", Properties, "a=1\n", "a=2\n", "a=1\na.b=1\n", "a=2\na.b=1\n"},
 		{"the same change", YAML, "a: 1\nb: 1\n", "a: 2\nb: 1\n", "a: 2\nb: 3\n", "a: 2\nb: 3\n"},
-		{"the same key at two places", Properties, "a=1\nb=1\n", "t=5\na=1\nb=2\n", "a=1\nb=1\nt=5\n", "a=1\nb=2\nt=5\n"},
+		{
+			"the same key at two places", Properties, "a=1\nb=1\n", "t=5\na=1\nb=2\n", "a=1\nb=1\nt=5\n",
+			"a=1\nb=2\nt=5\n",
+		},
 		{"one line", JSON, `{"x":1,"y":1}`, `{"x":1, "y":7}`, `{"x":2,"y":1}`, `{"x":2, "y":7}`},
 		{
 			"commas", JSON, "{\n  \"a\": 1\n}\n", "{\n  \"a\": 1,\n  \"m\": 2\n}\n", "{\n  \"a\": 1,\n  \"t\": 3\n}\n",
@@ -44,8 +47,14 @@ func TestChangesToDifferentKeysAreMergedWithTheirLayout(t *testing.T) {
 		},
 		{"a value and its comment", YAML, "a: 1 # old\n", "a: 1 # new\n", "a: 2 # old\n", "a: 2 # new\n"},
 		{"one heading", YAML, "# v1\na: 1\nb: 1\n", "# m\na: 2\nb: 1\n", "# t\na: 1\nb: 2\n", "# t\n# m\na: 2\nb: 2\n"},
-		{"two depths", YAML, "a:\n  x: 1\n", "a:\n  x: 1\n  m: 1\n", "a:\n  x: 1\nt: 1\n", "a:\n  x: 1\n  m: 1\nt: 1\n"},
-		{"one new map", YAML, "a: 1\n", "a: 1\nd:\n  m: 1 # m\n", "a: 1\nd:\n  t: 1\n", "a: 1\nd:\n  t: 1\n  m: 1 # m\n"},
+		{
+			"two depths", YAML, "a:\n  x: 1\n", "a:\n  x: 1\n  m: 1\n", "a:\n  x: 1\nt: 1\n",
+			"a:\n  x: 1\n  m: 1\nt: 1\n",
+		},
+		{
+			"one new map", YAML, "a: 1\n", "a: 1\nd:\n  m: 1 # m\n", "a: 1\nd:\n  t: 1\n",
+			"a: 1\nd:\n  t: 1\n  m: 1 # m\n",
+		},
 		{"one new table", TOML, "a = 1\n", "a = 1\n[d]\nm = 1\n", "a = 1\n[d]\nt = 1\n", "a = 1\n[d]\nt = 1\nm = 1\n"},
 		{
 			"a new section takes no key", INI, "[a]\nx=1\n", "[a]\nx=1\nm=1\n", "[a]\nx=1\n[b]\nt=1\n",
@@ -61,7 +70,8 @@ func TestChangesToDifferentKeysAreMergedWithTheirLayout(t *testing.T) {
 		{"two documents", YAML, "a: 1\n---\na: 1\n", "a: 2\n---\na: 1\n", "a: 1\n---\na: 3\n", "a: 2\n---\na: 3\n"},
 		{
 			"a document in front", YAML, "a: 1\n---\n" + onDev + "a: 1\n", "a: 1\n---\n" + onDev + "a: 2\n",
-			"a: 1\n---\n" + onProd + "a: 1\n---\n" + onDev + "a: 1\n", "a: 1\n---\n" + onProd + "a: 1\n---\n" + onDev + "a: 2\n",
+			"a: 1\n---\n" + onProd + "a: 1\n---\n" + onDev + "a: 1\n",
+			"a: 1\n---\n" + onProd + "a: 1\n---\n" + onDev + "a: 2\n",
 		},
 		{
 			"a document each", YAML, "a: 1\n", "a: 1\n---\n" + onDev + "a: 2\n", "a: 1\n---\n" + onProd + "a: 3\n",
@@ -196,7 +206,10 @@ func TestAMergeTakesANewDialectThatReadsTheOtherSideAlike(t *testing.T) {
 func TestTakingBackKeepsWhatWasAddedSince(t *testing.T) {
 	for _, c := range []mergeCase{
 		{"its comment", YAML, "# for now\na: 2\nb: 1\n", "a: 1\nb: 1\n", "# for now\na: 2\nb: 2\n", "a: 1\nb: 2\n"},
-		{"its map", YAML, "a: 1\nd:\n  x: 1\n  y: 1\n", "a: 1\n", "a: 1\nd:\n  x: 1\n  y: 1\n  z: 1\n", "a: 1\nd:\n  z: 1\n"},
+		{
+			"its map", YAML, "a: 1\nd:\n  x: 1\n  y: 1\n", "a: 1\n", "a: 1\nd:\n  x: 1\n  y: 1\n  z: 1\n",
+			"a: 1\nd:\n  z: 1\n",
+		},
 		{"a comment in the way", YAML, "a: 2 # now\n", "a: 1 # was\n", "a: 2 # later\n", "a: 1 # later\n"},
 	} {
 		changed, before, current := c.files()
@@ -224,7 +237,8 @@ func TestAGistDependsOnTheChangeAlone(t *testing.T) {
 		return Gist(mustParse(t, fileOf(YAML, old)), mustParse(t, fileOf(YAML, new)))
 	}
 	reviewed := gist("a: 1\n", "a: 2\n# why\nd:\n  m: 1\n")
-	if moved := gist("# t\nd:\n  t: 1\na: 1\n", "# t\nd:\n  t: 1\n  # why\n  m: 1\na: 2\n"); !slices.Equal(moved, reviewed) {
+	moved := gist("# t\nd:\n  t: 1\na: 1\n", "# t\nd:\n  t: 1\n  # why\n  m: 1\na: 2\n")
+	if !slices.Equal(moved, reviewed) {
 		t.Errorf("on other keys it is %q, and was %q", moved, reviewed)
 	}
 	for _, other := range [][2]string{

@@ -88,8 +88,10 @@ type hunk struct {
 	side int
 }
 
+type settler func(base, first, second []string) (text string, settled bool)
+
 // mergePieces leaves to settle each stretch that the sides change in different ways.
-func mergePieces(base, first, second []string, settle func(base, first, second []string) (string, bool)) (string, bool) {
+func mergePieces(base, first, second []string, settle settler) (string, bool) {
 	sides := [2][]string{first, second}
 	var hunks []hunk
 	for side, pieces := range sides {

@@ -8,8 +8,11 @@ import (
 	"github.com/rollcall-config/rollcall/web/internal/store"
 )
 
-// maxAuthorScan is how many releases are searched for those that have caused a conflict.
-const maxAuthorScan = 200
+// How many releases, and how many bytes of an entry's versions, are searched for the causes of a conflict.
+const (
+	maxAuthorScan  = 200
+	maxAuthorBytes = 4 << 20
+)
 
 // Conflict is where an unpublished change meets what has been published since its base.
 type Conflict struct {
@@ -19,7 +22,8 @@ type Conflict struct {
 
 // Rebase merges unpublished changes with what has been published since their bases. One that is merged gets
 // current's revision for its base. One that conflicts stays as it is.
-func Rebase(q store.Queries, scopeID int64, current release.Snapshot, changes []store.Held) ([]store.Held, []Conflict, error) {
+func Rebase(q store.Queries, scopeID int64, current release.Snapshot, changes []store.Held,
+) ([]store.Held, []Conflict, error) {
 	byBase := map[int64][]wire.Ref{}
 	for _, held := range changes {
 		byBase[held.Base] = append(byBase[held.Base], held.Ref)
@@ -63,7 +67,7 @@ func Causes(q store.Queries, scope store.Scope, conflict Conflict) ([]store.Rele
 		return nil, err
 	}
 	var causes []store.Release
-	stable := scope.Stable
+	stable, parsed := scope.Stable, 0
 	for _, header := range headers {
 		if header.Revision != stable { // it was turned back
 			continue
@@ -83,6 +87,9 @@ func Causes(q store.Queries, scope store.Scope, conflict Conflict) ([]store.Rele
 		}
 		if conflict.Concerns(before, after) {
 			causes = append(causes, header)
+		}
+		if parsed += len(after[conflict.Ref].Content); parsed > maxAuthorBytes {
+			break
 		}
 	}
 	slices.Reverse(causes)

@@ -90,7 +90,8 @@ func (p *planner) doomOf(w *Work, row store.Schedule, next release.Snapshot) (st
 	comesFirst := at != nil && !row.Due.Time().After(*at)
 	switch name := spellSchedule(row); {
 	case comesFirst && len(then.clashes) > 0:
-		return fmt.Sprintf("this will fail at its time, since %s changes %s first", name, spellClashes(then.clashes)), nil
+		const text = "this will fail at its time, since %s changes %s first"
+		return fmt.Sprintf(text, name, spellClashes(then.clashes)), nil
 	case len(then.clashes) > 0:
 		return fmt.Sprintf("%s will fail after this, since both change %s", name, spellClashes(then.clashes)), nil
 	case comesFirst:
@@ -98,7 +99,7 @@ func (p *planner) doomOf(w *Work, row store.Schedule, next release.Snapshot) (st
 	case then.refusal != "":
 		return fmt.Sprintf("%s will fail after this: %s", name, then.refusal), nil
 	case then.approved != now.approved:
-		return name + " will need a new approval after this, since it would no longer make the diff that was approved", nil
+		return name + " will need a new approval after this, which changes the diff that was approved", nil
 	}
 	return "", nil
 }
@@ -137,7 +138,8 @@ func (p *planner) prospectOf(w *Work, row store.Schedule, on release.Snapshot) (
 }
 
 // carryOut is the own entries that a schedule would make of a release's.
-func (p *planner) carryOut(scope store.Scope, row store.Schedule, on release.Snapshot) (release.Set, []release.Clash, error) {
+func (p *planner) carryOut(scope store.Scope, row store.Schedule, on release.Snapshot,
+) (release.Set, []release.Clash, error) {
 	if row.Kind == store.ScheduleRevert {
 		return p.carryOutRevert(scope, row.Terms, on.Own)
 	}
@@ -153,7 +155,8 @@ func (p *planner) carryOut(scope store.Scope, row store.Schedule, on release.Sna
 	return store.Overlay(on.Own, rebased), clashes, err
 }
 
-func (p *planner) carryOutRevert(scope store.Scope, terms store.ScheduleTerms, own release.Set) (release.Set, []release.Clash, error) {
+func (p *planner) carryOutRevert(scope store.Scope, terms store.ScheduleTerms, own release.Set,
+) (release.Set, []release.Clash, error) {
 	staged, _, err := p.q.Rollout(scope.ID, terms.Reverts)
 	isOver := terms.UndoneBy != 0 || staged.Phase == rollout.Aborted || p.abortedIn(scope) == terms.Reverts
 	if err != nil || isOver {

@@ -52,7 +52,8 @@ func (c *Changer) makePlan(q store.Queries, asker *access.Principal, intent Inte
 	} else if err != nil {
 		return nil, err
 	}
-	p.plan.basis, p.plan.Fingerprint, p.plan.KeyFingerprint = r.basis, p.fingerprint.sum(), p.fingerprint.keySum()
+	p.plan.basis = r.basis
+	p.plan.Fingerprint, p.plan.KeyFingerprint = p.fingerprint.sum(), p.fingerprint.keySum()
 	return p.plan, nil
 }
 

@@ -45,7 +45,8 @@ func (e Revert) Apply(w *Work) error {
 }
 
 // temporaryChange reads the own entries before and after a revision, and which one was before it.
-func temporaryChange(q store.Queries, scope store.Scope, revision int64) (previous int64, before, after release.Set, err error) {
+func temporaryChange(q store.Queries, scope store.Scope, revision int64,
+) (previous int64, before, after release.Set, err error) {
 	header, err := q.Release(scope.ID, revision)
 	if err != nil {
 		return 0, nil, nil, err

@@ -23,8 +23,8 @@ func Settle(ctx context.Context, st *store.Store, caller *access.Principal, name
 
 func prepareSettling(q store.Queries, scope store.Scope, user string, request adminapi.SettleRequest) (save, error) {
 	if request.Revision != 0 && request.Revision != scope.Stable {
-		return save{}, problem.Refuse(problem.Conflict, "the stable release of %s is now r%d: look at the conflict again",
-			scope.Name(), scope.Stable)
+		return save{}, problem.Refuse(problem.Conflict,
+			"the stable release of %s is now r%d: look at the conflict again", scope.Name(), scope.Stable)
 	}
 	changes, err := q.Draft(scope.ID, user)
 	if err != nil {

@@ -70,7 +70,7 @@ func Settle(base, mine Set, current Snapshot, ref wire.Ref, keepMine bool) (Set,
 		return format.Settle(base, theirs, mine)
 	}
 	if own, clashes = mergeWith(settle, base, mine, current, []wire.Ref{ref}); len(clashes) > 0 {
-		const text = "the rest of %s cannot be merged around that conflict: edit its text, and save it with the base r%d"
+		const text = "the rest of %s cannot be merged around that conflict: edit it, and save it with the base r%d"
 		return nil, problem.Refuse(problem.Conflict, text, ref.Name, current.Revision)
 	}
 	return own, nil
@@ -106,7 +106,10 @@ func Overlaps(earlier, current, next Set, refs []wire.Ref) (clashes []Clash) {
 		sides := sidesOf(ref, current, next, earlier)
 		if _, kept := next[ref]; !kept || ref.Kind == wire.Item {
 			clashes = append(clashes, Clash{Ref: ref})
-		} else if conflict := format.Overlap(sides.file(sides.theirs), sides.file(sides.base), sides.mine.File); conflict != nil {
+			continue
+		}
+		conflict := format.Overlap(sides.file(sides.theirs), sides.file(sides.base), sides.mine.File)
+		if conflict != nil {
 			clashes = append(clashes, *sides.clash(*conflict))
 		}
 	}

@@ -44,6 +44,7 @@ func (h *history) reconcile(e exchange) {
 	anOutcomeSaysMore(e.today)
 	aConflictSaysMore(e.today)
 	aDraftedFileMayMerge(e)
+	newKeysAndEmptiedFilesAreWarnedOf(e)
 	aChildThatStayedBehindIsWarnedOf(e.today)
 	for _, a := range ofTheRelease {
 		anItemsTextsAreItsValues(a)

@@ -23,7 +23,8 @@ func submit[In any](
 	if differsByMerging(h, user, op, func(s *side) In { return input(s, true) }) {
 		return outcome
 	}
-	if op.ID == adminapi.Rollback.ID && h.sparesAChild(ask(h.t, h.today.site.Admin(), op, input(h.today, true))) {
+	maySpare := op.ID == adminapi.Rollback.ID || op.ID == adminapi.Apply.ID
+	if maySpare && h.sparesAChild(ask(h.t, h.today.site.Admin(), op, input(h.today, true))) {
 		return outcome
 	}
 	dry := each(h, user, op, func(s *side) In { return input(s, true) })
@@ -103,7 +104,7 @@ func (h *history) anyPublish(scope string) (adminapi.PublishRequest, []string) {
 		kinds = append(kinds, "emergency")
 	}
 	if h.chance(8) {
-		request.Prune, kinds = true, append(kinds, "prune")
+		request.Prune, request.Keep, kinds = true, h.secretsOf(scope), append(kinds, "prune")
 	}
 	if h.chance(8) {
 		request.At = new(farOff.Add(time.Duration(h.step) * time.Minute))
@@ -154,8 +155,10 @@ func (h *history) rollBack() {
 		Passage: h.passage(), Revision: max(1, look(h, adminapi.GetScope, at(scope)).Revision+1-h.Int64N(7)),
 		WithSecrets: h.chance(30), Base: h.base(scope),
 	}
-	submit(h, h.anyone(), adminapi.Rollback, func(_ *side, dryRun bool) adminapi.ScopeBody[adminapi.RollbackRequest] {
-		request.DryRun = dryRun
+	submit(h, h.anyone(), adminapi.Rollback, func(s *side, dryRun bool) adminapi.ScopeBody[adminapi.RollbackRequest] {
+		// With these flags today's server does as the released one: see TestARollbackRestoresWhatInstancesHeld.
+		asBefore := s.site.Programs == today
+		request.DryRun, request.KeepInherited, request.KeepSecrets = dryRun, asBefore, asBefore && !request.WithSecrets
 		return to(scope, request)
 	})
 }
@@ -198,15 +201,30 @@ func (h *history) apply() {
 		if h.chance(15) && !slices.Contains(importedScopes, edit.Scope) {
 			edit.Extends = &[]string{pick(h, h.anyScope(), pick(h, commonScopes...))}
 		}
+		if request.Prune {
+			edit.Keep = h.secretsOf(edit.Scope)
+		}
 		request.Scopes = append(request.Scopes, edit)
 	}
 	user := h.anyone()
 	for range pick(h, 1, 1, 2) {
-		submit(h, user, adminapi.Apply, func(_ *side, dryRun bool) adminapi.WithBody[adminapi.ApplyRequest] {
-			request.DryRun = dryRun
+		submit(h, user, adminapi.Apply, func(s *side, dryRun bool) adminapi.WithBody[adminapi.ApplyRequest] {
+			// With these flags today's server does as the released one: see TestAnApplyLeavesHotfixesAndSecrets.
+			asBefore := s.site.Programs == today
+			request.DryRun, request.Overwrite, request.Retry = dryRun, asBefore, asBefore
 			return with(request)
 		})
 	}
+}
+
+// secretsOf lists what a prune must keep, since only the released server would delete it.
+func (h *history) secretsOf(scope string) (names []string) {
+	for _, entry := range h.ownEntries(scope) {
+		if entry.Secret {
+			names = append(names, entry.String())
+		}
+	}
+	return names
 }
 
 func (h *history) copyScope() {

@@ -43,7 +43,8 @@ func (h history) setbacks() ([]setback, error) {
 	}
 	var found []setback
 	for _, row := range aborted {
-		if !strings.HasSuffix(row.Reason, temporaryRanOut) {
+		blameless := strings.HasSuffix(row.Reason, temporaryRanOut) || strings.HasSuffix(row.Reason, holdsUndone)
+		if !blameless {
 			found = append(found, setback{row.Revision, row.Revision, fmt.Sprintf("was turned back (%s)", row.Reason)})
 		}
 	}

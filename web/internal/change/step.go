@@ -74,6 +74,8 @@ func (p *planner) abortedIn(scope store.Scope) int64 {
 	return 0
 }
 
+const holdsUndone = "it holds a change that has been undone"
+
 // clearRollout ends the scope's rollout if the intent may, and says whether the scope is then to get a release.
 func (p *planner) clearRollout(w *Work, step *Step, unchanged bool) (bool, error) {
 	intent, ended := p.plan.Intent, w.Scope.Candidate
@@ -84,7 +86,7 @@ func (p *planner) clearRollout(w *Work, step *Step, unchanged bool) (bool, error
 	case repeated && len(p.movedParents(w.Parents)) == 0, unchanged && intent.isUndo():
 		return false, nil
 	case intent.isUndo():
-		p.abort(&w.Scope, "it holds a change that has been undone")
+		p.abort(&w.Scope, holdsUndone)
 	case intent.Rollback:
 		p.abort(&w.Scope, "a rollback replaced it")
 		step.findings = append(step.findings, release.Warn("", "the rollback ends the rollout of r%d", ended))

@@ -46,6 +46,7 @@ func (h *history) reconcile(e exchange) {
 	aDraftedFileMayMerge(e)
 	newKeysAndEmptiedFilesAreWarnedOf(e)
 	aChildThatStayedBehindIsWarnedOf(e.today)
+	anApplySaysWhatItOverwrites(e.today)
 	for _, a := range ofTheRelease {
 		anItemsTextsAreItsValues(a)
 		aBakeOfZeroIsSpelledOut(a)
@@ -172,6 +173,16 @@ func aChildThatStayedBehindIsWarnedOf(a *answer) {
 			shown := slices.ContainsFunc(objectsIn(outcome, "scopes"), func(scope object) bool { return scope["scope"] == warning["scope"] })
 			return (shown || outcome["scopes"] == nil) && strings.HasSuffix(message, "now gets that scope's other changes since then too")
 		})
+	})
+}
+
+func anApplySaysWhatItOverwrites(a *answer) {
+	eachObject(*a, func(outcome object) {
+		if warnings, warned := outcome["warnings"].([]any); warned {
+			outcome["warnings"] = slices.DeleteFunc(warnings, func(found any) bool {
+				return strings.Contains(spell(found), "is overwritten: ")
+			})
+		}
 	})
 }
 
@@ -380,8 +391,9 @@ func differsByRollouts[In, Out any](h *history, user string, op adminapi.Operati
 // sparesAChild says whether today's answer is of a rollback that leaves a child behind, where the released server
 // took it forward. Histories leave those out too.
 func (h *history) sparesAChild(now answer) bool {
-	spares := strings.Contains(spell(now.Body), "it has nothing that the rollback takes back")
-	h.count("left out: a rollback spares a child", spares)
+	spares := strings.Contains(spell(now.Body), "it has nothing that the rollback takes back") ||
+		strings.Contains(spell(now.Body), "that scope still has what was taken back here")
+	h.count("left out: a rollback or an apply spares a child", spares)
 	return spares
 }
 

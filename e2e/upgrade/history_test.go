@@ -67,7 +67,7 @@ func each[In, Out any](h *history, user string, op adminapi.Operation[In, Out], 
 	var answers []answer
 	var call string
 	for _, s := range h.sides() {
-		in := input(s)
+		in := meantLiterally(s, input(s))
 		call = fmt.Sprintf("%s %s %s", user, op.ID, spell(in))
 		answers = append(answers, ask(h.t, h.team.client(s.server, user), op, in))
 	}

@@ -95,7 +95,7 @@ func differsByMerging[In, Out any](
 	h *history, user string, op adminapi.Operation[In, Out], dryRun func(*side) In,
 ) bool {
 	refusalOn := func(s *side) *adminapi.Problem {
-		return as[*adminapi.Problem](h.t, ask(h.t, h.team.client(s.server, user), op, dryRun(s)).Refusal)
+		return as[*adminapi.Problem](h.t, ask(h.t, h.team.client(s.server, user), op, meantLiterally(s, dryRun(s))).Refusal)
 	}
 	before := refusalOn(h.released)
 	return before != nil && len(before.Conflicts) > 0 && h.mergesMore(before, refusalOn(h.today))

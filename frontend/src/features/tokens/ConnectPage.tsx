@@ -14,19 +14,7 @@ import { Section } from "@/ui/Section";
 import { Snippets } from "./Snippets";
 import { t } from "./strings";
 
-const formatsWithKeys = [
-  "properties",
-  "yaml",
-  "json",
-  "jsonc",
-  "toml",
-  "env",
-  "ini",
-  "mysql-ini",
-  "php-ini",
-  "python-ini",
-  "raw-ini",
-];
+const formatsWithoutKeys = ["xml", "text", "binary"];
 
 export default function ConnectPage() {
   const scope = useScope();
@@ -35,7 +23,7 @@ export default function ConnectPage() {
     mutationFn: () => call(api.POST("/api/v1/tokens", { body: { name, role: "client", scopes: [scope.name] } })),
   });
   const entries = useQuery(entriesQuery(scope.name, {})).data?.entries;
-  const file = entries?.find(({ format = "" }) => formatsWithKeys.includes(format))?.name;
+  const file = entries?.find(({ format }) => format && !formatsWithoutKeys.includes(format))?.name;
   const roll = useQuery(instancesQuery(scope.name, { state: "live", limit: 5 })).data;
   const toRollCall = (
     <LinkButton to={scopeUrl(scope.name, "rollcall")} variant="default" size="xs">

@@ -58,9 +58,11 @@ env's default plan.`,
 		return flags.report(c, outcome)
 	})
 	command.Flags().BoolVar(&request.Prune, "prune", false,
-		"delete the own entries of these scopes that their folders do not name; of secrets, only those that a folder once named")
-	command.Flags().BoolVar(&check, "check", false, "only compare, as a viewer may, and exit 3 if a scope has drifted from its folder")
-	command.Flags().BoolVar(&request.Overwrite, "overwrite", false, "overwrite what people have changed since the last apply")
+		"delete the own entries that the folders do not name; of secrets, only those that a folder once named")
+	command.Flags().BoolVar(&check, "check", false,
+		"only compare, as a viewer may, and exit 3 if a scope has drifted from its folder")
+	command.Flags().BoolVar(&request.Overwrite, "overwrite", false,
+		"overwrite what people have changed since the last apply")
 	command.Flags().BoolVar(&request.Retry, "retry", false, "send again what was turned back or undone")
 	flags.addWithoutBase(command)
 	command.Flags().VisitAll(func(flag *pflag.Flag) {
@@ -75,7 +77,8 @@ env's default plan.`,
 func sharedEnv(tree []bundle.NamedScope) (env string, shared bool) {
 	envOf := func(scope bundle.NamedScope) string { return scope.Name[strings.LastIndex(scope.Name, "/")+1:] }
 	env = envOf(tree[0])
-	return env, !slices.ContainsFunc(tree, func(scope bundle.NamedScope) bool { return !strings.EqualFold(envOf(scope), env) })
+	differs := func(scope bundle.NamedScope) bool { return !strings.EqualFold(envOf(scope), env) }
+	return env, !slices.ContainsFunc(tree, differs)
 }
 
 // driftError says that a comparison has found a difference, for which [Execute] returns 3.

@@ -164,7 +164,8 @@ func (h history) wasStableSince(revision int64, change failedChange) (bool, erro
 func (h history) takeOut(wanted release.Set, change failedChange) (keys []string) {
 	ref := change.ref
 	stable, asked := release.FactsOf(h.stable, ref), release.FactsOf(wanted, ref)
-	facts := slices.DeleteFunc(slices.Clone(change.facts), func(fact release.Fact) bool { return stable[fact] == asked[fact] })
+	isStable := func(fact release.Fact) bool { return stable[fact] == asked[fact] }
+	facts := slices.DeleteFunc(slices.Clone(change.facts), isStable)
 	if keys = release.KeysOf(facts); len(keys) > 0 && len(facts) < len(stable.Differing(asked)) {
 		rest := wanted[ref]
 		var err error
@@ -184,8 +185,8 @@ func (h history) takeOut(wanted release.Set, change failedChange) (keys []string
 	return keys
 }
 
-// spareFromApply keeps an apply from sending a descendant again what it has turned back, undone or rolled back of a parent.
-// It follows that parent once one of those keys has another value.
+// spareFromApply keeps an apply from sending a descendant again what it has turned back, undone or rolled back
+// of a parent. It follows that parent once one of those keys has another value.
 func (p *planner) spareFromApply(w *Work) error {
 	if p.plan.Intent.Origin != store.ByApply || w.Scope.Candidate != 0 {
 		return nil

@@ -14,7 +14,8 @@ import (
 type Drift struct {
 	// Revision is the one that was compared.
 	Revision int64
-	// Diff goes from the scope's own entries to the folder's. Its notes say who has changed an entry, or where it has failed.
+	// Diff goes from the scope's own entries to the folder's. Its notes say who has changed an entry,
+	// or where it has failed.
 	Diff []release.EntryDiff
 	// Extends is the folder's list of parents, or nil if the scope has that.
 	Extends *[]string
@@ -89,7 +90,9 @@ func (e Folder) driftFrom(q store.Queries, scope store.Scope, revision int64) (D
 func withoutSecrets(changes []release.Change, held release.Snapshot) (rest []release.Change, secrets []wire.Ref) {
 	for _, change := range changes {
 		kinds := []wire.Kind{cmp.Or(change.Kind, wire.File), cmp.Or(change.Kind, wire.Item)}
-		at := slices.IndexFunc(kinds, func(kind wire.Kind) bool { return held.Own[wire.Ref{Kind: kind, Name: change.Name}].Secret })
+		at := slices.IndexFunc(kinds, func(kind wire.Kind) bool {
+			return held.Own[wire.Ref{Kind: kind, Name: change.Name}].Secret
+		})
 		if at < 0 {
 			rest = append(rest, change)
 		} else {

@@ -11,7 +11,7 @@ import (
 	"github.com/rollcall-config/rollcall/web/internal/store"
 )
 
-// Restore returns to a revision as it was resolved: its own entries, its parents, and the revisions that it had of those.
+// Restore returns to a revision as it was resolved: its own entries, and its parents at the revisions that it had.
 type Restore struct {
 	Revision int64
 	Secrets  SecretsChoice

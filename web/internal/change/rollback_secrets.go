@@ -26,7 +26,8 @@ func spell(refs []wire.Ref) string {
 	return catalog.Spell(release.Names(refs, catalog.MaxNamed), len(refs))
 }
 
-// checkSecrets refuses a rollback that the kept secrets make pointless, or that would part them from what they belong with.
+// checkSecrets refuses a rollback that the kept secrets make pointless, or that would part them from what they
+// belong with.
 func (r *rollback) checkSecrets() error {
 	idle := r.Scope.Candidate == 0 && len(r.held) == 0 && r.matches(r.Stable)
 	switch {
@@ -78,7 +79,8 @@ func (r *rollback) parted() (secrets, others []wire.Ref, err error) {
 }
 
 // partedIn is parted for what one release has changed.
-func (r *rollback) partedIn(revision, previous int64, takenBack map[release.KeyRef]bool) (secrets, others []wire.Ref, err error) {
+func (r *rollback) partedIn(revision, previous int64, takenBack map[release.KeyRef]bool,
+) (secrets, others []wire.Ref, err error) {
 	changed, err := r.Queries().ChangedBetween(r.Scope.ID, previous, revision)
 	if secrets = r.keptOf(changed); err != nil || len(secrets) == 0 {
 		return nil, nil, err
@@ -150,7 +152,7 @@ func (r *rollback) oldestWithSecretsOf(then release.Ancestor, now int64) (int64,
 	}
 }
 
-// inheritedSecrets lists those that differ between two revisions of a parent, but for the items that the scope overrides.
+// inheritedSecrets lists those that differ between two revisions of a parent, and that the scope does not replace.
 func (r *rollback) inheritedSecrets(parentID, from, to int64) ([]wire.Ref, error) {
 	delta, err := r.planner.deltaBetween(parentID, from, to)
 	return slices.DeleteFunc(delta.Secrets(), func(ref wire.Ref) bool {
@@ -159,7 +161,8 @@ func (r *rollback) inheritedSecrets(parentID, from, to int64) ([]wire.Ref, error
 	}), err
 }
 
-// plainKeys is what differs between two revisions of a scope, leaving out secrets and the values that files have from them.
+// plainKeys is what differs between two revisions of a scope, but for secrets and the values that files have
+// from them.
 func (p *planner) plainKeys(scopeID, from, to int64) (map[release.KeyRef]bool, error) {
 	var sides [2]release.Set
 	for i, revision := range []int64{from, to} {

@@ -15,7 +15,8 @@ import (
 )
 
 // Apply brings several scopes to a wanted state, together or not at all. A second time it changes nothing.
-func (p *Publisher) Apply(ctx context.Context, caller *access.Principal, request adminapi.ApplyRequest) (adminapi.Outcome, error) {
+func (p *Publisher) Apply(ctx context.Context, caller *access.Principal, request adminapi.ApplyRequest,
+) (adminapi.Outcome, error) {
 	done, err := p.turnToUnpack(ctx, request.Archive)
 	if err != nil {
 		return adminapi.Outcome{}, err
@@ -56,7 +57,8 @@ func scopesOf(request adminapi.ApplyRequest) ([]adminapi.ScopeEdit, error) {
 }
 
 // Drift compares scopes with a wanted state. It stores nothing, and needs only the right to view them.
-func (p *Publisher) Drift(ctx context.Context, caller *access.Principal, request adminapi.DriftRequest) (adminapi.Drift, error) {
+func (p *Publisher) Drift(ctx context.Context, caller *access.Principal, request adminapi.DriftRequest,
+) (adminapi.Drift, error) {
 	var answer adminapi.Drift
 	done, err := p.turnToUnpack(ctx, request.Archive)
 	if err != nil {
@@ -80,7 +82,8 @@ func (p *Publisher) Drift(ctx context.Context, caller *access.Principal, request
 	return answer, err
 }
 
-func driftOf(q store.Queries, caller *access.Principal, wanted adminapi.ScopeEdit, prune bool) (none adminapi.ScopeDrift, _ error) {
+func driftOf(q store.Queries, caller *access.Principal, wanted adminapi.ScopeEdit, prune bool,
+) (none adminapi.ScopeDrift, _ error) {
 	name, err := catalog.ParseScope(wanted.Scope)
 	if err != nil {
 		return none, err

@@ -11,7 +11,8 @@ type Applied struct {
 	ScopeID int64 `gorm:"primaryKey;autoIncrement:false"`
 	// Revision was stable then.
 	Revision int64
-	// Unsettled has an earlier revision for each entry with a change that the folder had not taken over, by file:NAME or item:NAME.
+	// Unsettled has an earlier revision for each entry with a change that the folder had not taken over,
+	// by file:NAME or item:NAME.
 	Unsettled map[string]int64 `gorm:"serializer:json"`
 	// Secrets are those that a folder of the scope has named, spelled in the same way.
 	Secrets []string `gorm:"serializer:json"`
@@ -20,8 +21,8 @@ type Applied struct {
 // TableName names the table for gorm.
 func (Applied) TableName() string { return "applies" }
 
-// LastApplied reads a scope's record. Without one, the last release that was or may have been an apply stands in for it,
-// or else the stable release.
+// LastApplied reads a scope's record. Without one, the last release that was or may have been an apply stands in
+// for it, or else the stable release.
 func (q Queries) LastApplied(scope Scope) (Applied, error) {
 	row, found, err := first[Applied](q.db.Where("scope_id = ?", scope.ID))
 	if err != nil || found {

@@ -224,6 +224,10 @@ test("a password, a private key and a deleted file become secret", async ({ page
   await look(page, "refused");
   await button(page, "Save it as plain text all the same").click();
   await steps.expectSaved(page);
+  await upload(page, "copy.txt", Buffer.from("opensesame"));
+  await button(dialog(page), "Add to draft").click();
+  await field(dialog(page), "Save it as plain text all the same").check();
+  await steps.submit(page, "Add to draft");
 
   await open(page, "old.key");
   await expect(link(page, "Make old.key secret")).toBeVisible();

@@ -23,7 +23,8 @@ func (r *replica) past(scope, file, key string) string {
 			view := adminapi.View{Revision: release.Revision, Own: own}
 			diff := adminapi.DiffQuery{ScopePath: at(scope), To: view.Revision, Own: own}
 			answers = append(answers, call(r, adminapi.GetDiff, diff))
-			for _, entry := range call(r, adminapi.ListEntries, adminapi.EntriesQuery{ScopePath: at(scope), View: view}).Entries {
+			listed := call(r, adminapi.ListEntries, adminapi.EntriesQuery{ScopePath: at(scope), View: view})
+			for _, entry := range listed.Entries {
 				query := adminapi.EntryQuery{ScopePath: at(scope), View: view, Name: entry.Name}
 				answers = append(answers, entry, call(r, adminapi.GetEntry, query))
 			}
@@ -72,15 +73,18 @@ func TestAKeyMadeSecretLeavesNoTrace(t *testing.T) {
 		seen := ann.past(base, "app.yaml", "db.password") + ann.past(shop, "app.yaml", "db.password") + asJSON([]any{
 			call(ann, adminapi.GetDiff, adminapi.DiffQuery{ScopePath: at(base), Draft: true}), ann.review(request),
 			call(r, adminapi.GetDiff, adminapi.DiffQuery{ScopePath: at(base), Draft: true}),
-			call(ann, adminapi.Search, adminapi.SearchQuery{Text: "password"}), call(r, adminapi.ListAudit, adminapi.AuditQuery{}),
+			call(ann, adminapi.Search, adminapi.SearchQuery{Text: "password"}),
+			call(r, adminapi.ListAudit, adminapi.AuditQuery{}),
 		})
-		hidden := traces("first-value", "second-value", "third-value", text("first-value", 1), text("second-value", 2), inChild)
+		hidden := traces("first-value", "second-value", "third-value",
+			text("first-value", 1), text("second-value", 2), inChild)
 		lacks(t, seen, hidden...)
 		contains(t, seen, "secret.hide")
 
 		// What was under way still says what its author meant, and so does the past.
 		for _, author := range []*replica{ann, r} {
-			call(author, adminapi.Publish, to(base, adminapi.PublishRequest{Draft: call(author, adminapi.GetDraft, at(base)).Stamp}))
+			stamp := call(author, adminapi.GetDraft, at(base)).Stamp
+			call(author, adminapi.Publish, to(base, adminapi.PublishRequest{Draft: stamp}))
 		}
 		equal(t, "after both drafts", r.delivered(base)["app.yaml"], text("third-value", 3))
 		call(r, adminapi.Rollback, to(base, adminapi.RollbackRequest{Revision: 2, WithSecrets: true}))
@@ -98,7 +102,8 @@ func TestADeletedEntrysHistoryBecomesSecretByReview(t *testing.T) {
 		call(r, adminapi.Protect, with(adminapi.ProtectionRequest{Scope: base}))
 		ann := r.newUser("ann", "publisher */*/*")
 
-		id := ann.publish(base, secret(adminapi.Change{Name: "old.properties"}), secret(adminapi.Change{Name: "pw"})).Review
+		mark := func(name string) adminapi.Change { return secret(adminapi.Change{Name: name}) }
+		id := ann.publish(base, mark("old.properties"), mark("pw")).Review
 		contains(t, asJSON(r.review(id)), "its history becomes secret")
 		contains(t, ann.past(base, "old.properties", "k"), "file-value")
 		r.act(id, "approve")
@@ -125,7 +130,8 @@ func TestADraftKeepsSecretsSecret(t *testing.T) {
 		var answers []string
 		for _, text := range []string{"pw=opensesame", "pw=wrongguess"} {
 			refusal := refused(editor, adminapi.SaveDraft, save(file("db.properties", text)), adminapi.Invalid, "--own")
-			checked := call(editor, adminapi.CheckFile, to(shop, adminapi.CheckRequest{Name: "db.properties", Text: text}))
+			typed := adminapi.CheckRequest{Name: "db.properties", Text: text}
+			checked := call(editor, adminapi.CheckFile, to(shop, typed))
 			answers = append(answers, asJSON([]any{refusal.Detail, refusal.Findings, checked.Findings}))
 		}
 		equal(t, "the answer to a right guess", answers[0], answers[1])

@@ -120,6 +120,17 @@ func TestManifestTellsNoParentsFromSilence(t *testing.T) {
 	}
 }
 
+func TestAManifestSaysWhatIsPlainOrLiteral(t *testing.T) {
+	manifest := "plain: [file:a]\nliteral: [file:b, item:a]\nitems: {a: x}\n"
+	var got []string
+	for _, entry := range must(bundle.ReadZip(zipOf(files{bundle.Manifest: manifest, "a": "", "b": ""}))).Entries {
+		got = append(got, fmt.Sprintf("%s:%s %t %t", entry.Kind, entry.Name, entry.Plain, entry.Literal))
+	}
+	if diff := cmp.Diff([]string{"file:a true false", "file:b false true", "item:a false true"}, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
 func TestBadManifestsAreRefusedByCause(t *testing.T) {
 	for text, cause := range map[string]string{
 		"itmes: {a: 1}":                       `unknown setting "itmes"`,

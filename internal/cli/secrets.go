@@ -42,7 +42,7 @@ that the key has had is hidden in the history, here and in descendants.`,
 		err = flags.report(c, outcome)
 		for _, diff := range outcome.Scopes[0].Diff {
 			if diff.Kind == wire.Item && !flags.dryRun && !outcome.NeedsReview {
-				c.log.line("The secret item %s has the value. It was readable until now, so give it a new one.", diff.Name)
+				c.log.line("The secret item %s has the value. It has been readable, so give it a new one.", diff.Name)
 			}
 		}
 		return err

@@ -78,6 +78,8 @@ func namesKeystore(name string) bool {
 const (
 	jksMagic   = "\xfe\xed\xfe\xed"
 	jceksMagic = "\xce\xce\xce\xce"
+	// pkcs12Version is the number 3, and the start of what follows it.
+	pkcs12Version = "\x02\x01\x03\x30"
 	// pkcs7Data is the type of a PKCS #12 file's content, and bagTypes the start of the types of what is in that.
 	pkcs7Data = "\x06\x09\x2a\x86\x48\x86\xf7\x0d\x01\x07\x01"
 	bagTypes  = "\x06\x0b\x2a\x86\x48\x86\xf7\x0d\x01\x0c\x0a\x01"
@@ -89,7 +91,7 @@ func storeHasKey(content []byte) (hasKey, known bool) {
 	case strings.HasPrefix(head, jksMagic), strings.HasPrefix(head, jceksMagic):
 		const noEntries = "\x00\x00\x00\x00" // after the version; it says nothing of what will go in
 		return !onlyCertificates(content[len(jksMagic):]), !strings.HasPrefix(head[min(len(head), 8):], noEntries)
-	case strings.HasPrefix(head, "\x30") && strings.Contains(head, "\x02\x01\x03\x30") && strings.Contains(head, pkcs7Data):
+	case strings.HasPrefix(head, "\x30") && strings.Contains(head, pkcs12Version) && strings.Contains(head, pkcs7Data):
 		// A key, an encrypted key or a secret. Writers encrypt each key by itself, and leave its bag's type readable.
 		return slices.ContainsFunc([]string{"\x01", "\x02", "\x05"}, func(bag string) bool {
 			return bytes.Contains(content, []byte(bagTypes+bag))

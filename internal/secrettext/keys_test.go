@@ -77,7 +77,7 @@ func TestAStoreOfCertificatesAloneIsNoKeystore(t *testing.T) {
 
 func TestAPasswordIsKnownByTheEndOfItsName(t *testing.T) {
 	for want, keys := range map[bool][]string{
-		true:  {"spring.datasource.password", "DB_PASS", "clientSecret", "aws.secretAccessKey", "api-key", "auth.token"},
+		true:  {"db.password", "DB_PASS", "clientSecret", "aws.secretAccessKey", "api-key", "auth.token"},
 		false: {"password.min-length", "token-url", "bypass", "cache.key", "user"},
 	} {
 		for _, key := range keys {

@@ -15,8 +15,8 @@ var (
 
 // LooksLikePassword says whether a key is named like a password, and has a value that could be one.
 func LooksLikePassword(key, value string) bool {
-	standsIn := strings.Contains(value, "${") || strings.HasPrefix(value, "ENC(") || strings.HasPrefix(value, "{cipher}")
-	if len(value) < minPart || standsIn || commonValues[strings.ToLower(value)] {
+	encrypted := strings.HasPrefix(value, "ENC(") || strings.HasPrefix(value, "{cipher}")
+	if len(value) < minPart || encrypted || strings.Contains(value, "${") || commonValues[strings.ToLower(value)] {
 		return false
 	}
 	const longestEnding = 32

@@ -109,7 +109,8 @@ func (g *literalGuard) objection(ref wire.Ref, key, message string) []problem.Fi
 		key = ""
 	}
 	message += "; if the text is meant, " + g.wayToSay("--literal", "literal", ref)
-	found := problem.Finding{Severity: release.Error, Name: ref.Name, Key: key, Message: message, Waiver: problem.Literal}
+	found := problem.Finding{Severity: release.Error, Name: ref.Name, Key: key, Message: message}
+	found.Waiver = problem.Literal
 	return []problem.Finding{found}
 }
 

@@ -69,7 +69,8 @@ func (e MakeSecret) warnOfCopies(w *Work) error {
 	})
 	for _, ref := range slices.SortedFunc(maps.Keys(past), wire.Ref.Compare) {
 		if past[ref] && !current[ref].Shows(moved...) {
-			w.remark(release.Warn(ref.Name, "has had the same value, and its history shows it: make it secret (--mark-secret)"))
+			const text = "has had the same value, and its history shows it: make it secret (--mark-secret)"
+			w.remark(release.Warn(ref.Name, text))
 		}
 	}
 	return err

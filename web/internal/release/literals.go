@@ -156,7 +156,8 @@ func Literals(before, after Entry) []Literal {
 			if _, isLost := slices.BinarySearch(lost, item); !isLost {
 				continue
 			}
-			texts := slices.DeleteFunc(slices.Clone(place.now), func(now string) bool { return !replaces(now, place.was, item) })
+			isHarmless := func(now string) bool { return !replaces(now, place.was, item) }
+			texts := slices.DeleteFunc(slices.Clone(place.now), isHarmless)
 			if len(texts) > 0 {
 				literals = append(literals, Literal{item, place.key, texts, place.was == referenceStart+item+"}"})
 			}
@@ -172,7 +173,8 @@ func replaces(now, was, item string) bool {
 		return false
 	}
 	had := itemsIn(was)
-	return !slices.ContainsFunc(itemsIn(now), func(other string) bool { return other == item || !slices.Contains(had, other) })
+	takesItsPlace := func(other string) bool { return other == item || !slices.Contains(had, other) }
+	return !slices.ContainsFunc(itemsIn(now), takesItsPlace)
 }
 
 // place is a value that had references, with what may have become of it.
@@ -244,7 +246,8 @@ func endsEmpty(rest, was string) bool {
 // minSpilled is the length from which a secret is known by its value. A shorter one is too often a word of its own.
 const minSpilled = 6
 
-// Spilled finds a secret whose value an entry has more often than it had. Only those who may reveal it may hear the answer.
+// Spilled finds a secret whose value an entry has more often than it had.
+// Only those who may reveal it may hear the answer.
 func Spilled(before, after Entry, secrets []Entry) (Entry, bool) {
 	if len(secrets) == 0 {
 		return Entry{}, false
@@ -255,7 +258,9 @@ func Spilled(before, after Entry, secrets []Entry) (Entry, bool) {
 			if len(value) < minSpilled {
 				continue
 			}
-			count := func(in [2]string) int { return max(secrettext.Count(in[0], value), secrettext.Count(in[1], value)) }
+			count := func(in [2]string) int {
+				return max(secrettext.Count(in[0], value), secrettext.Count(in[1], value))
+			}
 			if now := count(has); now > 0 && now > count(had) {
 				return secret, true
 			}

@@ -48,7 +48,7 @@ func (e Entry) readings() [2]string {
 }
 
 // SecretByNature says what makes an entry secret though its change does not ask for that, or nothing.
-// earlier is the entry as the change found it, which may be zero. It is only for entries that have never been published.
+// earlier is the entry as the change found it, which may be zero. It is only for entries that are not published.
 func SecretByNature(earlier, entry Entry, change Change) secrettext.Material {
 	toldBefore := earlier.Kind != "" && (earlier.Secret || earlier.Material() != "")
 	if change.Delete || change.Secret != nil || toldBefore {

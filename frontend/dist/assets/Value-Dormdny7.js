@@ -1,1 +1,0 @@
-import{Ln as e,Pt as t}from"./libraries-CbZTvTlm.js";import{i}from"./ProblemAlert-DBI64dPU.js";var r=e(),n=500;function a({value:e}){return e?r.jsx(`span`,{className:`mono wrap`,children:e.length>n?`${e.slice(0,n)}…`:e}):r.jsx(t,{span:!0,size:`sm`,c:`dimmed`,fs:`italic`,children:i(e===void 0?`absent`:`empty`)})}export{a as t};

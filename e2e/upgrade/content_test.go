@@ -19,8 +19,9 @@ var (
 func (h *history) value() string { return fmt.Sprint(h.IntN(12)) }
 
 func (h *history) fileWith(name, value string) adminapi.Change {
+	// The comment belongs to no key: see TestACommentGoesWithItsKey.
 	layouts := map[string]string{
-		"app.yaml":      "# limits\nmax: %s\n%s: \"%s\"\n",
+		"app.yaml":      "# limits\n\nmax: %s\n%s: \"%s\"\n",
 		"db.properties": "max=%s\n%s=%s\n",
 		"flags.json":    `{"max": %s, "%s": "%s"}`,
 		"notes.txt":     "%s\n%s is %s\n",
@@ -70,7 +71,7 @@ func (h *history) change(scope string, own []adminapi.Entry) (adminapi.Change, s
 		if h.chance(20) {
 			existing.Edits = []adminapi.KeyEdit{{Key: pick(h, keyNames...), Delete: true}}
 		}
-		return existing, "key edit"
+		return h.ofOneType(admin, scope, adminapi.View{}, existing), "key edit"
 	case roll < 24 && len(own) > 0:
 		return deletion(entry.Ref), "deletion"
 	case roll < 33 && len(own) > 0:

@@ -28,6 +28,7 @@ func (h *history) reconcile(e exchange) {
 	for _, a := range []*answer{e.released, e.today} {
 		generationsMayDiffer(a)
 		aRequestsStampIsByKey(a)
+		aLastStageThatWaitsNeedNotBeEmpty(a)
 		if e.op == pull {
 			aPullSuggestsFromMemory(a)
 		}
@@ -128,6 +129,17 @@ func aRefusalInARolloutAdvisesToWait(a *answer) {
 	eachObject(*a, func(refusal object) {
 		if detail, _ := refusal["detail"].(string); refusal["code"] == string(adminapi.InRollout) {
 			refusal["detail"] = earlierAdvice.ReplaceAllString(detail, "wait for it, or end it first $1")
+		}
+	})
+}
+
+// aLastStageThatWaitsNeedNotBeEmpty rewords a reason, also where today's server has it from before the upgrade.
+func aLastStageThatWaitsNeedNotBeEmpty(a *answer) {
+	eachObject(*a, func(o object) {
+		for field, value := range o {
+			if text, ok := value.(string); ok {
+				o[field] = strings.Replace(text, "resumed past its empty last stage", "resumed past its last stage", 1)
+			}
 		}
 	})
 }

@@ -23,6 +23,9 @@ func submit[In any](
 	if differsByMerging(h, user, op, func(s *side) In { return input(s, true) }) {
 		return outcome
 	}
+	if leavesAnIdleOverride(h, user, op, input(h.today, true)) {
+		return outcome
+	}
 	maySpare := op.ID == adminapi.Rollback.ID || op.ID == adminapi.Apply.ID
 	if maySpare && h.sparesAChild(ask(h.t, h.today.site.Admin(), op, input(h.today, true))) {
 		return outcome

@@ -9,6 +9,9 @@ import (
 func (h *history) saveDraft(user, scope string) {
 	changes, _ := h.changes(scope)
 	h.discardWhatMerges(user, scope)
+	for i, change := range changes {
+		changes[i] = h.ofOneType(user, scope, adminapi.View{Draft: true}, change)
+	}
 	saved := both(h, user, adminapi.SaveDraft, to(scope, adminapi.DraftRequest{Changes: changes, Base: h.base(scope)}))
 	h.count("draft saved", !saved.refused())
 }

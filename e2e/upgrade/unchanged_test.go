@@ -31,3 +31,19 @@ func TestAWarningOfAPlainCopyNamesItsScope(t *testing.T) {
 	equal(t, "today's warnings", now, before)
 	equal(t, "their scope", now[0].Scope, parent)
 }
+
+func TestAKeyUnderACommentIsEditedAlike(t *testing.T) {
+	t.Parallel()
+	before, now := onBothVersions(t, func(c *adminapi.Client) (texts []string) {
+		do(t, c, adminapi.Publish, to(parent, changing(file(layered, "# limits\nmax: 1\nmin: 1\n"))))
+		do(t, c, adminapi.Publish, to(child, extending(changing(file(layered, "# limits\nmax: 2\n")), parent)))
+		texts = append(texts, textIn(t, c, child))
+		for _, edit := range []adminapi.KeyEdit{{Key: "max", Value: "3"}, {Key: "max", Delete: true}} {
+			do(t, c, adminapi.Publish, to(parent, editing(edit)))
+			texts = append(texts, textIn(t, c, parent))
+		}
+		return texts
+	})
+	equal(t, "today's texts", now, before)
+	equal(t, "the child's", now[0], "# limits\nmax: 2\nmin: 1\n")
+}

@@ -175,7 +175,7 @@ func (b bearers) sharing(p *part) []*part {
 func (p *pairing) pairTwins(ours, theirs []*part) {
 	for i, our := range ours {
 		free := len(ours) == len(theirs) && p.partners[our] == nil && p.partners[theirs[i]] == nil
-		if free && contentOf(our.keys, 0) == contentOf(theirs[i].keys, 0) {
+		if free && contentOf(our.keys) == contentOf(theirs[i].keys) {
 			p.join(our, theirs[i])
 		}
 	}
@@ -185,11 +185,11 @@ func (p *pairing) pairTwins(ours, theirs []*part) {
 	}
 	waiting := map[string][]*part{}
 	for _, our := range ours {
-		content := contentOf(our.keys, 0)
+		content := contentOf(our.keys)
 		waiting[content] = append(waiting[content], our)
 	}
 	for _, their := range theirs {
-		content := contentOf(their.keys, 0)
+		content := contentOf(their.keys)
 		if twins := waiting[content]; len(twins) > 0 {
 			p.join(twins[0], their)
 			waiting[content] = twins[1:]
@@ -197,11 +197,11 @@ func (p *pairing) pairTwins(ours, theirs []*part) {
 	}
 }
 
-// contentOf spells out keys, without the first bytes of their names.
-func contentOf(keys []Key, skip int) string {
+// contentOf spells out keys with their values.
+func contentOf(keys []Key) string {
 	var content strings.Builder
 	for _, key := range keys {
-		fmt.Fprintf(&content, "%q%q", key.Name[skip:], key.Value)
+		fmt.Fprintf(&content, "%q%q", key.Name, key.Value)
 	}
 	return content.String()
 }

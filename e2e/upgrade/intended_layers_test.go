@@ -29,16 +29,17 @@ func promoteKey(t *testing.T, c *adminapi.Client, key string) {
 	do(t, c, adminapi.Promote, to(child, adminapi.PromoteRequest{From: parent, Keys: keys}))
 }
 
-func TestAKeySetInAChildTakesItsParentsType(t *testing.T) {
+func TestAKeySetInAChildTakesItsParentsTypeAndQuotes(t *testing.T) {
 	t.Parallel()
 	before, now := onBothVersions(t, func(c *adminapi.Client) string {
-		do(t, c, adminapi.Publish, to(parent, changing(file(layered, "url: \"1\"\n"))))
+		do(t, c, adminapi.Publish, to(parent, changing(file(layered, "url: \"1\"\nhost: \"a\"\n"))))
 		do(t, c, adminapi.Publish, to(child, extending(changing(), parent)))
 		do(t, c, adminapi.Publish, to(child, editing(adminapi.KeyEdit{Key: "url", Value: "10"})))
+		do(t, c, adminapi.Publish, to(child, editing(adminapi.KeyEdit{Key: "host", Value: "b"})))
 		return textIn(t, c, child)
 	})
-	equal(t, "on the released server", before, "url: 10\n")
-	equal(t, "on today's", now, "url: \"10\"\n")
+	equal(t, "on the released server", before, "url: 10\nhost: b\n")
+	equal(t, "on today's", now, "url: \"10\"\nhost: \"b\"\n")
 }
 
 func TestTypesTellValuesApart(t *testing.T) {
@@ -58,8 +59,8 @@ func TestTypesTellValuesApart(t *testing.T) {
 	equal(t, "on today's", now, effect{1, "url: \"1\"\n"})
 }
 
-// ofOneType makes a word of the number that an edit would add to a file, under a key that other files have as
-// a string. So no key of a history has two types. A key that the file has keeps its type on both servers.
+// ofOneType makes a string that needs quotes of the number that an edit would add to a file, under a key that other
+// files have in quotes. So no key of a history has two types. One that the file has keeps its type on both servers.
 func (h *history) ofOneType(user, scope string, view adminapi.View, change adminapi.Change) adminapi.Change {
 	if len(change.Edits) == 0 || change.Edits[0].Delete || !slices.Contains(keyNames[1:], change.Edits[0].Key) {
 		return change
@@ -69,7 +70,7 @@ func (h *history) ofOneType(user, scope string, view adminapi.View, change admin
 	query := adminapi.EntryQuery{ScopePath: at(scope), View: view, Kind: string(change.Kind), Name: change.Name}
 	own := as[adminapi.EntryDetail](h.t, ask(h.t, h.team.client(h.released.server, user), adminapi.GetEntry, query).Body)
 	if !slices.ContainsFunc(own.Keys, func(key adminapi.Key) bool { return key.Key == edit.Key }) {
-		edit.Value = "v" + edit.Value
+		edit.Value = "#" + edit.Value
 		change.Edits = []adminapi.KeyEdit{edit}
 	}
 	return change

@@ -56,6 +56,29 @@ func TestPromotionLeavesSpecificKeysAndSecrets(t *testing.T) {
 	})
 }
 
+func TestAKeyHasOneNameWhereverItsDocumentStands(t *testing.T) {
+	eachServer(t, func(t *testing.T, r *replica) {
+		profile := func(name, x string) string {
+			return "---\nspring.config.activate.on-profile: " + name + "\nx: " + x + "\n"
+		}
+		r.publish(base, file("a.yaml", "x: 0\n"+profile("prod", "1")))
+		r.extend(shop, base, file("a.yaml", profile("prod", "777")))
+		mine := adminapi.KeyRef{Ref: wire.Ref{Kind: wire.File, Name: "a.yaml"}, Key: "#2.x"}
+		call(r, adminapi.MarkSpecific, to(shop, adminapi.SpecificRequest{Keys: []adminapi.KeyRef{mine}, Specific: true}))
+		r.publish(base, file("a.yaml", "x: 0\n"+profile("dev", "2")+profile("prod", "1")))
+
+		mine.Key = "#3.x"
+		equal(t, "marked", call(r, adminapi.ListSpecific, at(shop)).Keys, []adminapi.KeyRef{mine})
+		equal(t, "found", call(r, adminapi.Search, adminapi.SearchQuery{Text: "777"}).Matches[0].KeyRef, mine)
+		own := adminapi.EntryQuery{ScopePath: at(shop), Name: mine.Name, View: adminapi.View{Own: true}}
+		equal(t, "listed", call(r, adminapi.GetEntry, own).Keys[1].Key, mine.Key)
+		query := adminapi.KeyHistoryQuery{Kind: "file", Name: mine.Name, Key: mine.Key}
+		query.ScopePath, query.Limit = at(shop), 20
+		blamed := call(r, adminapi.ListKeyChanges, query).Changes
+		equal(t, "blamed", fmt.Sprint(len(blamed), blamed[0].Release.Revision), "1 1")
+	})
+}
+
 func TestExportThenImportKeepsEveryByte(t *testing.T) {
 	eachServer(t, func(t *testing.T, r *replica) {
 		r.publish(base, item("shared", "1"))

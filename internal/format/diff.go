@@ -1,7 +1,5 @@
 package format
 
-import "strings"
-
 // KeyChange is a key whose value differs. Old is nil if it was added, and New if it was deleted.
 type KeyChange struct {
 	Key      string
@@ -56,8 +54,9 @@ func DiffNames(old, new *Document) []KeyChange {
 
 func pointerTo(value string) *string { return &value }
 
-// TypeAt says what, beside its text, makes the value of the key at a position in Keys: its [Type], its YAML tag,
-// or "unquoted" for a string such as yes, which many YAML readers take for something else. Flat formats have no types,
+// TypeAt says what, beside its text, makes the value of the key at a position in Keys: its [Type], its YAML tags,
+// or "unquoted" for a reference, or a string such as yes, that may be read as something else.
+// Flat formats have no types,
 // but for those of iniTypeOf.
 func (d *Document) TypeAt(position int) string {
 	if d.format.Family() == INI {
@@ -68,9 +67,11 @@ func (d *Document) TypeAt(position int) string {
 	}
 	key, n := d.Keys[position], d.places[position].node.original()
 	switch {
+	case d.format == YAML && tagsOf(d.places[position]) != "":
+		return tagsOf(d.places[position]) + " " + string(key.Type)
+	case n.style == bare && isReference(key.Value):
+		return "unquoted"
 	case d.format != YAML:
-	case n.tag != "" && (!strings.HasPrefix(n.tag, "!!") || n.tag == "!!binary"):
-		return n.tag
 	case n.tag == "" && key.Type == String && n.style == bare && yamlDoubt(key.Value) != "":
 		return "unquoted"
 	}

@@ -269,3 +269,16 @@ func TestNoKeyEverMovesBetweenDocuments(t *testing.T) {
 		})
 	}
 }
+
+func TestAKeyIsReadFromItsDocumentInEveryVersion(t *testing.T) {
+	reader := NewKeyReaderOf("#3.x", spell(YAML, "x: 0\n---\n@: dev\nx: 1\n---\n@: prod\nx: 2\n"))
+	for text, want := range map[string]string{
+		"x: 0\n---\n@: prod\nx: 3\n---\n@: dev\nx: 4\n": "3",
+		"@: prod\nx: 5\n": "5",
+		"x: 0\n---\n@: dev\nx: 1\n---\n@: qa\nx: 6\n": "",
+	} {
+		if got, _ := reader.Value(spell(YAML, text)); got != want {
+			t.Errorf("got %q from %q, want %q", got, text, want)
+		}
+	}
+}

@@ -8,6 +8,9 @@ import "strings"
 // rest to the format's parser. Where that leaves any doubt, it parses the whole file.
 type KeyReader struct {
 	key string
+	// named, unless it is nil, gives the version in which the key has that name.
+	named        func() *Document
+	severalNamed bool
 }
 
 // NewKeyReader returns a reader of the key with the given flat name.
@@ -17,6 +20,9 @@ func NewKeyReader(key string) *KeyReader { return &KeyReader{key: key} }
 func (r *KeyReader) Value(f File) (value string, found bool) {
 	if !f.Format.Structured() {
 		return "", false
+	}
+	if r.named != nil && (r.severalNamed || f.mayHaveSeveralDocuments()) {
+		return r.valueByDocument(f)
 	}
 	search := keySearch{key: r.key}
 	if search.run(f) {

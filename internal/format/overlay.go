@@ -53,6 +53,7 @@ func overlay(parent, child File) (File, *Problem) {
 
 // overlayAll lays each document of from over the one at the same position.
 func (e *editor) overlayAll(from *Document) *Problem {
+	e.learnKeySpellings(from)
 	if e.doc.format.Flat() {
 		if problem := e.dropListsOf(from); problem != nil {
 			return problem
@@ -123,7 +124,7 @@ func combine(from, to File) (*editor, *Document, *Problem) {
 
 // overlay lays n, which is at a route in from, over the editor's file.
 func (e *editor) overlay(from *Document, n *node, at route) *Problem {
-	if value := n.original(); value.isMap() && !value.isEmpty() {
+	if value := n.original(); value.isMap() && !value.isEmpty() && !e.isOtherType(value, at) {
 		// What is not a map makes way, even if it is a list with items.
 		if old := e.find(at); old != nil && !old.current().isMap() {
 			if problem := e.replace(at, &node{typ: EmptyMap, fresh: true}); problem != nil {
@@ -138,10 +139,22 @@ func (e *editor) overlay(from *Document, n *node, at route) *Problem {
 		return nil
 	}
 	r, value := e.counterpart(from, at), copyOf(from, n)
-	if old := e.find(r); old != nil && (value.isMap() && old.current().isMap() || e.same(old, value)) {
-		return nil
+	if old := e.find(r); old != nil {
+		addsNothing := value.isMap() && old.current().isMap() && !e.isOtherType(value, r)
+		if addsNothing || e.same(old, value) {
+			return nil
+		}
 	}
 	return e.replace(r, value)
+}
+
+// isOtherType reports whether a YAML map has a tag that the value at a route lacks. It then replaces that whole.
+func (e *editor) isOtherType(value *node, at route) bool {
+	if e.doc.format != YAML || customTag(value) == "" || len(at.steps) == 0 {
+		return false
+	}
+	old := e.find(at)
+	return old == nil || old.current().tag != value.tag
 }
 
 // counterpart returns the route in the editor's file for a route in from. The two

@@ -17,6 +17,8 @@ type source struct {
 	warnings   []Problem
 	warned     map[*node]int // the warnings that will get their node's flat name
 	values     int
+	// keySpellings says how to write certain new YAML keys.
+	keySpellings map[string]string
 	ini        *iniLayout
 	// slashComments says that the text is JSON with // and /* */ comments.
 	slashComments bool

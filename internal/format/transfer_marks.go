@@ -4,6 +4,14 @@ import "slices"
 
 // markTransfer marks what gives the editor's file the values that source has for keys. Their documents are aligned.
 func (e *editor) markTransfer(source *Document, keys []string) *Problem {
+	e.learnKeySpellings(source)
+	for _, name := range keys { // first, since a new tag takes a copy of what it stands on
+		if i, ok := source.index()[name]; ok {
+			if problem := e.takeTags(source, i, false); problem != nil {
+				return problem
+			}
+		}
+	}
 	var present []int
 	var deleted []route
 	for _, name := range keys {
@@ -86,6 +94,9 @@ func (e *editor) renumbers(r route) bool {
 
 // take copies one key of from.
 func (e *editor) take(from *Document, key int) *Problem {
+	if problem := e.takeTags(from, key, true); problem != nil {
+		return problem
+	}
 	p := from.places[key]
 	r, problem := e.locate(from.Keys[key].Name, p.route().steps)
 	if problem != nil {

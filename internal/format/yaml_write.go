@@ -278,6 +278,9 @@ func (y yamlWriter) flowEntries(parent *node, children []*node) []string {
 }
 
 func (y yamlWriter) key(key string, inFlow bool) string {
+	if text, known := y.keySpellings[key]; known {
+		return text
+	}
 	// A whole number as a key, such as a port or a status code, is usually written plain.
 	if isDigits(key) && evidentType(key) == Number {
 		return key

@@ -23,6 +23,15 @@ func KeyHistory(q store.Queries, scope store.Scope, query adminapi.KeyHistoryQue
 		return history, err
 	}
 	b := blame{q: q.InPassing(), scope: scope, ref: ref, key: query.Key, keys: format.NewKeyReader(query.Key), read: map[int64]sighting{}}
+	if b.key != "" {
+		now, err := b.shown(scope.Stable)
+		if err != nil {
+			return history, err
+		}
+		if !now[ref].Secret {
+			b.keys = format.NewKeyReaderOf(query.Key, now[ref].File)
+		}
+	}
 	var found []store.Release
 	for i, header := range headers {
 		if i == maxKeyScan || len(found) == query.Limit {

@@ -169,7 +169,14 @@ func (e Promote) Apply(w *Work) error {
 	}
 	w.offerMessage("Promote from %s r%d", source.Name(), revision)
 	w.Own, p.plan.Skipped, err = release.Promote(from, w.Stable, e.Keys, w.Scope.Specific.In(w.Stable.Resolved))
-	return err
+	if err != nil {
+		return err
+	}
+	layers, err := p.layers(w.Stable.Ancestors, w.Own)
+	if err != nil {
+		return err
+	}
+	return layers.CheckPromotion(from, w.Stable)
 }
 
 // Copy gives a new scope the own entries, the parents and the specific keys of another.

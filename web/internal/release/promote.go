@@ -1,6 +1,7 @@
 package release
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -106,6 +107,10 @@ func (p *promotion) takeKeys(ref wire.Ref, keys []string) error {
 		return problem.Refuse(problem.Invalid, "%s is promoted whole, not by key", ref)
 	}
 	pair := pairVersions(from, to, p.source.Resolved[ref], p.target.Resolved[ref])
+	keys, err := p.expand(ref, pair, keys)
+	if err != nil {
+		return err
+	}
 	isSpecific := p.specific.inFile(ref, pair.to, pair.toAlone)
 	var free []string
 	for _, key := range keys {
@@ -134,10 +139,95 @@ func (p *promotion) takeKeys(ref wire.Ref, keys []string) error {
 		return err
 	}
 	sources := func() []*format.Document { return []*format.Document{pair.to, pair.from} }
-	if err := Refusal(errorsOf(next, format.CheckSpelling(next.Document(), "the target", sources))); err != nil {
+	clashes := errorsOf(next, format.CheckSpelling(next.Document(), "the target", sources))
+	for i := range clashes {
+		clashes[i].Message += "; to change the spelling, promote both names"
+	}
+	if err := Refusal(clashes); err != nil {
 		return err
 	}
 	return p.keep(to, next, p.specificChanges(to, next)) // those would have followed a YAML anchor
+}
+
+// expand replaces the name of a map or list by the keys in it that differ, and refuses a name that neither file has.
+func (p *promotion) expand(ref wire.Ref, pair versions, names []string) ([]string, error) {
+	if pair.from == nil && pair.to == nil { // the transfer says why
+		return names, nil
+	}
+	known := map[string]bool{}
+	for _, document := range []*format.Document{pair.from, pair.to} {
+		for _, key := range keysOf(document) {
+			known[key.Name] = true
+		}
+		for _, directive := range directivesOf(document) {
+			known[directive] = true
+		}
+	}
+	var keys []string
+	above := Specific{} // which finds what lies below a name
+	for _, name := range names {
+		if known[name] {
+			keys = append(keys, name)
+		} else {
+			above[KeyRef{Ref: ref, Key: name}] = true
+		}
+	}
+	if len(above) == 0 {
+		return keys, nil
+	}
+	for _, change := range format.DiffNames(pair.to, pair.from) {
+		if above.covers(KeyRef{Ref: ref, Key: change.Key}) {
+			keys = append(keys, change.Key)
+		}
+	}
+	for name := range known {
+		for ; name != ""; name = parentOf(name) {
+			delete(above, KeyRef{Ref: ref, Key: name})
+		}
+	}
+	if len(above) > 0 {
+		return nil, Unknown("key of either scope's own "+ref.Name+" called", above.Keys()[0].Key, slices.Collect(maps.Keys(known)))
+	}
+	return keys, nil
+}
+
+// CheckPromotion refuses a promotion that takes from the target's instances what those of the source have,
+// only because the source inherits it. l are the target's layers with the promoted entries.
+func (l Layers) CheckPromotion(source, target Snapshot) error {
+	for _, ref := range Changed(target.Own, l.Own()) {
+		theirs := source.Resolved[ref]
+		if len(theirs.Inherited) == 0 {
+			continue
+		}
+		if lost, found := l.lostFrom(target.Resolved[ref], theirs); found {
+			from := strings.Join(theirs.Inherited, " and ")
+			return problem.Refuse(problem.Invalid, "the source inherits %s from %s, and promotion takes only a scope's own "+
+				"text, so this would delete it: promote it from there, or name only what the source has itself", lost, from)
+		}
+	}
+	return nil
+}
+
+// lostFrom names an entry, or a key of it, that both before and theirs have and the layers lack.
+func (l Layers) lostFrom(before, theirs Entry) (string, bool) {
+	if theirs.Kind == wire.Item {
+		_, kept := l.Item(theirs.Name)
+		return theirs.String(), !kept
+	}
+	after := l.Written(theirs.Ref)
+	if after.Kind == "" {
+		return theirs.String(), true
+	}
+	if before.Secret || theirs.Secret || after.Secret { // their keys are not to be told
+		return "", false
+	}
+	aligned := format.Align(theirs.Document(), before.Document(), after.Document())
+	for _, key := range keysOf(aligned[0]) {
+		if has(aligned[1], key.Name) && !has(aligned[2], key.Name) {
+			return theirs.Name + "#" + key.Name, true
+		}
+	}
+	return "", false
 }
 
 func (p *promotion) skip(ref wire.Ref, keys ...string) {

@@ -142,6 +142,9 @@ func (w *world) promote(s *scenario.Step) error {
 	if err != nil {
 		return err
 	}
+	if err := w.layers(s, to.stable()).Under(own).CheckPromotion(from.stable(), to.stable()); err != nil {
+		return err
+	}
 	for _, key := range skipped {
 		s.Printf("skipped %s", scenario.SpellKey(key))
 	}

@@ -83,10 +83,13 @@ func (s Specific) covers(key KeyRef) bool {
 		if key.Key == "" {
 			return false
 		}
-		key.Key = key.Key[:max(0, strings.LastIndexAny(key.Key, ".["))]
+		key.Key = parentOf(key.Key)
 	}
 	return true
 }
+
+// parentOf returns the name of the map or list that holds a key, or "" at the top.
+func parentOf(name string) string { return name[:max(0, strings.LastIndexAny(name, ".["))] }
 
 // inFile is covers for the keys of one file, named as in aligned. The marks name them as the scope's own view does.
 func (s Specific) inFile(ref wire.Ref, aligned, own *format.Document) func(key string) bool {

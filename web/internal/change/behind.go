@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/rollcall-config/rollcall/internal/problem"
+	"github.com/rollcall-config/rollcall/internal/wire"
 	"github.com/rollcall-config/rollcall/web/internal/release"
 )
 
@@ -43,6 +44,35 @@ func (p *planner) spareFromRollback(w *Work) error {
 		if len(ahead) > 0 {
 			w.holdAt(pin.Scope, pin.Revision)
 			w.spared = true
+		}
+	}
+	return nil
+}
+
+// onlyHides says whether a parent's release is there to make values secret, its own or those that it inherits.
+func (p *planner) onlyHides(w *Work, c content) bool {
+	if intent := p.plan.Intent; intent.Rollback || intent.isRevert() {
+		return false
+	}
+	passesOn := slices.ContainsFunc(w.Parents, func(name wire.Scope) bool { return p.moves[name].onlyHides })
+	hides := len(c.changed) > 0 || len(w.pastSecrets) > 0 || passesOn
+	return hides && release.Delta{Before: w.Stable.Resolved, After: c.resolved}.OnlyHides()
+}
+
+// spareFromHiding keeps a release that only makes values secret from giving a descendant other values, in a release
+// that the server would not undo. The revision at which it stays is hidden with the rest of the history.
+func (p *planner) spareFromHiding(w *Work) error {
+	for _, pin := range p.lagsOf(w) {
+		moved := p.moves[pin.Scope]
+		if !moved.onlyHides {
+			continue
+		}
+		missed, err := p.deltaBetween(pin.ScopeID, pin.Revision, moved.from)
+		if err != nil {
+			return err
+		}
+		if len(missed.Keys()) > 0 {
+			w.holdAt(pin.Scope, pin.Revision)
 		}
 	}
 	return nil

@@ -1,6 +1,7 @@
 package change
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/rollcall-config/rollcall/internal/wire"
@@ -41,7 +42,8 @@ func (catchUp) Apply(w *Work) error {
 			return err
 		}
 		why := cause{access.Split(owed.Source), owed.Revision}
-		p.moves[name] = move{cause: why, from: owed.From, resolved: published.After}
+		hides := owed.Reverts == 0 && published.OnlyHides()
+		p.moves[name] = move{cause: why, from: owed.From, resolved: published.After, onlyHides: hides}
 		p.asked = append(p.asked, published)
 		w.follows = append(w.follows, owed.Parent)
 		if owed.Reverts != 0 && p.plan.Intent.isRevert() {
@@ -51,7 +53,7 @@ func (catchUp) Apply(w *Work) error {
 			p.plan.Intent.AtOnce = false
 		}
 	}
-	if err := p.spareFromRevert(w); err != nil {
+	if err := errors.Join(p.spareFromRevert(w), p.spareFromHiding(w)); err != nil {
 		return err
 	}
 	if w.exceedsRevert { // so it is staged, watched and reviewed as any publish is

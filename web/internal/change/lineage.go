@@ -28,6 +28,8 @@ type move struct {
 	resolved release.Set
 	// returnsTo is the revision that a rollback or a revert of the parent itself goes back to, or 0.
 	returnsTo int64
+	// onlyHides says that it makes values secret, and changes none.
+	onlyHides bool
 }
 
 // movedParents lists those of the parents that the plan moves.

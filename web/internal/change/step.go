@@ -27,7 +27,7 @@ func (p *planner) reach(m *member) error {
 			return err
 		}
 		w.inherited = true
-		if err := errors.Join(p.spareFromRevert(w), p.spareFromRollback(w)); err != nil {
+		if err := errors.Join(p.spareFromRevert(w), p.spareFromRollback(w), p.spareFromHiding(w)); err != nil {
 			return err
 		}
 	}
@@ -174,6 +174,7 @@ func (p *planner) release(w *Work, extended bool, step *Step) error {
 func (p *planner) handDown(w *Work, revision int64, why cause, c content) {
 	p.moves[w.Scope.Name()] = move{
 		cause: why, from: w.Scope.Stable, resolved: c.resolved, returnsTo: cmp.Or(w.rollbackOf, w.returnsTo),
+		onlyHides: p.onlyHides(w, c),
 	}
 	if !w.inherited {
 		p.asked = append(p.asked, release.Delta{Before: w.Stable.Resolved, After: c.resolved})

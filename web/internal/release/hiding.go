@@ -17,6 +17,8 @@ type Hiding struct {
 	Items Set
 
 	moves []SecretKey
+	// valued is File with the values in place of the references, as the other versions have them.
+	valued *format.Document
 	// whole says that no version can be given the references.
 	whole bool
 	// sought are the values that the keys have had, but for those that File still shows.
@@ -47,6 +49,7 @@ func NewHiding(own Set, moves []SecretKey, earlier []Entry, namesClash bool) *Hi
 	for _, move := range moves {
 		h.Items[move.ItemRef()] = own[move.ItemRef()]
 	}
+	h.valued = h.withValues().Document()
 	referring, seen := make([]Hidden, len(earlier)), map[string]bool{}
 	for i, file := range earlier {
 		var items Set
@@ -74,10 +77,44 @@ func (h *Hiding) Hide(file Entry) Hidden {
 	return h.withoutCopies(file, hidden)
 }
 
+// withValues leaves File as it is if the values do not fit.
+func (h *Hiding) withValues() Entry {
+	valued := h.File
+	file, err := h.File.Resolve(func(name string) (string, bool) {
+		item, found := h.Items[wire.Ref{Kind: wire.Item, Name: name}]
+		return string(item.Content), found
+	})
+	if err == nil {
+		valued.File = file
+	}
+	return valued
+}
+
+// movesIn names the moved keys as another version does. A reference on the wrong key would give that another's value
+// in a rollback, so doubtful says that the version has a value which may, or may not, be one of theirs.
+func (h *Hiding) movesIn(document *format.Document) (moves []SecretKey, doubtful bool) {
+	tracer := h.valued.Tracer(document)
+	for _, move := range h.moves {
+		if name, sure := tracer.Sure(move.Key); sure {
+			moves = append(moves, SecretKey{move.File, name, move.Item})
+		} else if slices.ContainsFunc(tracer.Suspects(move.Key), hasPlainValue) {
+			doubtful = true
+		}
+	}
+	return moves, doubtful
+}
+
 // refer also returns the values that it has found, as items.
 func (h *Hiding) refer(file Entry) (Hidden, Set) {
-	referring, items, exact := refer(file, h.moves)
+	document := file.Document()
+	if document == nil || h.valued == nil {
+		return wholly(file), nil
+	}
+	moves, doubtful := h.movesIn(document)
+	referring, items, exact := refer(file, document, moves)
 	switch {
+	case doubtful:
+		return wholly(file), items
 	case exact && len(items) == 0:
 		return Hidden{}, nil
 	case !exact || h.whole:

@@ -1,6 +1,7 @@
 package release
 
 import (
+	"bytes"
 	"slices"
 
 	"github.com/rollcall-config/rollcall/internal/format"
@@ -61,6 +62,45 @@ func (d Delta) ChangesSecret() bool {
 		secret := d.Before[ref].Secret || d.After[ref].Secret
 		return secret || !slices.Equal(d.Before.secretsIn(ref), d.After.secretsIn(ref))
 	})
+}
+
+// OnlyHides says whether instances get the same values, and all that changes is that some of those become secret.
+func (d Delta) OnlyHides() bool {
+	used := map[string]bool{}
+	var added []string
+	for _, ref := range Changed(d.Before, d.After) {
+		before, existed := d.Before[ref]
+		after := d.After[ref]
+		switch {
+		case !after.Sensitive(), before.Secret && !after.Secret:
+			return false
+		case !existed && ref.Kind == wire.Item:
+			added = append(added, ref.Name)
+		case !existed, !d.keepsValues(before, after):
+			return false
+		}
+	}
+	for _, entry := range d.After {
+		for _, item := range entry.Uses {
+			used[item] = true
+		}
+	}
+	return !slices.ContainsFunc(added, func(item string) bool { return !used[item] })
+}
+
+// keepsValues lets a file's bytes change only where it takes a new item, whose value may be quoted otherwise.
+func (d Delta) keepsValues(before, after Entry) bool {
+	if before.Format != after.Format || before.Charset != after.Charset {
+		return false
+	}
+	if bytes.Equal(before.Content, after.Content) {
+		return true
+	}
+	takesNew := slices.ContainsFunc(after.Uses, func(item string) bool {
+		_, existed := d.Before[wire.Ref{Kind: wire.Item, Name: item}]
+		return !existed
+	})
+	return takesNew && len(Delta{Set{before.Ref: before}, Set{after.Ref: after}}.Keys()) == 0
 }
 
 // secretsIn names the secret items that are resolved into a file.

@@ -188,20 +188,30 @@ func places(before, after Entry) []place {
 	if was == nil || now == nil || before.Format != after.Format {
 		return placesByLine(before.text(), after.text())
 	}
-	now = format.Align(was, now)[1]
+	follow, tracer := was.Follower(now), was.Tracer(now)
 	var found []place
 	for _, key := range was.Keys {
 		if !strings.Contains(key.Value, referenceStart) {
 			continue
 		}
-		if next, kept := now.Lookup(key.Name); kept && next.Type != format.Null {
-			found = append(found, place{key.Name, key.Value, []string{next.Value}})
+		var successors []format.Key
+		if name, followed := follow(key.Name); !followed {
+			successors = tracer.Suspects(key.Name)
+		} else if next, kept := now.Lookup(name); kept {
+			successors = []format.Key{next}
 		}
+		at := place{key: key.Name, was: key.Value}
+		for _, next := range successors[:min(len(successors), maxSuccessors)] {
+			if next.Type != format.Null {
+				at.now = append(at.now, next.Value)
+			}
+		}
+		found = append(found, at)
 	}
 	return found
 }
 
-// maxSuccessors is how many of the new lines that start alike are taken for what has become of a line.
+// maxSuccessors is how many new lines that start alike, or keys in doubt, are taken for what has become of one.
 const maxSuccessors = 16
 
 // placesByLine knows a line again by what stood before its first reference.

@@ -39,7 +39,7 @@ func (k SecretKey) SuggestItem(attempt int) string {
 
 // MakeSecret moves the value of a key of an own file into a new secret item, and leaves a reference to that.
 func MakeSecret(layers Layers, move SecretKey) (Set, error) {
-	file, err := fileWithKey(layers, move)
+	file, ownKey, err := fileWithKey(layers, move)
 	if err != nil {
 		return nil, err
 	}
@@ -49,7 +49,7 @@ func MakeSecret(layers Layers, move SecretKey) (Set, error) {
 	if strings.ContainsAny(move.Item, `{}"'\`) {
 		return nil, problem.Refuse(problem.Invalid, "a reference cannot name an item with a brace, quote or backslash")
 	}
-	referring, items, exact := refer(file, []SecretKey{move})
+	referring, items, exact := refer(file, file.Document(), []SecretKey{{move.File, ownKey, move.Item}})
 	if !exact {
 		const text = "%s: a reference in place of %s would not give the same value of the same type: " +
 			"write the value as a string first, or make the whole file secret (--mark-secret)"
@@ -60,17 +60,19 @@ func MakeSecret(layers Layers, move SecretKey) (Set, error) {
 	return own, nil
 }
 
-// fileWithKey finds the own file in which the key has a value in plain text.
-func fileWithKey(layers Layers, move SecretKey) (Entry, error) {
+// fileWithKey finds the own file in which the key has a value in plain text, and the key's name in that file,
+// whose documents may have other numbers than those that instances get.
+func fileWithKey(layers Layers, move SecretKey) (file Entry, ownKey string, err error) {
 	written := layers.Written(move.FileRef())
 	switch {
 	case written.Kind == "":
-		return layers.Own().Find(wire.File, move.File)
+		file, err = layers.Own().Find(wire.File, move.File)
+		return file, "", err
 	case written.Secret: // before any look at its keys
-		return Entry{}, problem.Refuse(problem.Invalid, "%s is secret as a whole already", move.File)
+		return Entry{}, "", problem.Refuse(problem.Invalid, "%s is secret as a whole already", move.File)
 	case !written.Format.Structured():
 		const text = "%s has the format %s, which has no keys: make all of it secret (--mark-secret)"
-		return Entry{}, problem.Refuse(problem.Invalid, text, move.File, written.Format)
+		return Entry{}, "", problem.Refuse(problem.Invalid, text, move.File, written.Format)
 	}
 	origins := layers.Origins(written.Ref)
 	origin, found := origins[move.Key]
@@ -79,22 +81,27 @@ func fileWithKey(layers Layers, move SecretKey) (Entry, error) {
 		for name := range origins {
 			names = append(names, name)
 		}
-		return Entry{}, Unknown("key", move.Key, names)
+		return Entry{}, "", Unknown("key", move.Key, names)
 	}
 	if origin != "" {
-		return Entry{}, problem.Refuse(problem.Invalid, "%s: %s is inherited from %s: make it secret there",
+		return Entry{}, "", problem.Refuse(problem.Invalid, "%s: %s is inherited from %s: make it secret there",
 			move.File, move.Key, origin)
 	}
-	file := layers.Own()[written.Ref]
-	key, _ := file.Document().Lookup(move.Key)
+	file = layers.Own()[written.Ref]
+	document := file.Document()
+	ownKey = move.Key
+	if len(layers.stack(written.Ref)) > 1 && written.Format.HasDocuments() {
+		ownKey, _ = format.AlignLayers(written.Document(), document)[0].Renamer(document)(move.Key)
+	}
+	key, _ := document.Lookup(ownKey)
 	if items := itemsIn(key.Value); len(items) > 0 {
 		const text = "%s: %s refers to the item %s already: if that is not secret yet, make it so (--mark-secret)"
-		return Entry{}, problem.Refuse(problem.Invalid, text, move.File, move.Key, items[0])
+		return Entry{}, "", problem.Refuse(problem.Invalid, text, move.File, move.Key, items[0])
 	}
 	if !hasPlainValue(key) {
-		return Entry{}, problem.Refuse(problem.Invalid, "%s: %s has no value", move.File, move.Key)
+		return Entry{}, "", problem.Refuse(problem.Invalid, "%s: %s has no value", move.File, move.Key)
 	}
-	return file, nil
+	return file, ownKey, nil
 }
 
 func hasPlainValue(key format.Key) bool {
@@ -104,11 +111,7 @@ func hasPlainValue(key format.Key) bool {
 
 // refer puts references in place of the plain values that a file has for these keys, and makes their items.
 // exact says that the references give every key the value and the type that it had.
-func refer(file Entry, moves []SecretKey) (referring Entry, items Set, exact bool) {
-	document := file.Document()
-	if document == nil {
-		return file, nil, false
-	}
+func refer(file Entry, document *format.Document, moves []SecretKey) (referring Entry, items Set, exact bool) {
 	items = Set{}
 	var edits []format.Edit
 	for _, move := range moves {
@@ -151,19 +154,38 @@ func Moves(before, after Set) map[wire.Ref][]SecretKey {
 		if before[ref].Secret || after[ref].Secret || !after[ref].RefersTo("") {
 			continue
 		}
-		earlier := before[ref].Document()
-		for _, key := range keysOf(after[ref].Document()) {
+		earlier, later := before[ref].Document(), after[ref].Document()
+		if earlier == nil || later == nil {
+			continue
+		}
+		tracer := later.Tracer(earlier)
+		for _, key := range later.Keys {
 			items := itemsIn(key.Value)
-			if len(items) != 1 || earlier == nil {
+			if len(items) != 1 {
 				continue
 			}
 			move := SecretKey{ref.Name, key.Name, items[0]}
-			was, _ := earlier.Lookup(key.Name)
-			holdsValue := hasPlainValue(was) && was.Value == string(after[move.ItemRef()].Content)
-			if key.Value == move.reference() && isNewSecret(move.ItemRef()) && holdsValue {
+			if key.Value != move.reference() || !isNewSecret(move.ItemRef()) {
+				continue
+			}
+			value := string(after[move.ItemRef()].Content)
+			hadValue := func(was format.Key) bool { return hasPlainValue(was) && was.Value == value }
+			if slices.ContainsFunc(counterparts(tracer, earlier, key.Name), hadValue) {
 				moves[ref] = append(moves[ref], move)
 			}
 		}
 	}
 	return moves
+}
+
+// counterparts lists what a key is, or else may be, in the version to which the tracer leads.
+func counterparts(tracer *format.Tracer, other *format.Document, name string) []format.Key {
+	there, sure := tracer.Sure(name)
+	if !sure {
+		return tracer.Suspects(name)
+	}
+	if key, found := other.Lookup(there); found {
+		return []format.Key{key}
+	}
+	return nil
 }

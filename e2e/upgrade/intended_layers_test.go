@@ -104,6 +104,13 @@ func TestAListOfAnotherLengthIsPromotedWhole(t *testing.T) {
 	equal(t, "on today's", now, "hosts: [new, a, b]\n")
 }
 
+// whatIsSkippedComesInAnyOrder sorts it. Today's server judges the chosen keys of a file together, after whole entries.
+func whatIsSkippedComesInAnyOrder(a *answer) {
+	outcome, _ := a.Body.(object)
+	skipped, _ := outcome["skipped"].([]any)
+	slices.SortFunc(skipped, func(a, b any) int { return strings.Compare(spell(a), spell(b)) })
+}
+
 func TestAnOverrideWithNoKeyLeftIsDropped(t *testing.T) {
 	t.Parallel()
 	before, now := onBothVersions(t, func(c *adminapi.Client) int {

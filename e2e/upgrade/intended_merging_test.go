@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/rollcall-config/rollcall/internal/adminapi"
+	"github.com/rollcall-config/rollcall/internal/wire"
 )
 
 // This file holds the intended differences that come of merging by key.
@@ -21,6 +22,23 @@ func TestChangesToDifferentKeysAreMerged(t *testing.T) {
 		return ask(t, c, adminapi.Publish, to(child, stale)).refused()
 	})
 	equal(t, "who refuses a stale base", []bool{before, now}, []bool{true, false})
+}
+
+func TestADeletedOverrideKeepsAKeyThatItGainedMeanwhile(t *testing.T) {
+	t.Parallel()
+	before, now := onBothVersions(t, func(c *adminapi.Client) string {
+		do(t, c, adminapi.Publish, to(parent, changing(file(layered, "max: 1\n"))))
+		do(t, c, adminapi.Publish, to(child, extending(changing(file(layered, "max: 2\n")), parent)))
+		drafted := adminapi.DraftRequest{Changes: []adminapi.Change{deletion(wire.Ref{Kind: wire.File, Name: layered})}}
+		stamp := do(t, c, adminapi.SaveDraft, to(child, drafted)).Stamp
+		do(t, c, adminapi.Publish, to(child, editing(adminapi.KeyEdit{Key: "min", Value: "2"})))
+		if ask(t, c, adminapi.Publish, to(child, adminapi.PublishRequest{Draft: stamp})).refused() {
+			return "refused"
+		}
+		return textIn(t, c, child)
+	})
+	equal(t, "on the released server", before, "refused")
+	equal(t, "on today's", now, "max: 1\nmin: 2\n")
 }
 
 var doomWarning = regexp.MustCompile(`^(schedule \d+ \(.*\) will |this will fail at its time)`)
@@ -52,10 +70,14 @@ func aRequestsStampIsByKey(a *answer) {
 	}
 }
 
-// aDraftedFileMayMerge lets today's server find no conflict in a file with keys.
+// aDraftedFileMayMerge lets today's server find no conflict in a file with keys. An override that is deleted,
+// and has gained a key meanwhile, is then changed to that key alone.
 func aDraftedFileMayMerge(e exchange) {
 	eachPair(e.released.Body, e.today.Body, func(before, now object) {
 		if name, _ := now["name"].(string); before["conflict"] == true && hasKeys(name) {
+			if now["conflict"] != true && before["change"] == "deleted" && now["change"] == "changed" {
+				now["change"] = "deleted"
+			}
 			now["conflict"] = true
 		}
 	})

@@ -29,6 +29,9 @@ func (h *history) reconcile(e exchange) {
 		generationsMayDiffer(a)
 		aRequestsStampIsByKey(a)
 		aLastStageThatWaitsNeedNotBeEmpty(a)
+		if e.op == adminapi.Promote.ID {
+			whatIsSkippedComesInAnyOrder(a)
+		}
 		if e.op == pull {
 			aPullSuggestsFromMemory(a)
 		}

@@ -33,6 +33,8 @@ func TestADraftIsShownAndPublishedMergedByKey(t *testing.T) {
 		r.publish(shop, file(appFile, "timeout=2\nx=2\ny=1\nz=3\n"))
 		change := call(r, adminapi.GetDraft, at(shop)).Changes[0]
 		equal(t, "the conflict", [][]string{change.Keys, change.Authors}, [][]string{{"timeout"}, {"admin"}})
+		publishing := adminapi.PublishRequest{Draft: call(r, adminapi.GetDraft, at(shop)).Stamp}
+		refused(r, adminapi.Publish, to(shop, publishing), adminapi.Conflict, "rollcall draft settle")
 
 		settling := adminapi.SettleRequest{Name: appFile, Keep: adminapi.KeepTheirs, Revision: 2}
 		refused(r, adminapi.SettleDraft, to(shop, settling), adminapi.Conflict, "now r3")
@@ -134,4 +136,28 @@ func TestAPublisherIsToldOfTheSchedulesThatTheChangeDooms(t *testing.T) {
 
 	contains(t, asJSON(r.publish(shop, setKey(appFile, "level", "warn")).Warnings), "schedule 2", "level in "+appFile)
 	equal(t, "of one that is doomed already", now(setKey(appFile, "level", "error")), "[]")
+}
+
+func TestAPublisherIsToldOfTheChangeRequestsThatTheChangeDooms(t *testing.T) {
+	eachTeam(t, func(t *testing.T, r, ann, bob *replica) {
+		urgently := func(dryRun bool, list ...adminapi.Change) string {
+			request := changes(list...)
+			request.Emergency, request.DryRun = "the site is down", dryRun
+			return asJSON(call(r, adminapi.Publish, to(shop, request)).Warnings)
+		}
+		const request = "change request 1 (by ann) will "
+		urgently(false, file(appFile, "x=1\ny=1\n"), item("pool", "1"))
+		id := call(ann, adminapi.Publish, to(shop, changes(setKey(appFile, "x", "${rollcall:pool}")))).Review
+		equal(t, "the request's own warnings", len(ann.review(id).Outcome.Warnings), 0)
+		equal(t, "of another key", urgently(true, setKey(appFile, "y", "2"), item("pool", "2")), "[]")
+		contains(t, urgently(true, deletion("pool")), request+"fail", "names no item")
+		bob.act(id, "approve")
+		contains(t, urgently(true, item("pool", "2")), request+"need a new approval")
+		contains(t, urgently(false, setKey(appFile, "x", "2")), request+"conflict", "x in "+appFile)
+		contains(t, ann.review(id).Blocked.Detail, "rollcall review draft 1")
+		equal(t, "of one that is doomed already", urgently(true, setKey(appFile, "x", "3")), "[]")
+
+		call(ann, adminapi.Rollback, to(shop, adminapi.RollbackRequest{}))
+		contains(t, urgently(true, setKey(appFile, "y", "2")), "change request 2 (by ann)", "it rolls back from")
+	})
 }

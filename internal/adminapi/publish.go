@@ -113,6 +113,7 @@ type Outcome struct {
 	Review      int64          `json:"review,omitempty" doc:"The id of that change request."`
 	Warnings    []Finding      `json:"warnings"`
 	KeptSecrets []string       `json:"keptSecrets,omitempty" doc:"Secrets that a rollback left current."`
+	StayDeleted []string       `json:"stayDeleted,omitempty" doc:"Those of them that have been deleted, and stay so."`
 	Skipped     []KeyRef       `json:"skipped,omitempty" doc:"What a promotion left, as specific to the target or as a secret that was not chosen."`
 	Withheld    []Withheld     `json:"withheld,omitempty" doc:"What an apply has skipped, since it was turned back or undone."`
 	Schedule    *Schedule      `json:"schedule,omitempty" doc:"The later publish, or the revert."`

@@ -196,8 +196,12 @@ func (f *releaseFlags) report(c *invocation, outcome adminapi.Outcome) error {
 	for _, warning := range outcome.Warnings {
 		c.log.line("warning: %s", warning)
 	}
-	if len(outcome.KeptSecrets) > 0 {
-		c.log.line("These secrets stay current, unless --with-secrets restores them: %s", strings.Join(outcome.KeptSecrets, ", "))
+	isDeleted := func(name string) bool { return slices.Contains(outcome.StayDeleted, name) }
+	if current := slices.DeleteFunc(slices.Clone(outcome.KeptSecrets), isDeleted); len(current) > 0 {
+		c.log.line("These secrets stay current, unless --with-secrets restores them: %s", strings.Join(current, ", "))
+	}
+	if deleted := outcome.StayDeleted; len(deleted) > 0 {
+		c.log.line("These secrets stay deleted, unless --with-secrets restores them: %s", strings.Join(deleted, ", "))
 	}
 	for _, skipped := range outcome.Skipped {
 		c.log.line("Left alone, as specific to the target or as a secret that was not named: %s", keyName(skipped))

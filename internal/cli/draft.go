@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -103,6 +104,10 @@ func (c *invocation) printDraft(draft adminapi.Draft) {
 		rows = append(rows, []string{change.Change, change.String(), revisionName(change.Base), when(change.Conflict, "%s", spellConflict(change))})
 	}
 	c.table("Your draft is empty.", "CHANGE\tENTRY\tBASE\tNOTE", rows)
+	if slices.ContainsFunc(draft.Changes, func(change adminapi.DraftChange) bool { return change.Conflict }) {
+		c.log.line("To settle a conflict: rollcall draft settle %s NAME mine|theirs. "+
+			"If you wrote your text after seeing theirs, choose mine.", c.scope.Scope())
+	}
 }
 
 func spellConflict(change adminapi.DraftChange) string {

@@ -1784,6 +1784,8 @@ export interface components {
             scopes: components["schemas"]["ScopeOutcome"][];
             /** @description What a promotion left, as specific to the target or as a secret that was not chosen. */
             skipped?: components["schemas"]["KeyRef"][];
+            /** @description Those of them that have been deleted, and stay so. */
+            stayDeleted?: string[];
             warnings: components["schemas"]["Finding"][];
             /** @description What an apply has skipped, since it was turned back or undone. */
             withheld?: components["schemas"]["Withheld"][];

@@ -1,6 +1,7 @@
 package change
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -14,7 +15,7 @@ import (
 	"github.com/rollcall-config/rollcall/web/internal/store"
 )
 
-// Dooms are those of the plan's warnings that tell of schedules which it makes fail.
+// Dooms are those of the plan's warnings that tell of schedules and change requests which it makes fail.
 func (p *Plan) Dooms(sees func(wire.Scope) bool) (warnings []problem.Finding) {
 	for _, step := range p.Steps {
 		if sees(step.Scope.Name()) {
@@ -24,26 +25,40 @@ func (p *Plan) Dooms(sees func(wire.Scope) bool) (warnings []problem.Finding) {
 	return warnings
 }
 
-// awaited is the publishes and reverts that wait in a plan's family. They decide nothing but its warnings.
+// awaited is the publishes, reverts and change requests that wait in a plan's family.
+// They decide nothing but its warnings.
 type awaited struct {
 	scopeIDs []int64
-	rows     []store.Schedule
+	names    map[string]bool
+	// own is the change request that the plan publishes or amends, or 0.
+	own     int64
+	rows    []store.Schedule
+	reviews []store.Review
 }
 
-func readAwaited(q store.Queries, family []*member) (a awaited, err error) {
+func readAwaited(q store.Queries, family []*member, intent Intent) (a awaited, err error) {
+	a.names, a.own = map[string]bool{}, cmp.Or(intent.Approval.Review, intent.Amend)
 	for _, m := range family {
 		a.scopeIDs = append(a.scopeIDs, m.scope.ID)
+		a.names[m.scope.Name().String()] = true
+	}
+	if a.reviews, err = a.pendingReviews(q); err != nil {
+		return a, err
 	}
 	a.rows, err = q.WaitingChanges(a.scopeIDs)
 	return a, err
 }
 
 func (a awaited) stands(q store.Queries) (bool, error) {
+	reviews, err := a.pendingReviews(q)
+	if err != nil || !slices.EqualFunc(reviews, a.reviews, standsAlike) {
+		return false, err
+	}
 	rows, err := q.WaitingChanges(a.scopeIDs)
 	return slices.EqualFunc(rows, a.rows, func(a, b store.Schedule) bool { return a.ID == b.ID }), err
 }
 
-// prospect is what a schedule would do on top of some release.
+// prospect is what a schedule or a change request would do on top of some release.
 type prospect struct {
 	clashes []release.Clash
 	// refusal is what else it would fail of, or empty.
@@ -54,15 +69,30 @@ type prospect struct {
 
 func (p prospect) fails() bool { return len(p.clashes) > 0 || p.refusal != "" }
 
-// warnOfDoom names the scope's schedules that would go out as things stand, and would not after its next release.
+const needsNewApproval = " will need a new approval after this, which changes the diff that was approved"
+
+// warnOfDoom names the scope's schedules and change requests that would go out as things stand, and would not
+// after its next release.
 func (p *planner) warnOfDoom(w *Work, c content) ([]problem.Finding, error) {
+	if p.plan.Intent.Origin == store.ByServer {
+		return nil, nil
+	}
 	next := release.Snapshot{Revision: w.Scope.Head + 1, Own: w.Own, Resolved: c.resolved, Ancestors: c.ancestors}
 	var warnings []problem.Finding
 	for _, row := range p.plan.awaited.rows {
-		if row.ScopeID != w.Scope.ID || p.plan.Intent.Origin == store.ByServer {
+		if row.ScopeID != w.Scope.ID {
 			continue
 		}
 		message, err := p.doomOf(w, row, next)
+		if err != nil {
+			return nil, err
+		}
+		if message != "" {
+			warnings = append(warnings, release.Warn("", "%s", message))
+		}
+	}
+	for _, row := range p.plan.awaited.reviews {
+		message, err := p.doomOfReview(w, row, next)
 		if err != nil {
 			return nil, err
 		}
@@ -99,7 +129,7 @@ func (p *planner) doomOf(w *Work, row store.Schedule, next release.Snapshot) (st
 	case then.refusal != "":
 		return fmt.Sprintf("%s will fail after this: %s", name, then.refusal), nil
 	case then.approved != now.approved:
-		return name + " will need a new approval after this, which changes the diff that was approved", nil
+		return name + needsNewApproval, nil
 	}
 	return "", nil
 }
@@ -119,8 +149,17 @@ func (p *planner) meets(row store.Schedule) (bool, error) {
 
 func (p *planner) prospectOf(w *Work, row store.Schedule, on release.Snapshot) (prospect, error) {
 	own, clashes, err := p.carryOut(w.Scope, row, on)
-	if err != nil || len(clashes) > 0 || len(release.Changed(on.Own, own)) == 0 {
-		return prospect{clashes: clashes}, err
+	if err != nil {
+		return prospect{}, err
+	}
+	return p.prospectWith(w, on, own, clashes, row.Terms.Fingerprint != "")
+}
+
+// prospectWith is that of a change which makes these own entries of a release's, or has these clashes with it.
+func (p *planner) prospectWith(w *Work, on release.Snapshot, own release.Set, clashes []release.Clash, approved bool,
+) (prospect, error) {
+	if len(clashes) > 0 || len(release.Changed(on.Own, own)) == 0 {
+		return prospect{clashes: clashes}, nil
 	}
 	c, findings, err := p.resolve(&Work{planner: p, Scope: w.Scope, Stable: on, Own: own}, on.Ancestors)
 	if err == nil {
@@ -129,7 +168,7 @@ func (p *planner) prospectOf(w *Work, row store.Schedule, on release.Snapshot) (
 	if refusal := problem.Final(err); refusal != nil {
 		return prospect{refusal: refusal.Detail}, nil
 	}
-	if err != nil || row.Terms.Fingerprint == "" {
+	if err != nil || !approved {
 		return prospect{}, err
 	}
 	diff := newKeyFingerprint(p.q)
@@ -143,7 +182,12 @@ func (p *planner) carryOut(scope store.Scope, row store.Schedule, on release.Sna
 	if row.Kind == store.ScheduleRevert {
 		return p.carryOutRevert(scope, row.Terms, on.Own)
 	}
-	changes, err := p.q.HeldChanges(scope.ID, store.ScheduleOf(row.ID))
+	return p.carryOutHeld(scope, store.ScheduleOf(row.ID), on)
+}
+
+func (p *planner) carryOutHeld(scope store.Scope, holder store.Holder, on release.Snapshot,
+) (release.Set, []release.Clash, error) {
+	changes, err := p.q.HeldChanges(scope.ID, holder)
 	if err != nil {
 		return nil, nil, err
 	}

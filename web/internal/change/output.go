@@ -1,6 +1,8 @@
 package change
 
 import (
+	"slices"
+
 	"github.com/rollcall-config/rollcall/web/internal/release"
 	"github.com/rollcall-config/rollcall/web/internal/store"
 )
@@ -48,7 +50,23 @@ func (o toStore) pack(w *Work, next *nextRelease, c content) (err error) {
 	}
 	next.secrets.past = w.pastSecrets
 	next.secrets.hidings, err = hidingsOf(w)
+	next.Header.Sealed = next.secrets.sealed()
 	return err
+}
+
+// sealed names the entries whose plain history becomes secret, or is nil.
+func (s newSecrets) sealed() (names []string) {
+	refs := slices.Clone(s.past)
+	if s.inHistory {
+		refs = append(refs, s.refs...)
+	}
+	for _, hiding := range s.hidings {
+		refs = append(refs, hiding.File.Ref)
+	}
+	for _, ref := range refs {
+		names = append(names, ref.String())
+	}
+	return names
 }
 
 func newSecretsOf(w *Work) (secrets newSecrets, err error) {

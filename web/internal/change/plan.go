@@ -27,6 +27,8 @@ type Plan struct {
 	// KeptSecrets is what a rollback leaves current, and Skipped what a promotion leaves out.
 	KeptSecrets []wire.Ref
 	Skipped     []release.KeyRef
+	// StayDeleted are those of the kept secrets that have been deleted.
+	StayDeleted []wire.Ref
 	// Withheld is what an apply leaves out.
 	Withheld []Withheld
 	// Size is about how many bytes the diffs of a preview hold.

@@ -33,6 +33,8 @@ type planner struct {
 	fingerprint *fingerprint
 	// moved are the items that [MakeSecret] has made.
 	moved []release.Entry
+	// rollback is the one that the caller asks for now, or nil. That of a change request has been chosen already.
+	rollback *rollback
 }
 
 // makePlan returns an error only if it cannot read. What refuses the intent is part of the plan.
@@ -87,7 +89,7 @@ func (p *planner) run() (wire.Scope, error) {
 	if err != nil {
 		return wire.Scope{}, err
 	}
-	if p.plan.awaited, err = readAwaited(p.q, family); err != nil {
+	if p.plan.awaited, err = readAwaited(p.q, family, p.plan.Intent); err != nil {
 		return wire.Scope{}, err
 	}
 	if intent := p.plan.Intent; p.plan.guarded || intent.wantsReview() || intent.Approval.Review != 0 {

@@ -85,7 +85,12 @@ func (r *rollback) run() error {
 	if err := r.checkSecrets(); err != nil {
 		return err
 	}
-	r.planner.plan.KeptSecrets = r.kept
+	plan := r.planner.plan
+	r.planner.rollback, plan.KeptSecrets = r, r.kept
+	plan.StayDeleted = slices.DeleteFunc(slices.Clone(r.kept), func(ref wire.Ref) bool {
+		_, exists := r.Stable.Resolved[ref]
+		return exists
+	})
 	r.offerMessage("Roll back to r%d", r.chosen.Revision)
 	return nil
 }

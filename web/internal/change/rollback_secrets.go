@@ -44,12 +44,59 @@ func (r *rollback) checkSecrets() error {
 		return nil
 	}
 	secrets, others, err := r.parted()
-	if err != nil || len(others) == 0 {
+	if err != nil {
 		return err
+	}
+	if len(others) == 0 {
+		return r.checkMarkedLater()
 	}
 	return problem.Refuse(problem.Invalid, "secrets (%s) have changed together with %s, which this takes back: "+
 		"restore them too, though they may have been revoked (--with-secrets), or keep the current ones (--keep-secrets)",
 		spell(secrets), spell(others))
+}
+
+// checkMarkedLater refuses to keep a change that was made in plain text, and is a secret's only by a later marking.
+func (r *rollback) checkMarkedLater() error {
+	var marked []wire.Ref
+	itself := release.Ancestor{ScopeID: r.Scope.ID, Revision: r.chosen.Revision}
+	for _, then := range append(slices.Clone(r.chosen.Ancestors), itself) {
+		if r.keepInherited && then != itself {
+			continue
+		}
+		sealings, err := r.Queries().Sealings(then.ScopeID, then.Revision)
+		if err != nil {
+			return err
+		}
+		for _, sealing := range sealings {
+			changed, err := r.Queries().ChangedBetween(then.ScopeID, then.Revision, sealing.Previous)
+			if err != nil {
+				return err
+			}
+			isOther := func(ref wire.Ref) bool { return !slices.Contains(sealing.Sealed, ref.String()) }
+			marked = append(marked, slices.DeleteFunc(r.keptOf(changed), isOther)...)
+		}
+	}
+	if len(marked) == 0 {
+		return nil
+	}
+	slices.SortFunc(marked, wire.Ref.Compare)
+	return problem.Refuse(problem.Invalid, "%s changed after r%d while still plain, and became secret only later: "+
+		"restore the secrets too, though they may have been revoked (--with-secrets), "+
+		"or keep the current ones, and with them that change (--keep-secrets)",
+		spell(slices.Compact(marked)), r.chosen.Revision)
+}
+
+// explainMissing names the way out in the findings about references to secrets that a rollback leaves deleted.
+func (p *planner) explainMissing(findings []problem.Finding) []problem.Finding {
+	for _, ref := range p.plan.StayDeleted {
+		missing := release.NamesNoItem(ref.Name)
+		for i := range findings {
+			if ref.Kind == wire.Item && findings[i].Message == missing {
+				findings[i].Message += ". That secret has been deleted since, and stays so unless --with-secrets restores it"
+			}
+		}
+	}
+	return findings
 }
 
 // parted finds kept secrets, and the entries that they belong with but which are taken back.

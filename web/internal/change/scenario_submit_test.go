@@ -133,7 +133,11 @@ func printResult(s *scenario.Step, by change.Authority, result change.Result) {
 		}
 	}
 	for _, ref := range plan.KeptSecrets {
-		s.Printf("kept %s", ref)
+		if slices.Contains(plan.StayDeleted, ref) {
+			s.Printf("%s stays deleted", ref)
+		} else {
+			s.Printf("kept %s", ref)
+		}
 	}
 	for _, key := range plan.Skipped {
 		s.Printf("skipped %s", scenario.SpellKey(key))

@@ -126,10 +126,14 @@ func (p *planner) release(w *Work, extended bool, step *Step) error {
 	}
 
 	content, findings, err := p.resolve(w, ancestors)
-	step.findings = append(step.findings, findings...)
+	step.findings = append(step.findings, p.explainMissing(findings)...)
 	if err != nil || release.Refusal(findings) != nil {
 		return err
 	}
+	if findings, err = p.checkPairs(w, content); err != nil {
+		return err
+	}
+	step.findings = append(step.findings, findings...)
 	if intent.isUndo() {
 		if err := checkUndoKeepsSecrets(w, content); err != nil {
 			return err

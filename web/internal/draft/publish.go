@@ -1,6 +1,8 @@
 package draft
 
 import (
+	"fmt"
+
 	"github.com/rollcall-config/rollcall/internal/problem"
 	"github.com/rollcall-config/rollcall/internal/wire"
 	"github.com/rollcall-config/rollcall/web/internal/catalog"
@@ -21,7 +23,12 @@ func (r Reviewed) Apply(w *change.Work) error {
 	if err := r.check(store.StampOf(changes)); err != nil {
 		return err
 	}
-	return w.TakeHeld(changes)
+	err = w.TakeHeld(changes)
+	if refusal := problem.Final(err); refusal != nil && refusal.Code == problem.Conflict {
+		const way = ". To settle it, choose a side: rollcall draft settle %s NAME mine|theirs"
+		refusal.Detail += fmt.Sprintf(way, w.Scope.Name())
+	}
+	return err
 }
 
 // Clear forgets the draft, in the transaction that publishes it. It refuses if the draft was saved since it was planned.

@@ -51,6 +51,7 @@ func describe(result change.Result, caller *access.Principal, live map[int64]int
 		NeedsReview: result.Decision == change.ForReview, Review: result.Review,
 		Warnings:    translate.Findings(append(plan.Warnings(caller.Sees), result.Warnings...)),
 		KeptSecrets: release.Names(plan.KeptSecrets, len(plan.KeptSecrets)), Skipped: translate.Keys(plan.Skipped),
+		StayDeleted: release.Names(plan.StayDeleted, len(plan.StayDeleted)),
 	}
 	for _, part := range plan.Withheld {
 		described.Withheld = append(described.Withheld, adminapi.Withheld{

@@ -187,7 +187,7 @@ func (e *Entry) substitute(source Entry, items Set, maskSecrets bool) (format.Fi
 			e.HoldsSecret = e.HoldsSecret || item.Secret
 		} else if len(findings) < maxFindings {
 			// Items' names are no secret, so neither is a reference.
-			message := "${rollcall:" + reference.Key + "} names no item of this scope or of those that it extends"
+			message := NamesNoItem(reference.Key)
 			findings = append(findings, problem.Finding{Severity: Error, Name: e.Name, Line: reference.Line, Column: reference.Column, Message: message})
 		}
 	}
@@ -202,4 +202,9 @@ func (e *Entry) substitute(source Entry, items Set, maskSecrets bool) (format.Fi
 		return source.File, []problem.Finding{failure(*e, err)}
 	}
 	return file, nil
+}
+
+// NamesNoItem is the message of the finding about a reference to a missing item.
+func NamesNoItem(key string) string {
+	return "${rollcall:" + key + "} names no item of this scope or of those that it extends"
 }

@@ -84,12 +84,23 @@ func (r *Reviews) judge(q store.Queries, caller *access.Principal, row store.Rev
 		return s, nil
 	}
 	if err := change.Vet(plan, r.authority(caller, row)); err != nil {
-		s.blocked = problem.Final(err)
+		s.blocked = withWayToSettle(problem.Final(err), row.ID)
 		return s, nil
 	}
 	s.stamp = s.stampOf(plan.KeyFingerprint)
 	r.count(&s)
 	return s, nil
+}
+
+// withWayToSettle leaves the refusal itself as it is, since its plan is kept for the next showing.
+func withWayToSettle(refusal *problem.Error, id int64) *problem.Error {
+	if refusal == nil || refusal.Code != problem.Conflict || refusal.Evidence == nil {
+		return refusal
+	}
+	explained := *refusal
+	explained.Detail += fmt.Sprintf(". To settle it, its author runs 'rollcall review draft %d' and 'draft settle', "+
+		"and publishes the draft with --amend %[1]d", id)
+	return &explained
 }
 
 // stampOf is named by stored approvals, so its encoding never changes.

@@ -42,6 +42,8 @@ type Release struct {
 	Changed      []string `gorm:"serializer:json"`
 	ChangedCount int
 	Created      Millis
+	// Sealed names the own entries whose plain history it has made secret, wholly or in part.
+	Sealed []string `gorm:"serializer:json"`
 	// OwnManifest and ResolvedManifest are the addresses of their roots.
 	OwnManifest, ResolvedManifest string
 }
@@ -79,6 +81,11 @@ func (q Queries) History(scopeID, before int64, limit int) ([]Release, error) {
 func (q Queries) Undos(scopeID int64, since Millis, limit int) ([]Release, error) {
 	query := q.db.Where("scope_id = ? AND undoes IS NOT NULL AND created >= ?", scopeID, since)
 	return all[Release](query.Order("revision DESC").Limit(limit))
+}
+
+// Sealings lists a scope's releases after a revision that have made plain history secret.
+func (q Queries) Sealings(scopeID, after int64) ([]Release, error) {
+	return all[Release](q.db.Where("scope_id = ? AND revision > ? AND sealed IS NOT NULL", scopeID, after))
 }
 
 // RecentReleases lists the newest releases since a time, of the scopes within reach.

@@ -110,6 +110,11 @@ func (q Queries) Review(id int64) (Review, bool, error) {
 
 var pendingStates = []string{ReviewOpen, ReviewApproved}
 
+// PendingReviews lists the change requests that can still be published.
+func (q Queries) PendingReviews() ([]Review, error) {
+	return all[Review](q.db.Where("state IN ?", pendingStates).Order("id"))
+}
+
 // PendingReviewsBy lists a user's change requests that can still be published.
 func (q Queries) PendingReviewsBy(author string) ([]Review, error) {
 	return all[Review](q.db.Where("state IN ? AND author = ?", pendingStates, author).Order("id"))

@@ -40,6 +40,8 @@ export default function RollbackDialog({ alarm, onClose }: { alarm: Probation; o
   const changed = changedIn(outcome);
   const aborted = outcome.scopes[0]?.aborted;
   const kept = outcome.keptSecrets ?? [];
+  const deleted = outcome.stayDeleted ?? [];
+  const current = kept.filter((ref) => !deleted.includes(ref));
   const secretsNeeded = namesFlag(preview.error, "--with-secrets") && !namesFlag(preview.error, "--keep-secrets");
   const aboutSecrets = alarm.exempt === "secret" || kept.length > 0 || secretsNeeded || withSecrets;
 
@@ -80,7 +82,8 @@ export default function RollbackDialog({ alarm, onClose }: { alarm: Probation; o
             checked={withSecrets}
             onChange={() => setSecrets(withSecrets ? undefined : "restore")}
           />
-          {kept.length > 0 && t("secretsStay", { names: listSome(kept.map(nameInRef)) })}
+          {current.length > 0 && <div>{t("secretsStay", { names: listSome(current.map(nameInRef)) })}</div>}
+          {deleted.length > 0 && <div>{t("secretsStayDeleted", { names: listSome(deleted.map(nameInRef)) })}</div>}
         </Notice>
       )}
       {secretsNeeded ? t("secretsNeeded") : <Loaded query={preview}>{effects}</Loaded>}

@@ -22,7 +22,8 @@ interface WithSource {
 
 /** What a dry run says would happen: its warnings, and each distinct diff with the scopes that get it. */
 export function OutcomePreview({ outcome, source }: { outcome: Outcome } & WithSource) {
-  const { warnings, keptSecrets = [], skipped = [], hidden = 0 } = outcome;
+  const { warnings, keptSecrets = [], stayDeleted = [], skipped = [], hidden = 0 } = outcome;
+  const current = keptSecrets.filter((ref) => !stayDeleted.includes(ref));
   const [main, ...others] = groupByDiff(changedIn(outcome));
   return (
     <>
@@ -31,8 +32,11 @@ export function OutcomePreview({ outcome, source }: { outcome: Outcome } & WithS
           <Findings findings={warnings} />
         </Notice>
       )}
-      {keptSecrets.length > 0 && (
-        <Notice tone="info">{t("keptSecrets", { names: keptSecrets.map(nameInRef).join(", ") })}</Notice>
+      {current.length > 0 && (
+        <Notice tone="info">{t("keptSecrets", { names: current.map(nameInRef).join(", ") })}</Notice>
+      )}
+      {stayDeleted.length > 0 && (
+        <Notice tone="info">{t("stayDeleted", { names: stayDeleted.map(nameInRef).join(", ") })}</Notice>
       )}
       {skipped.length > 0 && (
         <Notice tone="info">{t("skipped", { names: skipped.map(({ name, key }) => key ?? name).join(", ") })}</Notice>

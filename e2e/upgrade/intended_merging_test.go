@@ -41,12 +41,14 @@ func TestADeletedOverrideKeepsAKeyThatItGainedMeanwhile(t *testing.T) {
 	equal(t, "on today's", now, "max: 1\nmin: 2\n")
 }
 
-var doomWarning = regexp.MustCompile(`^(schedule \d+ \(.*\) will |this will fail at its time)`)
+var doomWarning = regexp.MustCompile(`^((schedule|change request) \d+ \(.*\) will |this will fail at its time)`)
 
-// aConflictSaysMore drops its keys and authors, and the warnings of one that a schedule will meet.
+// aConflictSaysMore drops its keys, its authors and the way to settle it, and the warnings of one that a schedule
+// or a change request will meet.
 func aConflictSaysMore(a *answer) {
 	eachObject(*a, func(o object) {
 		if detail, _ := o["detail"].(string); o["code"] == string(adminapi.Conflict) {
+			detail, _, _ = strings.Cut(detail, ". To settle it, ")
 			o["detail"], _, _ = strings.Cut(detail, ". Both change ")
 		}
 		if o["conflict"] == true {

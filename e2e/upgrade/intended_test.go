@@ -47,6 +47,7 @@ func (h *history) reconcile(e exchange) {
 	h.releasesAreOnProbation(e.today)
 	anOutcomeSaysMore(e.today)
 	aConflictSaysMore(e.today)
+	aRollbackSaysWhatStaysDeleted(e.today)
 	aDraftedFileMayMerge(e)
 	newKeysAndEmptiedFilesAreWarnedOf(e)
 	aChildThatStayedBehindIsWarnedOf(e.today)

@@ -74,6 +74,9 @@ func (w *Work) take(left release.Set, withheld []Withheld) {
 	w.planner.plan.Withheld = append(w.planner.plan.Withheld, withheld...)
 }
 
+const adviceOnSecret = ". It is a secret: to keep it, list its name under secrets in .rollcall.yaml, " +
+	"and leave its value out of the folder"
+
 func (w *Work) noteOverwritten(hotfixes []hotfix, allowed bool) {
 	for _, fix := range hotfixes {
 		if allowed {
@@ -82,6 +85,9 @@ func (w *Work) noteOverwritten(hotfixes []hotfix, allowed bool) {
 		}
 		found := fix.finding("%s", fix.because())
 		found.Severity = release.Error
+		if w.Stable.Own[fix.Ref].Secret {
+			found.Message += adviceOnSecret
+		}
 		w.planner.plan.hotfixes = append(w.planner.plan.hotfixes, found)
 	}
 }
@@ -92,9 +98,16 @@ func (p *Plan) checkHotfixes() error {
 	if refusal == nil {
 		return nil
 	}
+	isSecret := func(found problem.Finding) bool { return strings.HasSuffix(found.Message, adviceOnSecret) }
+	advice := ". Put that into the folder, or apply with --overwrite"
+	switch {
+	case !slices.ContainsFunc(p.hotfixes, func(found problem.Finding) bool { return !isSecret(found) }):
+		advice = ". Or apply with --overwrite"
+	case slices.ContainsFunc(p.hotfixes, isSecret):
+		advice = ". Put all but the secrets into the folder, or apply with --overwrite"
+	}
 	refusal.Code = problem.Conflict
-	refusal.Detail = "this would overwrite what has been changed since the last apply: " + refusal.Detail +
-		". Put that into the folder, or apply with --overwrite"
+	refusal.Detail = "this would overwrite what has been changed since the last apply: " + refusal.Detail + advice
 	return refusal
 }
 

@@ -21,9 +21,14 @@ type Withheld struct {
 	Revision int64
 	// Fate completes "… which".
 	Fate string
+	// tie is set if it has not failed itself, and says why it cannot go without what has.
+	tie string
 }
 
 func (w Withheld) because() string {
+	if w.tie != "" {
+		return fmt.Sprintf("%s, and that is skipped with r%d, which %s", w.tie, w.Revision, w.Fate)
+	}
 	return fmt.Sprintf("it is as in r%d, which %s", w.Revision, w.Fate)
 }
 
@@ -68,6 +73,7 @@ func (h history) withhold(wanted release.Set) (withheld []Withheld, err error) {
 	if err != nil {
 		return nil, err
 	}
+	asked := wanted.Clone()
 	for _, failed := range setbacks {
 		parts, err := h.withholdOne(failed, wanted, refs)
 		if err != nil {
@@ -75,7 +81,10 @@ func (h history) withhold(wanted release.Set) (withheld []Withheld, err error) {
 		}
 		withheld = append(withheld, parts...)
 	}
-	return withheld, nil
+	if len(withheld) == 0 {
+		return nil, nil
+	}
+	return h.withholdDependents(asked, wanted, withheld)
 }
 
 func (h history) withholdOne(failed setback, wanted release.Set, refs []wire.Ref) (withheld []Withheld, err error) {
@@ -99,7 +108,7 @@ func (h history) withholdOne(failed setback, wanted release.Set, refs []wire.Ref
 			continue
 		}
 		change := failedChangeOf(before, after, ref)
-		if !change.isIn(wanted) {
+		if !change.isBroughtBy(h.stable, wanted) {
 			continue
 		}
 		proven, err := h.wasStableSince(failed.end, change)
@@ -107,42 +116,14 @@ func (h history) withholdOne(failed setback, wanted release.Set, refs []wire.Ref
 			return nil, err
 		}
 		if !proven {
-			keys := h.takeOut(wanted, change)
-			withheld = append(withheld, Withheld{Part{h.scope.Name(), ref, keys}, failed.revision, failed.fate})
+			part := Part{h.scope.Name(), ref, h.takeOut(wanted, change)}
+			withheld = append(withheld, Withheld{Part: part, Revision: failed.revision, Fate: failed.fate})
 		}
 	}
 	return withheld, nil
 }
 
-// failedChange is what a release that has failed did to one entry.
-type failedChange struct {
-	ref   wire.Ref
-	after release.Set
-	// facts is empty where only the entry's exact content tells: it was new, or differed in no fact.
-	facts []release.Fact
-	says  release.Facts
-}
-
-func failedChangeOf(before, after release.Set, ref wire.Ref) failedChange {
-	change := failedChange{ref: ref, after: after, says: release.FactsOf(after, ref)}
-	if _, existed := before[ref]; existed {
-		change.facts = release.FactsOf(before, ref).Differing(change.says)
-	}
-	return change
-}
-
-// isIn says whether a state has all of the change. With any part of it otherwise, someone has set out to mend it.
-func (c failedChange) isIn(state release.Set) bool {
-	if len(c.facts) == 0 {
-		return !release.Differs(c.after, state, c.ref)
-	}
-	return c.says.Agree(release.FactsOf(state, c.ref), c.facts)
-}
-
 func (h history) wasStableSince(revision int64, change failedChange) (bool, error) {
-	if change.isIn(h.stable) {
-		return true, nil
-	}
 	line, err := h.q.StableSince(h.scope, revision)
 	if err != nil {
 		return false, err
@@ -152,7 +133,7 @@ func (h history) wasStableSince(revision int64, change failedChange) (bool, erro
 			continue
 		}
 		state, err := h.stateAt(header.Revision)
-		if err != nil || change.isIn(state) {
+		if err != nil || change.isIn(state, format.Has) {
 			return err == nil, err
 		}
 	}
@@ -161,28 +142,33 @@ func (h history) wasStableSince(revision int64, change failedChange) (bool, erro
 
 // takeOut gives the change's keys their stable values, and names them. Where that cannot be done to those keys alone,
 // the whole entry stays as it is.
-func (h history) takeOut(wanted release.Set, change failedChange) (keys []string) {
+func (h history) takeOut(wanted release.Set, change failedChange) []string {
 	ref := change.ref
-	stable, asked := release.FactsOf(h.stable, ref), release.FactsOf(wanted, ref)
-	isStable := func(fact release.Fact) bool { return stable[fact] == asked[fact] }
-	facts := slices.DeleteFunc(slices.Clone(change.facts), isStable)
-	if keys = release.KeysOf(facts); len(keys) > 0 && len(facts) < len(stable.Differing(asked)) {
-		rest := wanted[ref]
+	rest := wanted[ref]
+	keys, shown, isAll := change.keysBetween(h.stable, wanted)
+	if len(keys) > 0 && !isAll {
 		var err error
 		rest.File, err = format.Transfer(h.stable[ref].File, rest.File, keys)
-		left := release.FactsOf(release.Set{ref: rest}, ref)
-		if err == nil && left.Agree(stable, facts) && len(left.Differing(asked)) == len(facts) {
-			wanted[ref] = rest
-			return keys
+		isRid := func(left, stable format.Piece) bool {
+			return left.Verdict == format.Lacks || stable.Verdict == format.Has
 		}
-		keys = nil
+		if err == nil && slices.EqualFunc(change.pieces(release.Set{ref: rest}), change.pieces(h.stable), isRid) {
+			wanted[ref] = rest
+			return shown
+		}
+		shown = nil
 	}
+	h.restore(wanted, ref)
+	return shown
+}
+
+// restore gives a state the stable version of an entry.
+func (h history) restore(state release.Set, ref wire.Ref) {
 	if entry, exists := h.stable[ref]; exists {
-		wanted[ref] = entry
+		state[ref] = entry
 	} else {
-		delete(wanted, ref)
+		delete(state, ref)
 	}
-	return keys
 }
 
 // spareFromApply keeps an apply from sending a descendant again what it has turned back, undone or rolled back
@@ -200,7 +186,7 @@ func (p *planner) spareFromApply(w *Work) error {
 		if err != nil {
 			return err
 		}
-		if failed.Within(release.Delta{Before: failed.Before, After: p.moves[pin.Scope].resolved}) {
+		if isStillIn(p.moves[pin.Scope].resolved, failed) {
 			w.holdAt(pin.Scope, pin.Revision)
 		}
 	}

@@ -18,11 +18,14 @@ type history struct {
 	scope store.Scope
 	// stable is as [stateOf] gives it.
 	stable release.Set
-	last   store.Applied
+	// resolved is what the stable release gives to instances.
+	resolved release.Set
+	last     store.Applied
 }
 
 func readHistory(q store.Queries, scope store.Scope, stable release.Snapshot) (h history, err error) {
 	h = history{q: q, scope: scope, stable: stateOf(stable.Own, release.ParentNames(stable.Ancestors))}
+	h.resolved = stable.Resolved
 	if scope.ID > 0 {
 		h.last, err = q.LastApplied(scope)
 	}
@@ -96,10 +99,16 @@ func (p Part) finding(format string, args ...any) problem.Finding {
 type hotfix struct {
 	Part
 	by store.Release
+	// inComments says that the release has changed nothing else of the entry.
+	inComments bool
 }
 
 func (f hotfix) because() string {
-	text := fmt.Sprintf("%s changed it in r%d", f.by.Author, f.by.Revision)
+	what := "it"
+	if f.inComments {
+		what = "its comments"
+	}
+	text := fmt.Sprintf("%s changed %s in r%d", f.by.Author, what, f.by.Revision)
 	why := slices.DeleteFunc([]string{f.by.Emergency, f.by.Message}, func(s string) bool { return s == "" })
 	if len(why) == 0 {
 		return text + ", with no message"
@@ -117,7 +126,7 @@ func (h history) hotfixes(wanted release.Set) ([]hotfix, error) {
 	if err != nil || len(line) == 0 {
 		return nil, err
 	}
-	traces := map[wire.Ref]*trace{}
+	trails := map[wire.Ref]trail{}
 	after := h.stable
 	for _, header := range line {
 		before, err := h.stateAt(header.Previous)
@@ -125,74 +134,17 @@ func (h history) hotfixes(wanted release.Set) ([]hotfix, error) {
 			return nil, err
 		}
 		for _, ref := range refs {
-			if header.Revision <= h.since(ref) || !release.Differs(before, after, ref) {
-				continue
+			if header.Revision > h.since(ref) && release.Differs(before, after, ref) {
+				trails[ref] = append(trails[ref], footprint{header, only(before, ref), only(after, ref)})
 			}
-			if traces[ref] == nil {
-				traces[ref] = newTrace(release.FactsOf(h.stable, ref), release.FactsOf(wanted, ref))
-			}
-			traces[ref].pass(header, release.FactsOf(before, ref), release.FactsOf(after, ref))
 		}
 		after = before
 	}
 	var found []hotfix
 	for _, ref := range refs {
-		if traces[ref] == nil {
-			continue
-		}
-		byRevision := traces[ref].end()
-		for _, header := range line {
-			if facts := byRevision[header.Revision]; len(facts) > 0 {
-				found = append(found, hotfix{Part{h.scope.Name(), ref, release.KeysOf(facts)}, header})
-			}
+		if slices.ContainsFunc(trails[ref], func(f footprint) bool { return isByHand(f.Release) }) {
+			found = append(found, trails[ref].overwritten(Part{Scope: h.scope.Name(), Ref: ref}, h.stable, wanted)...)
 		}
 	}
 	return found, nil
-}
-
-// trace follows the facts that an apply would change in one entry back through its releases, to who has set each.
-type trace struct {
-	stable release.Facts
-	// open are the facts that are still followed, each with the last revision that gave it its value by hand, or 0.
-	open map[release.Fact]int64
-	// byHand are the facts that were changed after an apply had set them, by those revisions.
-	byHand map[int64][]release.Fact
-	// first is the entry before the oldest release so far.
-	first release.Facts
-}
-
-func newTrace(stable, wanted release.Facts) *trace {
-	t := &trace{stable: stable, open: map[release.Fact]int64{}, byHand: map[int64][]release.Fact{}}
-	for _, fact := range stable.Differing(wanted) {
-		t.open[fact] = 0
-	}
-	return t
-}
-
-func (t *trace) pass(header store.Release, before, after release.Facts) {
-	t.first = before
-	for _, fact := range before.Differing(after) {
-		setIn, open := t.open[fact]
-		stands, applied := after[fact] == t.stable[fact], header.Origin == store.ByApply
-		switch {
-		case !open:
-		case applied && stands:
-			delete(t.open, fact)
-		case applied && setIn != 0:
-			delete(t.open, fact)
-			t.byHand[setIn] = append(t.byHand[setIn], fact)
-		case isByHand(header) && stands && setIn == 0:
-			t.open[fact] = header.Revision
-		}
-	}
-}
-
-// end lists the facts by the revisions that changed them by hand. One that is back where it began is left out.
-func (t *trace) end() map[int64][]release.Fact {
-	for fact, setIn := range t.open {
-		if setIn != 0 && t.first[fact] != t.stable[fact] {
-			t.byHand[setIn] = append(t.byHand[setIn], fact)
-		}
-	}
-	return t.byHand
 }

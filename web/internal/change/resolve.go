@@ -31,6 +31,7 @@ func (p *planner) resolve(w *Work, ancestors []release.Ancestor) (content, []pro
 	}
 	resolved, findings, err := p.check(w, layers, settled)
 	if err != nil || release.Refusal(findings) != nil {
+		p.hintAtWithheld(w, ancestors, findings)
 		return content{}, findings, err
 	}
 	changed := release.Changed(w.Stable.Resolved, resolved)

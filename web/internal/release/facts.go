@@ -1,87 +1,89 @@
 package release
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/rollcall-config/rollcall/internal/format"
 	"github.com/rollcall-config/rollcall/internal/wire"
 )
 
-// Fact is a part of an entry that can change by itself: a key or, in a file without keys, two lines in a row.
-// The zero Fact is all the rest of the entry.
-type Fact struct {
-	Key   string
-	lines [2]string
+// Facts is what one version of an entry says. It is zero for an entry that is missing.
+type Facts struct {
+	// Document is nil unless it is judged by its keys.
+	Document *format.Document
+	// rest counts, in a file without keys, each two lines in a row. Under no lines it has all else of the entry.
+	rest map[[2]string]string
 }
-
-// Facts is what one version of an entry says. Comments and layout in a file with keys say nothing.
-// An entry that is missing has none.
-type Facts map[Fact]string
 
 // FactsOf takes one entry of a set apart. A secret stays whole, so that no key of it is ever named.
 func FactsOf(set Set, ref wire.Ref) Facts {
 	entry, present := set[ref]
 	if !present {
-		return nil
+		return Facts{}
 	}
-	facts := Facts{{}: fmt.Sprintln(entry.Format, entry.Charset, entry.Secret)}
+	facts := Facts{rest: map[[2]string]string{{}: fmt.Sprintln(entry.Format, entry.Charset, entry.Secret)}}
 	if document := entry.Document(); document != nil && !entry.Secret {
-		for _, key := range document.Keys {
-			facts[Fact{Key: key.Name}] += fmt.Sprintln(key.Type, key.Value)
-		}
+		facts.Document = document
 		return facts
 	}
 	text, readable := entry.Readable()
 	if !readable || entry.Secret || ref.Kind != wire.File {
-		facts[Fact{}] += string(entry.Content)
+		facts.rest[[2]string{}] += string(entry.Content)
 		return facts
 	}
-	counts, previous := map[Fact]int{}, ""
+	counts, previous := map[[2]string]int{}, ""
 	for line := range strings.Lines(text) {
-		counts[Fact{lines: [2]string{previous, line}}]++
+		counts[[2]string{previous, line}]++
 		previous = line
 	}
 	if previous != "" {
-		counts[Fact{lines: [2]string{previous, ""}}]++
+		counts[[2]string{previous, ""}]++
 	}
-	for fact, count := range counts {
-		facts[fact] = strconv.Itoa(count)
+	for lines, count := range counts {
+		facts.rest[lines] = strconv.Itoa(count)
 	}
 	return facts
 }
 
-// Differing lists the facts in which two versions differ, in no order.
-func (f Facts) Differing(other Facts) []Fact {
-	var differing []Fact
-	for fact, value := range f {
-		if other[fact] != value {
-			differing = append(differing, fact)
+// Alteration is a change to one entry.
+type Alteration struct{ Before, After Facts }
+
+// In is [format.Pieces] for an entry of any kind. What is no key of it is a piece without a name.
+func (a Alteration) In(third Facts) []format.Piece {
+	pieces := format.Pieces(a.Before.Document, a.After.Document, third.Document)
+	if a.After.Document != nil && third.Document == nil && third.rest != nil {
+		for i := range pieces { // or a deleted key would seem to be gone from a file that has become text
+			pieces[i].Verdict = format.Lacks
 		}
 	}
-	for fact := range other {
-		if f[fact] == "" {
-			differing = append(differing, fact)
+	either := map[[2]string]string{}
+	maps.Copy(either, a.Before.rest)
+	maps.Copy(either, a.After.rest)
+	maps.DeleteFunc(either, func(lines [2]string, _ string) bool { return a.Before.rest[lines] == a.After.rest[lines] })
+	inOrder := func(x, y [2]string) int { return cmp.Or(strings.Compare(x[0], y[0]), strings.Compare(x[1], y[1])) }
+	for _, lines := range slices.SortedFunc(maps.Keys(either), inOrder) {
+		piece := format.Piece{Verdict: format.Lacks}
+		if third.rest[lines] == a.After.rest[lines] {
+			piece.Verdict = format.Has
 		}
+		pieces = append(pieces, piece)
 	}
-	return differing
+	return pieces
 }
 
-// Agree says whether two versions say the same of all these facts.
-func (f Facts) Agree(other Facts, facts []Fact) bool {
-	return !slices.ContainsFunc(facts, func(fact Fact) bool { return f[fact] != other[fact] })
-}
-
-// KeysOf names facts as keys, in order. It is nil if one of them is no key, so that they stand for the whole entry.
-func KeysOf(facts []Fact) []string {
+// KeysOf names pieces as keys, in order. It is nil if one of them is no key, so that they stand for the whole entry.
+func KeysOf(pieces []format.Piece) []string {
 	keys := map[string]bool{}
-	for _, fact := range facts {
-		if fact.Key == "" {
+	for _, piece := range pieces {
+		if piece.Key == "" {
 			return nil
 		}
-		keys[fact.Key] = true
+		keys[piece.Key] = true
 	}
 	return slices.Sorted(maps.Keys(keys))
 }

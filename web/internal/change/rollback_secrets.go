@@ -1,8 +1,10 @@
 package change
 
 import (
+	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/rollcall-config/rollcall/internal/problem"
 	"github.com/rollcall-config/rollcall/internal/wire"
@@ -47,16 +49,25 @@ func (r *rollback) checkSecrets() error {
 	if err != nil {
 		return err
 	}
-	if len(others) == 0 {
-		return r.checkMarkedLater()
+	marked, err := r.markedLater()
+	var reasons []string
+	if len(others) > 0 {
+		const text = "secrets (%s) have changed together with %s, which this takes back"
+		reasons = append(reasons, fmt.Sprintf(text, spell(secrets), spell(others)))
 	}
-	return problem.Refuse(problem.Invalid, "secrets (%s) have changed together with %s, which this takes back: "+
-		"restore them too, though they may have been revoked (--with-secrets), or keep the current ones (--keep-secrets)",
-		spell(secrets), spell(others))
+	if len(marked) > 0 {
+		const text = "secrets (%s) have changed since r%d in plain text, before they were marked"
+		reasons = append(reasons, fmt.Sprintf(text, spell(marked), r.chosen.Revision))
+	}
+	if err != nil || len(reasons) == 0 {
+		return err
+	}
+	return problem.Refuse(problem.Invalid, "%s: restore them too, though they may have been revoked (--with-secrets), "+
+		"or keep the current ones (--keep-secrets)", strings.Join(reasons, ", and "))
 }
 
-// checkMarkedLater refuses to keep a change that was made in plain text, and is a secret's only by a later marking.
-func (r *rollback) checkMarkedLater() error {
+// markedLater lists the kept secrets that changed in plain text, and are secret only by a later marking.
+func (r *rollback) markedLater() ([]wire.Ref, error) {
 	var marked []wire.Ref
 	itself := release.Ancestor{ScopeID: r.Scope.ID, Revision: r.chosen.Revision}
 	for _, then := range append(slices.Clone(r.chosen.Ancestors), itself) {
@@ -65,25 +76,19 @@ func (r *rollback) checkMarkedLater() error {
 		}
 		sealings, err := r.Queries().Sealings(then.ScopeID, then.Revision)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		for _, sealing := range sealings {
 			changed, err := r.Queries().ChangedBetween(then.ScopeID, then.Revision, sealing.Previous)
 			if err != nil {
-				return err
+				return nil, err
 			}
 			isOther := func(ref wire.Ref) bool { return !slices.Contains(sealing.Sealed, ref.String()) }
 			marked = append(marked, slices.DeleteFunc(r.keptOf(changed), isOther)...)
 		}
 	}
-	if len(marked) == 0 {
-		return nil
-	}
 	slices.SortFunc(marked, wire.Ref.Compare)
-	return problem.Refuse(problem.Invalid, "%s changed after r%d while still plain, and became secret only later: "+
-		"restore the secrets too, though they may have been revoked (--with-secrets), "+
-		"or keep the current ones, and with them that change (--keep-secrets)",
-		spell(slices.Compact(marked)), r.chosen.Revision)
+	return slices.Compact(marked), nil
 }
 
 // explainMissing names the way out in the findings about references to secrets that a rollback leaves deleted.

@@ -58,6 +58,10 @@ func (p *program) get() *cobra.Command {
 }
 
 func noKeys(entry adminapi.EntryDetail) error {
+	if entry.Format == "text" {
+		const text = "%s has no keys: its format is text. To give it another, use 'publish --declare %s --format FORMAT'"
+		return fmt.Errorf(text, entry.Ref, entry.Name)
+	}
 	return fmt.Errorf("%s has no keys%s", entry.Ref, when(entry.Format != "", ": its format is %s", entry.Format))
 }
 

@@ -56,14 +56,10 @@ func pointerTo(value string) *string { return &value }
 
 // TypeAt says what, beside its text, makes the value of the key at a position in Keys: its [Type], its YAML tags,
 // or "unquoted" for a reference, or a string such as yes, that may be read as something else.
-// Flat formats have no types,
-// but for those of iniTypeOf.
+// In .env and INI, it says what the reader works out, such as "expanded" for "$HOME" and not for '$HOME'.
 func (d *Document) TypeAt(position int) string {
-	if d.format.Family() == INI {
-		return iniTypeOf(d.places[position].node)
-	}
 	if d.format.Flat() {
-		return ""
+		return d.flatTypeAt(position)
 	}
 	key, n := d.Keys[position], d.places[position].node.original()
 	switch {

@@ -25,7 +25,7 @@ func (f File) Edit(edits ...Edit) (File, error) {
 			return File{}, e.refusalOf(edit.Key, problem)
 		}
 	}
-	result, problem := e.finishEdits()
+	result, problem := e.finishEdits(nil)
 	if problem != nil && len(edits) == 1 && problem.Key != edits[0].Key {
 		problem.Message = "with the change to " + excerpt(edits[0].Key) + ", " + problem.Message
 	}
@@ -33,8 +33,12 @@ func (f File) Edit(edits ...Edit) (File, error) {
 }
 
 // finishEdits is finish, and refuses a result in which a key that was set has followed an anchor to another value.
-func (e *editor) finishEdits() (File, *Problem) {
+// The lines of a child's file are ordered as in the delivered one, which is nil for any other.
+func (e *editor) finishEdits(delivered *Document) (File, *Problem) {
 	result, problem := e.finish()
+	if problem == nil {
+		result, problem = lineOrder{base: e.doc, from: delivered}.apply(result)
+	}
 	if problem != nil || len(e.following) == 0 {
 		return result, problem
 	}
@@ -92,7 +96,19 @@ func (e *editor) newScalar(value string, overridden *node) *node {
 	if overridden != nil && !e.doc.format.Flat() {
 		return e.scalarLike(overridden, value)
 	}
-	return e.scalarLike(&node{typ: Null}, value)
+	n := e.scalarLike(&node{typ: Null}, value)
+	if e.doc.format == Env {
+		n.inherit(overridden)
+	}
+	return n
+}
+
+// inherit has a new key of a .env or INI file written as if it replaced the parent's value, which may be nil.
+func (n *node) inherit(overridden *node) {
+	n.overridden = overridden
+	if overridden != nil && overridden.value == n.value {
+		n.spelling = overridden.spelling
+	}
 }
 
 // scalarLike makes the node for a new value, with the type and quoting of the old one where the value allows.

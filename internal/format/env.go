@@ -74,7 +74,7 @@ func parseAssignment(src *source, start int) (*node, *Problem) {
 		n.text = bareValue(src, equals+1, "#")
 		n.value = src.slice(n.text)
 	}
-	n.entry = span{start, n.text.end}
+	n.entry, n.spelling = span{start, n.text.end}, src.slice(n.text)
 	return n, nil
 }
 

@@ -21,32 +21,19 @@ var envVariable = regexp.MustCompile(`\$\{?\w*`)
 
 func (envSyntax) write(w *writer, root *node) {
 	export := false
-	users := map[string]*node{} // the first changed entry that expands each name
 	for _, n := range root.written() {
 		export = n.exported
-		if n.replacement == nil || n.removed {
-			continue
-		}
-		for variable := range tokens(envVariable, n.replacement.spelling) {
-			if name := strings.TrimLeft(variable, "${"); users[name] == nil {
-				users[name] = n
-			}
-		}
 	}
 	var lines []string
 	for _, n := range root.added() {
 		if n.key == "" || envNameLength(n.key) < len(n.key) {
 			w.refuse(n.key, "a name in a .env file has only letters, digits and _ . - [ ] : / @")
 		}
-		line := n.key + "=" + envValue(w, &node{key: n.key}, n.current())
+		line := n.key + "=" + envValue(w, blankFor(n), n.current())
 		if export || n.current().exported {
 			line = "export " + line
 		}
-		if user := users[n.key]; user != nil {
-			w.insertLines(w.aboveComments(user.entry.start, "#"), line)
-		} else {
-			lines = append(lines, line)
-		}
+		lines = append(lines, line)
 	}
 	w.writeEntries(root, func(old, new *node) string {
 		if new.exported && !old.exported {
@@ -63,7 +50,7 @@ func envValue(w *writer, old, new *node) string {
 	if new.spelling != "" && w.codec.holds(new.spelling) {
 		return withLineEnds(new.spelling, w.eol)
 	}
-	open := openEnvText(w, old)
+	open := openEnvText(old)
 	known, text := tokens(envVariable, open), withoutReferences(new.value)
 	expands, literal := false, false
 	for variable := range tokens(envVariable, text) {
@@ -81,11 +68,11 @@ func envValue(w *writer, old, new *node) string {
 }
 
 // openEnvText returns the part of n's text that a shell would act on.
-func openEnvText(w *writer, n *node) string {
+func openEnvText(n *node) string {
 	if n.style == singleQuoted {
 		return ""
 	}
-	return strings.NewReplacer(`\\`, "", `\$`, "", "\\`", "").Replace(withoutReferences(w.slice(n.text)))
+	return strings.NewReplacer(`\\`, "", `\$`, "", "\\`", "").Replace(withoutReferences(n.spelling))
 }
 
 // quoteEnv writes a value of which nothing is expanded.
@@ -160,7 +147,7 @@ func (envSyntax) fill(w *writer, n *node, fills []filled) {
 		}
 		return fitsEnvDouble(f.value) && w.at(f.start-1) != '\\'
 	})
-	expands := strings.ContainsAny(openEnvText(w, n), "$`")
+	expands := strings.ContainsAny(openEnvText(n), "$`")
 	if expands && !every(fills, func(f filled) bool { return fitsEnvDouble(f.value) && !extendsVariable(w, f) }) {
 		w.doubt(n.key, doubtOfEnvVariables)
 	}

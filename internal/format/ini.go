@@ -47,9 +47,7 @@ type iniLine struct {
 	repeated  bool
 	directive bool
 
-	// The marks of a line that is being added.
-	follows    iniAnchor // of a directive
-	overridden *node     // the parent's entry, whose way of writing a value it takes
+	follows iniAnchor // of a directive that is being added
 }
 
 // iniAnchor is what a new directive goes after. An included file overrides the keys above it, so its place matters.
@@ -70,6 +68,9 @@ type iniLayout struct {
 
 	listsOnce sync.Once
 	lists     map[string][]*node // read it through iniLists
+
+	rivalsOnce sync.Once
+	rivals     iniRivals // read it through iniRivals
 }
 
 // iniSection has offsets in the headers of the stretches that have one section's name.
@@ -111,6 +112,7 @@ func (s iniSyntax) parse(src *source) ([]*node, *Problem) {
 				return nil, src.problem(offset, namesTooLong)
 			}
 			n.tag, n.ini = tag, &iniLine{format: s.format, section: section, key: n.key}
+			n.spelling = src.slice(n.text)
 			layout.hasQuotedValue = layout.hasQuotedValue || n.style != bare
 			root.children, layout.sections[section].last = append(root.children, n), n
 			line = n.entry

@@ -77,15 +77,47 @@ func (e *editor) applyINI(edit Edit, from inherited) *Problem {
 		return nil
 	}
 	value := &node{typ: String, value: edit.Value, tag: sectionTag, fresh: true}
-	if n == nil && from.value != nil && from.value.ini != nil {
-		like := from.value.ini
-		value.ini = &iniLine{section: like.section, key: like.key, list: like.list, overridden: from.value}
+	if n == nil {
+		value.inherit(from.value)
+	}
+	if like := value.overridden; like != nil && like.ini != nil && !from.isRival {
+		value.ini = &iniLine{section: like.ini.section, key: like.ini.key, list: like.ini.list}
 	} else if sectionTag == "" && from.layout != nil {
 		if section, _ := from.layout.split(name); section != "" {
 			value.tag = "[" + section + "]"
 		}
 	}
 	return e.put(flatRoute(name), value)
+}
+
+// Target returns the key that setting name would change or, from a child's file, take the place of.
+// In INI that may be listed under another name, as PHP's session.name is under Session.session.name.
+func (d *Document) Target(name string) (Key, bool) {
+	if key, found := d.Effective(name); found || d.format.Family() != INI {
+		return key, found
+	}
+	name, _ = plainININame(name)
+	if list, index, isItem := cutIndex(name); isItem && index == 0 && len(d.iniLists()[list]) == 1 {
+		return d.Lookup(d.iniLists()[list][0].key)
+	}
+	if key, found := d.Effective(name); found {
+		return key, true
+	}
+	line := &iniLine{list: name}
+	if line.section, line.key = d.src.ini.split(name); line.section == "" {
+		line.section, line.key = d.format.iniDialect().split(name)
+	}
+	if lists := d.iniRivals().of(&node{ini: line}); len(lists) > 0 {
+		return d.Effective(lists[len(lists)-1])
+	}
+	return Key{}, false
+}
+
+// iniRivals is newINIRivals for a document, made at the first use.
+func (d *Document) iniRivals() iniRivals {
+	layout := d.src.ini
+	layout.rivalsOnce.Do(func() { layout.rivals = newINIRivals(d.format, slices.Collect(d.roots[0].parsed())) })
+	return layout.rivals
 }
 
 func (e *editor) removeAll(entries []*node) *Problem {
@@ -103,7 +135,7 @@ func (e *editor) removeAll(entries []*node) *Problem {
 // and a key that the reader takes for one of the child's.
 func (e *editor) makeWayForINI(child *Document) *Problem {
 	root := e.doc.roots[0]
-	rivals := newINIRivals(e.doc.format, slices.Collect(root.parsed()))
+	rivals := e.doc.iniRivals()
 	replaced := map[string]bool{}
 	for list, lines := range child.iniLists() {
 		replaced[list] = true
@@ -155,16 +187,6 @@ func (f File) withDirectives(from *Document, names []string) (File, *Problem) {
 		}
 	}
 	return e.finish()
-}
-
-// iniTypeOf tells a key alone from an empty value, and a word that PHP works out from the same word in quotes.
-func iniTypeOf(n *node) string {
-	worksOut := n.ini.format == PHPINI && n.style == bare &&
-		(phpKeyword.MatchString(n.value) || isErrorMask(n.ini.key, n.value) && strings.Contains(n.value, "E_"))
-	if worksOut {
-		return "unquoted"
-	}
-	return string(n.typ)
 }
 
 // iniRivals finds the keys that a dialect's reader takes for the same setting as one with another name.

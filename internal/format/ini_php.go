@@ -154,7 +154,7 @@ func (p phpINI) spell(w iniWriter, old *node, value string) string {
 	if (isSwitch || isErrorMask(old.ini.key, value)) && w.readsBack(old, value, w.after(old), value) {
 		return value
 	}
-	open := openPHPVariables(w, old)
+	open := openPHPVariables(old)
 	var text strings.Builder
 	expands, done := false, 0
 	for _, at := range phpVariable.FindAllStringIndex(value, -1) {
@@ -171,11 +171,11 @@ func (p phpINI) spell(w iniWriter, old *node, value string) string {
 }
 
 // openPHPVariables returns each ${NAME} that PHP expands in n.
-func openPHPVariables(w iniWriter, n *node) map[string]bool {
+func openPHPVariables(n *node) map[string]bool {
 	if n.style == singleQuoted {
 		return nil
 	}
-	return tokens(phpVariable, strings.NewReplacer(`\\`, "", `\$`, "").Replace(withoutReferences(w.slice(n.text))))
+	return tokens(phpVariable, strings.NewReplacer(`\\`, "", `\$`, "").Replace(withoutReferences(n.spelling)))
 }
 
 // literal spells a value of which PHP works nothing out. It uses escapes last, since only PHP knows them.
@@ -202,7 +202,7 @@ func (p phpINI) fill(w iniWriter, n *node, fills []filled) {
 	switch {
 	case n.style == bare && len(pieces) == 1 && isErrorMask(n.ini.key, n.value):
 		w.replace(n.text, n.value)
-	case len(pieces) == 1 && !computes && len(openPHPVariables(w, n)) == 0:
+	case len(pieces) == 1 && !computes && len(openPHPVariables(n)) == 0:
 		w.replace(n.text, p.literal(w, n, n.value, `"`+escapePHP(n.value)+`"`))
 	default: // the author's constants and variables stay as they are
 		for _, f := range fills {

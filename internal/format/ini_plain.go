@@ -130,7 +130,7 @@ const (
 )
 
 func (p plainINI) spell(w iniWriter, old *node, value string) string {
-	return p.spellWith(w, old, value, withoutReferences(value), percentTokens(w.slice(old.text)))
+	return p.spellWith(w, old, value, withoutReferences(value), percentTokens(old.spelling))
 }
 
 func (p plainINI) fill(w iniWriter, n *node, fills []filled) {
@@ -157,7 +157,7 @@ func (plainINI) spellWith(w iniWriter, old *node, value, brought string, known m
 	case text != plain && old.style != bare: // the author's quotes show that the reader knows them
 	case text != plain || !(iniWriter{w.writer, RawINI.syntax().(iniSyntax)}).readsBack(old, text, "", value):
 		w.doubt(old.key, doubtOfQuotes)
-	case !hasLonePercent(w.slice(old.text)) && doublePercents(brought, known) != brought:
+	case !hasLonePercent(old.spelling) && doublePercents(brought, known) != brought:
 		w.doubt(old.key, doubtOfPercent)
 	}
 	return text
@@ -167,5 +167,5 @@ func (plainINI) spellWith(w iniWriter, old *node, value, brought string, known m
 // shows that its reader may know quotes. PHP would end the bare a;b at its marker, and MySQL a#b.
 func (w *writer) wantsINIQuotes(old *node, value string) bool {
 	return w.ini.hasQuotedValue && strings.ContainsAny(withoutReferences(value), iniComments) &&
-		!strings.ContainsAny(w.slice(old.text), iniComments)
+		!strings.ContainsAny(old.spelling, iniComments)
 }

@@ -100,11 +100,11 @@ func (p pythonINI) objectToKey(section, key string) string {
 
 // spell leaves a %(name)s open only if old has it.
 func (p pythonINI) spell(w iniWriter, old *node, value string) string {
-	known := percentTokens(w.slice(old.text))
+	known := percentTokens(old.spelling)
 	delete(known, "%%")
 	delete(known, "%")
 	ways := []string{w.continued(old, value), w.continued(old, doublePercents(value, known))}
-	if p.doubles(w.slice(old.text)) {
+	if p.doubles(old.spelling) {
 		ways = ways[1:]
 	}
 	return p.first(w, old, value, ways...)

@@ -58,7 +58,9 @@ func (w iniWriter) change(old *node, separator string) {
 
 // value spells a value in the place of old's. One from a file of the same format stays as its author wrote it.
 func (w iniWriter) value(old, new *node) string {
-	if new.ini != nil && new.ini.format == w.format && w.codec.holds(new.spelling) {
+	isNewValue := new.overridden != nil && new.overridden.value != new.value
+	written := cmp.Or(new.overridden, new).ini
+	if written != nil && written.format == w.format && !isNewValue && w.codec.holds(new.spelling) {
 		if text, ok := w.firstToReadBack(old, new.value, w.reindented(old, new.spelling), new.spelling); ok {
 			return text
 		}
@@ -187,10 +189,8 @@ func (w iniWriter) lastLineOf(name string) span {
 
 // line spells a new entry, indented like another line.
 func (w iniWriter) line(n *node, like span, separator string) string {
-	blank := &node{key: n.key, entry: like, ini: n.ini}
-	if parent := n.ini.overridden; parent != nil {
-		blank.style, blank.value = parent.style, parent.value
-	}
+	blank := blankFor(n)
+	blank.entry, blank.ini = like, n.ini
 	if n.current().typ == Flag {
 		return w.entryIndent(blank) + n.ini.key
 	}

@@ -53,8 +53,7 @@ func meaningAt(f Format, n *node) *meaning {
 
 func markOf(f Format, n *node) string {
 	value := n.original()
-	quotesMatter := f == YAML && value.typ == String && yamlDoubt(value.value) != "" ||
-		f == Env && strings.Contains(withoutReferences(value.value), "$")
+	quotesMatter := f == YAML && value.typ == String && yamlDoubt(value.value) != ""
 	mark := value.tag
 	if value.exported {
 		mark = "export"
@@ -64,6 +63,8 @@ func markOf(f Format, n *node) string {
 		return "*" + mark
 	case value.ini != nil:
 		return iniTypeOf(value) + mark
+	case f == Env:
+		return envTypeOf(value) + mark
 	case quotesMatter:
 		mark = strconv.Itoa(int(value.style)) + mark
 	}

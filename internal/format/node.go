@@ -42,13 +42,15 @@ type node struct {
 	merged bool // brought in by a YAML merge key, so not in this map's text
 
 	exported bool // in a .env file, it has the word export
+	// spelling is a fresh scalar's text in the file that it comes from. In .env and INI, parsed ones have theirs too.
+	spelling string
 
 	// The marks of a change.
 	touched     bool // it or something below it is marked
 	removed     bool
 	fresh       bool // not in the text yet
 	replacement *node
-	spelling    string // a fresh scalar's text in the file that it comes from
+	overridden  *node // in .env and INI, a copy of the parent's value, whose way of writing a new key takes
 }
 
 func (n *node) isMap() bool        { return n.typ == EmptyMap }
@@ -91,6 +93,15 @@ func (n *node) live() iter.Seq[*node] {
 			}
 		}
 	}
+}
+
+// blankFor returns what a new key's value is written in the place of: the inherited value, or nothing.
+func blankFor(n *node) *node {
+	blank := &node{key: n.key}
+	if parent := n.current().overridden; parent != nil {
+		blank.style, blank.value, blank.spelling = parent.style, parent.value, parent.spelling
+	}
+	return blank
 }
 
 func (n *node) isEmpty() bool {

@@ -42,6 +42,9 @@ func overlay(parent, child File) (File, *Problem) {
 	if result, problem = result.withRemarks(paired, paired.remarks(), heading); problem != nil {
 		return File{}, problem
 	}
+	if result, problem = (lineOrder{base: e.doc, from: from, overrides: true}).apply(result); problem != nil {
+		return File{}, problem
+	}
 	var additions []addition
 	for _, part := range theirs {
 		if before, isNew := at.before[part.document]; isNew {

@@ -11,19 +11,34 @@ type inherited struct {
 	steps  []step // how its name is split
 	value  *node  // nil if the parent has no such value either
 	layout *iniLayout
+	// isRival says that the value is listed under another name, which the reader takes for the same.
+	isRival bool
 }
 
 // EditOver is Edit for a file that is laid over parent. Keys are named as in the result of that. A key that f lacks
 // takes the type that it has in parent, and goes into a document that pairs with the one that has it there.
+// An edit in a list that f lacks copies the list first.
 // Maps and documents that deletions leave with nothing to override are removed. The error is a *Problem.
 func (f File) EditOver(parent File, edits ...Edit) (File, error) {
 	delivered, problem := overlay(parent, f)
 	if problem != nil { // the edits may be what mends it
 		return f.Edit(edits...)
 	}
+	if f.Format == INI {
+		f.Format = delivered.Format
+	}
 	o, problem := newOverrider(f, delivered)
 	if problem != nil {
 		return File{}, problem
+	}
+	lists := o.inheritedLists(edits)
+	if len(lists) > 0 {
+		if f, problem = o.withLists(parent, lists); problem == nil {
+			o, problem = newOverrider(f, delivered)
+		}
+		if problem != nil {
+			return File{}, problem
+		}
 	}
 	for _, edit := range edits {
 		if problem := o.apply(edit); problem != nil {
@@ -33,6 +48,9 @@ func (f File) EditOver(parent File, edits ...Edit) (File, error) {
 	result, problem := o.finish(parent)
 	if problem == nil {
 		problem = o.verify(parent, result, edits)
+	}
+	if problem == nil {
+		problem = result.checkNotEmptied(parent, lists, edits)
 	}
 	return outcome(result, problem)
 }
@@ -74,7 +92,9 @@ func (o *overrider) apply(edit Edit) *Problem {
 	}
 	from := inherited{steps: at.steps, layout: o.all.doc.src.ini}
 	if n := o.all.find(at); n != nil && n.original().isEmpty() {
-		from.value = n.original()
+		from.value = copyOf(o.all.doc, n)
+	} else if key, found := o.all.doc.Target(edit.Key); found && from.layout != nil {
+		from.value, from.isRival = copyOf(o.all.doc, o.all.find(flatRoute(key.Name))), true
 	}
 	if _, has := o.mine[at.document]; edit.Delete && !has {
 		return refusal("there is no such key")
@@ -129,7 +149,7 @@ func (o *overrider) finish(parent File) (File, *Problem) {
 	if problem != nil {
 		return File{}, problem
 	}
-	result, problem := o.own.finishEdits()
+	result, problem := o.own.finishEdits(o.all.doc)
 	if problem != nil {
 		return File{}, problem
 	}

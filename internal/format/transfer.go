@@ -18,6 +18,9 @@ func Transfer(from, to File, keys []string) (File, error) {
 		return File{}, problem
 	}
 	result, problem := t.run()
+	if problem == nil {
+		result, problem = lineOrder{base: t.target, from: t.source, taken: setOf(keys)}.apply(result)
+	}
 	if problem == nil && len(t.source.Directives())+len(t.target.Directives()) > 0 {
 		result, problem = result.withDirectives(t.source, keys)
 	}

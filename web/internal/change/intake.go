@@ -88,7 +88,7 @@ func (in Intake) admit(own release.Set, changes []release.Change, named []wire.R
 		}
 		findings = append(findings, found...)
 		if len(change.Edits) > 0 && guard.mayReadLayers(ref) {
-			findings = append(findings, in.next.Under(in.Before).WarnOfAdditions(ref, change.Edits)...)
+			findings = append(findings, in.next.Under(in.Before).WarnOfEdits(ref, change.Edits)...)
 		}
 	}
 	errs, remarks := release.Split(findings)

@@ -155,7 +155,10 @@ func (l Layers) changeFile(entry *Entry, before format.File, inherited Entry, ch
 		entry.File, err = withText(entry.File, *change.Text)
 	case len(change.Edits) > 0:
 		entry.File = entry.AsNamed(entry.Name)
-		if err = checkInheritedEdits(*entry, inherited, change.Edits); err != nil {
+		if entry.Format == format.Text {
+			return textHasNoKeys(entry.Name)
+		}
+		if err = l.checkInheritedEdits(*entry, inherited, change.Edits); err != nil {
 			return err
 		}
 		entry.File, err = l.editKeys(*entry, change.Edits)
@@ -202,26 +205,56 @@ func declareByName(entry *Entry, change Change) (err error) {
 	return nil
 }
 
-// checkInheritedEdits refuses the edits that would not do what they say once the file is laid over its parent's.
-func checkInheritedEdits(entry, inherited Entry, edits []format.Edit) error {
-	if len(inherited.Inherited) == 0 || inherited.Secret {
-		return nil
+func textHasNoKeys(name string) error {
+	const text = "%s: text files have no keys: if it is in a format that has, say so first, " +
+		"with publish --declare %[1]s --format %s"
+	if named, _ := format.ByName(name); named.Structured() {
+		return problem.Refuse(problem.Invalid, text, name, named)
 	}
-	all, mine := inherited.Document(), NumberedAs(inherited, entry.Document())
-	if all == nil {
-		return nil
-	}
-	from := strings.Join(inherited.Inherited, " and ")
-	lists, ownLists := listsOf(all), listsOf(mine)
-	for _, edit := range edits {
-		list, _, inList := strings.Cut(edit.Key, "[")
-		isINI := entry.Format.Family() == format.INI // where one line is a list too
-		inherits, owns := lists[list] || isINI && has(all, list), ownLists[list] || isINI && has(mine, list)
-		if inList && inherits && !owns {
-			return problem.Refuse(problem.Invalid, "%s: the list %s is inherited from %s, and a list is replaced whole: give this scope's file all of it first", entry.Name, list, from)
+	var choices []string
+	for _, f := range format.Formats() {
+		if f.Structured() {
+			choices = append(choices, string(f))
 		}
-		if edit.Delete && has(all, edit.Key) && !has(mine, edit.Key) {
+	}
+	return problem.Refuse(problem.Invalid, text, name, "FORMAT ("+strings.Join(choices, ", ")+")")
+}
+
+// checkInheritedEdits refuses the edits that would not do what they say once the file is laid over its parent's.
+func (l Layers) checkInheritedEdits(entry, inherited Entry, edits []format.Edit) error {
+	if len(inherited.Inherited) == 0 {
+		return nil
+	}
+	from, mine := strings.Join(inherited.Inherited, " and "), NumberedAs(inherited, entry.Document())
+	if parent, overrides := l.beneath(entry); overrides && parent.Secret {
+		return checkEditsOverSecret(entry, mine, from, edits)
+	}
+	all := inherited.Document()
+	for _, edit := range edits {
+		_, inList := format.ListAround(edit.Key)
+		if edit.Delete && !inList && !inherited.Secret && has(all, edit.Key) && !has(mine, edit.Key) {
 			return problem.Refuse(problem.Invalid, "%s: %s is inherited from %s: delete it there", entry.Name, edit.Key, from)
+		}
+	}
+	return nil
+}
+
+// checkEditsOverSecret refuses an edit in a list that the scope's own file lacks. A copy of a secret parent's list
+// would show it to those who may read only the child, and so would an answer that depends on the parent's keys.
+func checkEditsOverSecret(entry Entry, mine *format.Document, from string, edits []format.Edit) error {
+	owned := map[string]bool{}
+	for _, key := range keysOf(mine) {
+		if list, inList := format.ListAround(key.Name); inList {
+			owned[list] = true
+		} else if key.Type == format.EmptyList || entry.Format.Family() == format.INI { // where one line is a list too
+			owned[key.Name] = true
+		}
+	}
+	for _, edit := range edits {
+		if list, inList := format.ListAround(edit.Key); inList && !owned[list] {
+			const text = "%s: a list replaces the inherited one whole, and none is copied from the secret file of %s: " +
+				"write all of %.200s in this scope's own file, and publish that"
+			return problem.Refuse(problem.Invalid, text, entry.Name, from, list)
 		}
 	}
 	return nil

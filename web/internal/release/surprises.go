@@ -16,9 +16,33 @@ const (
 	longestCompared = 200
 )
 
-// WarnOfAdditions tells of the edits that add a key rather than change one, since a misspelt name does just that.
-// The layers are those before the edits. The warnings name the file's keys, whether or not it is secret.
-func (l Layers) WarnOfAdditions(ref wire.Ref, edits []format.Edit) []problem.Finding {
+// WarnOfEdits tells of what edits do beyond changing values. The layers are those before the edits.
+// The warnings name the file's keys, whether or not it is secret.
+func (l Layers) WarnOfEdits(ref wire.Ref, edits []format.Edit) []problem.Finding {
+	return append(l.warnOfCopiedLists(ref, edits), l.warnOfAdditions(ref, edits)...)
+}
+
+func (l Layers) warnOfCopiedLists(ref wire.Ref, edits []format.Edit) []problem.Finding {
+	stack := l.stack(ref)
+	if len(stack) == 0 || stack[0].Scope == "" {
+		return nil
+	}
+	parent := l[:len(l)-1].Written(ref)
+	own := format.File{Format: parent.Format, Charset: parent.Charset}
+	if entry, exists := l.Own()[ref]; exists {
+		own = entry.AsNamed(ref.Name)
+	}
+	var findings []problem.Finding
+	lists := own.CopiedLists(parent.File, edits...)
+	for _, list := range lists[:min(len(lists), maxFindings)] {
+		const text = "copies the inherited list %.200s into this scope's file, where it no longer follows the parent's"
+		findings = append(findings, Warn(ref.Name, text, list))
+	}
+	return findings
+}
+
+// warnOfAdditions tells of the edits that add a key rather than change one, since a misspelt name does just that.
+func (l Layers) warnOfAdditions(ref wire.Ref, edits []format.Edit) []problem.Finding {
 	added := slices.DeleteFunc(slices.Clone(edits), func(edit format.Edit) bool { return edit.Delete })
 	if len(added) == 0 {
 		return nil
@@ -27,7 +51,10 @@ func (l Layers) WarnOfAdditions(ref wire.Ref, edits []format.Edit) []problem.Fin
 	if document == nil {
 		return nil
 	}
-	added = slices.DeleteFunc(added, func(edit format.Edit) bool { return has(document, edit.Key) })
+	added = slices.DeleteFunc(added, func(edit format.Edit) bool {
+		_, found := document.Target(edit.Key)
+		return found
+	})
 	var findings []problem.Finding
 	for _, edit := range added[:min(len(added), maxAdditions)] {
 		warning := Warn(ref.Name, "adds the new key %.200s", edit.Key)

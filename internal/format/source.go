@@ -19,7 +19,7 @@ type source struct {
 	values     int
 	// keySpellings says how to write certain new YAML keys.
 	keySpellings map[string]string
-	ini        *iniLayout
+	ini          *iniLayout
 	// slashComments says that the text is JSON with // and /* */ comments.
 	slashComments bool
 }

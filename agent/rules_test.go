@@ -119,8 +119,9 @@ func TestTheCheckAndTheReloadMayObjectToATightenedMode(t *testing.T) {
 	h.publish(file("a", "open"))
 	h.start(h.flags("--once", "--check", readable("a"))...).expectExit(0)
 	h.publish(secret(file("a", "hunter22")))
-	h.start(h.flags("--once", "--check", readable("a"))...).expectExit(1, "check failed")
-	h.start(h.flags("--once", "--reload", h.in(readable("conf/a")))...).expectExit(1, "reload failed")
+	const cause = "a now holds a secret, so its mode becomes 0600"
+	h.start(h.flags("--once", "--check", readable("a"))...).expectExit(1, "check failed", cause, "--unmark-secret")
+	h.start(h.flags("--once", "--reload", h.in(readable("conf/a")))...).expectExit(1, "reload failed", cause, "--mode")
 	h.expectFile("conf/a", "open")
 	expectMode(0o644)
 	h.start(h.flags("--once")...).expectExit(0, "only its owner may read it")

@@ -67,7 +67,7 @@ func (k *Keeper) apply(ctx context.Context, a *attempt, reason string, release *
 	}
 	if plan != nil {
 		if err := k.runCheck(ctx, reason, plan, next); err != nil {
-			return err
+			return withTightened(err, plan)
 		}
 	}
 
@@ -93,7 +93,23 @@ func (k *Keeper) apply(ctx context.Context, a *attempt, reason string, release *
 	if err == nil && newVariables && previous != nil && k.options.Scope.ReloadSignal != 0 {
 		k.options.Logger.Warn("the child was signalled, and keeps its old variables until it restarts")
 	}
-	return err
+	return withTightened(err, plan)
+}
+
+// withTightened adds to a rejection that the release takes files from other users, which its diff does not show.
+func withTightened(err error, plan *folder.Plan) error {
+	if err == nil || plan == nil || errors.Is(err, client.ErrNotYet) {
+		return err
+	}
+	isTightened := func(c folder.Change) bool { return wasOpenWithSecret(c) && c.Mode&othersRead == 0 }
+	at := slices.IndexFunc(plan.Changes, isTightened)
+	if at < 0 {
+		return err
+	}
+	return fmt.Errorf("%w; %s now holds a secret, so its mode becomes %04o. If that is the cause, "+
+		"a rollback may not help: give this agent --owner or --mode, "+
+		"or make the secret plain (rollcall publish --unmark-secret)",
+		err, plan.Changes[at].Name, plan.Changes[at].Mode)
 }
 
 // lookBefore learns what cannot be known once the files have changed: whether the application is up, and what to go back to.

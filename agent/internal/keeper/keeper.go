@@ -223,13 +223,19 @@ func (k *Keeper) tidy() {
 	}
 }
 
+const othersRead = 0o004
+
+// wasOpenWithSecret is true of a file that everyone could read, that gets a secret, and whose mode no setting gives.
+func wasOpenWithSecret(c folder.Change) bool {
+	wasOpen := c.Old != nil && c.Old.Mode().IsRegular() && c.Old.Mode()&othersRead != 0
+	return wasOpen && c.File != nil && c.File.Secret && c.File.Mode == nil
+}
+
 // logModes tells of the files with secrets that everyone could read before the plan.
 func (k *Keeper) logModes(plan *folder.Plan) {
-	const othersRead = 0o004
 	for _, c := range plan.Changes {
-		wasOpen := c.Old != nil && c.Old.Mode().IsRegular() && c.Old.Mode()&othersRead != 0
 		switch {
-		case !wasOpen || c.File == nil || !c.File.Secret || c.File.Mode != nil:
+		case !wasOpenWithSecret(c):
 		case c.Mode&othersRead == 0:
 			k.options.Logger.Warn("a file now holds a secret, so only its owner may read it: "+
 				"if the application runs as another user, set --owner or --mode", "file", c.Name)

@@ -132,9 +132,13 @@ func TestADraftKeepsSecretsSecret(t *testing.T) {
 			refusal := refused(editor, adminapi.SaveDraft, save(file("db.properties", text)), adminapi.Invalid, "--own")
 			typed := adminapi.CheckRequest{Name: "db.properties", Text: text}
 			checked := call(editor, adminapi.CheckFile, to(shop, typed))
+			equal(t, "what a check finds", asJSON(checked.Findings), asJSON(refusal.Findings))
 			answers = append(answers, asJSON([]any{refusal.Detail, refusal.Findings, checked.Findings}))
 		}
 		equal(t, "the answer to a right guess", answers[0], answers[1])
+		leaked := adminapi.CheckRequest{Name: "other.txt", Text: "opensesame"}
+		contains(t, asJSON(call(r, adminapi.CheckFile, to(shop, leaked)).Findings), "holds the value of the secret")
+		equal(t, "findings for who may not reveal", len(call(editor, adminapi.CheckFile, to(shop, leaked)).Findings), 0)
 
 		// Once it is said to be meant, the draft can be edited further.
 		meant := file("db.properties", "pw=other")

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -12,6 +13,7 @@ import (
 
 	"github.com/rollcall-config/rollcall/internal/adminapi"
 	"github.com/rollcall-config/rollcall/internal/format"
+	"github.com/rollcall-config/rollcall/internal/problem"
 	"github.com/rollcall-config/rollcall/internal/wire"
 )
 
@@ -149,9 +151,10 @@ func (p *program) check() *cobra.Command {
 	var (
 		reading readingFlags
 		name    string
+		literal []string
 	)
 	command := p.command(spec{
-		use: "check SCOPE PATH", short: "Check a local file's syntax and schema, and store nothing",
+		use: "check SCOPE PATH", short: "Check a local file's syntax, schema and references, and store nothing",
 		long:     "Prints each error and warning, and exits 1 if there is an error.",
 		examples: []string{"check shop/prod app.yaml", "check shop/prod legacy.conf --format properties --charset gbk"},
 	}, func(c *invocation) error {
@@ -166,6 +169,10 @@ func (p *program) check() *cobra.Command {
 		result, err := c.checkFile(name, content, reading)
 		if err != nil {
 			return err
+		}
+		if slices.Contains(literal, name) || slices.Contains(literal, "file:"+name) {
+			isMeant := func(finding adminapi.Finding) bool { return finding.Waiver == problem.Literal }
+			result.Findings = slices.DeleteFunc(result.Findings, isMeant)
 		}
 		failures := 0
 		var lines []string
@@ -184,6 +191,7 @@ func (p *program) check() *cobra.Command {
 		return err
 	})
 	command.Flags().StringVar(&name, "name", "", "check it as the file of this `NAME` instead of its base name")
+	command.Flags().StringArrayVar(&literal, "literal", nil, literalUsage)
 	reading.add(command, "")
 	return command
 }

@@ -75,6 +75,6 @@ func (a *API) registerScopes() {
 		return draft.Discard(c, a.Store, c.caller, in)
 	})
 	read(a, adminapi.CheckFile, func(c call, scope store.Scope, in adminapi.ScopeBody[adminapi.CheckRequest]) (adminapi.CheckResult, error) {
-		return catalog.CheckFile(c.q, c.caller, scope, in.Body)
+		return draft.CheckFile(c.q, c.caller, scope, in.Body)
 	})
 }

@@ -60,6 +60,25 @@ func Rebase(q store.Queries, scopeID int64, current release.Snapshot, changes []
 	return rebased, conflicts, nil
 }
 
+// LayBlind lays what [Rebase] has made of changes over current's own entries. Whoever wrote them, a secret among them
+// counts as a change, unless it has been merged with one that was published since.
+func LayBlind(q store.Queries, current release.Snapshot, changes, rebased []store.Held) (release.Set, error) {
+	own := store.Overlay(current.Own, rebased)
+	if !slices.ContainsFunc(changes, func(held store.Held) bool { return current.Resolved[held.Ref].Sensitive() }) {
+		return own, nil
+	}
+	layers, err := q.Layers(current.Ancestors, current.Own)
+	if err != nil {
+		return nil, err
+	}
+	for i, held := range changes {
+		if rebased[i].Base == held.Base {
+			layers.MarkBlind(current.Resolved, own, held.Ref)
+		}
+	}
+	return own, nil
+}
+
 // Causes lists the releases since a conflict's base that have a part in it, the oldest first.
 func Causes(q store.Queries, scope store.Scope, conflict Conflict) ([]store.Release, error) {
 	headers, err := q.History(scope.ID, scope.Stable+1, int(min(max(scope.Stable-conflict.Base, 1), maxAuthorScan)))

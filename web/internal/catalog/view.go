@@ -45,10 +45,13 @@ func loadView(q store.Queries, scope store.Scope, user string, chosen adminapi.V
 	if v.draft, err = q.Draft(scope.ID, user); err != nil || len(v.draft) == 0 {
 		return v, err
 	}
-	if v.draft, _, err = Rebase(q, scope.ID, v.stable, v.draft); err != nil {
+	saved := v.draft
+	if v.draft, _, err = Rebase(q, scope.ID, v.stable, saved); err != nil {
 		return v, err
 	}
-	v.Own = store.Overlay(v.Own, v.draft)
+	if v.Own, err = LayBlind(q, v.stable, saved, v.draft); err != nil {
+		return v, err
+	}
 	v.layers[len(v.layers)-1].Entries = v.Own
 	// A draft with errors must still open, so that they can be mended. Its publish reports them.
 	if resolved, _, err := v.layers.Resolve(); err == nil {

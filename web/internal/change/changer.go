@@ -75,6 +75,7 @@ func (c *Changer) Preview(ctx context.Context, by Authority, intent Intent, focu
 	if err := by.admit(intent); err != nil {
 		return nil, err
 	}
+	intent.dryRun = by.DryRun
 	err = c.read(ctx, c.laneOf(intent, c.previews), func(q store.Queries) error {
 		differ := release.NewDiffer(q.Digest, focus)
 		if plan, err = c.makePlan(q, by.asker(), intent, toShow{differ}); err != nil {

@@ -21,7 +21,9 @@ func (w *Work) TakeHeld(changes []store.Held) error {
 	if err != nil {
 		return err
 	}
-	w.Own = store.Overlay(w.Stable.Own, rebased)
+	if w.Own, err = catalog.LayBlind(w.Queries(), w.Stable, changes, rebased); err != nil {
+		return err
+	}
 	return w.refuse(conflicts)
 }
 

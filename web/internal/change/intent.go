@@ -30,6 +30,8 @@ type Intent struct {
 	Passage
 	Approval Approval
 
+	// dryRun says that nothing will come of it.
+	dryRun bool
 	// undoes are the revisions that an [UndoIntent] takes back.
 	undoes []int64
 	// owed is what a [CatchUpIntent] takes.

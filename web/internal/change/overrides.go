@@ -11,7 +11,12 @@ func (w *Work) Changed(changes []release.Change) (release.Set, []wire.Ref, error
 	if err != nil {
 		return nil, nil, err
 	}
-	return layers.Apply(w.Stable.Resolved, changes)
+	own, named, err := layers.Apply(w.Stable.Resolved, changes)
+	if err == nil && w.isTentative() {
+		intake := Intake{Queries: w.Queries(), Writer: w.planner.asker, Scope: w.Scope}
+		err = intake.MarkBlind(w.Stable, own, changes, named)
+	}
+	return own, named, err
 }
 
 // inheritAgain drops each own file that the work leaves with nothing to override. A rollback restores what was.

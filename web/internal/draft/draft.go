@@ -131,11 +131,15 @@ func prepare(q store.Queries, scope store.Scope, caller *access.Principal, reque
 		return save{}, err
 	}
 	intake := change.Intake{Queries: q, Writer: caller, Scope: scope, Before: store.Overlay(stable.Own, rebased)}
-	taken, err := intake.Apply(stable, translate.ChangesIn(request.Changes))
+	written := translate.ChangesIn(request.Changes)
+	taken, err := intake.Apply(stable, written)
 	if err != nil {
 		return save{}, err
 	}
 	own := taken.Own
+	if err := intake.MarkBlind(stable, own, written, taken.Named); err != nil {
+		return save{}, err
+	}
 	earlier := map[wire.Ref]int{}
 	for i, held := range changes {
 		earlier[held.Ref] = i
@@ -156,6 +160,11 @@ func prepare(q store.Queries, scope store.Scope, caller *access.Principal, reque
 		default:
 			held.Base = rebased[at].Base
 		}
+		if own[held.Ref].Blind {
+			if err := checkBlindBase(q, scope, stable, held); err != nil {
+				return save{}, err
+			}
+		}
 		if release.Differs(stable.Own, own, held.Ref) {
 			next.kept = append(next.kept, held)
 		} else {
@@ -163,6 +172,21 @@ func prepare(q store.Queries, scope store.Scope, caller *access.Principal, reque
 		}
 	}
 	return next, release.CheckShape(own)
+}
+
+// checkBlindBase refuses what would have to be merged with a secret, since a clean merge would confirm a guess.
+func checkBlindBase(q store.Queries, scope store.Scope, stable release.Snapshot, held store.Held) error {
+	if held.Base == stable.Revision {
+		return nil
+	}
+	base, err := q.OwnEntries(scope.ID, held.Base)
+	isSecret := base[held.Ref].Secret || stable.Own[held.Ref].Secret
+	if err != nil || !isSecret || !release.Differs(base, stable.Own, held.Ref) {
+		return err
+	}
+	const text = "the secret %s has changed since r%d, which this change started from: " +
+		"discard it from your draft if it is there, and save it again on r%d"
+	return problem.Refuse(problem.Conflict, text, held.Name, held.Base, stable.Revision)
 }
 
 func (s save) write(drafts store.Drafts) error {

@@ -45,7 +45,8 @@ func prepareSettling(q store.Queries, scope store.Scope, user string, request ad
 	}
 	own, err := release.Settle(base, store.Overlay(nil, changes), stable, ref, request.Keep == adminapi.KeepMine)
 	next := save{scope: scope, user: user, stamp: store.StampOf(changes)}
-	if release.Differs(stable.Own, own, ref) {
+	// With nothing to settle it stays in any case, or the answer would say whether it is the secret's value.
+	if release.Differs(stable.Own, own, ref) || !release.Differs(base, stable.Own, ref) {
 		next.kept = store.Freeze(own, []wire.Ref{ref}, scope.Stable)
 	} else {
 		next.dropped = []wire.Ref{ref}

@@ -75,7 +75,8 @@ func DiffEntry(before, after Visible, ref wire.Ref) EntryDiff {
 		diff.Format = string(old.Format)
 	}
 	if existed && exists {
-		diff.Notes = notes(old, next, !bytes.Equal(before.Exact[ref].Content, after.Exact[ref].Content))
+		differs := next.Blind || !bytes.Equal(before.Exact[ref].Content, after.Exact[ref].Content)
+		diff.Notes = notes(old, next, differs)
 	}
 	if diff.Secret {
 		return diff
@@ -100,7 +101,7 @@ func DiffEntry(before, after Visible, ref wire.Ref) EntryDiff {
 	if oldKeys, newKeys := old.Document(), next.Document(); (oldKeys != nil) == existed && (newKeys != nil) == exists {
 		diff.Keys = shownChanges(oldKeys, newKeys)
 		diff.noteKeys("through a YAML anchor, these change too", format.Followers(diff.Keys, oldKeys, newKeys))
-		if existed && exists && (old.HoldsSecret || next.HoldsSecret) {
+		if existed && exists && (old.HoldsSecret || next.HoldsSecret) && !next.Blind {
 			diff.noteHiddenChanges(before.Exact[ref], after.Exact[ref], newKeys)
 		}
 	}

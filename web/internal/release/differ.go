@@ -36,9 +36,9 @@ type pair struct {
 }
 
 type side struct {
-	present, secret, holdsSecret bool
-	format                       format.Format
-	charset, digest              string
+	present, secret, holdsSecret, blind bool
+	format                              format.Format
+	charset, digest                     string
 }
 
 // NewDiffer identifies content by digest, which should remember what it has hashed.
@@ -99,7 +99,8 @@ func (d *Differ) entry(before, after Visible, ref wire.Ref) EntryDiff {
 
 func (d *Differ) side(set Set, ref wire.Ref) side {
 	entry, present := set[ref]
-	return side{present, entry.Secret, entry.HoldsSecret, entry.Format, entry.Charset, d.digest(entry.Content)}
+	digest := d.digest(entry.Content)
+	return side{present, entry.Secret, entry.HoldsSecret, entry.Blind, entry.Format, entry.Charset, digest}
 }
 
 func lookOf(diff EntryDiff) (look Look) {

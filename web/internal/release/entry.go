@@ -17,6 +17,9 @@ type Entry struct {
 	wire.Ref
 	format.File
 	Secret bool
+	// Blind marks what someone has written over a secret that they may not see, and the files that it goes into.
+	// It differs from any stored entry, so that no answer says whether they have guessed right. It is never stored.
+	Blind bool
 
 	// The rest is set on resolved entries alone.
 
@@ -32,7 +35,7 @@ type Entry struct {
 func (e Entry) Sensitive() bool { return e.Secret || e.HoldsSecret }
 
 func (e Entry) same(other Entry) bool {
-	return e.Format == other.Format && e.Charset == other.Charset &&
+	return e.Format == other.Format && e.Charset == other.Charset && e.Blind == other.Blind &&
 		e.Secret == other.Secret && e.HoldsSecret == other.HoldsSecret && bytes.Equal(e.Content, other.Content)
 }
 

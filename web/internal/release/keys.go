@@ -72,7 +72,7 @@ func (d Delta) OnlyHides() bool {
 		before, existed := d.Before[ref]
 		after := d.After[ref]
 		switch {
-		case !after.Sensitive(), before.Secret && !after.Secret:
+		case !after.Sensitive(), after.Blind, before.Secret && !after.Secret:
 			return false
 		case !existed && ref.Kind == wire.Item:
 			added = append(added, ref.Name)

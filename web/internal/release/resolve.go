@@ -147,6 +147,7 @@ func (l Layers) file(ref wire.Ref, items Set, maskSecrets bool) (Entry, []proble
 	result := Entry{Ref: ref}
 	for _, layer := range stack {
 		result.Secret = result.Secret || layer.Entries[ref].Secret
+		result.Blind = result.Blind || layer.Entries[ref].Blind
 		if layer.Scope != "" {
 			result.Inherited = append(result.Inherited, layer.Scope)
 		}
@@ -185,6 +186,7 @@ func (e *Entry) substitute(source Entry, items Set, maskSecrets bool) (format.Fi
 		if item, found := items[wire.Ref{Kind: wire.Item, Name: reference.Key}]; found {
 			e.Uses = append(e.Uses, reference.Key)
 			e.HoldsSecret = e.HoldsSecret || item.Secret
+			e.Blind = e.Blind || item.Blind
 		} else if len(findings) < maxFindings {
 			// Items' names are no secret, so neither is a reference.
 			message := NamesNoItem(reference.Key)

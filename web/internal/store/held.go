@@ -42,7 +42,7 @@ func Freeze(own release.Set, refs []wire.Ref, base int64) []Held {
 	changes := make([]Held, len(refs))
 	for i, ref := range refs {
 		entry, present := own[ref]
-		entry.Ref = ref
+		entry.Ref, entry.Blind = ref, false
 		changes[i] = Held{Entry: entry, Deleted: !present, Base: base}
 	}
 	return changes

@@ -58,7 +58,8 @@ export function EntryEditor({ entry, reopen }: { entry: EntryDetail; reopen: () 
     queryFn: () => getEntry(scope.name, { kind, name, draft: true }),
     enabled: resolves && view !== "text",
   });
-  const findings = checked.data?.findings;
+  // Saving the draft reports those with a waiver, and offers it.
+  const findings = useMemo(() => checked.data?.findings?.filter((finding) => !finding.waiver), [checked.data]);
   const broken = findings?.some((finding) => finding.severity === "error");
   const lineEnds = useMemo(() => describeLineEnds(settled), [settled]);
   const ownKeys = checked.data?.keys ?? entry.keys;

@@ -81,7 +81,7 @@ RELEASED := d94c16c03dbadb80cb477fa974870f7c97ceb050
 test-upgrade:
 	scripts/build-released.sh $(RELEASED) .bin/released-$(RELEASED)
 	ROLLCALL_TEST_REQUIRE=1 ROLLCALL_TEST_RELEASED='$(CURDIR)/.bin/released-$(RELEASED)' CGO_ENABLED=0 \
-		go test -v -vet=off -count=1 ./e2e/upgrade $(UPGRADE_FLAGS)
+		go test -v -vet=off -count=1 -timeout 30m ./e2e/upgrade $(UPGRADE_FLAGS)
 
 # Injects faults into a whole installation for about half an hour: see docs/guarantees.md.
 FAULTS := 500

@@ -182,6 +182,7 @@ func TestEveryAdminCommandWorksAsTextAndAsJSON(t *testing.T) {
 				for _, way := range []string{"--dry-run", "--draft"} {
 					site.Run("set", "shop/qa", "app.yaml", "pol", "6", way).Want(0, "new key pol; did you mean pool?")
 				}
+				site.Run("get", "shop/qa", "app.yaml", "--draft", "--own").Want(0, "give 'draft save' --base r")
 			}
 			for typed, want := range (files{"get sh": "shop/prod", "get shop/qa a": "app.yaml", "set shop/qa app.yaml p": "pool", "rollback shop/qa r": "r3"}) {
 				contains(t, site.Must(append([]string{"__complete"}, strings.Fields(typed)...)...), want+"\n")

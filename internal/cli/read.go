@@ -48,6 +48,9 @@ func (p *program) get() *cobra.Command {
 		case c.json:
 			return c.out.json(entry)
 		}
+		if view.Own && entry.Stamp != "" {
+			c.log.line("This is your draft on r%d. To save an edit of it, give 'draft save' --base r%[1]d.", entry.Revision)
+		}
 		_, err = c.out.raw.Write(entry.Content)
 		return err
 	})

@@ -21,6 +21,10 @@ type meaning struct {
 	document int
 	// optional marks a map that a merge has emptied, which its text may keep or drop.
 	optional bool
+	// node is what it was read from, if it is one node.
+	node *node
+	// origin is where its value is written, if that comes through a YAML alias or merge key.
+	origin string
 }
 
 // meaningOf takes the names of the documents, by their positions, which say what they pair with in another version.
@@ -32,12 +36,15 @@ func meaningOf(d *Document, names map[int]string) *meaning {
 			file.child(keyStep(names[document])).document = document
 		}
 	}
+	if d.hasAliases() {
+		noteOrigins(file)
+	}
 	return file
 }
 
 func meaningAt(f Format, n *node) *meaning {
 	value := n.original()
-	m := &meaning{typ: value.typ, value: value.value, mark: markOf(f, n)}
+	m := &meaning{typ: value.typ, value: value.value, mark: markOf(f, n), node: n}
 	for child := range value.parsed() {
 		switch below := meaningAt(f, child); {
 		case value.isList():

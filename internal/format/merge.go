@@ -143,7 +143,7 @@ func (m *merger) chooseText(mayLoseComments bool) (string, *Conflict) {
 	switch {
 	case rightKeys != nil && mayLoseComments:
 		return rightKeys.doc.src.text, nil
-	case rightKeys == nil && misread != nil: // such as a new alias of an anchor that the other side changes
+	case rightKeys == nil && misread != nil: // such as a new alias of an anchor that the other side moves
 		return "", &Conflict{Keys: misread}
 	}
 	return "", &Conflict{Cause: tangledLayout}
@@ -151,7 +151,9 @@ func (m *merger) chooseText(mayLoseComments bool) (string, *Conflict) {
 
 func (m *merger) wrongKeys(got version) (names []string) {
 	eachDifference(m.want, got.meaning, nil, func(path []step, _, _ *meaning) {
-		names = append(names, flatName(path, got.meaning, m.theirs.meaning, m.mine.meaning))
+		if !followsAnchor(m.want, got.meaning, path) {
+			names = append(names, flatName(path, got.meaning, m.theirs.meaning, m.mine.meaning))
+		}
 	})
 	return names
 }

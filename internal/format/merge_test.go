@@ -67,6 +67,19 @@ func TestChangesToDifferentKeysAreMergedWithTheirLayout(t *testing.T) {
 		{"a map and a key in it", YAML, "a: 1\nd:\n  x: 1\n  y: 1\n", "a: 1\n", "a: 2\nd:\n  x: 1\n", "a: 2\n"},
 		{"a tag", YAML, "a: !Ref x\nb: 1\n", "a: !Sub x\nb: 1\n", "a: !Ref x\nb: 2\n", "a: !Sub x\nb: 2\n"},
 		{"an anchor", YAML, "k: &k 1\nu: *k\n", "k: &k 2\nu: *k\n", "k: &k 1\nu: *k\nt: 1\n", "k: &k 2\nu: *k\nt: 1\n"},
+		{
+			"a new alias", YAML, "k: &k 1\nu: *k\n", "k: &k 1\nu: *k\nv: *k\n", "k: &k 2\nu: *k\n",
+			"k: &k 2\nu: *k\nv: *k\n",
+		},
+		{
+			"a new alias of a map", YAML, "k: &k {x: 1, y: 1}\n", "k: &k {x: 2, z: [1]}\n",
+			"k: &k {x: 1, y: 1}\nv: *k\n", "k: &k {x: 2, z: [1]}\nv: *k\n",
+		},
+		{"of a list", YAML, "k: &k [a]\n", "k: &k [a]\nv: *k\n", "k: &k [b, a]\n", "k: &k [b, a]\nv: *k\n"},
+		{
+			"a new merge key", YAML, "k: &k {x: 1, y: 1}\n", "k: &k {x: 1, y: 1}\nv: {<<: *k, y: 7}\n",
+			"k: &k {x: 2, y: 2, z: 2}\n", "k: &k {x: 2, y: 2, z: 2}\nv: {<<: *k, y: 7}\n",
+		},
 		{"two documents", YAML, "a: 1\n---\na: 1\n", "a: 2\n---\na: 1\n", "a: 1\n---\na: 3\n", "a: 2\n---\na: 3\n"},
 		{
 			"a document in front", YAML, "a: 1\n---\n" + onDev + "a: 1\n", "a: 1\n---\n" + onDev + "a: 2\n",
@@ -121,7 +134,10 @@ func TestChangesToOneKeyConflict(t *testing.T) {
 		{"two spellings", YAML, "a: 1\n", "a: 1\nmaxPool: 1\n", "max-pool: 2\na: 1\n", "max-pool maxPool"},
 		{"a tag and a value", YAML, "a: !Ref x\n", "a: !Sub x\n", "a: !Ref y\n", "a"},
 		{"quotes that matter", YAML, "a: no\n", "a: 'no'\n", "a: yes\n", "a"},
-		{"a new alias", YAML, "k: &k 1\n", "k: &k 2\n", "k: &k 1\nv: *k\n", "v"},
+		{
+			"an anchor that moves", YAML, "k: &k 1\nj: 2\nu: *k\n", "k: 1\nj: &k 2\nu: *k\n",
+			"k: &k 1\nj: 2\nu: *k\nv: *k\n", "v",
+		},
 		{"a later document", YAML, "a: 1\n---\na: 1\n", "a: 1\n---\na: 2\n", "a: 1\n---\na: 3\n", "#2.a"},
 		{
 			"a document's profile", YAML, "a: 1\n---\n" + onDev + "a: 1\n", "a: 1\n---\n" + onProd + "a: 1\n",

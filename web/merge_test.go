@@ -52,6 +52,14 @@ func TestADraftIsShownAndPublishedMergedByKey(t *testing.T) {
 		call(r, adminapi.Publish, to(shop, adminapi.PublishRequest{Draft: settled.Stamp}))
 		delivered := r.delivered(shop)
 		equal(t, "whole entries", []string{delivered["rate"], delivered["motd.txt"]}, []string{"2", "mine"})
+
+		drafted := func() adminapi.DraftChange { return call(r, adminapi.GetDraft, at(shop)).Changes[0] }
+		r.publish(shop, file("a.yaml", "k: &k 1\nj: 2\nu: *k\n"))
+		save(file("a.yaml", "k: &k 1\nj: 2\nu: *k\nv: *k\n"))
+		r.publish(shop, setKey("a.yaml", "k", "3"))
+		equal(t, "a new alias conflicts", drafted().Conflict, false)
+		r.publish(shop, file("a.yaml", "k: 3\nj: &k 2\nu: *k\n"))
+		equal(t, "who has moved its anchor", drafted().Authors, []string{"admin"})
 	})
 }
 

@@ -111,6 +111,10 @@ func Causes(q store.Queries, scope store.Scope, conflict Conflict) ([]store.Rele
 			break
 		}
 	}
+	if len(causes) == 0 && len(conflict.Keys) > 0 { // they meet a change elsewhere, such as the move of their anchor
+		conflict.Keys = nil
+		return Causes(q, scope, conflict)
+	}
 	slices.Reverse(causes)
 	return causes, nil
 }

@@ -37,3 +37,15 @@ func newKeysAndEmptiedFilesAreWarnedOf(e exchange) {
 		}
 	})
 }
+
+var adviceToDeclare = regexp.MustCompile(`(text files have no keys): if it is in a format that has, .*`)
+
+func aTextFilesRefusalNamesTheWayOut(a *answer) {
+	eachObject(*a, func(o object) {
+		for _, field := range []string{"detail", "message"} {
+			if text, ok := o[field].(string); ok {
+				o[field] = adviceToDeclare.ReplaceAllString(text, "$1")
+			}
+		}
+	})
+}

@@ -45,6 +45,7 @@ func (h *history) reconcile(e exchange) {
 		ofTheRelease = append(ofTheRelease, e.today)
 	}
 	h.releasesAreOnProbation(e.today)
+	aTextFilesRefusalNamesTheWayOut(e.today)
 	anOutcomeSaysMore(e.today)
 	aConflictSaysMore(e.today)
 	aRollbackSaysWhatStaysDeleted(e.today)

@@ -206,10 +206,13 @@ func declareByName(entry *Entry, change Change) (err error) {
 }
 
 func textHasNoKeys(name string) error {
-	const text = "%s: text files have no keys: if it is in a format that has, say so first, " +
-		"with publish --declare %[1]s --format %s"
+	const text = "text files have no keys: if it is in a format that has, say so first, " +
+		"with publish --declare %s --format %s"
+	refuse := func(formats any) error {
+		return Refusal([]problem.Finding{{Severity: Error, Name: name, Message: fmt.Sprintf(text, name, formats)}})
+	}
 	if named, _ := format.ByName(name); named.Structured() {
-		return problem.Refuse(problem.Invalid, text, name, named)
+		return refuse(named)
 	}
 	var choices []string
 	for _, f := range format.Formats() {
@@ -217,7 +220,7 @@ func textHasNoKeys(name string) error {
 			choices = append(choices, string(f))
 		}
 	}
-	return problem.Refuse(problem.Invalid, text, name, "FORMAT ("+strings.Join(choices, ", ")+")")
+	return refuse("FORMAT (" + strings.Join(choices, ", ") + ")")
 }
 
 // checkInheritedEdits refuses the edits that would not do what they say once the file is laid over its parent's.

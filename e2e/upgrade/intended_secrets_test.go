@@ -54,3 +54,27 @@ func meantLiterally[In any](s *side, in In) In {
 	}
 	return in
 }
+
+// withdrawIfItGuesses ends a request that gives a secret the value that it has. Today's server counts that as
+// a change unless the author may reveal it, so that no answer confirms a guess.
+func (h *history) withdrawIfItGuesses(id int64) bool {
+	before := look(h, adminapi.GetReview, reviewNumber(id))
+	now := as[adminapi.ReviewDetail](h.t, ask(h.t, h.today.site.Admin(), adminapi.GetReview, reviewNumber(id)).Body)
+	guesses := before.Author != admin && changedSecrets(now.Outcome) > changedSecrets(before.Outcome)
+	h.count("left out: a request repeats a secret", guesses)
+	if guesses {
+		both(h, before.Author, adminapi.ActOnReview, act(id, "withdraw", ""))
+	}
+	return guesses
+}
+
+func changedSecrets(outcome adminapi.Outcome) (count int) {
+	for _, scope := range outcome.Scopes {
+		for _, diff := range scope.Diff {
+			if diff.Secret && diff.Change == "changed" {
+				count++
+			}
+		}
+	}
+	return count
+}

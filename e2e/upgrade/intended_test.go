@@ -415,12 +415,12 @@ func (h *history) sparesAChild(now answer) bool {
 }
 
 // reviewIsHeldUp is heldUpByARollout for a change request, which only the released server then shows as blocked.
-// It also names one that spares a child, and one that merges.
+// It also names one that spares a child, one that merges, and one that repeats a secret.
 func (h *history) reviewIsHeldUp(id int64) bool {
 	if h.heldUpByARollout(look(h, adminapi.GetReview, reviewNumber(id)).Blocked, false) {
 		return true
 	}
-	if h.withdrawIfItMerges(id) {
+	if h.withdrawIfItMerges(id) || h.withdrawIfItGuesses(id) {
 		return true
 	}
 	// A look at a request that is not blocked stores how it stands, so today's server needs one too.

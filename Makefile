@@ -65,8 +65,11 @@ lint-console: $(NODE_MODULES)
 check-generated: $(NODE_MODULES)
 	scripts/check-generated.sh
 
+# The tests of internal/format share nothing between goroutines, and take several times as long with the race
+# detector. It watches that package where the server, the agent and the SDK use it.
 test-go:
-	$(GO_TEST) $$(go list ./... | grep -vE '/e2e(/|$$)')
+	ROLLCALL_TEST_REQUIRE=1 CGO_ENABLED=0 go test -vet=off -count=1 ./internal/format
+	$(GO_TEST) $$(go list ./... | grep -vE '/e2e(/|$$)|/internal/format$$')
 
 test-e2e:
 	$(GO_TEST) -parallel 4 ./e2e

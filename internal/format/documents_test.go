@@ -225,6 +225,7 @@ func someKey(r *rand.Rand, doc *Document) (name, local, label string) {
 }
 
 func TestNoKeyEverMovesBetweenDocuments(t *testing.T) {
+	t.Parallel()
 	for _, name := range slices.Sorted(maps.Keys(documentStyles)) {
 		s := documentStyles[name]
 		t.Run(name, func(t *testing.T) {

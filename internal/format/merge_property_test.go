@@ -66,6 +66,7 @@ func compareSides(f Format, mine, theirs mergeSide) (clash, near bool) {
 }
 
 func TestAMergeHasBothSidesChangesUnlessTheyMeetInAKey(t *testing.T) {
+	t.Parallel()
 	for _, format := range structuredFormats {
 		t.Run(string(format), func(t *testing.T) {
 			variants := savedAs(t, format, sample(t, format))

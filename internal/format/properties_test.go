@@ -57,6 +57,7 @@ func dump(f File) string {
 }
 
 func TestPropertiesReadAsTheJDKReadsThem(t *testing.T) {
+	t.Parallel()
 	testenv.Program(t, "javac") // java needs the JDK's compiler to run a source file
 	parts := []string{"a", "b", "u", "n", "1", "=", ":", " ", " ", "\t", "\f", "\\", "\\", "\n", "\n", "\r", "\r\n", "\\\n", "\\\r\n",
 		"#", "!", "é", "😀", `\u0041`, `\u00`, `\ud83d\ude00`, "\u00a0", "\u2028", "\v"}

@@ -224,6 +224,7 @@ func seeds(all uint64) uint64 {
 }
 
 func TestAnyOrdinaryEditReadsBackAndChangesNothingElse(t *testing.T) {
+	t.Parallel()
 	for _, format := range structuredFormats {
 		for variant, start := range savedAs(t, format, sample(t, format)) {
 			t.Run(string(format)+"/"+variant, func(t *testing.T) {
@@ -280,6 +281,7 @@ func mutated(t *testing.T, r *rand.Rand, f File, firstSerial int) File {
 }
 
 func TestTransferringEveryDifferenceLeavesNone(t *testing.T) {
+	t.Parallel()
 	for _, format := range structuredFormats {
 		t.Run(string(format), func(t *testing.T) {
 			for seed := range seeds(80) {
@@ -303,6 +305,7 @@ func TestTransferringEveryDifferenceLeavesNone(t *testing.T) {
 }
 
 func TestOverlayHasEveryKeyOfTheChild(t *testing.T) {
+	t.Parallel()
 	for _, format := range structuredFormats {
 		t.Run(string(format), func(t *testing.T) {
 			for seed := range seeds(80) {

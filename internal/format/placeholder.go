@@ -18,7 +18,8 @@ func (s *source) hintAtPlaceholder(f Format, p *Problem) *Problem {
 		return p
 	}
 	start := s.lineStarts[p.Line-1]
-	line := quotedText.ReplaceAllString(s.text[start:s.lineEnd(start)], `""`)
+	const longest = 4096 // the patterns would take seconds over a whole file on one line
+	line := quotedText.ReplaceAllString(s.text[start:min(s.lineEnd(start), start+longest)], `""`)
 	for _, match := range buildPlaceholder.FindAllStringSubmatch(line, -1) {
 		// In YAML, ${x} is a plain string except between brackets.
 		plain := f == YAML && match[1][0] == '$' && !strings.ContainsAny(line[:strings.Index(line, match[1])], "[{")

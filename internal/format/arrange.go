@@ -47,6 +47,12 @@ type addition struct {
 	before   int
 }
 
+// asAddition returns f's one document.
+func (f File) asAddition(before int) (addition, *Problem) {
+	doc, problem := f.parse()
+	return addition{from: doc, before: before}, problem
+}
+
 // rearrange adds and removes whole documents, and proves that the others read as before.
 func (f File) rearrange(additions []addition, removed map[int]bool) (File, *Problem) {
 	if len(additions) == 0 && len(removed) == 0 {

@@ -22,7 +22,7 @@ func (f File) mayHaveSeveralDocuments() bool {
 	}
 	text, _, _ := f.text()
 	if f.Format == Properties {
-		return strings.Contains(text, propertiesSeparator) || strings.Contains(text, "!---")
+		return mayHavePropertiesSeparator(text)
 	}
 	return strings.Contains(text, "\n"+yamlSeparator) || strings.Contains(text, "\r"+yamlSeparator)
 }

@@ -36,7 +36,7 @@ func (s *source) eachLine() iter.Seq[textLine] {
 func (s *keySearch) override(value string) { s.matches, s.value = 1, value }
 
 func (s *keySearch) inProperties(src *source) bool {
-	if strings.Contains(src.text, propertiesSeparator) || strings.Contains(src.text, "!---") {
+	if mayHavePropertiesSeparator(src.text) {
 		return false // it may have several documents
 	}
 	done := 0

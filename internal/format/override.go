@@ -155,7 +155,11 @@ func (o *overrider) finish(parent File) (File, *Problem) {
 	}
 	var additions []addition
 	for _, delivered := range slices.Sorted(maps.Keys(o.fresh)) {
-		a, problem := o.fresh[delivered].asAddition(len(o.own.doc.roots))
+		file, problem := o.fresh[delivered].finish()
+		if problem != nil {
+			return File{}, problem
+		}
+		a, problem := file.asAddition(len(o.own.doc.roots))
 		if problem != nil {
 			return File{}, problem
 		}
@@ -165,16 +169,6 @@ func (o *overrider) finish(parent File) (File, *Problem) {
 		additions = append(additions, a)
 	}
 	return result.rearrange(additions, o.emptied(parent, result))
-}
-
-// asAddition returns the editor's one document, with the marked changes.
-func (e *editor) asAddition(before int) (addition, *Problem) {
-	file, problem := e.finish()
-	if problem != nil {
-		return addition{}, problem
-	}
-	doc, problem := file.parse()
-	return addition{from: doc, before: before}, problem
 }
 
 // emptied finds the documents in which deletions have left only the keys by which they pair.

@@ -5,14 +5,18 @@ import (
 	"strings"
 )
 
-// propertiesSeparator parts Spring Boot's documents in a properties file. "!---" does too.
-const propertiesSeparator = "#---"
+// Either of these parts Spring Boot's documents in a properties file. The first is the one that is written.
+const propertiesSeparator, otherPropertiesSeparator = "#---", "!---"
+
+func mayHavePropertiesSeparator(text string) bool {
+	return strings.Contains(text, propertiesSeparator) || strings.Contains(text, otherPropertiesSeparator)
+}
 
 // isPropertiesSeparator reports whether the comment on the line at offset parts two documents.
 // Beside another comment of its kind it is only a comment.
 func isPropertiesSeparator(src *source, offset int) bool {
 	line := strings.TrimRight(src.text[offset:src.lineEnd(offset)], propertiesBlanks)
-	if line != propertiesSeparator && line != "!---" {
+	if line != propertiesSeparator && line != otherPropertiesSeparator {
 		return false
 	}
 	followsComment := offset > 0 && src.at(src.lineStart(offset-1)) == line[0]

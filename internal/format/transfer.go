@@ -177,8 +177,7 @@ func (t *transfer) excerpt(document int, chosen []int, before int) (addition, *P
 	if problem != nil {
 		return addition{}, problem
 	}
-	doc, problem := file.parse()
-	return addition{from: doc, before: before}, problem
+	return file.asAddition(before)
 }
 
 // deletesWhole reports whether a document that only the target has goes with its separator. It refuses to leave one

@@ -1,11 +1,13 @@
 import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
 import { type Diagnostic, lintGutter, setDiagnostics } from "@codemirror/lint";
 import { searchKeymap } from "@codemirror/search";
-import { EditorState, type Text } from "@codemirror/state";
+import { Compartment, EditorState, type Text } from "@codemirror/state";
 import { EditorView, highlightActiveLineGutter, keymap } from "@codemirror/view";
 import { useComputedColorScheme } from "@mantine/core";
 import { useEffect, useEffectEvent, useRef, useState } from "react";
 import type { Finding } from "@/api/schema";
+import { language } from "@/lib/i18n";
+import { useSignal } from "@/lib/signal";
 import { exactText, keepLineEnds } from "./lineEnds";
 import { baseExtensions } from "./setup";
 
@@ -22,6 +24,9 @@ interface Props {
   short?: boolean;
 }
 
+/** Holds what can change under an open editor, which then keeps its text, its cursor and its undo history. */
+const appearance = new Compartment();
+
 const lineOf = (doc: Text, number = 1) => doc.line(Math.min(Math.max(1, Math.trunc(number)), doc.lines));
 
 function diagnostic(doc: Text, finding: Finding): Diagnostic {
@@ -35,8 +40,14 @@ export default function CodeEditor({ label, text, format, onChange, findings, li
   const [view, setView] = useState<EditorView>();
   const dark = useComputedColorScheme("light", { getInitialValueInEffect: false }) === "dark";
   const readOnly = !onChange;
+  const spoken = useSignal(language);
   const currentText = useEffectEvent(() => text);
-  const changed = useEffectEvent((state: EditorState) => onChange?.(exactText(state)));
+  const currentAppearance = useEffectEvent(() => baseExtensions(format, label, dark));
+  const changed = useEffectEvent((state: EditorState) => {
+    onChange?.(exactText(state));
+    // CodeMirror makes pastes and deletions itself, so a dialog around it would not hear of them.
+    parent.current?.dispatchEvent(new Event("input", { bubbles: true }));
+  });
 
   useEffect(() => {
     const doc = currentText();
@@ -44,7 +55,7 @@ export default function CodeEditor({ label, text, format, onChange, findings, li
       parent: parent.current ?? undefined,
       doc,
       extensions: [
-        baseExtensions(format, label, dark),
+        appearance.of(currentAppearance()),
         keepLineEnds(doc),
         history(),
         lintGutter(),
@@ -56,7 +67,12 @@ export default function CodeEditor({ label, text, format, onChange, findings, li
     });
     setView(created);
     return () => created.destroy();
-  }, [format, label, dark, readOnly]);
+  }, [readOnly]);
+
+  // biome-ignore lint/correctness/useExhaustiveDependencies: the extensions hold CodeMirror's words in that language
+  useEffect(() => {
+    view?.dispatch({ effects: appearance.reconfigure(baseExtensions(format, label, dark)) });
+  }, [view, format, label, dark, spoken]);
 
   useEffect(() => {
     if (!view || !findings) return;

@@ -21,12 +21,14 @@ export default function TextDiff({ name, before, after, format }: Props) {
   const element = useRef<HTMLDivElement>(null);
   const dark = useComputedColorScheme("light", { getInitialValueInEffect: false }) === "dark";
   const narrow = useMediaQuery("(max-width: 48em)", false, { getInitialValueInEffect: false });
+  const labelBefore = t("before", { name });
+  const labelAfter = t("after", { name });
 
   useEffect(() => {
     const parent = element.current ?? undefined;
     const side = (label: string) => [baseExtensions(format, label, dark), EditorState.readOnly.of(true)];
-    const a = { doc: before, extensions: side(t("before", { name })) };
-    const b = { doc: after, extensions: side(t("after", { name })) };
+    const a = { doc: before, extensions: side(labelBefore) };
+    const b = { doc: after, extensions: side(labelAfter) };
     const inline = () => unifiedMergeView({ original: before, mergeControls: false, ...options });
     function show() {
       if (!before || !after) return new EditorView({ parent, ...(after ? b : a) });
@@ -35,7 +37,7 @@ export default function TextDiff({ name, before, after, format }: Props) {
     }
     const view = show();
     return () => view.destroy();
-  }, [name, before, after, format, dark, narrow]);
+  }, [labelBefore, labelAfter, before, after, format, dark, narrow]);
 
   return <div ref={element} className="code" data-tone={!before ? "good" : after ? undefined : "bad"} />;
 }

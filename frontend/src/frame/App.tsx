@@ -15,10 +15,9 @@ import { t } from "./strings";
 import { cssVariables, theme } from "./theme";
 
 export function App() {
-  // Strings are looked up while rendering, so a new language renders everything anew.
-  const current = useSignal(language);
+  useSignal(language);
   return (
-    <MantineProvider key={current} theme={theme()} cssVariablesResolver={cssVariables} defaultColorScheme="auto">
+    <MantineProvider theme={theme()} cssVariablesResolver={cssVariables} defaultColorScheme="auto">
       <QueryClientProvider client={queryClient}>
         <SessionGate />
       </QueryClientProvider>

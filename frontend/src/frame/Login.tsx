@@ -1,8 +1,8 @@
 import { Button, Container, Group, Paper, PasswordInput, Stack, Text, TextInput, Title } from "@mantine/core";
 import { useDocumentTitle } from "@mantine/hooks";
-import { useMutation } from "@tanstack/react-query";
 import { problemOf } from "@/api/client";
 import { logIn } from "@/api/session";
+import { useAction } from "@/api/useAction";
 import { useFields } from "@/lib/useFields";
 import { Form } from "@/ui/Form";
 import { Notice } from "@/ui/Notice";
@@ -35,7 +35,7 @@ export function LoginPage() {
 
 export function LoginForm({ hint, username }: { hint: string; username: string }) {
   const { values: credentials, typed } = useFields({ username, password: "" });
-  const login = useMutation({ mutationFn: logIn });
+  const login = useAction({ mutationFn: logIn });
   return (
     <Form onSubmit={() => login.mutate(credentials)}>
       <Stack>

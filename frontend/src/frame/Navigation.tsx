@@ -1,8 +1,8 @@
 import { AppShell, NavLink, Text } from "@mantine/core";
 import { IconLogout, IconUserCircle } from "@tabler/icons-react";
-import { useMutation } from "@tanstack/react-query";
 import { NavLink as RouterLink } from "react-router";
 import { logOut, session } from "@/api/session";
+import { useAction } from "@/api/useAction";
 import { useSignal } from "@/lib/signal";
 import { ProblemAlert } from "@/ui/ProblemAlert";
 import { pages, useLinks } from "./pages";
@@ -11,7 +11,7 @@ import { t } from "./strings";
 export function Navigation({ onLeave }: { onLeave: () => void }) {
   const user = useSignal(session);
   const links = useLinks(pages);
-  const leave = useMutation({ mutationFn: logOut });
+  const leave = useAction({ mutationFn: logOut });
   const item = ({ path, label, icon: Icon }: Pick<(typeof links)[number], "path" | "label" | "icon">) => (
     <NavLink
       key={path}

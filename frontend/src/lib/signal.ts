@@ -1,6 +1,6 @@
 import { useSyncExternalStore } from "react";
 
-interface Signal<T> {
+export interface Signal<T> {
   get: () => T;
   set: (value: T) => void;
   subscribe: (listener: () => void) => () => void;

@@ -1,8 +1,10 @@
 import { Button, Group, Modal, Stack } from "@mantine/core";
-import { useMutation } from "@tanstack/react-query";
-import type { ReactNode } from "react";
+import { type ReactNode, useEffect, useState } from "react";
+import { useAction } from "@/api/useAction";
+import { spendPress } from "@/lib/onePress";
 import { useReturnFocus } from "@/lib/useReturnFocus";
 import { Form } from "./Form";
+import { Notice } from "./Notice";
 import { ProblemAlert } from "./ProblemAlert";
 import { t } from "./strings";
 
@@ -21,15 +23,29 @@ interface Props {
 /** Asks before an action, shows its refusal in place, and closes once it is done. It is open while it is rendered. */
 export function ActionDialog({ title, verb, action, onClose, danger, disabled, size, children }: Props) {
   useReturnFocus();
-  const run = useMutation({ mutationFn: action, onSuccess: onClose });
+  const run = useAction({ mutationFn: action, onSuccess: onClose });
+  const [entered, setEntered] = useState(false);
+  const [leaving, setLeaving] = useState(false);
+  // The second click of a double click could land on the button that confirms.
+  useEffect(spendPress, []);
+
+  /** For Escape and the cross, which are pressed more lightly than Cancel. */
+  function leave() {
+    const closesFindBar = document.activeElement?.closest(".cm-editor:has(.cm-search)");
+    if (closesFindBar || run.isPending) return;
+    if (entered) setLeaving(!leaving);
+    else onClose();
+  }
+
   return (
-    <Modal opened onClose={onClose} title={title} size={size} closeOnClickOutside={false}>
+    <Modal opened onClose={leave} title={title} size={size} closeOnClickOutside={false}>
       <Form onSubmit={run.mutate}>
-        <Stack fz="sm">
+        <Stack fz="sm" onInput={() => setEntered(true)}>
           {children}
           <ProblemAlert error={run.error} />
+          {leaving && <AskToLeave onStay={() => setLeaving(false)} onLeave={onClose} />}
           <Group justify="flex-end" gap="xs">
-            <Button variant="default" onClick={onClose}>
+            <Button variant="default" disabled={run.isPending} onClick={onClose}>
               {t("cancel")}
             </Button>
             <Button type="submit" color={danger ? "red" : undefined} loading={run.isPending} disabled={disabled}>
@@ -39,5 +55,20 @@ export function ActionDialog({ title, verb, action, onClose, danger, disabled, s
         </Stack>
       </Form>
     </Modal>
+  );
+}
+
+function AskToLeave({ onStay, onLeave }: { onStay: () => void; onLeave: () => void }) {
+  return (
+    <Notice tone="warn" title={t("dropTyped")}>
+      <Group gap="xs">
+        <Button size="xs" autoFocus onClick={onStay}>
+          {t("keepEditing")}
+        </Button>
+        <Button size="xs" variant="default" onClick={onLeave}>
+          {t("dropIt")}
+        </Button>
+      </Group>
+    </Notice>
   );
 }

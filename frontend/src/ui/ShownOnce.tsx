@@ -1,5 +1,6 @@
 import { Button } from "@mantine/core";
 import { type ReactNode, useEffect } from "react";
+import { useKept } from "@/lib/useKept";
 import { Section } from "./Section";
 import { t } from "./strings";
 
@@ -23,4 +24,18 @@ export function ShownOnce({ title, hint = "", onDone, children }: Props) {
       {children}
     </Section>
   );
+}
+
+/**
+ * The new tokens, passwords or secrets of one kind. Each stays until the user is done with it, or until a newer one
+ * of its name has made it void.
+ */
+export function useShownOnce<Made extends { name: string }>(kind: string) {
+  const [shown = [], setShown] = useKept<Made[]>(kind);
+  const without = (name: string) => shown.filter((made) => made.name !== name);
+  return {
+    shown,
+    add: (made: Made) => setShown([made, ...without(made.name)]),
+    done: (made: Made) => setShown(without(made.name)),
+  };
 }

@@ -1,8 +1,9 @@
 import { Button, Group, Text } from "@mantine/core";
-import { useMutation, useQuery } from "@tanstack/react-query";
+import { useQuery } from "@tanstack/react-query";
 import { api, call, pathOf } from "@/api/client";
 import { atLeast } from "@/api/rights";
 import type { KeyRef } from "@/api/schema";
+import { useAction } from "@/api/useAction";
 import { useScope } from "@/lib/useScope";
 import { usePaged } from "@/ui/Pager";
 import { ProblemAlert } from "@/ui/ProblemAlert";
@@ -14,7 +15,7 @@ const route = "/api/v1/scopes/{app}/{version}/{env}/specific";
 
 export function useMarkSpecific() {
   const params = { path: pathOf(useScope().name) };
-  return useMutation({
+  return useAction({
     mutationFn: ({ key: { kind, name, key }, specific }: { key: KeyRef; specific: boolean }) =>
       call(api.POST(route, { params, body: { keys: [{ kind, name, key }], specific } })),
   });

@@ -1,6 +1,5 @@
 import { Button, Group, Menu, Text, Title } from "@mantine/core";
 import { IconChevronDown } from "@tabler/icons-react";
-import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 import { Link } from "react-router";
 import { discardDraft, saveDraft } from "@/api/drafts";
@@ -8,6 +7,7 @@ import { getEntry } from "@/api/queries";
 import { isEditable } from "@/api/rights";
 import type { Entry } from "@/api/schema";
 import { unsaved } from "@/api/unsaved";
+import { useAction } from "@/api/useAction";
 import { download } from "@/lib/bytes";
 import { scopeUrl } from "@/lib/urls";
 import { useScope } from "@/lib/useScope";
@@ -26,7 +26,7 @@ export function EntryHeader({ entry, reopen }: { entry: Entry; reopen: () => voi
   const [dialog, setDialog] = useState<"settings" | "delete">();
   const close = () => setDialog(undefined);
   const present = entry.own && entry.draft !== "deleted";
-  const save = useMutation({
+  const save = useAction({
     mutationFn: () => getEntry(scope.name, { kind, name, own: true, draft: true }),
     onSuccess: ({ content }) => download(name, content ?? ""),
   });

@@ -1,9 +1,9 @@
 import { Button, Group } from "@mantine/core";
-import { useMutation } from "@tanstack/react-query";
 import { saveDraft } from "@/api/drafts";
 import { getEntry } from "@/api/queries";
 import { isEditable } from "@/api/rights";
 import type { Change, EntryDetail } from "@/api/schema";
+import { useAction } from "@/api/useAction";
 import { entryUrl } from "@/lib/urls";
 import { useScope } from "@/lib/useScope";
 import { LinkButton } from "@/ui/links";
@@ -28,7 +28,7 @@ export function InheritedEntry({ entry, reopen }: { entry: EntryDetail; reopen: 
     const written = kind === "file" ? await getEntry(scope.name, { kind, name, own: true, draft: true }) : entry;
     return { content: written.content ?? "" };
   }
-  const override = useMutation({ mutationFn: () => start().then(save) });
+  const override = useAction({ mutationFn: () => start().then(save) });
   return (
     <>
       <Group gap="xs">

@@ -1,10 +1,10 @@
 import { Button, PasswordInput } from "@mantine/core";
-import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 import { api, call, pathOf } from "@/api/client";
 import { saveDraft } from "@/api/drafts";
 import { isEditable } from "@/api/rights";
 import type { EntryDetail } from "@/api/schema";
+import { useAction } from "@/api/useAction";
 import { entryUrl } from "@/lib/urls";
 import { useScope } from "@/lib/useScope";
 import { ActionDialog } from "@/ui/ActionDialog";
@@ -25,7 +25,7 @@ export function MaskedEntry({ entry, onReveal, reopen }: Props) {
   const [replacement, setReplacement] = useState<string>();
   const source = own ? undefined : entry.inherited?.at(-1);
   const params = { path: pathOf(scope.name), query: { kind, name, own, draft: Boolean(entry.draft) } };
-  const reveal = useMutation({
+  const reveal = useAction({
     mutationFn: () => call(api.POST("/api/v1/scopes/{app}/{version}/{env}/reveal", { params })),
     onSuccess: onReveal,
   });

@@ -1,7 +1,8 @@
 import { Button, Table, Text } from "@mantine/core";
-import { keepPreviousData, useMutation, useQuery } from "@tanstack/react-query";
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { api, call } from "@/api/client";
 import { poll } from "@/api/queries";
+import { useAction } from "@/api/useAction";
 import { useUrlState } from "@/lib/urls";
 import { DataTable } from "@/ui/DataTable";
 import { Empty } from "@/ui/Empty";
@@ -30,7 +31,7 @@ export function DeliveryLog({ targets }: { targets: string[] }) {
     placeholderData: keepPreviousData,
     refetchInterval: poll.live,
   });
-  const retry = useMutation({
+  const retry = useAction({
     mutationFn: (id: number) => call(api.POST("/api/v1/notifications/{id}/retry", { params: { path: { id } } })),
   });
   const filters = (

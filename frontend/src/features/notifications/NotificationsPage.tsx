@@ -1,15 +1,16 @@
 import { Button, Group, Paper, Stack, Text } from "@mantine/core";
-import { useMutation, useQuery } from "@tanstack/react-query";
+import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { api, call } from "@/api/client";
 import type { SavedTarget, Target } from "@/api/schema";
+import { useAction } from "@/api/useAction";
 import { AskButton } from "@/ui/AskButton";
 import { Empty } from "@/ui/Empty";
 import { Loaded } from "@/ui/Loaded";
 import { Notice } from "@/ui/Notice";
 import { PageHeader } from "@/ui/PageHeader";
 import { ProblemAlert } from "@/ui/ProblemAlert";
-import { ShownOnce } from "@/ui/ShownOnce";
+import { ShownOnce, useShownOnce } from "@/ui/ShownOnce";
 import { Snippet } from "@/ui/Snippet";
 import { Tag } from "@/ui/Tag";
 import { DeliveryLog } from "./DeliveryLog";
@@ -19,21 +20,22 @@ import { TargetDialog } from "./TargetDialog";
 export default function NotificationsPage() {
   const list = useQuery({ queryKey: ["targets"], queryFn: () => call(api.GET("/api/v1/targets")) });
   const [editing, setEditing] = useState<Target>();
-  const [saved, setSaved] = useState<SavedTarget>();
+  const secrets = useShownOnce<SavedTarget>("signingSecrets");
   return (
     <>
       <PageHeader title={t("title")} hint={t("hint")}>
         {list.data && <Button onClick={() => setEditing({ name: "", kind: "webhook", host: "" })}>{t("add")}</Button>}
       </PageHeader>
-      {saved?.secret && (
+      {secrets.shown.map((saved) => (
         <ShownOnce
+          key={saved.secret}
           title={t("secretOf", { name: saved.name })}
           hint={t("secretOfHint")}
-          onDone={() => setSaved(undefined)}
+          onDone={() => secrets.done(saved)}
         >
-          <Snippet label={t("signingSecret")} text={saved.secret} />
+          <Snippet label={t("signingSecret")} text={saved.secret ?? ""} />
         </ShownOnce>
-      )}
+      ))}
       <Loaded query={list}>
         {(loaded) => (
           <>
@@ -45,7 +47,12 @@ export default function NotificationsPage() {
             </Paper>
             {loaded.targets.length > 0 && <DeliveryLog targets={loaded.targets.map(({ name }) => name)} />}
             {editing && (
-              <TargetDialog start={editing} list={loaded} onSaved={setSaved} onClose={() => setEditing(undefined)} />
+              <TargetDialog
+                start={editing}
+                list={loaded}
+                onSaved={(saved) => saved.secret && secrets.add(saved)}
+                onClose={() => setEditing(undefined)}
+              />
             )}
           </>
         )}
@@ -57,7 +64,7 @@ export default function NotificationsPage() {
 function TargetRow({ target, onEdit }: { target: Target; onEdit: () => void }) {
   const { name, kind, host, recipients = [], events = [], scopes = [] } = target;
   const params = { path: { name } };
-  const test = useMutation({ mutationFn: () => call(api.POST("/api/v1/targets/{name}/test", { params })) });
+  const test = useAction({ mutationFn: () => call(api.POST("/api/v1/targets/{name}/test", { params })) });
   const told = events.map((event) => t(`event-${event}`)).join(", ") || t("allEvents");
   return (
     <Stack component="article" aria-label={name} gap="xs" fz="sm">

@@ -1,7 +1,7 @@
 import { Button, Group, PasswordInput, Stack } from "@mantine/core";
-import { useMutation } from "@tanstack/react-query";
 import { api, call } from "@/api/client";
 import { session } from "@/api/session";
+import { useAction } from "@/api/useAction";
 import { useSignal } from "@/lib/signal";
 import { useFields } from "@/lib/useFields";
 import { Empty } from "@/ui/Empty";
@@ -40,7 +40,7 @@ export default function AccountPage() {
 
 function PasswordForm({ username }: { username: string }) {
   const { values: form, typed, reset } = useFields({ current: "", new: "", again: "" });
-  const change = useMutation({
+  const change = useAction({
     mutationFn: () => call(api.PUT("/api/v1/session/password", { body: { current: form.current, new: form.new } })),
     onSuccess: reset,
   });

@@ -13,7 +13,7 @@ import { Empty } from "@/ui/Empty";
 import { Loaded } from "@/ui/Loaded";
 import { TextLink } from "@/ui/links";
 import { useUrlPaged } from "@/ui/Pager";
-import { ShownOnce } from "@/ui/ShownOnce";
+import { ShownOnce, useShownOnce } from "@/ui/ShownOnce";
 import { Snippet } from "@/ui/Snippet";
 import { Tag } from "@/ui/Tag";
 import { Time } from "@/ui/Time";
@@ -30,20 +30,20 @@ export default function UsersPage() {
     list.data?.filter(({ name, groups }) => includesText([name, ...groups].join("\n"), filter)) ?? [],
   );
   const [adding, setAdding] = useState(false);
-  const [made, setMade] = useState<NewPassword>();
+  const passwords = useShownOnce<NewPassword>("passwords");
   return (
     <>
       <PeopleHeader tab="users" onAdd={() => setAdding(true)} />
-      {made && (
+      {passwords.shown.map((made) => (
         <ShownOnce
           key={made.password}
           title={t("passwordOf", { name: made.name })}
           hint={t("passwordOfHint")}
-          onDone={() => setMade(undefined)}
+          onDone={() => passwords.done(made)}
         >
           <Snippet label={t("password")} text={made.password} />
         </ShownOnce>
-      )}
+      ))}
       <UrlFilter label={t("filterUsers")} />
       <Loaded query={list}>
         {() => (
@@ -54,7 +54,7 @@ export default function UsersPage() {
               columns={[t("name"), t("groups"), t("tokens"), t("lastLogin"), ""]}
             >
               {shown.map((user) => (
-                <UserRow key={user.name} user={user} onReset={setMade} />
+                <UserRow key={user.name} user={user} onReset={passwords.add} />
               ))}
             </DataTable>
             {shown.length === 0 && <Empty title={t("noMatch")} />}
@@ -62,7 +62,7 @@ export default function UsersPage() {
           </Paper>
         )}
       </Loaded>
-      {adding && <UserDialog onMade={setMade} onClose={() => setAdding(false)} />}
+      {adding && <UserDialog onMade={passwords.add} onClose={() => setAdding(false)} />}
     </>
   );
 }

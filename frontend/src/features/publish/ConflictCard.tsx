@@ -1,8 +1,9 @@
 import { Button, Group, Title } from "@mantine/core";
-import { useMutation, useQuery } from "@tanstack/react-query";
+import { useQuery } from "@tanstack/react-query";
 import { saveDraft, settleDraft } from "@/api/drafts";
 import { getDiff } from "@/api/queries";
 import type { Diff, DraftChange } from "@/api/schema";
+import { useAction } from "@/api/useAction";
 import { entryUrl, spellRef } from "@/lib/urls";
 import { useScope } from "@/lib/useScope";
 import { DiffList } from "@/ui/DiffList";
@@ -44,7 +45,7 @@ export function ConflictCard({ change }: { change: DraftChange }) {
     queryKey: ["conflict", scope.name, scope.revision, change],
     queryFn: () => readConflict(scope.name, change),
   });
-  const settle = useMutation({ mutationFn: (way: () => Promise<unknown>) => way() });
+  const settle = useAction({ mutationFn: (way: () => Promise<unknown>) => way() });
 
   const keep = (side: "mine" | "theirs", revision: number) =>
     settle.mutate(() => settleDraft(scope.name, { kind, name, keep: side, revision }));

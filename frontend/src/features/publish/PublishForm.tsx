@@ -1,10 +1,11 @@
 import { Button, Checkbox, Group, Stack, TextInput } from "@mantine/core";
-import { keepPreviousData, useMutation, useQuery } from "@tanstack/react-query";
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { type ReactNode, useId } from "react";
 import { useNavigate } from "react-router";
 import { changedIn } from "@/api/publish";
 import { queryClient } from "@/api/queries";
 import type { Outcome, PublishRequest } from "@/api/schema";
+import { useAction } from "@/api/useAction";
 import { type Passage, usePassage } from "@/features/reviews/usePassage";
 import { reviewUrl } from "@/lib/urls";
 import { Form } from "@/ui/Form";
@@ -79,7 +80,7 @@ export function PublishForm(props: Props) {
   };
   const forecast = useForecast(preview, terms, send);
   const changed = changedIn(forecast ?? preview);
-  const publish = useMutation({
+  const publish = useAction({
     mutationFn: () => send(terms),
     onError: () => queryClient.invalidateQueries(),
     onSuccess: (outcome) => (outcome.review ? navigate(reviewUrl(outcome.review)) : onPublished(outcome)),

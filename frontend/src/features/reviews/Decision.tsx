@@ -1,5 +1,4 @@
 import { Button, Group, Stack, Textarea } from "@mantine/core";
-import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 import { useNavigate } from "react-router";
 import { amending } from "@/api/amending";
@@ -7,6 +6,7 @@ import { api, call } from "@/api/client";
 import { changedIn } from "@/api/publish";
 import { queryClient } from "@/api/queries";
 import type { ReviewAction, ReviewDetail } from "@/api/schema";
+import { useAction } from "@/api/useAction";
 import { LossCheckbox } from "@/features/publish/LossCheckbox";
 import { destinationOf, Reach } from "@/features/publish/reach";
 import { scopeUrl } from "@/lib/urls";
@@ -45,7 +45,7 @@ export function Decision({ review }: { review: ReviewDetail }) {
       navigate(scopeUrl(scope, "rollcall", { revision }));
     }
   }
-  const step = useMutation({ mutationFn: take, onError: () => queryClient.invalidateQueries() });
+  const step = useAction({ mutationFn: take, onError: () => queryClient.invalidateQueries() });
   const busy = (action: Action) => step.isPending && step.variables === action;
   const binding = offers("approve") || offers("publish");
   const unseen = binding && seen !== review.stamp;

@@ -1,10 +1,10 @@
 import { Button, Group, Text, TextInput } from "@mantine/core";
 import { IconArrowRight } from "@tabler/icons-react";
-import { useMutation } from "@tanstack/react-query";
 import { Fragment, useState } from "react";
 import { api, call, pathOf } from "@/api/client";
 import { atLeast } from "@/api/rights";
 import type { Rollout, SteerRequest } from "@/api/schema";
+import { useAction } from "@/api/useAction";
 import { useScope } from "@/lib/useScope";
 import { ActionDialog } from "@/ui/ActionDialog";
 import { LiveCount } from "@/ui/LiveCount";
@@ -34,7 +34,7 @@ export function RolloutPanel({ rollout }: { rollout: Rollout }) {
         body: { revision, ...step },
       }),
     );
-  const steer = useMutation({ mutationFn: send });
+  const steer = useAction({ mutationFn: send });
   const step: SteerRequest = state === "running" ? { action: "pause" } : { action: "resume", stage: rollout.stage };
 
   const { role, protected: guarded } = useScope();

@@ -1,9 +1,10 @@
 import { Autocomplete, Button, Group, Paper, SimpleGrid, Stack } from "@mantine/core";
-import { useMutation, useQuery } from "@tanstack/react-query";
+import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { useNavigate } from "react-router";
 import { api, call } from "@/api/client";
 import { scopesQuery } from "@/api/queries";
+import { useAction } from "@/api/useAction";
 import { reviewUrl, scopeUrl, useUrlState } from "@/lib/urls";
 import { Form } from "@/ui/Form";
 import { PageHeader } from "@/ui/PageHeader";
@@ -21,7 +22,7 @@ export default function NewScopePage() {
   const [parts, setParts] = useState({ app: given("app"), version: given("version"), env: given("env") });
   const [copyFrom, setCopyFrom] = useState(params.get("copy"));
   const name = [parts.app.trim(), parts.version.trim() || "default", parts.env.trim()].join("/");
-  const create = useMutation({
+  const create = useAction({
     mutationFn: () => call(api.POST("/api/v1/scopes", { body: { name, copyFrom: copyFrom ?? undefined } })),
     onSuccess: (created) =>
       navigate(created.review ? reviewUrl(created.review) : scopeUrl(created.name), { replace: true }),

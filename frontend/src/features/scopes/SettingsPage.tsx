@@ -1,7 +1,7 @@
 import { Button, Group, Text } from "@mantine/core";
-import { useMutation } from "@tanstack/react-query";
 import { api, call, pathOf } from "@/api/client";
 import { atLeast, isEditable, useMay } from "@/api/rights";
+import { useAction } from "@/api/useAction";
 import { download } from "@/lib/bytes";
 import { nameInRef, scopeUrl, withQuery } from "@/lib/urls";
 import { useScope } from "@/lib/useScope";
@@ -121,7 +121,7 @@ function Guards() {
 function Transfer() {
   const scope = useScope();
   const params = { path: pathOf(scope.name) };
-  const exported = useMutation({
+  const exported = useAction({
     mutationFn: () => call(api.GET("/api/v1/scopes/{app}/{version}/{env}/export", { params })),
     onSuccess: ({ zip, revision }) => download(`${scope.name.replaceAll("/", "_")}_r${revision}.zip`, zip),
   });

@@ -1,6 +1,6 @@
 import { Button, Checkbox, FileButton, Group } from "@mantine/core";
-import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
+import { useAction } from "@/api/useAction";
 import { readBase64 } from "@/lib/bytes";
 import { ProblemAlert } from "@/ui/ProblemAlert";
 import { t } from "./strings";
@@ -10,7 +10,7 @@ const largestZip = 72 << 20;
 /** The fields of an import. `request` is set once a zip is chosen, and `subject` changes whenever that does. */
 export function useZipFields() {
   const [prune, setPrune] = useState(false);
-  const read = useMutation({
+  const read = useAction({
     mutationFn: (file: File) =>
       file.size > largestZip ? Promise.reject(new Error(t("zipTooLarge"))) : readBase64(file),
   });

@@ -1,10 +1,13 @@
 import { Button, Group, Loader, TextInput } from "@mantine/core";
-import { useMutation, useQuery } from "@tanstack/react-query";
+import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { api, call } from "@/api/client";
 import { entriesQuery, instancesQuery } from "@/api/queries";
+import type { NewToken } from "@/api/schema";
+import { useAction } from "@/api/useAction";
 import { InstanceTags } from "@/features/rollcall/InstanceTags";
 import { scopeUrl } from "@/lib/urls";
+import { useKept } from "@/lib/useKept";
 import { useScope } from "@/lib/useScope";
 import { Form } from "@/ui/Form";
 import { LinkButton } from "@/ui/links";
@@ -19,8 +22,10 @@ const formatsWithoutKeys = ["xml", "text", "binary"];
 export default function ConnectPage() {
   const scope = useScope();
   const [name, setName] = useState(`${scope.app}-${scope.env}`);
-  const create = useMutation({
+  const [token, setToken] = useKept<NewToken>(`token of ${scope.name}`);
+  const create = useAction({
     mutationFn: () => call(api.POST("/api/v1/tokens", { body: { name, role: "client", scopes: [scope.name] } })),
+    onSuccess: setToken,
   });
   const entries = useQuery(entriesQuery(scope.name, {})).data?.entries;
   const file = entries?.find(({ format }) => format && !formatsWithoutKeys.includes(format))?.name;
@@ -34,8 +39,15 @@ export default function ConnectPage() {
     <>
       {!scope.revision && <Notice tone="warn">{t("publishFirst")}</Notice>}
       <Section title={t("step1")} hint={t("step1Hint", { scope: scope.name })}>
-        {create.data ? (
-          <Notice tone="good">{t("tokenInCommand", { name: create.data.name })}</Notice>
+        {token ? (
+          <Notice tone="good">
+            {t("tokenInCommand", { name: token.name })}
+            <Group>
+              <Button variant="default" size="xs" onClick={() => setToken(undefined)}>
+                {t("hideToken")}
+              </Button>
+            </Group>
+          </Notice>
         ) : !scope.mayReveal ? (
           <Notice tone="plain">{t("askForToken")}</Notice>
         ) : (
@@ -56,7 +68,7 @@ export default function ConnectPage() {
         <ProblemAlert error={create.error} />
       </Section>
       <Section title={t("step2")} hint={t("step2Hint")}>
-        <Snippets scope={scope.name} token={create.data?.secret ?? "YOUR_TOKEN"} file={file} />
+        <Snippets scope={scope.name} token={token?.secret ?? "YOUR_TOKEN"} file={file} />
       </Section>
       <Section title={t("step3")} actions={toRollCall}>
         <Group gap="xs" role="status">

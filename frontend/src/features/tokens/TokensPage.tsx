@@ -14,7 +14,7 @@ import { Loaded } from "@/ui/Loaded";
 import { PageHeader } from "@/ui/PageHeader";
 import { useUrlPaged } from "@/ui/Pager";
 import { RoleTag } from "@/ui/Role";
-import { ShownOnce } from "@/ui/ShownOnce";
+import { ShownOnce, useShownOnce } from "@/ui/ShownOnce";
 import { Snippet } from "@/ui/Snippet";
 import { Tag } from "@/ui/Tag";
 import { Time } from "@/ui/Time";
@@ -33,13 +33,15 @@ export default function TokensPage() {
   );
   const [shown, pager] = useUrlPaged(matching ?? []);
   const [creating, setCreating] = useState(false);
-  const [created, setCreated] = useState<NewToken>();
+  const created = useShownOnce<NewToken>("tokens");
   return (
     <>
       <PageHeader title={t("tokens")} hint={t("tokensHint")}>
         <Button onClick={() => setCreating(true)}>{t("createToken")}</Button>
       </PageHeader>
-      {created && <Created key={created.name} token={created} onDone={() => setCreated(undefined)} />}
+      {created.shown.map((token) => (
+        <Created key={token.secret} token={token} onDone={() => created.done(token)} />
+      ))}
       <UrlFilter label={t("filter")} />
       <Loaded query={list}>
         {({ tokens }) => (
@@ -61,7 +63,7 @@ export default function TokensPage() {
           </Paper>
         )}
       </Loaded>
-      {creating && <TokenDialog onCreated={setCreated} onClose={() => setCreating(false)} />}
+      {creating && <TokenDialog onCreated={created.add} onClose={() => setCreating(false)} />}
     </>
   );
 }

@@ -26,6 +26,21 @@ func foldSpelling(name string) string {
 	return string(folded)
 }
 
+// Respellings finds the keys that many readers take for the one with this name. A .env file has none.
+func (d *Document) Respellings(name string) []Key {
+	if d.format == Env {
+		return nil
+	}
+	var keys []Key
+	folded := foldSpelling(name)
+	for _, key := range d.Keys {
+		if key.Name != name && foldSpelling(key.Name) == folded {
+			keys = append(keys, key)
+		}
+	}
+	return keys
+}
+
 // spelling is one way in which a document writes a name.
 type spelling struct {
 	path string // the name, from the document's root

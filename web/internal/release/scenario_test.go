@@ -182,11 +182,33 @@ func (w *world) show(s *scenario.Step) error {
 // origins SCOPE FILE says which scope gives each key its value.
 func (w *world) origins(s *scenario.Step) error {
 	stable, ref := w.scope(s, s.Words[0]).stable(), wire.Ref{Kind: wire.File, Name: s.Words[1]}
-	origins := w.layers(s, stable).Origins(ref)
+	origins := w.layers(s, stable).KeyOrigins(ref)
 	for _, key := range stable.Resolved[ref].Document().Keys {
-		s.Printf("%s: %s", key.Name, cmp.Or(origins[key.Name], "its own"))
+		origin := origins[key.Name]
+		line := cmp.Or(origin.From, "its own") + over(origin.Overrides)
+		if origin.WrittenIn != origin.From {
+			line += "; written in " + origin.WrittenIn
+		}
+		for _, item := range origin.Items {
+			line += "; item " + item.Name + ": " + cmp.Or(item.From, "its own") + over(item.Overrides)
+		}
+		s.Printf("%s: %s", key.Name, line)
 	}
 	return nil
+}
+
+func over(overridden *release.Overridden) string {
+	if overridden == nil {
+		return ""
+	}
+	text := " over " + overridden.Scope
+	if overridden.Value != nil {
+		text += " = " + *overridden.Value
+	}
+	if overridden.Key != "" {
+		text += ", with all of " + overridden.Key
+	}
+	return text
 }
 
 // ancestors SCOPE prints its layers from the lowest up, and then its parents.

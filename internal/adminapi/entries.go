@@ -89,6 +89,8 @@ type Finding struct {
 	Key      string `json:"key,omitempty"`
 	Message  string `json:"message"`
 	Waiver   string `json:"waiver,omitempty" enum:"literal,plain" doc:"The change passes with literal true, or for plain with secret false."`
+
+	Phrase *Phrase `json:"phrase,omitempty" doc:"The message, by code and arguments."`
 }
 
 // CheckRequest is a file as an editor holds it.

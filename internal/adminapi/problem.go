@@ -52,6 +52,22 @@ type Problem struct {
 	Findings    []Finding   `json:"findings,omitempty" doc:"The errors in content, of which detail tells the first."`
 	Conflicts   []EntryDiff `json:"conflicts,omitempty" doc:"What others have published since the base revision."`
 	Suggestions []string    `json:"suggestions,omitempty" doc:"Near misses of an unknown name."`
+
+	Phrase *Phrase        `json:"phrase,omitempty" doc:"The detail, by code and arguments."`
+	Fields []FieldProblem `json:"fields,omitempty" doc:"The request's fields that are at fault."`
+}
+
+// Phrase is a message by code and arguments, from which a client can word it in another language.
+type Phrase struct {
+	Text string            `json:"text" doc:"In English."`
+	Code string            `json:"code,omitempty" doc:"Stays when the text is reworded. A name or a value has none."`
+	Args map[string]Phrase `json:"args,omitempty" doc:"Each as the text shows it."`
+}
+
+// FieldProblem is what is wrong with one field of a request.
+type FieldProblem struct {
+	Field  string `json:"field" doc:"A parameter's name, or a path in the body such as plan.stages[0]."`
+	Phrase Phrase `json:"phrase"`
 }
 
 // Refuse makes a Problem.
@@ -68,4 +84,8 @@ func (p *Problem) GetStatus() int { return p.Status }
 // ContentType is the media type to answer with.
 func (p *Problem) ContentType(string) string { return "application/problem+json" }
 
-func (f Finding) String() string { return problem.Finding(f).String() }
+func (f Finding) String() string {
+	return problem.Finding{
+		Scope: f.Scope, Name: f.Name, Line: f.Line, Column: f.Column, Key: f.Key, Message: f.Message,
+	}.String()
+}

@@ -4,7 +4,6 @@ package problem
 
 import (
 	"errors"
-	"fmt"
 )
 
 // Code is the stable name of a kind of refusal.
@@ -31,6 +30,10 @@ const (
 type Error struct {
 	Code   Code
 	Detail string
+	// Phrase is how Detail was put together. [Error.Reword] changes both.
+	Phrase Phrase
+	// Field is the path of the request's field that is at fault, such as "plan.stages", if there is just one.
+	Field string
 	// Findings are the errors in content, of which Detail tells the first.
 	Findings []Finding
 	// Suggestions are the near misses of an unknown name.
@@ -39,10 +42,34 @@ type Error struct {
 	Evidence any
 }
 
-// Refuse makes an Error.
+// Refuse makes an Error. The format is a constant, as for [Say].
 func Refuse(code Code, format string, args ...any) *Error {
-	return &Error{Code: code, Detail: fmt.Sprintf(format, args...)}
+	said := Say(format, args...)
+	return &Error{Code: code, Detail: said.Text, Phrase: said}
 }
+
+// At names the request's field that is at fault.
+func (e *Error) At(field string) *Error {
+	e.Field = field
+	return e
+}
+
+// At names the request's field that is at fault, if err is a refusal. It leaves err itself as it is.
+func At(field string, err error) error {
+	if refusal, refused := errors.AsType[*Error](err); refused {
+		return new(*refusal).At(field)
+	}
+	return err
+}
+
+// Reword replaces the text. To add to it, give e itself as an argument.
+func (e *Error) Reword(format string, args ...any) {
+	e.Phrase = Say(format, args...)
+	e.Detail = e.Phrase.Text
+}
+
+// Phrased is the text as a phrase.
+func (e *Error) Phrased() Phrase { return e.Phrase.For(e.Detail) }
 
 func (e *Error) Error() string { return e.Detail }
 

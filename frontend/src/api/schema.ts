@@ -1411,6 +1411,11 @@ export interface components {
             kind: "rejected" | "timeout" | "unhealthy" | "died" | "crashed" | "exited";
             reason: string;
         };
+        FieldProblem: {
+            /** @description A parameter's name, or a path in the body such as plan.stages[0]. */
+            field: string;
+            phrase: components["schemas"]["Phrase"];
+        };
         Figures: {
             /**
              * Format: double
@@ -1438,6 +1443,8 @@ export interface components {
             line?: number;
             message: string;
             name?: string;
+            /** @description The message, by code and arguments. */
+            phrase?: components["schemas"]["Phrase"];
             scope?: string;
             /** @enum {string} */
             severity: "error" | "warning";
@@ -1827,6 +1834,16 @@ export interface components {
             changes: components["schemas"]["Change"][];
             message?: string;
         };
+        Phrase: {
+            /** @description Each as the text shows it. */
+            args?: {
+                [key: string]: components["schemas"]["Phrase"];
+            };
+            /** @description Stays when the text is reworded. A name or a value has none. */
+            code?: string;
+            /** @description In English. */
+            text: string;
+        };
         Plan: {
             /**
              * Format: double
@@ -1919,8 +1936,12 @@ export interface components {
             /** @description What others have published since the base revision. */
             conflicts?: components["schemas"]["EntryDiff"][];
             detail: string;
+            /** @description The request's fields that are at fault. */
+            fields?: components["schemas"]["FieldProblem"][];
             /** @description The errors in content, of which detail tells the first. */
             findings?: components["schemas"]["Finding"][];
+            /** @description The detail, by code and arguments. */
+            phrase?: components["schemas"]["Phrase"];
             /** Format: int64 */
             status: number;
             /** @description Near misses of an unknown name. */
@@ -2879,6 +2900,7 @@ export type EntryDiff = components['schemas']['EntryDiff'];
 export type EntryList = components['schemas']['EntryList'];
 export type EnvPlan = components['schemas']['EnvPlan'];
 export type Failure = components['schemas']['Failure'];
+export type FieldProblem = components['schemas']['FieldProblem'];
 export type Figures = components['schemas']['Figures'];
 export type Finding = components['schemas']['Finding'];
 export type Grant = components['schemas']['Grant'];
@@ -2912,6 +2934,7 @@ export type Overview = components['schemas']['Overview'];
 export type Parent = components['schemas']['Parent'];
 export type PasswordChange = components['schemas']['PasswordChange'];
 export type PastChange = components['schemas']['PastChange'];
+export type Phrase = components['schemas']['Phrase'];
 export type Plan = components['schemas']['Plan'];
 export type PlanList = components['schemas']['PlanList'];
 export type PlanPreview = components['schemas']['PlanPreview'];

@@ -6,6 +6,7 @@ import { EditorView, highlightActiveLineGutter, keymap } from "@codemirror/view"
 import { useComputedColorScheme } from "@mantine/core";
 import { useEffect, useEffectEvent, useRef, useState } from "react";
 import type { Finding } from "@/api/schema";
+import { say } from "@/lib/phrases";
 import { language } from "@/lib/i18n";
 import { useSignal } from "@/lib/signal";
 import { exactText, keepLineEnds } from "./lineEnds";
@@ -32,7 +33,7 @@ const lineOf = (doc: Text, number = 1) => doc.line(Math.min(Math.max(1, Math.tru
 function diagnostic(doc: Text, finding: Finding): Diagnostic {
   const line = lineOf(doc, finding.line);
   const from = Math.min(line.from + (finding.column ?? 1) - 1, Math.max(line.from, line.to - 1));
-  return { from, to: line.to, severity: finding.severity, message: finding.message };
+  return { from, to: line.to, severity: finding.severity, message: say(finding.phrase, finding.message) };
 }
 
 export default function CodeEditor({ label, text, format, onChange, findings, line, short }: Props) {

@@ -23,8 +23,10 @@ export function formatRelative(time: string, now: number) {
   );
 }
 
-export function formatDuration(seconds: number) {
-  const [unit, size] = unitFor(seconds);
+export type TimeUnit = (typeof units)[number][0];
+
+export function formatDuration(seconds: number, inUnit?: TimeUnit) {
+  const [unit, size] = units.find(([name]) => name === inUnit) ?? unitFor(seconds);
   return (seconds / size).toLocaleString(language.get(), { style: "unit", unit, maximumFractionDigits: 1 });
 }
 

@@ -1,5 +1,6 @@
 import { Stack } from "@mantine/core";
 import type { Finding } from "@/api/schema";
+import { say } from "@/lib/phrases";
 import { entryUrl } from "@/lib/urls";
 import { TextLink } from "./links";
 import { t } from "./strings";
@@ -29,7 +30,7 @@ export function Findings({ findings, within }: { findings: Finding[]; within?: s
           ) : (
             <strong className="mono">{placeOf(finding)}</strong>
           )}{" "}
-          {finding.message}
+          {say(finding.phrase, finding.message)}
         </div>
       ))}
       {distinct.size > shown && t("andMore", { count: distinct.size - shown })}

@@ -1,6 +1,7 @@
 import { Button, Group } from "@mantine/core";
 import { useInRouterContext } from "react-router";
 import { problemOf, Unreachable } from "@/api/client";
+import { say } from "@/lib/phrases";
 import { scopeUrl } from "@/lib/urls";
 import { Findings } from "./Findings";
 import { TextLink } from "./links";
@@ -26,7 +27,7 @@ export function ProblemAlert({ error, retry, within }: Props) {
       {problem?.findings?.length ? (
         <Findings findings={problem.findings} within={within} />
       ) : (
-        <span>{error.message}</span>
+        <span>{say(problem?.phrase, error.message)}</span>
       )}
       {nearScopes.map((name) => (
         <TextLink key={name} to={scopeUrl(name)} size="sm" underline="always">

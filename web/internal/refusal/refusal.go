@@ -27,10 +27,11 @@ func Of(c *gin.Context, err error, logger *slog.Logger) *adminapi.Problem {
 	}
 	if store.Unreachable(err) {
 		// The background loops log the outage once, where this would log it for every request.
-		return adminapi.Refuse(adminapi.Unavailable, "the server cannot reach its database; try again when it is back")
+		const text = "the server cannot reach its database; try again when it is back"
+		return translate.Problem(problem.Refuse(problem.Unavailable, text))
 	}
 	logger.Error("a request failed", "request", c.Writer.Header().Get(RequestIDHeader), "route", c.FullPath(), "error", err)
-	return adminapi.Refuse(adminapi.Internal, "the server failed; its log has the cause")
+	return translate.Problem(problem.Refuse(problem.Internal, "the server failed; its log has the cause"))
 }
 
 // Abort answers a request with the error.

@@ -2,7 +2,6 @@ package release
 
 import (
 	"errors"
-	"fmt"
 
 	"github.com/rollcall-config/rollcall/internal/format"
 	"github.com/rollcall-config/rollcall/internal/problem"
@@ -64,7 +63,7 @@ func Refusal(findings []problem.Finding) error {
 	}
 	refusal := problem.Refuse(problem.Invalid, "%s", errs[0])
 	if len(errs) > 1 {
-		refusal.Detail += fmt.Sprintf(" (and %d more)", len(errs)-1)
+		refusal.Reword("%s (and %d more)", refusal, len(errs)-1)
 	}
 	refusal.Findings = errs
 	return refusal
@@ -72,5 +71,10 @@ func Refusal(findings []problem.Finding) error {
 
 // Warn makes a warning about an entry or, with no name, about a release.
 func Warn(name, text string, args ...any) problem.Finding {
-	return problem.Finding{Severity: Warning, Name: name, Message: fmt.Sprintf(text, args...)}
+	return problem.Finding{Severity: Warning, Name: name}.Saying(text, args...)
+}
+
+// Fault makes an error about an entry.
+func Fault(name, text string, args ...any) problem.Finding {
+	return problem.Finding{Severity: Error, Name: name}.Saying(text, args...)
 }

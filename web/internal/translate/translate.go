@@ -8,6 +8,7 @@ import (
 	"github.com/rollcall-config/rollcall/internal/adminapi"
 	"github.com/rollcall-config/rollcall/internal/format"
 	"github.com/rollcall-config/rollcall/internal/problem"
+	"github.com/rollcall-config/rollcall/web/internal/phrasebook"
 	"github.com/rollcall-config/rollcall/web/internal/release"
 	"github.com/rollcall-config/rollcall/web/internal/rollout"
 )
@@ -91,7 +92,12 @@ func SecretKeysIn(keys []adminapi.SecretKey) []release.SecretKey {
 
 // Findings describes errors and warnings.
 func Findings(findings []problem.Finding) []adminapi.Finding {
-	return each(findings, func(finding problem.Finding) adminapi.Finding { return adminapi.Finding(finding) })
+	return each(findings, func(f problem.Finding) adminapi.Finding {
+		return adminapi.Finding{
+			Severity: f.Severity, Scope: f.Scope, Name: f.Name, Line: f.Line, Column: f.Column, Key: f.Key,
+			Message: f.Message, Waiver: f.Waiver, Phrase: phrasebook.Coded(f.Said()),
+		}
+	})
 }
 
 // Rows describes a comparison.
@@ -113,6 +119,10 @@ func Match(scope string, match release.Match) adminapi.Match {
 func Problem(refusal *problem.Error) *adminapi.Problem {
 	described := adminapi.Refuse(refusal.Code, "%s", refusal.Detail)
 	described.Findings, described.Suggestions = Findings(refusal.Findings), refusal.Suggestions
+	described.Phrase = phrasebook.Coded(refusal.Phrased())
+	if refusal.Field != "" {
+		described.Fields = []adminapi.FieldProblem{{Field: refusal.Field, Phrase: phrasebook.Describe(refusal.Phrased())}}
+	}
 	if conflicts, has := refusal.Evidence.([]release.EntryDiff); has {
 		described.Conflicts = each(conflicts, entryDiff)
 	}

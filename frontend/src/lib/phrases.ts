@@ -1,0 +1,77 @@
+import type { Phrase } from "@/api/schema";
+import { formatDuration, formatNumber, formatTime, type TimeUnit } from "./format";
+import { language } from "./i18n";
+
+/** A message of the server. web/internal/phrasebook says what the fields mean. */
+interface Entry {
+  en: string;
+  zh: string;
+  console?: string;
+  heading?: string;
+}
+
+const files = import.meta.glob<Record<string, Entry>>("../../../web/internal/phrasebook/*.json", {
+  eager: true,
+  import: "default",
+});
+const book = new Map(Object.values(files).flatMap((file) => Object.entries(file)));
+
+const placeholder = /%\{(\w+)(?::(\w+))?\}/g;
+
+const secondsIn: Record<string, number> = { h: 3600, m: 60, s: 1, ms: 0.001 };
+
+/** Reads a duration as Go writes it, such as 1h30m0s. */
+const secondsOf = (duration: string) =>
+  [...duration.matchAll(/([\d.]+)(ms|h|m|s)/g)].reduce(
+    (sum, [, count, unit = ""]) => sum + Number(count) * (secondsIn[unit] ?? 0),
+    0,
+  );
+
+function argument(arg: Phrase, kind: string | undefined, unit: TimeUnit | undefined) {
+  const { text } = arg;
+  switch (kind) {
+    case "time":
+      return Number.isNaN(Date.parse(text)) ? text : formatTime(text);
+    case "duration":
+      return formatDuration(secondsOf(text), unit);
+    case "seconds":
+      return formatDuration(Number(text), unit);
+    case "number":
+      return formatNumber(Number(text));
+    case "term":
+      return say({ text, code: `term-${text}` });
+    default:
+      return say(arg, "", unit);
+  }
+}
+
+/**
+ * Words a message of the server in the user's language and time zone, with durations in `unit` if there is one.
+ * A message that has no code, or one that this console does not know, stays `english`.
+ */
+export function say(phrase: Phrase | undefined, english = "", unit?: TimeUnit): string {
+  if (!phrase) return english;
+  const entry = book.get(phrase.code ?? "");
+  if (!entry) return phrase.text;
+  const template = language.get() === "en" ? (entry.console ?? entry.en) : entry.zh;
+  const { args = {} } = phrase;
+  // A replica of another version may send other arguments.
+  if ([...template.matchAll(placeholder)].some(([, name = ""]) => !args[name])) return phrase.text;
+  return template.replace(placeholder, (_, name: string, kind?: string) =>
+    argument(args[name] ?? { text: "" }, kind, unit),
+  );
+}
+
+/** A message and those inside it, the outermost first. */
+const partsOf = (phrase: Phrase | undefined): Phrase[] =>
+  phrase ? [phrase, ...Object.values(phrase.args ?? {}).flatMap(partsOf)] : [];
+
+/** The message with one of these codes, be it the whole phrase or a part of it. */
+export const partOf = (phrase: Phrase | undefined, ...codes: string[]) =>
+  partsOf(phrase).find(({ code = "" }) => codes.includes(code));
+
+/** The heading that a refusal has in place of its kind's. */
+export const headingOf = (phrase: Phrase | undefined) =>
+  partsOf(phrase)
+    .map(({ code = "" }) => book.get(code)?.heading)
+    .find(Boolean);

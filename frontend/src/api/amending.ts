@@ -1,3 +1,4 @@
+import { forgetKept } from "@/lib/useKept";
 import type { PublishRequest } from "./schema";
 
 /** What a change request said besides its changes. */
@@ -6,10 +7,18 @@ export type Amendment = Pick<
   "amend" | "message" | "plan" | "at" | "revertAfterSeconds" | "probationSeconds"
 >;
 
+/** The name under which the publish form of a scope's draft keeps what has been entered. */
+export const draftChoices = (scope: string) => `choices for the draft of ${scope}`;
+
 /** The change request that a scope's draft was copied from, so that its publish starts from the same choices. */
 export const amending = {
   get: (scope: string): Amendment => JSON.parse(sessionStorage.getItem(`rollcall.amending.${scope}`) ?? "{}"),
-  keep: (scope: string, terms: Amendment) =>
-    sessionStorage.setItem(`rollcall.amending.${scope}`, JSON.stringify(terms)),
-  forget: (scope: string) => sessionStorage.removeItem(`rollcall.amending.${scope}`),
+  keep(scope: string, terms: Amendment) {
+    sessionStorage.setItem(`rollcall.amending.${scope}`, JSON.stringify(terms));
+    forgetKept(draftChoices(scope));
+  },
+  forget(scope: string) {
+    sessionStorage.removeItem(`rollcall.amending.${scope}`);
+    forgetKept(draftChoices(scope));
+  },
 };

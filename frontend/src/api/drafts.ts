@@ -15,7 +15,9 @@ export async function settleDraft(scope: string, body: SettleRequest & Ref) {
 /** Discards one change or, with no entry, the whole draft. */
 export async function discardDraft(scope: string, entry?: Ref) {
   const query = entry && { kind: entry.kind, name: entry.name };
-  await call(api.DELETE("/api/v1/scopes/{app}/{version}/{env}/draft", { params: { path: pathOf(scope), query } }));
+  const left = await call(
+    api.DELETE("/api/v1/scopes/{app}/{version}/{env}/draft", { params: { path: pathOf(scope), query } }),
+  );
   for (const typed of entry ? [entry] : unsaved.in(scope)) unsaved.forget(scope, typed);
-  if (!entry) amending.forget(scope);
+  if (left.changes.length === 0) amending.forget(scope);
 }

@@ -6,8 +6,8 @@ import { EditorView, highlightActiveLineGutter, keymap } from "@codemirror/view"
 import { useComputedColorScheme } from "@mantine/core";
 import { useEffect, useEffectEvent, useRef, useState } from "react";
 import type { Finding } from "@/api/schema";
-import { say } from "@/lib/phrases";
 import { language } from "@/lib/i18n";
+import { say } from "@/lib/phrases";
 import { useSignal } from "@/lib/signal";
 import { exactText, keepLineEnds } from "./lineEnds";
 import { baseExtensions } from "./setup";

@@ -66,7 +66,7 @@ export function Promotion({ source }: { source: string }) {
     if (params.has("promote") && rows.length > 0) {
       return (
         <>
-          <Publish comparison={loaded} rows={rows} />
+          <Publish comparison={loaded} rows={rows} compareAgain={() => comparison.refetch()} />
           <Group>
             <Button variant="default" onClick={() => update({ promote: undefined })}>
               {t("pickAgain")}
@@ -113,7 +113,13 @@ export function Promotion({ source }: { source: string }) {
   return <Loaded query={comparison}>{view}</Loaded>;
 }
 
-function Publish({ comparison, rows }: { comparison: Comparison; rows: Row[] }) {
+interface PublishProps {
+  comparison: Comparison;
+  rows: Row[];
+  compareAgain: () => void;
+}
+
+function Publish({ comparison, rows, compareAgain }: PublishProps) {
   const [source, target] = comparison.scopes;
   const scope = useScope();
   const body = {
@@ -126,6 +132,15 @@ function Publish({ comparison, rows }: { comparison: Comparison; rows: Row[] }) 
   return (
     <PublishFlow
       subject={body}
+      sources={{ [body.from]: body.fromRevision ?? 0 }}
+      keptAs={`choices for the promotion of ${body.from} to ${scope.name}`}
+      whenRefused={
+        body.base !== scope.revision && (
+          <Group>
+            <Button onClick={compareAgain}>{t("compareAgain")}</Button>
+          </Group>
+        )
+      }
       send={(options) =>
         call(
           api.POST("/api/v1/scopes/{app}/{version}/{env}/promote", { params: { path }, body: { ...body, ...options } }),

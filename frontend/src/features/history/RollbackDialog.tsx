@@ -3,10 +3,11 @@ import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { useNavigate } from "react-router";
 import { changedIn, rollBack } from "@/api/publish";
+import { queryClient, scopeQuery } from "@/api/queries";
 import type { Outcome, Probation } from "@/api/schema";
 import { LossCheckbox } from "@/features/publish/LossCheckbox";
 import { Reach } from "@/features/publish/reach";
-import { usePassage } from "@/features/reviews/usePassage";
+import { type PassageChoice, usePassage } from "@/features/reviews/usePassage";
 import { listSome } from "@/lib/text";
 import { nameInRef, reviewUrl, scopeUrl } from "@/lib/urls";
 import { ActionDialog } from "@/ui/ActionDialog";
@@ -27,16 +28,20 @@ export default function RollbackDialog({ alarm, onClose }: { alarm: Probation; o
   const [mustChoose, noticeChoice] = useMustChoose();
   const withSecrets = secrets === "restore";
   const choice = { withSecrets, keepSecrets: secrets === "keep" };
-  // With no revision, the base keeps it from taking back what someone has published meanwhile.
-  const body = rollbackTo ? { ...choice, revision: rollbackTo } : { ...choice, base: revision };
+  const [passage, setPassage] = useState<PassageChoice>({ reason: "" });
   const preview = useQuery({
-    queryKey: ["rollbackPreview", scope, body],
-    queryFn: () => rollBack(scope, { ...body, dryRun: true }).catch(noticeChoice),
+    queryKey: ["rollbackPreview", scope, revision, rollbackTo, choice],
+    async queryFn() {
+      // The base keeps it from taking back what someone publishes after this preview.
+      const { revision: stable } = await queryClient.fetchQuery(scopeQuery(scope));
+      const body = { ...choice, revision: rollbackTo, base: rollbackTo ? stable : revision };
+      return { body, outcome: await rollBack(scope, { ...body, dryRun: true }).catch(noticeChoice) };
+    },
     staleTime: "static",
     gcTime: 0,
   });
-  const outcome = preview.data ?? notYetKnown;
-  const review = usePassage(outcome);
+  const outcome = preview.data?.outcome ?? notYetKnown;
+  const review = usePassage(outcome, passage, setPassage);
   const changed = changedIn(outcome);
   const aborted = outcome.scopes[0]?.aborted;
   const kept = outcome.keptSecrets ?? [];
@@ -46,7 +51,7 @@ export default function RollbackDialog({ alarm, onClose }: { alarm: Probation; o
   const aboutSecrets = alarm.exempt === "secret" || kept.length > 0 || secretsNeeded || withSecrets;
 
   async function send() {
-    const done = await rollBack(scope, { ...body, ...review.passage });
+    const done = await rollBack(scope, { ...preview.data?.body, ...review.passage });
     const stable = done.scopes[0]?.revision;
     navigate(done.review ? reviewUrl(done.review) : scopeUrl(scope, "rollcall", { revision: stable }));
   }

@@ -48,6 +48,7 @@ export default function RollbackPage() {
         subject={body}
         rollback
         verb={t("rollBackEnv", { env: scope.env, revision })}
+        keptAs={`choices for the rollback of ${scope.name} to ${revision}`}
         send={({ dryRun, focus, message, review, amend, emergency }) =>
           rollBack(scope.name, { ...body, dryRun, focus, message, review, amend, emergency }).catch(noticeChoice)
         }

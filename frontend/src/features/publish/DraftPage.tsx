@@ -1,6 +1,6 @@
 import { Group, Paper } from "@mantine/core";
 import { useIsMutating, useQuery } from "@tanstack/react-query";
-import { amending } from "@/api/amending";
+import { amending, draftChoices } from "@/api/amending";
 import { discardDraft } from "@/api/drafts";
 import { publish } from "@/api/publish";
 import { draftQuery } from "@/api/queries";
@@ -65,6 +65,8 @@ function DraftPreview({ draft }: { draft: Draft }) {
             return outcome;
           }}
           timed
+          merges
+          keptAs={draftChoices(scope.name)}
           whenRefused={<DraftDiff />}
         />
       )}

@@ -14,7 +14,7 @@ export function LossCheckbox({ outcomes }: { outcomes: ScopeOutcome[] }) {
   if (names.length === 0) return null;
   return (
     <Notice tone="warn" title={t("loss", { count: names.length, names: listSome(names, 20) })}>
-      <Checkbox required label={t("acceptLoss", { count: countInstances(losing) })} />
+      <Checkbox key={names.join("\n")} required label={t("acceptLoss", { count: countInstances(losing) })} />
     </Notice>
   );
 }

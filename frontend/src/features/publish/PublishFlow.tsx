@@ -1,5 +1,5 @@
-import { useQuery } from "@tanstack/react-query";
-import { type ReactNode, useState } from "react";
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
+import type { ReactNode } from "react";
 import { useNavigate } from "react-router";
 import type { Amendment } from "@/api/amending";
 import { changedIn } from "@/api/publish";
@@ -12,11 +12,12 @@ import { Loading } from "@/ui/Loaded";
 import { Notice } from "@/ui/Notice";
 import { needsRole } from "@/ui/Role";
 import { useChoices } from "./choices";
+import { type Basis, Meanwhile, useMeanwhile } from "./Meanwhile";
 import { OutcomePreview } from "./OutcomePreview";
 import { PublishForm, type Terms } from "./PublishForm";
 import { Refused } from "./Refused";
 import { t } from "./strings";
-import { type Timing, TimingFields } from "./TimingFields";
+import { type Timing, TimingFields, timingOf } from "./TimingFields";
 import { useStaging } from "./useStaging";
 
 type Options = Pick<PublishRequest, "focus"> & Terms & Timing;
@@ -32,25 +33,39 @@ interface Props {
   verb?: string;
   /** The choices to start from. */
   start?: Amendment;
+  /** The name under which the choices outlast the page. */
+  keptAs?: string;
+  /** The server merges it with what others publish meanwhile, and refuses to overwrite that. */
+  merges?: boolean;
+  /** The other scopes that it takes content from. */
+  sources?: Basis;
   /** Shows in place of a preview that the server refuses. */
   whenRefused?: ReactNode;
 }
 
 /** Every publish to the current scope: a dry run's diffs, the choices, and then on to the roll call or the review. */
-export function PublishFlow({ subject, send, timed, rollback, verb, start = {}, whenRefused }: Props) {
+export function PublishFlow(props: Props) {
+  const { subject, send, timed, rollback, verb, start, keptAs, merges, sources, whenRefused } = props;
   const scope = useScope();
   const navigate = useNavigate();
-  const choices = useChoices(start);
+  const choices = useChoices(start, keptAs);
   const staging = useStaging();
-  const [timing, setTiming] = useState<Timing>({ at: start.at, revertAfterSeconds: start.revertAfterSeconds });
+  const timing = timingOf(choices.timing);
+  const meanwhile = useMeanwhile(merges ? {} : { ...sources, [scope.name]: scope.candidate ?? scope.revision });
+  const unseen = meanwhile.moved.length > 0;
   const allowed = atLeast(scope.role, "editor");
   const preview = useQuery({
     queryKey: ["preview", scope.name, scope.revision, scope.candidate, scope.protected, subject],
     queryFn: () => send({ dryRun: true }),
     enabled: allowed,
+    placeholderData: keepPreviousData,
     staleTime: "static",
     gcTime: 0,
   });
+
+  function sendTerms(terms: Terms) {
+    return send(terms.dryRun ? terms : { ...terms, ...timing });
+  }
 
   function follow(outcome: Outcome) {
     const revision = outcome.scopes.find((made) => made.scope === scope.name)?.revision;
@@ -69,24 +84,29 @@ export function PublishFlow({ subject, send, timed, rollback, verb, start = {}, 
   if (!preview.data || !staging) return <Loading />;
   return (
     <>
-      <OutcomePreview outcome={preview.data} source={dryRunSource(preview, send)} />
+      {preview.isPlaceholderData ? (
+        <Loading />
+      ) : (
+        <OutcomePreview outcome={preview.data} source={dryRunSource(preview, send)} />
+      )}
       {changedIn(preview.data).length > 0 ? (
         <PublishForm
           preview={preview.data}
           choices={choices}
           staging={rollback ? undefined : staging}
           rollback={rollback}
-          send={(terms) => send(terms.dryRun ? terms : { ...terms, ...timing })}
+          send={sendTerms}
           onPublished={follow}
           verb={(env) => verb ?? t(timing.at ? "scheduleFor" : "publishTo", { env })}
           title={verb}
           scope={scope.name}
-          amend={start.amend}
+          held={preview.isPlaceholderData || unseen}
+          notice={unseen && <Meanwhile {...meanwhile} />}
         >
-          {timed && <TimingFields start={timing} onChange={setTiming} />}
+          {timed && <TimingFields form={choices.timing} onChange={(form) => choices.change({ timing: form })} />}
         </PublishForm>
       ) : (
-        <Notice tone="info">{t("nothingChanges")}</Notice>
+        !preview.isPlaceholderData && <Notice tone="info">{t("nothingChanges")}</Notice>
       )}
     </>
   );

@@ -1,6 +1,6 @@
 import { Button, Checkbox, Group, Stack, TextInput } from "@mantine/core";
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
-import { type ReactNode, useId } from "react";
+import { type ReactNode, useMemo } from "react";
 import { useNavigate } from "react-router";
 import { changedIn } from "@/api/publish";
 import { queryClient } from "@/api/queries";
@@ -35,15 +35,20 @@ interface Props {
   verb: (envs: string) => string;
   title?: string;
   scope?: string;
-  /** The change request to offer first for an update. */
-  amend?: number;
+  /** The preview is being replaced, or the user has yet to accept a new one. */
+  held?: boolean;
+  /** Shows above the button. */
+  notice?: ReactNode;
   /** Further choices. */
   children?: ReactNode;
 }
 
+/** Numbers the previews, since a whole one is too large for a key. */
+let forecasts = 0;
+
 /** Repeats the preview with those terms that change who is reached, or how the release is watched. */
 function useForecast(preview: Outcome, terms: Terms, send: Props["send"]) {
-  const form = useId();
+  const form = useMemo(() => ({ preview, id: ++forecasts }), [preview]).id;
   const overridesDefaultPlan = Boolean(terms.plan || terms.atOnce);
   const telling: Terms = {
     // Only a default plan is ever skipped. The chosen stages are not sent, since they may be half typed.
@@ -65,9 +70,9 @@ function useForecast(preview: Outcome, terms: Terms, send: Props["send"]) {
 
 /** Confirms a previewed publish: its message, its delivery, its way through review, and what it takes away. */
 export function PublishForm(props: Props) {
-  const { preview, choices, staging, rollback, send, onPublished, verb, title, scope, amend, children } = props;
+  const { preview, choices, staging, rollback, send, onPublished, verb, title, scope, held, notice, children } = props;
   const navigate = useNavigate();
-  const review = usePassage(preview, amend);
+  const review = usePassage(preview, choices.passage, (passage) => choices.change({ passage }));
   const killSwitch = choices.probationSeconds === 0;
   const emergency = review.passage.emergency !== undefined;
   const urgent = killSwitch || emergency;
@@ -83,7 +88,11 @@ export function PublishForm(props: Props) {
   const publish = useAction({
     mutationFn: () => send(terms),
     onError: () => queryClient.invalidateQueries(),
-    onSuccess: (outcome) => (outcome.review ? navigate(reviewUrl(outcome.review)) : onPublished(outcome)),
+    onSuccess(outcome) {
+      choices.forget();
+      if (outcome.review) navigate(reviewUrl(outcome.review));
+      else onPublished(outcome);
+    },
   });
   const { env, color } = destinationOf(changed);
   return (
@@ -118,8 +127,9 @@ export function PublishForm(props: Props) {
           <LossCheckbox outcomes={changed} />
           {forecast && <Forecast outcomes={forecast.scopes} />}
           {publish.error && <Refused error={publish.error} scope={scope} />}
+          {notice}
           <Group>
-            <Button type="submit" color={review.verb ? undefined : color} loading={publish.isPending}>
+            <Button type="submit" color={review.verb ? undefined : color} loading={publish.isPending} disabled={held}>
               {review.verb ?? verb(env)}
             </Button>
             <Reach outcomes={changed} />

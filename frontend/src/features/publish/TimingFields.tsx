@@ -1,5 +1,4 @@
 import { Group, Radio, TextInput } from "@mantine/core";
-import { useState } from "react";
 import type { PublishRequest } from "@/api/schema";
 import { t } from "./strings";
 
@@ -9,23 +8,26 @@ export type Timing = Pick<PublishRequest, "at" | "revertAfterSeconds">;
 const onTheClock = (at: string) =>
   new Date(Date.parse(at) - new Date(at).getTimezoneOffset() * 60_000).toISOString().slice(0, 16);
 
-/** It reads `start` when it opens, and reports each change. */
-export function TimingFields({ start, onChange }: { start: Timing; onChange: (timing: Timing) => void }) {
-  const [form, setForm] = useState({
-    when: start.at ? "later" : start.revertAfterSeconds ? "temporary" : "now",
-    at: start.at ? onTheClock(start.at) : "",
-    minutes: String((start.revertAfterSeconds ?? 1800) / 60),
-  });
+/** The fields as they are filled in, which may be by half. */
+export interface TimingForm {
+  when: string;
+  at: string;
+  minutes: string;
+}
 
-  function change(changes: Partial<typeof form>) {
-    const { when, at, minutes } = { ...form, ...changes };
-    setForm({ when, at, minutes });
-    onChange({
-      at: when === "later" && Date.parse(at) ? new Date(at).toISOString() : undefined,
-      revertAfterSeconds: when === "temporary" ? Math.round(Number(minutes) * 60) : undefined,
-    });
-  }
+export const timingFormOf = ({ at, revertAfterSeconds }: Timing): TimingForm => ({
+  when: at ? "later" : revertAfterSeconds ? "temporary" : "now",
+  at: at ? onTheClock(at) : "",
+  minutes: String((revertAfterSeconds ?? 1800) / 60),
+});
 
+export const timingOf = ({ when, at, minutes }: TimingForm): Timing => ({
+  at: when === "later" && Date.parse(at) ? new Date(at).toISOString() : undefined,
+  revertAfterSeconds: when === "temporary" ? Math.round(Number(minutes) * 60) : undefined,
+});
+
+export function TimingFields({ form, onChange }: { form: TimingForm; onChange: (form: TimingForm) => void }) {
+  const change = (changes: Partial<TimingForm>) => onChange({ ...form, ...changes });
   return (
     <>
       <Radio.Group label={t("when")} value={form.when} onChange={(when) => change({ when })}>

@@ -1,6 +1,9 @@
-import { useState } from "react";
+import { useId } from "react";
 import type { Amendment } from "@/api/amending";
 import type { PublishRequest } from "@/api/schema";
+import type { PassageChoice } from "@/features/reviews/usePassage";
+import { useKept } from "@/lib/useKept";
+import { type TimingForm, timingFormOf } from "./TimingFields";
 
 export type Delivery = Pick<PublishRequest, "plan" | "atOnce">;
 
@@ -10,16 +13,29 @@ interface Choices {
   delivery?: Delivery;
   /** 0 for a kill switch. Any other time comes from a change request that is being updated. */
   probationSeconds?: number;
+  timing: TimingForm;
+  passage: PassageChoice;
 }
 
-/** What the user has entered in a publish form. The form's owner holds it, so that it outlasts a new preview. */
-export function useChoices(start: Amendment = {}) {
-  const [choices, setChoices] = useState<Choices>({
+/**
+ * All that the user has entered in a publish form. It outlasts a new preview and, if it is kept under a name, the
+ * form itself: a conflict or a look at another page then resets nothing.
+ */
+export function useChoices(start: Amendment = {}, keptAs?: string) {
+  const unnamed = useId();
+  const [entered, enter] = useKept<Choices>(keptAs ?? unnamed);
+  const choices: Choices = entered ?? {
     message: start.message ?? "",
     delivery: start.amend ? { plan: start.plan } : undefined,
     probationSeconds: start.probationSeconds,
-  });
-  return { ...choices, change: (changes: Partial<Choices>) => setChoices((old) => ({ ...old, ...changes })) };
+    timing: timingFormOf(start),
+    passage: { way: start.amend?.toString(), reason: "" },
+  };
+  return {
+    ...choices,
+    change: (changes: Partial<Choices>) => enter({ ...choices, ...changes }),
+    forget: () => enter(undefined),
+  };
 }
 
 export type HeldChoices = ReturnType<typeof useChoices>;

@@ -1,6 +1,5 @@
 import { Radio, Stack, TextInput } from "@mantine/core";
 import { useQuery } from "@tanstack/react-query";
-import { useState } from "react";
 import { changedIn } from "@/api/publish";
 import { reviewsQuery } from "@/api/queries";
 import { type Role, useMay } from "@/api/rights";
@@ -10,6 +9,13 @@ import { Notice } from "@/ui/Notice";
 import { t } from "./strings";
 
 export type Passage = Pick<PublishRequest, "review" | "amend" | "emergency">;
+
+/** What the user has entered. Until they choose a way, the first that is open holds. */
+export interface PassageChoice {
+  way?: string;
+  /** For an emergency. */
+  reason: string;
+}
 
 interface Way {
   value: string;
@@ -23,10 +29,9 @@ interface Way {
 }
 
 /** Lets the user choose how a previewed publish meets review, among the ways that are open to them. */
-export function usePassage(preview: Outcome, amend?: number) {
+export function usePassage(preview: Outcome, choice: PassageChoice, onChange: (choice: PassageChoice) => void) {
   const may = useMay();
-  const [chosen, choose] = useState(String(amend));
-  const [reason, setReason] = useState("");
+  const { way: chosen, reason } = choice;
   const changed = changedIn(preview);
   const scope = changed[0]?.scope ?? "";
   const pending = useQuery({ ...reviewsQuery({ scope }), enabled: scope !== "" }).data?.reviews ?? [];
@@ -66,7 +71,12 @@ export function usePassage(preview: Outcome, amend?: number) {
         <Notice tone="info">{description}</Notice>
       ) : (
         <>
-          <Radio.Group label={t("review")} description={description} value={way.value} onChange={choose}>
+          <Radio.Group
+            label={t("review")}
+            description={description}
+            value={way.value}
+            onChange={(value) => onChange({ way: value, reason })}
+          >
             <Stack gap="xs" mt={6} style={description ? undefined : { flexFlow: "row wrap", columnGap: 16 }}>
               {ways.map(({ value, label, description }) => (
                 <Radio key={value} value={value} label={label} description={description} className="wrap" />
@@ -80,7 +90,7 @@ export function usePassage(preview: Outcome, amend?: number) {
               pattern=".*\S.*"
               maxLength={2000}
               value={reason}
-              onChange={(event) => setReason(event.target.value)}
+              onChange={(event) => onChange({ way: chosen, reason: event.target.value })}
             />
           )}
         </>

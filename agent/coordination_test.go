@@ -103,6 +103,7 @@ func TestRegistersOnlyWhileHealthy(t *testing.T) {
 	}
 	f.must(os.Remove(f.path("ill")))
 	listed(url)
+	f.awaitSurvey("its scope", func(s recipe.Survey) bool { return s.Services[0].Providers[0].Scope == shop.String() })
 	f.write("ill", "")
 	listed()
 	f.must(os.Remove(f.path("ill")))
@@ -269,6 +270,7 @@ func TestMasterStepsDownBeforeAStandbyTakesOver(t *testing.T) {
 	a := candidate("a", "--status-listen", port)
 	expect("a standby", "a master fenced")
 	f.awaitRole("a", "master")
+	f.awaitSurvey("its scope", func(s recipe.Survey) bool { return s.Leaders[0].Scope == shop.String() })
 	if status, body := get("http://127.0.0.1:" + port + "/master"); status != 200 {
 		t.Errorf("the master's port says %d %s", status, body)
 	}

@@ -16,8 +16,9 @@ func (a *agent) provide(scope *config.Scope, log *slog.Logger) func(context.Cont
 	}
 	return func(fit context.Context) {
 		var work sync.WaitGroup
+		tree := a.coordinator.Tree().For(scope.Scope)
 		for _, registration := range scope.Registrations {
-			work.Go(func() { register(fit, a.coordinator.Tree(), registration, log.With("service", registration.Service)) })
+			work.Go(func() { register(fit, tree, registration, log.With("service", registration.Service)) })
 		}
 		work.Wait()
 	}

@@ -13,7 +13,9 @@ import (
 
 	"github.com/rollcall-config/rollcall/e2e/internal/rig"
 	"github.com/rollcall-config/rollcall/internal/adminapi"
+	"github.com/rollcall-config/rollcall/internal/recipe"
 	"github.com/rollcall-config/rollcall/internal/testenv"
+	"github.com/rollcall-config/rollcall/internal/zkconn"
 )
 
 // locks runs `rollcall lock job` on a root of its own. All runs share a working directory.
@@ -37,6 +39,21 @@ func (l locks) command(script string, flags ...string) *exec.Cmd {
 
 func (l locks) start(script string, flags ...string) *rig.Process {
 	return rig.Start(l.t, l.command(script, flags...))
+}
+
+func TestLockRecordsItsScope(t *testing.T) {
+	l := newLocks(t)
+	l.start(`true`, "--scope", "shop").Wait().Want(2, "app/version/env")
+	cmd := l.command(`echo inside; exec sleep 600`)
+	cmd.Env = append(cmd.Env, "ROLLCALL_SCOPE=shop/prod")
+	rig.Start(t, cmd).AwaitOutput("inside")
+	conn := zkconn.Open(zkconn.Options{Servers: []string{l.addr}})
+	defer conn.Close()
+	must(t, conn.AwaitSession(t.Context()))
+	survey, err := recipe.Tree{Conn: conn, Root: l.root}.Survey(t.Context())
+	if err != nil || len(survey.Locks) != 1 || survey.Locks[0].Scope != "shop/default/prod" {
+		t.Fatalf("the survey is %+v, %v", survey, err)
+	}
 }
 
 func TestLockRunsCommandsOneAtATimeAndPassesOnTheirEnds(t *testing.T) {

@@ -15,6 +15,7 @@ import (
 	"github.com/rollcall-config/rollcall/internal/cli"
 	"github.com/rollcall-config/rollcall/internal/recipe"
 	"github.com/rollcall-config/rollcall/internal/settings"
+	"github.com/rollcall-config/rollcall/internal/wire"
 	"github.com/rollcall-config/rollcall/internal/zkconn"
 )
 
@@ -25,6 +26,7 @@ type locker struct {
 	security       zkconn.Security
 
 	owner    string
+	scope    string
 	try      bool
 	timeout  time.Duration
 	heldCode uint8
@@ -56,8 +58,12 @@ credentials are USER:PASSWORD in ROLLCALL_ZOOKEEPER_AUTH, or in the file ROLLCAL
 			if err != nil {
 				return cli.Usage(err)
 			}
+			scope, err := recipe.ScopeOr(l.scope)
+			if err != nil {
+				return cli.Usage(err)
+			}
 			options.Logger = slog.New(slog.NewTextHandler(command.ErrOrStderr(), &slog.HandlerOptions{Level: slog.LevelError}))
-			*exitCode, err = l.run(command, options, args[0], args[1:])
+			*exitCode, err = l.run(command, options, scope, args[0], args[1:])
 			return err
 		},
 	}
@@ -67,6 +73,8 @@ credentials are USER:PASSWORD in ROLLCALL_ZOOKEEPER_AUTH, or in the file ROLLCAL
 	flags.DurationVar(&l.timeout, "timeout", 0, "longest `TIME` to wait for another holder (default: no limit)")
 	flags.Uint8Var(&l.heldCode, "held-exit-code", 1, "exit `CODE` if --try or --timeout finds the lock held")
 	flags.StringVar(&l.owner, "owner", "", "`TEXT` that others see as the holder (default: the host's name and the process id)")
+	flags.StringVar(&l.scope, "scope", "",
+		"show the lock to those who may see `SCOPE` (default: ROLLCALL_SCOPE, or else to admins alone)")
 	flags.AddFlagSet(connection)
 	command.MarkFlagsMutuallyExclusive("try", "timeout")
 	return command
@@ -101,14 +109,16 @@ func (l *locker) options(connection *pflag.FlagSet) (options zkconn.Options, err
 	return options, cmp.Or(err, zkconn.CheckPrefix(l.root), zkconn.CheckSessionTimeout(l.sessionTimeout), recipe.CheckOwner(l.owner))
 }
 
-func (l *locker) run(command *cobra.Command, options zkconn.Options, name string, argv []string) (code int, err error) {
+func (l *locker) run(
+	command *cobra.Command, options zkconn.Options, scope wire.Scope, name string, argv []string,
+) (code int, err error) {
 	// A command that cannot be found should not wait in the queue first.
 	if _, err := exec.LookPath(argv[0]); err != nil {
 		return 0, err
 	}
 	conn := zkconn.Open(options)
 	defer conn.Close()
-	claim, err := l.acquire(command, recipe.Tree{Conn: conn, Root: l.root}, name)
+	claim, err := l.acquire(command, recipe.Tree{Conn: conn, Root: l.root, Scope: scope}, name)
 	if errors.Is(err, recipe.ErrHeld) {
 		command.PrintErrf("%s: %v\n", name, err)
 		return int(l.heldCode), nil

@@ -69,13 +69,15 @@ type Member struct {
 	URL     string `json:"url" doc:"As registered, with passwords and tokens hidden."`
 	Address string `json:"address"`
 	Weight  int    `json:"weight"`
+	Scope   string `json:"scope,omitempty" doc:"The scope that it has recorded. One with none is shown only to admins."`
 }
 
 // Service lists who provides and who consumes.
 type Service struct {
-	Name      string   `json:"name"`
-	Providers []Member `json:"providers"`
-	Consumers []Member `json:"consumers"`
+	Name            string   `json:"name"`
+	Providers       []Member `json:"providers"`
+	Consumers       []Member `json:"consumers"`
+	HiddenProviders bool     `json:"hiddenProviders,omitempty" doc:"It has providers that the caller may not see."`
 }
 
 // Holder is the holder of a lock, or the leader of an election.
@@ -85,6 +87,7 @@ type Holder struct {
 	Fence   int64     `json:"fence"`
 	Queued  time.Time `json:"queuedAt"`
 	Waiting int       `json:"waiting" doc:"How many are behind it."`
+	Scope   string    `json:"scope,omitempty" doc:"The scope that it has recorded. One with none is shown only to admins."`
 }
 
 // ServicesQuery selects a tree of services.
@@ -92,7 +95,7 @@ type ServicesQuery struct {
 	Root string `query:"root" doc:"The server's --zookeeper-root unless given. Only admins may name another, such as /dubbo."`
 }
 
-// Services is what the coordination tree holds.
+// Services is what the coordination tree holds of the scopes that the caller may see.
 type Services struct {
 	ZooKeeper bool      `json:"zookeeper" doc:"The server has ZooKeeper. Without it the rest is empty."`
 	Root      string    `json:"root"`

@@ -73,6 +73,7 @@ func (p *program) services() *cobra.Command {
 	var query adminapi.ServicesQuery
 	command := p.command(spec{
 		use: "services", short: "List services with their providers and consumers, leaders and lock holders", examples: []string{"services", "services --root /dubbo"},
+		long: "Each is shown to those who may see the scope that it has recorded, and with no scope to admins alone.",
 	}, func(c *invocation) error {
 		found, err := call(c, adminapi.ListServices, query)
 		if err != nil || !found.ZooKeeper {
@@ -88,23 +89,29 @@ func (c *invocation) printServices(found adminapi.Services) {
 	var rows [][]string
 	members := func(service, kind string, list []adminapi.Member) {
 		for _, m := range list {
-			rows = append(rows, []string{service, kind, m.URL, ""})
+			rows = append(rows, []string{service, kind, m.URL, m.Scope, ""})
 		}
 	}
 	holders := func(kind string, list []adminapi.Holder) {
 		for _, h := range list {
-			rows = append(rows, []string{h.Name, kind, h.Owner, joinSome(", ", fmt.Sprintf("fence %d", h.Fence), when(h.Waiting > 0, "%d waiting", h.Waiting))})
+			note := joinSome(", ", fmt.Sprintf("fence %d", h.Fence), when(h.Waiting > 0, "%d waiting", h.Waiting))
+			rows = append(rows, []string{h.Name, kind, h.Owner, h.Scope, note})
 		}
 	}
 	for _, service := range found.Services {
-		if members(service.Name, "provider", service.Providers); len(service.Providers) == 0 {
-			rows = append(rows, []string{service.Name, "provider", "", "has none"})
+		members(service.Name, "provider", service.Providers)
+		switch {
+		case service.HiddenProviders:
+			rows = append(rows, []string{service.Name, "provider", "", "", "has some that you may not see"})
+		case len(service.Providers) == 0:
+			rows = append(rows, []string{service.Name, "provider", "", "", "has none"})
 		}
 		members(service.Name, "consumer", service.Consumers)
 	}
 	holders("leader", found.Leaders)
 	holders("lock holder", found.Locks)
-	if c.table("Nothing is registered under "+found.Root+".", "NAME\tKIND\tWHO\tNOTE", rows); found.Truncated {
+	c.table("Nothing that you may see is registered under "+found.Root+".", "NAME\tKIND\tWHO\tSCOPE\tNOTE", rows)
+	if found.Truncated {
 		c.log.line("There is more than one answer holds.")
 	}
 }

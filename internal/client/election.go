@@ -72,8 +72,9 @@ func (c *Client) campaign(ctx context.Context) {
 		c.onceFit(ctx, "campaign", func(fit context.Context) {
 			fit, withdraw := context.WithCancel(fit)
 			defer withdraw()
+			tree := c.options.Coordinator.Tree().For(c.options.Scope)
 			// It fails only on arguments, which are checked.
-			_ = c.options.Coordinator.Tree().Lead(fit, c.options.Election.Name, c.options.Instance, func(term context.Context, fence int64) {
+			_ = tree.Lead(fit, c.options.Election.Name, c.options.Instance, func(term context.Context, fence int64) {
 				c.serve(term, fence)
 				if told = c.standBy(ctx); !told {
 					withdraw()

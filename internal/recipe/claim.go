@@ -47,6 +47,7 @@ func probeEvery(timeout time.Duration) time.Duration { return timeout / 6 }
 type Claim struct {
 	conn    *zkconn.Conn
 	dir, id string
+	scope   []byte // nil if it records none
 	ctx     context.Context
 	end     context.CancelCauseFunc
 	// release says that the holder has stopped its work, and left that the node has gone.
@@ -58,8 +59,9 @@ type Claim struct {
 	timeout time.Duration
 
 	// These belong to the claim's goroutine.
-	node   string // the name of its node, if it knows it
-	unsure bool   // whether its last create happened
+	node   string   // the name of its place, if it knows it
+	notes  []string // the names of the nodes that hold its scope
+	unsure bool     // whether its last create happened
 }
 
 // Lock waits for a lock, behind those who came before. ctx bounds only the wait.
@@ -105,6 +107,7 @@ func (t Tree) claim(ctx context.Context, kind queue, name, owner string, wait bo
 		return nil, err
 	}
 	c := &Claim{conn: t.Conn, dir: t.queueNode(kind, name), id: rand.Text(), release: make(chan struct{}), left: make(chan struct{})}
+	c.scope = t.scopeData()
 	c.ctx, c.end = context.WithCancelCause(context.WithoutCancel(ctx))
 	granted := make(chan struct{})
 	t.Conn.Go(func(life context.Context) {
@@ -139,7 +142,7 @@ var placeName = regexp.MustCompile(`^[A-Z2-7]{26}-[0-9]{10}$`)
 
 // inOrder returns the nodes that are places in a queue, the holder's first.
 func inOrder(nodes []string) []string {
-	places := slices.DeleteFunc(nodes, func(node string) bool { return !placeName.MatchString(node) })
+	places := slices.DeleteFunc(slices.Clone(nodes), func(node string) bool { return !placeName.MatchString(node) })
 	slices.SortFunc(places, func(a, b string) int { return strings.Compare(a[len(a)-10:], b[len(b)-10:]) })
 	return places
 }
@@ -159,6 +162,17 @@ func (c *Claim) list(ctx context.Context) ([]string, error) {
 }
 
 func (c *Claim) owns(node string) bool { return strings.HasPrefix(node, c.id) }
+
+func (c *Claim) ownsPlace(node string) bool { return strings.HasPrefix(node, c.id+"-") }
+
+// join makes the claim's place and, in the same step, the note of its scope.
+func (c *Claim) join(ctx context.Context, owner string) error {
+	nodes := []zkconn.Queued{{Prefix: c.id + "-", Data: []byte(owner)}}
+	if c.scope != nil {
+		nodes = append(nodes, zkconn.Queued{Prefix: c.id + scopeNote, Data: c.scope})
+	}
+	return c.conn.Enqueue(ctx, c.dir, nodes...)
+}
 
 // grant is the proof that a claim is first in its queue.
 type grant struct {
@@ -196,10 +210,10 @@ func (c *Claim) advance(life context.Context, owner string, wait bool) (*grant, 
 	if err != nil {
 		return nil, err
 	}
-	if !slices.ContainsFunc(nodes, c.owns) {
+	if !slices.ContainsFunc(nodes, c.ownsPlace) {
 		// It is not abandoned with the claim: a create that landed after the clean-up would be an orphan.
 		c.node, c.unsure = "", true
-		return nil, c.conn.Enqueue(life, c.dir+"/"+c.id+"-", []byte(owner))
+		return nil, c.join(life, owner)
 	}
 	places := inOrder(nodes)
 	at := slices.IndexFunc(places, c.owns)
@@ -207,6 +221,7 @@ func (c *Claim) advance(life context.Context, owner string, wait bool) (*grant, 
 		return nil, fmt.Errorf("its sequence numbers have run out; delete it: %w", zk.ErrBadArguments)
 	}
 	c.node, c.unsure = places[at], false
+	c.notes = slices.DeleteFunc(nodes, func(node string) bool { return !strings.HasPrefix(node, c.id+scopeNote) })
 	if at == 0 {
 		return c.prove()
 	}
@@ -288,7 +303,7 @@ func (c *Claim) linger(life context.Context, expiry time.Time) {
 }
 
 func (c *Claim) leave(ctx context.Context) (err error) {
-	nodes := []string{c.node}
+	nodes := append([]string{c.node}, c.notes...)
 	if c.unsure {
 		if nodes, err = c.list(ctx); err != nil {
 			return err

@@ -62,6 +62,8 @@ type Holder struct {
 	Queued time.Time
 	// Waiting counts those behind it.
 	Waiting int
+	// Scope is the one that it has recorded, if any. Only a survey reads it.
+	Scope string
 }
 
 // Observe calls notify until ctx ends: at first, and whenever the leader or the staleness changes.
@@ -77,7 +79,7 @@ func (t Tree) Observe(ctx context.Context, name string, notify func(leader Holde
 	}
 	dir := t.queueNode(elections, name)
 	t.Conn.WatchChildren(ctx, dir, func(nodes []string) error {
-		leader, err := t.holderOf(ctx, dir, nodes)
+		leader, _, err := t.holderOf(ctx, dir, nodes)
 		if leader.Waiting = 0; err == nil {
 			tell(leader, false)
 		}
@@ -89,8 +91,8 @@ func (t Tree) Observe(ctx context.Context, name string, notify func(leader Holde
 	})
 }
 
-// holderOf describes the first of a queue's nodes that still exists.
-func (t Tree) holderOf(ctx context.Context, dir string, nodes []string) (Holder, error) {
+// holderOf describes the first of a queue's places that still exists, and names that place.
+func (t Tree) holderOf(ctx context.Context, dir string, nodes []string) (Holder, string, error) {
 	places := inOrder(nodes)
 	for i, place := range places {
 		var owner []byte
@@ -102,12 +104,12 @@ func (t Tree) holderOf(ctx context.Context, dir string, nodes []string) (Holder,
 			continue
 		}
 		if err != nil {
-			return Holder{}, err
+			return Holder{}, "", err
 		}
 		return Holder{
 			Name: nameOf(dir[strings.LastIndex(dir, "/")+1:]), Owner: strings.ToValidUTF8(string(owner), "?"),
 			Fence: stat.Czxid, Queued: time.UnixMilli(stat.Ctime).UTC(), Waiting: len(places) - i - 1,
-		}, nil
+		}, place, nil
 	}
-	return Holder{}, nil
+	return Holder{}, "", nil
 }

@@ -103,7 +103,7 @@ func (t Tree) Register(ctx context.Context, service string, side Side, memberURL
 	if err := CheckRegistration(service, memberURL); err != nil {
 		return err
 	}
-	t.Conn.Hold(ctx, t.sideNode(service, side)+"/"+url.QueryEscape(memberURL), nil, tried)
+	t.Conn.Hold(ctx, t.sideNode(service, side)+"/"+url.QueryEscape(memberURL), t.scopeData(), tried)
 	return nil
 }
 
@@ -133,12 +133,16 @@ func (t Tree) WatchMembers(ctx context.Context, service string, side Side, notif
 	})
 }
 
+func memberOf(node string) (Member, error) {
+	text, _ := url.QueryUnescape(node)
+	return ParseMember(text)
+}
+
 // membersOf skips the nodes that are no members.
 func membersOf(nodes []string) []Member {
 	members := make([]Member, 0, len(nodes))
 	for _, node := range nodes {
-		text, _ := url.QueryUnescape(node)
-		if m, err := ParseMember(text); err == nil {
+		if m, err := memberOf(node); err == nil {
 			members = append(members, m)
 		}
 	}

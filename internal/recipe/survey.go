@@ -33,7 +33,14 @@ type Survey struct {
 // Service lists who provides and who consumes. In their URLs, passwords and tokens are hidden.
 type Service struct {
 	Name                 string
-	Providers, Consumers []Member
+	Providers, Consumers []Listed
+}
+
+// Listed is a member, with the scope that it has recorded, if any.
+type Listed struct {
+	Member
+	Scope string
+	node  string
 }
 
 type surveyor struct {
@@ -110,7 +117,12 @@ func (s *surveyor) service(ctx context.Context, path string) (*Service, error) {
 	if err != nil || !provided && !consumed {
 		return nil, err
 	}
-	return &Service{Name: nameOf(path[len(s.Root)+1:]), Providers: s.shown(providers), Consumers: s.shown(consumers)}, nil
+	service := &Service{Name: nameOf(path[len(s.Root)+1:])}
+	if service.Providers, err = s.shown(ctx, path+"/"+string(Providers), providers); err != nil {
+		return nil, err
+	}
+	service.Consumers, err = s.shown(ctx, path+"/"+string(Consumers), consumers)
+	return service, err
 }
 
 var (
@@ -118,17 +130,32 @@ var (
 	urlSecret = regexp.MustCompile(`(?i)([?&][^=&]*(?:token|password|secret|accesskey)[^=&]*=)[^&]*`)
 )
 
-func (s *surveyor) shown(nodes []string) []Member {
-	members := []Member{}
-	for _, m := range membersOf(nodes) {
+// shown describes the members among the children of dir.
+func (s *surveyor) shown(ctx context.Context, dir string, nodes []string) ([]Listed, error) {
+	members := []Listed{}
+	slices.Sort(nodes)
+	for _, node := range nodes {
+		m, err := memberOf(node)
+		if err != nil {
+			continue
+		}
 		if len(members) == maxSurveyedMembers || s.bytes.Add(int64(len(m.URL))) > maxSurveyedBytes {
 			s.truncated.Store(true)
 			break
 		}
 		m.URL = urlSecret.ReplaceAllString(urlUser.ReplaceAllString(m.URL, "$1"), "${1}"+secrettext.Hidden)
-		members = append(members, m)
+		members = append(members, Listed{Member: m, node: node})
 	}
-	return members
+	slices.SortStableFunc(members, func(a, b Listed) int { return strings.Compare(a.URL, b.URL) })
+	var readers errgroup.Group
+	readers.SetLimit(surveyReaders)
+	for i := range members {
+		readers.Go(func() (err error) {
+			members[i].Scope, err = s.scopeIn(ctx, dir+"/"+members[i].node)
+			return err
+		})
+	}
+	return members, readers.Wait()
 }
 
 func (s *surveyor) holder(ctx context.Context, path string) (*Holder, error) {
@@ -136,12 +163,13 @@ func (s *surveyor) holder(ctx context.Context, path string) (*Holder, error) {
 	if err != nil {
 		return nil, err
 	}
-	holder, err := s.holderOf(ctx, path, nodes)
+	holder, place, err := s.holderOf(ctx, path, nodes)
 	if errors.Is(err, zk.ErrNoAuth) {
 		return nil, nil
 	}
 	if holder.Fence == 0 {
 		return nil, err
 	}
-	return &holder, nil
+	holder.Scope, err = s.scopeOfPlace(ctx, path, place, nodes)
+	return &holder, err
 }

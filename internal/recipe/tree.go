@@ -1,9 +1,11 @@
 // Package recipe is naming, discovery, election and locks on a [zkconn.Conn], for sdk/coord, the agent and the server.
 //
-//	ROOT/SERVICE/providers/URL    ephemeral; the URL is percent-encoded, as Dubbo has it
+//	ROOT/SERVICE/providers/URL    ephemeral; the URL is percent-encoded, as Dubbo has it; holds the scope, if any
 //	ROOT/SERVICE/consumers/URL
 //	ROOT/.locks/NAME/ID-NUMBER    ephemeral and sequential; the lowest number holds the lock
 //	ROOT/.elections/NAME/ID-NUMBER
+//	ROOT/.locks/NAME/ID.scope-NUMBER    beside the place of that ID, if it has a scope; holds the scope
+//	ROOT/.elections/NAME/ID.scope-NUMBER
 package recipe
 
 import (
@@ -34,6 +36,8 @@ const maxNameLength = 200
 type Tree struct {
 	Conn *zkconn.Conn
 	Root string
+	// Scope is recorded with each registration and claim, unless it is zero. It decides who is shown them.
+	Scope wire.Scope
 }
 
 // CheckName says why a service, a lock or an election cannot have this name.

@@ -90,11 +90,30 @@ func (c *Conn) createEphemeral(ctx context.Context, path string, data []byte, fl
 	return err
 }
 
-// Enqueue makes an ephemeral node whose path is prefix and a rising number of ten digits. A missing parent
-// is made as a container, which ZooKeeper removes when it is empty. If the error is [Transient] the node may
-// exist, and then [Conn.Sync] makes it show.
-func (c *Conn) Enqueue(ctx context.Context, prefix string, data []byte) error {
-	return withParents(prefix, func() error { return c.createEphemeral(ctx, prefix, data, zk.FlagEphemeralSequential) }, func(parent string) error {
+// Queued is an ephemeral node whose name is Prefix and a rising number of ten digits.
+type Queued struct {
+	Prefix string
+	Data   []byte
+}
+
+// Enqueue makes all of the nodes in dir, or none. A missing dir is made as a container, which ZooKeeper removes
+// when it is empty. If the error is [Transient] the nodes may exist, and then [Conn.Sync] makes them show.
+func (c *Conn) Enqueue(ctx context.Context, dir string, nodes ...Queued) error {
+	first := dir + "/" + nodes[0].Prefix
+	create := func() error {
+		if len(nodes) == 1 {
+			return c.createEphemeral(ctx, first, nodes[0].Data, zk.FlagEphemeralSequential)
+		}
+		var requests []any
+		for _, n := range nodes {
+			requests = append(requests, &zk.CreateRequest{
+				Path: dir + "/" + n.Prefix, Data: notNull(n.Data), Acl: open, Flags: zk.FlagEphemeralSequential,
+			})
+		}
+		_, err := callToEnd(ctx, c, func(conn *zk.Conn) ([]zk.MultiResponse, error) { return conn.Multi(requests...) })
+		return err
+	}
+	return withParents(first, create, func(parent string) error {
 		return withParents(parent, func() error {
 			_, err := call(ctx, c, func(conn *zk.Conn) (string, error) {
 				return conn.CreateContainer(parent, []byte{}, zk.FlagContainer, open)

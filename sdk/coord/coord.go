@@ -36,6 +36,9 @@ type Options struct {
 	Root string
 	// Owner is what others see as a lock's holder or an election's leader. The default is the host's name and the process id.
 	Owner string
+	// Scope is the program's, as "app/version/env" or "app/env". Rollcall shows its registrations, locks and terms to
+	// those who may see that scope, and with none to admins alone. The default is ROLLCALL_SCOPE.
+	Scope string
 	// SessionTimeout is how long ZooKeeper keeps the registrations and locks of a client that has fallen silent.
 	// The default is ten seconds. The servers may grant another.
 	SessionTimeout time.Duration
@@ -64,12 +67,13 @@ func New(options Options) (*Client, error) {
 	}
 	root, owner := recipe.RootOr(options.Root), cmp.Or(options.Owner, recipe.DefaultOwner())
 	servers, serversErr := zkconn.ParseServers(list)
+	scope, scopeErr := recipe.ScopeOr(options.Scope)
 	connection, err := zkconn.Secured(options.Auth, options.TLS)
-	if err := cmp.Or(serversErr, err, zkconn.CheckPrefix(root), recipe.CheckOwner(owner)); err != nil {
+	if err := cmp.Or(serversErr, scopeErr, err, zkconn.CheckPrefix(root), recipe.CheckOwner(owner)); err != nil {
 		return nil, err
 	}
 	connection.Servers, connection.SessionTimeout, connection.Logger = servers, options.SessionTimeout, options.Logger
-	return &Client{tree: recipe.Tree{Conn: zkconn.Open(connection), Root: root}, owner: owner}, nil
+	return &Client{tree: recipe.Tree{Conn: zkconn.Open(connection), Root: root, Scope: scope}, owner: owner}, nil
 }
 
 // Close ends the contexts of locks and terms, and then the session, which lets others in at once: stop the

@@ -79,7 +79,7 @@ func (k *Keeper) call(reason string, t *target, changed []string) hook.Call {
 		list = list[:strings.LastIndexByte(list[:maxChangedList], '\n')]
 	}
 	return hook.Call{Marker: marker, Variables: []string{
-		"ROLLCALL_SCOPE=" + k.options.Scope.Scope.String(),
+		k.scopeVariable(),
 		"ROLLCALL_DIR=" + k.options.Scope.Dir,
 		"ROLLCALL_REVISION=" + revision,
 		"ROLLCALL_REASON=" + reason,
@@ -87,6 +87,9 @@ func (k *Keeper) call(reason string, t *target, changed []string) hook.Call {
 		"ROLLCALL_CHANGED_COUNT=" + strconv.Itoa(len(changed)),
 	}}
 }
+
+// scopeVariable also gives sdk/coord and `rollcall lock` their scope.
+func (k *Keeper) scopeVariable() string { return "ROLLCALL_SCOPE=" + k.options.Scope.Scope.String() }
 
 // failed names the step that err, if it is not nil, comes from. Its output may show secrets of these releases.
 func (k *Keeper) failed(step string, err error, releases ...*client.Release) error {
@@ -133,7 +136,7 @@ func (k *Keeper) runReload(ctx context.Context, reason string, t *target, change
 		child.Stop()
 		return nil
 	case child != nil:
-		err = child.Reload(t.variables)
+		err = child.Reload(append([]string{k.scopeVariable()}, t.variables...))
 	case k.reload != nil:
 		ctx, cancel := withLimit(ctx, k.options.Scope.CommandTimeout)
 		defer cancel()

@@ -83,7 +83,7 @@ func (k *Keeper) checkTurn(a *attempt) error {
 
 // awaitTurn returns no claim and no error if an urgent change has to do without.
 func (k *Keeper) awaitTurn(ctx context.Context, urgent bool) (*recipe.Claim, error) {
-	name, tree := k.options.Scope.ReloadLock, k.options.Coordinator.Tree()
+	name, tree := k.options.Scope.ReloadLock, k.options.Coordinator.Tree().For(k.options.Scope.Scope)
 	defer time.AfterFunc(longWait, func() { k.options.Logger.Info("waiting for the reload lock", "lock", name) }).Stop()
 	waiting, giveUp := context.WithCancel(ctx)
 	defer giveUp()

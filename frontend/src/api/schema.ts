@@ -1490,6 +1490,8 @@ export interface components {
             owner: string;
             /** Format: date-time */
             queuedAt: string;
+            /** @description The scope that it has recorded. One with none is shown only to admins. */
+            scope?: string;
             /**
              * Format: int64
              * @description How many are behind it.
@@ -1667,6 +1669,8 @@ export interface components {
         };
         Member: {
             address: string;
+            /** @description The scope that it has recorded. One with none is shown only to admins. */
+            scope?: string;
             /** @description As registered, with passwords and tokens hidden. */
             url: string;
             /** Format: int64 */
@@ -2568,6 +2572,8 @@ export interface components {
         };
         Service: {
             consumers: components["schemas"]["Member"][];
+            /** @description It has providers that the caller may not see. */
+            hiddenProviders?: boolean;
             name: string;
             providers: components["schemas"]["Member"][];
         };
@@ -3179,7 +3185,7 @@ export interface operations {
                 actor?: string;
                 /** @description An action such as release.publish, or its first word such as release. Several with commas. The first words are release, rollout, schedule, review, draft, scope, secret, schema, plan, protection, session, password, user, group, grant, token, notification and store. */
                 action?: string;
-                /** @description A pattern such as shop/*\/prod. */
+                /** @description A pattern such as shop/*\/prod, or part of one: shop, 2.0, prod or shop/2.0. */
                 scope?: string;
                 /** @description Part of the detail, the token's name or the address. */
                 q?: string;
@@ -3222,7 +3228,7 @@ export interface operations {
                 actor?: string;
                 /** @description An action such as release.publish, or its first word such as release. Several with commas. The first words are release, rollout, schedule, review, draft, scope, secret, schema, plan, protection, session, password, user, group, grant, token, notification and store. */
                 action?: string;
-                /** @description A pattern such as shop/*\/prod. */
+                /** @description A pattern such as shop/*\/prod, or part of one: shop, 2.0, prod or shop/2.0. */
                 scope?: string;
                 /** @description Part of the detail, the token's name or the address. */
                 q?: string;

@@ -2,7 +2,6 @@ package access
 
 import (
 	"path"
-	"slices"
 	"strings"
 
 	"github.com/rollcall-config/rollcall/internal/problem"
@@ -15,24 +14,22 @@ type Pattern wire.Scope
 // Everywhere matches every scope.
 var Everywhere = Pattern{App: "*", Version: "*", Env: "*"}
 
-// ParsePattern reads "shop/*/prod" or, for the default version, "shop/*".
+// ParsePattern reads "shop/*/prod", or a scope's name. It refuses two parts with a '*', such as "shop/*":
+// that reads as every version, while two parts mean the default one.
 func ParsePattern(text string) (Pattern, error) {
-	if _, err := wire.ParseScope(strings.ReplaceAll(text, "*", "x")); err != nil {
+	scope, err := wire.ParseScope(strings.ReplaceAll(text, "*", "x"))
+	switch {
+	case err != nil:
 		return Pattern{}, problem.Refuse(problem.Invalid, "%.200q is no scope pattern: write app/version/env, where * stands for any text, as in shop/*/prod", text)
+	case !strings.Contains(text, "*"):
+		return Pattern(scope), nil
+	case strings.Count(text, "/") == 1:
+		app, env, _ := strings.Cut(text, "/")
+		return Pattern{}, problem.Refuse(problem.Invalid,
+			"%q does not say which versions: write %s for all of them, or %s for the default one alone",
+			text, Pattern{app, "*", env}, Pattern{app, wire.DefaultVersion, env})
 	}
-	parts := strings.Split(text, "/")
-	if len(parts) == 2 {
-		parts = slices.Insert(parts, 1, wire.DefaultVersion)
-	}
-	return Pattern{App: parts[0], Version: parts[1], Env: parts[2]}, nil
-}
-
-// ParseFilter is ParsePattern, where nothing stands for everything.
-func ParseFilter(text string) (Pattern, error) {
-	if text == "" {
-		return Everywhere, nil
-	}
-	return ParsePattern(text)
+	return Pattern(Split(text)), nil
 }
 
 // SpellPatterns checks patterns, and writes each out in full.

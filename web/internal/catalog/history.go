@@ -3,6 +3,7 @@ package catalog
 import (
 	"cmp"
 	"math"
+	"strings"
 
 	"github.com/rollcall-config/rollcall/internal/adminapi"
 	"github.com/rollcall-config/rollcall/web/internal/access"
@@ -39,11 +40,11 @@ func Recent(q store.Queries, caller *access.Principal, query adminapi.RecentQuer
 	return recent, err
 }
 
-// narrow limits a reach to a pattern that a caller gave, if they gave one.
+// narrow limits a reach to a filter that a caller gave, if they gave one.
 func narrow(reach store.Reach, text string) (store.Reach, error) {
-	if text == "" {
+	if strings.TrimSpace(text) == "" {
 		return reach, nil
 	}
-	pattern, err := access.ParsePattern(text)
-	return append(reach, []string{pattern.String()}), err
+	filter, err := access.ParseFilter(text)
+	return append(reach, filter.Patterns()), err
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/rollcall-config/rollcall/internal/adminapi"
 	"github.com/rollcall-config/rollcall/internal/problem"
 	"github.com/rollcall-config/rollcall/internal/recipe"
+	"github.com/rollcall-config/rollcall/internal/wire"
 	"github.com/rollcall-config/rollcall/internal/zkconn"
 	"github.com/rollcall-config/rollcall/web/internal/access"
 	"github.com/rollcall-config/rollcall/web/internal/loop"
@@ -81,7 +82,7 @@ func refusal(err error, path string) error {
 	return problem.Refuse(problem.Unavailable, "this replica cannot read ZooKeeper: %v", err)
 }
 
-// Services surveys the coordination tree.
+// Services surveys the coordination tree, and leaves out what the caller may not see.
 func (r *Replica) Services(ctx context.Context, caller *access.Principal, root string) (services adminapi.Services, err error) {
 	if err := caller.CheckAnywhere(access.View); err != nil || r.ZooKeeper == nil {
 		return services, err
@@ -97,23 +98,44 @@ func (r *Replica) Services(ctx context.Context, caller *access.Principal, root s
 		tree.Root = root
 	}
 	survey, err := tree.Survey(ctx)
-	services = adminapi.Services{ZooKeeper: true, Root: tree.Root, Truncated: survey.Truncated, Leaders: holders(survey.Leaders), Locks: holders(survey.Locks)}
+	services = adminapi.Services{
+		ZooKeeper: true, Root: tree.Root, Truncated: survey.Truncated,
+		Leaders: holders(caller, survey.Leaders), Locks: holders(caller, survey.Locks),
+	}
 	for _, found := range survey.Services {
-		services.Services = append(services.Services, adminapi.Service{Name: found.Name, Providers: members(found.Providers), Consumers: members(found.Consumers)})
+		service := adminapi.Service{
+			Name: found.Name, Providers: members(caller, found.Providers), Consumers: members(caller, found.Consumers),
+		}
+		service.HiddenProviders = len(service.Providers) < len(found.Providers)
+		if len(service.Providers)+len(service.Consumers) > 0 || shown(caller, "") {
+			services.Services = append(services.Services, service)
+		}
 	}
 	return services, refusal(err, tree.Root)
 }
 
-func members(found []recipe.Member) (described []adminapi.Member) {
+// shown says whether the caller may see what has recorded that scope. What has recorded none is for admins.
+func shown(caller *access.Principal, scope string) bool {
+	if scope == "" {
+		return caller.Can(access.Administer, wire.Scope(access.Everywhere))
+	}
+	return caller.Can(access.View, access.Split(scope))
+}
+
+func members(caller *access.Principal, found []recipe.Listed) (described []adminapi.Member) {
 	for _, m := range found {
-		described = append(described, adminapi.Member{URL: m.URL, Address: m.Address(), Weight: m.Weight})
+		if shown(caller, m.Scope) {
+			described = append(described, adminapi.Member{URL: m.URL, Address: m.Address(), Weight: m.Weight, Scope: m.Scope})
+		}
 	}
 	return described
 }
 
-func holders(found []recipe.Holder) (described []adminapi.Holder) {
+func holders(caller *access.Principal, found []recipe.Holder) (described []adminapi.Holder) {
 	for _, holder := range found {
-		described = append(described, adminapi.Holder(holder))
+		if shown(caller, holder.Scope) {
+			described = append(described, adminapi.Holder(holder))
+		}
 	}
 	return described
 }

@@ -34,11 +34,8 @@ func (p *Publisher) Unprotect(ctx context.Context, caller *access.Principal, tex
 }
 
 func (p *Publisher) changeProtection(ctx context.Context, caller *access.Principal, action, text string, change func(*store.Tx, string) error) error {
-	switch slashes := strings.Count(text, "/"); {
-	case slashes == 0:
+	if !strings.Contains(text, "/") {
 		text = "*/*/" + text
-	case slashes == 1 && strings.Contains(text, "*"): // it would leave every version but the default one open
-		return problem.Refuse(problem.Invalid, "%.200q does not say which versions: write app/version/env, as in shop/*/prod, or just the env", text)
 	}
 	pattern, err := access.ParsePattern(text)
 	if err != nil {

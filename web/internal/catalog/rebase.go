@@ -18,62 +18,64 @@ const (
 type Conflict struct {
 	release.Clash
 	Base int64
+	// Published is the entry's name in the current release, which is another if the change renames it.
+	Published wire.Ref
 }
 
 // Rebase merges unpublished changes with what has been published since their bases. One that is merged gets
-// current's revision for its base. One that conflicts stays as it is.
+// current's revision for its base. One that conflicts stays as it is. Each keeps its place, but follows the renames
+// that have been published. After them come the files whose references must follow an item that they rename.
 func Rebase(q store.Queries, scopeID int64, current release.Snapshot, changes []store.Held,
 ) ([]store.Held, []Conflict, error) {
-	byBase := map[int64][]wire.Ref{}
-	for _, held := range changes {
-		byBase[held.Base] = append(byBase[held.Base], held.Ref)
-	}
-	mine := store.Overlay(nil, changes)
-	merged, clashing := map[wire.Ref]store.Held{}, map[wire.Ref]release.Clash{}
-	for revision, refs := range byBase {
-		if revision == current.Revision {
-			continue
-		}
-		base, err := q.OwnEntries(scopeID, revision)
-		if err != nil {
-			return nil, nil, err
-		}
-		refs = slices.DeleteFunc(refs, func(ref wire.Ref) bool { return !release.Differs(base, current.Own, ref) })
-		own, clashes := release.Merge(base, mine, current, refs)
-		for _, held := range store.Freeze(own, refs, current.Revision) {
-			merged[held.Ref] = held
-		}
-		for _, clash := range clashes {
-			clashing[clash.Ref] = clash
-		}
+	byBase := map[int64][]int{}
+	for i, held := range changes {
+		byBase[held.Base] = append(byBase[held.Base], i)
 	}
 	var conflicts []Conflict
 	rebased := slices.Clone(changes)
-	for i, held := range changes {
-		if clash, clashes := clashing[held.Ref]; clashes {
-			conflicts = append(conflicts, Conflict{clash, held.Base})
-		} else if next, found := merged[held.Ref]; found {
-			next.Stamp = held.Stamp
-			rebased[i] = next
+	for revision, places := range byBase {
+		if revision == current.Revision {
+			continue
+		}
+		aligned, err := Align(q, scopeID, current, changes, revision)
+		if err != nil {
+			return nil, nil, err
+		}
+		merged, clashes := aligned.merge(places)
+		for _, clash := range clashes {
+			conflicts = append(conflicts, Conflict{clash, revision, aligned.Published(clash.Ref)})
+			delete(merged, clash.Ref)
+		}
+		for _, i := range places {
+			rebased[i] = aligned.Changes[i]
+			if next, found := merged[rebased[i].Ref]; found {
+				next.Stamp = changes[i].Stamp
+				rebased[i] = next
+			}
 		}
 	}
-	return rebased, conflicts, nil
+	slices.SortFunc(conflicts, func(a, b Conflict) int { return a.Compare(b.Ref) })
+	return followReferences(current, rebased), conflicts, nil
 }
 
 // LayBlind lays what [Rebase] has made of changes over current's own entries. Whoever wrote them, a secret among them
-// counts as a change, unless it has been merged with one that was published since.
+// counts as a change, unless it has been merged with one that was published since, or is only renamed.
 func LayBlind(q store.Queries, current release.Snapshot, changes, rebased []store.Held) (release.Set, error) {
 	own := store.Overlay(current.Own, rebased)
-	if !slices.ContainsFunc(changes, func(held store.Held) bool { return current.Resolved[held.Ref].Sensitive() }) {
+	named, sources := current.Named(own), release.RenamesBetween(current.Own, own).Inverse()
+	if !slices.ContainsFunc(rebased, func(held store.Held) bool { return named.Resolved[held.Ref].Sensitive() }) {
 		return own, nil
 	}
-	layers, err := q.Layers(current.Ancestors, current.Own)
+	layers, err := q.Layers(current.Ancestors, named.Own)
 	if err != nil {
 		return nil, err
 	}
 	for i, held := range changes {
-		if rebased[i].Base == held.Base {
-			layers.MarkBlind(current.Resolved, own, held.Ref)
+		ref := rebased[i].Ref
+		_, renamed := sources[ref]
+		onlyRenamed := renamed && !release.Differs(named.Own, own, ref)
+		if rebased[i].Base == held.Base && !onlyRenamed {
+			layers.MarkBlind(named.Resolved, own, ref)
 		}
 	}
 	return own, nil
@@ -86,14 +88,15 @@ func Causes(q store.Queries, scope store.Scope, conflict Conflict) ([]store.Rele
 		return nil, err
 	}
 	var causes []store.Release
-	stable, parsed := scope.Stable, 0
+	stable, parsed, clash := scope.Stable, 0, conflict.Clash
+	clash.Ref = conflict.Published
 	for _, header := range headers {
 		if header.Revision != stable { // it was turned back
 			continue
 		}
 		stable = header.Previous
 		namesAll := len(header.Changed) == header.ChangedCount
-		if header.Cause != "" || namesAll && !slices.Contains(header.Changed, conflict.Ref.String()) {
+		if header.Cause != "" || namesAll && !slices.Contains(header.Changed, clash.Ref.String()) {
 			continue
 		}
 		before, err := q.OwnEntries(scope.ID, header.Previous)
@@ -104,12 +107,17 @@ func Causes(q store.Queries, scope store.Scope, conflict Conflict) ([]store.Rele
 		if err != nil {
 			return nil, err
 		}
-		if conflict.Concerns(before, after) {
+		renames := header.Renamed.Renames()
+		if clash.InKeys { // in which a rename has no part
+			before = renames.Move(before)
+		}
+		if clash.Concerns(before, after) {
 			causes = append(causes, header)
 		}
-		if parsed += len(after[conflict.Ref].Content); parsed > maxAuthorBytes {
+		if parsed += len(after[clash.Ref].Content); parsed > maxAuthorBytes {
 			break
 		}
+		clash.Ref = renames.Inverse().Of(clash.Ref)
 	}
 	if len(causes) == 0 && len(conflict.Keys) > 0 { // they meet a change elsewhere, such as the move of their anchor
 		conflict.Keys = nil

@@ -1,6 +1,7 @@
 package change
 
 import (
+	"github.com/rollcall-config/rollcall/internal/problem"
 	"github.com/rollcall-config/rollcall/internal/wire"
 	"github.com/rollcall-config/rollcall/web/internal/access"
 	"github.com/rollcall-config/rollcall/web/internal/release"
@@ -9,14 +10,20 @@ import (
 // MarkBlind makes each write over a secret count as a change in own, unless the writer may reveal the secrets of the
 // scope and its ancestors. named are the entries of the changes.
 func (in Intake) MarkBlind(stable release.Snapshot, own release.Set, changes []release.Change, named []wire.Ref) error {
-	if in.Writer.CheckRevealsLine(in.Scope.Name(), stable.Ancestors, "") == nil {
+	if in.MayReveal(stable) {
 		return nil
 	}
+	sources := release.RenamesBetween(stable.Own, own).Inverse()
+	stable = stable.Named(own)
 	var layers release.Layers
 	for i, change := range changes {
 		writes := change.Content != nil || change.Text != nil || len(change.Edits) > 0
 		if !writes || !stable.Resolved[named[i]].Sensitive() {
 			continue
+		}
+		// A diff says whether a renamed secret has kept its value, which would confirm a guess.
+		if from, renamed := sources[named[i]]; renamed && stable.Own[named[i]].Secret {
+			return RefuseRenamedGuess(from)
 		}
 		if layers == nil {
 			var err error
@@ -27,6 +34,17 @@ func (in Intake) MarkBlind(stable release.Snapshot, own release.Set, changes []r
 		layers.MarkBlind(stable.Resolved, own, named[i])
 	}
 	return nil
+}
+
+// MayReveal says whether the writer may reveal the secrets of the scope and its ancestors.
+func (in Intake) MayReveal(stable release.Snapshot) bool {
+	return in.Writer.CheckRevealsLine(in.Scope.Name(), stable.Ancestors, "") == nil
+}
+
+// RefuseRenamedGuess refuses to both rename and write a secret, to someone who may not reveal it.
+func RefuseRenamedGuess(secret wire.Ref) error {
+	const text = "only someone who may reveal %s can rename it and change it at once: publish one, and then the other"
+	return problem.Refuse(problem.Invalid, text, secret)
 }
 
 // isTentative is false where a wrong guess at a secret would be published at once, and so cannot be tried out.

@@ -36,6 +36,7 @@ func (w *Work) mergeSince(base int64) error {
 	}
 	var whole, edited []wire.Ref
 	var clashes []release.Clash
+	renames := release.RenamesBetween(earlier, w.Stable.Own)
 	for _, ref := range release.Changed(w.Stable.Own, w.Own) {
 		then, existed := earlier[ref]
 		now, exists := w.Stable.Own[ref]
@@ -43,6 +44,8 @@ func (w *Work) mergeSince(base int64) error {
 		readsAnew := existed && exists && (then.Format != now.Format || then.Charset != now.Charset)
 		switch {
 		case !release.Differs(earlier, w.Stable.Own, ref):
+		case renames.Of(ref) != ref:
+			clashes = append(clashes, release.RenamedSince(ref, renames[ref]))
 		case w.planner.plan.Intent.Rollback, w.givenWhole[ref] && readsAnew:
 			clashes = append(clashes, release.Clash{Ref: ref})
 		case w.givenWhole[ref]:
@@ -69,7 +72,7 @@ func (w *Work) mergeSince(base int64) error {
 func since(base int64, clashes []release.Clash) []catalog.Conflict {
 	conflicts := make([]catalog.Conflict, len(clashes))
 	for i, clash := range clashes {
-		conflicts[i] = catalog.Conflict{Clash: clash, Base: base}
+		conflicts[i] = catalog.Conflict{Clash: clash, Base: base, Published: clash.Ref}
 	}
 	return conflicts
 }
@@ -86,7 +89,11 @@ func (w *Work) refuse(conflicts []catalog.Conflict) error {
 		if err != nil {
 			return err
 		}
-		diffs = append(diffs, release.DiffEntry(release.Plain(base), release.Plain(w.Stable.Own), c.Ref))
+		ref := release.RenamesBetween(base, w.Stable.Own).Of(c.Published)
+		if _, taken := w.Stable.Own[c.Ref]; taken {
+			ref = c.Ref
+		}
+		diffs = append(diffs, release.DiffEntry(release.Plain(base), release.Plain(w.Stable.Own), ref))
 	}
 	what := conflicts[0].Name + " has"
 	if len(conflicts) > 1 {

@@ -15,7 +15,7 @@ import (
 func (w *Work) takePastMarks(changes []release.Change) ([]release.Change, error) {
 	rest := make([]release.Change, 0, len(changes))
 	for _, change := range changes {
-		writes := change.Content != nil || change.Text != nil || len(change.Edits) > 0
+		writes := change.Content != nil || change.Text != nil || len(change.Edits) > 0 || change.RenameTo != nil
 		if change.Secret == nil || !*change.Secret || writes || change.Format != "" || change.Charset != "" {
 			rest = append(rest, change)
 			continue

@@ -54,6 +54,9 @@ func (e Lay) lay(w *Work) error {
 	if e.Prune {
 		w.remarkOnSpared(e.prune(own, named))
 	}
+	if len(changes) == 1 && changes[0].RenameTo != nil {
+		w.offerMessage("Rename %s to %s", changes[0].Name, named[0].Name)
+	}
 	w.Own, w.givenWhole = own, map[wire.Ref]bool{}
 	for i, change := range changes {
 		w.givenWhole[named[i]] = change.Content != nil || change.Text != nil

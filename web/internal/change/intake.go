@@ -61,6 +61,9 @@ func (in Intake) Apply(stable release.Snapshot, changes []release.Change) (Taken
 // and says so. It refuses a reference that has turned into its value, and the value of a secret.
 // It also tells of the keys that edits add.
 func (in Intake) admit(own release.Set, changes []release.Change, named []wire.Ref) ([]problem.Finding, error) {
+	// What is renamed is held against what it was.
+	in.Before = release.RenamesBetween(in.Before, own).Follow(in.Before)
+	in.stable = in.stable.Under(release.RenamesBetween(in.published(), own).Follow(in.published()))
 	var findings []problem.Finding
 	guard := literalGuard{Intake: in, after: in.next.Under(own)}
 	for i, ref := range named {
@@ -169,9 +172,10 @@ func (w *Work) remarkAll(remarks []problem.Finding) {
 
 // flagExposed warns of the private keys, keystores and new passwords that the edits leave in plain text.
 func (w *Work) flagExposed(touched []wire.Ref) {
+	before := release.RenamesBetween(w.Stable.Own, w.Own).Move(w.Stable.Own)
 	for _, ref := range touched {
 		if entry, kept := w.Own[ref]; kept {
-			w.remarkAll(release.WarnOfExposed(w.Stable.Own[ref], entry))
+			w.remarkAll(release.WarnOfExposed(before[ref], entry))
 		}
 	}
 }

@@ -65,7 +65,8 @@ func (e MakeSecret) warnOfCopies(w *Work) error {
 		return !hidden && !past[ref]
 	}
 	err := w.Queries().EachPlainVersion(w.Scope.ID, isOther, func(version release.Entry) {
-		past[version.Ref] = past[version.Ref] || version.Shows(moved...)
+		isAlias := func(move release.SecretKey) bool { return current[move.FileRef()].Identity() == version.Identity() }
+		past[version.Ref] = past[version.Ref] || !slices.ContainsFunc(e, isAlias) && version.Shows(moved...)
 	})
 	for _, ref := range slices.SortedFunc(maps.Keys(past), wire.Ref.Compare) {
 		if past[ref] && !current[ref].Shows(moved...) {
@@ -94,7 +95,7 @@ func copiesIn(own release.Set, moved []release.Entry) (warnings []problem.Findin
 
 // hidingsOf works out what the values that a release moves into secret items leave of the files' earlier versions.
 func hidingsOf(w *Work) ([]*release.Hiding, error) {
-	moves := release.Moves(w.Stable.Own, w.Own)
+	moves := release.Moves(release.RenamesBetween(w.Stable.Own, w.Own).Move(w.Stable.Own), w.Own)
 	filesOf := map[string]map[wire.Ref]bool{}
 	for file, keys := range moves {
 		for _, move := range keys {
@@ -114,15 +115,33 @@ func hidingsOf(w *Work) ([]*release.Hiding, error) {
 			}
 			clash = clash || taken || len(filesOf[move.Item]) > 1
 		}
-		var earlier []release.Entry
-		isFile := func(ref wire.Ref) bool { return ref == file }
-		collect := func(version release.Entry) { earlier = append(earlier, version) }
-		if err := w.Queries().EachPlainVersion(w.Scope.ID, isFile, collect); err != nil {
+		earlier, aliases, err := w.plainVersions(file)
+		if err != nil {
 			return nil, err
 		}
-		hidings = append(hidings, release.NewHiding(w.Own, keys, earlier, clash))
+		hiding := release.NewHiding(w.Own, keys, earlier, clash)
+		hiding.Aliases = aliases
+		hidings = append(hidings, hiding)
 	}
 	return hidings, nil
+}
+
+// plainVersions reads those of an own file, the newest first, and lists the other names that it has had.
+func (w *Work) plainVersions(file wire.Ref) (versions []release.Entry, names []wire.Ref, err error) {
+	aliases, err := w.aliasesOf(file)
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, alias := range aliases {
+		names = append(names, alias.Ref)
+	}
+	isFile := func(ref wire.Ref) bool { return ref == file || slices.Contains(names, ref) }
+	err = w.Queries().EachPlainVersion(w.Scope.ID, isFile, func(version release.Entry) {
+		if version.Ref == file || version.Identity() == w.Own[file].Identity() {
+			versions = append(versions, version)
+		}
+	})
+	return versions, names, err
 }
 
 // hideMovedValues takes the values that have moved into secret items out of all that was stored before.

@@ -26,7 +26,8 @@ func (o toShow) diff(w *Work, c content) ([]release.EntryDiff, error) {
 	if err != nil {
 		return nil, err
 	}
-	before, after := stableLayers.Visible(w.Stable.Resolved, c.changed), c.layers.Visible(c.resolved, c.changed)
+	refs := append(release.RenamesBetween(w.Stable.Resolved, c.resolved).Touched(c.resolved), c.changed...)
+	before, after := stableLayers.Visible(w.Stable.Resolved, refs), c.layers.Visible(c.resolved, refs)
 	return o.differ.Diff(w.Scope.Name().String(), before, after), nil
 }
 
@@ -49,6 +50,9 @@ func (o toStore) pack(w *Work, next *nextRelease, c content) (err error) {
 		return err
 	}
 	next.secrets.past = w.pastSecrets
+	if next.secrets.aliases, err = w.aliasesToSeal(next.secrets.refs); err != nil {
+		return err
+	}
 	next.secrets.hidings, err = hidingsOf(w)
 	next.Header.Sealed = next.secrets.sealed()
 	return err
@@ -60,6 +64,9 @@ func (s newSecrets) sealed() (names []string) {
 	if s.inHistory {
 		refs = append(refs, s.refs...)
 	}
+	for _, alias := range s.aliases {
+		refs = append(refs, alias.Ref)
+	}
 	for _, hiding := range s.hidings {
 		refs = append(refs, hiding.File.Ref)
 	}
@@ -70,12 +77,13 @@ func (s newSecrets) sealed() (names []string) {
 }
 
 func newSecretsOf(w *Work) (secrets newSecrets, err error) {
-	for _, ref := range release.Changed(w.Stable.Own, w.Own) {
-		before, existed := w.Stable.Own[ref]
+	stable := release.RenamesBetween(w.Stable.Own, w.Own).Move(w.Stable.Own)
+	for _, ref := range release.Changed(stable, w.Own) {
+		before, existed := stable[ref]
 		if !w.Own[ref].Secret || before.Secret {
 			continue
 		}
-		secrets.refs = append(secrets.refs, ref)
+		secrets.refs, secrets.identities = append(secrets.refs, ref), append(secrets.identities, w.Own[ref].Identity())
 		if existed {
 			secrets.werePlain = append(secrets.werePlain, w.Own[ref])
 		}

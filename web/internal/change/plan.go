@@ -136,6 +136,9 @@ type newSecrets struct {
 	inHistory bool
 	// werePlain are those that the stable release has in plain text.
 	werePlain []release.Entry
+	// identities are those of refs, and aliases the other names under which the history has one of them, or of past.
+	identities []wire.Ref
+	aliases    []store.Alias
 	// past are those that the release lacks, and hidings the files whose values it moves into secret items.
 	past    []wire.Ref
 	hidings []*release.Hiding

@@ -49,6 +49,9 @@ func (p *planner) postpone(m *member, w *Work, step *Step) (err error) {
 			Source: moved.cause.scope.String(), Revision: moved.cause.revision, Reverts: p.ranOut[moved.cause.scope],
 		})
 	}
+	if step.findings, err = p.checkRenamesLater(w); err != nil || len(step.findings) > 0 {
+		return err
+	}
 	err = p.foreseeCatchUp(w, step, &later)
 	if refusal := problem.Final(err); refusal != nil {
 		step.findings = append(step.findings, release.Warn("", "as things stand, it will fail to catch up: %s", refusal.Detail))

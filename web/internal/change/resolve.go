@@ -25,6 +25,9 @@ func (p *planner) resolve(w *Work, ancestors []release.Ancestor) (content, []pro
 	if err != nil {
 		return content{}, nil, err
 	}
+	if findings, err := p.checkRenames(w, layers); err != nil || len(findings) > 0 {
+		return content{}, findings, err
+	}
 	settled, err := p.restoredFiles(w, layers)
 	if err != nil {
 		return content{}, nil, err

@@ -70,6 +70,8 @@ type rollback struct {
 
 	// kept are the secrets that stay current, and stuck the parents' other entries that have to stay with them.
 	kept, stuck []wire.Ref
+	// aliases are the other names that the kept secrets have had.
+	aliases map[wire.Ref]bool
 }
 
 func (r *rollback) run() error {
@@ -82,6 +84,9 @@ func (r *rollback) run() error {
 	}
 	slices.SortFunc(r.kept, wire.Ref.Compare)
 	r.kept = slices.Compact(r.kept)
+	if err := r.findAliases(); err != nil {
+		return err
+	}
 	if err := r.checkSecrets(); err != nil {
 		return err
 	}
@@ -89,7 +94,8 @@ func (r *rollback) run() error {
 	r.planner.rollback, plan.KeptSecrets = r, r.kept
 	plan.StayDeleted = slices.DeleteFunc(slices.Clone(r.kept), func(ref wire.Ref) bool {
 		_, exists := r.Stable.Resolved[ref]
-		return exists
+		_, renamed := r.Own[ref]
+		return exists || renamed
 	})
 	r.offerMessage("Roll back to r%d", r.chosen.Revision)
 	return nil

@@ -137,6 +137,12 @@ func (r *rollback) partedIn(revision, previous int64, takenBack map[release.KeyR
 	if secrets = r.keptOf(changed); err != nil || len(secrets) == 0 {
 		return nil, nil, err
 	}
+	if len(r.aliases) > 0 { // one that was only renamed has not changed
+		delta, err := r.planner.deltaBetween(r.Scope.ID, previous, revision)
+		if secrets = r.keptOf(delta.Secrets()); err != nil || len(secrets) == 0 {
+			return nil, nil, err
+		}
+	}
 	keys, err := r.planner.plainKeys(r.Scope.ID, previous, revision)
 	if err != nil {
 		return nil, nil, err
@@ -152,8 +158,24 @@ func (r *rollback) partedIn(revision, previous int64, takenBack map[release.KeyR
 func (r *rollback) keptOf(refs []wire.Ref) []wire.Ref {
 	return slices.DeleteFunc(refs, func(ref wire.Ref) bool {
 		_, kept := slices.BinarySearchFunc(r.kept, ref, wire.Ref.Compare)
-		return !kept
+		return !kept && !r.aliases[ref]
 	})
+}
+
+func (r *rollback) findAliases() error {
+	if len(r.kept) == 0 {
+		return nil
+	}
+	renamed, err := r.allRenamed()
+	r.aliases = map[wire.Ref]bool{}
+	for _, ref := range r.kept {
+		for _, set := range []release.Set{r.Stable.Resolved, r.chosen.Resolved} {
+			for _, alias := range renamed.Aliases(set[ref].Identity()) {
+				r.aliases[alias.Ref] = true
+			}
+		}
+	}
+	return err
 }
 
 // nearestAllowed is the revision of a parent to return to. That comes whole, so secrets stay current only with one
@@ -229,9 +251,11 @@ func (p *planner) plainKeys(scopeID, from, to int64) (map[release.KeyRef]bool, e
 		sides[i] = layers.Shown(stored.Resolved)
 	}
 	delta := release.Delta{Before: sides[0], After: sides[1]}
-	for _, ref := range delta.Secrets() {
-		delete(delta.Before, ref)
-		delete(delta.After, ref)
+	for _, ref := range release.Refs(delta.Before, delta.After) {
+		if delta.Before[ref].Secret || delta.After[ref].Secret {
+			delete(delta.Before, ref)
+			delete(delta.After, ref)
+		}
 	}
 	return delta.Keys(), nil
 }

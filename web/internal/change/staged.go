@@ -161,6 +161,13 @@ func (s *Staged) promote(tx *store.Tx) error {
 	if err := tx.Announce(scope); err != nil {
 		return err
 	}
+	header, err := tx.Release(scope.ID, scope.Stable)
+	if err != nil {
+		return err
+	}
+	if err := tx.MoveMarks(scope, header.Renamed); err != nil {
+		return err
+	}
 	nodes := make([]store.EntryNode, len(changed))
 	for i, ref := range changed {
 		nodes[i] = store.NodeOf(*scope, scope.Stable, ref)

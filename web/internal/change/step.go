@@ -196,6 +196,7 @@ func (p *planner) nextOf(w *Work, c content) nextRelease {
 		Author: intent.Author, Message: intent.Message, Origin: intent.Origin,
 		RollbackOf: w.rollbackOf, Undoes: intent.undoes, Review: intent.Approval.Review, Emergency: intent.Emergency,
 		Changed: release.Names(c.changed, catalog.MaxNamed), ChangedCount: len(c.changed),
+		Renamed: store.RenamedBetween(w.Stable.Resolved, c.resolved),
 	}
 	return nextRelease{NewRelease: store.NewRelease{Header: header, Ancestors: c.ancestors}, changed: c.changed}
 }

@@ -74,8 +74,8 @@ func (w *Writer) Release() error {
 		return nil
 	}
 	steps := []func([]nextRelease) error{
-		w.skipDesertedStages, w.insert, w.moveScopes, w.startRollouts, w.startProbations, w.tell, w.sealNewSecrets,
-		w.sealPastSecrets, w.hideMovedValues,
+		w.skipDesertedStages, w.insert, w.moveScopes, w.startRollouts, w.startProbations, w.tell, w.sealAliases,
+		w.sealNewSecrets, w.sealPastSecrets, w.hideMovedValues, w.moveMarks,
 	}
 	for _, step := range steps {
 		if err := step(releases); err != nil {
@@ -171,7 +171,7 @@ func (w *Writer) sealNewSecrets(releases []nextRelease) error {
 		if len(secrets.refs) == 0 {
 			continue
 		}
-		if err := w.Tx.SealUnpublished(scope.ID, secrets.refs); err != nil {
+		if err := w.Tx.SealUnpublished(scope.ID, secrets.refs, secrets.identities...); err != nil {
 			return err
 		}
 		if secrets.inHistory {

@@ -17,6 +17,7 @@ func (e Entry) HasPEMKey() bool { return bytes.Contains(e.Content, []byte("PRIVA
 
 // Certificates lists the changed entries that are not secret, and have a PEM certificate on both sides.
 func (d Delta) Certificates() []wire.Ref {
+	d = d.aligned()
 	isCertificate := func(entry Entry) bool { return !entry.Secret && entry.HasCertificate() }
 	return slices.DeleteFunc(Changed(d.Before, d.After), func(ref wire.Ref) bool {
 		return !isCertificate(d.Before[ref]) || !isCertificate(d.After[ref])
@@ -25,6 +26,7 @@ func (d Delta) Certificates() []wire.Ref {
 
 // PrivateKeys lists the changed secrets that have a PEM private key on both sides.
 func (d Delta) PrivateKeys() []wire.Ref {
+	d = d.aligned()
 	return slices.DeleteFunc(d.Secrets(), func(ref wire.Ref) bool {
 		return !d.Before[ref].HasPEMKey() || !d.After[ref].HasPEMKey()
 	})

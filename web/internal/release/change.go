@@ -28,19 +28,29 @@ type Change struct {
 	Secret          *bool
 	// Literal says that text in place of a reference, or the value of a secret, is meant.
 	Literal bool
+	// RenameTo, unless it is nil, is the entry's new name. It goes with nothing but Format.
+	RenameTo *string
 }
 
 // Apply lays changes over the scope's own entries, and returns the result with the entries that they name.
+// Renames come first, and name their entries by the new names. They also change the files that refer to an item.
 // The resolved entries show what the scope inherits. Content is not parsed unless keys are edited.
 func (l Layers) Apply(resolved Set, changes []Change) (Set, []wire.Ref, error) {
 	if len(changes) > 2*wire.MaxEntries {
 		return nil, nil, tooManyEntries()
 	}
-	own := l.Own()
-	result := own.Clone()
-	named := make([]wire.Ref, 0, len(changes))
+	named := make([]wire.Ref, len(changes))
+	own, err := l.renameAll(resolved, changes, named)
+	if err != nil {
+		return nil, nil, err
+	}
+	result, renamed := own.Clone(), l.Under(own)
 	seen := make(map[wire.Ref]bool, len(changes))
-	for _, change := range changes {
+	var added []wire.Ref
+	for i, change := range changes {
+		if change.RenameTo != nil {
+			continue
+		}
 		ref, err := target(own, resolved, change)
 		if err != nil {
 			return nil, nil, err
@@ -48,14 +58,17 @@ func (l Layers) Apply(resolved Set, changes []Change) (Set, []wire.Ref, error) {
 		if seen[ref] {
 			return nil, nil, problem.Refuse(problem.Invalid, "%s is named twice", ref)
 		}
-		seen[ref] = true
-		named = append(named, ref)
+		seen[ref], named[i] = true, ref
+		if _, exists := own[ref]; !exists && !change.Delete {
+			added = append(added, ref)
+		}
 		if change.Delete {
 			delete(result, ref)
-		} else if result[ref], err = l.changed(resolved, ref, change); err != nil {
+		} else if result[ref], err = renamed.changed(resolved, ref, change); err != nil {
 			return nil, nil, err
 		}
 	}
+	result.identify(added, own, resolved)
 	return result, named, nil
 }
 

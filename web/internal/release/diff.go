@@ -2,6 +2,7 @@ package release
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -16,8 +17,13 @@ const maxSideBySide = 1 << 20
 // EntryDiff is an entry that differs.
 type EntryDiff struct {
 	wire.Ref
-	// Change is what [ChangeKind] says.
+	// Change is what [ChangeKind] says, or [Renamed].
 	Change, Format string
+	// From is the old name of a renamed entry. Edited says that more than its name changes,
+	// and UsedBy names the files whose references follow an item.
+	From   string
+	Edited bool
+	UsedBy []string
 	// Secret marks a secret on either side, of which no text is shown.
 	Secret bool
 	// Emptied marks a text that had content, and is left with only white space.
@@ -56,21 +62,69 @@ func ChangeKind(before, after Set, ref wire.Ref) string {
 // Summary is a diff with no content in it.
 func Summary(before, after Set) []EntryDiff {
 	var diffs []EntryDiff
-	for _, ref := range Changed(before, after) {
-		diffs = append(diffs, outline(before, after, ref))
+	c := compared(Plain(before), Plain(after))
+	for _, ref := range c.changed() {
+		diffs = append(diffs, c.outline(ref))
 	}
 	return diffs
 }
 
-func outline(before, after Set, ref wire.Ref) EntryDiff {
-	return EntryDiff{Ref: ref, Change: ChangeKind(before, after, ref), Secret: before[ref].Secret || after[ref].Secret}
+// Renamed is the change of an entry that has a new name, whatever else happens to it.
+const Renamed = "renamed"
+
+// comparison is two sets of entries, of which before has been given the names of after.
+type comparison struct {
+	before, after Visible
+	// sources are the old names, by the new.
+	sources Renames
 }
 
-// DiffEntry describes one entry that differs.
+func compared(before, after Visible) comparison {
+	renames := RenamesBetween(before.Exact, after.Exact)
+	return comparison{Visible{renames.Move(before.Exact), renames.Move(before.Shown)}, after, renames.Inverse()}
+}
+
+func (c comparison) changed() []wire.Ref {
+	refs := append(Changed(c.before.Exact, c.after.Exact), c.sources.Old()...)
+	slices.SortFunc(refs, wire.Ref.Compare)
+	return slices.Compact(refs)
+}
+
+func (c comparison) outline(ref wire.Ref) EntryDiff {
+	before, after := c.before.Exact, c.after.Exact
+	diff := EntryDiff{Ref: ref, Change: ChangeKind(before, after, ref), Secret: before[ref].Secret || after[ref].Secret}
+	if from, renamed := c.sources[ref]; renamed {
+		diff.Change, diff.From = Renamed, from.Name
+		diff.Edited = Differs(before, after, ref) || Differs(c.before.Shown, c.after.Shown, ref)
+	}
+	return diff
+}
+
+// usedBy names the files that refer to a renamed item.
+func (c comparison) usedBy(item wire.Ref) (files []string) {
+	if _, renamed := c.sources[item]; !renamed || item.Kind != wire.Item {
+		return nil
+	}
+	for _, entry := range c.after.Exact {
+		if slices.Contains(entry.Uses, item.Name) {
+			files = append(files, entry.Name)
+		}
+	}
+	slices.Sort(files)
+	return files[:min(len(files), maxListed)]
+}
+
+// DiffEntry describes one entry that differs. One that is renamed is found by its new name.
 func DiffEntry(before, after Visible, ref wire.Ref) EntryDiff {
+	return compared(before, after).entry(ref)
+}
+
+func (c comparison) entry(ref wire.Ref) EntryDiff {
+	before, after := c.before, c.after
 	old, existed := before.Shown[ref]
 	next, exists := after.Shown[ref]
-	diff := EntryDiff{Ref: ref, Change: ChangeKind(before.Exact, after.Exact, ref), Format: string(next.Format), Secret: old.Secret || next.Secret}
+	diff := c.outline(ref)
+	diff.Format, diff.Secret = string(next.Format), old.Secret || next.Secret
 	if !exists {
 		diff.Format = string(old.Format)
 	}
@@ -78,7 +132,7 @@ func DiffEntry(before, after Visible, ref wire.Ref) EntryDiff {
 		differs := next.Blind || !bytes.Equal(before.Exact[ref].Content, after.Exact[ref].Content)
 		diff.Notes = notes(old, next, differs)
 	}
-	if diff.Secret {
+	if diff.Secret || diff.Change == Renamed && !diff.Edited {
 		return diff
 	}
 	oldText, oldReadable := old.Readable()
@@ -97,7 +151,7 @@ func DiffEntry(before, after Visible, ref wire.Ref) EntryDiff {
 	if ref.Kind == wire.Item {
 		oldText, newText = asLine(oldText, existed), asLine(newText, exists)
 	}
-	diff.Unified = format.UnifiedDiff("a/"+ref.Name, "b/"+ref.Name, oldText, newText)
+	diff.Unified = format.UnifiedDiff("a/"+cmp.Or(diff.From, ref.Name), "b/"+ref.Name, oldText, newText)
 	if oldKeys, newKeys := old.Document(), next.Document(); (oldKeys != nil) == existed && (newKeys != nil) == exists {
 		diff.Keys = shownChanges(oldKeys, newKeys)
 		diff.noteKeys("through a YAML anchor, these change too", format.Followers(diff.Keys, oldKeys, newKeys))

@@ -30,7 +30,7 @@ type Look [sha256.Size]byte
 
 // pair is all that an entry's diff depends on.
 type pair struct {
-	ref                     wire.Ref
+	ref, from               wire.Ref
 	before, after           side
 	shownBefore, shownAfter side
 }
@@ -52,11 +52,14 @@ func Place(scope string, ref wire.Ref) string { return scope + " " + ref.String(
 // Diff describes each of a scope's entries that differs, with secrets masked.
 func (d *Differ) Diff(scope string, before, after Visible) []EntryDiff {
 	var diffs []EntryDiff
-	for _, ref := range Changed(before.Exact, after.Exact) {
+	c := compared(before, after)
+	for _, ref := range c.changed() {
 		if d.focus == "" || d.focus == Place(scope, ref) {
-			diffs = append(diffs, d.entry(before, after, ref))
+			diff := d.entry(c, ref)
+			diff.UsedBy = c.usedBy(ref)
+			diffs = append(diffs, diff)
 		} else {
-			diffs = append(diffs, outline(before.Exact, after.Exact, ref))
+			diffs = append(diffs, c.outline(ref))
 		}
 	}
 	return diffs
@@ -71,12 +74,15 @@ func (d *Differ) Size() int {
 	return size
 }
 
-func (d *Differ) entry(before, after Visible, ref wire.Ref) EntryDiff {
-	key := pair{ref, d.side(before.Exact, ref), d.side(after.Exact, ref), d.side(before.Shown, ref), d.side(after.Shown, ref)}
+func (d *Differ) entry(c comparison, ref wire.Ref) EntryDiff {
+	key := pair{
+		ref, c.sources[ref],
+		d.side(c.before.Exact, ref), d.side(c.after.Exact, ref), d.side(c.before.Shown, ref), d.side(c.after.Shown, ref),
+	}
 	if diff, known := d.byPair[key]; known {
 		return diff
 	}
-	diff := DiffEntry(before, after, ref)
+	diff := c.entry(ref)
 	diff.Look = lookOf(diff)
 	twin, repeated := d.byLook[diff.Look]
 	if repeated {

@@ -17,6 +17,9 @@ type Entry struct {
 	wire.Ref
 	format.File
 	Secret bool
+	// FirstName is the name that it had before its first rename, by which it is known in any two releases.
+	// It is empty for most entries, and has no part in whether two are the same.
+	FirstName string
 	// Blind marks what someone has written over a secret that they may not see, and the files that it goes into.
 	// It differs from any stored entry, so that no answer says whether they have guessed right. It is never stored.
 	Blind bool

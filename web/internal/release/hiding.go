@@ -15,6 +15,8 @@ type Hiding struct {
 	// File is the version that has the references, and Items are what those name.
 	File  Entry
 	Items Set
+	// Aliases are the other names that the file has had.
+	Aliases []wire.Ref
 
 	moves []SecretKey
 	// valued is File with the values in place of the references, as the other versions have them.
@@ -71,6 +73,9 @@ func NewHiding(own Set, moves []SecretKey, earlier []Entry, namesClash bool) *Hi
 // Hide says what becomes of a plain version of the file. For one that [NewHiding] was given, that costs no parse.
 func (h *Hiding) Hide(file Entry) Hidden {
 	if hidden, known := h.known[versionOf(file)]; known {
+		if hidden.File.Kind != "" { // the same version may have had another name
+			hidden.File.Ref, hidden.File.FirstName = file.Ref, file.FirstName
+		}
 		return hidden
 	}
 	hidden, _ := h.refer(file)
@@ -144,4 +149,9 @@ func wholly(file Entry) Hidden {
 func (e Entry) Shows(items ...Entry) bool {
 	_, spilled := Spilled(Entry{}, e, items)
 	return spilled
+}
+
+// Covers says whether an entry is a version of the file: by its name, or under another by its identity.
+func (h *Hiding) Covers(entry Entry) bool {
+	return entry.Ref == h.File.Ref || entry.Identity() == h.File.Identity()
 }

@@ -49,8 +49,9 @@ func (d Delta) Within(other Delta) bool {
 	return len(keys) > 0
 }
 
-// Secrets lists the entries that change and are secret on either side.
+// Secrets lists the entries that change in more than their names, and are secret on either side.
 func (d Delta) Secrets() []wire.Ref {
+	d = d.aligned()
 	return slices.DeleteFunc(Changed(d.Before, d.After), func(ref wire.Ref) bool {
 		return !d.Before[ref].Secret && !d.After[ref].Secret
 	})
@@ -58,6 +59,7 @@ func (d Delta) Secrets() []wire.Ref {
 
 // ChangesSecret says whether a secret changes, or which secrets a file refers to.
 func (d Delta) ChangesSecret() bool {
+	d = d.aligned()
 	return slices.ContainsFunc(Changed(d.Before, d.After), func(ref wire.Ref) bool {
 		secret := d.Before[ref].Secret || d.After[ref].Secret
 		return secret || !slices.Equal(d.Before.secretsIn(ref), d.After.secretsIn(ref))

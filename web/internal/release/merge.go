@@ -174,5 +174,10 @@ func (s sides) merge(files fileMerge, mineMayLack, theirsMayLack bool) (merged E
 		return merged, false, s.clash(*conflict)
 	}
 	merged = Entry{Ref: s.ref, File: file, Secret: isSecret(s.mine) || isSecret(s.theirs)}
+	for _, side := range []*Entry{s.mine, s.theirs} {
+		if side != nil {
+			merged.FirstName = side.FirstName
+		}
+	}
 	return merged, s.mine != nil && s.theirs != nil || len(keysOf(merged.Document())) > 0, nil
 }

@@ -17,6 +17,9 @@ func Promote(source, target Snapshot, chosen []KeyRef, specific Specific) (Set, 
 	if len(chosen) == 0 {
 		chosen = p.differences()
 	}
+	if err := p.checkRenamed(chosen); err != nil {
+		return nil, nil, err
+	}
 	keys := map[wire.Ref][]string{}
 	for _, choice := range chosen {
 		_, inSource := source.Own[choice.Ref]
@@ -93,6 +96,9 @@ func (p *promotion) takeEntry(ref wire.Ref) error {
 		return nil
 	}
 	entry.Secret = entry.Secret || old.Secret
+	if old.Kind != "" {
+		entry.FirstName = old.FirstName
+	}
 	return p.keep(old, entry, kept)
 }
 
@@ -294,7 +300,7 @@ func (v versions) transfer(keys []string) (Entry, error) {
 		from.File = format.File{Format: to.Format, Charset: to.Charset}
 	}
 	if to.Kind == "" {
-		to = Entry{Ref: from.Ref, File: format.File{Format: from.Format, Charset: from.Charset}}
+		to = Entry{Ref: from.Ref, File: format.File{Format: from.Format, Charset: from.Charset}, FirstName: from.FirstName}
 	}
 	plain := format.Align(v.parsed[0], v.parsed[1])
 	inSource, inTarget := v.from.Renamer(plain[0]), v.to.Renamer(plain[1])

@@ -145,6 +145,9 @@ func (l Layers) stack(ref wire.Ref) Layers {
 func (l Layers) file(ref wire.Ref, items Set, maskSecrets bool) (Entry, []problem.Finding) {
 	stack := l.stack(ref)
 	result := Entry{Ref: ref}
+	if len(stack) > 0 {
+		result.FirstName = stack[0].Entries[ref].FirstName
+	}
 	for _, layer := range stack {
 		result.Secret = result.Secret || layer.Entries[ref].Secret
 		result.Blind = result.Blind || layer.Entries[ref].Blind

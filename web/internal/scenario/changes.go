@@ -15,6 +15,7 @@ import (
 //	set FILE KEY = VALUE    sets a key
 //	unset FILE KEY          deletes a key
 //	delete ENTRY            deletes an entry, which may be spelt file:NAME or item:NAME
+//	rename ENTRY NAME       gives an entry another name
 //	mark ENTRY              changes only what the options say
 //
 // Each takes --format, --charset, --literal, and --secret or --plain. To reach a limit, --repeat=N repeats the input,
@@ -55,6 +56,8 @@ func (s *Step) change() release.Change {
 		change.Edits = []format.Edit{{Key: s.Words[1], Value: s.Input, Delete: s.Name == "unset"}}
 	case "delete":
 		change.Delete = true
+	case "rename":
+		change.RenameTo = &s.Words[1]
 	case "mark":
 	default:
 		s.Fatalf("%q is no kind of change", s.Name)

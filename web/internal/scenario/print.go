@@ -102,7 +102,14 @@ func Summarize(diffs []release.EntryDiff) string {
 	const maxNamed = 5
 	var parts []string
 	for _, diff := range diffs[:min(len(diffs), maxNamed)] {
-		parts = append(parts, diff.Change+" "+diff.String())
+		part := diff.Change + " " + diff.String()
+		if diff.From != "" {
+			part += " from " + diff.From
+		}
+		if diff.Edited {
+			part += " with changes"
+		}
+		parts = append(parts, part)
 	}
 	if len(diffs) > maxNamed {
 		parts = append(parts, "…")

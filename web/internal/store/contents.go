@@ -37,6 +37,8 @@ type EntryColumns struct {
 	Charset string        `json:"charset,omitempty"`
 	Secret  bool          `json:"secret,omitempty"`
 	Address string        `json:"address"`
+	// FirstName is as in [release.Entry].
+	FirstName string `json:"firstName,omitempty"`
 }
 
 func (c EntryColumns) ref() wire.Ref { return wire.Ref{Kind: c.Kind, Name: c.Name} }
@@ -45,12 +47,13 @@ func (c EntryColumns) address() string { return c.Address }
 
 func (c EntryColumns) entry(contents map[string][]byte) release.Entry {
 	file := format.File{Format: c.Format, Charset: c.Charset, Content: contents[c.Address]}
-	return release.Entry{Ref: c.ref(), File: file, Secret: c.Secret}
+	return release.Entry{Ref: c.ref(), File: file, Secret: c.Secret, FirstName: c.FirstName}
 }
 
 // columnsOf gives an entry its address: the digest of its content or, if that must be encrypted, a keyed one.
 func (q Queries) columnsOf(entry release.Entry) (EntryColumns, error) {
 	columns := EntryColumns{Kind: entry.Kind, Name: entry.Name, Format: entry.Format, Charset: entry.Charset, Secret: entry.Secret}
+	columns.FirstName = entry.FirstName
 	switch {
 	case !entry.Sensitive():
 		columns.Address = q.Digest(entry.Content)

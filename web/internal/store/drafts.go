@@ -40,7 +40,8 @@ func (q Queries) Draft(scopeID int64, author string) ([]Held, error) {
 }
 
 func (q Queries) draftOutline(scopeID int64, author string) ([]heldChange, error) {
-	return all[heldChange](q.draftRows(scopeID, author).Select("kind, name, format, charset, secret, address, base, stamp"))
+	const columns = "kind, name, format, charset, secret, address, first_name, base, stamp"
+	return all[heldChange](q.draftRows(scopeID, author).Select(columns))
 }
 
 // DraftStamp is [StampOf] a draft, without reading its content.
@@ -134,13 +135,13 @@ func (d Drafts) DropAll(author string) error {
 	return d.draftRows(d.scopeID, author).Delete(&draftChange{}).Error
 }
 
-func (d Drafts) seal(marked map[wire.Ref]bool) error {
+func (d Drafts) seal(marked func(EntryColumns) bool) error {
 	rows, err := all[draftChange](d.db.Omit("data").Where("scope_id = ? AND NOT secret AND address <> ''", d.scopeID))
 	if err != nil {
 		return err
 	}
 	for _, row := range rows {
-		if !marked[row.ref()] {
+		if !marked(row.EntryColumns) {
 			continue
 		}
 		contents, err := d.contentsIn(d.draftRows(d.scopeID, row.Author), []string{row.Address})

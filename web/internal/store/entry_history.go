@@ -12,6 +12,12 @@ const historyPage = 250
 
 // EntryHistory is History for the releases in which an entry's content differs from that in the stable one before.
 func (q Queries) EntryHistory(scopeID int64, side Side, ref wire.Ref, before int64, limit int) ([]Release, error) {
+	return q.EntryHistoryFrom(scopeID, side, ref, 0, before, limit)
+}
+
+// EntryHistoryFrom is EntryHistory that goes no further back than a revision.
+func (q Queries) EntryHistoryFrom(scopeID int64, side Side, ref wire.Ref, from, before int64, limit int,
+) ([]Release, error) {
 	var found []Release
 	for len(found) < limit {
 		var page []Release
@@ -19,6 +25,7 @@ func (q Queries) EntryHistory(scopeID int64, side Side, ref wire.Ref, before int
 			if page, err = q.History(scopeID, before, historyPage); err != nil {
 				return nil, err
 			}
+			page = slices.DeleteFunc(page, func(header Release) bool { return header.Revision < from })
 			return q.changing(page, side, ref)
 		})
 		if err != nil {

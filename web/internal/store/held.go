@@ -105,12 +105,12 @@ func (tx *Tx) Hold(scopeID int64, holder Holder, changes []Held) error {
 	return insert(tx.db, rows)
 }
 
-func (tx *Tx) sealHeld(scopeID int64, marked map[wire.Ref]bool) error {
+func (tx *Tx) sealHeld(scopeID int64, marked func(EntryColumns) bool) error {
 	rows, err := all[heldChange](tx.db.Where("scope_id = ? AND NOT secret AND address <> ''", scopeID))
 	if err != nil {
 		return err
 	}
-	rows = slices.DeleteFunc(rows, func(row heldChange) bool { return !marked[row.ref()] })
+	rows = slices.DeleteFunc(rows, func(row heldChange) bool { return !marked(row.EntryColumns) })
 	contents, err := tx.contents(addressesOf(rows))
 	if err != nil {
 		return err

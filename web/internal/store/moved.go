@@ -13,8 +13,18 @@ import (
 // out of its descendants', and out of its unpublished changes. The entries that instances get keep their bytes,
 // and gain no item: only the own entries do, so that they still resolve to the same.
 func (tx *Tx) HideMoved(scope Scope, before int64, hiding *release.Hiding) error {
-	m := moving{hiding: hiding, source: scope, versions: map[EntryColumns]movedVersion{}, at: map[int64]movedVersion{}}
-	err := tx.rewriteReleases(scope.ID, func(r *rewriter, header Release) (Release, error) {
+	m := moving{hiding: hiding, source: scope, versions: map[EntryColumns]movedVersion{}}
+	for _, m.ref = range append([]wire.Ref{hiding.File.Ref}, hiding.Aliases...) {
+		if err := m.rewritePublished(tx, before); err != nil {
+			return err
+		}
+	}
+	return m.rewriteUnpublished(tx)
+}
+
+func (m moving) rewritePublished(tx *Tx, before int64) error {
+	m.at = map[int64]movedVersion{}
+	err := tx.rewriteReleases(m.source.ID, func(r *rewriter, header Release) (Release, error) {
 		if header.Revision >= before {
 			return header, nil
 		}
@@ -23,16 +33,15 @@ func (tx *Tx) HideMoved(scope Scope, before int64, hiding *release.Hiding) error
 	if err != nil {
 		return err
 	}
-	if err := m.rewriteDescendants(tx); err != nil {
-		return err
-	}
-	return m.rewriteUnpublished(tx)
+	return m.rewriteDescendants(tx)
 }
 
 // moving carries one [release.Hiding] out.
 type moving struct {
 	hiding *release.Hiding
 	source Scope
+	// ref is the name under which the file is looked for in releases.
+	ref wire.Ref
 	// versions says what becomes of each of the file's own versions, and at the same by the source's revisions.
 	versions map[EntryColumns]movedVersion
 	at       map[int64]movedVersion
@@ -42,8 +51,8 @@ type moving struct {
 type movedVersion []record
 
 func (m moving) rewriteOwn(r *rewriter, header Release) (Release, error) {
-	own, present := r.parts.find(header.OwnManifest, m.hiding.File.Ref)
-	if !present || own.Secret {
+	own, present := r.parts.find(header.OwnManifest, m.ref)
+	if !present || own.Secret || !m.hiding.Covers(own.entry(nil)) {
 		return header, nil
 	}
 	moved, err := m.versionOf(r, own.EntryColumns)
@@ -87,7 +96,7 @@ func entriesOf(hidden release.Hidden) []release.Entry {
 
 // rewriteResolved encrypts the file that was resolved from a version.
 func (m moving) rewriteResolved(r *rewriter, header Release, moved movedVersion) (_ Release, err error) {
-	file, present := r.parts.find(header.ResolvedManifest, m.hiding.File.Ref)
+	file, present := r.parts.find(header.ResolvedManifest, m.ref)
 	if !present || len(moved) == 0 {
 		return header, nil
 	}
@@ -120,7 +129,7 @@ func (m moving) rewriteDescendants(tx *Tx) error {
 	}
 	for scopeID, at := range inherited {
 		err := tx.rewriteReleases(scopeID, func(r *rewriter, header Release) (Release, error) {
-			file, _ := r.parts.find(header.ResolvedManifest, m.hiding.File.Ref)
+			file, _ := r.parts.find(header.ResolvedManifest, m.ref)
 			if !slices.Contains(file.Inherited, m.source.Name().String()) {
 				return header, nil
 			}
@@ -138,9 +147,11 @@ func (m moving) rewriteUnpublished(tx *Tx) error {
 	if err != nil {
 		return err
 	}
-	const hasFile = "scope_id = ? AND kind = 'file' AND name = ? AND NOT secret AND address <> ''"
+	const hasFile = "scope_id = ? AND kind = 'file' AND NOT secret AND address <> '' " +
+		"AND (name = ? OR COALESCE(NULLIF(first_name, ''), name) = ?)"
+	file := []any{m.source.ID, m.hiding.File.Name, m.hiding.File.Identity().Name}
 	var authors []string
-	err = tx.db.Model(&draftChange{}).Where(hasFile, m.source.ID, m.hiding.File.Name).Pluck("author", &authors).Error
+	err = tx.db.Model(&draftChange{}).Where(hasFile, file...).Distinct().Pluck("author", &authors).Error
 	if err != nil {
 		return err
 	}
@@ -150,7 +161,7 @@ func (m moving) rewriteUnpublished(tx *Tx) error {
 		}
 	}
 	var holders []Holder
-	err = tx.db.Model(&heldChange{}).Where(hasFile, m.source.ID, m.hiding.File.Name).Pluck("holder", &holders).Error
+	err = tx.db.Model(&heldChange{}).Where(hasFile, file...).Distinct().Pluck("holder", &holders).Error
 	if err != nil {
 		return err
 	}
@@ -193,7 +204,8 @@ func (m moving) rewriteHeld(tx *Tx, holder Holder) error {
 
 // replacements hides the values in the file among these changes. A new value of a key becomes a change to its item.
 func (m moving) replacements(q Queries, changes []Held) ([]Held, error) {
-	file := changes[slices.IndexFunc(changes, func(held Held) bool { return held.Ref == m.hiding.File.Ref })]
+	isFile := func(held Held) bool { return !held.Deleted && !held.Secret && m.hiding.Covers(held.Entry) }
+	file := changes[slices.IndexFunc(changes, isFile)]
 	base, err := q.OwnEntries(m.source.ID, file.Base)
 	if err != nil {
 		return nil, err

@@ -44,6 +44,8 @@ type Release struct {
 	Created      Millis
 	// Sealed names the own entries whose plain history it has made secret, wholly or in part.
 	Sealed []string `gorm:"serializer:json"`
+	// Renamed is nil unless it renames entries for instances.
+	Renamed Renamed `gorm:"serializer:json"`
 	// OwnManifest and ResolvedManifest are the addresses of their roots.
 	OwnManifest, ResolvedManifest string
 }

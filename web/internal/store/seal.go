@@ -66,19 +66,26 @@ func (tx *Tx) seal(scope Scope, refs []wire.Ref, chosen func(forest, Release) bo
 		return err
 	}
 	for _, id := range append(descendants, scope.ID) {
-		s := &sealing{source: scope, marked: setOfRefs(refs), scopeID: id, rewritten: map[rewriting]string{}}
-		err := tx.rewriteReleases(id, func(r *rewriter, header Release) (Release, error) {
-			if id == scope.ID && !chosen(r.parts, header) {
-				return header, nil
-			}
-			s.rewriter = r
-			return s.rewriteRelease(header)
+		err := tx.sealIn(id, scope, refs, func(parts forest, header Release) bool {
+			return id != scope.ID || chosen(parts, header)
 		})
 		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// sealIn takes the chosen releases of one scope, which is the source or a descendant.
+func (tx *Tx) sealIn(scopeID int64, source Scope, refs []wire.Ref, chosen func(forest, Release) bool) error {
+	s := &sealing{source: source, marked: setOfRefs(refs), scopeID: scopeID, rewritten: map[rewriting]string{}}
+	return tx.rewriteReleases(scopeID, func(r *rewriter, header Release) (Release, error) {
+		if !chosen(r.parts, header) {
+			return header, nil
+		}
+		s.rewriter = r
+		return s.rewriteRelease(header)
+	})
 }
 
 // sealing rewrites the manifests of one scope: that whose entries have become secret, or a descendant.
@@ -185,15 +192,18 @@ func (tx *Tx) replaceUses(scopeID int64, before, after map[string]bool) error {
 }
 
 // SealUnpublished makes entries secret in a scope's drafts, schedules and change requests. Their stamps stay.
-func (tx *Tx) SealUnpublished(scopeID int64, refs []wire.Ref) error {
+// It finds them by their names, and under any other by their identities.
+func (tx *Tx) SealUnpublished(scopeID int64, refs []wire.Ref, identities ...wire.Ref) error {
+	named, known := setOfRefs(refs), setOfRefs(identities)
+	marked := func(row EntryColumns) bool { return named[row.ref()] || known[row.identity()] }
 	drafts, err := tx.Drafts(scopeID)
 	if err != nil {
 		return err
 	}
-	if err := drafts.seal(setOfRefs(refs)); err != nil {
+	if err := drafts.seal(marked); err != nil {
 		return err
 	}
-	return tx.sealHeld(scopeID, setOfRefs(refs))
+	return tx.sealHeld(scopeID, marked)
 }
 
 // HoldsPlainCopy says whether the content of an entry also stands unencrypted in the database, under another name or scope.

@@ -149,7 +149,10 @@ var routeRules = map[string]rule{
 	"POST" + inScope + "/rollout":         {publishers, ""},
 	"POST" + inScope + "/keep":            {publishers, ""},
 	"GET" + inScope + "/schedules":        {viewers, ""},
-	"DELETE" + inScope + "/schedules/:id": {publishers, ""},
+	"DELETE" + inScope + "/schedules/:id": {editors, ""},
+
+	"GET" + inScope + "/schedules/:id":        {viewers, ""},
+	"POST" + inScope + "/schedules/:id/draft": {editors, ""},
 }
 
 func TestEveryRouteLetsInJustTheCallersOfItsRule(t *testing.T) {

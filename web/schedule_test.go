@@ -64,7 +64,11 @@ func TestATemporaryChangeRevertsOnlyItself(t *testing.T) {
 
 		temporary.Plan = &canaryFirst
 		call(r, adminapi.Publish, to(shop, temporary))
-		contains(t, r.awaitRollout("aborted", 0).Reason, "ran out")
+		expired := r.awaitRollout("aborted", 0)
+		equal(t, "how it ended", []any{expired.Reason, expired.Expired},
+			[]any{"aborted by (server): the temporary change ran out", true})
+		equal(t, "who reverted", r.history(shop)[1].Author, "(server)")
+		equal(t, "the record", r.audit("rollout"), []string{"(server) rollout.abort " + shop})
 	})
 }
 

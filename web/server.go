@@ -116,7 +116,9 @@ func (s *Server) assemble(ctx context.Context) (err error) {
 	changer.Probation = *settings.Probation
 	reviews := review.New(s.store, changer, s.fleet, directory)
 	s.conductor = &conductor.Conductor{Store: s.store, Changer: changer, Fleet: s.fleet, Logger: logger}
-	s.scheduler = &schedule.Scheduler{Store: s.store, Changer: changer, Directory: directory, Reviews: reviews, Logger: logger}
+	s.scheduler = &schedule.Scheduler{
+		Store: s.store, Changer: changer, Directory: directory, Fleet: s.fleet, Reviews: reviews, Logger: logger,
+	}
 	s.notifier = notify.New(s.store, s.fleet, notify.Settings{ConsoleURL: public.String(), Mail: mailer}, logger)
 
 	requests := monitor.NewRequests(logger)

@@ -110,6 +110,9 @@ type PromoteRequest struct {
 	FromRevision int64    `json:"fromRevision,omitempty" doc:"The source's revision that was compared; its stable one unless given."`
 	Keys         []KeyRef `json:"keys,omitempty" doc:"What to take; one that the source lacks is deleted. With none: all that the source has, secrets apart."`
 	Base         *int64   `json:"base,omitempty"`
+
+	At                 *time.Time `json:"at,omitempty" doc:"Freeze the values that it takes now, and publish them then, whatever becomes of the source."`
+	RevertAfterSeconds int64      `json:"revertAfterSeconds,omitempty" minimum:"0" maximum:"31536000" doc:"Undo these changes after so long."`
 }
 
 // SpecificRequest marks keys, or whole entries.

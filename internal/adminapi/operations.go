@@ -176,7 +176,9 @@ var (
 	SetPlan        = op[PlanBody, None]("setPlan", put, "/plans/{env}", "Set an env's default plan").openTo(Owners)
 	DeletePlan     = op[EnvPath, None]("deletePlan", remove, "/plans/{env}", "Remove an env's default plan").openTo(Owners)
 	ListSchedules  = op[ScopePath, ScheduleList]("listSchedules", get, scope+"/schedules", "List scheduled publishes and reverts").openTo(Viewers)
-	CancelSchedule = op[SchedulePath, None]("cancelSchedule", remove, scope+"/schedules/{id}", "Cancel a waiting schedule, or dismiss a failed one").openTo(Publishers)
+	GetSchedule    = op[ScheduleQuery, ScheduleDetail]("getSchedule", get, scope+"/schedules/{id}", "Show a schedule with its diff").openTo(Viewers)
+	DraftSchedule  = op[SchedulePath, Schedule]("draftSchedule", post, scope+"/schedules/{id}/draft", "Take a schedule back into the caller's draft, which cancels it").openTo(Editors)
+	CancelSchedule = op[SchedulePath, None]("cancelSchedule", remove, scope+"/schedules/{id}", "Cancel a waiting schedule, or dismiss a failed one").openTo(Editors)
 )
 
 // The installation.

@@ -57,12 +57,21 @@ type Review struct {
 	WaitsForCaller     bool       `json:"waitsForCaller" doc:"The caller can take its next step: approve it, or as its author publish it."`
 	CreatedAt          time.Time  `json:"createdAt"`
 	UpdatedAt          time.Time  `json:"updatedAt"`
+
+	Blocked        *Problem    `json:"blocked,omitempty" doc:"Why it cannot be published as things stand. In a list it comes without diffs."`
+	Unchecked      bool        `json:"unchecked,omitempty" doc:"The list ran out of time to hold it against today's releases, so it may be blocked, or its approval void."`
+	Rejection      *ReviewNote `json:"rejection,omitempty" doc:"Who rejected it, and why."`
+	BackWithCaller bool        `json:"backWithCaller,omitempty" doc:"It is the caller's, and is blocked by more than a rollout, or rejected and neither dismissed nor tried again."`
+	Previous       int64       `json:"previous,omitempty" doc:"The rejected change request of which this is the next attempt."`
+	Next           int64       `json:"next,omitempty" doc:"The attempt that followed its rejection."`
 }
 
 // ReviewList is a page of change requests, newest first.
 type ReviewList struct {
 	Reviews []Review `json:"reviews"`
 	More    bool     `json:"more"`
+
+	Rejected []Review `json:"rejected,omitempty" doc:"The caller's newest 20 that are rejected, and neither dismissed nor tried again. Only with the first page, and not with all."`
 }
 
 // ReviewNote is one step in a change request's discussion.
@@ -79,15 +88,19 @@ type ReviewDetail struct {
 	Review
 	Outcome    Outcome      `json:"outcome" doc:"While it is open or approved, what a publish would do now. Once published, what it did. Otherwise, and when blocked, its changes to the scopes' own text."`
 	Stamp      string       `json:"stamp" doc:"Identifies the resolved diff and the plans. An approval names it."`
-	Blocked    *Problem     `json:"blocked,omitempty" doc:"Why it cannot be published as things stand."`
 	Unapproved []string     `json:"unapproved" doc:"The scopes that still lack an approval, as far as the caller may read them."`
 	Notes      []ReviewNote `json:"notes"`
 	Actions    []string     `json:"actions" doc:"What the caller may do with it now."`
+
+	Plan              *Plan       `json:"plan,omitempty" doc:"The plan that its author gave."`
+	AtOnce            bool        `json:"atOnce,omitempty" doc:"Its author asked to skip the env's default plan."`
+	Schedule          int64       `json:"schedule,omitempty" doc:"While it is scheduled, the id of that schedule."`
+	PreviousRejection *ReviewNote `json:"previousRejection,omitempty" doc:"Who rejected the previous attempt, and why."`
 }
 
 // ReviewAction is a step in a change request.
 type ReviewAction struct {
-	Action string `json:"action" enum:"comment,approve,reject,withdraw,publish,draft" doc:"draft copies its changes into the author's draft, to be edited and then published with amend."`
+	Action string `json:"action" enum:"comment,approve,reject,withdraw,publish,draft,dismiss" doc:"draft copies its changes into the author's draft, to be edited and sent again. dismiss takes a rejected one off its author's list."`
 	Text   string `json:"text,omitempty" maxLength:"4000"`
 	Stamp  string `json:"stamp,omitempty" doc:"For approve: the stamp of what was looked at. Refused with 409 if it has changed since."`
 }

@@ -124,5 +124,6 @@ type Overview struct {
 	Probations []Probation  `json:"probations" doc:"The open alarms, the releases undone within a day, and then those that are watched: at most 100."`
 	Schedules  []Schedule   `json:"schedules" doc:"Those that wait or have failed."`
 	Reviews    []Review     `json:"reviews" doc:"The newest 50 change requests that are open or approved."`
+	Rejected   []Review     `json:"rejected,omitempty" doc:"The caller's newest 20 change requests that are rejected, and neither dismissed nor tried again."`
 	Recent     []Release    `json:"recent" doc:"The last 20 releases."`
 }

@@ -32,6 +32,7 @@ type Rollout struct {
 	Members   int        `json:"members" doc:"How many instances have been offered the release."`
 	BakeUntil *time.Time `json:"bakeUntil,omitempty"`
 	Reason    string     `json:"reason,omitempty" doc:"Why it waits, or how it ended."`
+	Expired   bool       `json:"expired,omitempty" doc:"The server aborted it since its temporary change ran out, and not for a failure."`
 	Failures  []Failure  `json:"failures" doc:"The first 20."`
 	StartedAt time.Time  `json:"startedAt"`
 	EndedAt   *time.Time `json:"endedAt,omitempty"`
@@ -102,6 +103,30 @@ type Schedule struct {
 	Error    string    `json:"error,omitempty" doc:"Why it failed, or what it still waits for after its time."`
 
 	ProbationSeconds *float64 `json:"probationSeconds,omitempty" doc:"How long the server may undo its release, if its author has said so. 0 is never."`
+
+	Plan               *Plan  `json:"plan,omitempty" doc:"The plan that its author gave. Without one or atOnce, the env's default plan at its time holds."`
+	AtOnce             bool   `json:"atOnce,omitempty"`
+	RevertAfterSeconds int64  `json:"revertAfterSeconds,omitempty" doc:"A publish is undone so long after it has been made."`
+	Reverts            int64  `json:"reverts,omitempty" doc:"The revision that a revert undoes."`
+	Review             int64  `json:"review,omitempty" doc:"The change request that approved it."`
+	HandedTo           int64  `json:"handedTo,omitempty" doc:"The change request that it has become, for want of an approval."`
+	CancelledBy        string `json:"cancelledBy,omitempty" doc:"A user, or (server) for the revert of a change that it has undone."`
+	BackWithCaller     bool   `json:"backWithCaller,omitempty" doc:"It is the caller's, and has failed."`
+}
+
+// ScheduleQuery names a schedule to show.
+type ScheduleQuery struct {
+	SchedulePath
+	Focus string `query:"focus" doc:"The 'more' of an entry in an earlier answer. That entry comes with its whole texts, and the others by name only."`
+}
+
+// ScheduleDetail is a schedule with what it does.
+type ScheduleDetail struct {
+	Schedule
+	Outcome Outcome  `json:"outcome" doc:"While it waits, what it would do if it were due now. Once done, what it did to its scope."`
+	AsMade  bool     `json:"asMade,omitempty" doc:"The outcome is instead what it was to change in the scope's own text, as it was made."`
+	Blocked *Problem `json:"blocked,omitempty" doc:"Why it would fail if it were due now."`
+	Actions []string `json:"actions" doc:"What the caller may do with it now: cancel, draft."`
 }
 
 // ScheduleList holds a scope's schedules: all that wait or have failed, and the last 20 others.

@@ -91,14 +91,14 @@ func (c *invocation) printComparison(comparison adminapi.Comparison) {
 
 func (p *program) promote() *cobra.Command {
 	var (
-		flags    deliveryFlags
+		flags    publishFlags
 		revision revisionFlag
 	)
 	command := p.command(spec{
 		use: "promote SCOPE TARGET [NAME...]", short: "Take keys from one scope to another, as one release",
 		long: `Each NAME is an entry or FILE#KEY; one that SCOPE lacks is deleted from TARGET. With
 none it takes all that SCOPE has, apart from secrets. Keys that are specific to
-TARGET stay as they are.`,
+TARGET stay as they are. With --at it publishes the values that SCOPE has now.`,
 		examples: []string{"promote shop/staging shop/prod --dry-run", "promote shop/staging shop/prod app.yaml#pool.max item:rate --wait"},
 	}, func(c *invocation) error {
 		target, err := parseScope(c.args[0])
@@ -106,6 +106,9 @@ TARGET stay as they are.`,
 			return err
 		}
 		request := adminapi.PromoteRequest{From: c.scope.Scope().String(), FromRevision: revision.orZero(), Base: flags.base.value}
+		if request.At, request.RevertAfterSeconds, err = flags.timing(c); err != nil {
+			return err
+		}
 		if request.Delivery, err = flags.delivery(c, target.Env); err != nil {
 			return err
 		}

@@ -167,18 +167,25 @@ func (f *publishFlags) add(command *cobra.Command) {
 	command.Flags().Var(&f.revertAfter, "revert-after", "undo these changes after so long")
 }
 
-func (f *publishFlags) publish(c *invocation, request adminapi.PublishRequest) (err error) {
+// timing is when the release goes out, or nil for now, and after how many seconds it is undone, or 0 for never.
+func (f *publishFlags) timing(c *invocation) (at *time.Time, revertAfterSeconds int64, err error) {
 	switch {
 	case f.at.value != nil && f.wait:
-		return usagef("--wait cannot follow a publish that --at puts off")
+		return nil, 0, usagef("--wait cannot follow a publish that --at puts off")
 	case c.flags.Changed("revert-after") && f.revertAfter == 0:
-		return usagef("--revert-after must be more than zero")
+		return nil, 0, usagef("--revert-after must be more than zero")
+	}
+	return f.at.value, int64(math.Ceil(f.revertAfter.seconds())), nil
+}
+
+func (f *publishFlags) publish(c *invocation, request adminapi.PublishRequest) (err error) {
+	if request.At, request.RevertAfterSeconds, err = f.timing(c); err != nil {
+		return err
 	}
 	if request.Delivery, err = f.delivery(c, c.scope.Env); err != nil {
 		return err
 	}
-	request.Base, request.At = f.base.value, f.at.value
-	request.RevertAfterSeconds = int64(math.Ceil(f.revertAfter.seconds()))
+	request.Base = f.base.value
 	outcome, err := call(c, adminapi.Publish, scopeBody(c.scope, request))
 	if problem, ok := errors.AsType[*adminapi.Problem](err); ok && problem.Code == adminapi.NotFound && !request.Create && c.flags.Lookup("create") != nil {
 		if _, missing := call(c, adminapi.GetScope, c.scope); missing != nil {
@@ -261,14 +268,19 @@ func (c *invocation) printOutcome(outcome adminapi.Outcome, dryRun bool) {
 	}
 	if dryRun {
 		if schedule != nil {
-			c.out.line("%s: would %s at %s", schedule.Scope, schedule.Kind, clock(schedule.At))
+			c.out.line("%s: would %s", schedule.Scope, describeDue(*schedule))
 		}
 		c.log.line("This was a dry run: nothing is stored.%s", when(outcome.NeedsReview, " The publish would become a change request."))
 	} else if outcome.Review != 0 {
 		c.out.line("change request %d: waits for someone else's 'rollcall review approve %[1]d'; nothing is published yet", outcome.Review)
 	} else if schedule != nil {
-		c.out.line("%s: will %s at %s (schedule %d)", schedule.Scope, schedule.Kind, clock(schedule.At), schedule.ID)
+		c.out.line("%s: will %s (schedule %d)", schedule.Scope, describeDue(*schedule), schedule.ID)
 	}
+}
+
+func describeDue(s adminapi.Schedule) string {
+	lasts := time.Duration(s.RevertAfterSeconds) * time.Second
+	return fmt.Sprintf("%s at %s%s", s.Kind, clock(s.At), when(lasts > 0, ", and revert %s later", lasts))
 }
 
 func describeWay(scope adminapi.ScopeOutcome) string {

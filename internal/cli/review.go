@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -31,15 +30,45 @@ func (p *program) protection() *cobra.Command {
 const reviewHeader = "ID\tSTATE\tSCOPES\tAUTHOR\tUPDATED\tMESSAGE"
 
 func reviewRow(r adminapi.Review) []string {
-	state := r.State + aside(when(r.WaitsForCaller, "waits for you"))
-	return []string{strconv.FormatInt(r.ID, 10), state, sample(r.Scopes, len(r.Scopes), 3), r.Author, clock(r.UpdatedAt), r.Message}
+	state := reviewState(r) +
+		aside(when(r.Unchecked, "not checked"), when(r.WaitsForCaller || r.BackWithCaller, "waits for you"))
+	notes := []string{r.Message, describeRejection(r.Rejection), describeAttempts(r)}
+	if r.Blocked != nil {
+		notes = append(notes, shorten(r.Blocked.Detail))
+	}
+	return []string{
+		strconv.FormatInt(r.ID, 10), state, sample(r.Scopes, len(r.Scopes), 3), r.Author, clock(r.UpdatedAt),
+		joinSome("; ", notes...),
+	}
+}
+
+func reviewState(r adminapi.Review) string {
+	if r.Blocked != nil {
+		return "blocked"
+	}
+	return r.State
+}
+
+func describeRejection(note *adminapi.ReviewNote) string {
+	if note == nil {
+		return ""
+	}
+	return joinSome(": ", "rejected by "+note.Author, note.Text)
+}
+
+func describeAttempts(r adminapi.Review) string {
+	return joinSome("; ", when(r.Next != 0, "tried again as change request %d", r.Next),
+		when(r.Previous != 0, "follows change request %d", r.Previous))
 }
 
 func (p *program) review() *cobra.Command {
 	var query adminapi.ReviewQuery
-	list := p.command(spec{use: "list", short: "List the change requests that are open or approved", examples: []string{"review list"}}, func(c *invocation) error {
+	list := p.command(spec{
+		use: "list", short: "List the change requests that are pending, and yours that were rejected",
+		examples: []string{"review list"},
+	}, func(c *invocation) error {
 		return show(c, adminapi.ListReviews, query, func(list adminapi.ReviewList) {
-			c.table("There are no change requests.", reviewHeader, rowsOf(list.Reviews, reviewRow))
+			c.table("There are no change requests.", reviewHeader, rowsOf(append(list.Rejected, list.Reviews...), reviewRow))
 			c.noteMore(list.More)
 		})
 	})
@@ -58,7 +87,8 @@ func (p *program) review() *cobra.Command {
 		p.reviewApprove(),
 		p.reviewStep("reject", "Reject a change request", " -m 'Not during the sale'"),
 		p.reviewStep("withdraw", "Withdraw a change request of yours", ""),
-		p.reviewStep("draft", "Copy a change request of yours into your draft, for 'draft publish --amend'", ""),
+		p.reviewStep("draft", "Copy a change request of yours into your draft, to send it again", ""),
+		p.reviewStep("dismiss", "Take a rejected change request of yours off your list", ""),
 		p.reviewPublish())
 }
 
@@ -76,15 +106,34 @@ func (c *invocation) showStep(step adminapi.ReviewAction) error {
 		return err
 	}
 	return c.print(detail, func() {
-		c.out.line("change request %d: %s%s", detail.ID, detail.State,
-			aside(when(step.Action == "draft", "copied into your draft"), when(len(detail.Unapproved) > 0, "lacks an approval for %s", strings.Join(detail.Unapproved, ", "))))
+		c.out.line("change request %d: %s%s", detail.ID, reviewState(detail.Review),
+			aside(when(step.Action == "draft", "copied into your draft"), when(step.Action == "dismiss", "dismissed"),
+				when(len(detail.Unapproved) > 0, "lacks an approval for %s", strings.Join(detail.Unapproved, ", "))))
+		if step.Action == "draft" {
+			c.offerReviewAgain(detail)
+		}
 	})
+}
+
+// offerReviewAgain amends a request that is pending, and follows any other with a new one.
+func (c *invocation) offerReviewAgain(r adminapi.ReviewDetail) {
+	again := terms{
+		review: true, message: r.Message, plan: r.Plan, atOnce: r.AtOnce, probationSeconds: r.ProbationSeconds,
+		at: r.At, revertAfterSeconds: r.RevertAfterSeconds,
+	}
+	targets := slices.DeleteFunc(slices.Clone(r.Outcome.Scopes), func(s adminapi.ScopeOutcome) bool { return s.Inherited })
+	if len(targets) == 1 && (r.State == "open" || r.State == "approved") {
+		again.amend, again.review = r.ID, false
+	}
+	for _, target := range targets {
+		c.offerAgain(target.Scope, again)
+	}
 }
 
 func (p *program) reviewStep(action, short, example string) *cobra.Command {
 	step := adminapi.ReviewAction{Action: action}
 	command := p.command(spec{use: action + " ID", short: short, examples: []string{"review " + action + " 12" + example}}, func(c *invocation) error { return c.showStep(step) })
-	if action != "draft" {
+	if action != "draft" && action != "dismiss" {
 		command.Flags().StringVarP(&step.Text, "message", "m", "", "say `TEXT`")
 	}
 	return command
@@ -137,10 +186,14 @@ func (p *program) reviewPublish() *cobra.Command {
 }
 
 func (c *invocation) printReview(r adminapi.ReviewDetail) {
-	c.out.line("change request %d by %s: %s%s", r.ID, r.Author, r.State, aside(when(r.Rollback, "a rollback"), when(r.At != nil, "goes out at %s", clockOr(r.At, "")),
-		when(r.RevertAfterSeconds > 0, "is reverted after %s", time.Duration(r.RevertAfterSeconds)*time.Second),
-		describeProbationAsked(r.ProbationSeconds)))
-	for _, line := range []string{r.Message, when(r.Stamp != "", "stamp %s", r.Stamp), when(len(r.Unapproved) > 0, "lacks an approval for %s", strings.Join(r.Unapproved, ", "))} {
+	c.out.line("change request %d by %s: %s%s", r.ID, r.Author, reviewState(r.Review), aside(when(r.Rollback, "a rollback"), when(r.At != nil, "goes out at %s", clockOr(r.At, "")),
+		describeRevert(r.RevertAfterSeconds), describeProbationAsked(r.ProbationSeconds),
+		when(r.Schedule != 0, "schedule %d", r.Schedule)))
+	for _, line := range []string{
+		r.Message, describeRejection(r.Rejection), joinSome(", ", describeAttempts(r.Review), describeRejection(r.PreviousRejection)),
+		when(r.Stamp != "", "stamp %s", r.Stamp),
+		when(len(r.Unapproved) > 0, "lacks an approval for %s", strings.Join(r.Unapproved, ", ")),
+	} {
 		if line != "" {
 			c.out.line("%s", line)
 		}

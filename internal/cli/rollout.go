@@ -137,37 +137,3 @@ func (p *program) plans() *cobra.Command {
 	}))
 	return group("plan", "Manage the envs' default plans", "A publish to an env, in any app, follows its default plan unless it has --stages or --at-once.", set, list, remove)
 }
-
-func (p *program) schedules() *cobra.Command {
-	list := p.command(spec{
-		use: "list SCOPE", short: "List scheduled publishes, reverts and catch-ups", examples: []string{"schedule list shop/prod"},
-	}, func(c *invocation) error {
-		return show(c, adminapi.ListSchedules, c.scope, func(list adminapi.ScheduleList) {
-			c.table("Nothing is scheduled.", scheduleHeader, scheduleRows(list.Schedules))
-		})
-	})
-	cancel := p.command(spec{
-		use: "cancel SCOPE ID", short: "Cancel a waiting schedule, or dismiss a failed one", examples: []string{"schedule cancel shop/prod 4"},
-	}, func(c *invocation) error {
-		id, err := strconv.ParseInt(c.args[0], 10, 64)
-		if err != nil {
-			return usagef("%.80q is not the number of a schedule", c.args[0])
-		}
-		return show(c, adminapi.CancelSchedule, adminapi.SchedulePath{ScopePath: c.scope, ID: id}, func(adminapi.None) {
-			c.out.line("%s: cancelled schedule %d", c.scope.Scope(), id)
-		})
-	})
-	return group("schedule", "List and cancel what --at and --revert-after have scheduled, and catch-ups", "", list, cancel)
-}
-
-const scheduleHeader = "ID\tSCOPE\tKIND\tSTATE\tAT\tAUTHOR\tENTRIES\tMESSAGE"
-
-func scheduleRows(schedules []adminapi.Schedule) (rows [][]string) {
-	for _, s := range schedules {
-		rows = append(rows, []string{
-			strconv.FormatInt(s.ID, 10), s.Scope, s.Kind, s.State + aside(revisionName(s.Revision)), clock(s.At), s.Author,
-			sample(s.Entries, len(s.Entries), 2), joinSome("; ", s.Message, describeProbationAsked(s.ProbationSeconds), s.Error),
-		})
-	}
-	return rows
-}

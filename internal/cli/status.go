@@ -142,7 +142,7 @@ func (c *invocation) printOverview(overview adminapi.Overview) {
 	}
 	section("Alarms, undos and probations:", "SCOPE\tREVISION\tTO ROLL BACK\tSTATE", probations)
 	section("In need of attention:", "SCOPE\tINSTANCES", flagged)
-	section("Change requests:", reviewHeader, rowsOf(overview.Reviews, reviewRow))
+	section("Change requests:", reviewHeader, rowsOf(append(overview.Rejected, overview.Reviews...), reviewRow))
 	section("Rollouts:", "SCOPE\tREVISION\tSTATE", rollouts)
 	section("Schedules:", scheduleHeader, scheduleRows(overview.Schedules))
 	section("Recent releases:", recentHeader, rowsOf(overview.Recent, recentRow))

@@ -738,11 +738,29 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        get?: never;
+        /** Show a schedule with its diff */
+        get: operations["getSchedule"];
         put?: never;
         post?: never;
         /** Cancel a waiting schedule, or dismiss a failed one */
         delete: operations["cancelSchedule"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/scopes/{app}/{version}/{env}/schedules/{id}/draft": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Take a schedule back into the caller's draft, which cancels it */
+        post: operations["draftSchedule"];
+        delete?: never;
         options?: never;
         head?: never;
         patch?: never;
@@ -1809,6 +1827,8 @@ export interface components {
             probations: components["schemas"]["Probation"][];
             /** @description The last 20 releases. */
             recent: components["schemas"]["Release"][];
+            /** @description The caller's newest 20 change requests that are rejected, and neither dismissed nor tried again. */
+            rejected?: components["schemas"]["Review"][];
             /** @description The newest 50 change requests that are open or approved. */
             reviews: components["schemas"]["Review"][];
             /** @description Those under way. */
@@ -2007,6 +2027,11 @@ export interface components {
              * @description Replace the content of this change request of the caller's, which voids its approvals.
              */
             amend?: number;
+            /**
+             * Format: date-time
+             * @description Freeze the values that it takes now, and publish them then, whatever becomes of the source.
+             */
+            at?: string;
             /** @description Go to every instance at once, whatever the env's default plan. */
             atOnce?: boolean;
             /** Format: int64 */
@@ -2033,6 +2058,11 @@ export interface components {
              * @description How long the server may undo its releases. 0 is never. Unless given, the plan's time holds, or else the server's.
              */
             probationSeconds?: number;
+            /**
+             * Format: int64
+             * @description Undo these changes after so long.
+             */
+            revertAfterSeconds?: number;
             /** @description Make it a change request even where nothing is protected, as an editor must. */
             review?: boolean;
         };
@@ -2173,16 +2203,32 @@ export interface components {
              */
             at?: string;
             author: string;
+            /** @description It is the caller's, and is blocked by more than a rollout, or rejected and neither dismissed nor tried again. */
+            backWithCaller?: boolean;
+            /** @description Why it cannot be published as things stand. In a list it comes without diffs. */
+            blocked?: components["schemas"]["Problem"];
             /** Format: date-time */
             createdAt: string;
             /** Format: int64 */
             id: number;
             message: string;
             /**
+             * Format: int64
+             * @description The attempt that followed its rejection.
+             */
+            next?: number;
+            /**
+             * Format: int64
+             * @description The rejected change request of which this is the next attempt.
+             */
+            previous?: number;
+            /**
              * Format: double
              * @description How long the server may undo its releases, if its author has said so. 0 is never.
              */
             probationSeconds?: number;
+            /** @description Who rejected it, and why. */
+            rejection?: components["schemas"]["ReviewNote"];
             /** Format: int64 */
             revertAfterSeconds?: number;
             rollback?: boolean;
@@ -2190,6 +2236,8 @@ export interface components {
             scopes: string[];
             /** @enum {string} */
             state: "open" | "approved" | "published" | "scheduled" | "rejected" | "withdrawn";
+            /** @description The list ran out of time to hold it against today's releases, so it may be blocked, or its approval void. */
+            unchecked?: boolean;
             /** Format: date-time */
             updatedAt: string;
             /** @description The caller can take its next step: approve it, or as its author publish it. */
@@ -2197,10 +2245,10 @@ export interface components {
         };
         ReviewAction: {
             /**
-             * @description draft copies its changes into the author's draft, to be edited and then published with amend.
+             * @description draft copies its changes into the author's draft, to be edited and sent again. dismiss takes a rejected one off its author's list.
              * @enum {string}
              */
-            action: "comment" | "approve" | "reject" | "withdraw" | "publish" | "draft";
+            action: "comment" | "approve" | "reject" | "withdraw" | "publish" | "draft" | "dismiss";
             /** @description For approve: the stamp of what was looked at. Refused with 409 if it has changed since. */
             stamp?: string;
             text?: string;
@@ -2213,25 +2261,50 @@ export interface components {
              * @description When it is to go out.
              */
             at?: string;
+            /** @description Its author asked to skip the env's default plan. */
+            atOnce?: boolean;
             author: string;
-            /** @description Why it cannot be published as things stand. */
+            /** @description It is the caller's, and is blocked by more than a rollout, or rejected and neither dismissed nor tried again. */
+            backWithCaller?: boolean;
+            /** @description Why it cannot be published as things stand. In a list it comes without diffs. */
             blocked?: components["schemas"]["Problem"];
             /** Format: date-time */
             createdAt: string;
             /** Format: int64 */
             id: number;
             message: string;
+            /**
+             * Format: int64
+             * @description The attempt that followed its rejection.
+             */
+            next?: number;
             notes: components["schemas"]["ReviewNote"][];
             /** @description While it is open or approved, what a publish would do now. Once published, what it did. Otherwise, and when blocked, its changes to the scopes' own text. */
             outcome: components["schemas"]["Outcome"];
+            /** @description The plan that its author gave. */
+            plan?: components["schemas"]["Plan"];
+            /**
+             * Format: int64
+             * @description The rejected change request of which this is the next attempt.
+             */
+            previous?: number;
+            /** @description Who rejected the previous attempt, and why. */
+            previousRejection?: components["schemas"]["ReviewNote"];
             /**
              * Format: double
              * @description How long the server may undo its releases, if its author has said so. 0 is never.
              */
             probationSeconds?: number;
+            /** @description Who rejected it, and why. */
+            rejection?: components["schemas"]["ReviewNote"];
             /** Format: int64 */
             revertAfterSeconds?: number;
             rollback?: boolean;
+            /**
+             * Format: int64
+             * @description While it is scheduled, the id of that schedule.
+             */
+            schedule?: number;
             /** @description Those that need a publisher's approval, as far as the caller may read them. */
             scopes: string[];
             /** @description Identifies the resolved diff and the plans. An approval names it. */
@@ -2240,6 +2313,8 @@ export interface components {
             state: "open" | "approved" | "published" | "scheduled" | "rejected" | "withdrawn";
             /** @description The scopes that still lack an approval, as far as the caller may read them. */
             unapproved: string[];
+            /** @description The list ran out of time to hold it against today's releases, so it may be blocked, or its approval void. */
+            unchecked?: boolean;
             /** Format: date-time */
             updatedAt: string;
             /** @description The caller can take its next step: approve it, or as its author publish it. */
@@ -2247,6 +2322,8 @@ export interface components {
         };
         ReviewList: {
             more: boolean;
+            /** @description The caller's newest 20 that are rejected, and neither dismissed nor tried again. Only with the first page, and not with all. */
+            rejected?: components["schemas"]["Review"][];
             reviews: components["schemas"]["Review"][];
         };
         ReviewNote: {
@@ -2309,6 +2386,8 @@ export interface components {
             bakeUntil?: string;
             /** Format: date-time */
             endedAt?: string;
+            /** @description The server aborted it since its temporary change ran out, and not for a failure. */
+            expired?: boolean;
             /** @description The first 20. */
             failures: components["schemas"]["Failure"][];
             /**
@@ -2362,11 +2441,21 @@ export interface components {
         Schedule: {
             /** Format: date-time */
             at: string;
+            atOnce?: boolean;
             author: string;
+            /** @description It is the caller's, and has failed. */
+            backWithCaller?: boolean;
+            /** @description A user, or (server) for the revert of a change that it has undone. */
+            cancelledBy?: string;
             /** @description The first 20 that it changes. */
             entries: string[];
             /** @description Why it failed, or what it still waits for after its time. */
             error?: string;
+            /**
+             * Format: int64
+             * @description The change request that it has become, for want of an approval.
+             */
+            handedTo?: number;
             /**
              * Format: int64
              * @description 0 in a dry run.
@@ -2378,11 +2467,96 @@ export interface components {
              */
             kind: "publish" | "revert" | "catch_up";
             message: string;
+            /** @description The plan that its author gave. Without one or atOnce, the env's default plan at its time holds. */
+            plan?: components["schemas"]["Plan"];
             /**
              * Format: double
              * @description How long the server may undo its release, if its author has said so. 0 is never.
              */
             probationSeconds?: number;
+            /**
+             * Format: int64
+             * @description A publish is undone so long after it has been made.
+             */
+            revertAfterSeconds?: number;
+            /**
+             * Format: int64
+             * @description The revision that a revert undoes.
+             */
+            reverts?: number;
+            /**
+             * Format: int64
+             * @description The change request that approved it.
+             */
+            review?: number;
+            /**
+             * Format: int64
+             * @description The release that it made.
+             */
+            revision?: number;
+            scope: string;
+            /** @enum {string} */
+            state: "waiting" | "done" | "failed" | "cancelled";
+        };
+        ScheduleDetail: {
+            /** @description What the caller may do with it now: cancel, draft. */
+            actions: string[];
+            /** @description The outcome is instead what it was to change in the scope's own text, as it was made. */
+            asMade?: boolean;
+            /** Format: date-time */
+            at: string;
+            atOnce?: boolean;
+            author: string;
+            /** @description It is the caller's, and has failed. */
+            backWithCaller?: boolean;
+            /** @description Why it would fail if it were due now. */
+            blocked?: components["schemas"]["Problem"];
+            /** @description A user, or (server) for the revert of a change that it has undone. */
+            cancelledBy?: string;
+            /** @description The first 20 that it changes. */
+            entries: string[];
+            /** @description Why it failed, or what it still waits for after its time. */
+            error?: string;
+            /**
+             * Format: int64
+             * @description The change request that it has become, for want of an approval.
+             */
+            handedTo?: number;
+            /**
+             * Format: int64
+             * @description 0 in a dry run.
+             */
+            id: number;
+            /**
+             * @description catch_up: the scope takes what a parent published during its rollout.
+             * @enum {string}
+             */
+            kind: "publish" | "revert" | "catch_up";
+            message: string;
+            /** @description While it waits, what it would do if it were due now. Once done, what it did to its scope. */
+            outcome: components["schemas"]["Outcome"];
+            /** @description The plan that its author gave. Without one or atOnce, the env's default plan at its time holds. */
+            plan?: components["schemas"]["Plan"];
+            /**
+             * Format: double
+             * @description How long the server may undo its release, if its author has said so. 0 is never.
+             */
+            probationSeconds?: number;
+            /**
+             * Format: int64
+             * @description A publish is undone so long after it has been made.
+             */
+            revertAfterSeconds?: number;
+            /**
+             * Format: int64
+             * @description The revision that a revert undoes.
+             */
+            reverts?: number;
+            /**
+             * Format: int64
+             * @description The change request that approved it.
+             */
+            review?: number;
             /**
              * Format: int64
              * @description The release that it made.
@@ -2967,6 +3141,7 @@ export type Rollout = components['schemas']['Rollout'];
 export type Row = components['schemas']['Row'];
 export type SavedTarget = components['schemas']['SavedTarget'];
 export type Schedule = components['schemas']['Schedule'];
+export type ScheduleDetail = components['schemas']['ScheduleDetail'];
 export type ScheduleList = components['schemas']['ScheduleList'];
 export type Schema = components['schemas']['Schema'];
 export type SchemaList = components['schemas']['SchemaList'];
@@ -4933,6 +5108,43 @@ export interface operations {
             };
         };
     };
+    getSchedule: {
+        parameters: {
+            query?: {
+                /** @description The 'more' of an entry in an earlier answer. That entry comes with its whole texts, and the others by name only. */
+                focus?: string;
+            };
+            header?: never;
+            path: {
+                app: string;
+                version: string;
+                env: string;
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScheduleDetail"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     cancelSchedule: {
         parameters: {
             query?: never;
@@ -4954,6 +5166,40 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["None"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    draftSchedule: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                app: string;
+                version: string;
+                env: string;
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Schedule"];
                 };
             };
             /** @description Error */

@@ -3,7 +3,6 @@ package api
 import (
 	"github.com/rollcall-config/rollcall/internal/adminapi"
 	"github.com/rollcall-config/rollcall/web/internal/catalog"
-	"github.com/rollcall-config/rollcall/web/internal/review"
 	"github.com/rollcall-config/rollcall/web/internal/store"
 )
 
@@ -23,8 +22,8 @@ func (a *API) registerRollCall() {
 		if err != nil {
 			return overview, err
 		}
-		list, err := review.List(c.q, c.caller, adminapi.ReviewQuery{Limit: 50})
-		overview.Reviews = list.Reviews
+		list, err := a.Reviews.List(c, c.caller, adminapi.ReviewQuery{Limit: 50})
+		overview.Reviews, overview.Rejected = list.Reviews, list.Rejected
 		return overview, err
 	})
 	readFleet(a, adminapi.ListInstances, func(c call, scope store.Scope, in adminapi.InstanceQuery) (adminapi.RollCall, error) {
@@ -57,7 +56,13 @@ func (a *API) registerRollCall() {
 		return done(a.Conductor.DeletePlan(c, c.caller, in.Env))
 	})
 	read(a, adminapi.ListSchedules, func(c call, scope store.Scope, _ adminapi.ScopePath) (adminapi.ScheduleList, error) {
-		return catalog.Schedules(c.q, scope)
+		return catalog.Schedules(c.q, c.caller, scope)
+	})
+	handle(a, adminapi.GetSchedule, func(c call, in adminapi.ScheduleQuery) (adminapi.ScheduleDetail, error) {
+		return a.Scheduler.Show(c, c.caller, in)
+	})
+	handle(a, adminapi.DraftSchedule, func(c call, in adminapi.SchedulePath) (adminapi.Schedule, error) {
+		return a.Scheduler.TakeBack(c, c.caller, in.Scope(), in.ID)
 	})
 	handle(a, adminapi.CancelSchedule, func(c call, in adminapi.SchedulePath) (adminapi.None, error) {
 		return done(a.Scheduler.Cancel(c, c.caller, in.Scope(), in.ID))

@@ -6,7 +6,6 @@ import (
 	"github.com/rollcall-config/rollcall/internal/adminapi"
 	"github.com/rollcall-config/rollcall/web/internal/catalog"
 	"github.com/rollcall-config/rollcall/web/internal/notify"
-	"github.com/rollcall-config/rollcall/web/internal/review"
 )
 
 // registerTeam adds review, the audit log and notifications.
@@ -22,7 +21,7 @@ func (a *API) registerTeam() {
 		return done(p.Unprotect(c, c.caller, in.Scope))
 	})
 	handle(a, adminapi.ListReviews, func(c call, in adminapi.ReviewQuery) (adminapi.ReviewList, error) {
-		return review.List(c.q, c.caller, in)
+		return a.Reviews.List(c, c.caller, in)
 	})
 	handle(a, adminapi.GetReview, func(c call, in adminapi.ReviewDetailQuery) (adminapi.ReviewDetail, error) {
 		return a.Reviews.Show(c, c.caller, in)

@@ -75,6 +75,7 @@ func DescribeRollout(scope wire.Scope, row store.Rollout, now time.Duration) adm
 	described := adminapi.Rollout{
 		Scope: scope.String(), Revision: row.Revision, Plan: *translate.Plan(row.Plan.Spec()), State: string(row.Phase), Stage: row.Stage,
 		Members: row.Members, Reason: row.Reason, StartedAt: row.Started.Time(), EndedAt: row.Ended.Optional(),
+		Expired: row.Reason == "aborted by "+access.Server.Actor()+": "+rollout.RanOut,
 	}
 	if end := row.State().BakeEnd; end != 0 && row.Ended == 0 && !row.Passed {
 		described.BakeUntil = new(time.Now().Add(end - now).UTC().Round(100 * time.Millisecond))
@@ -114,11 +115,22 @@ func DescribeSchedule(scope wire.Scope, row store.Schedule) adminapi.Schedule {
 		ID: row.ID, Scope: scope.String(), Kind: row.Kind, State: row.State, At: row.Due.Time(), Author: row.Author,
 		Message: row.Terms.Delivery.Message, Entries: row.Entries, Revision: row.Revision, Error: row.Error,
 		ProbationSeconds: row.Terms.Delivery.ProbationSeconds,
+		Plan:             translate.Plan(row.Terms.Delivery.Plan.Spec()), AtOnce: row.Terms.Delivery.AtOnce,
+		RevertAfterSeconds: row.Terms.RevertAfterSeconds, Reverts: row.Terms.Reverts,
+		Review: row.Terms.Review, HandedTo: row.Terms.HandedTo, CancelledBy: row.Terms.CancelledBy,
 	}
 }
 
+// DescribeScheduleTo also says whether the schedule is back with the caller.
+func DescribeScheduleTo(caller *access.Principal, scope wire.Scope, row store.Schedule) adminapi.Schedule {
+	described := DescribeSchedule(scope, row)
+	isOwn := row.Terms.User == caller.User && caller.Can(access.Draft, scope)
+	described.BackWithCaller = isOwn && row.State == store.ScheduleFailed
+	return described
+}
+
 // Schedules lists a scope's schedules.
-func Schedules(q store.Queries, scope store.Scope) (adminapi.ScheduleList, error) {
+func Schedules(q store.Queries, caller *access.Principal, scope store.Scope) (adminapi.ScheduleList, error) {
 	var list adminapi.ScheduleList
 	open, err := q.OpenSchedules(scope.ID)
 	if err != nil {
@@ -126,7 +138,7 @@ func Schedules(q store.Queries, scope store.Scope) (adminapi.ScheduleList, error
 	}
 	past, err := q.PastSchedules(scope.ID, MaxNamed)
 	for _, row := range append(open, past...) {
-		list.Schedules = append(list.Schedules, DescribeSchedule(scope.Name(), row))
+		list.Schedules = append(list.Schedules, DescribeScheduleTo(caller, scope.Name(), row))
 	}
 	return list, err
 }

@@ -109,11 +109,20 @@ func Diff(q store.Queries, scope store.Scope, user string, query adminapi.DiffQu
 	return diff, translate.CheckFocus(query.Focus, adminapi.ScopeOutcome{Scope: name, Diff: diff.Entries})
 }
 
-// HeldDiff is what frozen changes, which share one base, do to the own text of that revision.
+// HeldDiff is the [FrozenDiff] of a holder's changes.
 func HeldDiff(q store.Queries, differ *release.Differ, scope store.Scope, holder store.Holder) ([]release.EntryDiff, error) {
 	changes, err := q.HeldChanges(scope.ID, holder)
-	if err != nil || len(changes) == 0 {
+	if err != nil {
 		return nil, err
+	}
+	return FrozenDiff(q, differ, scope, changes)
+}
+
+// FrozenDiff is what frozen changes, which share one base, do to the own text of that revision.
+func FrozenDiff(q store.Queries, differ *release.Differ, scope store.Scope, changes []store.Held,
+) ([]release.EntryDiff, error) {
+	if len(changes) == 0 {
+		return nil, nil
 	}
 	base, err := q.OwnEntries(scope.ID, changes[0].Base)
 	if err != nil {

@@ -9,6 +9,7 @@ import (
 	"github.com/rollcall-config/rollcall/internal/format"
 	"github.com/rollcall-config/rollcall/internal/wire"
 	"github.com/rollcall-config/rollcall/web/internal/release"
+	"github.com/rollcall-config/rollcall/web/internal/rollout"
 	"github.com/rollcall-config/rollcall/web/internal/store"
 )
 
@@ -48,7 +49,7 @@ func (h history) setbacks() ([]setback, error) {
 	}
 	var found []setback
 	for _, row := range aborted {
-		blameless := strings.HasSuffix(row.Reason, temporaryRanOut) || strings.HasSuffix(row.Reason, holdsUndone)
+		blameless := strings.HasSuffix(row.Reason, rollout.RanOut) || strings.HasSuffix(row.Reason, holdsUndone)
 		if !blameless {
 			found = append(found, setback{row.Revision, row.Revision, fmt.Sprintf("was turned back (%s)", row.Reason)})
 		}

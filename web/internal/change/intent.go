@@ -29,6 +29,8 @@ type Intent struct {
 	Delivery
 	Passage
 	Approval Approval
+	// Schedule is the one that the server carries out by it, or 0.
+	Schedule int64
 
 	// dryRun says that nothing will come of it.
 	dryRun bool

@@ -6,8 +6,6 @@ import (
 	"github.com/rollcall-config/rollcall/web/internal/store"
 )
 
-const temporaryRanOut = "the temporary change ran out"
-
 // Revert undoes a temporary release, and keeps what has been published since.
 // It ends the rollouts that are still spreading that release.
 type Revert struct {
@@ -20,7 +18,7 @@ type Revert struct {
 func (e Revert) Apply(w *Work) error {
 	p, name := w.planner, w.Scope.Name()
 	if w.Scope.Candidate == e.Revision {
-		p.abort(&w.Scope, temporaryRanOut)
+		p.abort(&w.Scope, rollout.RanOut)
 		return nil
 	}
 	if w.Scope.Candidate != 0 {
@@ -84,7 +82,7 @@ func (p *planner) endIfRanOut(m *member) error {
 	for source, revision := range p.ranOut {
 		temporary := cause{source, revision}
 		if header.Cause != "" && includes(candidate, temporary) && !includes(stable, temporary) {
-			p.abort(&m.scope, temporaryRanOut)
+			p.abort(&m.scope, rollout.RanOut)
 			return p.oweAgain(m.scope, header, stable, candidate, temporary)
 		}
 	}

@@ -23,6 +23,9 @@ func (w *Writer) tell(releases []nextRelease) error {
 		if w.Deserted[w.scopeOf(next).Name()] {
 			notes = append(notes, "At once, not by its env's default plan: it has had no lasting instance for an hour")
 		}
+		if id := w.Plan.Intent.Schedule; id != 0 {
+			notes = append(notes, fmt.Sprintf("Carried out by the server, as schedule %d", id))
+		}
 		changes := cmp.Or(catalog.Spell(header.Changed, header.ChangedCount), "nothing for instances")
 		detail := append([]string{fmt.Sprintf("r%d changes %s", header.Revision, changes)}, notes...)
 		records = append(records, w.Caller.Did(action, name, "%s", strings.Join(detail, ". ")))
@@ -52,6 +55,9 @@ func headline(scope string, header store.Release) (action, title string) {
 		return "release.undo", fmt.Sprintf("The server undid %s of %s, as r%d", strings.Join(undone, ", "), scope, header.Revision)
 	}
 	action, title = "release.publish", fmt.Sprintf("%s published r%d of %s", header.Author, header.Revision, scope)
+	if header.Origin == store.ByServer {
+		title = fmt.Sprintf("The server ended a temporary change of %s, as r%d", scope, header.Revision)
+	}
 	if header.RollbackOf != 0 {
 		action = "release.rollback"
 		title = fmt.Sprintf("%s rolled %s back to r%d, as r%d", header.Author, scope, header.RollbackOf, header.Revision)

@@ -73,7 +73,7 @@ func (f *Fleet) Overview(q store.Queries, caller *access.Principal) (adminapi.Ov
 	}
 	for _, row := range schedules {
 		if name, seen := names[row.ScopeID]; seen {
-			overview.Schedules = append(overview.Schedules, catalog.DescribeSchedule(name, row))
+			overview.Schedules = append(overview.Schedules, catalog.DescribeScheduleTo(caller, name, row))
 		}
 	}
 	overview.Recent, err = catalog.DescribeReleases(q, recent, scopes...)

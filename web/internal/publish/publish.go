@@ -50,10 +50,14 @@ func (p *Publisher) Publish(ctx context.Context, caller *access.Principal, name 
 		s.first = func(w *change.Writer) error { return reviewed.Clear(w.Tx, w.ScopeOf(w.Plan.Targets[0])) }
 	}
 	s.Targets = []change.Target{target}
+	return p.answerTimed(ctx, s)
+}
 
+// answerTimed is answer for the kinds of publish that can be scheduled or temporary.
+func (p *Publisher) answerTimed(ctx context.Context, s submission) (adminapi.Outcome, error) {
 	result, err := p.submit(ctx, s)
 	if err == nil && !result.Plan.Changes() {
-		result.Warnings, err = schedule.WarnOfReverts(q, result.Plan)
+		result.Warnings, err = schedule.WarnOfReverts(p.store.With(ctx), result.Plan)
 	}
 	if err != nil {
 		return adminapi.Outcome{}, err
@@ -62,21 +66,28 @@ func (p *Publisher) Publish(ctx context.Context, caller *access.Principal, name 
 }
 
 func checkPublish(q store.Queries, request adminapi.PublishRequest) error {
-	passed, err := schedule.HasPassed(q, request.At)
-	hasChanges, hasArchive, later := len(request.Changes) > 0, request.Archive != nil, request.At != nil
+	hasChanges, hasArchive := len(request.Changes) > 0, request.Archive != nil
 	switch {
-	case err != nil:
-		return err
 	case hasChanges && hasArchive, request.Draft != "" && (hasChanges || hasArchive || request.Prune):
 		return problem.Refuse(problem.Invalid, "publish changes, an archive or the draft: only one of them, and the draft without prune")
 	case len(request.MakeSecret) > 0 && (hasChanges || hasArchive || request.Draft != "" || request.Prune),
 		len(request.MakeSecret) > 0 && (request.Extends != nil || request.RevertAfterSeconds > 0):
 		return problem.Refuse(problem.Invalid, "keys are made secret for good, and in a publish that changes nothing else")
-	case later && request.Emergency != "":
+	}
+	return checkTime(q, request.At, request.Passage)
+}
+
+// checkTime refuses a time, which may be nil, that no publish can be put off to.
+func checkTime(q store.Queries, at *time.Time, passage adminapi.Passage) error {
+	passed, err := schedule.HasPassed(q, at)
+	switch {
+	case err != nil || at == nil:
+		return err
+	case passage.Emergency != "":
 		return problem.Refuse(problem.Invalid, "an emergency cannot be scheduled")
 	case passed:
-		return problem.Refuse(problem.Invalid, "%s is in the past", request.At.Format(time.RFC3339))
-	case later && store.TooFar(*request.At):
+		return problem.Refuse(problem.Invalid, "%s is in the past", at.Format(time.RFC3339))
+	case store.TooFar(*at):
 		return problem.Refuse(problem.Invalid, "a publish is scheduled at most %d years ahead", store.MaxYearsAhead)
 	}
 	return nil
@@ -135,13 +146,19 @@ func restoreOf(request adminapi.RollbackRequest) (change.Edit, error) {
 	return change.Restore{Revision: request.Revision, Secrets: secrets, KeepInherited: request.KeepInherited}, nil
 }
 
-// Promote takes differences from another scope's own entries, as one release.
+// Promote takes differences from another scope's own entries, as one release. One that is scheduled, or waits
+// for review, keeps the values that it took: it never reads its source again.
 func (p *Publisher) Promote(ctx context.Context, caller *access.Principal, name wire.Scope, request adminapi.PromoteRequest) (adminapi.Outcome, error) {
 	from, err := catalog.ParseScope(request.From)
 	if err != nil {
 		return adminapi.Outcome{}, err
 	}
+	if err := checkTime(p.store.With(ctx), request.At, request.Passage); err != nil {
+		return adminapi.Outcome{}, err
+	}
 	promote := change.Promote{From: from, Revision: request.FromRevision, Keys: translate.KeysIn(request.Keys)}
 	target := change.Target{Scope: name, Edits: []change.Edit{promote}, Base: request.Base}
-	return p.answer(ctx, newSubmission(caller, request.Delivery, target))
+	s := newSubmission(caller, request.Delivery, target)
+	s.At, s.RevertAfter = request.At, time.Duration(request.RevertAfterSeconds)*time.Second
+	return p.answerTimed(ctx, s)
 }

@@ -68,6 +68,9 @@ func (p *Publisher) submit(ctx context.Context, s submission) (change.Result, er
 		if w.Decision == change.ForReview {
 			return p.reviews.Propose(w)
 		}
+		if err := review.NoteRetry(w); err != nil {
+			return err
+		}
 		return schedule.Commit(w)
 	})
 }

@@ -84,15 +84,23 @@ func (r *Reviews) discuss(tx *store.Tx, caller *access.Principal, seen standing,
 	if err := s.check(caller, step); err != nil {
 		return s, err
 	}
-	if step.Action == "draft" {
+	switch step.Action {
+	case "draft":
+		s.Drafted = s.State == store.ReviewRejected
 		return s, copyToDraft(tx, caller, s.Review)
+	case "dismiss":
+		s.Unanswered = false
+		if err := tx.SaveReviewAnswer(s.Review); err != nil {
+			return s, err
+		}
+		return s, tell(tx, caller, s.Review, step.Action, "")
 	}
 	note := s.addNote(caller, step)
 	switch step.Action {
 	case "approve":
 		r.count(&s)
 	case "reject":
-		s.State = store.ReviewRejected
+		s.State, s.Unanswered, s.NextID = store.ReviewRejected, true, 0
 	case "withdraw":
 		s.State = store.ReviewWithdrawn
 	}
@@ -122,8 +130,15 @@ func (s *standing) save(tx *store.Tx, caller *access.Principal, note store.Revie
 }
 
 func copyToDraft(tx *store.Tx, caller *access.Principal, row store.Review) error {
+	if err := tx.SaveReviewAnswer(row); err != nil {
+		return err
+	}
 	return eachTarget(tx.Queries, row, func(scope store.Scope, _ store.ReviewTarget) error {
-		if err := draft.TakeBack(tx, scope, store.ReviewOf(row.ID), row.Author); err != nil {
+		changes, err := tx.HeldChanges(scope.ID, store.ReviewOf(row.ID))
+		if err != nil {
+			return err
+		}
+		if err := draft.TakeBack(tx, caller, scope, changes); err != nil {
 			return err
 		}
 		return caller.Record(tx.Queries, "draft.save", scope.Name().String(), "from change request %d", row.ID)
@@ -133,7 +148,7 @@ func copyToDraft(tx *store.Tx, caller *access.Principal, row store.Review) error
 func (s *standing) check(caller *access.Principal, step adminapi.ReviewAction) error {
 	approving, publishing := step.Action == "approve", step.Action == "publish"
 	judging := approving || step.Action == "reject"
-	needsPending := step.Action != "comment" && step.Action != "draft"
+	needsPending := !slices.Contains([]string{"comment", "draft", "dismiss"}, step.Action)
 	namesStamp := approving || publishing && step.Stamp != ""
 	switch {
 	case judging && caller.User == s.Author:
@@ -141,6 +156,8 @@ func (s *standing) check(caller *access.Principal, step adminapi.ReviewAction) e
 			"change request %d is yours, whichever token made it: someone else must %s it", s.ID, step.Action)
 	case needsPending && !s.Pending(), approving && s.State == store.ReviewApproved:
 		return problem.Refuse(problem.Conflict, "change request %d is already %s", s.ID, s.State)
+	case step.Action == "dismiss" && caller.User == s.Author && !s.Unanswered:
+		return problem.Refuse(problem.Conflict, "change request %d has no rejection left to dismiss", s.ID)
 	case (approving || publishing) && s.blocked != nil:
 		return s.blocked
 	case publishing && s.State == store.ReviewOpen:
@@ -171,6 +188,7 @@ func actions(caller *access.Principal, row store.Review) (allowed []string) {
 		"withdraw": author && row.Pending(),
 		"publish":  (author || publisher) && row.State == store.ReviewApproved,
 		"draft":    author && row.State != store.ReviewPublished,
+		"dismiss":  caller.User == row.Author && row.State == store.ReviewRejected && row.Unanswered,
 	} {
 		if may {
 			allowed = append(allowed, action)

@@ -3,6 +3,7 @@ package review
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 
@@ -30,6 +31,29 @@ type preview struct {
 	plan    *change.Plan
 	// size is guarded by the lock of previews.
 	size int
+	// last is read without a turn.
+	last atomic.Pointer[checked]
+}
+
+// checked is the plan of a request's version, which stood at a moment.
+type checked struct {
+	version int64
+	plan    *change.Plan
+	at      moment
+}
+
+// moment tells the states of the store apart in which a request could have different plans.
+type moment struct {
+	counters store.Counters
+	rules    store.Rules
+}
+
+func momentOf(q store.Queries) (at moment, err error) {
+	if at.counters, err = q.Counters(); err != nil {
+		return at, err
+	}
+	at.rules, err = q.Rules()
+	return at, err
 }
 
 func newPreviews() *previews {
@@ -57,8 +81,35 @@ func (p *previews) get(ctx context.Context, q store.Queries, row store.Review, f
 		return nil, err
 	}
 	kept.version, kept.plan = row.Version, plan
+	kept.last.Store(nil)
 	p.resize(kept, plan.Size+bytesPerStep*len(plan.Steps))
 	return plan, nil
+}
+
+// peek returns a request's plan if it has been checked at this moment, and otherwise nil. It costs no query.
+func (p *previews) peek(row store.Review, now moment) *change.Plan {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	kept, found := p.byID.Get(row.ID)
+	if !found {
+		return nil
+	}
+	last := kept.last.Load()
+	if last == nil || last.version != row.Version || last.at.counters != now.counters || !last.at.rules.Equal(now.rules) {
+		return nil
+	}
+	return last.plan
+}
+
+// check is get, after which peek finds the plan for as long as the store stays at a moment that was read before.
+func (p *previews) check(ctx context.Context, q store.Queries, row store.Review, now moment,
+	fresh func() (*change.Plan, error),
+) (*change.Plan, error) {
+	plan, err := p.get(ctx, q, row, fresh)
+	if err == nil {
+		p.of(row.ID).last.Store(&checked{row.Version, plan, now})
+	}
+	return plan, err
 }
 
 func (p *previews) of(id int64) *preview {

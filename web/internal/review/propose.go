@@ -38,9 +38,14 @@ func (r *Reviews) Propose(w *change.Writer) error {
 
 func (r *Reviews) keep(w *change.Writer, row store.Review, terms store.ReviewTerms, action string) error {
 	row.State, row.Version, row.Terms, row.Origin = store.ReviewOpen, row.Version+1, terms, w.Plan.Intent.Origin
-	row.Scopes = r.needingApproval(row, w.Plan)
+	row.Scopes, row.Unanswered, row.Drafted = r.needingApproval(row, w.Plan), false, false
 	if err := w.Tx.SaveReview(&row); err != nil {
 		return err
+	}
+	if row.PreviousID == 0 && w.Plan.Intent.Schedule == 0 {
+		if err := linkToPrevious(w, &row); err != nil {
+			return err
+		}
 	}
 	for _, target := range w.Plan.Targets {
 		if err := w.Tx.Hold(w.ScopeOf(target).ID, store.ReviewOf(row.ID), target.Frozen); err != nil {

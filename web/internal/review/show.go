@@ -31,15 +31,22 @@ func (r *Reviews) Show(ctx context.Context, caller *access.Principal, query admi
 func (r *Reviews) describe(ctx context.Context, caller *access.Principal, s standing,
 	focus string,
 ) (detail adminapi.ReviewDetail, err error) {
-	detail = adminapi.ReviewDetail{Review: summarize(caller, s.Review), Actions: actions(caller, s.Review), Notes: r.describeNotes(s)}
+	delivery := s.Terms.Delivery
+	detail = adminapi.ReviewDetail{
+		Review: summarize(caller, s), Actions: actions(caller, s.Review), Notes: r.describeNotes(s),
+		Plan: translate.Plan(delivery.Plan.Spec()), AtOnce: delivery.AtOnce,
+	}
+	if detail.PreviousRejection, err = previousRejection(r.store.With(ctx), caller, s.Review); err != nil {
+		return detail, err
+	}
+	if detail.Schedule, err = scheduleOf(r.store.With(ctx), s.Review); err != nil {
+		return detail, err
+	}
 	if s.Pending() && s.blocked == nil {
 		detail.Stamp, detail.Unapproved = s.stamp, where(caller, access.View, s.unapproved)
 		r.fleet.TryFlush(ctx)
 		detail.Outcome, err = outcome.OfPreview(r.store.With(ctx), r.fleet, change.Result{Plan: s.plan}, caller)
 		return detail, err
-	}
-	if s.Pending() {
-		detail.Blocked = translate.Problem(s.blocked)
 	}
 	detail.Actions = slices.DeleteFunc(detail.Actions, func(action string) bool { return action == "approve" || action == "publish" })
 	err = r.changer.Browse(ctx, func(q store.Queries) error {
@@ -61,12 +68,33 @@ func (r *Reviews) describeNotes(s standing) []adminapi.ReviewNote {
 	counted := s.Pending() && s.blocked == nil
 	for i, note := range s.notes {
 		amended := slices.ContainsFunc(s.notes[i:], func(later store.ReviewNote) bool { return later.Kind == "amend" })
-		void := note.Kind == "approve" && (amended || counted && len(r.covered(s, note)) == 0)
-		notes = append(notes, adminapi.ReviewNote{
-			Kind: note.Kind, Author: note.Author, Text: note.Text, At: note.Created.Time(), Void: void,
-		})
+		described := describeNote(note)
+		described.Void = note.Kind == "approve" && (amended || counted && len(r.covered(s, note)) == 0)
+		notes = append(notes, described)
 	}
 	return notes
+}
+
+func describeNote(note store.ReviewNote) adminapi.ReviewNote {
+	return adminapi.ReviewNote{Kind: note.Kind, Author: note.Author, Text: note.Text, At: note.Created.Time()}
+}
+
+// scheduleOf is the id of the schedule that a scheduled request has become, or 0.
+func scheduleOf(q store.Queries, row store.Review) (int64, error) {
+	if row.State != store.ReviewScheduled {
+		return 0, nil
+	}
+	scope, err := catalog.FindNamed(q, access.Server, row.Terms.Targets[0].Scope)
+	if err != nil {
+		return 0, err
+	}
+	open, err := q.OpenSchedules(scope.ID)
+	for _, waiting := range open {
+		if waiting.Kind == store.SchedulePublish && waiting.Terms.Review == row.ID {
+			return waiting.ID, nil
+		}
+	}
+	return 0, err
 }
 
 // record describes a request that has no plan to show, from what is stored of it.

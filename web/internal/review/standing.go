@@ -48,11 +48,19 @@ func (r *Reviews) stand(ctx context.Context, caller *access.Principal, id int64,
 		return standing{}, err
 	}
 	s, err := r.judge(q, caller, row, plan)
-	if err != nil || s.State == row.State && slices.Equal(s.Scopes, row.Scopes) {
-		return s, err
+	if err == nil {
+		err = s.noteState(q, row)
+	}
+	return s, err
+}
+
+// noteState stores the state and the scopes that have been found for a request, if its row has others.
+func (s *standing) noteState(q store.Queries, row store.Review) error {
+	if s.State == row.State && slices.Equal(s.Scopes, row.Scopes) {
+		return nil
 	}
 	s.Updated = store.Now()
-	return s, q.NoteReviewState(row, s.Review)
+	return q.NoteReviewState(row, s.Review)
 }
 
 // standAgain is the same request under the write lock, with a plan that was made for the version that was seen.
@@ -73,23 +81,28 @@ func (r *Reviews) judge(q store.Queries, caller *access.Principal, row store.Rev
 	if err != nil || !row.Pending() {
 		return s, err
 	}
-	s.plan = plan
 	passed, err := schedule.HasPassed(q, row.Terms.At)
-	if err != nil {
-		return s, err
+	if err == nil {
+		r.weigh(caller, &s, plan, passed)
 	}
+	return s, err
+}
+
+// weigh holds a pending request against its plan, and reads nothing. passed says that its time has.
+func (r *Reviews) weigh(caller *access.Principal, s *standing, plan *change.Plan, passed bool) {
+	row := s.Review
+	s.plan = plan
 	if passed {
 		at := row.Terms.At.UTC().Format(time.RFC3339)
 		s.blocked = problem.Refuse(problem.Conflict, "it was to go out at %s, which has passed: amend it", at)
-		return s, nil
+		return
 	}
 	if err := change.Vet(plan, r.authority(caller, row)); err != nil {
 		s.blocked = withWayToSettle(problem.Final(err), row.ID)
-		return s, nil
+		return
 	}
 	s.stamp = s.stampOf(plan.KeyFingerprint)
-	r.count(&s)
-	return s, nil
+	r.count(s)
 }
 
 // withWayToSettle leaves the refusal itself as it is, since its plan is kept for the next showing.

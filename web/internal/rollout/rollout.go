@@ -24,6 +24,9 @@ const (
 	Aborted  Phase = "aborted"
 )
 
+// RanOut is why the server aborts the rollout of a temporary change whose time is over.
+const RanOut = "the temporary change ran out"
+
 // DesertedReason is why a release has skipped its env's default plan.
 const DesertedReason = "the scope has had no lasting instance for an hour, so it took the release at once"
 

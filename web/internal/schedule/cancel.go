@@ -13,29 +13,50 @@ import (
 
 // Cancel cancels a schedule that waits, or dismisses one that has failed.
 func (s *Scheduler) Cancel(ctx context.Context, caller *access.Principal, name wire.Scope, id int64) error {
-	return s.Changer.WriteScope(ctx, caller, access.Publish, name, func(tx *store.Tx, scope store.Scope) error {
-		row, found, err := tx.Schedule(id)
-		switch {
-		case err != nil:
+	return s.Changer.WriteScope(ctx, caller, access.Draft, name, func(tx *store.Tx, scope store.Scope) error {
+		row, err := find(tx.Queries, scope, id)
+		if err != nil {
 			return err
-		case !found || row.ScopeID != scope.ID:
-			return problem.Refuse(problem.NotFound, "%s has no schedule %d", name, id)
-		case row.State != store.ScheduleWaiting && row.State != store.ScheduleFailed:
-			return problem.Refuse(problem.Conflict, "schedule %d is already %s", id, row.State)
 		}
 		if err := checkMayCancel(tx.Queries, caller, name, row); err != nil {
 			return err
 		}
-		row.State = store.ScheduleCancelled
-		if err := s.close(tx, caller, row, nil); err != nil {
-			return err
-		}
-		return caller.Record(tx.Queries, "schedule.cancel", name.String(), "schedule %d", id)
+		return s.cancel(tx, caller, name, &row)
 	})
 }
 
-// checkMayCancel lets only an owner make a change last that was approved as temporary.
+func find(q store.Queries, scope store.Scope, id int64) (store.Schedule, error) {
+	row, found, err := q.Schedule(id)
+	if err == nil && (!found || row.ScopeID != scope.ID) {
+		err = problem.Refuse(problem.NotFound, "%s has no schedule %d", scope.Name(), id)
+	}
+	return row, err
+}
+
+func (s *Scheduler) cancel(tx *store.Tx, caller *access.Principal, name wire.Scope, row *store.Schedule) error {
+	if row.State == store.ScheduleWaiting { // it waits for no rollout any more
+		row.Error = ""
+	}
+	row.State, row.Terms.CancelledBy = store.ScheduleCancelled, caller.Actor()
+	if err := s.close(tx, caller, *row, nil); err != nil {
+		return err
+	}
+	return caller.Record(tx.Queries, "schedule.cancel", name.String(), "schedule %d", row.ID)
+}
+
+// checkMayCancel asks for a publisher, unless its own author gives up a publish or dismisses a failure.
+// Only an owner makes a change last that was approved as temporary.
 func checkMayCancel(q store.Queries, caller *access.Principal, name wire.Scope, row store.Schedule) error {
+	right := access.Publish
+	if row.Terms.User == caller.User && (row.Kind == store.SchedulePublish || row.State == store.ScheduleFailed) {
+		right = access.Draft
+	}
+	if err := caller.Check(right, name); err != nil {
+		return err
+	}
+	if row.State != store.ScheduleWaiting && row.State != store.ScheduleFailed {
+		return problem.Refuse(problem.Conflict, "schedule %d is already %s", row.ID, row.State)
+	}
 	reverts := row.Kind == store.ScheduleRevert ||
 		slices.ContainsFunc(row.Terms.Owed, func(owed store.Owed) bool { return owed.Reverts != 0 })
 	if !reverts || row.State != store.ScheduleWaiting {

@@ -23,8 +23,11 @@ func HasPassed(q store.Queries, at *time.Time) (bool, error) {
 		return false, nil
 	}
 	now, err := q.Clock()
-	return err == nil && now.Sub(*at) > clockSkew, err
+	return err == nil && PassedAt(now, at), err
 }
+
+// PassedAt is HasPassed at a reading of the database's clock.
+func PassedAt(now time.Time, at *time.Time) bool { return at != nil && now.Sub(*at) > clockSkew }
 
 // Commit does what was decided for a plan that needs no review: it releases it, or freezes it until its time.
 // If the release is temporary, it also arranges its revert.

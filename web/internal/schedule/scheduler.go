@@ -13,6 +13,7 @@ import (
 	"github.com/rollcall-config/rollcall/internal/wire"
 	"github.com/rollcall-config/rollcall/web/internal/access"
 	"github.com/rollcall-config/rollcall/web/internal/change"
+	"github.com/rollcall-config/rollcall/web/internal/fleet"
 	"github.com/rollcall-config/rollcall/web/internal/loop"
 	"github.com/rollcall-config/rollcall/web/internal/notify"
 	"github.com/rollcall-config/rollcall/web/internal/store"
@@ -31,6 +32,7 @@ type Scheduler struct {
 	Store     *store.Store
 	Changer   *change.Changer
 	Directory *access.Directory
+	Fleet     *fleet.Fleet
 	Reviews   Reviews
 	Logger    *slog.Logger
 }
@@ -63,8 +65,7 @@ func (s *Scheduler) runOne(ctx context.Context, due store.Schedule) error {
 	if refusal == nil {
 		return err
 	}
-	// What a schedule conflicts with may be gone when the rollout has ended.
-	waits := refusal.Code == problem.InRollout || refusal.Code == problem.Conflict && scope.Candidate != 0
+	waits := waitsOut(refusal, scope)
 	if waits && (due.Error != "" || due.Kind == store.ScheduleCatchUp) {
 		return nil
 	}
@@ -78,6 +79,11 @@ func (s *Scheduler) runOne(ctx context.Context, due store.Schedule) error {
 		}
 		return s.fail(tx, scope.Name(), row, store.Storable(refusal.Detail))
 	})
+}
+
+// waitsOut says whether a schedule that is refused waits for a rollout's end. What it conflicts with may be gone by then.
+func waitsOut(refusal *problem.Error, scope store.Scope) bool {
+	return refusal.Code == problem.InRollout || refusal.Code == problem.Conflict && scope.Candidate != 0
 }
 
 // stillWaiting reads a schedule again under the lock. One whose terms have changed has to be planned again.
@@ -146,16 +152,19 @@ func (s *Scheduler) principal(ctx context.Context, user string, token int64) (*a
 
 func intentOf(name wire.Scope, row store.Schedule) change.Intent {
 	if row.Kind == store.ScheduleCatchUp {
-		return change.CatchUpIntent(name, row)
+		intent := change.CatchUpIntent(name, row)
+		intent.Schedule = row.ID
+		return intent
 	}
 	var edit change.Edit = change.Thaw{Holder: store.ScheduleOf(row.ID)}
-	origin := store.ByPerson
+	author, origin := row.Author, store.ByPerson
 	if row.Kind == store.ScheduleRevert {
-		edit, origin = change.Revert{Revision: row.Terms.Reverts, Undone: row.Terms.UndoneBy != 0}, store.ByServer
+		edit = change.Revert{Revision: row.Terms.Reverts, Undone: row.Terms.UndoneBy != 0}
+		author, origin = access.Server.Actor(), store.ByServer
 	}
 	intent := change.Resumed(row.Terms.Delivery)
 	intent.Targets = []change.Target{{Scope: name, Edits: []change.Edit{edit}}}
-	intent.Author, intent.User, intent.Origin = row.Author, row.Terms.User, origin
+	intent.Author, intent.User, intent.Origin, intent.Schedule = author, row.Terms.User, origin, row.ID
 	intent.RevertAfter = time.Duration(row.Terms.RevertAfterSeconds) * time.Second
 	intent.Approval = change.Approval{Review: row.Terms.Review, Fingerprint: row.Terms.Fingerprint}
 	return intent
@@ -216,12 +225,15 @@ func notifyOf(tx *store.Tx, scope wire.Scope, row store.Schedule, verdict string
 func spellKind(row store.Schedule) string { return strings.ReplaceAll(row.Kind, "_", "-") }
 
 // close stores a schedule that is done, with the releases that it made, or cancelled.
+// A cancelled one keeps its content, to be shown and taken back.
 func (s *Scheduler) close(tx *store.Tx, caller *access.Principal, row store.Schedule, made []store.Made) error {
 	if err := tx.SaveSchedule(&row); err != nil {
 		return err
 	}
-	if err := tx.DropAllHeld(row.ScopeID, store.ScheduleOf(row.ID)); err != nil {
-		return err
+	if row.State == store.ScheduleDone {
+		if err := tx.DropAllHeld(row.ScopeID, store.ScheduleOf(row.ID)); err != nil {
+			return err
+		}
 	}
 	return s.Reviews.EndScheduled(tx, caller, row, made)
 }

@@ -29,7 +29,7 @@ func CancelReverts(tx *store.Tx, scope store.Scope, revisions []int64) error {
 	for _, row := range rows {
 		detail := fmt.Sprintf("schedule %d: r%d has been undone", row.ID, row.Terms.Reverts)
 		if len(children) == 0 {
-			row.State = store.ScheduleCancelled
+			row.State, row.Terms.CancelledBy = store.ScheduleCancelled, access.Server.Actor()
 		} else {
 			row.Terms.UndoneBy, row.Error = scope.Stable, ""
 			row.Terms.Delivery.Message = fmt.Sprintf("End the temporary change r%d of %s in its descendants",

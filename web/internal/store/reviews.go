@@ -50,6 +50,12 @@ type Review struct {
 	Scopes           []string `gorm:"serializer:json"`
 	Made             []Made   `gorm:"serializer:json"`
 	Created, Updated Millis
+
+	// Unanswered says that it is rejected, and that its author has neither dismissed it nor tried again.
+	// Drafted says that they have copied it into a draft since the rejection.
+	Unanswered, Drafted bool
+	// PreviousID is the rejected request of which it is the next attempt, and NextID the reverse. Either may be 0.
+	PreviousID, NextID int64
 }
 
 // Pending says whether it can still be published as it is.
@@ -103,6 +109,23 @@ func (q Queries) NoteReviewState(read, now Review) error {
 	return unchanged.Select("state", "scopes", "updated").Updates(&now).Error
 }
 
+// SaveReviewAnswer stores what its author has done about a rejected request. That is no update of the request itself.
+func (tx *Tx) SaveReviewAnswer(review Review) error {
+	return tx.db.Model(&review).Select("unanswered", "drafted", "next_id").Updates(&review).Error
+}
+
+// UnansweredReviews lists a user's newest rejected requests that they have neither dismissed nor tried again.
+func (q Queries) UnansweredReviews(author string, limit int) ([]Review, error) {
+	query := q.db.Where("author = ? AND state = ? AND unanswered", author, ReviewRejected)
+	return all[Review](query.Order("id DESC").Limit(limit))
+}
+
+// LastAttempts lists a user's newest rejected requests that no other has followed.
+func (q Queries) LastAttempts(author string, limit int) ([]Review, error) {
+	query := q.db.Where("author = ? AND state = ? AND next_id = 0", author, ReviewRejected)
+	return all[Review](query.Order("id DESC").Limit(limit))
+}
+
 // Review finds a change request by id.
 func (q Queries) Review(id int64) (Review, bool, error) {
 	return first[Review](q.db.Where("id = ?", id))
@@ -151,4 +174,17 @@ func (tx *Tx) AddReviewNote(note ReviewNote) error {
 // ReviewNotes lists a change request's notes, oldest first.
 func (q Queries) ReviewNotes(id int64) ([]ReviewNote, error) {
 	return all[ReviewNote](q.db.Where("review_id = ?", id).Order("id"))
+}
+
+// ReviewDecisions finds the approvals and rejections of a page of change requests, by their ids and oldest first.
+func (q Queries) ReviewDecisions(ids []int64) (map[int64][]ReviewNote, error) {
+	if len(ids) == 0 {
+		return nil, nil
+	}
+	notes, err := all[ReviewNote](q.db.Where("review_id IN ? AND kind IN ('approve', 'reject')", ids).Order("id"))
+	byReview := map[int64][]ReviewNote{}
+	for _, note := range notes {
+		byReview[note.ReviewID] = append(byReview[note.ReviewID], note)
+	}
+	return byReview, err
 }

@@ -19,7 +19,7 @@ const (
 	ScheduleCancelled = "cancelled"
 )
 
-// Schedule is a publish at a set time. Its content is held by [ScheduleOf] its id.
+// Schedule is a publish at a set time. Its content is held by [ScheduleOf] its id, until it is done.
 type Schedule struct {
 	ID, ScopeID int64
 	Kind, State string
@@ -48,6 +48,8 @@ type ScheduleTerms struct {
 	UndoneBy int64 `json:"undoneBy,omitempty"`
 	// HandedTo is the change request that it has become for want of an approval, or 0.
 	HandedTo int64 `json:"handedTo,omitempty"`
+	// CancelledBy is who cancelled or dismissed it, if that is known.
+	CancelledBy string `json:"cancelledBy,omitempty"`
 	// Owed is what a catch-up takes, and Origin where that came from.
 	Owed   []Owed `json:"owed,omitempty"`
 	Origin Origin `json:"origin,omitempty"`

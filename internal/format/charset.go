@@ -2,13 +2,14 @@ package format
 
 import (
 	"bytes"
-	"fmt"
 	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/ianaindex"
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/rollcall-config/rollcall/internal/problem"
 )
 
 // DefaultCharset is the charset of a file that declares none.
@@ -48,7 +49,7 @@ func codecNamed(name string) (codec, error) {
 	if strings.HasPrefix(label, "cp125") {
 		label = "windows-" + label[len("cp"):]
 	}
-	unknown := fmt.Errorf("unknown charset %q: use a name such as utf-8, utf-16le, iso-8859-1, windows-1252, gbk, gb18030, big5, shift_jis or euc-kr", name)
+	unknown := problem.Errorf("unknown charset %q: use a name such as utf-8, utf-16le, iso-8859-1, windows-1252, gbk, gb18030, big5, shift_jis or euc-kr", name)
 	found, err := ianaindex.MIME.Encoding(label)
 	if err != nil || found == nil {
 		return codec{}, unknown
@@ -59,7 +60,7 @@ func codecNamed(name string) (codec, error) {
 	}
 	switch canonical = strings.ToLower(canonical); {
 	case canonical == "iso-2022-jp" || canonical == "hz-gb-2312":
-		return codec{}, fmt.Errorf("charset %q has shift states, so it cannot be edited in place: convert the file, or use --format binary", name)
+		return codec{}, problem.Errorf("charset %q has shift states, so it cannot be edited in place: convert the file, or use --format binary", name)
 	case strings.HasPrefix(canonical, "utf-") && canonical != label:
 		return codecNamed(canonical)
 	}
@@ -103,15 +104,16 @@ func (f File) text() (string, codec, *Problem) {
 	}
 	c, err := f.codec()
 	if err != nil {
-		return "", c, refusal(err.Error())
+		return "", c, refusal("%v", err)
 	}
 	text, bad := c.decode(f.Content[len(c.bom):])
-	cause := "the bytes here are not " + c.name + " text"
+	cause := say("the bytes here are not %s text", c.name)
 	if bad < 0 {
-		bad, cause = strings.IndexByte(text, 0), "a zero byte, as in UTF-16 or binary data, is not "+c.name+" text"
+		bad = strings.IndexByte(text, 0)
+		cause = say("a zero byte, as in UTF-16 or binary data, is not %s text", c.name)
 	}
 	if bad >= 0 {
-		return "", c, newSource(text[:bad], c).problem(bad, cause+": "+f.adviceOnCharset(c))
+		return "", c, newSource(text[:bad], c).problem(bad, "%s: %s", cause, f.adviceOnCharset(c))
 	}
 	return text, c, nil
 }
@@ -177,7 +179,7 @@ func (f File) withText(text string) (File, *Problem) {
 	}
 	c, err := f.codec()
 	if err != nil {
-		return File{}, refusal(err.Error())
+		return File{}, refusal("%v", err)
 	}
 	if !utf8.ValidString(text) {
 		return File{}, refusal("the new text is not valid Unicode")
@@ -187,9 +189,9 @@ func (f File) withText(text string) (File, *Problem) {
 	}
 	raw, bad := c.encodeLike(text, f.Content[len(c.bom):])
 	if bad >= 0 {
-		problem := newSource(text, c).problem(bad, "the charset "+c.name+" lacks this character")
+		problem := newSource(text, c).problem(bad, "the charset %s lacks this character", c.name)
 		r, _ := utf8.DecodeRuneInString(text[bad:])
-		return File{}, problem.saying(fmt.Sprintf("the charset %s lacks the character %q", c.name, r))
+		return File{}, problem.saying("the charset %s lacks the character %q", c.name, r)
 	}
 	f.Content = append([]byte(c.bom), raw...)
 	return f, nil

@@ -24,8 +24,8 @@ func (f File) Doubts(lookup func(key string) (string, bool)) []Problem {
 		w.doubted = ""
 		if h.fill(w, f.Format, values) == nil && w.doubted != "" && !h.scalar.hidden {
 			first := h.references[0]
-			cause := "with " + w.slice(first.span) + " filled in, " + w.doubted
-			doubts = append(doubts, *w.problem(first.start, cause).about(h.scalar.key))
+			cause := say("with %s filled in, %s", w.slice(first.span), fixed(w.doubted))
+			doubts = append(doubts, *w.problem(first.start, "%s", cause).about(h.scalar.key))
 		}
 	}
 	return doubts
@@ -52,9 +52,9 @@ func (f File) DoubtsAsText(lookup func(key string) (string, bool)) []Problem {
 		text := w.withFills(n.text, fills, func(f filled) string { return f.value })
 		isPlain := every(fills, func(item filled) bool { return !actsOn(f.Format, n, item.value) })
 		if !isPlain || !w.readsBack(n, text, w.after(n), substitute(n.value, findReferences(n.value, false), values)) {
-			cause := "the file is stored as text, so " + w.slice(first.span) + " goes in unescaped and is not read back: " +
-				"give it the format " + string(f.Format) + " (publish --declare FILE --format " + string(f.Format) + ")"
-			doubts = append(doubts, *w.problem(first.start, cause).about(n.key))
+			cause := say("the file is stored as text, so %s goes in unescaped and is not read back: "+
+				"give it the format %s (publish --declare FILE --format %[2]s)", w.slice(first.span), f.Format)
+			doubts = append(doubts, *w.problem(first.start, "%s", cause).about(n.key))
 		}
 	}
 	return doubts
@@ -74,7 +74,7 @@ func actsOn(f Format, n *node, value string) bool {
 // doubt notes that the format's readers would not all read back the value that is being written.
 func (w *writer) doubt(key, cause string) {
 	if w.doubted = cause; !w.lenient {
-		w.refuse(key, cause)
+		w.refuse(key, "%s", fixed(cause))
 	}
 }
 

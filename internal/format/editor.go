@@ -1,7 +1,6 @@
 package format
 
 import (
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -37,7 +36,7 @@ func (m *mapIndex) keepsDots(first string) bool {
 
 func newEditor(f File) (*editor, *Problem) {
 	if !f.Format.Structured() {
-		return nil, refusal(fmt.Sprintf("%s files have no keys", f.Format))
+		return nil, refusal("%s files have no keys", f.Format)
 	}
 	doc, problem := f.parseOrEmpty()
 	if problem != nil {
@@ -242,7 +241,7 @@ func (e *editor) open(r route) (n, parent *node, problem *Problem) {
 		n.touched = true
 		if parent, problem = e.collectionFor(n, s); problem != nil {
 			if above := (route{r.document, r.steps[:i]}).name(false); above != "" {
-				problem.Message = "at " + excerpt(above) + ", " + problem.Message
+				problem.saying("at %s, %s", excerpt(above), problem.Phrase)
 			}
 			return nil, nil, problem
 		}
@@ -250,7 +249,7 @@ func (e *editor) open(r route) (n, parent *node, problem *Problem) {
 		size := e.size(parent)
 		switch n = e.child(parent, s); {
 		case n == nil && s.isIndex() && s.index > len(parent.children):
-			return nil, nil, refusal(fmt.Sprintf("a list can have no gaps: its next item is [%d]", len(parent.children)))
+			return nil, nil, refusal("a list can have no gaps: its next item is [%d]", len(parent.children))
 		case n == nil:
 			n = &node{key: s.key, typ: Null, fresh: true}
 			if parent.children = append(parent.children, n); parent.isMap() {

@@ -7,10 +7,11 @@
 package format
 
 import (
-	"fmt"
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/rollcall-config/rollcall/internal/problem"
 )
 
 // Format says how a file's bytes are to be read.
@@ -55,7 +56,7 @@ func ParseFormat(name string) (Format, error) {
 		return Binary, nil
 	}
 	if !slices.Contains(Formats(), f) {
-		return "", fmt.Errorf("unknown format %q: use properties, yaml, json, jsonc, toml, env, ini, "+
+		return "", problem.Errorf("unknown format %q: use properties, yaml, json, jsonc, toml, env, ini, "+
 			"mysql-ini, php-ini, python-ini, raw-ini, xml, text or binary", name)
 	}
 	return f, nil

@@ -2,7 +2,6 @@ package format
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"sort"
 	"strings"
@@ -143,11 +142,10 @@ func (p *part) readName() {
 
 func (p *part) isNamed() bool { return p.kind != "" || p.name != "" }
 
-// String describes the document for a message.
-func (p *part) String() string {
-	text := fmt.Sprintf("document %d", p.document+1)
+// described names the document in a message.
+func (p *part) described() phrase {
 	if about := strings.Join(strings.Fields(p.kind+" "+p.name+" "+p.when), " "); about != "" {
-		text += " (" + excerpt(about) + ")"
+		return say("document %d (%s)", p.document+1, excerpt(about))
 	}
-	return text
+	return say("document %d", p.document+1)
 }

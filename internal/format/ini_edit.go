@@ -1,7 +1,6 @@
 package format
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 )
@@ -68,7 +67,7 @@ func (e *editor) applyINI(edit Edit, from inherited) *Problem {
 		return e.removeAll(items)
 	case len(items) > 0:
 		const cause = "it is a list of %d lines: set one, as [0] to [%d], or delete it first"
-		return refusal(fmt.Sprintf(cause, len(items), len(items)-1))
+		return refusal(cause, len(items), len(items)-1)
 	case edit.Delete && n == nil:
 		return refusal("there is no such key")
 	case edit.Delete:

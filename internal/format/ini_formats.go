@@ -30,8 +30,8 @@ func commonINIDialect(parent, child Format) (Format, *Problem) {
 	case parent == INI || parent == child:
 		return child, nil
 	}
-	return "", refusal("the inherited file is " + string(parent) + " and the overriding one " + string(child) +
-		", which have different readers: give them one format (--format)")
+	return "", refusal("the inherited file is %s and the overriding one %s, "+
+		"which have different readers: give them one format (--format)", parent, child)
 }
 
 // iniNames has, in lower case, the names that show which reader a file is for, and the folders that do so

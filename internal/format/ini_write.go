@@ -2,7 +2,6 @@ package format
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 )
@@ -243,11 +242,11 @@ func (w iniWriter) place(n *node, lists map[string][]*node) *iniLine {
 			line.key = key
 		}
 		if counts && index != len(items) {
-			w.refuse(n.key, fmt.Sprintf("a list can have no gaps: its next item is [%d]", len(items)))
+			w.refuse(n.key, "a list can have no gaps: its next item is [%d]", len(items))
 		}
 	}
 	if cause := w.dialect.objectToKey(line.section, line.key); cause != "" {
-		w.refuse(n.key, cause)
+		w.refuse(n.key, "%s", fixed(cause))
 	}
 	return line
 }
@@ -275,7 +274,7 @@ func (w iniWriter) checkRivals(entries []*node) {
 		}
 		if found := rivals.of(n); len(found) > 0 {
 			const cause = "the file's reader takes it for another key that the file has"
-			w.refused = cmp.Or(w.refused, refusal(cause).saying(cause+": use "+excerpt(found[0])).about(n.key))
+			w.refused = cmp.Or(w.refused, refusal(cause).saying(cause+": use %s", excerpt(found[0])).about(n.key))
 		}
 	}
 }

@@ -59,25 +59,25 @@ func (p *jsonParser) endsAfterComma(closer byte) bool { return p.slashComments &
 // AdviceOnJSONC ends the refusal of JSON that would be valid as JSONC.
 const AdviceOnJSONC = ": if the file's reader allows that, give it the format jsonc (--format jsonc)"
 
-func (p *jsonParser) expected(what string) *Problem {
-	cause := "expected " + what
+func (p *jsonParser) expected(format string, args ...any) *Problem {
+	cause := say("expected %s", say(format, args...))
 	switch c := p.peek(); {
 	case c == 0:
-		cause += ", but the file ends"
+		cause = say("%s, but the file ends", cause)
 	case p.slashComments && strings.HasPrefix(p.text[p.offset:], "/*"):
-		cause = "the comment is not closed with */"
+		cause = say("the comment is not closed with */")
 	case p.slashComments && (c == '/' || c == '#'):
-		cause += "; a comment starts with // or /*"
+		cause = say("%s; a comment starts with // or /*", cause)
 	case c == '#':
-		cause += "; JSON has no comments, and those of the format jsonc start with // or /*"
+		cause = say("%s; JSON has no comments, and those of the format jsonc start with // or /*", cause)
 	case c == '/':
-		cause += "; JSON has no comments" + AdviceOnJSONC
+		cause = say("%s; JSON has no comments"+AdviceOnJSONC, cause)
 	case c == '\'':
-		cause += "; JSON strings take double quotes"
+		cause = say("%s; JSON strings take double quotes", cause)
 	case (c == '}' || c == ']') && !p.slashComments && p.at(p.skipBack(p.offset, whitespace)-1) == ',':
-		cause += "; JSON allows no comma after the last item" + AdviceOnJSONC
+		cause = say("%s; JSON allows no comma after the last item"+AdviceOnJSONC, cause)
 	}
-	return p.problem(p.offset, cause)
+	return p.problem(p.offset, "%s", cause)
 }
 
 func (p *jsonParser) value(n *node, depth int) *Problem {
@@ -141,7 +141,7 @@ func (p *jsonParser) collection(n *node, closer byte, depth int) *Problem {
 			p.offset++
 			more = !p.endsAfterComma(closer)
 		} else if p.peek() != closer {
-			return p.expected("',' or '" + string(closer) + "'")
+			return p.expected("',' or '%c'", closer)
 		}
 	}
 	p.offset++

@@ -1,7 +1,6 @@
 package format
 
 import (
-	"fmt"
 	"strings"
 )
 
@@ -12,8 +11,7 @@ const noBreakSpace = "\u00a0"
 func (s *source) hintAtNoBreakSpace(p *Problem) *Problem {
 	for line := min(p.Line, len(s.lineStarts)); line >= max(p.Line-1, 1); line-- {
 		if start := s.lineStarts[line-1]; strings.Contains(s.text[start:s.lineEnd(start)], noBreakSpace) {
-			hint := fmt.Sprintf("; line %d has a no-break space (U+00A0), which does not count as a space", line)
-			p.Message, p.Safe = p.Message+hint, p.Safe+hint
+			p.hint("line %d has a no-break space (U+00A0), which does not count as a space", line)
 			break
 		}
 	}

@@ -1,7 +1,6 @@
 package format
 
 import (
-	"fmt"
 	"iter"
 )
 
@@ -142,7 +141,8 @@ func hideDuplicates(src *source, n *node) {
 	for _, child := range n.children {
 		if earlier := seen[child.key]; earlier != nil {
 			earlier.hidden = true
-			src.warnOf(child, child.entry.start, child.key, fmt.Sprintf("duplicate key, which overrides the one on line %d", src.line(earlier.entry.start)))
+			src.warnOf(child, child.entry.start, child.key,
+				"duplicate key, which overrides the one on line %d", src.line(earlier.entry.start))
 		}
 		seen[child.key] = child
 	}
@@ -150,5 +150,5 @@ func hideDuplicates(src *source, n *node) {
 
 // duplicate is the refusal of a second definition, in the formats that forbid one.
 func duplicate(src *source, offset int, first *node) *Problem {
-	return src.problem(offset, fmt.Sprintf("duplicate key, already defined on line %d", src.line(first.entry.start))).about(first.key)
+	return src.problem(offset, "duplicate key, already defined on line %d", src.line(first.entry.start)).about(first.key)
 }

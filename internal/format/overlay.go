@@ -1,7 +1,6 @@
 package format
 
 import (
-	"fmt"
 	"strings"
 )
 
@@ -31,7 +30,7 @@ func overlay(parent, child File) (File, *Problem) {
 	ours, theirs := e.doc.parts(), from.parts()
 	p := pair(ours, theirs, false)
 	if len(p.doubts) > 0 {
-		return File{}, p.doubts[0].refusal("the inherited file", "the overriding file")
+		return File{}, p.doubts[0].between(say("the inherited file"), say("the overriding file"))
 	}
 	at := p.place(theirs, e.doc, ours)
 	paired, heading := from.renumbered(at.into), e.doc.commentLines(true)
@@ -114,7 +113,7 @@ func listOf(name string) (string, bool) {
 // combine parses two files of one format, to take values from one into the other.
 func combine(from, to File) (*editor, *Document, *Problem) {
 	if from.Format.Family() != to.Format.Family() {
-		return nil, nil, refusal(fmt.Sprintf("keys of a %s file cannot be put into a %s file", from.Format, to.Format))
+		return nil, nil, refusal("keys of a %s file cannot be put into a %s file", from.Format, to.Format)
 	}
 	e, problem := newEditor(to)
 	if problem != nil {

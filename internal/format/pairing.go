@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/rollcall-config/rollcall/internal/problem"
 )
 
 // pairing says which documents of two files are versions of each other. Documents pair only if the same
@@ -233,17 +235,17 @@ func (p *pairing) noteDoubts(ours, theirs []*part) {
 	}
 }
 
-// refusal names both sides of a doubt. The two files are called as given.
-func (d doubt) refusal(ours, theirs string) *Problem {
+// between names both sides of a doubt. The two files are called as given.
+func (d doubt) between(ours, theirs phrase) *Problem {
 	const advice = "give it the keys that name or activate the one that is meant, " +
 		"such as kind and metadata.name, or spring.config.activate.on-profile"
-	names := make([]string, len(d.candidates))
+	names := make([]phrase, len(d.candidates))
 	for i, candidate := range d.candidates {
-		names[i] = candidate.String()
+		names[i] = candidate.described()
 	}
-	problem := refusal(fmt.Sprintf("it is not clear which document of %s is meant by document %d of %s: %s",
-		ours, d.part.document+1, theirs, advice))
-	problem.Line = d.part.keys[0].Line
-	return problem.saying(fmt.Sprintf("it is not clear whether %s of %s means %s of %s, or is a new one: %s",
-		d.part, theirs, strings.Join(names, " or "), ours, advice))
+	unclear := refusal("it is not clear which document of %s is meant by document %d of %s: "+advice,
+		ours, d.part.document+1, theirs)
+	unclear.Line = d.part.keys[0].Line
+	return unclear.saying("it is not clear whether %s of %s means %s of %s, or is a new one: "+advice,
+		d.part.described(), theirs, problem.Join("%s or %s", names), ours)
 }

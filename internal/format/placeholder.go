@@ -24,9 +24,8 @@ func (s *source) hintAtPlaceholder(f Format, p *Problem) *Problem {
 		// In YAML, ${x} is a plain string except between brackets.
 		plain := f == YAML && match[1][0] == '$' && !strings.ContainsAny(line[:strings.Index(line, match[1])], "[{")
 		if !plain && !isReference(match[1]) {
-			const hint = "; the line has a placeholder that a build or a template would fill in: " +
-				"put it in quotes, publish the built file, or give this one the format text (--format text)"
-			p.Message, p.Safe = p.Message+hint, p.Safe+hint
+			p.hint("the line has a placeholder that a build or a template would fill in: " +
+				"put it in quotes, publish the built file, or give this one the format text (--format text)")
 			break
 		}
 	}

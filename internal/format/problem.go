@@ -1,8 +1,10 @@
 package format
 
 import (
-	"fmt"
+	"slices"
 	"strconv"
+
+	"github.com/rollcall-config/rollcall/internal/problem"
 )
 
 // Limits on one file. Past any of them it is refused.
@@ -34,33 +36,67 @@ type Problem struct {
 	Message      string
 	// Safe is the cause with no text of the file in it, for secret files.
 	Safe string
+	// Phrase and SafePhrase are how Message and Safe were put together.
+	Phrase, SafePhrase problem.Phrase
 }
 
-func (p *Problem) Error() string {
+// NewProblem makes a problem with no place from its two texts.
+func NewProblem(message, safe problem.Phrase) Problem {
+	return Problem{Message: message.Text, Safe: safe.Text, Phrase: message, SafePhrase: safe}
+}
+
+// Reword puts both texts into a format, each as its last argument.
+func (p *Problem) Reword(format string, args ...any) {
+	p.SafePhrase = say(format, append(slices.Clip(args), p.SafePhrase)...)
+	p.Safe = p.SafePhrase.Text
+	p.saying(format, append(slices.Clip(args), p.Phrase)...)
+}
+
+// hint adds advice that holds no text of the file.
+func (p *Problem) hint(format string, args ...any) {
+	advice := say(format, args...)
+	p.SafePhrase = say("%s; %s", p.SafePhrase, advice)
+	p.Safe = p.SafePhrase.Text
+	p.saying("%s; %s", p.Phrase, advice)
+}
+
+// Many functions here have a variable named problem, which hides the package.
+type phrase = problem.Phrase
+
+func say(format string, args ...any) phrase { return problem.Say(format, args...) }
+
+func fixed(text string) phrase { return problem.Fixed(text) }
+
+func (p *Problem) Error() string { return p.Phrased().Text }
+
+// Phrased is the message with its place.
+func (p *Problem) Phrased() problem.Phrase {
+	message := p.Phrase.For(p.Message)
 	switch {
 	case p.Column > 0:
-		return fmt.Sprintf("line %d, column %d: %s", p.Line, p.Column, p.Message)
+		return say("line %d, column %d: %s", p.Line, p.Column, message)
 	case p.Line > 0:
-		return fmt.Sprintf("line %d: %s", p.Line, p.Message)
+		return say("line %d: %s", p.Line, message)
 	}
-	return p.Message
+	return message
 }
 
 // refusal is a problem with no place, whose cause holds no text of the file.
-func refusal(cause string) *Problem {
-	return &Problem{Message: cause, Safe: cause}
+func refusal(format string, args ...any) *Problem {
+	cause := say(format, args...)
+	return new(NewProblem(cause, cause))
 }
 
 // about names the key that p concerns.
 func (p *Problem) about(key string) *Problem {
 	p.Key = key
-	p.Message = excerpt(key) + ": " + p.Message
-	return p
+	return p.saying("%s: %s", excerpt(key), p.Phrase)
 }
 
 // saying replaces the message by one that may quote the file.
-func (p *Problem) saying(message string) *Problem {
-	p.Message = message
+func (p *Problem) saying(format string, args ...any) *Problem {
+	p.Phrase = say(format, args...)
+	p.Message = p.Phrase.Text
 	return p
 }
 

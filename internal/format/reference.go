@@ -206,7 +206,7 @@ func (f File) resolve(lookup func(key string) (string, bool)) (File, *Problem) {
 			return File{}, problem
 		}
 		if w.refused != nil {
-			return File{}, w.problem(h.references[0].start, w.refused.Safe).about(h.references[0].key)
+			return File{}, w.problem(h.references[0].start, "%s", w.refused.SafePhrase).about(h.references[0].key)
 		}
 		if w.size > maxFileSize {
 			return File{}, refusal(tooLarge)
@@ -214,7 +214,7 @@ func (f File) resolve(lookup func(key string) (string, bool)) (File, *Problem) {
 	}
 	result, problem := f.rewrite(w, r.doc.roots)
 	if problem != nil { // its message may quote a value
-		return File{}, refusal("the references cannot be filled in: " + problem.Safe)
+		return File{}, refusal("the references cannot be filled in: %s", problem.SafePhrase)
 	}
 	return result, nil
 }

@@ -134,25 +134,25 @@ func (s *source) aboveComments(offset int, markers string) int {
 }
 
 // problem places a cause that holds no text of the file.
-func (s *source) problem(offset int, cause string) *Problem {
+func (s *source) problem(offset int, format string, args ...any) *Problem {
 	offset = min(offset, len(s.text))
-	p := refusal(cause)
+	p := refusal(format, args...)
 	p.Line = s.line(offset)
 	p.Column = utf8.RuneCountInString(s.text[s.lineStart(offset):offset]) + 1
 	return p
 }
 
-func (s *source) warn(offset int, key, cause string) {
+func (s *source) warn(offset int, key, format string, args ...any) {
 	if len(s.warnings) < maxWarnings {
-		s.warnings = append(s.warnings, *s.problem(offset, cause).about(key))
+		s.warnings = append(s.warnings, *s.problem(offset, format, args...).about(key))
 	}
 }
 
 // warnOf is warn for a node whose flat name is not yet known.
-func (s *source) warnOf(n *node, offset int, subject, cause string) {
+func (s *source) warnOf(n *node, offset int, subject, format string, args ...any) {
 	if len(s.warnings) < maxWarnings {
 		s.warned[n] = len(s.warnings)
-		s.warn(offset, subject, cause)
+		s.warn(offset, subject, format, args...)
 	}
 }
 

@@ -1,7 +1,6 @@
 package format
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 )
@@ -97,7 +96,7 @@ const mostSpellings = 16
 // sources is called only if there is something to look up, and may return nil documents.
 //
 // In a .env file every spelling is a variable of its own, as HTTP_PROXY and http_proxy are.
-func CheckSpelling(result *Document, called string, sources func() []*Document) []Problem {
+func CheckSpelling(result *Document, called any, sources func() []*Document) []Problem {
 	if result == nil || result.format == Env {
 		return nil
 	}
@@ -143,11 +142,9 @@ func (d *Document) localNames() map[string]bool {
 	return names
 }
 
-func spellingProblem(base, other spelling, called string) Problem {
+func spellingProblem(base, other spelling, called any) Problem {
 	const advice = "and both would arrive: use one spelling or, if they are two keys, write both in one file"
-	return Problem{
-		Key:     other.key.Name,
-		Message: fmt.Sprintf("%s is spelled %s in %s, %s", excerpt(other.path), excerpt(base.path), called, advice),
-		Safe:    fmt.Sprintf("a key has another letter case, dash or underscore in %s, %s", called, advice),
-	}
+	clash := refusal("a key has another letter case, dash or underscore in %s, "+advice, called)
+	clash.Key = other.key.Name
+	return *clash.saying("%s is spelled %s in %s, "+advice, excerpt(other.path), excerpt(base.path), called)
 }

@@ -49,9 +49,9 @@ func (w *writer) insertLines(offset int, lines ...string) {
 }
 
 // refuse notes why the change to a key cannot be written. The first cause is kept.
-func (w *writer) refuse(key, cause string) {
+func (w *writer) refuse(key, format string, args ...any) {
 	if w.refused == nil {
-		w.refused = refusal(cause).about(key)
+		w.refused = refusal(format, args...).about(key)
 	}
 }
 

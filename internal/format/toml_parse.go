@@ -70,17 +70,17 @@ func (p *tomlParser) libraryProblem(library *unstable.Parser, err error) *Proble
 	const generic = "the TOML is not valid"
 	failure, ok := errors.AsType[*unstable.ParserError](err)
 	if !ok {
-		return refusal(generic).saying(err.Error())
+		return refusal(generic).saying("%v", err)
 	}
 	offset := max(0, cap(library.Data())-cap(failure.Highlight))
 	if strings.Contains(failure.Message, "nested more than") {
 		return p.problem(offset, tooDeep)
 	}
-	message := failure.Message
-	if strings.HasPrefix(message, "expected keyword") || strings.HasSuffix(message, "at start of value") {
-		message += "; text must be in quotes"
+	message := fixed(failure.Message)
+	if strings.HasPrefix(message.Text, "expected keyword") || strings.HasSuffix(message.Text, "at start of value") {
+		message = say("%s; text must be in quotes", message)
 	}
-	return p.problem(offset, generic).saying(message)
+	return p.problem(offset, generic).saying("%s", message)
 }
 
 func rawSpan(n *unstable.Node) span {

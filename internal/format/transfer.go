@@ -1,7 +1,6 @@
 package format
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 )
@@ -80,7 +79,7 @@ func (t *transfer) choose(keys []string) *Problem {
 	for _, d := range t.pairing.doubts {
 		isChosen := func(p *part) bool { return len(t.taken[p.document]) > 0 }
 		if len(t.deleted[d.part.document]) > 0 || slices.ContainsFunc(d.candidates, isChosen) {
-			return d.refusal("the file that keys come from", "the file that takes them")
+			return d.between(say("the file that keys come from"), say("the file that takes them"))
 		}
 	}
 	return nil
@@ -91,7 +90,7 @@ func checkWholeLists(from, to *Document, keys []string) *Problem {
 	for _, list := range WholeLists(from, to, keys) {
 		if i := slices.IndexFunc(list.Differing, func(key string) bool { return !listed[key] }); i >= 0 {
 			const cause = "the items of its list are not in the same places in both files, so the list goes only whole"
-			return refusal(cause).saying(fmt.Sprintf("%s, with %s", cause, excerpt(list.Differing[i]))).about(list.Chosen[0])
+			return refusal(cause).saying(cause+", with %s", excerpt(list.Differing[i])).about(list.Chosen[0])
 		}
 	}
 	return nil

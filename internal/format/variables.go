@@ -1,7 +1,6 @@
 package format
 
 import (
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -175,7 +174,7 @@ func (o *lineOrder) wanted(position int, name string) (int, *Problem) {
 }
 
 func aboutVariable(cause, name string) *Problem {
-	return refusal(fmt.Sprintf(cause, "a variable")).saying(fmt.Sprintf(cause, excerpt(name)))
+	return refusal(cause, say("a variable")).saying(cause, excerpt(name))
 }
 
 func (o *lineOrder) checkInPlace() *Problem {

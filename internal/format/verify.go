@@ -11,8 +11,8 @@ const (
 )
 
 func noLongerValid(problem *Problem) *Problem {
-	const cause = "the change cannot be made safely, because the file would no longer be valid: "
-	return refusal(cause + problem.Safe).saying(cause + problem.Message)
+	const cause = "the change cannot be made safely, because the file would no longer be valid: %s"
+	return refusal(cause, problem.SafePhrase).saying(cause, problem.Phrase)
 }
 
 // rewrite applies a writer's splices, and returns the result only if it reads back as the marked trees.

@@ -45,7 +45,7 @@ func scanXML(src *source) ([]xmlRegion, *Problem) {
 			if syntaxError, ok := errors.AsType[*xml.SyntaxError](err); ok {
 				detail = syntaxError.Msg
 			}
-			return nil, src.problem(max(start, region.end-1), cause).saying(fmt.Sprintf("%s: %.200s", cause, detail))
+			return nil, src.problem(max(start, region.end-1), cause).saying(cause+": %.200s", fixed(detail))
 		}
 		if problem := s.check(token, &region); problem != nil {
 			return nil, problem
@@ -76,15 +76,15 @@ func (s *xmlScanner) check(token xml.Token, region *xmlRegion) *Problem {
 		innermost := s.open[len(s.open)-1]
 		if innermost != t.Name {
 			return s.problem(region.start, "this end tag does not match the open element").
-				saying("the end tag " + excerpt(t.Name.Local) + " does not match the open element " + excerpt(innermost.Local))
+				saying("the end tag %s does not match the open element %s", excerpt(t.Name.Local), excerpt(innermost.Local))
 		}
 		s.open = s.open[:len(s.open)-1]
 	case xml.CharData:
 		region.takesValues, region.cdata = true, strings.HasPrefix(s.slice(region.span), "<![CDATA[")
 		if first := s.skip(region.start, whitespace); len(s.open) == 0 && first < region.end {
-			cause := "text stands outside the root element"
+			const cause = "text stands outside the root element"
 			if !s.rooted {
-				cause += "; if the file is not XML, give it another format (--format)"
+				return s.problem(first, cause+"; if the file is not XML, give it another format (--format)")
 			}
 			return s.problem(first, cause)
 		}
@@ -148,7 +148,7 @@ func (s *xmlScanner) declareEntities(doctype string) {
 func (s *xmlScanner) finish() *Problem {
 	if len(s.open) > 0 {
 		const cause = "the file ends inside an element"
-		return s.problem(len(s.text), cause).saying(cause + ": " + excerpt(s.open[len(s.open)-1].Local) + " is not closed")
+		return s.problem(len(s.text), cause).saying(cause+": %s is not closed", excerpt(s.open[len(s.open)-1].Local))
 	}
 	if !s.rooted {
 		return s.problem(len(s.text), "the file has no root element")

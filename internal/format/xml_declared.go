@@ -80,12 +80,12 @@ func (f File) CharsetForText(text, given string) (string, error) {
 }
 
 // adviceOnCharset is the way out for bytes that do not decode.
-func (f File) adviceOnCharset(c codec) string {
+func (f File) adviceOnCharset(c codec) phrase {
 	if f.Format == XML && declaredCharset(f.Content) == c.name {
-		return "its XML declaration names that charset, so correct the declaration, or give the file's (--charset)"
+		return say("its XML declaration names that charset, so correct the declaration, or give the file's (--charset)")
 	}
-	return "declare the file's charset, such as gbk, iso-8859-1 or utf-16le (--charset), " +
-		"or give it the format binary (--format)"
+	return say("declare the file's charset, such as gbk, iso-8859-1 or utf-16le (--charset), " +
+		"or give it the format binary (--format)")
 }
 
 // contradictsDeclaration reports whether readers, who go by the XML declaration, take the text for another charset.
@@ -100,15 +100,15 @@ func (s *source) checkDeclaration() {
 		return
 	}
 	if s.contradictsDeclaration() {
-		s.warn(0, "encoding", "the XML declaration names another charset than the file's, which is "+
-			s.codec.name+": make them the same (--charset)")
+		s.warn(0, "encoding", "the XML declaration names another charset than the file's, which is %s: "+
+			"make them the same (--charset)", s.codec.name)
 		return
 	}
 	if strings.HasPrefix(s.codec.name, "utf-") {
 		return
 	}
 	if raw, ok := s.codec.encode(s.text); ok && utf8.ValidString(raw) {
-		s.warn(0, "encoding", "the file is read as "+s.codec.name+
-			", but looks like UTF-8: if it is, correct its XML declaration or its charset (--charset)")
+		s.warn(0, "encoding", "the file is read as %s, but looks like UTF-8: "+
+			"if it is, correct its XML declaration or its charset (--charset)", s.codec.name)
 	}
 }

@@ -119,7 +119,7 @@ func (p *yamlParser) libraryProblem(err error) *Problem {
 	const generic = "the YAML is not valid"
 	failure, ok := errors.AsType[*yaml.LoadError](err)
 	if !ok {
-		return refusal(generic).saying(err.Error())
+		return refusal(generic).saying("%v", err)
 	}
 	mark, cause := failure.Mark, failure.Message
 	if strings.Contains(cause, tooDeep) {
@@ -130,17 +130,18 @@ func (p *yamlParser) libraryProblem(err error) *Problem {
 		mark = failure.ContextMark
 	}
 	offset := p.offset(mark.Line, mark.Column)
+	said := fixed(cause)
 	if failure.ContextMsg != "" {
-		cause += " " + failure.ContextMsg
+		said = say("%s %s", said, fixed(failure.ContextMsg))
 	}
 	if p.at(offset) == '\t' {
-		cause += "; YAML is indented with spaces, not tabs"
+		said = say("%s; YAML is indented with spaces, not tabs", said)
 	}
 	// The scanner's and parser's messages are fixed, but for the one that quotes a character.
 	if (failure.Stage == yaml.ScannerStage || failure.Stage == yaml.ParserStage) && !strings.Contains(cause, "character '") {
-		return p.problem(offset, cause)
+		return p.problem(offset, "%s", said)
 	}
-	return p.problem(offset, generic).saying(cause[:min(len(cause), 300)])
+	return p.problem(offset, generic).saying("%.300s", said)
 }
 
 func (p *yamlParser) offset(line, column int) int {

@@ -49,7 +49,7 @@ func (p *yamlParser) warnOfDoubt(n *node) {
 	// As keys, numbers and the letters y and n are usual, and are read as text.
 	isKey := p.at(p.skip(n.text.end, blanks)) == ':'
 	if doubt != "" && (!isKey || doubt == doubtBool && len(n.value) > 1) {
-		p.warnOf(n, n.text.start, n.value, doubt+"; put it in quotes if it is text")
+		p.warnOf(n, n.text.start, n.value, "%s; put it in quotes if it is text", fixed(doubt))
 	}
 }
 

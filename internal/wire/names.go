@@ -1,12 +1,12 @@
 package wire
 
 import (
-	"errors"
-	"fmt"
 	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/rollcall-config/rollcall/internal/problem"
 )
 
 // DefaultVersion is the version of a scope that is written as "app/env".
@@ -42,11 +42,11 @@ func ParseScope(text string) (Scope, error) {
 	case 3:
 		scope = Scope{parts[0], parts[1], parts[2]}
 	default:
-		return Scope{}, fmt.Errorf("scope %.200q is not app/version/env or app/env", text)
+		return Scope{}, problem.Errorf("scope %.200q is not app/version/env or app/env", text)
 	}
 	for _, part := range []string{scope.App, scope.Version, scope.Env} {
 		if err := CheckScopePart(part); err != nil {
-			return Scope{}, fmt.Errorf("scope %.200q: %w", text, err)
+			return Scope{}, problem.Errorf("scope %.200q: %v", text, err)
 		}
 	}
 	return scope, nil
@@ -55,7 +55,7 @@ func ParseScope(text string) (Scope, error) {
 // CheckScopePart says why text cannot name an app, a version or an env.
 func CheckScopePart(text string) error {
 	if !scopePart.MatchString(text) {
-		return fmt.Errorf("%.80q must be 1 to 64 letters, digits, '.', '_' or '-', and start with a letter or digit", text)
+		return problem.Errorf("%.80q must be 1 to 64 letters, digits, '.', '_' or '-', and start with a letter or digit", text)
 	}
 	return nil
 }
@@ -90,14 +90,14 @@ func (r Ref) Compare(other Ref) int {
 // Check says why r cannot name an entry. A file name that passes stays inside any folder.
 func (r Ref) Check() error {
 	if r.Kind != File && r.Kind != Item {
-		return fmt.Errorf("kind %.40q is neither file nor item", r.Kind)
+		return problem.Errorf("kind %.40q is neither file nor item", r.Kind)
 	}
 	err := checkName(r.Name)
 	if err == nil && r.Kind == File {
 		err = checkPath(r.Name)
 	}
 	if err != nil {
-		return fmt.Errorf("%s name %.120q %w", r.Kind, r.Name, err)
+		return problem.Errorf("%s name %.120q %v", r.Kind, r.Name, err)
 	}
 	return nil
 }
@@ -105,36 +105,36 @@ func (r Ref) Check() error {
 func checkName(name string) error {
 	switch {
 	case name == "":
-		return errors.New("is empty")
+		return problem.Errorf("is empty")
 	case len(name) > MaxNameLength:
-		return fmt.Errorf("is longer than %d bytes", MaxNameLength)
+		return problem.Errorf("is longer than %d bytes", MaxNameLength)
 	case !utf8.ValidString(name):
-		return errors.New("is not UTF-8")
+		return problem.Errorf("is not UTF-8")
 	case strings.ContainsFunc(name, unicode.IsControl):
-		return errors.New("holds a control character")
+		return problem.Errorf("holds a control character")
 	case strings.TrimSpace(name) != name:
-		return errors.New("starts or ends with white space")
+		return problem.Errorf("starts or ends with white space")
 	}
 	return nil
 }
 
 func checkPath(name string) error {
 	if strings.Contains(name, `\`) {
-		return errors.New("holds a backslash: separate folders with '/'")
+		return problem.Errorf("holds a backslash: separate folders with '/'")
 	}
 	if strings.HasPrefix(name, "/") {
-		return errors.New("is absolute: use a path inside the scope's folder")
+		return problem.Errorf("is absolute: use a path inside the scope's folder")
 	}
 	for segment := range strings.SplitSeq(name, "/") {
 		switch {
 		case segment == "..":
-			return errors.New("leaves the scope's folder through '..'")
+			return problem.Errorf("leaves the scope's folder through '..'")
 		case segment == "" || segment == ".":
-			return errors.New("has an empty or '.' part")
+			return problem.Errorf("has an empty or '.' part")
 		case strings.HasPrefix(segment, "..") || strings.HasPrefix(strings.ToLower(segment), ReservedPrefix):
-			return fmt.Errorf("has a part that starts with '..' or %q, which the agent keeps for itself", ReservedPrefix)
+			return problem.Errorf("has a part that starts with '..' or %q, which the agent keeps for itself", ReservedPrefix)
 		case len(segment) > maxSegmentLength:
-			return fmt.Errorf("has a part longer than %d bytes", maxSegmentLength)
+			return problem.Errorf("has a part longer than %d bytes", maxSegmentLength)
 		}
 	}
 	return nil

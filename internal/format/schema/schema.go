@@ -5,7 +5,6 @@ package schema
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -15,6 +14,7 @@ import (
 	"golang.org/x/text/message"
 
 	"github.com/rollcall-config/rollcall/internal/format"
+	"github.com/rollcall-config/rollcall/internal/problem"
 )
 
 // Schema is a compiled JSON Schema. It is safe for concurrent use.
@@ -35,8 +35,10 @@ func Compile(text []byte) (*Schema, error) {
 	file := format.File{Format: format.JSON, Content: text}
 	if _, err := file.Parse(); err != nil {
 		// A schema has no format to choose.
-		cause, _, _ := strings.Cut(err.Error(), format.AdviceOnJSONC)
-		return nil, fmt.Errorf("the schema is not valid JSON: %s", cause)
+		if cause, _, advised := strings.Cut(err.Error(), format.AdviceOnJSONC); advised {
+			err = errors.New(cause)
+		}
+		return nil, problem.Errorf("the schema is not valid JSON: %v", err)
 	}
 	decoded, err := file.Text()
 	if err != nil {
@@ -44,7 +46,7 @@ func Compile(text []byte) (*Schema, error) {
 	}
 	document, err := jsonschema.UnmarshalJSON(strings.NewReader(decoded))
 	if err != nil {
-		return nil, fmt.Errorf("the schema is not valid JSON: %w", err)
+		return nil, problem.Errorf("the schema is not valid JSON: %v", err)
 	}
 	compiler := jsonschema.NewCompiler()
 	compiler.DefaultDraft(jsonschema.Draft2020)
@@ -54,11 +56,11 @@ func Compile(text []byte) (*Schema, error) {
 	}
 	compiled, err := compiler.Compile(location)
 	if load, ok := errors.AsType[*jsonschema.LoadURLError](err); ok {
-		return nil, fmt.Errorf("the schema refers to %q, but schemas load nothing from the network or the disk: copy it into $defs",
+		return nil, problem.Errorf("the schema refers to %q, but schemas load nothing from the network or the disk: copy it into $defs",
 			strings.TrimPrefix(load.URL, "rollcall:///"))
 	}
 	if err != nil {
-		return nil, fmt.Errorf("the schema is not valid: %s", strings.ReplaceAll(err.Error(), location, "schema"))
+		return nil, problem.Errorf("the schema is not valid: %s", strings.ReplaceAll(err.Error(), location, "schema"))
 	}
 	if err := checkExpansion(compiled); err != nil {
 		return nil, err
@@ -71,8 +73,8 @@ func Compile(text []byte) (*Schema, error) {
 // properties file as laid over the first. References are not filled in, so give it the resolved file.
 func (s *Schema) Check(f format.Format, d *format.Document) []format.Problem {
 	if !f.Structured() {
-		cause := fmt.Sprintf("a schema cannot check a file of format %s, which has no keys", f)
-		return []format.Problem{{Message: cause, Safe: cause}}
+		cause := problem.Say("a schema cannot check a file of format %s, which has no keys", f)
+		return []format.Problem{format.NewProblem(cause, cause)}
 	}
 	var roots []*instance
 	if f.Flat() {
@@ -89,7 +91,9 @@ func (s *Schema) Check(f format.Format, d *format.Document) []format.Problem {
 	slices.SortFunc(r.problems, func(a, b format.Problem) int {
 		return cmp.Or(a.Line-b.Line, strings.Compare(a.Key, b.Key), strings.Compare(a.Message, b.Message))
 	})
-	return slices.Compact(r.problems)
+	return slices.CompactFunc(r.problems, func(a, b format.Problem) bool {
+		return a.Line == b.Line && a.Key == b.Key && a.Message == b.Message
+	})
 }
 
 // reporter turns the library's tree of errors into problems.
@@ -119,50 +123,52 @@ func (r *reporter) report(failure *jsonschema.ValidationError) {
 	case *kind.FalseSchema:
 		r.add(at, notAllowed, notAllowed)
 	case *kind.PropertyNames:
-		const cause = "the schema does not allow a key of this name"
+		cause := problem.Say("the schema does not allow a key of this name")
 		r.add(at.at([]string{k.Property}), cause, cause)
 	case *kind.Type:
-		cause := fmt.Sprintf("the schema wants %s, not %s", strings.Join(k.Want, " or "), k.Got)
+		cause := problem.Say("the schema wants %s, not %s", problem.Join("%s or %s", k.Want), k.Got)
 		r.add(at, cause, cause)
 	default:
 		rule := "not" // the one kind of error that names no keyword
 		if path := k.KeywordPath(); len(path) > 0 {
 			rule = path[0]
 		}
-		r.add(at, r.describe(failure), fmt.Sprintf("the value breaks the schema's %q rule", rule))
+		r.add(at, r.describe(failure), problem.Say("the value breaks the schema's %q rule", rule))
 	}
 }
 
-const notAllowed = "the schema does not allow this key"
+var notAllowed = problem.Say("the schema does not allow this key")
 
 // describe gives an error with its causes, as the alternatives of anyOf need.
-func (r *reporter) describe(failure *jsonschema.ValidationError) string {
+func (r *reporter) describe(failure *jsonschema.ValidationError) problem.Phrase {
 	const mostCauses = 5
-	var causes []string
+	var causes []problem.Phrase
 	for _, cause := range failure.Causes[:min(len(failure.Causes), mostCauses)] {
 		causes = append(causes, r.describe(cause))
 	}
 	switch failure.ErrorKind.(type) {
 	case *kind.Schema, *kind.Group, *kind.Reference, *kind.AllOf:
-		return strings.Join(causes, ", ")
+		return problem.Join("%s, %s", causes)
 	case *kind.AnyOf, *kind.OneOf:
 		if len(causes) > 0 {
-			return "it matches none of the schema's choices (" + strings.Join(causes, "; ") + ")"
+			return problem.Say("it matches none of the schema's choices (%s)", problem.Join("%s; %s", causes))
 		}
 	}
-	return failure.ErrorKind.LocalizedString(r.printer)
+	return r.broken(failure.ErrorKind)
 }
 
 func (r *reporter) missing(parent *instance, names []string) {
-	const cause = "the schema requires this key, which is missing"
+	cause := problem.Say("the schema requires this key, which is missing")
 	for _, name := range names {
 		r.add(&instance{name: join(parent.name, name), line: parent.line}, cause, cause)
 	}
 }
 
-func (r *reporter) add(at *instance, detail, safe string) {
+func (r *reporter) add(at *instance, detail, safe problem.Phrase) {
 	if at.name != "" {
-		detail = fmt.Sprintf("%.200q: %.500s", at.name, detail)
+		detail = problem.Say("%.200q: %.500s", at.name, detail)
 	}
-	r.problems = append(r.problems, format.Problem{Line: max(at.line, 1), Key: at.name, Message: detail, Safe: safe})
+	violation := format.NewProblem(detail, safe)
+	violation.Line, violation.Key = max(at.line, 1), at.name
+	r.problems = append(r.problems, violation)
 }

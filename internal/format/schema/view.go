@@ -2,11 +2,12 @@ package schema
 
 import (
 	"encoding/json"
-	"errors"
 	"maps"
 	"slices"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
+
+	"github.com/rollcall-config/rollcall/internal/problem"
 )
 
 // view is what a schema says of one value: the schemas that its parent gives it, and all that those bring in.
@@ -164,7 +165,7 @@ func checkExpansion(root *jsonschema.Schema) error {
 	}
 	for i := 0; i < len(pending); i++ {
 		if cost(pending[i]) > limit {
-			return errors.New("the schema applies more than the limit of 10,000 subschemas to one value")
+			return problem.Errorf("the schema applies more than the limit of 10,000 subschemas to one value")
 		}
 	}
 	return nil

@@ -104,9 +104,9 @@ func (p *Principal) Check(right Right, scope wire.Scope) error {
 	if p.Can(right, scope) {
 		return nil
 	}
-	need := needs[right]
+	need := problem.Fixed(needs[right])
 	if right != Administer && right != Watch {
-		need += fmt.Sprintf(" on %.200s", scope)
+		need = problem.Say("%s on %.200s", need, scope)
 	}
 	switch {
 	case p.limit.on(scope)&right != 0:
@@ -144,11 +144,13 @@ func (p *Principal) CheckRevealsAll(q store.Queries, scope store.Scope, revision
 // CheckRevealsLine is CheckRevealsAll for ancestors that have been read.
 func (p *Principal) CheckRevealsLine(scope wire.Scope, ancestors []release.Ancestor, purpose string) error {
 	if !p.Can(Reveal, scope) {
-		return problem.Refuse(problem.Forbidden, "%s needs the right to reveal secrets on %s", purpose, scope)
+		return problem.Refuse(problem.Forbidden, "%s needs the right to reveal secrets on %s",
+			problem.Fixed(purpose), scope)
 	}
 	for _, ancestor := range ancestors {
 		if !p.Can(Reveal, ancestor.Scope) {
-			return problem.Refuse(problem.Forbidden, "%s needs the right to reveal secrets on every scope that %s inherits from", purpose, scope)
+			return problem.Refuse(problem.Forbidden, "%s needs the right to reveal secrets on every scope that %s inherits from",
+				problem.Fixed(purpose), scope)
 		}
 	}
 	return nil

@@ -86,7 +86,7 @@ func (w *Work) noteOverwritten(hotfixes []hotfix, allowed bool) {
 		found := fix.finding("%s", fix.because())
 		found.Severity = release.Error
 		if w.Stable.Own[fix.Ref].Secret {
-			found.Message += adviceOnSecret
+			found = found.Saying("%s"+adviceOnSecret, found.Said())
 		}
 		w.planner.plan.hotfixes = append(w.planner.plan.hotfixes, found)
 	}
@@ -99,15 +99,15 @@ func (p *Plan) checkHotfixes() error {
 		return nil
 	}
 	isSecret := func(found problem.Finding) bool { return strings.HasSuffix(found.Message, adviceOnSecret) }
-	advice := ". Put that into the folder, or apply with --overwrite"
+	advice := problem.Say("Put that into the folder, or apply with --overwrite")
 	switch {
 	case !slices.ContainsFunc(p.hotfixes, func(found problem.Finding) bool { return !isSecret(found) }):
-		advice = ". Or apply with --overwrite"
+		advice = problem.Say("Or apply with --overwrite")
 	case slices.ContainsFunc(p.hotfixes, isSecret):
-		advice = ". Put all but the secrets into the folder, or apply with --overwrite"
+		advice = problem.Say("Put all but the secrets into the folder, or apply with --overwrite")
 	}
 	refusal.Code = problem.Conflict
-	refusal.Detail = "this would overwrite what has been changed since the last apply: " + refusal.Detail + advice
+	refusal.Reword("this would overwrite what has been changed since the last apply: %s. %s", refusal, advice)
 	return refusal
 }
 

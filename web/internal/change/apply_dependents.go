@@ -1,7 +1,6 @@
 package change
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/rollcall-config/rollcall/internal/problem"
@@ -86,7 +85,8 @@ func (p *planner) hintAtWithheld(w *Work, ancestors []release.Ancestor, findings
 	})
 	if first >= 0 && at >= 0 {
 		part := p.plan.Withheld[at]
-		findings[first].Message += fmt.Sprintf(". This apply skips what has failed before, such as %s of %s: %s. "+
-			"To send that too, apply with --retry", part.Name, part.Scope, part.because())
+		const text = "%s. This apply skips what has failed before, such as %s of %s: %s. " +
+			"To send that too, apply with --retry"
+		findings[first] = findings[first].Saying(text, findings[first].Said(), part.Name, part.Scope, part.because())
 	}
 }

@@ -1,7 +1,6 @@
 package change
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -103,17 +102,16 @@ type hotfix struct {
 	inComments bool
 }
 
-func (f hotfix) because() string {
-	what := "it"
+func (f hotfix) because() problem.Phrase {
+	text := problem.Say("%s changed it in r%d", f.by.Author, f.by.Revision)
 	if f.inComments {
-		what = "its comments"
+		text = problem.Say("%s changed its comments in r%d", f.by.Author, f.by.Revision)
 	}
-	text := fmt.Sprintf("%s changed %s in r%d", f.by.Author, what, f.by.Revision)
 	why := slices.DeleteFunc([]string{f.by.Emergency, f.by.Message}, func(s string) bool { return s == "" })
 	if len(why) == 0 {
-		return text + ", with no message"
+		return problem.Say("%s, with no message", text)
 	}
-	return fmt.Sprintf("%s (%s)", text, strings.Join(why, ": "))
+	return problem.Say("%s (%s)", text, strings.Join(why, ": "))
 }
 
 // hotfixes finds those that a state would overwrite, by entry and then newest first.

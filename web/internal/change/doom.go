@@ -2,9 +2,7 @@ package change
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/rollcall-config/rollcall/internal/problem"
@@ -62,12 +60,12 @@ func (a awaited) stands(q store.Queries) (bool, error) {
 type prospect struct {
 	clashes []release.Clash
 	// refusal is what else it would fail of, or empty.
-	refusal string
+	refusal *problem.Error
 	// approved stands for the diff that its approval would have to cover. It is empty if that needs none.
 	approved string
 }
 
-func (p prospect) fails() bool { return len(p.clashes) > 0 || p.refusal != "" }
+func (p prospect) fails() bool { return len(p.clashes) > 0 || p.refusal != nil }
 
 const needsNewApproval = " will need a new approval after this, which changes the diff that was approved"
 
@@ -87,7 +85,7 @@ func (p *planner) warnOfDoom(w *Work, c content) ([]problem.Finding, error) {
 		if err != nil {
 			return nil, err
 		}
-		if message != "" {
+		if message.Text != "" {
 			warnings = append(warnings, release.Warn("", "%s", message))
 		}
 	}
@@ -96,42 +94,42 @@ func (p *planner) warnOfDoom(w *Work, c content) ([]problem.Finding, error) {
 		if err != nil {
 			return nil, err
 		}
-		if message != "" {
+		if message.Text != "" {
 			warnings = append(warnings, release.Warn("", "%s", message))
 		}
 	}
 	return p.plan.placed(w.Scope.Name(), warnings), nil
 }
 
-func (p *planner) doomOf(w *Work, row store.Schedule, next release.Snapshot) (string, error) {
+func (p *planner) doomOf(w *Work, row store.Schedule, next release.Snapshot) (problem.Phrase, error) {
 	meets, err := p.meets(row)
 	if err != nil || !meets {
-		return "", err
+		return problem.Phrase{}, err
 	}
 	then, err := p.prospectOf(w, row, next)
 	if err != nil || !then.fails() && then.approved == "" {
-		return "", err
+		return problem.Phrase{}, err
 	}
 	now, err := p.prospectOf(w, row, w.Stable)
 	if err != nil || now.fails() {
-		return "", err
+		return problem.Phrase{}, err
 	}
 	at := p.plan.Intent.At
 	comesFirst := at != nil && !row.Due.Time().After(*at)
 	switch name := spellSchedule(row); {
 	case comesFirst && len(then.clashes) > 0:
 		const text = "this will fail at its time, since %s changes %s first"
-		return fmt.Sprintf(text, name, spellClashes(then.clashes)), nil
+		return problem.Say(text, name, spellClashes(then.clashes)), nil
 	case len(then.clashes) > 0:
-		return fmt.Sprintf("%s will fail after this, since both change %s", name, spellClashes(then.clashes)), nil
+		return problem.Say("%s will fail after this, since both change %s", name, spellClashes(then.clashes)), nil
 	case comesFirst:
-		return "", nil
-	case then.refusal != "":
-		return fmt.Sprintf("%s will fail after this: %s", name, then.refusal), nil
+		return problem.Phrase{}, nil
+	case then.refusal != nil:
+		return problem.Say("%s will fail after this: %s", name, then.refusal), nil
 	case then.approved != now.approved:
-		return name + needsNewApproval, nil
+		return problem.Say("%s"+needsNewApproval, name), nil
 	}
-	return "", nil
+	return problem.Phrase{}, nil
 }
 
 // meets is false if the plan's change or the schedule's is a temporary one that has ended before the other begins.
@@ -166,7 +164,7 @@ func (p *planner) prospectWith(w *Work, on release.Snapshot, own release.Set, cl
 		err = release.Refusal(findings)
 	}
 	if refusal := problem.Final(err); refusal != nil {
-		return prospect{refusal: refusal.Detail}, nil
+		return prospect{refusal: refusal}, nil
 	}
 	if err != nil || !approved {
 		return prospect{}, err
@@ -214,21 +212,21 @@ func (p *planner) carryOutRevert(scope store.Scope, terms store.ScheduleTerms, o
 	return reverted, clashes, nil
 }
 
-func spellSchedule(row store.Schedule) string {
-	what := "a publish by " + row.Author
+func spellSchedule(row store.Schedule) problem.Phrase {
+	what := problem.Say("a publish by %s", row.Author)
 	if row.Kind == store.ScheduleRevert {
-		what = fmt.Sprintf("the revert of r%d by %s", row.Terms.Reverts, row.Author)
+		what = problem.Say("the revert of r%d by %s", row.Terms.Reverts, row.Author)
 	}
-	return fmt.Sprintf("schedule %d (%s, due at %s)", row.ID, what, row.Due.Time().Format(time.RFC3339))
+	return problem.Say("schedule %d (%s, due at %s)", row.ID, what, row.Due.Time().Format(time.RFC3339))
 }
 
-func spellClashes(clashes []release.Clash) string {
-	var names []string
+func spellClashes(clashes []release.Clash) problem.Phrase {
+	var names []problem.Phrase
 	for _, clash := range clashes[:min(len(clashes), maxExplained)] {
-		names = append(names, clash.String())
+		names = append(names, problem.Say("%s", clash))
 	}
 	if more := len(clashes) - len(names); more > 0 {
-		names = append(names, fmt.Sprintf("%d more entries", more))
+		names = append(names, problem.Say("%d more entries", more))
 	}
-	return strings.Join(names, " and ")
+	return problem.Join("%s and %s", names)
 }

@@ -1,9 +1,9 @@
 package change
 
 import (
-	"fmt"
 	"slices"
 
+	"github.com/rollcall-config/rollcall/internal/problem"
 	"github.com/rollcall-config/rollcall/web/internal/release"
 	"github.com/rollcall-config/rollcall/web/internal/store"
 )
@@ -22,13 +22,13 @@ func standsAlike(a, b store.Review) bool {
 }
 
 // doomOfReview says what a scope's next release does to a change request that could go out as things stand.
-func (p *planner) doomOfReview(w *Work, row store.Review, next release.Snapshot) (string, error) {
+func (p *planner) doomOfReview(w *Work, row store.Review, next release.Snapshot) (problem.Phrase, error) {
 	name := w.Scope.Name().String()
 	at := slices.IndexFunc(row.Terms.Targets, func(target store.ReviewTarget) bool { return target.Scope == name })
 	if at < 0 {
-		return "", nil
+		return problem.Phrase{}, nil
 	}
-	target, request := row.Terms.Targets[at], fmt.Sprintf("change request %d (by %s)", row.ID, row.Author)
+	target, request := row.Terms.Targets[at], problem.Say("change request %d (by %s)", row.ID, row.Author)
 	if target.RollbackOf != 0 {
 		return p.doomOfRollback(w, target, request, next)
 	}
@@ -43,25 +43,25 @@ func (p *planner) doomOfReview(w *Work, row store.Review, next release.Snapshot)
 	}
 	then, err := prospectOn(next)
 	if err != nil || !then.fails() && then.approved == "" {
-		return "", err
+		return problem.Phrase{}, err
 	}
 	now, err := prospectOn(w.Stable)
 	switch {
 	case err != nil || now.fails():
-		return "", err
+		return problem.Phrase{}, err
 	case len(then.clashes) > 0:
 		const text = "%s will conflict after this, since both change %s"
-		return fmt.Sprintf(text, request, spellClashes(then.clashes)), nil
-	case then.refusal != "":
-		return fmt.Sprintf("%s will fail after this: %s", request, then.refusal), nil
+		return problem.Say(text, request, spellClashes(then.clashes)), nil
+	case then.refusal != nil:
+		return problem.Say("%s will fail after this: %s", request, then.refusal), nil
 	case then.approved != now.approved:
-		return request + needsNewApproval, nil
+		return problem.Say("%s"+needsNewApproval, request), nil
 	}
-	return "", nil
+	return problem.Phrase{}, nil
 }
 
-func (p *planner) doomOfRollback(w *Work, target store.ReviewTarget, request string, next release.Snapshot,
-) (string, error) {
+func (p *planner) doomOfRollback(w *Work, target store.ReviewTarget, request problem.Phrase, next release.Snapshot,
+) (problem.Phrase, error) {
 	from, err := p.q.InPassing().Snapshot(w.Scope.ID, target.RollbackFrom)
 	stands := func(on release.Snapshot) bool {
 		losesInherited := len(target.Pins) > 0 && !slices.Equal(from.Ancestors, on.Ancestors)
@@ -69,7 +69,7 @@ func (p *planner) doomOfRollback(w *Work, target store.ReviewTarget, request str
 		return sameParents && !losesInherited && len(release.Changed(from.Own, on.Own)) == 0
 	}
 	if err != nil || !stands(w.Stable) || stands(next) {
-		return "", err
+		return problem.Phrase{}, err
 	}
-	return fmt.Sprintf("%s will conflict after this, since it rolls back from r%d", request, target.RollbackFrom), nil
+	return problem.Say("%s will conflict after this, since it rolls back from r%d", request, target.RollbackFrom), nil
 }

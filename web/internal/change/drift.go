@@ -115,7 +115,7 @@ func (h history) explain(wanted release.Set) (map[wire.Ref][]string, error) {
 		notes[part.Ref] = append(notes[part.Ref], found.String())
 	}
 	for _, fix := range hotfixes {
-		note(fix.Part, fix.because())
+		note(fix.Part, fix.because().Text)
 	}
 	withheld, err := h.withhold(wanted)
 	for _, part := range withheld {

@@ -2,7 +2,6 @@ package change
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"slices"
 
@@ -45,16 +44,16 @@ func (g *literalGuard) checkContent(ref wire.Ref) ([]problem.Finding, error) {
 		if err != nil {
 			return nil, err
 		}
-		if message != "" {
-			return g.objection(ref, literal.Key, message+": "+editOwnText), nil
+		if message.Text != "" {
+			return g.objection(ref, literal.Key, problem.Say("%s: "+editOwnText, message)), nil
 		}
 	}
 	found, err := g.checkValues(ref, lost)
 	if len(found) > 0 || err != nil || !copied.Whole || copied.Keys < 2 {
 		return found, err
 	}
-	message := fmt.Sprintf("repeats %d keys that it inherits, which then stop following %s: %s",
-		copied.Keys, copied.From, editOwnText)
+	message := problem.Say("repeats %d keys that it inherits, which then stop following %s: "+editOwnText,
+		copied.Keys, copied.From)
 	if _, hadOwn := g.published()[ref]; !hadOwn { // a first file of its own is as likely to be meant whole
 		return []problem.Finding{release.Warn(ref.Name, "%s", message)}, nil
 	}
@@ -104,25 +103,24 @@ func (g *literalGuard) newLiterals(ref wire.Ref) (literals []release.Literal, lo
 	return literals, release.LostReferences(before, after)
 }
 
-func (g *literalGuard) objection(ref wire.Ref, key, message string) []problem.Finding {
+func (g *literalGuard) objection(ref wire.Ref, key string, message problem.Phrase) []problem.Finding {
 	if g.after.Own()[ref].Secret {
 		key = ""
 	}
-	message += "; if the text is meant, " + g.wayToSay("--literal", "literal", ref)
-	found := problem.Finding{Severity: release.Error, Name: ref.Name, Key: key, Message: message}
-	found.Waiver = problem.Literal
+	found := release.Fault(ref.Name, "%s; if the text is meant, %s", message, g.wayToSay("--literal", "literal", ref))
+	found.Key, found.Waiver = key, problem.Literal
 	return []problem.Finding{found}
 }
 
 // objectionTo looks at the value of a secret only for a writer who may reveal it. For others, any text may be that.
-func (g *literalGuard) objectionTo(literal release.Literal, overrides bool) (string, error) {
+func (g *literalGuard) objectionTo(literal release.Literal, overrides bool) (problem.Phrase, error) {
 	was, _ := g.stable.Item(literal.Item)
 	item, stays := g.after.Item(literal.Item)
 	switch secret := was.Secret || item.Secret; {
 	case secret && (!overrides || g.isBeyondWriter(was)):
-		return fmt.Sprintf("has text in place of ${rollcall:%s}, which is secret", literal.Item), nil
+		return problem.Say("has text in place of ${rollcall:%s}, which is secret", literal.Item), nil
 	case !stays:
-		return "", nil
+		return problem.Phrase{}, nil
 	}
 	past, err := g.pastOf(literal.Item)
 	spelt := slices.ContainsFunc(append([]release.Entry{was}, past...), func(value release.Entry) bool {
@@ -130,9 +128,9 @@ func (g *literalGuard) objectionTo(literal release.Literal, overrides bool) (str
 		return value.Kind != "" && readable && literal.Spells(string(value.Content))
 	})
 	if !spelt {
-		return "", err
+		return problem.Phrase{}, err
 	}
-	return fmt.Sprintf("has the value of ${rollcall:%s} in place of the reference, and would stop following that item",
+	return problem.Say("has the value of ${rollcall:%s} in place of the reference, and would stop following that item",
 		literal.Item), err
 }
 
@@ -160,11 +158,11 @@ func (g *literalGuard) checkValues(ref wire.Ref, lost []string) ([]problem.Findi
 	if !spilled {
 		return nil, nil
 	}
-	wayOut := fmt.Sprintf("write ${rollcall:%s} for it, in the text that 'rollcall get --own' gives", secret.Name)
+	wayOut := problem.Say("write ${rollcall:%s} for it, in the text that 'rollcall get --own' gives", secret.Name)
 	if ref.Kind == wire.Item || secret.Kind == wire.File {
-		wayOut = "make it secret too (--mark-secret), or edit only what 'rollcall get --own' gives"
+		wayOut = problem.Say("make it secret too (--mark-secret), or edit only what 'rollcall get --own' gives")
 	}
-	message := fmt.Sprintf("holds the value of the secret %s, which every viewer could then read: %s",
+	message := problem.Say("holds the value of the secret %s, which every viewer could then read: %s",
 		secret.Ref, wayOut)
 	return g.objection(ref, "", message), nil
 }

@@ -2,7 +2,6 @@ package change
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"time"
 
@@ -138,6 +137,10 @@ func (p *planner) open(target Target) (*Work, error) {
 	switch {
 	case err != nil:
 		return nil, err
+	case exists && target.Creation == MustBeNew && scope.Archived && p.asker.Sees(name):
+		const text = "scope %s already exists, and is archived: bring it back (rollcall scopes unarchive %[1]s), " +
+			"or choose another name"
+		return nil, problem.Refuse(problem.Exists, text, name)
 	case exists && target.Creation == MustBeNew:
 		return nil, problem.Refuse(problem.Exists, "scope %s already exists", name)
 	case exists && scope.Archived:
@@ -147,7 +150,7 @@ func (p *planner) open(target Target) (*Work, error) {
 	case target.Creation == MustExist:
 		return nil, catalog.Missing(p.q, p.asker, name)
 	case scope.ID != 0:
-		return nil, p.collision(name, scope.Name())
+		return nil, p.collision(name, scope)
 	}
 	provisionalID := -int64(len(p.planned) + 1)
 	scope = store.Scope{ID: provisionalID, App: name.App, Version: name.Version, Env: name.Env, FoldedNode: store.FoldedNode(name)}
@@ -155,9 +158,15 @@ func (p *planner) open(target Target) (*Work, error) {
 	return &Work{planner: p, Scope: scope, Own: release.Set{}, created: true}, nil
 }
 
-func (p *planner) collision(name, other wire.Scope) error {
+func (p *planner) collision(name wire.Scope, occupant store.Scope) error {
+	other := occupant.Name()
 	if !p.asker.Sees(other) {
 		return problem.Refuse(problem.Exists, "scope %s collides with another, which you may not read: choose a different name", name)
+	}
+	if occupant.Archived {
+		const text = "scope %s differs only in letter case from %s, which is archived: " +
+			"bring that back (rollcall scopes unarchive %[2]s), or choose another name"
+		return problem.Refuse(problem.Exists, text, name, other)
 	}
 	return problem.Refuse(problem.Exists, "scope %s collides with %s: apart from letter case, both would have the znode %s",
 		name, other, other.Node())
@@ -225,7 +234,7 @@ func (p *planner) replay(w *Work, history []Past) error {
 	for i, past := range history {
 		if err := p.replayOne(w, past, i < len(history)-1); err != nil {
 			if refusal := problem.Final(err); refusal != nil {
-				refusal.Detail = fmt.Sprintf("in the history, at %s: %s", past.At.Format(time.DateTime), refusal.Detail)
+				refusal.Reword("in the history, at %s: %s", past.At.Format(time.DateTime), refusal)
 			}
 			return err
 		}

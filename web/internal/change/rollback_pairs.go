@@ -2,7 +2,6 @@ package change
 
 import (
 	"bytes"
-	"fmt"
 	"slices"
 
 	"github.com/rollcall-config/rollcall/internal/problem"
@@ -48,15 +47,15 @@ func (p *planner) checkPairs(w *Work, c content) ([]problem.Finding, error) {
 		const text = "goes back without %s, which it belongs with"
 		return []problem.Finding{release.Warn(found.moved.Name, text, found.stays)}, nil
 	}
-	way := "restore both (--with-secrets)"
+	way := problem.Say("restore both (--with-secrets)")
 	switch {
 	case w.inherited && found.together != 0:
 		const text = "first restore both there (rollcall rollback %s %d --with-secrets)"
-		way = fmt.Sprintf(text, w.Scope.Name(), found.together)
+		way = problem.Say(text, w.Scope.Name(), found.together)
 	case w.inherited:
-		way = fmt.Sprintf("first publish a matching %s there", found.stays)
+		way = problem.Say("first publish a matching %s there", found.stays)
 	case r.keepInherited:
-		way = "restore both (--with-secrets, without --keep-inherited)"
+		way = problem.Say("restore both (--with-secrets, without --keep-inherited)")
 	}
 	return nil, problem.Refuse(problem.Invalid, "%s would get %s back without %s, which it belongs with: %s, "+
 		"though the old key may have been revoked, or go ahead with the current secrets (--keep-secrets)",

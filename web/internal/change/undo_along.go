@@ -80,5 +80,5 @@ func checkMayGo(w *Work, header store.Release, parent release.Ancestor) error {
 		return nil
 	}
 	return problem.Refuse(problem.Invalid, "it would also take back r%d, which came from %s too and stays since %s: mend that scope",
-		header.Revision, parent.Scope, because)
+		header.Revision, parent.Scope, problem.Fixed(because))
 }

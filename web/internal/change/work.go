@@ -119,5 +119,5 @@ func (w *Work) matches(other release.Snapshot) bool {
 func InRollout(scope store.Scope, consequence string) error {
 	return problem.Refuse(problem.InRollout, "the rollout of r%d is under way in %s, so %s: "+
 		"wait for it, or end it first (rollcall rollout promote|abort %[2]s)",
-		scope.Candidate, scope.Name(), consequence)
+		scope.Candidate, scope.Name(), problem.Fixed(consequence))
 }

@@ -28,6 +28,8 @@ type entry struct {
 	Console string `json:"console"`
 	// Heading replaces the heading of the refusal's kind.
 	Heading string `json:"heading"`
+	// Operator says that the message is about how the server is started, and so may name a flag in the console too.
+	Operator bool `json:"operator"`
 }
 
 var placeholder = regexp.MustCompile(`%\{(\w+)(?::(\w+))?\}`)

@@ -103,7 +103,7 @@ func driftOf(q store.Queries, caller *access.Principal, wanted adminapi.ScopeEdi
 	}
 	drift, err := change.Folder{Lay: layOf(wanted.Edit, prune)}.Drift(q, scope)
 	if refusal := problem.Final(err); refusal != nil {
-		refusal.Detail = name.String() + ": " + refusal.Detail
+		refusal.Reword("%s: %s", name, refusal)
 	}
 	return adminapi.ScopeDrift{
 		Scope: name.String(), Missing: !found, Revision: drift.Revision,

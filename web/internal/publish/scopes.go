@@ -1,7 +1,6 @@
 package publish
 
 import (
-	"cmp"
 	"context"
 
 	"github.com/rollcall-config/rollcall/internal/adminapi"
@@ -72,8 +71,11 @@ func checkArchivable(_ store.Queries, scope store.Scope, detail adminapi.ScopeDe
 		return change.InRollout(scope, "it cannot be archived")
 	}
 	if children := len(detail.Children) + detail.HiddenChildren; children > 0 {
-		return problem.Refuse(problem.Conflict, "%s cannot be archived while other scopes extend it: %s",
-			scope.Name(), cmp.Or(catalog.Spell(detail.Children, children), "ones that you may not read"))
+		names := catalog.Listed(detail.Children, children)
+		if names.Text == "" {
+			names = problem.Say("ones that you may not read")
+		}
+		return problem.Refuse(problem.Conflict, "%s cannot be archived while other scopes extend it: %s", scope.Name(), names)
 	}
 	return nil
 }

@@ -25,8 +25,8 @@ func CheckSyntax(entry Entry) (*format.Document, []problem.Finding) {
 // CheckSchema checks a resolved file. A violation gets its line in the scope's own text, where that has the key.
 func CheckSchema(rules *schema.Schema, resolved Entry, own Set) []problem.Finding {
 	if !resolved.Format.Structured() {
-		message := "has a schema, but a " + string(resolved.Format) + " file has no keys to check"
-		return []problem.Finding{{Severity: Error, Name: resolved.Name, Message: message}}
+		const text = "has a schema, but a %s file has no keys to check"
+		return []problem.Finding{Fault(resolved.Name, text, resolved.Format)}
 	}
 	document, err := resolved.Parse()
 	if err != nil {
@@ -105,6 +105,7 @@ func noteUnknownBinary(entry Entry) []problem.Finding {
 	if _, known := format.ByName(entry.Name); known {
 		return nil
 	}
-	message := "is stored as binary, so it cannot be edited or compared as text; if it is text, declare its format and charset (--format, --charset)"
-	return []problem.Finding{{Severity: Warning, Name: entry.Name, Message: message}}
+	const text = "is stored as binary, so it cannot be edited or compared as text; " +
+		"if it is text, declare its format and charset (--format, --charset)"
+	return []problem.Finding{Warn(entry.Name, text)}
 }

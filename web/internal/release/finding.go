@@ -18,9 +18,10 @@ const maxFindings = 200
 
 // finding words a problem of an entry without giving away a secret in it.
 func finding(severity string, entry Entry, flaw format.Problem) problem.Finding {
-	found := problem.Finding{Severity: severity, Name: entry.Name, Line: flaw.Line, Column: flaw.Column, Key: flaw.Key, Message: flaw.Message}
+	found := problem.Finding{Severity: severity, Name: entry.Name, Line: flaw.Line, Column: flaw.Column, Key: flaw.Key}
+	found.Message, found.Phrase = flaw.Message, flaw.Phrase
 	if entry.Sensitive() {
-		found.Message = flaw.Safe
+		found.Message, found.Phrase = flaw.Safe, flaw.SafePhrase
 	}
 	if entry.Secret {
 		found.Key = ""
@@ -32,7 +33,7 @@ func failure(entry Entry, err error) problem.Finding {
 	if flaw, ok := errors.AsType[*format.Problem](err); ok {
 		return finding(Error, entry, *flaw)
 	}
-	return finding(Error, entry, format.Problem{Message: err.Error(), Safe: "the content cannot be used"})
+	return finding(Error, entry, format.NewProblem(problem.Say("%v", err), problem.Say("the content cannot be used")))
 }
 
 func errorsOf(entry Entry, flaws []format.Problem) []problem.Finding {

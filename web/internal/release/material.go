@@ -1,7 +1,6 @@
 package release
 
 import (
-	"fmt"
 	"html"
 	"strings"
 	"sync"
@@ -81,7 +80,7 @@ func WarnOfExposed(earlier, entry Entry) []problem.Finding {
 	found := Warn(entry.Name, text)
 	found.Key = names[0]
 	if len(names) > 1 {
-		found.Message += fmt.Sprintf(" (and %d more)", len(names)-1)
+		found = found.Saying("%s (and %d more)", found.Said(), len(names)-1)
 	}
 	return []problem.Finding{found}
 }

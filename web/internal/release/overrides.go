@@ -3,7 +3,6 @@ package release
 import (
 	"bytes"
 	"slices"
-	"strings"
 
 	"github.com/rollcall-config/rollcall/internal/format"
 	"github.com/rollcall-config/rollcall/internal/problem"
@@ -72,5 +71,5 @@ func (l Layers) CheckSpelling(resolved, before Entry) []problem.Finding {
 	parents := slices.DeleteFunc(slices.Clone(resolved.Inherited), func(scope string) bool {
 		return scope == stack[len(stack)-1].Scope
 	})
-	return errorsOf(resolved, format.CheckSpelling(resolved.Document(), strings.Join(parents, " or "), sources))
+	return errorsOf(resolved, format.CheckSpelling(resolved.Document(), problem.Join("%s or %s", parents), sources))
 }

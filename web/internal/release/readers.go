@@ -95,7 +95,7 @@ func (l Layers) checkReadBack(resolved, stable Entry) []problem.Finding {
 			}
 			if layer.Scope != "" {
 				doubt.Line, doubt.Column = 0, 0
-				doubt.Message, doubt.Safe = "in "+layer.Scope+", "+doubt.Message, "in "+layer.Scope+", "+doubt.Safe
+				doubt.Reword("in %s, %s", layer.Scope)
 			}
 			findings = append(findings, finding(severity, source, doubt))
 		}

@@ -1,8 +1,6 @@
 package release
 
 import (
-	"fmt"
-
 	"github.com/rollcall-config/rollcall/internal/format"
 	"github.com/rollcall-config/rollcall/internal/problem"
 )
@@ -49,13 +47,13 @@ func (l Layers) checkUnescaped(resolved Entry) []problem.Finding {
 	if references, err := written.References(); err != nil || len(references) == 0 {
 		return nil
 	}
-	advice := fmt.Sprintf("give it the format %s (publish --declare FILE --format %[1]s)", named)
+	advice := problem.Say("give it the format %s (publish --declare FILE --format %[1]s)", named)
 	if last.Scope != "" {
-		advice += " in " + last.Scope
+		advice = problem.Say("%s in %s", advice, last.Scope)
 	}
 	if _, err := delivered.Parse(); err != nil {
-		message := "is stored as text, so an item's value goes in unescaped and leaves it malformed: " + advice
-		return []problem.Finding{{Severity: Error, Name: resolved.Name, Message: message}}
+		const text = "is stored as text, so an item's value goes in unescaped and leaves it malformed: %s"
+		return []problem.Finding{Fault(resolved.Name, text, advice)}
 	}
 	return []problem.Finding{Warn(resolved.Name, "is stored as text, so items' values go in unescaped: %s", advice)}
 }

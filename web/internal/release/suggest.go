@@ -16,11 +16,11 @@ const (
 )
 
 // Unknown refuses a name that is not among the known ones, and names the near misses.
-func Unknown(what, name string, known []string) *problem.Error {
+func Unknown[What string | problem.Phrase](what What, name string, known []string) *problem.Error {
 	refusal := problem.Refuse(problem.NotFound, "there is no %s %.200q", what, name)
 	refusal.Suggestions = nearMisses(name, known)
 	if len(refusal.Suggestions) > 0 {
-		refusal.Detail += "; did you mean " + strings.Join(refusal.Suggestions, " or ") + "?"
+		refusal.Reword("%s; did you mean %s?", refusal, problem.Join("%s or %s", refusal.Suggestions))
 	}
 	return refusal
 }

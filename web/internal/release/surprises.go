@@ -59,7 +59,7 @@ func (l Layers) warnOfAdditions(ref wire.Ref, edits []format.Edit) []problem.Fin
 	for _, edit := range added[:min(len(added), maxAdditions)] {
 		warning := Warn(ref.Name, "adds the new key %.200s", edit.Key)
 		if near := nearKeys(edit.Key, document); len(near) > 0 {
-			warning.Message += "; did you mean " + strings.Join(near, " or ") + "?"
+			warning = warning.Saying("%s; did you mean %s?", warning.Said(), problem.Join("%s or %s", near))
 		}
 		findings = append(findings, warning)
 	}
@@ -101,9 +101,10 @@ func WarnIfEmptied(stable Snapshot, entry Entry, document *format.Document) []pr
 	}
 	delivered := stable.Resolved[entry.Ref]
 	isLaidOver := len(delivered.Inherited) > 0 && laysOver(entry.Format, delivered.Format)
-	before, message := delivered, "this empties the file"
+	before, message := delivered, problem.Say("this empties the file")
 	if isLaidOver {
-		before, message = stable.Own[entry.Ref], "this empties the scope's own file, and leaves only what it inherits"
+		before = stable.Own[entry.Ref]
+		message = problem.Say("this empties the scope's own file, and leaves only what it inherits")
 	}
 	if isEmpty(before, before.Document()) {
 		return nil

@@ -4,8 +4,6 @@ package rollout
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"math"
 	"net/netip"
 	"slices"
@@ -86,7 +84,7 @@ func (p Plan) timeout() time.Duration { return time.Duration(p.TimeoutSeconds * 
 
 func parseStage(text string) (stage, error) {
 	if len(text) > maxStageSize || strings.ContainsFunc(text, unicode.IsControl) {
-		return stage{}, fmt.Errorf("a stage is one line of at most %d KiB", maxStageSize>>10)
+		return stage{}, problem.Errorf("a stage is one line of at most %d KiB", maxStageSize>>10)
 	}
 	if list, found := strings.CutPrefix(text, "id:"); found {
 		return idStage(terms(list))
@@ -100,14 +98,14 @@ func parseStage(text string) (stage, error) {
 	if number, found := strings.CutSuffix(text, "%"); found {
 		percent, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
 		if err != nil || math.IsNaN(percent) || percent <= 0 || percent > 100 {
-			return stage{}, errors.New("a percentage is above 0 and at most 100")
+			return stage{}, problem.Errorf("a percentage is above 0 and at most 100")
 		}
 		// Rounding up gives a small fleet one instance. The margin keeps 7% of 100 from becoming 8.
 		return stage{quota: func(live int) int { return max(1, int(math.Ceil(percent*float64(live)/100-1e-9))) }}, nil
 	}
 	count, err := strconv.Atoi(text)
 	if err != nil || count < 1 {
-		return stage{}, errors.New("write a count (3), a percentage (10%), labels (zone=a+tier=web), ids (id:web1+web2) or addresses (addr:10.1.0.0/16)")
+		return stage{}, problem.Errorf("write a count (3), a percentage (10%%), labels (zone=a+tier=web), ids (id:web1+web2) or addresses (addr:10.1.0.0/16)")
 	}
 	return stage{quota: func(int) int { return count }}, nil
 }
@@ -124,7 +122,7 @@ func idStage(ids []string) (stage, error) {
 	wanted := map[string]bool{}
 	for _, id := range ids {
 		if id == "" {
-			return stage{}, errors.New("an id is empty")
+			return stage{}, problem.Errorf("an id is empty")
 		}
 		wanted[id] = true
 	}
@@ -139,7 +137,7 @@ func addressStage(texts []string) (stage, error) {
 			prefix, err = address.Prefix(address.BitLen())
 		}
 		if err != nil {
-			return stage{}, fmt.Errorf("%.60q is neither an address nor a range", text)
+			return stage{}, problem.Errorf("%.60q is neither an address nor a range", text)
 		}
 		ranges = append(ranges, prefix)
 	}
@@ -154,7 +152,7 @@ func labelStage(pairs []string) (stage, error) {
 		key, value, found := strings.Cut(pair, "=")
 		key = strings.TrimSpace(key)
 		if _, twice := wanted[key]; !found || key == "" || twice {
-			return stage{}, errors.New("labels are KEY=VALUE, joined by '+', with each key once")
+			return stage{}, problem.Errorf("labels are KEY=VALUE, joined by '+', with each key once")
 		}
 		wanted[key] = strings.TrimSpace(value)
 	}

@@ -69,6 +69,7 @@ var routeRules = map[string]rule{
 	"POST /api/v1/session":             {anyone, ""},
 	"GET /api/v1/session":              {callers, ""},
 	"DELETE /api/v1/session":           {members, ""},
+	"POST /api/v1/writes/:id/settle":   {members, ""},
 	"PUT /api/v1/session/password":     {members, ""},
 
 	"GET /api/v1/tokens":                {members, ""},

@@ -246,6 +246,10 @@ func (s *Server) startJobs(ctx context.Context, jobs *sync.WaitGroup) {
 	jobs.Go(func() { s.scheduler.Run(ctx) })
 	jobs.Go(func() { s.notifier.Run(ctx) })
 	jobs.Go(func() {
+		sweeping := loop.Loop{Name: "sweeping old receipts", Every: time.Hour, Timeout: time.Minute, Logger: logger}
+		sweeping.Run(ctx, s.store.SweepReceipts)
+	})
+	jobs.Go(func() {
 		noting := loop.Loop{Name: "noting the use of tokens", Every: 10 * time.Second, Timeout: time.Minute, Logger: logger}
 		noting.Run(ctx, s.directory.NoteUses)
 	})

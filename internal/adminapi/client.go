@@ -3,6 +3,7 @@ package adminapi
 import (
 	"bytes"
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -22,6 +23,8 @@ type Client struct {
 	Token   string
 	// HTTP is http.DefaultClient if nil.
 	HTTP *http.Client
+	// Receipts has the error of a write that got no answer say whether the write was made.
+	Receipts bool
 }
 
 // Call performs the operation. A refusal is a *Problem. It moves on to the next server
@@ -46,11 +49,19 @@ func (o Operation[In, Out]) Download(ctx context.Context, c *Client, in In) (ans
 		return nil, err
 	}
 	err = errors.New("no server is set")
+	writeID := ""
+	if c.Receipts && o.Method != http.MethodGet {
+		writeID = rand.Text()
+	}
 	for _, server := range c.Servers {
-		answer, err = c.send(ctx, o.Method, strings.TrimRight(server, "/")+target, body)
-		if !worthAnotherServer(o.Method, err) {
-			break
+		answer, err = c.send(ctx, o.Method, strings.TrimRight(server, "/")+target, writeID, body)
+		if worthAnotherServer(o.Method, err) {
+			continue
 		}
+		if _, refused := errors.AsType[*Problem](err); err != nil && !refused && writeID != "" {
+			err = c.explainLoss(ctx, writeID, err)
+		}
+		break
 	}
 	return answer, err
 }
@@ -84,13 +95,16 @@ func (r Route) encode(in reflect.Value) (target string, body []byte, err error) 
 	return target, body, err
 }
 
-func (c *Client) send(ctx context.Context, method, address string, body []byte) (io.ReadCloser, error) {
+func (c *Client) send(ctx context.Context, method, address, writeID string, body []byte) (io.ReadCloser, error) {
 	request, err := http.NewRequestWithContext(ctx, method, address, bytes.NewReader(body))
 	if err != nil {
 		return nil, err
 	}
 	if c.Token != "" {
 		request.Header.Set("Authorization", "Bearer "+c.Token)
+	}
+	if writeID != "" {
+		request.Header.Set(WriteIDHeader, writeID)
 	}
 	request.Header.Set("Content-Type", "application/json")
 	client := c.HTTP

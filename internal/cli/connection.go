@@ -44,7 +44,7 @@ func (p *Connection) Backup(command *cobra.Command, w io.Writer) error {
 }
 
 func (p *Connection) connect() (*adminapi.Client, error) {
-	client := &adminapi.Client{Token: p.tokenFlag}
+	client := &adminapi.Client{Token: p.tokenFlag, Receipts: true}
 	list := cmp.Or(p.serverFlag, os.Getenv("ROLLCALL_SERVER"))
 	for _, server := range strings.FieldsFunc(list, func(r rune) bool { return r == ',' || unicode.IsSpace(r) }) {
 		if u, err := url.Parse(server); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {

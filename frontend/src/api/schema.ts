@@ -1061,6 +1061,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/writes/{id}/settle": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Say whether the caller's write with this X-Write-Id was made, and keep it from being made later */
+        post: operations["settleWrite"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/znodes": {
         parameters: {
             query?: never;
@@ -2137,6 +2154,23 @@ export interface components {
             /** @description Make it a change request even where nothing is protected, as an editor must. */
             review?: boolean;
         };
+        Receipt: {
+            /** @description As in the audit log. */
+            action?: string;
+            /** @description If false, it has changed nothing and never will. */
+            done: boolean;
+            /**
+             * Format: int64
+             * @description The change request that a publish has become.
+             */
+            review?: number;
+            /** Format: int64 */
+            revision?: number;
+            /** @description That of the first release that it made. */
+            scope?: string;
+            /** @description What a save gave the first entry that it kept in the draft. */
+            stamp?: string;
+        };
         RecentReleases: {
             more: boolean;
             releases: components["schemas"]["Release"][];
@@ -3126,6 +3160,7 @@ export type Protection = components['schemas']['Protection'];
 export type ProtectionList = components['schemas']['ProtectionList'];
 export type ProtectionRequest = components['schemas']['ProtectionRequest'];
 export type PublishRequest = components['schemas']['PublishRequest'];
+export type Receipt = components['schemas']['Receipt'];
 export type RecentReleases = components['schemas']['RecentReleases'];
 export type Rejection = components['schemas']['Rejection'];
 export type Release = components['schemas']['Release'];
@@ -5931,6 +5966,37 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["NewPassword"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    settleWrite: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Receipt"];
                 };
             };
             /** @description Error */

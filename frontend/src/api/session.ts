@@ -1,5 +1,5 @@
 import { signal, useSignal } from "@/lib/signal";
-import { api, call, loginNeeded } from "./client";
+import { api, call, loginNeeded, newWriteId, Unanswered, writeIdHeader } from "./client";
 import type { Credentials, Session } from "./schema";
 
 /** The last session. It outlasts an expiry, so that the page behind the login keeps its state. */
@@ -33,7 +33,26 @@ async function write(request: Request) {
   return renewed ? sendAs(current, request) : response;
 }
 
-api.use({ onRequest: ({ request }) => (request.method === "GET" ? undefined : write(request)) });
+/** Sends a write under an id, by which the server can tell what became of it if no whole answer of its own comes. */
+async function writeUnderId(request: Request) {
+  const id = request.headers.get(writeIdHeader) ?? newWriteId();
+  request.headers.set(writeIdHeader, id);
+  const response = await write(request).catch(() => undefined);
+  const body = await response?.blob().catch(() => undefined);
+  const refused = response?.headers.get("Content-Type")?.startsWith("application/problem+json");
+  // If it is settled, the browser has sent it twice, and the first answer is the one that was lost.
+  const answered = response?.ok || (refused && !response?.headers.has("X-Write-Settled"));
+  if (!answered || !body) throw new Unanswered(id);
+  return new Response(body, response);
+}
+
+api.use({
+  onRequest({ request, schemaPath }) {
+    if (request.method === "GET") return undefined;
+    // Asking about a write takes the session that these begin and end.
+    return schemaPath === "/api/v1/session" ? write(request) : writeUnderId(request);
+  },
+});
 
 export const logIn = async (body: Credentials) => begin(await call(api.POST("/api/v1/session", { body })));
 

@@ -11,6 +11,8 @@ export interface Typed extends Ref {
   base: number;
   stamp: string;
   secret: boolean;
+  /** The id of the last save, until it is known whether that was made. */
+  unanswered?: string;
 }
 
 const storageKey = "rollcall.unsaved";

@@ -9,6 +9,7 @@ import { language } from "@/lib/i18n";
 import { useSignal } from "@/lib/signal";
 import { ProblemAlert } from "@/ui/ProblemAlert";
 import { LoginForm, LoginPage } from "./Login";
+import { LostAnswer } from "./LostAnswer";
 import { router } from "./router";
 import { SingleSignOn } from "./SingleSignOn";
 import { t } from "./strings";
@@ -50,6 +51,7 @@ function SessionGate() {
   return (
     <>
       <RouterProvider router={router} />
+      <LostAnswer />
       <Modal opened={needed} onClose={() => {}} withCloseButton={false} title={t("expired")} size="sm" zIndex={400}>
         {user.password ? (
           <LoginForm hint={t("expiredHint")} username={user.name} />

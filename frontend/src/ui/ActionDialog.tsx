@@ -1,7 +1,9 @@
 import { Button, Group, Modal, Stack } from "@mantine/core";
 import { type ReactNode, useEffect, useState } from "react";
+import { inquiries } from "@/api/receipts";
 import { useAction } from "@/api/useAction";
 import { spendPress } from "@/lib/onePress";
+import { useSignal } from "@/lib/signal";
 import { useReturnFocus } from "@/lib/useReturnFocus";
 import { Form } from "./Form";
 import { Notice } from "./Notice";
@@ -23,7 +25,9 @@ interface Props {
 /** Asks before an action, shows its refusal in place, and closes once it is done. It is open while it is rendered. */
 export function ActionDialog({ title, verb, action, onClose, danger, disabled, size, children }: Props) {
   useReturnFocus();
-  const run = useAction({ mutationFn: action, onSuccess: onClose });
+  const run = useAction({ mutationFn: action, onSuccess: onClose, onLate: onClose });
+  // Its refusal would have nowhere to show. But a server that is away must not lock the user in.
+  const awaited = useSignal(inquiries) === 0 && run.isPending;
   const [entered, setEntered] = useState(false);
   const [leaving, setLeaving] = useState(false);
   // The second click of a double click could land on the button that confirms.
@@ -32,7 +36,7 @@ export function ActionDialog({ title, verb, action, onClose, danger, disabled, s
   /** For Escape and the cross, which are pressed more lightly than Cancel. */
   function leave() {
     const closesFindBar = document.activeElement?.closest(".cm-editor:has(.cm-search)");
-    if (closesFindBar || run.isPending) return;
+    if (closesFindBar || awaited) return;
     if (entered) setLeaving(!leaving);
     else onClose();
   }
@@ -45,7 +49,7 @@ export function ActionDialog({ title, verb, action, onClose, danger, disabled, s
           <ProblemAlert error={run.error} />
           {leaving && <AskToLeave onStay={() => setLeaving(false)} onLeave={onClose} />}
           <Group justify="flex-end" gap="xs">
-            <Button variant="default" disabled={run.isPending} onClick={onClose}>
+            <Button variant="default" disabled={awaited} onClick={onClose}>
               {t("cancel")}
             </Button>
             <Button type="submit" color={danger ? "red" : undefined} loading={run.isPending} disabled={disabled}>

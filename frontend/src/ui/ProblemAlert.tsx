@@ -1,6 +1,6 @@
 import { Button, Group } from "@mantine/core";
 import { useInRouterContext } from "react-router";
-import { problemOf, Unreachable } from "@/api/client";
+import { NotDone, problemOf, Unreachable } from "@/api/client";
 import { say } from "@/lib/phrases";
 import { scopeUrl } from "@/lib/urls";
 import { Findings } from "./Findings";
@@ -19,6 +19,7 @@ interface Props {
 export function ProblemAlert({ error, retry, within }: Props) {
   const routed = useInRouterContext();
   if (!error) return null;
+  if (error instanceof NotDone) return <Notice tone="bad" title={t("notDone")} />;
   const problem = problemOf(error);
   const code = problem?.code ?? (error instanceof Unreachable ? "unreachable" : "invalid");
   const nearScopes = problem?.suggestions?.filter((name) => routed && /^[\w.-]+\/[\w.-]+\/[\w.-]+$/.test(name)) ?? [];

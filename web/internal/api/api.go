@@ -76,6 +76,7 @@ func (a *API) Register(router *gin.Engine) {
 		DefaultFormat: "application/json",
 	})
 	a.registerSessions()
+	a.registerReceipts()
 	a.registerSSO(router)
 	a.registerAccess()
 	a.registerTeam()
@@ -123,7 +124,11 @@ func handle[In, Out any](a *API, op adminapi.Operation[In, Out], serve func(call
 		ctx, cancel := context.WithTimeout(ctx, workTimeout)
 		defer cancel()
 		c := a.callOf(ctx)
-		out, err := serve(c, *in)
+		var out Out
+		err := a.withReceipt(c, func(c call) (err error) {
+			out, err = serve(c, *in)
+			return err
+		})
 		if err != nil {
 			return nil, refusal.Of(c.http, err, a.Logger)
 		}

@@ -153,7 +153,10 @@ func (c *Changer) attempt(ctx context.Context, claimed []wire.Scope, by Authorit
 		if err := w.begin(tx); err != nil {
 			return err
 		}
-		return finish(w)
+		if err := finish(w); err != nil {
+			return err
+		}
+		return tx.AcknowledgePublish(w.Made, w.Review)
 	})
 	if err == nil {
 		for _, made := range w.Made {

@@ -19,7 +19,14 @@ func (q Queries) Record(records ...AuditRecord) error {
 	for i := range records {
 		records[i].Created, records[i].Detail = Now(), Storable(records[i].Detail)
 	}
-	return insert(q.db, records)
+	if err := insert(q.db, records); err != nil || len(records) == 0 {
+		return err
+	}
+	action := records[len(records)-1].Action
+	if action == "session.refused" { // it tells of a write that was not made
+		return nil
+	}
+	return q.acknowledge(Receipt{Action: action}, "action")
 }
 
 // Storable drops what PostgreSQL's text cannot hold.

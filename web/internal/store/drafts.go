@@ -105,7 +105,10 @@ func (d Drafts) Save(author string, changes []Held) error {
 	if err := d.Drop(author, RefsOf(changes)); err != nil {
 		return err
 	}
-	return insertLarge(d.db, rows, func(row draftChange) int { return len(row.Data) })
+	if err := insertLarge(d.db, rows, func(row draftChange) int { return len(row.Data) }); err != nil {
+		return err
+	}
+	return d.acknowledgeSave(author, RefsOf(changes))
 }
 
 func (d Drafts) row(author string, change Held) (draftChange, error) {

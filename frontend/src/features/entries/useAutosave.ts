@@ -1,8 +1,9 @@
 import { useDebouncedCallback } from "@mantine/hooks";
 import { useMutation } from "@tanstack/react-query";
 import { useEffect, useState } from "react";
-import { problemOf } from "@/api/client";
-import { saveDraft } from "@/api/drafts";
+import { newWriteId, problemOf, Refusal } from "@/api/client";
+import { trySave } from "@/api/drafts";
+import { settleWrite } from "@/api/receipts";
 import type { EntryDetail } from "@/api/schema";
 import type { Typed } from "@/api/unsaved";
 import { autosaveKey, unsaved } from "@/api/unsaved";
@@ -12,10 +13,25 @@ import type { Waived } from "./waivers";
 const pauseMillis = 400;
 const retryMillis = 2000;
 
+/** A save whose answer was lost may have changed the stamp, which would then look like another tab's doing. */
+async function learnOfLastSave(typed: Typed) {
+  if (!typed.unanswered) return;
+  const { done, stamp = "" } = await settleWrite(typed.unanswered);
+  if (done) typed.stamp = stamp;
+  typed.unanswered = undefined;
+}
+
 async function save(typed: Typed, waived?: Waived) {
   if (unsaved.get(typed.scope, typed) !== typed) return; // saved already, or discarded
+  await learnOfLastSave(typed);
   const { scope, kind, name, text, base, stamp } = typed;
-  const draft = await saveDraft(scope, { changes: [{ kind, name, text, ...waived }], base, stamp });
+  const body = { changes: [{ kind, name, text, ...waived }], base, stamp };
+  typed.unanswered = newWriteId();
+  const draft = await trySave(scope, body, typed.unanswered).catch((error: unknown) => {
+    if (error instanceof Refusal) typed.unanswered = undefined;
+    throw error;
+  });
+  typed.unanswered = undefined;
   typed.stamp = draft.changes.find((change) => spellRef(change) === spellRef(typed))?.stamp ?? "";
   if (typed.text === text) unsaved.forget(scope, typed);
 }

@@ -4,8 +4,10 @@ import { amending, draftChoices } from "@/api/amending";
 import { discardDraft } from "@/api/drafts";
 import { publish } from "@/api/publish";
 import { draftQuery } from "@/api/queries";
+import { inquiries } from "@/api/receipts";
 import type { Draft } from "@/api/schema";
 import { autosaveKey, unsaved } from "@/api/unsaved";
+import { useSignal } from "@/lib/signal";
 import { entryUrl, scopeUrl, spellRef } from "@/lib/urls";
 import { useScope } from "@/lib/useScope";
 import { AskButton } from "@/ui/AskButton";
@@ -41,7 +43,9 @@ export default function DraftPage() {
 function DraftPreview({ draft }: { draft: Draft }) {
   const scope = useScope();
   const conflicts = draft.changes.filter((change) => change.conflict);
+  const inquiring = useSignal(inquiries) > 0;
   if (draft.changes.length === 0) {
+    if (inquiring) return <Loading />; // a publish whose answer was lost may be why
     return (
       <Paper>
         <Empty title={t("emptyDraft")} hint={t("emptyDraftHint")}>
@@ -59,11 +63,8 @@ function DraftPreview({ draft }: { draft: Draft }) {
         <PublishFlow
           subject={draft.stamp}
           start={amending.get(scope.name)}
-          send={async (options) => {
-            const outcome = await publish(scope.name, { draft: draft.stamp, ...options });
-            if (!options.dryRun) amending.forget(scope.name);
-            return outcome;
-          }}
+          send={(options) => publish(scope.name, { draft: draft.stamp, ...options })}
+          onSent={() => amending.forget(scope.name)}
           timed
           merges
           keptAs={draftChoices(scope.name)}

@@ -26,6 +26,7 @@ interface Props {
   /** Identifies what is published, so that a change of it is previewed anew. */
   subject: unknown;
   send: (options: Options) => Promise<Outcome>;
+  onSent?: () => void;
   /** It can be scheduled, or made temporary. */
   timed?: boolean;
   /** It goes to every instance at once and is never undone, so there is neither to choose. */
@@ -45,7 +46,7 @@ interface Props {
 
 /** Every publish to the current scope: a dry run's diffs, the choices, and then on to the roll call or the review. */
 export function PublishFlow(props: Props) {
-  const { subject, send, timed, rollback, verb, start, keptAs, merges, sources, whenRefused } = props;
+  const { subject, send, onSent, timed, rollback, verb, start, keptAs, merges, sources, whenRefused } = props;
   const scope = useScope();
   const navigate = useNavigate();
   const choices = useChoices(start, keptAs);
@@ -96,6 +97,7 @@ export function PublishFlow(props: Props) {
           staging={rollback ? undefined : staging}
           rollback={rollback}
           send={sendTerms}
+          onSent={onSent}
           onPublished={follow}
           verb={(env) => verb ?? t(timing.at ? "scheduleFor" : "publishTo", { env })}
           title={verb}

@@ -4,7 +4,7 @@ import { type ReactNode, useMemo } from "react";
 import { useNavigate } from "react-router";
 import { changedIn } from "@/api/publish";
 import { queryClient } from "@/api/queries";
-import type { Outcome, PublishRequest } from "@/api/schema";
+import type { Outcome, PublishRequest, Receipt } from "@/api/schema";
 import { useAction } from "@/api/useAction";
 import { type Passage, usePassage } from "@/features/reviews/usePassage";
 import { reviewUrl } from "@/lib/urls";
@@ -29,6 +29,8 @@ interface Props {
   /** The server never undoes a rollback, so there is no need to forbid it. */
   rollback?: boolean;
   send: (terms: Terms) => Promise<Outcome>;
+  /** Called once the server has taken it, as a release, a schedule or a change request. */
+  onSent?: () => void;
   /** Not called for a publish that became a change request, whose page opens instead. */
   onPublished: (outcome: Outcome) => void;
   /** The button's label, given the envs that the publish touches. */
@@ -68,9 +70,17 @@ function useForecast(preview: Outcome, terms: Terms, send: Props["send"]) {
   return differs ? forecast.data : preview;
 }
 
+/** Stands in for an answer that was lost. */
+const asReceived = (preview: Outcome, { scope, revision, review }: Receipt): Outcome => ({
+  ...preview,
+  review,
+  scopes: preview.scopes.map((made) => (made.scope === scope && revision ? { ...made, revision } : made)),
+});
+
 /** Confirms a previewed publish: its message, its delivery, its way through review, and what it takes away. */
 export function PublishForm(props: Props) {
-  const { preview, choices, staging, rollback, send, onPublished, verb, title, scope, held, notice, children } = props;
+  const { preview, choices, staging, rollback, send, onSent, onPublished, verb, title, scope, held, notice, children } =
+    props;
   const navigate = useNavigate();
   const review = usePassage(preview, choices.passage, (passage) => choices.change({ passage }));
   const killSwitch = choices.probationSeconds === 0;
@@ -85,14 +95,19 @@ export function PublishForm(props: Props) {
   };
   const forecast = useForecast(preview, terms, send);
   const changed = changedIn(forecast ?? preview);
+
+  function finish(outcome: Outcome) {
+    choices.forget();
+    onSent?.();
+    if (outcome.review) navigate(reviewUrl(outcome.review));
+    else onPublished(outcome);
+  }
+
   const publish = useAction({
     mutationFn: () => send(terms),
     onError: () => queryClient.invalidateQueries(),
-    onSuccess(outcome) {
-      choices.forget();
-      if (outcome.review) navigate(reviewUrl(outcome.review));
-      else onPublished(outcome);
-    },
+    onSuccess: finish,
+    onLate: (receipt) => finish(asReceived(preview, receipt)),
   });
   const { env, color } = destinationOf(changed);
   return (

@@ -133,3 +133,21 @@ func leavesAnIdleOverride[In any](
 	h.count("left out: an override has no key left", idle)
 	return idle
 }
+
+// originsSayMore drops what is overridden, and credits a key to the file that has it, whatever its items.
+func originsSayMore(a *answer) {
+	eachObject(*a, func(o object) {
+		if o["writtenIn"] != nil {
+			o["from"] = o["writtenIn"]
+		}
+		if _, isCell := o["present"]; isCell {
+			delete(o, "from")
+		}
+		if o["written"] != nil {
+			delete(o, "items")
+		}
+		for _, added := range []string{"writtenIn", "written", "overrides", "inherits"} {
+			delete(o, added)
+		}
+	})
+}

@@ -47,6 +47,7 @@ func (h *history) reconcile(e exchange) {
 	h.releasesAreOnProbation(e.today)
 	aTextFilesRefusalNamesTheWayOut(e.today)
 	anOutcomeSaysMore(e.today)
+	originsSayMore(e.today)
 	aConflictSaysMore(e.today)
 	aRollbackSaysWhatStaysDeleted(e.today)
 	aDraftedFileMayMerge(e)

@@ -24,6 +24,7 @@ func note[In, Out any](s *stock, into reading, user string, op adminapi.Operatio
 		aBakeOfZeroIsSpelledOut(&read)
 	}
 	anOutcomeSaysMore(&read)
+	originsSayMore(&read)
 	aRequestsStampIsByKey(&read)
 	into[fmt.Sprintf("%s %s %s", user, op.ID, spell(in))] = read.Body
 	return out

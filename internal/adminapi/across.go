@@ -88,6 +88,9 @@ type Cell struct {
 	Specific bool   `json:"specific,omitempty" doc:"Promotion into this scope leaves it alone."`
 	Type     string `json:"type,omitempty" doc:"Set where another cell has the same text with another type."`
 	Key      string `json:"key,omitempty" doc:"The key's name in this scope, where its document has another position."`
+
+	From      string `json:"from,omitempty" doc:"The ancestor that the value comes from. Among own entries, it is set where the scope has none but inherits one."`
+	Overrides string `json:"overrides,omitempty" doc:"The ancestor whose value the scope's own replaces."`
 }
 
 // Row is a key, an item or a file without keys, across scopes.

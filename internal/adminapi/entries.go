@@ -40,6 +40,8 @@ type Entry struct {
 	Inherited   []string `json:"inherited,omitempty" doc:"The ancestors that it comes from, or is laid over."`
 	Uses        []string `json:"uses,omitempty" doc:"The items that a file refers to."`
 	Draft       string   `json:"draft,omitempty" enum:"added,changed,deleted" doc:"What the draft does to it. A draft's list includes what it deletes."`
+
+	Overrides *Overridden `json:"overrides,omitempty" doc:"The entry of that name in the next ancestor that has one."`
 }
 
 // EntryList holds files, then items, each in the order of their names.
@@ -53,7 +55,12 @@ type Key struct {
 	Key   string `json:"key"`
 	Value string `json:"value"`
 	Line  int    `json:"line"`
-	From  string `json:"from,omitempty" doc:"The ancestor that the value comes from."`
+	From  string `json:"from,omitempty" doc:"The ancestor that the value comes from: the nearest that has a part in it, by the key, an item or a YAML anchor. Empty if that is the scope itself."`
+
+	WrittenIn string       `json:"writtenIn,omitempty" doc:"The ancestor whose file has the key, unless the scope's own has."`
+	Written   string       `json:"written,omitempty" doc:"The value with its references, if it has any."`
+	Items     []ItemOrigin `json:"items,omitempty" doc:"The items that go into the value."`
+	Overrides *Overridden  `json:"overrides,omitempty" doc:"What the key would be without the scope that writes it."`
 
 	Exposed bool `json:"exposed,omitempty" doc:"It is named like a password, and has its value in plain text."`
 }
@@ -109,6 +116,9 @@ type CheckResult struct {
 	Structured bool      `json:"structured"`
 	Keys       []Key     `json:"keys"`
 	Findings   []Finding `json:"findings"`
+
+	Replaced []Key `json:"replaced,omitempty" doc:"The keys, own or inherited, that the edits set, change or remove, as they were written. At most 200, and none of an inherited secret."`
+	Alike    []Key `json:"alike,omitempty" doc:"Likewise the keys of which an edit adds another spelling, such as max-pool for maxPool."`
 }
 
 // DiffQuery selects two sets of entries.

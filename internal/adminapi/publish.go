@@ -124,6 +124,13 @@ type DraftRequest struct {
 	Changes []Change `json:"changes" minItems:"1"`
 	Base    *int64   `json:"base,omitempty" doc:"The revision that the editor opened. Unless given, a change keeps its base, or starts from the stable release. Saving again with the stable revision settles a conflict."`
 	Stamp   *string  `json:"stamp,omitempty" doc:"With one change: the entry's stamp as last read, empty if it had none. Refused with 409 draft_changed if another tab has saved it since."`
+	Starts  []Start  `json:"starts,omitempty" doc:"Instead of base and stamp: one for each change, in their order."`
+}
+
+// Start is the base and the stamp of one change to a draft.
+type Start struct {
+	Base  *int64  `json:"base,omitempty"`
+	Stamp *string `json:"stamp,omitempty"`
 }
 
 // DiscardQuery selects one change of a draft, or with no name all.
@@ -140,6 +147,7 @@ type DraftChange struct {
 	Base     int64  `json:"base"`
 	Stamp    string `json:"stamp"`
 	Conflict bool   `json:"conflict" doc:"What has been published since its base cannot be merged with it."`
+	Inherits string `json:"inherits,omitempty" doc:"For the deletion of an override: the ancestor whose entry instances get instead."`
 
 	InKeys  bool     `json:"inKeys,omitempty" doc:"The conflict is in some keys, and the others can be merged."`
 	Keys    []string `json:"keys,omitempty" doc:"Those keys, unless the file is secret."`

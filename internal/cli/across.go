@@ -81,7 +81,8 @@ func (c *invocation) printComparison(comparison adminapi.Comparison) {
 	for _, row := range comparison.Rows {
 		cells := []string{keyName(row.KeyRef)}
 		for _, cell := range row.Cells {
-			notes := aside(cell.Type, when(cell.Present && cell.Key != "", "as %s", OneLine(cell.Key)), when(cell.Specific, "specific"))
+			notes := aside(cell.Type, when(cell.Present && cell.Key != "", "as %s", OneLine(cell.Key)), when(cell.Specific, "specific"),
+				when(cell.From != "", "from %s", cell.From), when(cell.Overrides != "", "over %s", cell.Overrides))
 			cells = append(cells, cmp.Or(when(cell.Present, "%s", shorten(cell.Value)), "-")+notes)
 		}
 		rows = append(rows, cells)

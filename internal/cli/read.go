@@ -89,7 +89,10 @@ func (keys flatKeys) MarshalJSON() ([]byte, error) {
 }
 
 func (p *program) entries() *cobra.Command {
-	var flags viewFlags
+	var (
+		flags  viewFlags
+		reveal bool
+	)
 	command := p.command(spec{
 		use: "entries SCOPE [FILE]", short: "List a scope's entries, or a file's keys, and where each comes from",
 		long:     "For each item it also names the files that use it, here and in descendants.",
@@ -100,7 +103,10 @@ func (p *program) entries() *cobra.Command {
 			return err
 		}
 		if len(c.args) > 0 {
-			return c.listKeys(view, strings.TrimPrefix(c.args[0], "file:"))
+			return c.listKeys(view, strings.TrimPrefix(c.args[0], "file:"), reveal)
+		}
+		if reveal {
+			return usagef("--reveal needs a FILE")
 		}
 		list, err := call(c, adminapi.ListEntries, adminapi.EntriesQuery{ScopePath: c.scope, View: view})
 		if err != nil {
@@ -116,6 +122,7 @@ func (p *program) entries() *cobra.Command {
 		}{list, usage}, func() { c.printEntries(list, usage) })
 	})
 	command.Aliases = []string{"ls"}
+	command.Flags().BoolVar(&reveal, "reveal", false, "list the keys of a secret file; the server records it")
 	flags.add(command.Flags())
 	return command
 }
@@ -141,19 +148,23 @@ func (c *invocation) printEntries(list adminapi.EntryList, usage adminapi.Usage)
 			usedBy = strings.Join(users[entry.Name], ", ")
 		}
 		content += aside(when(entry.Exposed != "", "a %s that is not secret", entry.Exposed))
-		from := joinSome(" over ", when(entry.Own, "own"), strings.Join(entry.Inherited, ", "))
-		rows = append(rows, []string{string(entry.Kind), entry.Name, content, from + aside(when(entry.Draft != "", "%s in the draft", entry.Draft)), usedBy})
+		rows = append(rows, []string{string(entry.Kind), entry.Name, content, entryOrigin(entry), usedBy})
 	}
 	c.table("There are no entries.", "KIND\tNAME\tCONTENT\tFROM\tUSED BY", rows)
 }
 
-func (c *invocation) listKeys(view adminapi.View, name string) error {
-	entry, err := call(c, adminapi.GetEntry, adminapi.EntryQuery{ScopePath: c.scope, View: view, Kind: string(wire.File), Name: name})
+func (c *invocation) listKeys(view adminapi.View, name string, reveal bool) error {
+	operation := adminapi.GetEntry
+	if reveal {
+		operation = adminapi.RevealEntry
+	}
+	query := adminapi.EntryQuery{ScopePath: c.scope, View: view, Kind: string(wire.File), Name: name}
+	entry, err := call(c, operation, query)
 	switch {
 	case err != nil:
 		return err
-	case entry.Secret:
-		return fmt.Errorf("%s is secret: 'get --keys --reveal' reads its keys, which is recorded", entry.Ref)
+	case entry.Secret && entry.Masked:
+		return fmt.Errorf("%s is secret: add --reveal to list its keys, which is recorded", entry.Ref)
 	case !entry.Structured:
 		return noKeys(entry)
 	}
@@ -161,7 +172,7 @@ func (c *invocation) listKeys(view adminapi.View, name string) error {
 		var rows [][]string
 		for _, key := range entry.Keys {
 			value := shorten(key.Value) + aside(when(key.Exposed, "a password? see make-secret"))
-			rows = append(rows, []string{strconv.Itoa(key.Line), key.Key, value, key.From + when(key.From == "", "own")})
+			rows = append(rows, []string{strconv.Itoa(key.Line), key.Key, value, keyOrigin(key)})
 		}
 		c.table("The file has no keys.", "LINE\tKEY\tVALUE\tFROM", rows)
 	})

@@ -1159,8 +1159,12 @@ export interface components {
             token: string;
         };
         Cell: {
+            /** @description The ancestor that the value comes from. Among own entries, it is set where the scope has none but inherits one. */
+            from?: string;
             /** @description The key's name in this scope, where its document has another position. */
             key?: string;
+            /** @description The ancestor whose value the scope's own replaces. */
+            overrides?: string;
             present: boolean;
             secret?: boolean;
             /** @description Promotion into this scope leaves it alone. */
@@ -1201,9 +1205,13 @@ export interface components {
             text: string;
         };
         CheckResult: {
+            /** @description Likewise the keys of which an edit adds another spelling, such as max-pool for maxPool. */
+            alike?: components["schemas"]["Key"][];
             findings: components["schemas"]["Finding"][];
             format: string;
             keys: components["schemas"]["Key"][];
+            /** @description The keys, own or inherited, that the edits set, change or remove, as they were written. At most 200, and none of an inherited secret. */
+            replaced?: components["schemas"]["Key"][];
             structured: boolean;
             text: string;
         };
@@ -1294,6 +1302,8 @@ export interface components {
             conflict: boolean;
             /** @description The conflict is in some keys, and the others can be merged. */
             inKeys?: boolean;
+            /** @description For the deletion of an override: the ancestor whose entry instances get instead. */
+            inherits?: string;
             /** @description Those keys, unless the file is secret. */
             keys?: string[];
             /** @enum {string} */
@@ -1310,6 +1320,8 @@ export interface components {
             changes: components["schemas"]["Change"][];
             /** @description With one change: the entry's stamp as last read, empty if it had none. Refused with 409 draft_changed if another tab has saved it since. */
             stamp?: string;
+            /** @description Instead of base and stamp: one for each change, in their order. */
+            starts?: components["schemas"]["Start"][];
         };
         Drift: {
             /** @description Some scope differs. */
@@ -1343,6 +1355,8 @@ export interface components {
             /** @enum {string} */
             kind: "file" | "item";
             name: string;
+            /** @description The entry of that name in the next ancestor that has one. */
+            overrides?: components["schemas"]["Overridden"];
             /** @description The scope has this entry itself. */
             own: boolean;
             secret: boolean;
@@ -1382,6 +1396,8 @@ export interface components {
             /** @description Secrets are withheld. A secret has no content; a file that holds one shows its references to secrets. */
             masked: boolean;
             name: string;
+            /** @description The entry of that name in the next ancestor that has one. */
+            overrides?: components["schemas"]["Overridden"];
             /** @description The scope has this entry itself. */
             own: boolean;
             /**
@@ -1635,6 +1651,12 @@ export interface components {
             waiting?: string;
             watch: string;
         };
+        ItemOrigin: {
+            /** @description The ancestor that has it, unless it is the scope's own. */
+            from?: string;
+            name: string;
+            overrides?: components["schemas"]["Overridden"];
+        };
         KeepRequest: {
             /**
              * Format: int64
@@ -1645,12 +1667,20 @@ export interface components {
         Key: {
             /** @description It is named like a password, and has its value in plain text. */
             exposed?: boolean;
-            /** @description The ancestor that the value comes from. */
+            /** @description The ancestor that the value comes from: the nearest that has a part in it, by the key, an item or a YAML anchor. Empty if that is the scope itself. */
             from?: string;
+            /** @description The items that go into the value. */
+            items?: components["schemas"]["ItemOrigin"][];
             key: string;
             /** Format: int64 */
             line: number;
+            /** @description What the key would be without the scope that writes it. */
+            overrides?: components["schemas"]["Overridden"];
             value: string;
+            /** @description The value with its references, if it has any. */
+            written?: string;
+            /** @description The ancestor whose file has the key, unless the scope's own has. */
+            writtenIn?: string;
         };
         KeyChange: {
             /** @enum {string} */
@@ -1835,6 +1865,13 @@ export interface components {
             warnings: components["schemas"]["Finding"][];
             /** @description What an apply has skipped, since it was turned back or undone. */
             withheld?: components["schemas"]["Withheld"][];
+        };
+        Overridden: {
+            /** @description The list or map that is replaced whole, or the key whose value makes way for keys below it. */
+            key?: string;
+            scope: string;
+            /** @description With its references as written. Absent for a file, a secret item, and where there is no single value. */
+            value?: string;
         };
         Overview: {
             counts: components["schemas"]["Counts"];
@@ -2856,6 +2893,11 @@ export interface components {
              */
             total: number;
         };
+        Start: {
+            /** Format: int64 */
+            base?: number;
+            stamp?: string;
+        };
         Status: {
             database: components["schemas"]["DatabaseStatus"];
             /** Format: int64 */
@@ -3127,6 +3169,7 @@ export type Holder = components['schemas']['Holder'];
 export type ImportOutcome = components['schemas']['ImportOutcome'];
 export type ImportRequest = components['schemas']['ImportRequest'];
 export type Instance = components['schemas']['Instance'];
+export type ItemOrigin = components['schemas']['ItemOrigin'];
 export type KeepRequest = components['schemas']['KeepRequest'];
 export type Key = components['schemas']['Key'];
 export type KeyChange = components['schemas']['KeyChange'];
@@ -3144,6 +3187,7 @@ export type None = components['schemas']['None'];
 export type Notification = components['schemas']['Notification'];
 export type NotificationList = components['schemas']['NotificationList'];
 export type Outcome = components['schemas']['Outcome'];
+export type Overridden = components['schemas']['Overridden'];
 export type Overview = components['schemas']['Overview'];
 export type Parent = components['schemas']['Parent'];
 export type PasswordChange = components['schemas']['PasswordChange'];
@@ -3199,6 +3243,7 @@ export type SettleRequest = components['schemas']['SettleRequest'];
 export type SpecificList = components['schemas']['SpecificList'];
 export type SpecificRequest = components['schemas']['SpecificRequest'];
 export type StagePreview = components['schemas']['StagePreview'];
+export type Start = components['schemas']['Start'];
 export type Status = components['schemas']['Status'];
 export type SteerRequest = components['schemas']['SteerRequest'];
 export type Target = components['schemas']['Target'];

@@ -36,7 +36,7 @@ func (a *API) registerScopes() {
 		return p.SetArchived(c, c.caller, in.Scope(), false)
 	})
 	read(a, adminapi.ListEntries, func(c call, scope store.Scope, in adminapi.EntriesQuery) (adminapi.EntryList, error) {
-		return catalog.Entries(c.q, scope, c.caller.User, in.View)
+		return catalog.Entries(c.q, c.caller, scope, in.View)
 	})
 	handle(a, adminapi.GetEntry, func(c call, in adminapi.EntryQuery) (adminapi.EntryDetail, error) {
 		return catalog.Entry(c.q, c.caller, in, false)

@@ -61,7 +61,7 @@ func compare(q store.Queries, scopes []store.Scope, own, includeEqual bool) (adm
 		if err != nil {
 			return comparison, err
 		}
-		column := release.Column{Visible: v.visible(own), Specific: scope.Specific.In(v.Resolved)}
+		column := release.Column{Visible: v.visible(own), Specific: scope.Specific.In(v.Resolved), Layers: v.layers}
 		if own {
 			column.Delivered = v.Resolved
 		}

@@ -62,8 +62,13 @@ func CheckFile(q store.Queries, caller *access.Principal, scope store.Scope, req
 	}
 	if err == nil && len(request.Edits) > 0 {
 		edited := release.Change{Name: ref.Name, Edits: translate.EditsIn(request.Edits)}
-		own, _, err = v.layers.Under(own).Apply(v.Resolved, []release.Change{edited})
+		unedited := v.layers.Under(own)
+		if own, _, err = unedited.Apply(v.Resolved, []release.Change{edited}); err != nil {
+			return result, err
+		}
 		result.Text, _ = own[ref].Readable()
+		displaced := unedited.Displaced(own, ref, edited.Edits)
+		result.Replaced, result.Alike = describeKeys(displaced.Replaced), describeKeys(displaced.Alike)
 	}
 	if err != nil {
 		return result, err
@@ -76,7 +81,7 @@ func CheckFile(q store.Queries, caller *access.Principal, scope store.Scope, req
 	}
 	v.layers[len(v.layers)-1].Entries = own
 	resolved, findings := v.layers.ResolveFile(ref)
-	result.Keys = describeKeys(release.NumberedAs(resolved, document), nil)
+	result.Keys = describeKeys(release.NumberedAs(resolved, document).Keys)
 	if len(findings) == 0 {
 		findings = v.layers.CheckSpelling(resolved, v.stable.Resolved[ref])
 	}

@@ -15,9 +15,10 @@ import (
 	"github.com/rollcall-config/rollcall/web/internal/store"
 )
 
-// Entries lists the entries of a release, or of the user's draft.
-func Entries(q store.Queries, scope store.Scope, user string, chosen adminapi.View) (adminapi.EntryList, error) {
-	v, err := loadView(q, scope, user, chosen)
+// Entries lists the entries of a release, or of the caller's draft.
+func Entries(q store.Queries, caller *access.Principal, scope store.Scope, chosen adminapi.View,
+) (adminapi.EntryList, error) {
+	v, err := loadView(q, scope, caller.User, chosen)
 	if err != nil {
 		return adminapi.EntryList{}, err
 	}
@@ -31,12 +32,12 @@ func Entries(q store.Queries, scope store.Scope, user string, chosen adminapi.Vi
 		if !present {
 			entry = deleted[ref]
 		}
-		list.Entries = append(list.Entries, v.describe(entry))
+		list.Entries = append(list.Entries, v.describe(caller, entry))
 	}
 	return list, nil
 }
 
-func (v view) describe(entry release.Entry) adminapi.Entry {
+func (v view) describe(caller *access.Principal, entry release.Entry) adminapi.Entry {
 	_, own := v.Own[entry.Ref]
 	resolved := v.Resolved[entry.Ref]
 	described := adminapi.Entry{
@@ -49,6 +50,7 @@ func (v view) describe(entry release.Entry) adminapi.Entry {
 			described.Value = new(string(entry.Content))
 		}
 	}
+	described.Overrides = describeOverridden(caller, v.layers.Overrides(entry.Ref), own)
 	described.Exposed = string(v.exposed(entry))
 	if _, drafted := v.held(entry.Ref); drafted {
 		described.Draft = release.ChangeKind(v.stable.Own, v.Own, entry.Ref)
@@ -81,7 +83,9 @@ func Entry(q store.Queries, caller *access.Principal, query adminapi.EntryQuery,
 	if err != nil {
 		return adminapi.EntryDetail{}, err
 	}
-	detail := adminapi.EntryDetail{Entry: v.describe(entry), Revision: v.Revision, Structured: entry.Format.Structured()}
+	detail := adminapi.EntryDetail{
+		Entry: v.describe(caller, entry), Revision: v.Revision, Structured: entry.Format.Structured(),
+	}
 	if held, drafted := v.held(entry.Ref); drafted {
 		detail.Revision, detail.Stamp = held.Base, held.Stamp
 	}
@@ -99,15 +103,16 @@ func Entry(q store.Queries, caller *access.Principal, query adminapi.EntryQuery,
 	if text, readable := entry.Readable(); readable {
 		detail.Text, detail.BOM = &text, entry.Kind == wire.File && hasBOM(entry.Content)
 	}
-	var origins map[string]string
-	if len(entry.Inherited) > 0 {
-		origins = v.layers.Origins(entry.Ref)
-	}
 	document := entry.Document()
 	if query.Own {
 		document = release.NumberedAs(v.Resolved[entry.Ref], document)
 	}
-	detail.Keys = describeKeys(document, origins)
+	if document != nil {
+		detail.Keys = describeKeys(document.Keys)
+	}
+	if len(detail.Keys) > 0 && len(entry.Inherited)+len(entry.Uses) > 0 {
+		addOrigins(caller, detail.Keys, v.layers.KeyOrigins(entry.Ref))
+	}
 	if entry.Sensitive() && !detail.Masked {
 		for i := range detail.Keys {
 			detail.Keys[i].Exposed = false
@@ -178,13 +183,10 @@ func hasBOM(content []byte) bool {
 	return slices.ContainsFunc([]string{"\xef\xbb\xbf", "\xff\xfe", "\xfe\xff"}, func(mark string) bool { return bytes.HasPrefix(content, []byte(mark)) })
 }
 
-func describeKeys(document *format.Document, origins map[string]string) []adminapi.Key {
-	if document == nil {
-		return nil
-	}
-	keys := make([]adminapi.Key, len(document.Keys))
-	for i, key := range document.Keys {
-		keys[i] = adminapi.Key{Key: key.Name, Value: key.Value, Line: key.Line, From: origins[key.Name]}
+func describeKeys(parsed []format.Key) []adminapi.Key {
+	keys := make([]adminapi.Key, len(parsed))
+	for i, key := range parsed {
+		keys[i] = adminapi.Key{Key: key.Name, Value: key.Value, Line: key.Line}
 		keys[i].Exposed = secrettext.LooksLikePassword(key.Name, key.Value)
 	}
 	return keys

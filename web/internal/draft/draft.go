@@ -32,13 +32,19 @@ func Describe(q store.Queries, scope store.Scope, user string) (adminapi.Draft, 
 	if err != nil {
 		return adminapi.Draft{}, err
 	}
+	var layers release.Layers
+	if slices.ContainsFunc(rebased, func(held store.Held) bool { return held.Deleted }) {
+		if layers, err = q.Layers(stable.Ancestors, stable.Own); err != nil {
+			return adminapi.Draft{}, err
+		}
+	}
 	draft, own := adminapi.Draft{Stamp: store.StampOf(changes)}, store.Overlay(stable.Own, rebased)
 	for i, held := range changes {
 		described := adminapi.DraftChange{
 			Ref: held.Ref, Change: release.ChangeKind(stable.Own, own, held.Ref), Base: held.Base, Stamp: held.Stamp,
 		}
 		if rebased[i].Deleted {
-			described.Change = "deleted"
+			described.Change, described.Inherits = "deleted", layers.Giver(held.Ref)
 		}
 		if len(conflicts) > 0 && conflicts[0].Ref == held.Ref {
 			if err := describeConflict(q, scope, conflicts[0], &described); err != nil {
@@ -113,10 +119,9 @@ type save struct {
 
 func prepare(q store.Queries, scope store.Scope, caller *access.Principal, request adminapi.DraftRequest) (save, error) {
 	user := caller.User
-	if request.Base != nil {
-		if _, err := catalog.Revision(scope, *request.Base); err != nil {
-			return save{}, err
-		}
+	starts, err := startsOf(scope, request)
+	if err != nil {
+		return save{}, err
 	}
 	changes, err := q.Draft(scope.ID, user)
 	if err != nil {
@@ -147,13 +152,14 @@ func prepare(q store.Queries, scope store.Scope, caller *access.Principal, reque
 	next := save{scope: scope, user: user, stamp: store.StampOf(changes), warnings: taken.Warnings}
 	for i, held := range store.Freeze(own, taken.Named, scope.Stable) {
 		at, drafted := earlier[held.Ref]
-		if drafted && request.Stamp != nil && *request.Stamp != changes[at].Stamp {
+		start := starts[i]
+		if drafted && start.Stamp != nil && *start.Stamp != changes[at].Stamp {
 			return save{}, problem.Refuse(problem.DraftChanged,
 				"your draft of %s has been saved from somewhere else since this editor read it", held.Name)
 		}
 		switch given := request.Changes[i]; {
-		case request.Base != nil:
-			held.Base = *request.Base
+		case start.Base != nil:
+			held.Base = *start.Base
 		case !drafted:
 		case given.Content != nil || given.Text != nil || given.Delete: // it may lack what was published meanwhile
 			held.Base = changes[at].Base
@@ -172,6 +178,25 @@ func prepare(q store.Queries, scope store.Scope, caller *access.Principal, reque
 		}
 	}
 	return next, release.CheckShape(own)
+}
+
+// startsOf says where each change of a request has started from.
+func startsOf(scope store.Scope, request adminapi.DraftRequest) ([]adminapi.Start, error) {
+	starts := request.Starts
+	switch {
+	case len(starts) == 0:
+		starts = slices.Repeat([]adminapi.Start{{Base: request.Base, Stamp: request.Stamp}}, len(request.Changes))
+	case len(starts) != len(request.Changes) || request.Base != nil || request.Stamp != nil:
+		return nil, problem.Refuse(problem.Invalid, "give either base and stamp, or one of starts for each change")
+	}
+	for _, start := range starts {
+		if start.Base != nil {
+			if _, err := catalog.Revision(scope, *start.Base); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return starts, nil
 }
 
 // checkBlindBase refuses what would have to be merged with a secret, since a clean merge would confirm a guess.

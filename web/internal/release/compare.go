@@ -2,6 +2,7 @@ package release
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -34,6 +35,9 @@ type Cell struct {
 	Type string
 	// Key is set where the scope has the key's document at another position, and so calls the key otherwise.
 	Key string
+	// From is the ancestor that the value comes from, also where the column lacks it for showing only own entries.
+	// Overrides is the ancestor whose value the scope's own replaces.
+	From, Overrides string
 }
 
 // Column is one scope of a comparison.
@@ -42,6 +46,8 @@ type Column struct {
 	Specific Specific
 	// Delivered is what instances get, if the column shows the scope's own entries. It numbers their documents.
 	Delivered Set
+	// Layers, if given, say where values come from.
+	Layers Layers
 }
 
 // Compare sets scopes side by side: a row for each key, item and file without keys.
@@ -59,13 +65,43 @@ func Compare(columns []Column, includeEqual bool) []Row {
 		if len(found) == 0 {
 			found = []Row{entryRow(columns, ref)}
 		}
-		for _, row := range found {
-			if row.Differs || includeEqual {
-				rows = append(rows, row)
-			}
+		found = slices.DeleteFunc(found, func(row Row) bool { return !row.Differs && !includeEqual })
+		for i, column := range columns {
+			column.addOrigins(ref, found, i)
 		}
+		rows = append(rows, found...)
 	}
 	return rows
+}
+
+// addOrigins fills in the column's cell, at this index, in the rows of one entry.
+func (c Column) addOrigins(ref wire.Ref, rows []Row, at int) {
+	if len(rows) == 0 || len(c.Layers) < 2 {
+		return
+	}
+	if rows[0].Key == "" {
+		cell := &rows[0].Cells[at]
+		if _, isOwn := c.Layers.Own()[ref]; isOwn {
+			cell.Overrides = c.Layers.Giver(ref)
+		} else {
+			cell.From = c.Layers.Giver(ref)
+		}
+		return
+	}
+	if c.Delivered[ref].Secret { // the scope's own text can be plain over a secret
+		return
+	}
+	origins := c.Layers.KeyOrigins(ref)
+	for _, row := range rows {
+		cell := &row.Cells[at]
+		origin := origins[cmp.Or(cell.Key, row.Key)]
+		if cell.From = origin.From; !cell.Present {
+			cell.From = origin.WrittenIn
+		}
+		if origin.WrittenIn == "" && origin.Overrides != nil {
+			cell.Overrides = origin.Overrides.Scope
+		}
+	}
 }
 
 // keyRows is empty unless every column that has the file can show its keys. Their documents are paired.

@@ -55,6 +55,16 @@ func (l Layers) Overrides(ref wire.Ref) *Overridden {
 	return nil
 }
 
+// Giver names the nearest ancestor that has an entry, whether or not the scope overrides it. It is empty if none has.
+func (l Layers) Giver(ref wire.Ref) string {
+	for _, layer := range slices.Backward(l[:len(l)-1]) {
+		if _, found := layer.Entries[ref]; found {
+			return layer.Scope
+		}
+	}
+	return ""
+}
+
 // KeyOrigins describes each key of a file. It tells of secret layers too, so it is for those who may read the file.
 func (l Layers) KeyOrigins(ref wire.Ref) map[string]KeyOrigin {
 	stack := l.stack(ref)

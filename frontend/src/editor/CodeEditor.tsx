@@ -9,7 +9,7 @@ import type { Finding } from "@/api/schema";
 import { language } from "@/lib/i18n";
 import { say } from "@/lib/phrases";
 import { useSignal } from "@/lib/signal";
-import { exactText, keepLineEnds } from "./lineEnds";
+import { exactText, keepLineEnds, pasteExactly } from "./lineEnds";
 import { baseExtensions } from "./setup";
 
 interface Props {
@@ -23,6 +23,8 @@ interface Props {
   /** The line to show and put the cursor on. */
   line?: number;
   short?: boolean;
+  /** The text is one value, so pasted lines do not take the ends of the others. */
+  exactPaste?: boolean;
 }
 
 /** Holds what can change under an open editor, which then keeps its text, its cursor and its undo history. */
@@ -36,7 +38,7 @@ function diagnostic(doc: Text, finding: Finding): Diagnostic {
   return { from, to: line.to, severity: finding.severity, message: say(finding.phrase, finding.message) };
 }
 
-export default function CodeEditor({ label, text, format, onChange, findings, line, short }: Props) {
+export default function CodeEditor({ label, text, format, onChange, findings, line, short, exactPaste }: Props) {
   const parent = useRef<HTMLDivElement>(null);
   const [view, setView] = useState<EditorView>();
   const dark = useComputedColorScheme("light", { getInitialValueInEffect: false }) === "dark";
@@ -58,6 +60,7 @@ export default function CodeEditor({ label, text, format, onChange, findings, li
       extensions: [
         appearance.of(currentAppearance()),
         keepLineEnds(doc),
+        exactPaste ? pasteExactly : [],
         history(),
         lintGutter(),
         highlightActiveLineGutter(),
@@ -68,7 +71,7 @@ export default function CodeEditor({ label, text, format, onChange, findings, li
     });
     setView(created);
     return () => created.destroy();
-  }, [readOnly]);
+  }, [readOnly, exactPaste]);
 
   // biome-ignore lint/correctness/useExhaustiveDependencies: the extensions hold CodeMirror's words in that language
   useEffect(() => {

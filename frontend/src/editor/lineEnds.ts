@@ -2,6 +2,7 @@
 // with CRLF, or with mixed ends, comes out as it went in.
 import { invertedEffects } from "@codemirror/commands";
 import { type EditorState, type Extension, StateEffect, StateField, type Transaction } from "@codemirror/state";
+import { EditorView } from "@codemirror/view";
 import { lineEndsIn } from "@/lib/lines";
 
 const restore = StateEffect.define<readonly string[]>();
@@ -37,6 +38,24 @@ const undoable = invertedEffects.of(({ startState, state }) =>
 );
 
 export const keepLineEnds = (text: string): Extension => [lineEnds.init(() => lineEndsIn(text)), undoable];
+
+/** Has pasted lines keep their own ends, where they would take those of the text around them. */
+export const pasteExactly = EditorView.domEventHandlers({
+  paste(event, view) {
+    const { state } = view;
+    const pasted = event.clipboardData?.getData("text/plain");
+    if (!pasted || state.readOnly) return false;
+    const { from, to } = state.selection.main;
+    const [first, last] = [state.doc.lineAt(from).number - 1, state.doc.lineAt(to).number - 1];
+    const ends = state.field(lineEnds);
+    view.dispatch(state.replaceSelection(pasted), {
+      effects: restore.of([...ends.slice(0, first), ...lineEndsIn(pasted), ...ends.slice(last)]),
+      userEvent: "input.paste",
+      scrollIntoView: true,
+    });
+    return true;
+  },
+});
 
 /** The document with each line's own end. The state needs keepLineEnds. */
 export function exactText(state: EditorState) {

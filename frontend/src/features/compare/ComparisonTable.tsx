@@ -77,8 +77,14 @@ export function ComparisonTable({ comparison: { scopes, rows }, before, after }:
                 data-tone="warn"
                 className={row.differs && params.has("all") ? "washed" : undefined}
               >
-                <TypedValue value={cell.present ? cell.value : undefined} type={cell.type} />{" "}
+                {(cell.present || !cell.from) && (
+                  <TypedValue value={cell.present ? cell.value : undefined} type={cell.type} />
+                )}{" "}
                 {cell.specific && <Tag tone="info">{t("specific")}</Tag>}
+                <Text size="xs" c="dimmed">
+                  {cell.from && t("inheritedFrom", { scope: cell.from })}
+                  {cell.overrides && t("overrides", { scope: cell.overrides })}
+                </Text>
               </Table.Td>
             ))}
             {after && <Table.Td w={1}>{after(row)}</Table.Td>}

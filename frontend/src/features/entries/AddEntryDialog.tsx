@@ -1,33 +1,59 @@
-import { PasswordInput, TextInput } from "@mantine/core";
+import { TextInput } from "@mantine/core";
+import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { saveDraft } from "@/api/drafts";
-import type { Entry } from "@/api/schema";
+import { draftQuery } from "@/api/queries";
+import type { Entry, EntryList } from "@/api/schema";
 import type { Ref } from "@/lib/urls";
 import { useScope } from "@/lib/useScope";
 import { ActionDialog } from "@/ui/ActionDialog";
+import { Notice } from "@/ui/Notice";
+import { Replaces } from "@/ui/Replaces";
+import { Value } from "@/ui/Value";
 import { type Declared, FileFields, SecretField } from "./FileFields";
 import { t } from "./strings";
 import { useWaiver } from "./useWaiver";
+import { ValueField } from "./ValueField";
 
 interface Props {
   kind: Ref["kind"];
-  entries: Entry[];
+  list: EntryList;
   onAdded: (entry: Ref) => void;
   onClose: () => void;
 }
 
-export function AddEntryDialog({ kind, entries, onAdded, onClose }: Props) {
+const bare = (name: string) => name.toLowerCase().replace(/[-_]/g, "");
+
+/** An entry that the scope inherits, or that the draft deletes. */
+function ReplacedEntry({ entry }: { entry: Entry }) {
+  const { kind, name, inherited, value } = entry;
+  const title = inherited ? t("nameInherited", { name, scopes: inherited.join(", ") }) : t("nameDeleted", { name });
+  return (
+    <Replaces title={title} of={entry}>
+      {value !== undefined && <Value value={value} />}
+      {kind === "file" && inherited && t("newOverrideHint")}
+    </Replaces>
+  );
+}
+
+export function AddEntryDialog({ kind, list, onAdded, onClose }: Props) {
   const scope = useScope();
   const [typedName, setName] = useState("");
   const [text, setText] = useState("");
   const [declared, setDeclared] = useState<Declared>({});
   const waiver = useWaiver();
   const name = typedName.trim();
-  const taken = entries.some((entry) => entry.own && entry.kind === kind && entry.name === name);
-  const ValueInput = declared.secret ? PasswordInput : TextInput;
+  const ofKind = list.entries.filter((entry) => entry.kind === kind);
+  const existing = ofKind.find((entry) => entry.name === name);
+  const taken = existing?.own;
+  const alike = existing ? undefined : ofKind.find((entry) => bare(entry.name) === bare(name));
+  const drafted = useQuery(draftQuery(scope.name)).data?.changes.find(
+    (held) => held.kind === kind && held.name === name,
+  );
+  const start = { base: drafted?.base ?? list.revision, stamp: drafted?.stamp ?? "" };
 
   async function add() {
-    await waiver.send([{ kind, name, text, ...declared }], (changes) => saveDraft(scope.name, { changes }));
+    await waiver.send([{ kind, name, text, ...declared }], (changes) => saveDraft(scope.name, { changes, ...start }));
     onAdded({ kind, name });
   }
 
@@ -51,13 +77,10 @@ export function AddEntryDialog({ kind, entries, onAdded, onClose }: Props) {
       {kind === "file" ? (
         <FileFields value={declared} onChange={setDeclared} />
       ) : (
-        <ValueInput
-          label={t("value")}
-          autoComplete="off"
-          value={text}
-          onChange={(event) => setText(event.target.value)}
-        />
+        <ValueField label={t("value")} secret={declared.secret || existing?.secret} value={text} onChange={setText} />
       )}
+      {existing && !taken && <ReplacedEntry entry={existing} />}
+      {alike && <Notice tone="warn">{t("nameAlike", { name: alike.name })}</Notice>}
       <SecretField value={declared} onChange={setDeclared} />
       {waiver.checkbox}
     </ActionDialog>

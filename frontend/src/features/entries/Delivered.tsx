@@ -1,8 +1,10 @@
 import { Button } from "@mantine/core";
+import { downloads } from "@/api/downloads";
 import type { EntryDetail } from "@/api/schema";
 import { CodeEditor } from "@/editor";
 import { download } from "@/lib/bytes";
 import { formatSize } from "@/lib/format";
+import { useScope } from "@/lib/useScope";
 import { Empty } from "@/ui/Empty";
 import { Notice } from "@/ui/Notice";
 import { t } from "./strings";
@@ -10,6 +12,13 @@ import { t } from "./strings";
 /** An entry to read, not to edit. */
 export function Delivered({ entry }: { entry: EntryDetail }) {
   const { name, text, format, content, charset = "" } = entry;
+  const scope = useScope();
+
+  function save() {
+    download(name, content ?? "");
+    downloads.keep(scope.name, name, entry.revision);
+  }
+
   if (text === undefined) {
     const binary = format === "binary";
     return (
@@ -17,7 +26,7 @@ export function Delivered({ entry }: { entry: EntryDetail }) {
         title={binary ? t("binary") : t("undecodable", { charset: charset.toUpperCase() })}
         hint={t(binary ? "binaryHint" : "undecodableHint")}
       >
-        <Button variant="default" onClick={() => download(name, content ?? "")}>
+        <Button variant="default" onClick={save}>
           {t("download")} {entry.size > 0 && `(${formatSize(entry.size)})`}
         </Button>
       </Empty>

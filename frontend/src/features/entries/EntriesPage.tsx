@@ -1,10 +1,11 @@
 import "./entries.css";
 import { Button, Paper } from "@mantine/core";
 import { useQuery } from "@tanstack/react-query";
-import { useState } from "react";
+import { useEffect, useReducer, useState } from "react";
 import { Navigate, useNavigate } from "react-router";
-import { entriesQuery } from "@/api/queries";
+import { entriesQuery, queryClient } from "@/api/queries";
 import { isEditable } from "@/api/rights";
+import type { Entry } from "@/api/schema";
 import { entryUrl, type Ref, refIn, scopeUrl, spellRef, useUrlState } from "@/lib/urls";
 import { useScope } from "@/lib/useScope";
 import { Empty } from "@/ui/Empty";
@@ -13,9 +14,19 @@ import { LinkButton } from "@/ui/links";
 import { AddEntryDialog } from "./AddEntryDialog";
 import { EntryList } from "./EntryList";
 import { EntryPanel } from "./EntryPanel";
+import { Holds } from "./holding";
 import { droppedFiles, type Picked, useFilePickers } from "./pickFiles";
 import { t } from "./strings";
 import { UploadDialog } from "./UploadDialog";
+
+/** The chosen entry. One that a release deletes stays for as long as the user is at work on it. */
+function useListed(entries: Entry[] | undefined, chosen: Ref | undefined, held: boolean) {
+  const isChosen = (entry?: Entry) => entry && chosen && spellRef(entry) === spellRef(chosen);
+  const found = entries?.find(isChosen);
+  const [last, setLast] = useState(found);
+  if (found && found !== last) setLast(found);
+  return found ?? (held && isChosen(last) ? last : undefined);
+}
 
 export default function EntriesPage() {
   const scope = useScope();
@@ -26,7 +37,10 @@ export default function EntriesPage() {
   const [adding, setAdding] = useState<Ref["kind"]>();
   const [picked, setPicked] = useState<Picked[]>();
   const [dropping, setDropping] = useState(false);
-  // An open entry is read once, so that text never changes under the cursor. A new count reads it again.
+  const [openedAt] = useState(scope.revision);
+  const [holds, countHold] = useReducer((count: number, step: 1 | -1) => count + step, 0);
+  const listed = useListed(list.data?.entries, chosen, holds > 0);
+  // A new count starts the open entry afresh.
   const [opening, setOpening] = useState(0);
   const reopen = () => setOpening((count) => count + 1);
   const pickers = useFilePickers(setPicked);
@@ -37,6 +51,10 @@ export default function EntriesPage() {
     { label: t("uploadFolder"), run: pickers.pickFolder },
   ];
 
+  useEffect(() => {
+    if (scope.revision !== openedAt) queryClient.invalidateQueries();
+  }, [scope.revision, openedAt]);
+
   function show(entry: Ref) {
     navigate(entryUrl(scope.name, entry));
     reopen();
@@ -44,8 +62,10 @@ export default function EntriesPage() {
 
   return (
     <Loaded query={list}>
-      {({ entries }) => {
-        const listed = entries.find((entry) => chosen && spellRef(entry) === spellRef(chosen));
+      {(loaded) => {
+        const { entries } = loaded;
+        // A finding names an entry without its kind, and its link takes that for a file.
+        const item = !listed && entries.find(({ kind, name }) => kind === "item" && name === chosen?.name);
         return (
           <section
             aria-label={t("title")}
@@ -68,8 +88,13 @@ export default function EntriesPage() {
           >
             {entries.length > 0 && <EntryList entries={entries} chosen={listed} add={editable ? add : []} />}
             {!chosen && entries[0] && <Navigate replace to={entryUrl(scope.name, entries[0])} />}
-            {listed && <EntryPanel key={`${opening} ${spellRef(listed)}`} listed={listed} reopen={reopen} />}
-            {chosen && !listed && entries.length > 0 && !list.isFetching && (
+            {item && !list.isFetching && <Navigate replace to={entryUrl(scope.name, item)} />}
+            <Holds value={countHold}>
+              {listed && (
+                <EntryPanel key={`${opening} ${spellRef(listed)}`} listed={listed} held={holds > 0} reopen={reopen} />
+              )}
+            </Holds>
+            {chosen && !listed && !item && entries.length > 0 && !list.isFetching && (
               <Paper>
                 <Empty title={t("noSuchEntry", { name: chosen.name })} hint={t("noSuchEntryHint")} />
               </Paper>
@@ -93,10 +118,16 @@ export default function EntriesPage() {
             )}
             {pickers.inputs}
             {adding && (
-              <AddEntryDialog kind={adding} entries={entries} onAdded={show} onClose={() => setAdding(undefined)} />
+              <AddEntryDialog kind={adding} list={loaded} onAdded={show} onClose={() => setAdding(undefined)} />
             )}
             {picked && (
-              <UploadDialog picked={picked} entries={entries} onAdded={show} onClose={() => setPicked(undefined)} />
+              <UploadDialog
+                picked={picked}
+                list={loaded}
+                openedAt={openedAt}
+                onAdded={show}
+                onClose={() => setPicked(undefined)}
+              />
             )}
           </section>
         );

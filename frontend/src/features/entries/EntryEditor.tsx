@@ -1,70 +1,60 @@
-import { Button, Group, Text } from "@mantine/core";
+import { Box, Button, Group, Text } from "@mantine/core";
 import { useDebouncedValue } from "@mantine/hooks";
-import { keepPreviousData, useQuery } from "@tanstack/react-query";
-import { useMemo } from "react";
-import { api, call, isNews, pathOf, problemOf } from "@/api/client";
-import { getEntry } from "@/api/queries";
+import { useMemo, useState } from "react";
+import { isNews, problemOf } from "@/api/client";
 import { isEditable } from "@/api/rights";
-import type { EntryDetail, Key, KeyEdit } from "@/api/schema";
+import type { Entry, EntryDetail, KeyEdit } from "@/api/schema";
 import { CodeEditor } from "@/editor";
 import { describeLineEnds } from "@/lib/lines";
 import { useUrlState } from "@/lib/urls";
 import { useScope } from "@/lib/useScope";
 import { Findings } from "@/ui/Findings";
-import { Loaded } from "@/ui/Loaded";
 import { Notice } from "@/ui/Notice";
 import { ProblemAlert } from "@/ui/ProblemAlert";
+import { checkFile, useChecked } from "./checkFile";
 import { Delivered } from "./Delivered";
 import { Exposed } from "./Exposed";
+import { useHold } from "./holding";
 import { KeyTable } from "./KeyTable";
+import { withInherited } from "./keyRows";
 import { OtherTab } from "./OtherTab";
 import { t } from "./strings";
 import { useAutosave } from "./useAutosave";
+import { useDelivered } from "./useDelivered";
 import { useView } from "./useView";
 import { waiverFor } from "./waivers";
 
-// It names no format or charset, so that the server settles them as it does when the text is saved.
-function checkFile(scope: string, { name }: EntryDetail, text: string, edits?: KeyEdit[]) {
-  const body = { name, text, edits };
-  return call(api.POST("/api/v1/scopes/{app}/{version}/{env}/check", { params: { path: pathOf(scope) }, body }));
-}
-
-function withInherited(own: Key[], delivered: Key[] = []) {
-  const names = new Set(own.map(({ key }) => key));
-  return [...own, ...delivered.filter(({ key, from }) => from && !names.has(key))];
+interface Props {
+  /** As it was read for this editor. */
+  entry: EntryDetail;
+  /** As it is now. */
+  listed: Entry;
+  reopen: () => void;
 }
 
 /** Edits the scope's own text of an entry, as text or by key. */
-export function EntryEditor({ entry, reopen }: { entry: EntryDetail; reopen: () => void }) {
+export function EntryEditor({ entry, listed, reopen }: Props) {
   const scope = useScope();
   const editable = isEditable(scope);
   const { kind, name } = entry;
   const [params] = useUrlState();
   const draft = useAutosave(scope.name, entry);
   const [settled] = useDebouncedValue(draft.text, 250);
-  const checked = useQuery({
-    queryKey: ["check", scope.name, name, settled],
-    queryFn: () => checkFile(scope.name, entry, settled),
-    enabled: kind === "file" && editable,
-    placeholderData: keepPreviousData,
-    structuralSharing: false,
-    staleTime: "static",
-    gcTime: 0,
-  });
-  const resolves = kind === "file" && Boolean(entry.inherited || entry.uses);
+  const checked = useChecked(entry, settled);
+  const { findings } = checked;
+  const resolves = kind === "file" && Boolean(listed.inherited || listed.uses);
   const [view, viewControl] = useView({ keys: entry.structured, delivered: resolves });
-  const delivered = useQuery({
-    queryKey: ["delivered", scope.name, name],
-    queryFn: () => getEntry(scope.name, { kind, name, draft: true }),
-    enabled: resolves && view !== "text",
-  });
-  // Saving the draft reports those with a waiver, and offers it.
-  const findings = useMemo(() => checked.data?.findings?.filter((finding) => !finding.waiver), [checked.data]);
+  // Only inherited keys are worth revealing a secret for.
+  const needsDelivered = view === "delivered" || (view === "keys" && Boolean(listed.inherited || !entry.secret));
+  const delivered = useDelivered(entry, resolves && needsDelivered);
+  const [focused, setFocused] = useState(false);
+  useHold((focused && editable && view === "text") || !draft.saved);
   const broken = findings?.some((finding) => finding.severity === "error");
   const lineEnds = useMemo(() => describeLineEnds(settled), [settled]);
-  const ownKeys = checked.data?.keys ?? entry.keys;
-  const keys = useMemo(() => withInherited(ownKeys ?? [], delivered.data?.keys), [ownKeys, delivered.data]);
-  const editKey = async (edit: KeyEdit) => draft.change((await checkFile(scope.name, entry, draft.text, [edit])).text);
+  const ownKeys = checked.keys ?? entry.keys;
+  const keys = useMemo(() => withInherited(ownKeys ?? [], delivered.file?.keys), [ownKeys, delivered.file]);
+  const withEdits = (edits: KeyEdit[]) => checkFile(scope.name, name, draft.text, edits);
+  const editKeys = async (edits: KeyEdit[]) => draft.change((await withEdits(edits)).text);
   const waiver = waiverFor(draft.error);
   const published = !entry.draft && draft.text === entry.text;
 
@@ -93,15 +83,18 @@ export function EntryEditor({ entry, reopen }: { entry: EntryDetail; reopen: () 
         </Group>
       )}
       {view === "text" && (
-        <CodeEditor
-          label={name}
-          text={draft.text}
-          format={entry.format}
-          onChange={editable ? draft.change : undefined}
-          findings={findings}
-          line={Number(params.get("line"))}
-          short={kind === "item"}
-        />
+        <Box onFocus={() => setFocused(true)} onBlur={() => setFocused(false)}>
+          <CodeEditor
+            label={name}
+            text={draft.text}
+            format={entry.format}
+            onChange={editable ? draft.change : undefined}
+            findings={findings}
+            line={Number(params.get("line"))}
+            short={kind === "item"}
+            exactPaste={kind === "item"}
+          />
+        </Box>
       )}
       {findings && findings.length > 0 && (
         <Notice tone={broken ? "bad" : "warn"}>
@@ -109,15 +102,18 @@ export function EntryEditor({ entry, reopen }: { entry: EntryDetail; reopen: () 
         </Notice>
       )}
       {published && !entry.exposed && <Exposed entry={entry} keys={entry.keys} />}
+      {resolves && needsDelivered && delivered.notice}
       {view === "keys" && (
         <KeyTable
-          file={name}
+          file={entry}
+          findings={findings}
+          tryEdit={(edit) => withEdits([edit])}
           keys={keys}
-          onEdit={editable ? editKey : undefined}
+          onEdit={editable ? editKeys : undefined}
           offersSecret={editable && published && !entry.secret}
         />
       )}
-      {view === "delivered" && <Loaded query={delivered}>{(result) => <Delivered entry={result} />}</Loaded>}
+      {view === "delivered" && delivered.file && <Delivered entry={delivered.file} />}
     </>
   );
 }

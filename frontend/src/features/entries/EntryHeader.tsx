@@ -1,22 +1,21 @@
-import { Button, Group, Menu, Text, Title } from "@mantine/core";
+import { Button, Group, Menu, Title } from "@mantine/core";
 import { IconChevronDown } from "@tabler/icons-react";
 import { useState } from "react";
 import { Link } from "react-router";
-import { discardDraft, saveDraft } from "@/api/drafts";
+import { downloads } from "@/api/downloads";
+import { discardDraft } from "@/api/drafts";
 import { getEntry } from "@/api/queries";
 import { isEditable } from "@/api/rights";
 import type { Entry } from "@/api/schema";
-import { unsaved } from "@/api/unsaved";
 import { useAction } from "@/api/useAction";
 import { download } from "@/lib/bytes";
 import { scopeUrl } from "@/lib/urls";
 import { useScope } from "@/lib/useScope";
-import { ActionDialog } from "@/ui/ActionDialog";
 import { AskButton } from "@/ui/AskButton";
-import { ChangeTag } from "@/ui/ChangeTag";
-import { LiveCount } from "@/ui/LiveCount";
 import { ProblemAlert } from "@/ui/ProblemAlert";
 import { Tag } from "@/ui/Tag";
+import { DeleteDialog } from "./DeleteDialog";
+import { DraftTag } from "./DraftTag";
 import { EntrySettingsDialog } from "./EntrySettingsDialog";
 import { t } from "./strings";
 
@@ -28,14 +27,11 @@ export function EntryHeader({ entry, reopen }: { entry: Entry; reopen: () => voi
   const present = entry.own && entry.draft !== "deleted";
   const save = useAction({
     mutationFn: () => getEntry(scope.name, { kind, name, own: true, draft: true }),
-    onSuccess: ({ content }) => download(name, content ?? ""),
+    onSuccess: ({ content, revision }) => {
+      download(name, content ?? "");
+      if (kind === "file") downloads.keep(scope.name, name, revision);
+    },
   });
-
-  async function remove() {
-    await saveDraft(scope.name, { changes: [{ kind, name, delete: true }] });
-    unsaved.forget(scope.name, entry);
-    reopen();
-  }
 
   return (
     <>
@@ -45,7 +41,7 @@ export function EntryHeader({ entry, reopen }: { entry: Entry; reopen: () => voi
             {name}
           </Title>
           {entry.secret && <Tag tone="warn">{t("secret")}</Tag>}
-          {entry.draft && <ChangeTag change={entry.draft} />}
+          {entry.draft && <DraftTag entry={entry} />}
         </Group>
         <Group gap="xs">
           {entry.draft && (
@@ -81,19 +77,9 @@ export function EntryHeader({ entry, reopen }: { entry: Entry; reopen: () => voi
           </Menu>
         </Group>
       </Group>
-      {entry.inherited && (
-        <Text size="sm" c="dimmed">
-          {t(entry.own ? "laidOver" : "inheritedFrom", { scopes: entry.inherited.join(", ") })}
-        </Text>
-      )}
       <ProblemAlert error={save.error} />
       {dialog === "settings" && <EntrySettingsDialog entry={entry} onSaved={reopen} onClose={close} />}
-      {dialog === "delete" && (
-        <ActionDialog title={t("deleteTitle", { name })} verb={t("delete")} danger action={remove} onClose={close}>
-          <LiveCount scope={scope.name} />
-          {t(entry.inherited ? "deleteOverrideHint" : "deleteHint")}
-        </ActionDialog>
-      )}
+      {dialog === "delete" && <DeleteDialog entry={entry} onDeleted={reopen} onClose={close} />}
     </>
   );
 }

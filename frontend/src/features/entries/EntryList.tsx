@@ -6,8 +6,8 @@ import type { Entry } from "@/api/schema";
 import { includesText } from "@/lib/text";
 import { entryUrl, spellRef } from "@/lib/urls";
 import { useScope } from "@/lib/useScope";
-import { ChangeTag } from "@/ui/ChangeTag";
 import { usePaged } from "@/ui/Pager";
+import { DraftTag } from "./DraftTag";
 import { t } from "./strings";
 
 interface Props {
@@ -19,6 +19,7 @@ interface Props {
 function describe(entry: Entry) {
   const parts = [entry.kind === "item" && t("item"), entry.secret && t("secret"), entry.exposed && t("exposed")];
   if (!entry.own && entry.inherited) parts.push(t("inherited"));
+  if (entry.own && entry.overrides) parts.push(t("overrides", { scope: entry.overrides.scope }));
   return [...parts, entry.value?.slice(0, 40)].filter(Boolean).join(" · ");
 }
 
@@ -65,7 +66,7 @@ export function EntryList({ entries, chosen, add }: Props) {
                 label={<span className="wrap">{entry.name}</span>}
                 description={describe(entry)}
                 leftSection={<Icon size={16} stroke={1.7} />}
-                rightSection={entry.draft && <ChangeTag change={entry.draft} />}
+                rightSection={entry.draft && <DraftTag entry={entry} />}
                 py={6}
               />
             );

@@ -1,7 +1,5 @@
-import { Paper, Stack } from "@mantine/core";
-import { useQuery } from "@tanstack/react-query";
-import { useId, useState } from "react";
-import { getEntry } from "@/api/queries";
+import { Button, Group, Paper, Stack } from "@mantine/core";
+import { useState } from "react";
 import type { Entry, EntryDetail } from "@/api/schema";
 import { useScope } from "@/lib/useScope";
 import { Loaded } from "@/ui/Loaded";
@@ -9,48 +7,61 @@ import { Notice } from "@/ui/Notice";
 import { Delivered } from "./Delivered";
 import { EntryEditor } from "./EntryEditor";
 import { EntryHeader } from "./EntryHeader";
+import { EntryOrigin } from "./EntryOrigin";
 import { Exposed } from "./Exposed";
+import { useHold } from "./holding";
 import { InheritedEntry } from "./InheritedEntry";
 import { ItemUses } from "./ItemUses";
 import { MaskedEntry } from "./MaskedEntry";
 import { t } from "./strings";
+import { useOpened } from "./useOpened";
 
 interface Props {
   listed: Entry;
+  /** The user is at work on what it shows. */
+  held: boolean;
   reopen: () => void;
 }
 
-export function EntryPanel({ listed, reopen }: Props) {
+export function EntryPanel({ listed, held, reopen }: Props) {
   const scope = useScope();
-  const { kind, name, own } = listed;
+  const { kind, name } = listed;
   const deleted = listed.draft === "deleted";
+  const exists = !deleted || Boolean(listed.inherited);
   // Held here and in no cache, so that a secret is masked again once the panel closes.
   const [revealed, setRevealed] = useState<EntryDetail>();
-  const opened = useQuery({
-    queryKey: ["opened", useId(), own],
-    queryFn: () => getEntry(scope.name, { kind, name, own, draft: true }),
-    enabled: !deleted,
-    staleTime: "static",
-    gcTime: 0,
-  });
+  // Nothing is revealed that the user has not asked for, so a newer secret waits for them.
+  useHold(Boolean(revealed));
+  const opened = useOpened(listed, exists, held);
+  const shownRevision = opened.data?.revision ?? scope.revision;
 
-  function content(entry: EntryDetail) {
+  function content(entry: EntryDetail, edition: number) {
     if (entry.secret && entry.masked) return <MaskedEntry entry={entry} onReveal={setRevealed} reopen={reopen} />;
     if (!entry.own) return <InheritedEntry entry={entry} reopen={reopen} />;
     if (entry.text === undefined) return <Delivered entry={entry} />;
-    return <EntryEditor entry={entry} reopen={reopen} />;
+    return <EntryEditor key={edition} entry={entry} listed={listed} reopen={reopen} />;
   }
 
   return (
     <Paper p="md">
       <Stack gap="sm">
         <EntryHeader entry={listed} reopen={reopen} />
+        <EntryOrigin entry={listed} reopen={reopen} />
         {!deleted && <Exposed entry={listed} />}
-        {deleted ? (
-          <Notice tone="warn">{t("deletedInDraft")}</Notice>
-        ) : (
-          <Loaded query={opened}>{(entry) => content(revealed ?? entry)}</Loaded>
+        {deleted && (
+          <Notice tone={exists ? "info" : "warn"}>{t(exists ? "inheritedInDraft" : "deletedInDraft")}</Notice>
         )}
+        {exists && held && shownRevision !== scope.revision && (
+          <Notice tone="info">
+            <Group gap="xs" justify="space-between">
+              {t("outdated", { shown: shownRevision, revision: scope.revision })}
+              <Button variant="default" size="compact-xs" onClick={reopen}>
+                {t("showRevision", { revision: scope.revision })}
+              </Button>
+            </Group>
+          </Notice>
+        )}
+        {exists && <Loaded query={opened}>{({ entry, edition }) => content(revealed ?? entry, edition)}</Loaded>}
         {kind === "item" && <ItemUses item={name} />}
       </Stack>
     </Paper>

@@ -6,6 +6,7 @@ import { useScope } from "@/lib/useScope";
 import { ActionDialog } from "@/ui/ActionDialog";
 import { type Declared, FileFields, SecretField } from "./FileFields";
 import { t } from "./strings";
+import { useBase } from "./useBase";
 
 interface Props {
   entry: Entry;
@@ -15,13 +16,23 @@ interface Props {
 
 export function EntrySettingsDialog({ entry, onSaved, onClose }: Props) {
   const scope = useScope();
-  const { kind, name, format, charset } = entry;
+  const { kind, name } = entry;
+  const base = useBase(entry);
+  const [{ format, charset }] = useState(entry);
   const [declared, setDeclared] = useState<Declared>({ format, charset });
+  // What the user has left alone is not sent, so that it undoes no one else's change.
+  const change = {
+    kind,
+    name,
+    secret: declared.secret,
+    format: declared.format === format ? undefined : declared.format,
+    charset: declared.charset === charset ? undefined : declared.charset,
+  };
   return (
     <ActionDialog
       title={name}
       verb={t("addToDraft")}
-      action={() => saveDraft(scope.name, { changes: [{ kind, name, ...declared }] }).then(onSaved)}
+      action={() => saveDraft(scope.name, { changes: [change], base }).then(onSaved)}
       onClose={onClose}
     >
       {kind === "file" && (

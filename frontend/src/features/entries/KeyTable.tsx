@@ -1,8 +1,9 @@
-import { ActionIcon, Button, Group, Table, Text } from "@mantine/core";
+import { ActionIcon, Button, Group, Table } from "@mantine/core";
 import { IconHistory, IconLock, IconPencil, IconPlus, IconTrash } from "@tabler/icons-react";
 import { useMemo, useState } from "react";
 import { Link } from "react-router";
-import type { Key, KeyEdit } from "@/api/schema";
+import type { Entry, Finding, Key, KeyEdit } from "@/api/schema";
+import { say } from "@/lib/phrases";
 import { includesText } from "@/lib/text";
 import { scopeUrl, useUrlState } from "@/lib/urls";
 import { useScope } from "@/lib/useScope";
@@ -11,29 +12,90 @@ import { Empty } from "@/ui/Empty";
 import { useUrlPaged } from "@/ui/Pager";
 import { UrlFilter } from "@/ui/UrlFilter";
 import { Value } from "@/ui/Value";
-import { KeyDialog } from "./KeyDialog";
+import { DeleteKeyDialog } from "./DeleteKeyDialog";
+import { KeyDialog, type Met } from "./KeyDialog";
+import { KeyOrigin } from "./KeyOrigin";
+import { editsToInherit, type KeyRow, withFindings } from "./keyRows";
 import { t } from "./strings";
 
 interface Props {
-  file: string;
+  file: Entry;
   keys: Key[];
+  findings?: Finding[];
+  tryEdit: (edit: KeyEdit) => Promise<Met>;
   /** Without it, the table is read-only. */
-  onEdit?: (edit: KeyEdit) => Promise<unknown>;
+  onEdit?: (edits: KeyEdit[]) => Promise<unknown>;
   /** The keys are as they are published, so that one can be made secret. */
   offersSecret?: boolean;
 }
 
-export function KeyTable({ file, keys, onEdit, offersSecret }: Props) {
+const toneOf = (findings: Finding[]) => (findings.some(({ severity }) => severity === "error") ? "bad" : "warn");
+
+const button = (label: string) => ({ variant: "subtle", c: "dimmed", title: label, "aria-label": label });
+
+export function KeyTable({ file, keys, findings, tryEdit, onEdit, offersSecret }: Props) {
   const scope = useScope();
   const filter = useUrlState()[0].get("key") ?? "";
   const [editing, setEditing] = useState<KeyEdit>();
+  const [deleting, setDeleting] = useState<{ row: KeyRow; inherits: boolean }>();
+  const rows = useMemo(() => withFindings(keys, findings), [keys, findings]);
   const matching = useMemo(
-    () => keys.filter(({ key, value }) => includesText(key, filter) || includesText(value, filter)),
-    [keys, filter],
+    () => rows.filter(({ key, value = "" }) => includesText(key, filter) || includesText(value, filter)),
+    [rows, filter],
   );
   const [shown, pager] = useUrlPaged(matching);
-  const inherits = keys.some(({ from }) => from);
-  const button = (label: string) => ({ variant: "subtle", c: "dimmed", title: label, "aria-label": label });
+  const hasOrigins = keys.some(({ writtenIn, overrides, items }) => writtenIn || overrides || items);
+
+  function actions(row: KeyRow) {
+    const { key, value, written, writtenIn, overrides } = row;
+    const isOwn = value !== undefined && !writtenIn;
+    // One item of a list can go and leave the rest of the override.
+    const inherits = Boolean(overrides) && (overrides?.key ?? key) === key;
+    return (
+      <Group gap={2} wrap="nowrap">
+        {onEdit && (
+          <ActionIcon {...button(t("editKey", { key }))} onClick={() => setEditing({ key, value: written ?? value })}>
+            <IconPencil size={16} />
+          </ActionIcon>
+        )}
+        <ActionIcon
+          {...button(t("keyHistory", { key }))}
+          component={Link}
+          to={scopeUrl(scope.name, "changes", { file: file.name, key })}
+        >
+          <IconHistory size={16} />
+        </ActionIcon>
+        {offersSecret && isOwn && value && !value.includes("${rollcall:") && (
+          <ActionIcon
+            {...button(t("moveToSecret", { key }))}
+            component={Link}
+            to={scopeUrl(scope.name, "secret", { file: file.name, key })}
+          >
+            <IconLock size={16} />
+          </ActionIcon>
+        )}
+        {onEdit && isOwn && (
+          <ActionIcon {...button(t("deleteKey", { key }))} onClick={() => setDeleting({ row, inherits })}>
+            <IconTrash size={16} />
+          </ActionIcon>
+        )}
+      </Group>
+    );
+  }
+
+  function origin(row: KeyRow) {
+    if (row.value === undefined) return null;
+    return (
+      <KeyOrigin of={row}>
+        {onEdit && row.overrides && !row.writtenIn && (
+          <Button variant="default" size="compact-xs" onClick={() => setDeleting({ row, inherits: true })}>
+            {t("backToInherited")}
+          </Button>
+        )}
+      </KeyOrigin>
+    );
+  }
+
   return (
     <>
       <Group gap="xs" wrap="nowrap">
@@ -42,7 +104,7 @@ export function KeyTable({ file, keys, onEdit, offersSecret }: Props) {
           variant="default"
           leftSection={<IconPlus size={16} />}
           disabled={!onEdit}
-          onClick={() => setEditing({ key: "", value: "" })}
+          onClick={() => setEditing({ key: "" })}
         >
           {t("addKey")}
         </Button>
@@ -50,59 +112,56 @@ export function KeyTable({ file, keys, onEdit, offersSecret }: Props) {
       <DataTable
         label={t("view-keys")}
         minWidth={420}
-        columns={[t("key"), t("value"), ...(inherits ? [t("origin")] : []), ""]}
+        columns={[t("key"), t("value"), ...(hasOrigins ? [t("origin")] : []), ""]}
       >
-        {shown.map(({ key, value, from }) => (
-          <Table.Tr key={key}>
-            <Table.Td w="35%">
-              <span className="mono wrap">{key}</span>
+        {shown.map((row) => (
+          <Table.Tr
+            key={row.key}
+            data-tone={row.findings.length > 0 ? toneOf(row.findings) : undefined}
+            className={row.findings.length > 0 ? "washed" : undefined}
+          >
+            <Table.Td w={hasOrigins ? "25%" : "35%"}>
+              <span className="mono wrap">{row.key}</span>
             </Table.Td>
             <Table.Td>
-              <Value value={value} />
+              <Value value={row.value} />
+              {row.findings.length > 0 && (
+                <div className="ink wrap">
+                  {row.findings.map(({ phrase, message }) => say(phrase, message)).join("\n")}
+                </div>
+              )}
             </Table.Td>
-            {inherits && (
-              <Table.Td>
-                <Text size="xs" c="dimmed">
-                  {from ?? t("thisScope")}
-                </Text>
-              </Table.Td>
-            )}
+            {hasOrigins && <Table.Td w="30%">{origin(row)}</Table.Td>}
             <Table.Td w={offersSecret ? 142 : 112} py={4}>
-              <Group gap={2} wrap="nowrap">
-                {onEdit && (
-                  <ActionIcon {...button(t("editKey", { key }))} onClick={() => setEditing({ key, value })}>
-                    <IconPencil size={16} />
-                  </ActionIcon>
-                )}
-                <ActionIcon
-                  {...button(t("keyHistory", { key }))}
-                  component={Link}
-                  to={scopeUrl(scope.name, "changes", { file, key })}
-                >
-                  <IconHistory size={16} />
-                </ActionIcon>
-                {offersSecret && !from && value && !value.includes("${rollcall:") && (
-                  <ActionIcon
-                    {...button(t("moveToSecret", { key }))}
-                    component={Link}
-                    to={scopeUrl(scope.name, "secret", { file, key })}
-                  >
-                    <IconLock size={16} />
-                  </ActionIcon>
-                )}
-                {onEdit && !from && (
-                  <ActionIcon {...button(t("deleteKey", { key }))} onClick={() => setEditing({ key, delete: true })}>
-                    <IconTrash size={16} />
-                  </ActionIcon>
-                )}
-              </Group>
+              {actions(row)}
             </Table.Td>
           </Table.Tr>
         ))}
       </DataTable>
-      {shown.length === 0 && <Empty title={t(keys.length ? "noMatch" : "noKeys")} />}
+      {shown.length === 0 && <Empty title={t(rows.length ? "noMatch" : "noKeys")} />}
       {pager}
-      {editing && onEdit && <KeyDialog start={editing} onEdit={onEdit} onClose={() => setEditing(undefined)} />}
+      {editing && onEdit && (
+        <KeyDialog
+          start={editing}
+          keys={keys}
+          tryEdit={tryEdit}
+          onEdit={(edit) => onEdit([edit])}
+          onClose={() => setEditing(undefined)}
+        />
+      )}
+      {deleting && onEdit && (
+        <DeleteKeyDialog
+          {...deleting}
+          action={() =>
+            onEdit(
+              deleting.inherits
+                ? editsToInherit(deleting.row, keys, file.format)
+                : [{ key: deleting.row.key, delete: true }],
+            )
+          }
+          onClose={() => setDeleting(undefined)}
+        />
+      )}
     </>
   );
 }

@@ -1,16 +1,15 @@
-import { Button, PasswordInput } from "@mantine/core";
+import { Button } from "@mantine/core";
 import { useState } from "react";
 import { api, call, pathOf } from "@/api/client";
-import { saveDraft } from "@/api/drafts";
-import { isEditable } from "@/api/rights";
+import { isEditable, useMay } from "@/api/rights";
 import type { EntryDetail } from "@/api/schema";
 import { useAction } from "@/api/useAction";
 import { entryUrl } from "@/lib/urls";
 import { useScope } from "@/lib/useScope";
-import { ActionDialog } from "@/ui/ActionDialog";
 import { Empty } from "@/ui/Empty";
 import { LinkButton } from "@/ui/links";
 import { ProblemAlert } from "@/ui/ProblemAlert";
+import { ReplaceDialog } from "./ReplaceDialog";
 import { t } from "./strings";
 
 interface Props {
@@ -22,7 +21,8 @@ interface Props {
 export function MaskedEntry({ entry, onReveal, reopen }: Props) {
   const scope = useScope();
   const { kind, name, own } = entry;
-  const [replacement, setReplacement] = useState<string>();
+  const [replacing, setReplacing] = useState(false);
+  const may = useMay();
   const source = own ? undefined : entry.inherited?.at(-1);
   const params = { path: pathOf(scope.name), query: { kind, name, own, draft: Boolean(entry.draft) } };
   const reveal = useAction({
@@ -38,11 +38,11 @@ export function MaskedEntry({ entry, onReveal, reopen }: Props) {
     <>
       <Empty title="••••••••" hint={hints.filter(Boolean).join(" ")}>
         {kind === "item" && isEditable(scope) && (
-          <Button variant={own ? "filled" : "default"} onClick={() => setReplacement("")}>
+          <Button variant={own ? "filled" : "default"} onClick={() => setReplacing(true)}>
             {t(own ? "replaceValue" : "override")}
           </Button>
         )}
-        {source && (
+        {source && may("viewer", source) && (
           <LinkButton to={entryUrl(source, entry)} variant="default">
             {t("editIn", { scope: source })}
           </LinkButton>
@@ -54,23 +54,7 @@ export function MaskedEntry({ entry, onReveal, reopen }: Props) {
         )}
       </Empty>
       <ProblemAlert error={reveal.error} />
-      {replacement !== undefined && (
-        <ActionDialog
-          title={name}
-          verb={t("addToDraft")}
-          action={() => saveDraft(scope.name, { changes: [{ kind, name, text: replacement }] }).then(reopen)}
-          onClose={() => setReplacement(undefined)}
-        >
-          <PasswordInput
-            label={t("newValue")}
-            autoComplete="off"
-            data-autofocus
-            required
-            value={replacement}
-            onChange={(event) => setReplacement(event.target.value)}
-          />
-        </ActionDialog>
-      )}
+      {replacing && <ReplaceDialog entry={entry} onSaved={reopen} onClose={() => setReplacing(false)} />}
     </>
   );
 }

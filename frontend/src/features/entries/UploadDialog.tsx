@@ -1,9 +1,10 @@
 import { Checkbox, Group, Stack, Text } from "@mantine/core";
 import { useState } from "react";
 import { problemOf } from "@/api/client";
+import { downloads } from "@/api/downloads";
 import { saveDraft } from "@/api/drafts";
 import { publish } from "@/api/publish";
-import type { Change, Entry } from "@/api/schema";
+import type { Change, EntryList } from "@/api/schema";
 import { unsaved } from "@/api/unsaved";
 import { readBase64 } from "@/lib/bytes";
 import { formatSize } from "@/lib/format";
@@ -15,7 +16,9 @@ import { usePaged } from "@/ui/Pager";
 import { Tag } from "@/ui/Tag";
 import { type Declared, FileFields, SecretField } from "./FileFields";
 import type { Picked } from "./pickFiles";
+import { ReplacedFiles } from "./ReplacedFiles";
 import { t } from "./strings";
+import { useUploadStarts } from "./useUploadStarts";
 import { useWaiver } from "./useWaiver";
 
 // The server's limits, checked here so that a wrong folder is not read into memory.
@@ -31,19 +34,24 @@ function overLimit(files: Picked[]) {
 
 interface Props {
   picked: Picked[];
-  entries: Entry[];
+  list: EntryList;
+  /** The stable revision when the page was opened. */
+  openedAt: number;
   onAdded: (entry: Ref) => void;
   onClose: () => void;
 }
 
-export function UploadDialog({ picked, entries, onAdded, onClose }: Props) {
+export function UploadDialog({ picked, list, openedAt, onAdded, onClose }: Props) {
   const scope = useScope();
   const files = picked.filter(({ name }) => !litter.test(name)).sort((a, b) => a.name.localeCompare(b.name));
   const [shown, pager] = usePaged(files, 10);
   const [declared, setDeclared] = useState<Declared>({});
   const [hasErrors, setHasErrors] = useState(false);
   const [despiteErrors, setDespiteErrors] = useState(false);
-  const existing = new Set(entries.filter((entry) => entry.kind === "file" && entry.own).map((entry) => entry.name));
+  const names = new Set(files.map(({ name }) => name));
+  const replaced = list.entries.filter(({ kind, name }) => kind === "file" && names.has(name));
+  const existing = new Set(replaced.filter(({ own }) => own).map(({ name }) => name));
+  const { starts, stamps, question } = useUploadStarts([...names], openedAt, list.revision);
   const refusal = overLimit(files);
   const waiver = useWaiver();
 
@@ -70,9 +78,12 @@ export function UploadDialog({ picked, entries, onAdded, onClose }: Props) {
     );
     await waiver.send(changes, async (sent) => {
       if (!despiteErrors) await check(sent);
-      await saveDraft(scope.name, { changes: sent });
+      await saveDraft(scope.name, { changes: sent, starts });
     });
-    for (const change of changes) unsaved.forget(scope.name, change);
+    for (const change of changes) {
+      unsaved.forget(scope.name, change);
+      downloads.forget(scope.name, change.name);
+    }
     if (changes[0]) onAdded(changes[0]);
   }
 
@@ -101,6 +112,8 @@ export function UploadDialog({ picked, entries, onAdded, onClose }: Props) {
         <Notice tone="plain">{t("leftOut", { count: picked.length - files.length })}</Notice>
       )}
       {refusal && <Notice tone="bad">{refusal}</Notice>}
+      <ReplacedFiles files={replaced} of={stamps} />
+      {question}
       <FileFields value={declared} onChange={setDeclared} />
       <SecretField value={declared} onChange={setDeclared} />
       {waiver.checkbox}

@@ -1,5 +1,6 @@
 import { Button, Group, Text } from "@mantine/core";
 import { api, call, pathOf } from "@/api/client";
+import { downloads, wholeScope } from "@/api/downloads";
 import { atLeast, isEditable, useMay } from "@/api/rights";
 import { useAction } from "@/api/useAction";
 import { download } from "@/lib/bytes";
@@ -123,7 +124,10 @@ function Transfer() {
   const params = { path: pathOf(scope.name) };
   const exported = useAction({
     mutationFn: () => call(api.GET("/api/v1/scopes/{app}/{version}/{env}/export", { params })),
-    onSuccess: ({ zip, revision }) => download(`${scope.name.replaceAll("/", "_")}_r${revision}.zip`, zip),
+    onSuccess: ({ zip, revision }) => {
+      download(`${scope.name.replaceAll("/", "_")}_r${revision}.zip`, zip);
+      downloads.keep(scope.name, wholeScope, revision);
+    },
   });
   const secrets = exported.data?.secrets ?? [];
   const actions = (

@@ -25,6 +25,7 @@ type exchange struct {
 // reconcile edits both answers so that only unintended differences are left.
 func (h *history) reconcile(e exchange) {
 	h.equalDiffsComeOnce(e)
+	aSearchFindsMore(e)
 	for _, a := range []*answer{e.released, e.today} {
 		generationsMayDiffer(a)
 		aRequestsStampIsByKey(a)

@@ -129,26 +129,30 @@ type SpecificList struct {
 	Keys []KeyRef `json:"keys"`
 }
 
-// SearchQuery is text to find, in any letter case.
+// SearchQuery is text to find, in any letter case and without the spaces around it.
 type SearchQuery struct {
 	Text  string `query:"q" required:"true" minLength:"1" maxLength:"500"`
-	Scope string `query:"scope" doc:"A pattern such as shop/*/prod."`
+	Scope string `query:"scope" doc:"A pattern such as shop/*/prod, or part of one: shop, 2.0, prod or shop/2.0."`
 	Limit int    `query:"limit" minimum:"1" maximum:"5000" default:"200"`
 }
 
-// Match is a place in a scope's own entries. A secret matches by its name alone.
+// Match is a place in a scope's entries. A secret matches by its name alone.
 type Match struct {
 	KeyRef
-	Scope  string `json:"scope"`
-	Line   int    `json:"line,omitempty"`
-	Value  string `json:"value"`
-	Secret bool   `json:"secret,omitempty"`
+	Scope         string `json:"scope"`
+	Line          int    `json:"line,omitempty"`
+	Value         string `json:"value" doc:"A long one is cut around the match."`
+	Secret        bool   `json:"secret,omitempty"`
+	Comment       bool   `json:"comment,omitempty"`
+	InheritedFrom string `json:"inheritedFrom,omitempty" doc:"The ancestor in which it is written, if it is not listed there."`
+	AlsoIn        int    `json:"alsoIn,omitempty" doc:"How many more scopes inherit it. They are counted instead of listed for a caller who may see the ancestor."`
 }
 
-// SearchResult holds the first matches.
+// SearchResult holds the first matches. Inherited ones come last.
 type SearchResult struct {
-	Matches []Match `json:"matches"`
-	More    bool    `json:"more"`
+	Matches        []Match `json:"matches"`
+	More           bool    `json:"more"`
+	SecretsSkipped bool    `json:"secretsSkipped,omitempty" doc:"Some entries are secret, and only their names were searched."`
 }
 
 // ExportQuery selects a release.

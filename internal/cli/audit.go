@@ -34,7 +34,7 @@ func (p *program) audit() *cobra.Command {
 	flags.StringVar(&query.Actor, "actor", "", "only what this `USER` and their tokens did")
 	flags.StringVar(&query.Action, "action", "", "only these `ACTIONS`, such as release.publish or just release")
 	flags.StringVar(&query.Scope, "scope", "", "only the scopes that match `PATTERN`")
-	flags.StringVar(&query.Text, "text", "", "only records whose detail, token or address holds `TEXT`")
+	flags.StringVar(&query.Text, "text", "", "only records whose action, scope, detail, user, token or address holds `TEXT`")
 	flags.Var(&since, "since", "from this time on, or from so long ago")
 	flags.Var(&until, "until", "before this time, or before so long ago")
 	flags.IntVar(&query.Limit, "limit", 100, "list at most `N`")

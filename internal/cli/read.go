@@ -274,28 +274,3 @@ changed since. Revision 0 is the empty scope. 'compare' sets two scopes side by 
 	command.Flags().BoolVar(&query.Own, "own", false, "compare the scope's own text instead of what instances get")
 	return command
 }
-
-func (p *program) search() *cobra.Command {
-	var query adminapi.SearchQuery
-	command := p.command(spec{
-		use: "search TEXT", short: "Find names, keys and values in all stable releases",
-		long:     "Letter case does not matter. A secret is found by its name alone.",
-		examples: []string{"search db.internal", "search timeout --scope 'shop/*/prod'"},
-	}, func(c *invocation) error {
-		query.Text = c.args[0]
-		return show(c, adminapi.Search, query, func(result adminapi.SearchResult) {
-			var rows [][]string
-			for _, match := range result.Matches {
-				rows = append(rows, []string{match.Scope, keyName(match.KeyRef), when(match.Line > 0, "%d", match.Line), when(match.Value != "", "%s", shorten(match.Value))})
-			}
-			c.table("Nothing matches.", "SCOPE\tWHERE\tLINE\tVALUE", rows)
-			if result.More {
-				c.log.line("There are more matches: raise --limit, or narrow the search with --scope.")
-			}
-		})
-	})
-	command.Flags().StringVar(&query.Scope, "scope", "", "search only the scopes that match `PATTERN`")
-	command.Flags().IntVar(&query.Limit, "limit", 200, "list at most `N` matches")
-	completeFlag(command, "scope", p.complete("SCOPE"))
-	return command
-}

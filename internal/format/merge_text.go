@@ -148,6 +148,21 @@ var (
 
 // commentsOf counts a structured file's comments and directives by their text.
 func commentsOf(d *Document) map[string]int {
+	counts := map[string]int{}
+	for _, found := range d.Comments() {
+		counts[found.Text]++
+	}
+	return counts
+}
+
+// Comment is a comment with its marker, or an INI file's directive.
+type Comment struct {
+	Text string
+	Line int
+}
+
+// Comments lists the directives, and then the comments in the file's order.
+func (d *Document) Comments() (comments []Comment) {
 	var taken []span
 	eachWritten(d.roots, func(n *node) {
 		if n.keyEnd > n.entry.start {
@@ -157,11 +172,10 @@ func commentsOf(d *Document) map[string]int {
 			taken = append(taken, n.text)
 		}
 	})
-	counts := map[string]int{}
 	if d.src.ini != nil {
 		for _, directive := range d.src.ini.directives {
 			taken = append(taken, directive.entry)
-			counts[directive.key]++
+			comments = append(comments, Comment{directive.key, d.src.line(directive.entry.start)})
 		}
 	}
 	slices.SortFunc(taken, func(a, b span) int { return a.start - b.start })
@@ -172,13 +186,14 @@ func commentsOf(d *Document) map[string]int {
 	done := 0
 	for _, next := range append(taken, span{start: len(d.src.text)}) {
 		if next.start > done {
-			for _, found := range pattern.FindAllString(d.src.text[done:next.start], -1) {
-				counts[strings.TrimRight(found, blanks)]++
+			for _, at := range pattern.FindAllStringIndex(d.src.text[done:next.start], -1) {
+				text := strings.TrimRight(d.src.text[done+at[0]:done+at[1]], blanks)
+				comments = append(comments, Comment{text, d.src.line(done + at[0])})
 			}
 		}
 		done = max(done, next.end)
 	}
-	return counts
+	return comments
 }
 
 // eachWritten visits these nodes and all below them that stand in the text, hidden ones too.

@@ -1722,6 +1722,14 @@ export interface components {
             sso: boolean;
         };
         Match: {
+            /**
+             * Format: int64
+             * @description How many more scopes inherit it. They are counted instead of listed for a caller who may see the ancestor.
+             */
+            alsoIn?: number;
+            comment?: boolean;
+            /** @description The ancestor in which it is written, if it is not listed there. */
+            inheritedFrom?: string;
             key?: string;
             /** @enum {string} */
             kind: "file" | "item";
@@ -1730,6 +1738,7 @@ export interface components {
             name: string;
             scope: string;
             secret?: boolean;
+            /** @description A long one is cut around the match. */
             value: string;
         };
         Member: {
@@ -2808,6 +2817,8 @@ export interface components {
         SearchResult: {
             matches: components["schemas"]["Match"][];
             more: boolean;
+            /** @description Some entries are secret, and only their names were searched. */
+            secretsSkipped?: boolean;
         };
         SecretKey: {
             file: string;
@@ -3442,8 +3453,10 @@ export interface operations {
                 action?: string;
                 /** @description A pattern such as shop/*\/prod, or part of one: shop, 2.0, prod or shop/2.0. */
                 scope?: string;
-                /** @description Part of the detail, the token's name or the address. */
+                /** @description Part of the action, the scope, the detail, the user, the token's name or the address, in any letter case. */
                 q?: string;
+                /** @description Actions, written as for action, whose records match q too. It is for a client that shows actions under names of its own. */
+                qActions?: string;
                 since?: string;
                 until?: string;
                 /** @description Only ids below this one. */
@@ -3485,8 +3498,10 @@ export interface operations {
                 action?: string;
                 /** @description A pattern such as shop/*\/prod, or part of one: shop, 2.0, prod or shop/2.0. */
                 scope?: string;
-                /** @description Part of the detail, the token's name or the address. */
+                /** @description Part of the action, the scope, the detail, the user, the token's name or the address, in any letter case. */
                 q?: string;
+                /** @description Actions, written as for action, whose records match q too. It is for a client that shows actions under names of its own. */
+                qActions?: string;
                 since?: string;
                 until?: string;
                 format?: "jsonl" | "csv";
@@ -5433,7 +5448,7 @@ export interface operations {
         parameters: {
             query: {
                 q: string;
-                /** @description A pattern such as shop/*\/prod. */
+                /** @description A pattern such as shop/*\/prod, or part of one: shop, 2.0, prod or shop/2.0. */
                 scope?: string;
                 limit?: number;
             };

@@ -5,8 +5,6 @@ import (
 
 	"github.com/rollcall-config/rollcall/internal/adminapi"
 	"github.com/rollcall-config/rollcall/internal/bundle"
-	"github.com/rollcall-config/rollcall/internal/format"
-	"github.com/rollcall-config/rollcall/internal/wire"
 	"github.com/rollcall-config/rollcall/web/internal/access"
 	"github.com/rollcall-config/rollcall/web/internal/release"
 	"github.com/rollcall-config/rollcall/web/internal/store"
@@ -80,71 +78,6 @@ func Specific(q store.Queries, scope store.Scope) (adminapi.SpecificList, error)
 		resolved, err = q.ResolvedEntries(scope.ID, scope.Stable)
 	}
 	return adminapi.SpecificList{Keys: translate.Keys(scope.Specific.In(resolved).Keys())}, err
-}
-
-// Search looks through the own entries of all stable releases. What is inherited is found where it can be edited.
-func Search(q store.Queries, caller *access.Principal, query adminapi.SearchQuery) (adminapi.SearchResult, error) {
-	var result adminapi.SearchResult
-	pattern, err := access.ParseFilter(query.Scope)
-	if err != nil {
-		return result, err
-	}
-	scopes, err := Seen(q, caller, "")
-	if err != nil {
-		return result, err
-	}
-	scopes = slices.DeleteFunc(scopes, func(scope store.Scope) bool { return scope.Archived || !pattern.Matches(scope.Name()) })
-	var finds []find
-	count := 0
-	err = q.EachStableEntry(scopes, func(scope store.Scope, entry release.Entry) bool {
-		if matches := release.Search(entry, query.Text, query.Limit+1-count); len(matches) > 0 {
-			finds, count = append(finds, find{scope, entry.Ref, entry.Format, matches}), count+len(matches)
-		}
-		return count <= query.Limit
-	})
-	if err != nil {
-		return result, err
-	}
-	for _, found := range finds {
-		if err := found.nameAsDelivered(q); err != nil {
-			return result, err
-		}
-		for _, match := range found.matches {
-			result.Matches = append(result.Matches, translate.Match(found.scope.Name().String(), match))
-		}
-	}
-	if len(result.Matches) > query.Limit {
-		result.Matches, result.More = result.Matches[:query.Limit], true
-	}
-	return result, nil
-}
-
-// find is what a search has found in one own entry.
-type find struct {
-	scope   store.Scope
-	ref     wire.Ref
-	format  format.Format
-	matches []release.Match
-}
-
-// nameAsDelivered gives the keys the names that they have in the file which instances get, as set and blame do.
-func (f find) nameAsDelivered(q store.Queries) error {
-	if !f.format.HasDocuments() || f.matches[len(f.matches)-1].Key == "" {
-		return nil
-	}
-	delivered, err := q.InPassing().ResolvedEntry(f.scope.ID, f.scope.Stable, f.ref)
-	if err != nil || len(delivered[f.ref].Inherited) == 0 {
-		return err
-	}
-	entries, err := q.InPassing().OwnEntries(f.scope.ID, f.scope.Stable)
-	own := entries[f.ref].Document()
-	rename := own.Renamer(release.NumberedAs(delivered[f.ref], own))
-	for i, match := range f.matches {
-		if match.Key != "" {
-			f.matches[i].Key, _ = rename(match.Key)
-		}
-	}
-	return err
 }
 
 // Export packs a release's own entries. Of its secrets it holds only the names.

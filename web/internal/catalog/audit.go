@@ -11,6 +11,7 @@ import (
 	"unicode"
 
 	"github.com/rollcall-config/rollcall/internal/adminapi"
+	"github.com/rollcall-config/rollcall/internal/textfind"
 	"github.com/rollcall-config/rollcall/web/internal/access"
 	"github.com/rollcall-config/rollcall/web/internal/store"
 )
@@ -26,8 +27,12 @@ func SelectAudit(caller *access.Principal, given adminapi.AuditFilter) (AuditLog
 		return AuditLog{}, err
 	}
 	filter := store.AuditFilter{
-		Actor: strings.ToLower(strings.TrimSpace(given.Actor)), Text: given.Text,
-		Actions: strings.FieldsFunc(given.Action, func(r rune) bool { return r == ',' || unicode.IsSpace(r) }),
+		Actor: strings.ToLower(strings.TrimSpace(given.Actor)), Actions: actionsIn(given.Action),
+		Text: string(textfind.Typed(given.Text)), TextActions: actionsIn(given.TextActions),
+	}
+	// A scope is recorded in full, so "shop/prod" is no part of its text.
+	if named, err := access.ParseFilter(given.Text); err == nil && strings.Contains(given.Text, "/") {
+		filter.TextScopes = named.Patterns()
 	}
 	if !given.Since.IsZero() {
 		filter.Since = store.At(given.Since)
@@ -42,6 +47,10 @@ func SelectAudit(caller *access.Principal, given adminapi.AuditFilter) (AuditLog
 	var err error
 	filter.Reach, err = narrow(reach, given.Scope)
 	return AuditLog{filter}, err
+}
+
+func actionsIn(list string) []string {
+	return strings.FieldsFunc(list, func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
 }
 
 // Page reads the newest records below an id, or for 0 the newest of all.

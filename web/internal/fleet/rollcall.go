@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/rollcall-config/rollcall/internal/adminapi"
+	"github.com/rollcall-config/rollcall/internal/textfind"
 	"github.com/rollcall-config/rollcall/internal/wire"
 	"github.com/rollcall-config/rollcall/web/internal/rollout"
 	"github.com/rollcall-config/rollcall/web/internal/store"
@@ -25,7 +26,7 @@ func (f *Fleet) RollCall(q store.Queries, scope store.Scope, query adminapi.Inst
 	for _, s := range standings {
 		count(&call.Counts, s)
 	}
-	text := strings.ToLower(query.Text)
+	text := textfind.Typed(strings.TrimSpace(query.Text))
 	standings = slices.DeleteFunc(standings, func(s standing) bool { return !s.is(query.State) || !s.mentions(text) })
 	slices.SortFunc(standings, func(a, b standing) int {
 		return cmp.Or(slices.Index(stateOrder, a.state)-slices.Index(stateOrder, b.state), strings.Compare(a.Name, b.Name), cmp.Compare(a.TokenID, b.TokenID))
@@ -69,7 +70,7 @@ func (s standing) is(filter string) bool {
 	return string(s.state) == filter
 }
 
-func (s standing) mentions(text string) bool {
+func (s standing) mentions(text textfind.Wanted) bool {
 	if text == "" {
 		return true
 	}
@@ -77,7 +78,7 @@ func (s standing) mentions(text string) bool {
 	for name, value := range labels(s.Instance) {
 		fields = append(fields, name+"="+value)
 	}
-	return slices.ContainsFunc(fields, func(field string) bool { return strings.Contains(strings.ToLower(field), text) })
+	return slices.ContainsFunc(fields, text.In)
 }
 
 func (s standing) describe(token string) adminapi.Instance {

@@ -1,10 +1,13 @@
 package release
 
 import (
+	"math"
 	"slices"
 	"strings"
 	"unicode"
 
+	"github.com/rollcall-config/rollcall/internal/format"
+	"github.com/rollcall-config/rollcall/internal/textfind"
 	"github.com/rollcall-config/rollcall/internal/wire"
 )
 
@@ -13,71 +16,122 @@ const maxMatchLength = 300
 // Match is a place in an entry. A secret matches by its name alone.
 type Match struct {
 	KeyRef
-	Line   int
-	Value  string
-	Secret bool
+	Line int
+	// Value is cut around the match.
+	Value           string
+	Secret, Comment bool
+	// From names the ancestor in which an inherited match is written.
+	From string
 }
 
-// Search finds text, in any letter case, in an entry's name, keys and values, or in the lines of a file
-// without keys. It stops at limit, and never looks at the content of a secret.
+// Search finds text in an entry's name, keys, values and comments, or else in its lines.
+// It stops at limit, and never looks at the content of a secret.
 func Search(entry Entry, text string, limit int) []Match {
-	wanted := strings.ToLower(text)
-	holds := func(s string) bool { return strings.Contains(strings.ToLower(s), wanted) }
-	var matches []Match
-	add := func(key string, line int, value string) {
-		if len(matches) < limit {
-			matches = append(matches, Match{KeyRef: KeyRef{Ref: entry.Ref, Key: key}, Line: line, Value: excerpt(value), Secret: entry.Secret})
-		}
-	}
+	s := searcher{entry: entry, wanted: textfind.Typed(text), limit: limit}
+	named := s.wanted.In(entry.Name)
 	if entry.Secret {
-		if holds(entry.Name) {
-			add("", 0, Masked)
+		if named {
+			s.add(Match{Value: Masked, Secret: true})
 		}
-		return matches
+		return s.matches
 	}
 	content, _ := entry.Readable()
 	if entry.Kind == wire.Item {
-		if holds(entry.Name) || holds(content) {
-			add("", 0, content)
+		if named || s.wanted.In(content) {
+			s.add(Match{Value: content})
 		}
-		return matches
+		return s.matches
 	}
-	if holds(entry.Name) {
-		add("", 0, "")
+	if named {
+		s.add(Match{})
 	}
-	if !mayHold(content, wanted) {
-		return matches
+	if !mayHold(content, s.wanted) {
+		return s.matches
 	}
-	if document := entry.Document(); document != nil {
-		for _, key := range document.Keys {
-			if holds(key.Name) || holds(key.Value) {
-				add(key.Name, key.Line, key.Value)
-			}
+	// The lines of a file with keys hold what spans a key and its value, as a pasted "port=80" does.
+	if document := entry.Document(); document == nil || !s.inDocument(document) {
+		s.inLines(content)
+	}
+	return s.matches
+}
+
+type searcher struct {
+	entry   Entry
+	wanted  textfind.Wanted
+	limit   int
+	matches []Match
+}
+
+func (s *searcher) add(match Match) {
+	if len(s.matches) < s.limit {
+		match.Ref, match.Value = s.entry.Ref, s.wanted.Excerpt(match.Value, maxMatchLength)
+		s.matches = append(s.matches, match)
+	}
+}
+
+func (s *searcher) inDocument(document *format.Document) (found bool) {
+	for _, key := range document.Keys {
+		if s.wanted.In(key.Name) || s.wanted.In(key.Value) {
+			found = true
+			s.add(Match{KeyRef: KeyRef{Key: key.Name}, Line: key.Line, Value: key.Value})
 		}
-		return matches
 	}
+	for _, comment := range document.Comments() {
+		if s.wanted.In(comment.Text) {
+			found = true
+			s.add(Match{Line: comment.Line, Value: comment.Text, Comment: true})
+		}
+	}
+	return found
+}
+
+func (s *searcher) inLines(content string) {
 	number := 0
 	for line := range strings.Lines(content) {
-		if number++; holds(line) {
-			add("", number, strings.TrimSpace(line))
+		if number++; s.wanted.In(line) {
+			s.add(Match{Line: number, Value: strings.TrimSpace(line)})
 		}
 	}
-	return matches
 }
 
 // mayHold spares most files their parse: without an escape, every word of a key or a value stands in the text.
-func mayHold(content, wanted string) bool {
+func mayHold(content string, wanted textfind.Wanted) bool {
 	if strings.Contains(content, `\`) {
 		return true
 	}
-	content = strings.ToLower(content)
-	words := strings.FieldsFunc(wanted, func(r rune) bool { return !unicode.IsLetter(r) })
+	content = textfind.Fold(content)
+	words := strings.FieldsFunc(string(wanted), func(r rune) bool { return !unicode.IsLetter(r) })
 	return !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(content, word) })
 }
 
-func excerpt(value string) string {
-	if len(value) <= maxMatchLength {
-		return value
+// SearchInherited finds text in what a scope gets of one entry from its ancestors, and says whether that is secret.
+// It looks at the layers as they lie over each other, so what the scope overrides or keeps secret never matches.
+func (l Layers) SearchInherited(ref wire.Ref, text string) (matches []Match, secret bool) {
+	stack := l.stack(ref)
+	if len(stack) == 0 || stack[0].Scope == "" {
+		return nil, false
 	}
-	return strings.ToValidUTF8(value[:maxMatchLength], "") + "…"
+	entry, nearest := l.Written(ref), stack[len(stack)-1].Scope
+	matches = Search(entry, text, math.MaxInt)
+	var keys map[string]KeyOrigin
+	lines := map[string]string{}
+	if len(stack) > 1 && len(matches) > 0 && !entry.Secret {
+		keys = l.KeyOrigins(ref)
+		for _, layer := range stack {
+			for _, match := range Search(layer.Entries[ref], text, math.MaxInt) {
+				lines[match.Value] = layer.Scope
+			}
+		}
+	}
+	for i, match := range matches {
+		switch {
+		case len(stack) == 1 || match.Line == 0 && match.Key == "":
+			matches[i].From = nearest
+		case match.Key != "":
+			matches[i].From = keys[match.Key].WrittenIn
+		default:
+			matches[i].From = lines[match.Value]
+		}
+	}
+	return slices.DeleteFunc(matches, func(match Match) bool { return match.From == "" }), entry.Secret
 }

@@ -38,27 +38,35 @@ func Storable(text string) string {
 type AuditFilter struct {
 	Actor, Text string
 	// Actions are whole, or first words.
-	Actions      []string
-	Reach        Reach
-	Since, Until Millis
-	Before       int64
+	Actions []string
+	// TextActions, and the patterns in TextScopes, select records that match Text whatever they hold.
+	TextActions, TextScopes []string
+	Reach                   Reach
+	Since, Until            Millis
+	Before                  int64
 }
 
 // AuditRecords reads the audit log, newest first.
 func (q Queries) AuditRecords(filter AuditFilter, limit int) ([]AuditRecord, error) {
 	query := filter.Reach.limit(q.db.Where(&AuditRecord{Actor: filter.Actor}), "scope")
 	if len(filter.Actions) > 0 {
-		var patterns []string
-		for _, action := range filter.Actions {
-			patterns = append(patterns, action, action+".*")
-		}
-		query = Reach{patterns}.limit(query, "action")
+		query = Reach{actionPatterns(filter.Actions)}.limit(query, "action")
 	}
 	if filter.Text != "" {
-		query = query.Where(`lower(detail || ' ' || token || ' ' || address) LIKE lower(?) ESCAPE '\'`, "%"+escapeLike.Replace(filter.Text)+"%")
+		const text = `action || ' ' || scope || ' ' || actor || ' ' || detail || ' ' || token || ' ' || address`
+		query = query.Where(holding(q.db, text, filter.Text).
+			Or(Reach{actionPatterns(filter.TextActions)}.limit(q.db, "action")).
+			Or(Reach{filter.TextScopes}.limit(q.db, "scope")))
 	}
 	query = whereSet(whereSet(query, "created >= ?", filter.Since), "created < ?", filter.Until)
 	return all[AuditRecord](whereSet(query, "id < ?", filter.Before).Order("id DESC").Limit(limit))
+}
+
+func actionPatterns(actions []string) (patterns []string) {
+	for _, action := range actions {
+		patterns = append(patterns, action, action+".*")
+	}
+	return patterns
 }
 
 // whereSet adds a condition unless its value is zero.

@@ -113,8 +113,8 @@ func (q Queries) Layers(ancestors []release.Ancestor, own release.Set) (release.
 	return release.LayersOf(ancestors, own, q.OwnEntries)
 }
 
-// EachStableEntry visits the own entries of the scopes' stable releases, in order, until visit returns false.
-func (q Queries) EachStableEntry(scopes []Scope, visit func(Scope, release.Entry) bool) error {
+// EachStable visits the own entries of the scopes' stable releases, in order, until visit fails or wants no more.
+func (q Queries) EachStable(scopes []Scope, visit func(Scope, release.Set) (more bool, err error)) error {
 	// A few scopes at a time: few queries, and little content in memory at once.
 	for chunk := range slices.Chunk(scopes, 20) {
 		sets, err := again(func() (map[int64]release.Set, error) { return q.stableOwnEntries(chunk) })
@@ -122,14 +122,25 @@ func (q Queries) EachStableEntry(scopes []Scope, visit func(Scope, release.Entry
 			return err
 		}
 		for _, scope := range chunk {
-			for _, ref := range release.Refs(sets[scope.ID]) {
-				if !visit(scope, sets[scope.ID][ref]) {
-					return nil
-				}
+			if more, err := visit(scope, sets[scope.ID]); err != nil || !more {
+				return err
 			}
 		}
 	}
 	return nil
+}
+
+// StableAncestors lists the ancestors of every stable release, by its scope's id. They have only an id and a revision.
+func (q Queries) StableAncestors() (map[int64][]release.Ancestor, error) {
+	type pin struct{ ScopeID, AncestorID, AncestorRevision int64 }
+	pins, err := all[pin](q.db.Table("release_ancestors a").Select("a.scope_id, a.ancestor_id, a.ancestor_revision").
+		Joins("JOIN scopes s ON s.id = a.scope_id AND s.stable = a.revision").Order("a.scope_id, a.layer"))
+	ancestors := map[int64][]release.Ancestor{}
+	for _, p := range pins {
+		ancestor := release.Ancestor{ScopeID: p.AncestorID, Revision: p.AncestorRevision}
+		ancestors[p.ScopeID] = append(ancestors[p.ScopeID], ancestor)
+	}
+	return ancestors, err
 }
 
 func (q Queries) stableOwnEntries(scopes []Scope) (map[int64]release.Set, error) {

@@ -112,6 +112,7 @@ func Rows(rows []release.Row) []adminapi.Row {
 func Match(scope string, match release.Match) adminapi.Match {
 	return adminapi.Match{
 		KeyRef: adminapi.KeyRef(match.KeyRef), Scope: scope, Line: match.Line, Value: match.Value, Secret: match.Secret,
+		Comment: match.Comment, InheritedFrom: match.From,
 	}
 }
 

@@ -60,7 +60,7 @@ test.describe(() => {
     await link(page, "file").click();
     await expect(row(page, limits).getByRole("cell").nth(1)).toHaveText("1");
     await look(page, "status");
-    const backup = await steps.download(link(page, "Download a backup"));
+    const backup = await steps.download(button(page, "Download a backup"));
     expect((await stat(backup)).size).toBeGreaterThan(0);
 
     await link(page, "Services").click();

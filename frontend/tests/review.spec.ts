@@ -93,7 +93,7 @@ test("an owner rolls back in an emergency, with a reason that the history and th
   await field(olga, "What").selectOption("Releases and rollouts");
   await field(olga, "User name").fill("olga");
   await expect(row(olga, shop)).toHaveText([/olga.*Checkout is down/]);
-  const csv = await steps.download(link(olga, "Export CSV"));
+  const csv = await steps.download(button(olga, "Export CSV"));
   const lines = (await readFile(csv, "utf8")).trim().split("\n");
   expect(lines).toEqual([expect.stringContaining("actor"), expect.stringContaining("Checkout is down")]);
 });

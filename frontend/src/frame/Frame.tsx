@@ -3,11 +3,9 @@ import { useDisclosure, useHotkeys } from "@mantine/hooks";
 import { IconSearch } from "@tabler/icons-react";
 import { useEffect, useRef } from "react";
 import { Link, Outlet, ScrollRestoration, useLocation } from "react-router";
-import { reachable } from "@/api/client";
-import { useSignal } from "@/lib/signal";
-import { Notice } from "@/ui/Notice";
 import logo from "./logo.svg";
 import { Navigation } from "./Navigation";
+import { OutOfDate } from "./OutOfDate";
 import { Palette } from "./Palette";
 import { Preferences } from "./Preferences";
 import { t } from "./strings";
@@ -28,7 +26,6 @@ function useFocusOnArrival() {
 export function Frame() {
   const [menuOpen, menu] = useDisclosure();
   const [paletteOpen, palette] = useDisclosure();
-  const online = useSignal(reachable);
   useHotkeys([["mod+K", palette.open]], [], true);
   const main = useFocusOnArrival();
   return (
@@ -67,11 +64,7 @@ export function Frame() {
       </AppShell.Navbar>
       <AppShell.Main ref={main} tabIndex={-1} className="main">
         <Stack maw={1400} mx="auto">
-          {!online && (
-            <Notice tone="warn" title={t("offline")}>
-              {t("offlineHint")}
-            </Notice>
-          )}
+          <OutOfDate />
           <Outlet />
         </Stack>
       </AppShell.Main>

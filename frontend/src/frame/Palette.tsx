@@ -6,9 +6,10 @@ import { type KeyboardEvent, useEffect, useState } from "react";
 import { Link, useNavigate } from "react-router";
 import { scopesQuery, searchQuery } from "@/api/queries";
 import type { Match } from "@/api/schema";
-import { includesText } from "@/lib/text";
-import { entryUrl, keyUrl, scopeUrl, withQuery } from "@/lib/urls";
+import { fromMatch, includesText, trimPasted } from "@/lib/text";
+import { keyUrl, matchUrl, scopeUrl, withQuery } from "@/lib/urls";
 import { useReturnFocus } from "@/lib/useReturnFocus";
+import { Marked } from "@/ui/Marked";
 import { EnvTag } from "@/ui/ScopeName";
 import { pages, useLinks } from "./pages";
 import { t } from "./strings";
@@ -22,10 +23,10 @@ interface Destination {
   scope?: string;
 }
 
-const toDestination = (match: Match): Destination => ({
-  url: match.key ? keyUrl(match.scope, match) : entryUrl(match.scope, match, { line: match.line }),
+const toDestination = (match: Match, typed: string): Destination => ({
+  url: match.key ? keyUrl(match.scope, match) : matchUrl(match),
   label: match.key ?? match.name,
-  detail: [match.scope, match.key && match.name, match.value].filter(Boolean).join(" · "),
+  detail: [match.scope, match.key && match.name, fromMatch(match.value, typed, 12)].filter(Boolean).join(" · "),
   scope: match.scope,
 });
 
@@ -37,7 +38,7 @@ function useDestinations(text: string) {
   const links = useLinks(pages);
   const hasEveryWord = (name: string) => text.split(/\s+/).every((word) => includesText(name, word));
   const distance = ({ label }: Destination) => (includesText(label, text) ? label.length : 1000);
-  const keys = (settled === text && search.data?.matches.map(toDestination)) || [];
+  const keys = (settled === text && search.data?.matches.map((match) => toDestination(match, text))) || [];
   const destinations: Destination[] = [
     ...scopes
       .filter((scope) => !scope.archived && hasEveryWord(scope.name))
@@ -47,14 +48,18 @@ function useDestinations(text: string) {
     ...keys.sort((a, b) => distance(a) - distance(b)).slice(0, mostOfAKind),
     ...(text ? [{ url: withQuery("/search", { q: text }), label: t("searchFor", { text }) }] : []),
   ];
-  return { destinations, searching: settled !== text || search.isLoading };
+  return {
+    destinations,
+    searching: settled !== text || search.isLoading,
+    skipped: text !== "" && search.data?.secretsSkipped,
+  };
 }
 
 export function Palette({ onClose }: { onClose: () => void }) {
   const navigate = useNavigate();
   useReturnFocus();
   const [{ text, chosen }, setState] = useState({ text: "", chosen: 0 });
-  const { destinations, searching } = useDestinations(text.trim());
+  const { destinations, searching, skipped } = useDestinations(trimPasted(text));
   const optionId = (position: number) => `destination-${position}`;
   const chosenId = optionId(chosen);
   useEffect(() => void document.getElementById(chosenId)?.scrollIntoView({ block: "nearest" }), [chosenId]);
@@ -101,10 +106,10 @@ export function Palette({ onClose }: { onClose: () => void }) {
           >
             <div>
               <Text size="sm" fw={600} truncate>
-                {label}
+                <Marked text={label} typed={text} />
               </Text>
               <Text size="xs" c="dimmed" truncate>
-                {detail}
+                <Marked text={detail ?? ""} typed={text} />
               </Text>
             </div>
             {scope && <EnvTag scope={scope} />}
@@ -112,7 +117,7 @@ export function Palette({ onClose }: { onClose: () => void }) {
         ))}
       </div>
       <Text size="xs" c="dimmed" mt="xs" role="status">
-        {t(searching ? "searching" : "paletteHint")}
+        {t(searching ? "searching" : "paletteHint")} {!searching && skipped && t("secretsSkipped")}
       </Text>
     </Modal>
   );

@@ -1,7 +1,11 @@
-/** Completes a scope pattern as it is typed: "sh" stands for every app that starts so, and "shop/" for all of shop. */
+import { trimPasted } from "./text";
+
+/**
+ * Completes a filter of scopes as it is typed. The server takes "sh*" for every app, version or env that starts so,
+ * and "shop/pr*" for such a version or env of shop.
+ */
 export function patternFrom(typed: string | null) {
-  const text = typed?.trim();
+  const text = trimPasted(typed ?? "");
   if (!text) return undefined;
-  if (!text.includes("/")) return `${text}*/*/*`;
-  return text.endsWith("/") ? `${text}*/*`.split("/").slice(0, 3).join("/") : text;
+  return text.split("/").length > 2 || /[/*]$/.test(text) ? text : `${text}*`;
 }

@@ -1,5 +1,5 @@
 import { useSearchParams } from "react-router";
-import type { KeyRef } from "@/api/schema";
+import type { KeyRef, Match } from "@/api/schema";
 
 export type Ref = Pick<KeyRef, "kind" | "name">;
 
@@ -22,6 +22,10 @@ export const entryUrl = (scope: string, { kind, name }: Ref, query: Query = {}) 
 export const reviewUrl = (id: number) => `/reviews/${id}`;
 
 export const keyUrl = (scope: string, ref: KeyRef) => entryUrl(scope, ref, { view: ref.key && "keys", key: ref.key });
+
+/** The line of an inherited match is none of the scope's own text. */
+export const matchUrl = (match: Match) =>
+  entryUrl(match.scope, match, { line: match.inheritedFrom ? undefined : match.line });
 
 /** The entry that a URL names, as ?file=NAME or ?item=NAME. */
 export function refIn(params: URLSearchParams): Ref | undefined {

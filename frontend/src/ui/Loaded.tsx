@@ -18,7 +18,10 @@ export function Loading() {
   );
 }
 
-/** Shows a query's data, its error or that it is loading. Old data stays up when a later read fails. */
+/**
+ * Shows a query's data, its error or that it is loading. Old data stays up when a later read fails, since it may
+ * hold an editor. If it is live state, frame/OutOfDate.tsx then gives its age and takes its green away.
+ */
 export function Loaded<T>({ query, children }: Props<T>) {
   const alert = <ProblemAlert error={query.error} retry={query.refetch} />;
   if (query.data === undefined) return query.error ? alert : <Loading />;

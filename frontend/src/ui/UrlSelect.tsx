@@ -2,12 +2,18 @@ import { NativeSelect, type NativeSelectProps } from "@mantine/core";
 import { fromTheTop, useUrlState } from "@/lib/urls";
 
 /** A filter whose choice is a parameter of the URL. */
-export function UrlSelect({ param, label, ...props }: { param: string; label: string } & NativeSelectProps) {
+export function UrlSelect({ param, label, data = [], ...props }: { param: string; label: string } & NativeSelectProps) {
   const [params, update] = useUrlState();
+  const chosen = params.get(param) ?? "";
+  // A link may ask for what is no choice here. It applies, so the box must not show the first choice in its place.
+  const offered =
+    !chosen ||
+    data.some((choice) => (typeof choice === "object" && "value" in choice ? choice.value : choice) === chosen);
   return (
     <NativeSelect
       aria-label={label}
-      value={params.get(param) ?? ""}
+      data={offered ? data : [...data, chosen]}
+      value={chosen}
       onChange={(event) => update({ [param]: event.target.value, ...fromTheTop })}
       {...props}
     />

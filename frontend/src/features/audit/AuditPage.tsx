@@ -1,13 +1,17 @@
-import { Button, Paper, SimpleGrid, Table, Text, TextInput } from "@mantine/core";
+import { Button, Paper, SimpleGrid, Table, Text } from "@mantine/core";
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
-import { api, call, serverUrl } from "@/api/client";
+import { api, call } from "@/api/client";
+import { useDownload } from "@/api/download";
 import type { AuditRecord } from "@/api/schema";
 import { formatTime } from "@/lib/format";
 import { patternFrom } from "@/lib/patterns";
-import { fromTheTop, useUrlState, withQuery } from "@/lib/urls";
+import { trimPasted } from "@/lib/text";
+import { useUrlState } from "@/lib/urls";
 import { DataTable } from "@/ui/DataTable";
+import { DownloadProblem } from "@/ui/DownloadProblem";
 import { Empty } from "@/ui/Empty";
 import { Loaded } from "@/ui/Loaded";
+import { Marked } from "@/ui/Marked";
 import { OlderPager, useBefore } from "@/ui/OlderPager";
 import { PageHeader } from "@/ui/PageHeader";
 import { pageSize } from "@/ui/Pager";
@@ -15,33 +19,24 @@ import { ScopeName } from "@/ui/ScopeName";
 import { Tag } from "@/ui/Tag";
 import { UrlFilter } from "@/ui/UrlFilter";
 import { UrlSelect } from "@/ui/UrlSelect";
+import { actionsCalled, nameOf, topics } from "./actions";
 import { t } from "./strings";
-
-/** The first words of actions, in the groups that people look for. */
-const topics = {
-  releases: "release,rollout,probation,schedule",
-  reviews: "review,protection",
-  secrets: "secret",
-  drafts: "draft",
-  logins: "session,password",
-  access: "user,group,grant,token",
-  settings: "scope,schema,plan,notification,store",
-} as const;
 
 /** A day of the URL starts and ends by the user's clock. */
 function momentOf(day: string | null, time: string) {
   const moment = new Date(`${day}T${time}`);
-  return day && moment.getTime() > 0 ? moment.toISOString() : undefined;
+  return day && moment.getTime() > 0 && moment.getUTCFullYear() <= 9999 ? moment.toISOString() : undefined;
 }
 
 export default function AuditPage() {
   const [params] = useUrlState();
-  const text = (name: string) => params.get(name)?.trim() || undefined;
+  const text = (name: string) => trimPasted(params.get(name) ?? "") || undefined;
   const filter = {
     actor: text("actor"),
     action: text("action"),
     scope: patternFrom(params.get("scope")),
     q: text("q"),
+    qActions: actionsCalled(text("q")),
     since: momentOf(params.get("from"), "00:00"),
     until: momentOf(params.get("to"), "24:00"),
   };
@@ -51,6 +46,9 @@ export default function AuditPage() {
     queryFn: () => call(api.GET("/api/v1/audit", { params: { query } })),
     placeholderData: keepPreviousData,
   });
+  const exported = useDownload((format: "csv" | "jsonl") =>
+    api.GET("/api/v1/audit/export", { params: { query: { ...filter, format } }, parseAs: "stream" }),
+  );
   return (
     <>
       <PageHeader title={t("title")} hint={t("hint")}>
@@ -58,15 +56,16 @@ export default function AuditPage() {
           (["csv", "jsonl"] as const).map((format) => (
             <Button
               key={format}
-              component="a"
-              download
-              href={withQuery(`${serverUrl}/api/v1/audit/export`, { ...filter, format })}
+              loading={exported.isPending && exported.variables === format}
+              disabled={exported.isPending}
+              onClick={() => exported.mutate(format)}
               variant="default"
             >
               {t(`export-${format}`)}
             </Button>
           ))}
       </PageHeader>
+      <DownloadProblem error={exported.error} />
       <Filters />
       <Loaded query={log}>
         {({ records, more }) => (
@@ -80,7 +79,7 @@ export default function AuditPage() {
                 columns={[t("when"), t("who"), t("what"), t("scope"), t("detail")]}
               >
                 {records.map((record) => (
-                  <RecordRow key={record.id} record={record} />
+                  <RecordRow key={record.id} record={record} typed={filter.q ?? ""} />
                 ))}
               </DataTable>
             )}
@@ -93,37 +92,37 @@ export default function AuditPage() {
 }
 
 function Filters() {
-  const [params, update] = useUrlState();
+  const [params] = useUrlState();
   const choices = Object.entries(topics).map(([topic, value]) => ({
     value,
     label: t(`topic-${topic as keyof typeof topics}`),
   }));
   return (
     <SimpleGrid cols={{ base: 1, xs: 2, md: 3 }} spacing="xs">
-      <UrlFilter label={t("text")} />
+      <UrlFilter label={t("text")} maxLength={500} />
       <UrlFilter param="actor" label={t("user")} leftSection={null} />
       <UrlFilter param="scope" label={t("pattern")} leftSection={null} />
       <UrlSelect param="action" label={t("what")} data={[{ value: "", label: t("everything") }, ...choices]} />
       {(["from", "to"] as const).map((end) => (
-        <TextInput
+        <UrlFilter
           key={end}
+          param={end}
           type="date"
-          aria-label={t(end)}
+          label={t(end)}
           leftSection={
             <Text size="xs" c="dimmed">
               {t(end)}
             </Text>
           }
           leftSectionWidth={48}
-          defaultValue={params.get(end) ?? ""}
-          onChange={(event) => update({ [end]: event.target.value, ...fromTheTop }, { replace: true })}
+          error={params.has(end) && !momentOf(params.get(end), "24:00") && t("dayIgnored")}
         />
       ))}
     </SimpleGrid>
   );
 }
 
-function RecordRow({ record }: { record: AuditRecord }) {
+function RecordRow({ record, typed }: { record: AuditRecord; typed: string }) {
   const { at, actor, token, address, requestId, action, scope, detail } = record;
   return (
     <Table.Tr>
@@ -136,13 +135,20 @@ function RecordRow({ record }: { record: AuditRecord }) {
           {[token && t("byToken", { token }), address].filter(Boolean).join(" · ")}
         </Text>
       </Table.Td>
-      <Table.Td w={150}>
-        <Tag tone={/emergency|reveal|refused|fail|wait|undo|alarm/.test(action) ? "warn" : "plain"}>{action}</Tag>
+      <Table.Td w={200}>
+        <Tag tone={/emergency|reveal|refused|fail|wait|undo|alarm/.test(action) ? "warn" : "plain"}>
+          {nameOf(action)}
+        </Tag>
+        <Text size="xs" c="dimmed">
+          <Marked text={action} typed={typed} />
+        </Text>
       </Table.Td>
       <Table.Td w={220}>
         {scope && (scope.includes("*") ? <span className="mono">{scope}</span> : <ScopeName scope={scope} />)}
       </Table.Td>
-      <Table.Td className="wrap">{detail}</Table.Td>
+      <Table.Td className="wrap">
+        <Marked text={detail} typed={typed} />
+      </Table.Td>
     </Table.Tr>
   );
 }

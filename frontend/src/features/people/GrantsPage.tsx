@@ -8,13 +8,15 @@ import { includesText } from "@/lib/text";
 import { useUrlState } from "@/lib/urls";
 import { AskButton } from "@/ui/AskButton";
 import { Empty } from "@/ui/Empty";
+import { Fresh } from "@/ui/Fresh";
 import { Loaded } from "@/ui/Loaded";
 import { useUrlPaged } from "@/ui/Pager";
-import { needsRole } from "@/ui/Role";
+import { needsRole, RoleTag } from "@/ui/Role";
 import { UrlFilter } from "@/ui/UrlFilter";
 import { GrantDialog } from "./GrantDialog";
 import { GrantTable } from "./GrantTable";
 import { PeopleHeader } from "./PeopleHeader";
+import { grantsQuery } from "./queries";
 import { t } from "./strings";
 import { splitSubject } from "./subjects";
 
@@ -23,7 +25,7 @@ const blank: Grant = { subject: "user:", role: "viewer", scope: "" };
 export default function GrantsPage() {
   const may = useMay();
   const filter = useUrlState()[0].get("q")?.trim() ?? "";
-  const list = useQuery({ queryKey: ["grants"], queryFn: () => call(api.GET("/api/v1/grants")) });
+  const list = useQuery(grantsQuery);
   const matching = list.data?.grants.filter(
     ({ subject, scope }) => includesText(`${subject}\n${scope}`, filter) || covers(scope, filter),
   );
@@ -43,6 +45,7 @@ export default function GrantsPage() {
             verb={t("takeAway")}
             action={() => call(api.DELETE("/api/v1/grants", { params: { query: { subject, scope } } }))}
           >
+            <RoleNow subject={subject} scope={scope} />
             {t("takeAwayHint", { scope })}
           </AskButton>
         </Group>
@@ -71,5 +74,22 @@ export default function GrantsPage() {
       </Loaded>
       {editing && <GrantDialog start={editing} onClose={() => setEditing(undefined)} />}
     </>
+  );
+}
+
+function RoleNow({ subject, scope }: Pick<Grant, "subject" | "scope">) {
+  return (
+    <Fresh query={grantsQuery} unknown={t("roleUnknown")}>
+      {({ grants }) => {
+        const grant = grants.find((other) => other.subject === subject && other.scope === scope);
+        return grant ? (
+          <>
+            {t("roleNow")} <RoleTag of={grant} />
+          </>
+        ) : (
+          t("alreadyRemoved")
+        );
+      }}
+    </Fresh>
   );
 }

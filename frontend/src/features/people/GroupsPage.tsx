@@ -6,6 +6,7 @@ import type { Group as UserGroup } from "@/api/schema";
 import { ActionDialog } from "@/ui/ActionDialog";
 import { AskButton } from "@/ui/AskButton";
 import { Empty } from "@/ui/Empty";
+import { Fresh } from "@/ui/Fresh";
 import { Loaded } from "@/ui/Loaded";
 import { useUrlPaged } from "@/ui/Pager";
 import { PeopleHeader } from "./PeopleHeader";
@@ -38,7 +39,12 @@ export default function GroupsPage() {
                   verb={t("delete")}
                   action={() => call(api.DELETE(route, { params: { path: { name } } }))}
                 >
-                  {t("deleteGroupHint", { count: members.length })}
+                  <Fresh query={groupsQuery} unknown={t("membersUnknown")}>
+                    {(groups) => {
+                      const count = groups.find((group) => group.name === name)?.members.length;
+                      return count === undefined ? t("alreadyRemoved") : t("deleteGroupHint", { count });
+                    }}
+                  </Fresh>
                 </AskButton>
               </Group>
             ))}

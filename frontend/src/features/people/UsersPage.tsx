@@ -10,6 +10,7 @@ import { ActionDialog } from "@/ui/ActionDialog";
 import { AskButton } from "@/ui/AskButton";
 import { DataTable } from "@/ui/DataTable";
 import { Empty } from "@/ui/Empty";
+import { Fresh } from "@/ui/Fresh";
 import { Loaded } from "@/ui/Loaded";
 import { TextLink } from "@/ui/links";
 import { useUrlPaged } from "@/ui/Pager";
@@ -99,17 +100,29 @@ function UserRow({ user, onReset }: { user: User; onReset: (made: NewPassword) =
               </AskButton>
             )}
             <AskButton
+              key={step}
               title={name}
               verb={t(step)}
               danger={!disabled}
               action={() => call(api.PUT("/api/v1/users/{name}", { params, body: { disabled: !disabled } }))}
             >
-              {t(`${step}Hint`)} {!disabled && tokens > 0 && t("disablesTokens", { count: tokens })}
+              {t(`${step}Hint`)} {!disabled && <TokensAtStake name={name} />}
             </AskButton>
           </Group>
         )}
       </Table.Td>
     </Table.Tr>
+  );
+}
+
+function TokensAtStake({ name }: { name: string }) {
+  return (
+    <Fresh query={usersQuery} unknown={t("tokensUnknown")}>
+      {(users) => {
+        const count = users.find((user) => user.name === name)?.tokens;
+        return count ? t("disablesTokens", { count }) : t("noTokensAtStake");
+      }}
+    </Fresh>
   );
 }
 

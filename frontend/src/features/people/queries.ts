@@ -10,3 +10,5 @@ export const groupsQuery = queryOptions({
   queryKey: ["groups"],
   queryFn: async () => (await call(api.GET("/api/v1/groups"))).groups,
 });
+
+export const grantsQuery = queryOptions({ queryKey: ["grants"], queryFn: () => call(api.GET("/api/v1/grants")) });

@@ -12,6 +12,7 @@ import { entryUrl, scopeUrl, spellRef } from "@/lib/urls";
 import { useScope } from "@/lib/useScope";
 import { AskButton } from "@/ui/AskButton";
 import { Empty } from "@/ui/Empty";
+import { Fresh } from "@/ui/Fresh";
 import { Loaded, Loading } from "@/ui/Loaded";
 import { LinkButton, TextLink } from "@/ui/links";
 import { Notice } from "@/ui/Notice";
@@ -78,7 +79,9 @@ function DraftPreview({ draft }: { draft: Draft }) {
           button={{ size: "sm", children: t("discardDraft") }}
           action={() => discardDraft(scope.name)}
         >
-          {t("discardDraftHint", { count: draft.changes.length })}
+          <Fresh query={draftQuery(scope.name)} unknown={t("discardDraftUnknown")}>
+            {({ changes }) => t("discardDraftHint", { count: changes.length })}
+          </Fresh>
         </AskButton>
       </Group>
     </>

@@ -163,6 +163,7 @@ function Archive() {
   const params = { path: pathOf(name) };
   const button = (
     <AskButton
+      key={step}
       title={t(step)}
       verb={t(step)}
       danger={!archived}

@@ -13,6 +13,7 @@ import { Loaded } from "@/ui/Loaded";
 import { Notice } from "@/ui/Notice";
 import { PageHeader } from "@/ui/PageHeader";
 import { usePaged, useUrlPaged } from "@/ui/Pager";
+import { ScopeName } from "@/ui/ScopeName";
 import { Section } from "@/ui/Section";
 import { Tag } from "@/ui/Tag";
 import { Time } from "@/ui/Time";
@@ -56,11 +57,14 @@ export default function ServicesPage() {
 function Tree({ tree, filter }: { tree: Services; filter: string }) {
   const [services, pager] = useUrlPaged(
     tree.services.filter(({ name, providers, consumers }) =>
-      includesText([name, ...[...providers, ...consumers].map(({ url }) => url)].join("\n"), filter),
+      includesText(
+        [name, ...[...providers, ...consumers].flatMap(({ url, scope }) => [url, scope])].join("\n"),
+        filter,
+      ),
     ),
   );
   const matching = (holders: Holder[]) =>
-    holders.filter(({ name, owner }) => includesText(`${name}\n${owner}`, filter));
+    holders.filter(({ name, owner, scope }) => includesText([name, owner, scope].join("\n"), filter));
   return (
     <>
       {tree.truncated && <Notice tone="info">{t("truncated")}</Notice>}
@@ -77,14 +81,17 @@ function Tree({ tree, filter }: { tree: Services; filter: string }) {
   );
 }
 
-function ServiceRow({ service: { name, providers, consumers } }: { service: Service }) {
+function ServiceRow({ service: { name, providers, consumers, hiddenProviders } }: { service: Service }) {
   return (
     <Stack component="article" aria-label={name} gap={6}>
       <Group gap="xs">
         <strong className="wrap">{name}</strong>
-        <Tag tone={providers.length ? "good" : consumers.length ? "bad" : "plain"}>
-          {t("providers", { count: providers.length })}
-        </Tag>
+        {(providers.length > 0 || !hiddenProviders) && (
+          <Tag tone={providers.length ? "good" : consumers.length ? "bad" : "plain"}>
+            {t("providers", { count: providers.length })}
+          </Tag>
+        )}
+        {hiddenProviders && <Tag>{t("hiddenProviders")}</Tag>}
         {consumers.length > 0 && <Tag>{t("consumers", { count: consumers.length })}</Tag>}
       </Group>
       <SimpleGrid cols={{ base: 1, md: consumers.length ? 2 : 1 }} spacing="xs">
@@ -100,12 +107,13 @@ function Members({ side, members }: { side: "provider" | "consumer"; members: Me
   return (
     members.length > 0 && (
       <div>
-        {shown.map(([position, { url, weight }]) => (
-          <Group key={position} gap="xs" wrap="nowrap" align="baseline">
+        {shown.map(([position, { url, weight, scope }]) => (
+          <Group key={position} gap="xs" align="baseline">
             <Text size="xs" c="dimmed" flex="none">
               {t(`side-${side}`, { weight })}
             </Text>
             <span className="mono wrap">{url}</span>
+            {scope && <ScopeName scope={scope} />}
           </Group>
         ))}
         {pager}
@@ -121,13 +129,14 @@ function Holders({ kind, holders }: { kind: "leaders" | "locks"; holders: Holder
       {holders.length > 0 && (
         <div>
           <DataTable label={t(kind)} columns={[t("name"), t("holder"), t("fence"), t("queued"), t("waiting")]}>
-            {shown.map(({ name, owner, fence, queuedAt, waiting }) => (
+            {shown.map(({ name, owner, scope, fence, queuedAt, waiting }) => (
               <Table.Tr key={name}>
                 <Table.Td className="wrap" fw={600} w="30%">
                   {name}
                 </Table.Td>
                 <Table.Td className="wrap" w="30%">
-                  {owner}
+                  <div>{owner}</div>
+                  {scope && <ScopeName scope={scope} />}
                 </Table.Td>
                 <Table.Td>{fence}</Table.Td>
                 <Table.Td>

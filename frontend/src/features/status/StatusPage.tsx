@@ -1,10 +1,12 @@
 import { Button, SimpleGrid, Table } from "@mantine/core";
 import { useQuery } from "@tanstack/react-query";
-import { serverUrl } from "@/api/client";
+import { api } from "@/api/client";
+import { useDownload } from "@/api/download";
 import { statusQuery } from "@/api/queries";
 import type { Replica, Status } from "@/api/schema";
 import { formatDuration, formatNumber } from "@/lib/format";
 import { DataTable } from "@/ui/DataTable";
+import { DownloadProblem } from "@/ui/DownloadProblem";
 import { Facts } from "@/ui/Facts";
 import { Loaded } from "@/ui/Loaded";
 import { TextLink } from "@/ui/links";
@@ -18,15 +20,17 @@ import { Znodes } from "./Znodes";
 
 export default function StatusPage() {
   const status = useQuery(statusQuery);
+  const backup = useDownload(() => api.GET("/api/v1/backup", { parseAs: "stream" }));
   return (
     <>
       <PageHeader title={t("title")} hint={t("hint")}>
         {status.data?.database.up && (
-          <Button component="a" download href={`${serverUrl}/api/v1/backup`} variant="default">
+          <Button variant="default" loading={backup.isPending} onClick={() => backup.mutate()}>
             {t("backup")}
           </Button>
         )}
       </PageHeader>
+      <DownloadProblem error={backup.error} />
       <Loaded query={status}>
         {(loaded) => (
           <>

@@ -1,5 +1,5 @@
 import { Button, Paper, Table, Text } from "@mantine/core";
-import { useQuery } from "@tanstack/react-query";
+import { queryOptions, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { api, call } from "@/api/client";
 import { scopesQuery } from "@/api/queries";
@@ -10,6 +10,7 @@ import { useUrlState } from "@/lib/urls";
 import { AskButton } from "@/ui/AskButton";
 import { DataTable } from "@/ui/DataTable";
 import { Empty } from "@/ui/Empty";
+import { Fresh } from "@/ui/Fresh";
 import { Loaded } from "@/ui/Loaded";
 import { PageHeader } from "@/ui/PageHeader";
 import { useUrlPaged } from "@/ui/Pager";
@@ -25,9 +26,11 @@ import { TokenDialog } from "./TokenDialog";
 
 const weekMillis = 7 * 86_400_000;
 
+const tokensQuery = queryOptions({ queryKey: ["tokens"], queryFn: () => call(api.GET("/api/v1/tokens")) });
+
 export default function TokensPage() {
   const filter = useUrlState()[0].get("q") ?? "";
-  const list = useQuery({ queryKey: ["tokens"], queryFn: () => call(api.GET("/api/v1/tokens")) });
+  const list = useQuery(tokensQuery);
   const matching = list.data?.tokens.filter(({ name, createdBy, scopes = [] }) =>
     includesText([name, createdBy, ...scopes].join("\n"), filter),
   );
@@ -69,7 +72,7 @@ export default function TokensPage() {
 }
 
 function TokenRow({ token }: { token: Token }) {
-  const { name, role, scopes, lastUsedAt, expiresAt, liveInstances: count } = token;
+  const { name, role, scopes, lastUsedAt, expiresAt } = token;
   const left = Date.parse(expiresAt ?? "") - Date.now();
   return (
     <Table.Tr>
@@ -94,11 +97,22 @@ function TokenRow({ token }: { token: Token }) {
           verb={t("revoke")}
           action={() => call(api.DELETE("/api/v1/tokens/{name}", { params: { path: { name } } }))}
         >
-          {role === "client" && <strong>{t("usedBy", { count })}</strong>}
+          {role === "client" && <UsedBy name={name} />}
           {t(role === "client" ? "revokeClientHint" : "revokeHint")}
         </AskButton>
       </Table.Td>
     </Table.Tr>
+  );
+}
+
+function UsedBy({ name }: { name: string }) {
+  return (
+    <Fresh query={tokensQuery} unknown={t("usedByUnknown")}>
+      {({ tokens }) => {
+        const count = tokens.find((token) => token.name === name)?.liveInstances;
+        return <strong>{count === undefined ? t("alreadyRevoked") : t("usedBy", { count })}</strong>;
+      }}
+    </Fresh>
   );
 }
 

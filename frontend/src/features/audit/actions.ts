@@ -1,0 +1,33 @@
+import { includesText } from "@/lib/text";
+import en from "./en.json";
+import { t } from "./strings";
+import zh from "./zh.json";
+
+/** The first words of actions, in the groups that people look for. */
+export const topics = {
+  releases: "release,rollout,probation,schedule",
+  reviews: "review,protection",
+  secrets: "secret",
+  drafts: "draft",
+  logins: "session,password",
+  access: "user,group,grant,token",
+  settings: "scope,schema,plan,notification,store",
+} as const;
+
+// A dot in a key would mean nesting.
+const keyOf = (action: string) => `action-${action.replace(".", "-")}`;
+
+/** What people call an action. One that has no name here goes by the server's. */
+export const nameOf = (action: string) => (keyOf(action) in en ? t(keyOf(action) as keyof typeof en) : action);
+
+/** The actions whose names hold a text, in either language, as a list for the API. A whole topic's name counts too. */
+export function actionsCalled(typed: string | undefined) {
+  if (!typed) return undefined;
+  const actions = [...Object.entries(en), ...Object.entries(zh)].flatMap(([key, name]) => {
+    if (!includesText(name, typed)) return [];
+    if (key.startsWith("action-")) return key.slice("action-".length).replace("-", ".");
+    const topic = Object.entries(topics).find(([topic]) => key === `topic-${topic}`);
+    return topic && includesText(typed, name) ? topic[1] : [];
+  });
+  return [...new Set(actions)].join(",") || undefined;
+}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/rollcall-config/rollcall/internal/client"
 	"github.com/rollcall-config/rollcall/internal/format"
+	"github.com/rollcall-config/rollcall/internal/problem"
 	"github.com/rollcall-config/rollcall/internal/wire"
 )
 
@@ -103,7 +104,7 @@ func overlay(published, local wire.Entry) (wire.Entry, error) {
 	}
 	sources := func() []*format.Document { return []*format.Document{keysOf(published), keysOf(local)} }
 	result, _ := merged.Parse() // Overlay has proved that it parses
-	if clashes := format.CheckSpelling(result, "the published file", sources); len(clashes) > 0 {
+	if clashes := format.CheckSpelling(result, problem.Say("the published file"), sources); len(clashes) > 0 {
 		return published, &clashes[0]
 	}
 	published.Content, published.Digest = merged.Content, wire.Digest(merged.Content)

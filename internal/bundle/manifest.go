@@ -2,7 +2,6 @@ package bundle
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"maps"
 	"path"
@@ -11,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/rollcall-config/rollcall/internal/format"
+	"github.com/rollcall-config/rollcall/internal/problem"
 	"github.com/rollcall-config/rollcall/internal/wire"
 )
 
@@ -35,12 +35,12 @@ func parseManifest(content []byte) (manifest, error) {
 	}
 	trees := document.Trees()
 	if len(trees) > 1 {
-		return m, errors.New("the file must be one document, with no second '---'")
+		return m, problem.Errorf("the file must be one document, with no second '---'")
 	}
 	tree := trees[0]
 	if top, ok := tree.(map[string]any); ok && top["version"] != nil {
 		if version, _ := top["version"].(format.Key); version.Value != manifestVersion {
-			return m, fmt.Errorf("version %.20q is not %s, the one that this Rollcall reads", version.Value, manifestVersion)
+			return m, problem.Errorf("version %.20q is not %s, the one that this Rollcall reads", version.Value, manifestVersion)
 		}
 	}
 	m.files = map[string]fileSettings{}
@@ -61,7 +61,7 @@ func parseManifest(content []byte) (manifest, error) {
 		case "literal":
 			m.literal, err = entryNames(value, name)
 		default:
-			err = fmt.Errorf("unknown setting %.80q: use version, extends, items, files, secrets, plain or literal", name)
+			err = problem.Errorf("unknown setting %.80q: use version, extends, items, files, secrets, plain or literal", name)
 		}
 		return err
 	})
@@ -75,7 +75,7 @@ func (m *manifest) readExtends(value any) error {
 	}
 	for _, parent := range parents {
 		if _, err := wire.ParseScope(parent); err != nil {
-			return fmt.Errorf("extends: %w", err)
+			return problem.Errorf("extends: %v", err)
 		}
 	}
 	m.extends = &parents
@@ -111,10 +111,10 @@ func (m *manifest) readFile(name string, value any) error {
 		case "charset":
 			file.charset, err = format.ParseCharset(text)
 		default:
-			err = fmt.Errorf("unknown setting %.80q: use format or charset", setting)
+			err = problem.Errorf("unknown setting %.80q: use format or charset", setting)
 		}
 		if err != nil {
-			return fmt.Errorf("%s: %w", what, err)
+			return problem.Errorf("%s: %v", what, err)
 		}
 		m.files[name] = file
 		return nil
@@ -126,7 +126,7 @@ func entryNames(value any, setting string) ([]string, error) {
 	for _, text := range names {
 		// The message leaves the text out, since someone may have written a secret itself here.
 		if kind, name, _ := strings.Cut(text, ":"); (wire.Ref{Kind: wire.Kind(kind), Name: name}).Check() != nil {
-			return nil, fmt.Errorf("%s holds names only, each as file:NAME or item:NAME", setting)
+			return nil, problem.Errorf("%s holds names only, each as file:NAME or item:NAME", setting)
 		}
 	}
 	return names, err
@@ -135,7 +135,7 @@ func entryNames(value any, setting string) ([]string, error) {
 func eachField(value any, what string, read func(name string, value any) error) error {
 	fields, ok := value.(map[string]any)
 	if key, _ := value.(format.Key); !ok && key.Type != format.Null && key.Type != format.EmptyMap {
-		return fmt.Errorf("%s must be a mapping of 'name: value' lines", what)
+		return problem.Errorf("%s must be a mapping of 'name: value' lines", what)
 	}
 	for _, name := range slices.Sorted(maps.Keys(fields)) {
 		if err := read(name, fields[name]); err != nil {
@@ -148,7 +148,7 @@ func eachField(value any, what string, read func(name string, value any) error) 
 func scalar(value any, what string) (string, error) {
 	key, ok := value.(format.Key)
 	if !ok || key.Type == format.EmptyList || key.Type == format.EmptyMap {
-		return "", fmt.Errorf("%s must be one value, not a list or a mapping: put it in quotes if it is text", what)
+		return "", problem.Errorf("%s must be one value, not a list or a mapping: put it in quotes if it is text", what)
 	}
 	return key.Value, nil
 }
@@ -183,7 +183,7 @@ func (m manifest) describe(files []Entry) (Scope, error) {
 		file := m.files[name]
 		isImplied := slices.Contains([]format.Format{"", implied, byExtension}, format.Format(file.format))
 		if !isImplied || file.charset != "" && file.charset != format.DefaultCharset {
-			return Scope{}, fmt.Errorf("files names %.200q, which is not there: correct the name or remove it", name)
+			return Scope{}, problem.Errorf("files names %.200q, which is not there: correct the name or remove it", name)
 		}
 	}
 	edit := Scope{Entries: append(files, m.items...), Extends: m.extends, Keep: m.secrets}
@@ -192,7 +192,7 @@ func (m manifest) describe(files []Entry) (Scope, error) {
 		ref := wire.Ref{Kind: change.Kind, Name: change.Name}
 		edit.Entries[i].Plain, edit.Entries[i].Literal = plain[ref.String()], literal[ref.String()]
 		if secrets[ref.String()] {
-			return Scope{}, fmt.Errorf("%.200q is listed under secrets, but its content is here too: remove the content, and publish it as a secret", ref)
+			return Scope{}, problem.Errorf("%.200q is listed under secrets, but its content is here too: remove the content, and publish it as a secret", ref)
 		}
 	}
 	return edit, nil

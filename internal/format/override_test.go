@@ -99,7 +99,7 @@ func TestTwoSpellingsOfOneName(t *testing.T) {
 			t.Fatal(err)
 		}
 		sources := func() []*Document { return []*Document{mustParse(t, parent), mustParse(t, child)} }
-		found := CheckSpelling(mustParse(t, result), "the parent", sources)
+		found := CheckSpelling(mustParse(t, result), say("the parent"), sources)
 		if (len(found) > 0) != (c.want != "") || len(found) > 0 && !strings.Contains(found[0].Message, c.want) {
 			t.Errorf("%q over %q: got %v, want %q", c.child, c.parent, found, c.want)
 		}

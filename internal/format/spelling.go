@@ -96,7 +96,7 @@ const mostSpellings = 16
 // sources is called only if there is something to look up, and may return nil documents.
 //
 // In a .env file every spelling is a variable of its own, as HTTP_PROXY and http_proxy are.
-func CheckSpelling(result *Document, called any, sources func() []*Document) []Problem {
+func CheckSpelling(result *Document, called phrase, sources func() []*Document) []Problem {
 	if result == nil || result.format == Env {
 		return nil
 	}
@@ -142,7 +142,7 @@ func (d *Document) localNames() map[string]bool {
 	return names
 }
 
-func spellingProblem(base, other spelling, called any) Problem {
+func spellingProblem(base, other spelling, called phrase) Problem {
 	const advice = "and both would arrive: use one spelling or, if they are two keys, write both in one file"
 	clash := refusal("a key has another letter case, dash or underscore in %s, "+advice, called)
 	clash.Key = other.key.Name

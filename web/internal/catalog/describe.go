@@ -1,8 +1,6 @@
 package catalog
 
 import (
-	"fmt"
-	"strings"
 	"time"
 
 	"github.com/rollcall-config/rollcall/internal/adminapi"
@@ -18,13 +16,7 @@ import (
 const MaxNamed = 20
 
 // Spell lists the first of total names.
-func Spell(names []string, total int) string {
-	names = names[:min(len(names), MaxNamed)]
-	if len(names) == 0 || total == len(names) {
-		return strings.Join(names, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(names, ", "), total-len(names))
-}
+func Spell(names []string, total int) string { return Listed(names, total).Text }
 
 // Names finds scopes' names by id.
 func Names(scopes []store.Scope) map[int64]wire.Scope {

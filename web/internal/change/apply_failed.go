@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/rollcall-config/rollcall/internal/format"
+	"github.com/rollcall-config/rollcall/internal/problem"
 	"github.com/rollcall-config/rollcall/internal/wire"
 	"github.com/rollcall-config/rollcall/web/internal/release"
 	"github.com/rollcall-config/rollcall/web/internal/rollout"
@@ -26,11 +27,11 @@ type Withheld struct {
 	tie string
 }
 
-func (w Withheld) because() string {
+func (w Withheld) because() problem.Phrase {
 	if w.tie != "" {
-		return fmt.Sprintf("%s, and that is skipped with r%d, which %s", w.tie, w.Revision, w.Fate)
+		return problem.Say("%s, and that is skipped with r%d, which %s", w.tie, w.Revision, w.Fate)
 	}
-	return fmt.Sprintf("it is as in r%d, which %s", w.Revision, w.Fate)
+	return problem.Say("it is as in r%d, which %s", w.Revision, w.Fate)
 }
 
 // setback is a release that was turned back or undone.

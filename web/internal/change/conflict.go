@@ -1,9 +1,7 @@
 package change
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/rollcall-config/rollcall/internal/problem"
 	"github.com/rollcall-config/rollcall/internal/wire"
@@ -95,9 +93,9 @@ func (w *Work) refuse(conflicts []catalog.Conflict) error {
 		}
 		diffs = append(diffs, release.DiffEntry(release.Plain(base), release.Plain(w.Stable.Own), ref))
 	}
-	what := conflicts[0].Name + " has"
+	what := problem.Say("%s has", conflicts[0].Name)
 	if len(conflicts) > 1 {
-		what = fmt.Sprintf("%s and %d more have", conflicts[0].Name, len(conflicts)-1)
+		what = problem.Say("%s and %d more have", conflicts[0].Name, len(conflicts)-1)
 	}
 	refusal := problem.Refuse(problem.Conflict,
 		"%s changed in %s since r%d, which this change started from; the stable release is now r%d",
@@ -109,23 +107,23 @@ func (w *Work) refuse(conflicts []catalog.Conflict) error {
 			return err
 		}
 		if len(causes) > 0 || c.InKeys || c.Cause != "" {
-			refusal.Detail += ". " + explain(c.Clash, causes)
+			refusal.Reword("%s. %s", refusal, explain(c.Clash, causes))
 		}
 	}
 	return refusal
 }
 
-func explain(clash release.Clash, causes []store.Release) string {
-	text := "Both change " + clash.String()
-	var authors []string
+func explain(clash release.Clash, causes []store.Release) problem.Phrase {
+	text := problem.Say("Both change %s", clash)
+	var authors []problem.Phrase
 	for _, header := range causes[max(0, len(causes)-maxExplained):] {
-		authors = append(authors, fmt.Sprintf("r%d by %s", header.Revision, header.Author))
+		authors = append(authors, problem.Say("r%d by %s", header.Revision, header.Author))
 	}
 	if len(authors) > 0 {
-		text += " (" + strings.Join(authors, ", ") + ")"
+		text = problem.Say("%s (%s)", text, problem.Join("%s, %s", authors))
 	}
 	if clash.Cause != "" {
-		text += ", and cannot be merged, since " + clash.Cause
+		text = problem.Say("%s, and cannot be merged, since %s", text, problem.Fixed(clash.Cause))
 	}
 	return text
 }

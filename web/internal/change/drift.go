@@ -119,7 +119,7 @@ func (h history) explain(wanted release.Set) (map[wire.Ref][]string, error) {
 	}
 	withheld, err := h.withhold(wanted)
 	for _, part := range withheld {
-		note(part.Part, part.because())
+		note(part.Part, part.because().Text)
 	}
 	return notes, err
 }

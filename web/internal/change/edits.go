@@ -34,7 +34,7 @@ func (e Lay) Apply(w *Work) error {
 	err := e.lay(w)
 	if refusal := problem.Final(err); refusal != nil && (e.OneOfMany || refusal.Code == problem.NotFound) {
 		name := w.Scope.Name().String()
-		refusal.Detail = name + ": " + refusal.Detail
+		refusal.Reword("%s: %s", name, refusal)
 		for i := range refusal.Findings {
 			refusal.Findings[i].Scope = name
 		}

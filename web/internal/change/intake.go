@@ -1,7 +1,6 @@
 package change
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/rollcall-config/rollcall/internal/bundle"
@@ -99,14 +98,14 @@ func (in Intake) admit(own release.Set, changes []release.Change, named []wire.R
 }
 
 // wayToSay words how the writer says something of an entry: with a flag of publish, or in a folder's manifest.
-func (in Intake) wayToSay(flag, setting string, ref wire.Ref) string {
+func (in Intake) wayToSay(flag, setting string, ref wire.Ref) problem.Phrase {
 	switch in.origin {
 	case store.ByApply:
-		return fmt.Sprintf("list %s under %s in %s", ref, setting, bundle.Manifest)
+		return problem.Say("list %s under %s in %s", ref, setting, bundle.Manifest)
 	case store.ByPerson, "":
-		return fmt.Sprintf("say so with %s %s", flag, ref.Name)
+		return problem.Say("say so with %s %s", flag, ref.Name)
 	}
-	return fmt.Sprintf("publish it by itself, with %s %s", flag, ref.Name)
+	return problem.Say("publish it by itself, with %s %s", flag, ref.Name)
 }
 
 func (in Intake) published() release.Set { return in.stable.Own() }
@@ -121,15 +120,15 @@ func (in Intake) markByNature(own release.Set, ref wire.Ref, change release.Chan
 		return "", nil
 	}
 	entry.Secret = true
-	ifPlain := "if every viewer may read it, " + in.wayToSay("--unmark-secret", "plain", ref)
+	ifPlain := problem.Say("if every viewer may read it, %s", in.wayToSay("--unmark-secret", "plain", ref))
 	if in.origin == store.ByApply {
 		const text = "%s holds a %s, and apply carries no secrets: publish it with --secret-file or --secret, " +
 			"take it out of the tree, and list %s under secrets in %s; %s"
 		return "", problem.Refuse(problem.Invalid, text, ref.Name, material, ref, bundle.Manifest, ifPlain)
 	}
 	if refusal := problem.Final(in.Queries.CheckStorable(release.Set{ref: entry})); refusal != nil {
-		message := fmt.Sprintf("holds a %s, so %s; %s", material, refusal.Detail, ifPlain)
-		found := problem.Finding{Severity: release.Error, Name: ref.Name, Message: message, Waiver: problem.Plain}
+		found := release.Fault(ref.Name, "holds a %s, so %s; %s", material, refusal, ifPlain)
+		found.Waiver = problem.Plain
 		return "", release.Refusal([]problem.Finding{found})
 	}
 	own[ref] = entry

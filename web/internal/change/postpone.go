@@ -54,7 +54,7 @@ func (p *planner) postpone(m *member, w *Work, step *Step) (err error) {
 	}
 	err = p.foreseeCatchUp(w, step, &later)
 	if refusal := problem.Final(err); refusal != nil {
-		step.findings = append(step.findings, release.Warn("", "as things stand, it will fail to catch up: %s", refusal.Detail))
+		step.findings = append(step.findings, release.Warn("", "as things stand, it will fail to catch up: %s", refusal))
 		err = nil
 	}
 	p.plan.postponed = append(p.plan.postponed, later)

@@ -66,7 +66,7 @@ func (p *planner) check(w *Work, layers release.Layers, settled release.Set) (re
 				continue
 			}
 			settled[ref], found.Severity = stored, release.Warning
-			found.Message = "stays as instances have it, and cannot change until this is mended: " + found.Message
+			found = found.Saying("stays as instances have it, and cannot change until this is mended: %s", found.Said())
 			warnings = append(warnings, found)
 		}
 		if len(settled) == before {

@@ -1,10 +1,8 @@
 package change
 
 import (
-	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/rollcall-config/rollcall/internal/problem"
 	"github.com/rollcall-config/rollcall/internal/wire"
@@ -24,8 +22,8 @@ const (
 	RestoreSecrets
 )
 
-func spell(refs []wire.Ref) string {
-	return catalog.Spell(release.Names(refs, catalog.MaxNamed), len(refs))
+func spell(refs []wire.Ref) problem.Phrase {
+	return catalog.Listed(release.Names(refs, catalog.MaxNamed), len(refs))
 }
 
 // checkSecrets refuses a rollback that the kept secrets make pointless, or that would part them from what they
@@ -50,20 +48,20 @@ func (r *rollback) checkSecrets() error {
 		return err
 	}
 	marked, err := r.markedLater()
-	var reasons []string
+	var reasons []problem.Phrase
 	if len(others) > 0 {
 		const text = "secrets (%s) have changed together with %s, which this takes back"
-		reasons = append(reasons, fmt.Sprintf(text, spell(secrets), spell(others)))
+		reasons = append(reasons, problem.Say(text, spell(secrets), spell(others)))
 	}
 	if len(marked) > 0 {
 		const text = "secrets (%s) have changed since r%d in plain text, before they were marked"
-		reasons = append(reasons, fmt.Sprintf(text, spell(marked), r.chosen.Revision))
+		reasons = append(reasons, problem.Say(text, spell(marked), r.chosen.Revision))
 	}
 	if err != nil || len(reasons) == 0 {
 		return err
 	}
 	return problem.Refuse(problem.Invalid, "%s: restore them too, though they may have been revoked (--with-secrets), "+
-		"or keep the current ones (--keep-secrets)", strings.Join(reasons, ", and "))
+		"or keep the current ones (--keep-secrets)", problem.Join("%s, and %s", reasons))
 }
 
 // markedLater lists the kept secrets that changed in plain text, and are secret only by a later marking.
@@ -96,8 +94,9 @@ func (p *planner) explainMissing(findings []problem.Finding) []problem.Finding {
 	for _, ref := range p.plan.StayDeleted {
 		missing := release.NamesNoItem(ref.Name)
 		for i := range findings {
-			if ref.Kind == wire.Item && findings[i].Message == missing {
-				findings[i].Message += ". That secret has been deleted since, and stays so unless --with-secrets restores it"
+			if ref.Kind == wire.Item && findings[i].Message == missing.Text {
+				const text = "%s. That secret has been deleted since, and stays so unless --with-secrets restores it"
+				findings[i] = findings[i].Saying(text, missing)
 			}
 		}
 	}

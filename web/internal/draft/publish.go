@@ -1,8 +1,6 @@
 package draft
 
 import (
-	"fmt"
-
 	"github.com/rollcall-config/rollcall/internal/problem"
 	"github.com/rollcall-config/rollcall/web/internal/change"
 	"github.com/rollcall-config/rollcall/web/internal/store"
@@ -22,8 +20,8 @@ func (r Reviewed) Apply(w *change.Work) error {
 	}
 	err = w.TakeHeld(changes)
 	if refusal := problem.Final(err); refusal != nil && refusal.Code == problem.Conflict {
-		const way = ". To settle it, choose a side: rollcall draft settle %s NAME mine|theirs"
-		refusal.Detail += fmt.Sprintf(way, w.Scope.Name())
+		const way = "%s. To settle it, choose a side: rollcall draft settle %s NAME mine|theirs"
+		refusal.Reword(way, refusal, w.Scope.Name())
 	}
 	return err
 }

@@ -2,7 +2,6 @@ package release
 
 import (
 	"cmp"
-	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -106,7 +105,7 @@ func target(own, resolved Set, change Change) (wire.Ref, error) {
 		if _, overridden := own[inherited.Ref]; overridden || len(change.Edits) > 0 || replacesContent(change) {
 			return inherited.Ref, nil
 		}
-		return ref, problem.Refuse(problem.Invalid, "%s is inherited from %s: change it there", inherited.Ref, strings.Join(inherited.Inherited, " and "))
+		return ref, problem.Refuse(problem.Invalid, "%s is inherited from %s: change it there", inherited.Ref, problem.Join("%s and %s", inherited.Inherited))
 	}
 	return ref, err
 }
@@ -222,7 +221,7 @@ func textHasNoKeys(name string) error {
 	const text = "text files have no keys: if it is in a format that has, say so first, " +
 		"with publish --declare %s --format %s"
 	refuse := func(formats any) error {
-		return Refusal([]problem.Finding{{Severity: Error, Name: name, Message: fmt.Sprintf(text, name, formats)}})
+		return Refusal([]problem.Finding{Fault(name, text, name, formats)})
 	}
 	if named, _ := format.ByName(name); named.Structured() {
 		return refuse(named)
@@ -241,7 +240,7 @@ func (l Layers) checkInheritedEdits(entry, inherited Entry, edits []format.Edit)
 	if len(inherited.Inherited) == 0 {
 		return nil
 	}
-	from, mine := strings.Join(inherited.Inherited, " and "), NumberedAs(inherited, entry.Document())
+	from, mine := problem.Join("%s and %s", inherited.Inherited), NumberedAs(inherited, entry.Document())
 	if parent, overrides := l.beneath(entry); overrides && parent.Secret {
 		return checkEditsOverSecret(entry, mine, from, edits)
 	}
@@ -257,7 +256,7 @@ func (l Layers) checkInheritedEdits(entry, inherited Entry, edits []format.Edit)
 
 // checkEditsOverSecret refuses an edit in a list that the scope's own file lacks. A copy of a secret parent's list
 // would show it to those who may read only the child, and so would an answer that depends on the parent's keys.
-func checkEditsOverSecret(entry Entry, mine *format.Document, from string, edits []format.Edit) error {
+func checkEditsOverSecret(entry Entry, mine *format.Document, from problem.Phrase, edits []format.Edit) error {
 	owned := map[string]bool{}
 	for _, key := range keysOf(mine) {
 		if list, inList := format.ListAround(key.Name); inList {
@@ -346,9 +345,9 @@ func sizeLimit(kind wire.Kind) int {
 }
 
 func tooLarge(ref wire.Ref) error {
-	limit := fmt.Sprintf("%d MiB for a file", wire.MaxFileSize>>20)
+	limit := problem.Say("%d MiB for a file", wire.MaxFileSize>>20)
 	if ref.Kind == wire.Item {
-		limit = fmt.Sprintf("%d KiB for an item", wire.MaxItemSize>>10)
+		limit = problem.Say("%d KiB for an item", wire.MaxItemSize>>10)
 	}
 	return problem.Refuse(problem.TooLarge, "%s is larger than the limit of %s", ref.Name, limit)
 }

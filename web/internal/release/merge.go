@@ -1,7 +1,6 @@
 package release
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -22,21 +21,19 @@ type Clash struct {
 	InKeys bool
 }
 
-// SpellKeys names the first of its keys, or is empty.
-func (c Clash) SpellKeys() string {
-	spelled := strings.Join(c.Keys[:min(len(c.Keys), maxClashKeys)], ", ")
-	if more := len(c.Keys) - maxClashKeys; more > 0 {
-		spelled += fmt.Sprintf(" and %d more keys", more)
-	}
-	return spelled
-}
-
 // String reads "NAME" or "KEYS in NAME".
-func (c Clash) String() string {
+func (c Clash) String() string { return c.Phrased().Text }
+
+// Phrased is [Clash.String] as a phrase.
+func (c Clash) Phrased() problem.Phrase {
 	if len(c.Keys) == 0 {
-		return c.Name
+		return problem.Verbatim(c.Name)
 	}
-	return c.SpellKeys() + " in " + c.Name
+	keys := problem.Verbatim(strings.Join(c.Keys[:min(len(c.Keys), maxClashKeys)], ", "))
+	if more := len(c.Keys) - maxClashKeys; more > 0 {
+		keys = problem.Say("%s and %d more keys", keys, more)
+	}
+	return problem.Say("%s in %s", keys, c.Name)
 }
 
 // Concerns says whether a change to the entry has a part in the clash.

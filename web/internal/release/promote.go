@@ -145,9 +145,9 @@ func (p *promotion) takeKeys(ref wire.Ref, keys []string) error {
 		return err
 	}
 	sources := func() []*format.Document { return []*format.Document{pair.to, pair.from} }
-	clashes := errorsOf(next, format.CheckSpelling(next.Document(), "the target", sources))
-	for i := range clashes {
-		clashes[i].Message += "; to change the spelling, promote both names"
+	clashes := errorsOf(next, format.CheckSpelling(next.Document(), problem.Say("the target"), sources))
+	for i, clash := range clashes {
+		clashes[i] = clash.Saying("%s; to change the spelling, promote both names", clash.Said())
 	}
 	if err := Refusal(clashes); err != nil {
 		return err
@@ -192,7 +192,8 @@ func (p *promotion) expand(ref wire.Ref, pair versions, names []string) ([]strin
 		}
 	}
 	if len(above) > 0 {
-		return nil, Unknown("key of either scope's own "+ref.Name+" called", above.Keys()[0].Key, slices.Collect(maps.Keys(known)))
+		what := problem.Say("key of either scope's own %s called", ref.Name)
+		return nil, Unknown(what, above.Keys()[0].Key, slices.Collect(maps.Keys(known)))
 	}
 	return keys, nil
 }
@@ -206,7 +207,7 @@ func (l Layers) CheckPromotion(source, target Snapshot) error {
 			continue
 		}
 		if lost, found := l.lostFrom(target.Resolved[ref], theirs); found {
-			from := strings.Join(theirs.Inherited, " and ")
+			from := problem.Join("%s and %s", theirs.Inherited)
 			return problem.Refuse(problem.Invalid, "the source inherits %s from %s, and promotion takes only a scope's own "+
 				"text, so this would delete it: promote it from there, or name only what the source has itself", lost, from)
 		}

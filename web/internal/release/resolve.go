@@ -192,8 +192,9 @@ func (e *Entry) substitute(source Entry, items Set, maskSecrets bool) (format.Fi
 			e.Blind = e.Blind || item.Blind
 		} else if len(findings) < maxFindings {
 			// Items' names are no secret, so neither is a reference.
-			message := NamesNoItem(reference.Key)
-			findings = append(findings, problem.Finding{Severity: Error, Name: e.Name, Line: reference.Line, Column: reference.Column, Message: message})
+			missing := Fault(e.Name, "%s", NamesNoItem(reference.Key))
+			missing.Line, missing.Column = reference.Line, reference.Column
+			findings = append(findings, missing)
 		}
 	}
 	if len(findings) > 0 {
@@ -210,6 +211,6 @@ func (e *Entry) substitute(source Entry, items Set, maskSecrets bool) (format.Fi
 }
 
 // NamesNoItem is the message of the finding about a reference to a missing item.
-func NamesNoItem(key string) string {
-	return "${rollcall:" + key + "} names no item of this scope or of those that it extends"
+func NamesNoItem(key string) problem.Phrase {
+	return problem.Say("${rollcall:%s} names no item of this scope or of those that it extends", key)
 }

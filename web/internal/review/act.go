@@ -1,7 +1,6 @@
 package review
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -161,9 +160,12 @@ func (s *standing) check(caller *access.Principal, step adminapi.ReviewAction) e
 	case (approving || publishing) && s.blocked != nil:
 		return s.blocked
 	case publishing && s.State == store.ReviewOpen:
-		lacking := catalog.Spell(where(caller, access.View, s.unapproved), len(s.unapproved))
+		lacking := catalog.Listed(where(caller, access.View, s.unapproved), len(s.unapproved))
+		if lacking.Text == "" {
+			lacking = problem.Say("a scope that you may not read")
+		}
 		return problem.Refuse(problem.Conflict, "change request %d lacks an approval of its present diff and plan, for %s",
-			s.ID, cmp.Or(lacking, "a scope that you may not read"))
+			s.ID, lacking)
 	case !slices.Contains(actions(caller, s.Review), step.Action):
 		return problem.Refuse(problem.Forbidden, "you may not %s change request %d: "+
 			"editors comment, its author withdraws or edits it, and a publisher of its scopes decides", step.Action, s.ID)

@@ -111,8 +111,8 @@ func withWayToSettle(refusal *problem.Error, id int64) *problem.Error {
 		return refusal
 	}
 	explained := *refusal
-	explained.Detail += fmt.Sprintf(". To settle it, its author runs 'rollcall review draft %d' and 'draft settle', "+
-		"and publishes the draft with --amend %[1]d", id)
+	explained.Reword("%s. To settle it, its author runs 'rollcall review draft %d' and 'draft settle', "+
+		"and publishes the draft with --amend %[2]d", refusal, id)
 	return &explained
 }
 

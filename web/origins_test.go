@@ -75,7 +75,7 @@ func TestACheckNamesTheKeysThatAnEditMeets(t *testing.T) {
 		{"a.yaml", "", "DB.Host", "", "db.host=h "},
 		{"a.yaml", "", "db.user", "", ""},
 		{"a.env", "HTTP_PROXY=a\n", "http_proxy", "", ""},
-		{"my.cnf", "[mysqld]\nmax_connections=1\n", "mysqld.max-connections", "mysqld.max_connections=1 ", ""},
+		{"my.cnf", "[mysqld]\nmax_connections=1\n", "mysqld.max-connections", "", "mysqld.max_connections=1 "},
 		{"s.yaml", "", "token", "", ""},
 		{"s.yaml", "user: me\n", "user", "user=me ", ""},
 	} {

@@ -1,7 +1,7 @@
 import { Stack } from "@mantine/core";
 import type { Finding } from "@/api/schema";
 import { say } from "@/lib/phrases";
-import { entryUrl } from "@/lib/urls";
+import { entryUrl, keyUrl } from "@/lib/urls";
 import { TextLink } from "./links";
 import { t } from "./strings";
 
@@ -12,6 +12,12 @@ function placeOf({ scope, name, line, column, key = "", message }: Finding) {
   return [scope, position, !message.includes(JSON.stringify(key)) && key].filter(Boolean).join(" · ");
 }
 
+/** A key that the scope inherits has no line in its own text. The page finds an item by its name. */
+function urlOf(scope: string, { name = "", line, key }: Finding) {
+  const file = { kind: "file", name } as const;
+  return line ? entryUrl(scope, file, { line }) : keyUrl(scope, { ...file, key });
+}
+
 /** Errors and warnings about content. One in a file of a known scope links to its line. */
 export function Findings({ findings, within }: { findings: Finding[]; within?: string }) {
   const distinct = new Map(findings.map((finding) => [`${placeOf(finding)} ${finding.message}`, finding]));
@@ -20,11 +26,7 @@ export function Findings({ findings, within }: { findings: Finding[]; within?: s
       {[...distinct].slice(0, shown).map(([id, finding]) => (
         <div key={id} style={{ whiteSpace: "pre-line" }}>
           {(finding.scope ?? within) && finding.name ? (
-            <TextLink
-              to={entryUrl(finding.scope ?? within ?? "", { kind: "file", name: finding.name }, { line: finding.line })}
-              className="mono"
-              underline="always"
-            >
+            <TextLink to={urlOf(finding.scope ?? within ?? "", finding)} className="mono" underline="always">
               {placeOf(finding)}
             </TextLink>
           ) : (

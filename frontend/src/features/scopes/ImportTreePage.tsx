@@ -3,11 +3,12 @@ import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { api, call, problemOf } from "@/api/client";
 import { changedIn } from "@/api/publish";
+import { queryClient } from "@/api/queries";
 import type { ApplyRequest, Outcome } from "@/api/schema";
 import { dryRunSource } from "@/api/wholeTexts";
 import { useChoices } from "@/features/publish/choices";
 import { OutcomePreview } from "@/features/publish/OutcomePreview";
-import { PublishForm } from "@/features/publish/PublishForm";
+import { PublishForm, type Terms } from "@/features/publish/PublishForm";
 import { ScopesProgress } from "@/features/rollcall/ScopesProgress";
 import { Loaded } from "@/ui/Loaded";
 import { Notice } from "@/ui/Notice";
@@ -19,6 +20,9 @@ import { TreeDelivery } from "./TreeDelivery";
 import { useZipFields } from "./useZipFields";
 
 const apply = (body: ApplyRequest) => call(api.POST("/api/v1/apply", { body }));
+
+const revisionsIn = ({ scopes }: Outcome) =>
+  scopes.map(({ scope, revision, changed }) => [scope, revision, changed]).join();
 
 export default function ImportTreePage() {
   const { fields, request, subject } = useZipFields();
@@ -43,8 +47,10 @@ function Import({ request: folders, subject }: { request: ApplyRequest; subject:
   const [overwrite, setOverwrite] = useState(false);
   const [retry, setRetry] = useState(false);
   const request = { ...folders, overwrite, retry };
+  const previewKey = ["importPreview", subject, overwrite, retry];
+  const [overtaken, setOvertaken] = useState<string>();
   const preview = useQuery({
-    queryKey: ["importPreview", subject, overwrite, retry],
+    queryKey: previewKey,
     queryFn: () => apply({ ...request, dryRun: true }),
     staleTime: "static",
     gcTime: 0,
@@ -58,6 +64,15 @@ function Import({ request: folders, subject }: { request: ApplyRequest; subject:
         {pager}
       </>
     );
+  }
+
+  // An apply takes no base, and would undo a release that has come since the preview of a scope's first one.
+  async function applyAsPreviewed(previewed: Outcome, terms: Terms) {
+    const now = await apply({ ...request, dryRun: true });
+    if (revisionsIn(now) === revisionsIn(previewed)) return apply({ ...request, ...terms });
+    queryClient.setQueryData(previewKey, now);
+    setOvertaken(revisionsIn(now));
+    throw new Error(t("importOvertaken"));
   }
 
   function form(loaded: Outcome) {
@@ -74,8 +89,9 @@ function Import({ request: folders, subject }: { request: ApplyRequest; subject:
           <PublishForm
             preview={loaded}
             choices={choices}
-            send={(terms) => apply({ ...request, ...terms })}
+            send={(terms) => (terms.dryRun ? apply({ ...request, ...terms }) : applyAsPreviewed(loaded, terms))}
             onPublished={setOutcome}
+            notice={overtaken && <Checkbox key={overtaken} required label={t("lookedAtNewPreview")} />}
             verb={() => t("publishAll", { count })}
           >
             <TreeDelivery value={choices.delivery ?? {}} onChange={(delivery) => choices.change({ delivery })} />

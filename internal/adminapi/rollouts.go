@@ -104,14 +104,15 @@ type Schedule struct {
 
 	ProbationSeconds *float64 `json:"probationSeconds,omitempty" doc:"How long the server may undo its release, if its author has said so. 0 is never."`
 
-	Plan               *Plan  `json:"plan,omitempty" doc:"The plan that its author gave. Without one or atOnce, the env's default plan at its time holds."`
-	AtOnce             bool   `json:"atOnce,omitempty"`
-	RevertAfterSeconds int64  `json:"revertAfterSeconds,omitempty" doc:"A publish is undone so long after it has been made."`
-	Reverts            int64  `json:"reverts,omitempty" doc:"The revision that a revert undoes."`
-	Review             int64  `json:"review,omitempty" doc:"The change request that approved it."`
-	HandedTo           int64  `json:"handedTo,omitempty" doc:"The change request that it has become, for want of an approval."`
-	CancelledBy        string `json:"cancelledBy,omitempty" doc:"A user, or (server) for the revert of a change that it has undone."`
-	BackWithCaller     bool   `json:"backWithCaller,omitempty" doc:"It is the caller's, and has failed."`
+	ErrorPhrase        *Phrase `json:"errorPhrase,omitempty" doc:"The error by code and arguments."`
+	Plan               *Plan   `json:"plan,omitempty" doc:"The plan that its author gave. Without one or atOnce, the env's default plan at its time holds."`
+	AtOnce             bool    `json:"atOnce,omitempty"`
+	RevertAfterSeconds int64   `json:"revertAfterSeconds,omitempty" doc:"A publish is undone so long after it has been made."`
+	Reverts            int64   `json:"reverts,omitempty" doc:"The revision that a revert undoes."`
+	Review             int64   `json:"review,omitempty" doc:"The change request that approved it."`
+	HandedTo           int64   `json:"handedTo,omitempty" doc:"The change request that it has become, for want of an approval."`
+	CancelledBy        string  `json:"cancelledBy,omitempty" doc:"A user, or (server) for the revert of a change that it has undone."`
+	BackWithCaller     bool    `json:"backWithCaller,omitempty" doc:"It is the caller's, and has failed."`
 }
 
 // ScheduleQuery names a schedule to show.

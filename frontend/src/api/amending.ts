@@ -1,16 +1,16 @@
 import { forgetKept } from "@/lib/useKept";
 import type { PublishRequest } from "./schema";
 
-/** What a change request said besides its changes. */
+/** What a change request or a schedule said besides its changes. */
 export type Amendment = Pick<
   PublishRequest,
-  "amend" | "message" | "plan" | "at" | "revertAfterSeconds" | "probationSeconds"
+  "amend" | "review" | "message" | "plan" | "atOnce" | "at" | "revertAfterSeconds" | "probationSeconds"
 >;
 
 /** The name under which the publish form of a scope's draft keeps what has been entered. */
 export const draftChoices = (scope: string) => `choices for the draft of ${scope}`;
 
-/** The change request that a scope's draft was copied from, so that its publish starts from the same choices. */
+/** The terms of what a scope's draft was taken back from, so that its publish starts from the same choices. */
 export const amending = {
   get: (scope: string): Amendment => JSON.parse(sessionStorage.getItem(`rollcall.amending.${scope}`) ?? "{}"),
   keep(scope: string, terms: Amendment) {

@@ -2531,6 +2531,8 @@ export interface components {
             entries: string[];
             /** @description Why it failed, or what it still waits for after its time. */
             error?: string;
+            /** @description The error by code and arguments. */
+            errorPhrase?: components["schemas"]["Phrase"];
             /**
              * Format: int64
              * @description The change request that it has become, for want of an approval.
@@ -2597,6 +2599,8 @@ export interface components {
             entries: string[];
             /** @description Why it failed, or what it still waits for after its time. */
             error?: string;
+            /** @description The error by code and arguments. */
+            errorPhrase?: components["schemas"]["Phrase"];
             /**
              * Format: int64
              * @description The change request that it has become, for want of an approval.

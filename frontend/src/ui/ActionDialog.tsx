@@ -16,6 +16,8 @@ interface Props {
   verb: string;
   action: () => Promise<unknown>;
   onClose: () => void;
+  /** Does what the action had left to do, if its write was made and the answer was lost. */
+  onLate?: () => void;
   danger?: boolean;
   disabled?: boolean;
   size?: string;
@@ -23,9 +25,16 @@ interface Props {
 }
 
 /** Asks before an action, shows its refusal in place, and closes once it is done. It is open while it is rendered. */
-export function ActionDialog({ title, verb, action, onClose, danger, disabled, size, children }: Props) {
+export function ActionDialog({ title, verb, action, onClose, onLate, danger, disabled, size, children }: Props) {
   useReturnFocus();
-  const run = useAction({ mutationFn: action, onSuccess: onClose, onLate: onClose });
+  const run = useAction({
+    mutationFn: action,
+    onSuccess: onClose,
+    onLate() {
+      onLate?.();
+      onClose();
+    },
+  });
   // Its refusal would have nowhere to show. But a server that is away must not lock the user in.
   const awaited = useSignal(inquiries) === 0 && run.isPending;
   const [entered, setEntered] = useState(false);

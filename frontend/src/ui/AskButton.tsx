@@ -6,6 +6,8 @@ interface Props {
   title: string;
   verb: string;
   action: () => Promise<unknown>;
+  /** As for an ActionDialog. */
+  onLate?: () => void;
   /** False for a step that takes nothing away. */
   danger?: boolean;
   /** How the button differs from a row's small one, which shows the verb. */

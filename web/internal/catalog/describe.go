@@ -6,6 +6,7 @@ import (
 	"github.com/rollcall-config/rollcall/internal/adminapi"
 	"github.com/rollcall-config/rollcall/internal/wire"
 	"github.com/rollcall-config/rollcall/web/internal/access"
+	"github.com/rollcall-config/rollcall/web/internal/phrasebook"
 	"github.com/rollcall-config/rollcall/web/internal/probation"
 	"github.com/rollcall-config/rollcall/web/internal/rollout"
 	"github.com/rollcall-config/rollcall/web/internal/store"
@@ -110,6 +111,7 @@ func DescribeSchedule(scope wire.Scope, row store.Schedule) adminapi.Schedule {
 		Plan:             translate.Plan(row.Terms.Delivery.Plan.Spec()), AtOnce: row.Terms.Delivery.AtOnce,
 		RevertAfterSeconds: row.Terms.RevertAfterSeconds, Reverts: row.Terms.Reverts,
 		Review: row.Terms.Review, HandedTo: row.Terms.HandedTo, CancelledBy: row.Terms.CancelledBy,
+		ErrorPhrase: phrasebook.Coded(row.Terms.Said.For(row.Error)),
 	}
 }
 

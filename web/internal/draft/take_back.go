@@ -54,7 +54,7 @@ func join(q store.Queries, scope store.Scope, drafted, copied store.Held) (store
 	if !release.Differs(laid(nil, drafted), laid(nil, copied), copied.Ref) {
 		return copied, true, nil
 	}
-	if drafted.Sensitive() || copied.Sensitive() {
+	if drafted.Sensitive() || copied.Sensitive() || drafted.Deleted || copied.Deleted {
 		return copied, false, nil
 	}
 	stable, err := q.Snapshot(scope.ID, scope.Stable)
@@ -66,6 +66,9 @@ func join(q store.Queries, scope store.Scope, drafted, copied store.Held) (store
 		rebased, conflicts, err := catalog.Rebase(q, scope.ID, stable, []store.Held{held})
 		if err != nil || len(conflicts) > 0 {
 			return copied, false, err
+		}
+		if rebased[0].Ref != held.Ref || held.FirstName != stable.Own[held.Ref].FirstName { // a rename is involved
+			return copied, false, nil
 		}
 		sides = append(sides, laid(stable.Own, rebased[0]))
 	}

@@ -77,7 +77,7 @@ func (s *Scheduler) runOne(ctx context.Context, due store.Schedule) error {
 		case waits:
 			return s.tellOfWait(tx, scope.Name(), row)
 		}
-		return s.fail(tx, scope.Name(), row, store.Storable(refusal.Detail))
+		return s.fail(tx, scope.Name(), row, refusal.Phrased())
 	})
 }
 
@@ -179,7 +179,8 @@ func (s *Scheduler) handToReview(w *change.Writer, name wire.Scope, row store.Sc
 		return err
 	}
 	row.Terms.HandedTo = w.Review
-	return s.fail(w.Tx, name, row, fmt.Sprintf("what it would do now has no approval, so it has become change request %d", w.Review))
+	why := problem.Say("what it would do now has no approval, so it has become change request %d", w.Review)
+	return s.fail(w.Tx, name, row, why)
 }
 
 // tellOfWait stores why a schedule still waits after its time. Only a temporary change that outlasts its time is news.
@@ -187,7 +188,8 @@ func (s *Scheduler) tellOfWait(tx *store.Tx, scope wire.Scope, row store.Schedul
 	if row.Error != "" { // another replica has told
 		return nil
 	}
-	row.Error = "it waits for the rollout that is under way, and goes out when that has ended"
+	row.Terms.Said = problem.Say("it waits for the rollout that is under way, and goes out when that has ended")
+	row.Error = row.Terms.Said.Text
 	s.Logger.Info("a scheduled "+row.Kind+" waits for a rollout", "scope", scope.String(), "schedule", row.ID)
 	if err := saveAndRecord(tx, "schedule.wait", scope, row); err != nil || row.Kind != store.ScheduleRevert {
 		return err
@@ -196,9 +198,9 @@ func (s *Scheduler) tellOfWait(tx *store.Tx, scope wire.Scope, row store.Schedul
 }
 
 // fail stores a schedule that has failed, and says why.
-func (s *Scheduler) fail(tx *store.Tx, scope wire.Scope, row store.Schedule, why string) error {
-	row.State, row.Error = store.ScheduleFailed, why
-	s.Logger.Error("a scheduled "+spellKind(row)+" failed", "scope", scope.String(), "schedule", row.ID, "error", why)
+func (s *Scheduler) fail(tx *store.Tx, scope wire.Scope, row store.Schedule, why problem.Phrase) error {
+	row.State, row.Error, row.Terms.Said = store.ScheduleFailed, store.Storable(why.Text), why
+	s.Logger.Error("a scheduled "+spellKind(row)+" failed", "scope", scope.String(), "schedule", row.ID, "error", row.Error)
 	if err := saveAndRecord(tx, "schedule.fail", scope, row); err != nil {
 		return err
 	}

@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	"gorm.io/gorm/clause"
+
+	"github.com/rollcall-config/rollcall/internal/problem"
 )
 
 // The kinds and states of a schedule.
@@ -48,6 +50,8 @@ type ScheduleTerms struct {
 	UndoneBy int64 `json:"undoneBy,omitempty"`
 	// HandedTo is the change request that it has become for want of an approval, or 0.
 	HandedTo int64 `json:"handedTo,omitempty"`
+	// Said is how the schedule's Error was put together.
+	Said problem.Phrase `json:"said,omitzero"`
 	// CancelledBy is who cancelled or dismissed it, if that is known.
 	CancelledBy string `json:"cancelledBy,omitempty"`
 	// Owed is what a catch-up takes, and Origin where that came from.

@@ -132,6 +132,7 @@ function Publish({ comparison, rows, compareAgain }: PublishProps) {
   return (
     <PublishFlow
       subject={body}
+      timed
       sources={{ [body.from]: body.fromRevision ?? 0 }}
       keptAs={`choices for the promotion of ${body.from} to ${scope.name}`}
       whenRefused={

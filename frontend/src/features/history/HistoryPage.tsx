@@ -3,7 +3,7 @@ import { useQuery } from "@tanstack/react-query";
 import { listReleases, poll } from "@/api/queries";
 import { isEditable } from "@/api/rights";
 import type { Release } from "@/api/schema";
-import { isUnderWay } from "@/features/rollouts/RolloutTag";
+import { isUnderWay, wasTurnedBack } from "@/features/rollouts/RolloutTag";
 import { ScopeSchedules } from "@/features/rollouts/ScopeSchedules";
 import { scopeUrl } from "@/lib/urls";
 import { useScope } from "@/lib/useScope";
@@ -19,7 +19,7 @@ function toneOf({ revision, rollout, probation }: Release, stable: number): Tone
   if (probation?.state === "undone" || probation?.open) return "bad";
   if (revision === stable) return "good";
   if (isUnderWay(rollout)) return "info";
-  return rollout?.state === "aborted" ? "bad" : "plain";
+  return wasTurnedBack(rollout) ? "bad" : "plain";
 }
 
 export default function HistoryPage() {
@@ -37,7 +37,7 @@ export default function HistoryPage() {
   );
   return (
     <>
-      <ScopeSchedules />
+      <ScopeSchedules withCancelled />
       <Loaded query={history}>
         {({ releases, stable, more }) => (
           <Paper p="md">

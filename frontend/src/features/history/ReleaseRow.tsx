@@ -2,7 +2,7 @@ import { Group, Stack, Text } from "@mantine/core";
 import type { ReactNode } from "react";
 import type { Release } from "@/api/schema";
 import { ProbationTag } from "@/features/rollouts/ProbationTag";
-import { RolloutTag } from "@/features/rollouts/RolloutTag";
+import { RolloutTag, wasTurnedBack } from "@/features/rollouts/RolloutTag";
 import { nameInRef, reviewUrl, scopeUrl } from "@/lib/urls";
 import { TextLink } from "@/ui/links";
 import { ScopeName } from "@/ui/ScopeName";
@@ -26,7 +26,7 @@ interface Props {
 export function ReleaseRow({ release, withScope, stable, children }: Props) {
   const { scope, revision, message, changed, changedCount, rollout, rollbackOf, cause, review, emergency } = release;
   const { probation, undoes } = release;
-  const failure = rollout?.state === "aborted" ? rollout.reason : probation?.reason;
+  const failure = wasTurnedBack(rollout) ? rollout?.reason : probation?.reason;
   const names = changed.slice(0, namesShown).map(nameInRef).join(", ");
   const entries = changedCount > namesShown ? t("andMore", { names, count: changedCount - namesShown }) : names;
   return (

@@ -5,12 +5,13 @@ import { Link } from "react-router";
 import { api, call } from "@/api/client";
 import { poll } from "@/api/queries";
 import { useMay } from "@/api/rights";
-import type { Counts, Overview, Release, Rollout, Schedule, ScopeFlags } from "@/api/schema";
+import type { Counts, Overview, Release, Review, Rollout, Schedule, ScopeFlags } from "@/api/schema";
 import { RecentRelease } from "@/features/history/RecentRelease";
 import { RequestRow } from "@/features/reviews/RequestRow";
 import { Alarm } from "@/features/rollouts/Alarm";
-import { RolloutTag } from "@/features/rollouts/RolloutTag";
-import { isStuck, ScheduleRow } from "@/features/rollouts/ScheduleRow";
+import { RolloutTag, wasTurnedBack } from "@/features/rollouts/RolloutTag";
+import { ScheduleRow } from "@/features/rollouts/ScheduleRow";
+import { isStuck } from "@/features/rollouts/schedules";
 import { formatNumber } from "@/lib/format";
 import { scopeUrl } from "@/lib/urls";
 import { spellCrashes } from "@/ui/crashes";
@@ -47,12 +48,13 @@ export default function HomePage() {
   return (
     <>
       <PageHeader title={t("title")} />
-      <Loaded query={overview}>
-        {(data) => (data.recent.length + data.reviews.length ? <Status overview={data} /> : <Welcome />)}
-      </Loaded>
+      <Loaded query={overview}>{(data) => (isNew(data) ? <Welcome /> : <Status overview={data} />)}</Loaded>
     </>
   );
 }
+
+const isNew = ({ recent, reviews, rejected = [], schedules }: Overview) =>
+  [recent, reviews, rejected, schedules].every((list) => list.length === 0);
 
 function Welcome() {
   const may = useMay();
@@ -80,34 +82,33 @@ function Welcome() {
 const turnedBack = (recent: Release[]) =>
   recent.filter(
     ({ scope, revision, rollout, createdAt }) =>
-      rollout?.state === "aborted" &&
+      wasTurnedBack(rollout) &&
       Date.now() - Date.parse(createdAt) < dayMillis &&
       !recent.some((other) => other.scope === scope && other.revision > revision),
   );
 
 function Status({ overview }: { overview: Overview }) {
-  const { counts, flagged, rollouts, probations, schedules, reviews, recent } = overview;
+  const { counts, flagged, rollouts, probations, schedules, reviews, rejected = [], recent } = overview;
   const alarms = probations.filter(({ open }) => open);
   const [alarmsShown, alarmPager] = usePaged(alarms, 5);
   const undone = probations
     .filter(({ state }) => state === "undone")
     .map((probation) => <UndoneRow key={keyOf(probation)} probation={probation} />);
-  const requests = (waiting: boolean) =>
-    reviews
-      .filter((review) => review.waitsForCaller === waiting)
-      .map((review) => <RequestRow key={`#${review.id}`} review={review} />);
-  const waiting = requests(true);
+  const waiting = [
+    ...[...rejected, ...reviews].filter(waitsForUser).map(requestRow),
+    ...schedules.filter(({ backWithCaller }) => backWithCaller).map(scheduleRow),
+  ];
   const attention = [
     ...useInstallationTroubles(),
     ...rollouts.filter(({ state }) => state !== "running").map(rolloutRow),
     ...flagged.map(flaggedRow),
     ...turnedBack(recent).map(releaseRow),
-    ...schedules.filter(isStuck).map(scheduleRow),
+    ...schedules.filter((schedule) => isStuck(schedule) && !schedule.backWithCaller).map(scheduleRow),
   ];
   const underWay = [
     ...rollouts.filter(({ state }) => state === "running").map(rolloutRow),
     ...schedules.filter((schedule) => !isStuck(schedule)).map(scheduleRow),
-    ...requests(false),
+    ...reviews.filter((review) => !waitsForUser(review)).map(requestRow),
   ];
 
   const allWell = [alarms, attention, undone, waiting].every((list) => list.length === 0);
@@ -172,6 +173,10 @@ function Figures({ counts }: { counts: Counts }) {
     </Group>
   );
 }
+
+const waitsForUser = (review: Review) => review.waitsForCaller || review.backWithCaller;
+
+const requestRow = (review: Review) => <RequestRow key={`#${review.id}`} review={review} />;
 
 const scheduleRow = (schedule: Schedule) => <ScheduleRow key={schedule.id} schedule={schedule} />;
 

@@ -15,15 +15,23 @@ export interface TimingForm {
   minutes: string;
 }
 
+const isLater = (when: string) => when === "later" || when === "both";
+const isTemporary = (when: string) => when === "temporary" || when === "both";
+
+function whenOf({ at, revertAfterSeconds }: Timing) {
+  if (at) return revertAfterSeconds ? "both" : "later";
+  return revertAfterSeconds ? "temporary" : "now";
+}
+
 export const timingFormOf = ({ at, revertAfterSeconds }: Timing): TimingForm => ({
-  when: at ? "later" : revertAfterSeconds ? "temporary" : "now",
+  when: whenOf({ at, revertAfterSeconds }),
   at: at ? onTheClock(at) : "",
   minutes: String((revertAfterSeconds ?? 1800) / 60),
 });
 
 export const timingOf = ({ when, at, minutes }: TimingForm): Timing => ({
-  at: when === "later" && Date.parse(at) ? new Date(at).toISOString() : undefined,
-  revertAfterSeconds: when === "temporary" ? Math.round(Number(minutes) * 60) : undefined,
+  at: isLater(when) && Date.parse(at) ? new Date(at).toISOString() : undefined,
+  revertAfterSeconds: isTemporary(when) ? Math.round(Number(minutes) * 60) : undefined,
 });
 
 export function TimingFields({ form, onChange }: { form: TimingForm; onChange: (form: TimingForm) => void }) {
@@ -35,9 +43,10 @@ export function TimingFields({ form, onChange }: { form: TimingForm; onChange: (
           <Radio value="now" label={t("now")} />
           <Radio value="later" label={t("later")} />
           <Radio value="temporary" label={t("temporary")} />
+          <Radio value="both" label={t("laterAndTemporary")} />
         </Group>
       </Radio.Group>
-      {form.when === "later" && (
+      {isLater(form.when) && (
         <TextInput
           type="datetime-local"
           label={t("publishAt", { zone: Intl.DateTimeFormat().resolvedOptions().timeZone })}
@@ -48,12 +57,13 @@ export function TimingFields({ form, onChange }: { form: TimingForm; onChange: (
           onChange={(event) => change({ at: event.target.value })}
         />
       )}
-      {form.when === "temporary" && (
+      {isTemporary(form.when) && (
         <TextInput
           type="number"
           min={0.05}
           step="any"
           label={t("revertAfter")}
+          description={form.when === "both" && t("revertAfterHint")}
           maw={240}
           required
           value={form.minutes}

@@ -11,7 +11,7 @@ interface Choices {
   message: string;
   /** Absent until the user has chosen one. */
   delivery?: Delivery;
-  /** 0 for a kill switch. Any other time comes from a change request that is being updated. */
+  /** 0 for a kill switch. Any other time comes from a change request or a schedule that was taken back. */
   probationSeconds?: number;
   timing: TimingForm;
   passage: PassageChoice;
@@ -24,12 +24,13 @@ interface Choices {
 export function useChoices(start: Amendment = {}, keptAs?: string) {
   const unnamed = useId();
   const [entered, enter] = useKept<Choices>(keptAs ?? unnamed);
+  const takenBack = Object.keys(start).length > 0;
   const choices: Choices = entered ?? {
     message: start.message ?? "",
-    delivery: start.amend ? { plan: start.plan } : undefined,
+    delivery: takenBack ? { plan: start.plan, atOnce: start.atOnce } : undefined,
     probationSeconds: start.probationSeconds,
     timing: timingFormOf(start),
-    passage: { way: start.amend?.toString(), reason: "" },
+    passage: { way: start.review ? "request" : start.amend?.toString(), reason: "" },
   };
   return {
     ...choices,

@@ -1,7 +1,7 @@
 import { Button, Group, Stack, Textarea } from "@mantine/core";
 import { useState } from "react";
 import { useNavigate } from "react-router";
-import { amending } from "@/api/amending";
+import { type Amendment, amending } from "@/api/amending";
 import { api, call } from "@/api/client";
 import { changedIn } from "@/api/publish";
 import { queryClient } from "@/api/queries";
@@ -14,38 +14,56 @@ import { ActionDialog } from "@/ui/ActionDialog";
 import { Form } from "@/ui/Form";
 import { Notice } from "@/ui/Notice";
 import { ProblemAlert } from "@/ui/ProblemAlert";
+import { JoinsDraft } from "./JoinsDraft";
 import { t } from "./strings";
 
 type Action = ReviewAction["action"];
+type Asked = "reject" | "withdraw" | "draft";
+
+/** A request that is pending is updated. Any other is followed by a new one. */
+function termsOf(review: ReviewDetail): Amendment {
+  const { id, state, message, plan, atOnce, at, revertAfterSeconds, probationSeconds } = review;
+  const passage = state === "open" || state === "approved" ? { amend: id } : { review: true };
+  return { ...passage, message, plan, atOnce, at, revertAfterSeconds, probationSeconds };
+}
 
 /** The steps that the user may take in a change request. */
 export function Decision({ review }: { review: ReviewDetail }) {
   const { id, outcome } = review;
   const navigate = useNavigate();
   const [text, setText] = useState("");
-  const [asking, setAsking] = useState<"reject" | "withdraw" | "draft">();
+  const [asking, setAsking] = useState<Asked>();
   // The page keeps itself current, but a step is only ever taken on the diff that the user knows of.
   const [seen, setSeen] = useState(review.stamp);
-  const offers = (action: Action) => review.actions.includes(action);
+  // A copy would leave a scheduled request to go out all the same. Its schedule's page takes it back.
+  const offers = (action: Action) => review.actions.includes(action) && !(action === "draft" && review.schedule);
   const changed = changedIn(outcome);
   const scope = changed[0]?.scope ?? review.scopes[0] ?? "";
   const { env, color } = destinationOf(changed);
 
-  async function take(action: Action) {
-    const body = { action, text: text.trim(), stamp: seen };
+  function afterStep(action: Action) {
+    if (action !== "dismiss") setText("");
+    if (action === "draft") {
+      amending.keep(scope, termsOf(review));
+      navigate(scopeUrl(scope));
+    }
+  }
+
+  async function take(action: Action, said: string) {
+    const body = { action, text: said.trim(), stamp: seen };
     const result = await call(api.POST("/api/v1/reviews/{id}", { params: { path: { id } }, body }));
     queryClient.setQueryData(["review", id], result);
-    setText("");
-    if (action === "draft") {
-      const { message, at, revertAfterSeconds, probationSeconds } = review;
-      amending.keep(scope, { amend: id, message, plan: changed[0]?.plan, at, revertAfterSeconds, probationSeconds });
-      navigate(scopeUrl(scope));
-    } else if (action === "publish" && result.state === "published") {
+    afterStep(action);
+    if (action === "publish" && result.state === "published") {
       const revision = result.outcome.scopes.find((made) => made.scope === scope)?.revision;
       navigate(scopeUrl(scope, "rollcall", { revision }));
     }
   }
-  const step = useAction({ mutationFn: take, onError: () => queryClient.invalidateQueries() });
+  const step = useAction({
+    mutationFn: (action: Action) => take(action, text),
+    onLate: (_, action) => afterStep(action),
+    onError: () => queryClient.invalidateQueries(),
+  });
   const busy = (action: Action) => step.isPending && step.variables === action;
   const binding = offers("approve") || offers("publish");
   const unseen = binding && seen !== review.stamp;
@@ -99,30 +117,64 @@ export function Decision({ review }: { review: ReviewDetail }) {
               {t(action)}…
             </Button>
           ))}
+          {offers("dismiss") && (
+            <Button variant="default" loading={busy("dismiss")} onClick={() => step.mutate("dismiss")}>
+              {t("dismiss")}
+            </Button>
+          )}
         </Group>
         {binding && <Reach outcomes={changed} />}
       </Stack>
       {asking && (
-        <ActionDialog
-          title={t("request", { id })}
-          verb={t(asking)}
-          danger={asking !== "draft"}
-          action={() => take(asking)}
+        <StepDialog
+          id={id}
+          scope={scope}
+          asking={asking}
+          comment={text}
+          take={take}
+          onLate={() => afterStep(asking)}
           onClose={() => setAsking(undefined)}
-        >
-          {t(`${asking}Hint`)}
-          {asking !== "draft" && (
-            <Textarea
-              label={t("why")}
-              data-autofocus
-              autosize
-              maxLength={4000}
-              value={text}
-              onChange={(event) => setText(event.target.value)}
-            />
-          )}
-        </ActionDialog>
+        />
       )}
     </Form>
+  );
+}
+
+interface StepProps {
+  id: number;
+  scope: string;
+  asking: Asked;
+  /** What the reason starts as. Cancel leaves the comment as it was. */
+  comment: string;
+  take: (action: Action, said: string) => Promise<void>;
+  onLate: () => void;
+  onClose: () => void;
+}
+
+function StepDialog({ id, scope, asking, comment, take, onLate, onClose }: StepProps) {
+  const [reason, setReason] = useState(asking === "draft" ? "" : comment);
+  return (
+    <ActionDialog
+      title={t("request", { id })}
+      verb={t(asking)}
+      danger={asking !== "draft"}
+      action={() => take(asking, reason)}
+      onLate={onLate}
+      onClose={onClose}
+    >
+      {t(`${asking}Hint`)}
+      {asking === "draft" ? (
+        <JoinsDraft scope={scope} />
+      ) : (
+        <Textarea
+          label={t("why")}
+          data-autofocus
+          autosize
+          maxLength={4000}
+          value={reason}
+          onChange={(event) => setReason(event.target.value)}
+        />
+      )}
+    </ActionDialog>
   );
 }

@@ -1,29 +1,28 @@
 import { Group, Paper } from "@mantine/core";
 import { useQuery } from "@tanstack/react-query";
 import { useParams } from "react-router";
-import { api, call, pathOf, Refusal } from "@/api/client";
+import { api, call, pathOf } from "@/api/client";
 import { changedIn } from "@/api/publish";
 import { poll } from "@/api/queries";
 import type { ReviewDetail } from "@/api/schema";
 import { Forecast } from "@/features/publish/Forecast";
 import { OutcomePreview } from "@/features/publish/OutcomePreview";
 import { describePlan } from "@/features/rollouts/describePlan";
+import { scheduleUrl } from "@/features/rollouts/schedules";
 import { formatDuration, formatTime } from "@/lib/format";
-import { scopeUrl } from "@/lib/urls";
-import { DiffList } from "@/ui/DiffList";
+import { reviewUrl, scopeUrl } from "@/lib/urls";
 import { envTone } from "@/ui/envs";
 import { Facts } from "@/ui/Facts";
 import { Loaded } from "@/ui/Loaded";
 import { TextLink } from "@/ui/links";
 import { PageHeader } from "@/ui/PageHeader";
 import { usePaged } from "@/ui/Pager";
-import { ProblemAlert } from "@/ui/ProblemAlert";
 import { ScopeName } from "@/ui/ScopeName";
-import { Section } from "@/ui/Section";
 import { Time } from "@/ui/Time";
+import { Blocked } from "./Blocked";
 import { Decision } from "./Decision";
 import { Discussion } from "./Discussion";
-import { RequestTags } from "./RequestRow";
+import { describeRejection, RequestTags } from "./RequestRow";
 import { t } from "./strings";
 
 const getReview = (id: number, focus?: string) =>
@@ -46,15 +45,11 @@ export default function RequestPage() {
           <PageHeader title={t("request", { id })} />
           <Summary review={review} />
           {review.blocked && (
-            <Section title={t("blocked")} hint={t("blockedHint")}>
-              <ProblemAlert error={new Refusal(review.blocked)} />
-              {review.blocked.conflicts && (
-                <>
-                  <strong>{t("publishedMeanwhile")}</strong>
-                  <DiffList entries={review.blocked.conflicts} />
-                </>
-              )}
-            </Section>
+            <Blocked
+              title={t("blocked")}
+              hint={review.blocked.code === "in_rollout" ? undefined : t("blockedHint")}
+              problem={review.blocked}
+            />
           )}
           <OutcomePreview
             outcome={review.outcome}
@@ -90,6 +85,13 @@ function ScopeList({ scopes }: { scopes: string[] }) {
 
 const scopeList = (scopes: string[]) => scopes.length > 0 && <ScopeList scopes={scopes} />;
 
+const requestLink = (id: number | undefined) =>
+  id && (
+    <TextLink to={reviewUrl(id)} size="sm">
+      {t("request", { id })}
+    </TextLink>
+  );
+
 function Summary({ review }: { review: ReviewDetail }) {
   const { state, scopes, unapproved, at, revertAfterSeconds } = review;
   const [first] = changedIn(review.outcome);
@@ -107,6 +109,12 @@ function Summary({ review }: { review: ReviewDetail }) {
       {t("rollCallOf", { revision: first.revision })}
     </TextLink>
   );
+  const previous = review.previous && (
+    <>
+      {requestLink(review.previous)}
+      {review.previousRejection && ` · ${describeRejection(review.previousRejection)}`}
+    </>
+  );
   return (
     <Paper px="md" py="sm" className="env-edge" data-tone={edge}>
       <Facts
@@ -115,14 +123,17 @@ function Summary({ review }: { review: ReviewDetail }) {
             t("state"),
             <Group key="state" gap="xs">
               <RequestTags review={review} />
+              {review.rejection && describeRejection(review.rejection)}
               {pending && state === "open" && !review.waitsForCaller && t("waitsForOthers")}
-              {state === "scheduled" && scopes[0] && (
-                <TextLink to={scopeUrl(scopes[0], "history")} size="sm">
+              {review.schedule && first && (
+                <TextLink to={scheduleUrl(first.scope, review.schedule)} size="sm">
                   {t("toSchedule")}
                 </TextLink>
               )}
             </Group>,
           ],
+          [t("nextAttempt"), requestLink(review.next)],
+          [t("previousAttempt"), previous],
           [t("why"), review.message && <strong>{review.message}</strong>],
           [t("scopes"), scopeList(scopes)],
           [
@@ -131,7 +142,7 @@ function Summary({ review }: { review: ReviewDetail }) {
               {review.author} · <Time at={review.createdAt} />
             </>,
           ],
-          [t("delivery"), pending && first && delivery],
+          [t("delivery"), pending ? first && delivery : review.plan && describePlan(review.plan)],
           [t("at"), at && formatTime(at)],
           [t("revertsAfter"), revertAfterSeconds && formatDuration(revertAfterSeconds)],
           [t("unapproved"), pending && unapproved.length < scopes.length && scopeList(unapproved)],

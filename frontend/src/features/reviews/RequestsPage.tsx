@@ -27,12 +27,14 @@ export default function RequestsPage() {
         <UrlCheckbox param="all" label={t("showClosed")} />
       </Group>
       <Loaded query={list}>
-        {({ reviews, more }) => (
+        {({ reviews, rejected = [], more }) => (
           <Paper className="rows">
-            {reviews.map((review) => (
+            {[...rejected, ...reviews].map((review) => (
               <RequestRow key={review.id} review={review} />
             ))}
-            {reviews.length === 0 && <Empty title={t(all ? "none" : "noneOpen")} hint={t("noneHint")} />}
+            {rejected.length + reviews.length === 0 && (
+              <Empty title={t(all ? "none" : "noneOpen")} hint={t("noneHint")} />
+            )}
             <OlderPager more={more} last={reviews.at(-1)?.id} />
           </Paper>
         )}

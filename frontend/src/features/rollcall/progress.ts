@@ -36,6 +36,7 @@ const tones: Record<Progress["state"], Tone> = {
 /** That every instance has applied a release is no good news while its alarm stands, or where it is an undo. */
 export function toneOf({ state, release }: Progress): Tone {
   if (release.probation?.open) return "bad";
+  if (release.rollout?.expired) return "plain";
   return release.undoes && state === "applied" ? "warn" : tones[state];
 }
 
@@ -58,5 +59,6 @@ function standing({ state, applied, live, rejected, elapsedMillis, release }: Pr
     return t("appliedIn", { applied, live, seconds: Math.max(0.1, elapsedMillis / 1000).toFixed(1) });
   }
   if (state === "applied" || state === "spreading") return t("appliedSoFar", { applied, live });
+  if (release.rollout?.expired) return t("headline-expired", { revision: release.revision });
   return t(`headline-${state}`, { applied, live, rejected, revision: release.revision });
 }

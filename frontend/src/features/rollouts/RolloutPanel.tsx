@@ -2,6 +2,7 @@ import { Button, Group, Text, TextInput } from "@mantine/core";
 import { IconArrowRight } from "@tabler/icons-react";
 import { Fragment, useState } from "react";
 import { api, call, pathOf } from "@/api/client";
+import { queryClient } from "@/api/queries";
 import { atLeast } from "@/api/rights";
 import type { Rollout, SteerRequest } from "@/api/schema";
 import { useAction } from "@/api/useAction";
@@ -17,30 +18,43 @@ import { FailureTag } from "./FailureTag";
 import { isUnderWay, RolloutTag } from "./RolloutTag";
 import { t } from "./strings";
 
-function stageTone({ state, stage }: Rollout, position: number): Tone {
+function stageTone({ state, stage, expired }: Rollout, position: number): Tone {
   if (state === "promoted" || position < stage) return "good";
-  if (position > stage) return "plain";
+  if (position > stage || expired) return "plain";
   return state === "aborted" ? "bad" : "info";
 }
 
+type Ending = "promote" | "abort";
+
+const send = ({ scope, revision }: Rollout, step: SteerRequest) =>
+  call(
+    api.POST("/api/v1/scopes/{app}/{version}/{env}/rollout", {
+      params: { path: pathOf(scope) },
+      body: { revision, ...step },
+    }),
+  );
+
 export function RolloutPanel({ rollout }: { rollout: Rollout }) {
-  const { scope, revision, state, plan } = rollout;
-  const [ending, setEnding] = useState<"promote" | "abort">();
-  const [reason, setReason] = useState("");
-  const send = (step: SteerRequest) =>
-    call(
-      api.POST("/api/v1/scopes/{app}/{version}/{env}/rollout", {
-        params: { path: pathOf(scope) },
-        body: { revision, ...step },
-      }),
-    );
-  const steer = useAction({ mutationFn: send });
+  const { scope, state, plan } = rollout;
+  const [ending, setEnding] = useState<Ending>();
+  const steer = useAction({
+    async mutationFn(step: SteerRequest) {
+      await send(rollout, step);
+      // Until the page shows where the rollout stands now, the button would ask for the same step again.
+      await queryClient.invalidateQueries({ queryKey: ["progress", scope] });
+    },
+  });
   const step: SteerRequest = state === "running" ? { action: "pause" } : { action: "resume", stage: rollout.stage };
 
   const { role, protected: guarded } = useScope();
   const buttons = isUnderWay(rollout) && atLeast(role, "publisher") && (
     <>
-      <Button size="xs" variant={state === "running" ? "default" : "filled"} onClick={() => steer.mutate(step)}>
+      <Button
+        size="xs"
+        variant={state === "running" ? "default" : "filled"}
+        loading={steer.isPending}
+        onClick={() => steer.mutate(step)}
+      >
         {t(state === "waiting" ? "nextStage" : state === "paused" ? "resume" : "pause")}
       </Button>
       {(!guarded || atLeast(role, "owner")) && (
@@ -84,25 +98,31 @@ export function RolloutPanel({ rollout }: { rollout: Rollout }) {
           </div>
         ))}
       <ProblemAlert error={steer.error} />
-      {ending && (
-        <ActionDialog
-          title={t(`${ending}Title`, { revision })}
-          verb={t(ending)}
-          danger
-          action={() => send({ action: ending, reason })}
-          onClose={() => setEnding(undefined)}
-        >
-          <LiveCount scope={scope} />
-          {ending === "abort" ? t("abortHint", { count: rollout.members }) : t("promoteHint")}
-          <TextInput
-            label={t("reason")}
-            required={guarded && ending === "promote"}
-            maxLength={2000}
-            value={reason}
-            onChange={(event) => setReason(event.target.value)}
-          />
-        </ActionDialog>
-      )}
+      {ending && <EndDialog rollout={rollout} ending={ending} onClose={() => setEnding(undefined)} />}
     </Section>
+  );
+}
+
+function EndDialog({ rollout, ending, onClose }: { rollout: Rollout; ending: Ending; onClose: () => void }) {
+  const [reason, setReason] = useState("");
+  const guarded = useScope().protected;
+  return (
+    <ActionDialog
+      title={t(`${ending}Title`, { revision: rollout.revision })}
+      verb={t(ending)}
+      danger
+      action={() => send(rollout, { action: ending, reason })}
+      onClose={onClose}
+    >
+      <LiveCount scope={rollout.scope} />
+      {ending === "abort" ? t("abortHint", { count: rollout.members }) : t("promoteHint")}
+      <TextInput
+        label={t("reason")}
+        required={guarded && ending === "promote"}
+        maxLength={2000}
+        value={reason}
+        onChange={(event) => setReason(event.target.value)}
+      />
+    </ActionDialog>
   );
 }

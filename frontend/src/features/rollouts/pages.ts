@@ -1,6 +1,8 @@
 import { IconStairsUp } from "@tabler/icons-react";
 import type { Page } from "@/frame/pages";
 
+export const scopePages: Page[] = [{ path: "schedules/:id", load: () => import("./SchedulePage"), under: "history" }];
+
 export const pages: Page[] = [
   {
     path: "plans",

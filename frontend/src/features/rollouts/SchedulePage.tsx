@@ -1,0 +1,140 @@
+import { Group } from "@mantine/core";
+import { useQuery } from "@tanstack/react-query";
+import { useNavigate, useParams } from "react-router";
+import { amending } from "@/api/amending";
+import { api, call, pathOf } from "@/api/client";
+import { poll } from "@/api/queries";
+import type { ScheduleDetail } from "@/api/schema";
+import { OutcomePreview } from "@/features/publish/OutcomePreview";
+import { Blocked } from "@/features/reviews/Blocked";
+import { JoinsDraft } from "@/features/reviews/JoinsDraft";
+import { formatDuration, formatTime } from "@/lib/format";
+import { say } from "@/lib/phrases";
+import { nameInRef, reviewUrl, scopeUrl } from "@/lib/urls";
+import { useScope } from "@/lib/useScope";
+import { AskButton } from "@/ui/AskButton";
+import { Facts } from "@/ui/Facts";
+import { Loaded } from "@/ui/Loaded";
+import { TextLink } from "@/ui/links";
+import { Notice } from "@/ui/Notice";
+import { Section } from "@/ui/Section";
+import { Tag } from "@/ui/Tag";
+import { describePlan, describeProbationTime } from "./describePlan";
+import { CancelButton } from "./ScheduleRow";
+import { labelOf, toneOf } from "./schedules";
+import { t } from "./strings";
+
+export default function SchedulePage() {
+  const scope = useScope();
+  const id = Number(useParams().id);
+  const path = { ...pathOf(scope.name), id };
+  const read = (focus?: string) =>
+    call(api.GET("/api/v1/scopes/{app}/{version}/{env}/schedules/{id}", { params: { path, query: { focus } } }));
+  const shown = useQuery({
+    queryKey: ["schedule", scope.name, id],
+    queryFn: () => read(),
+    refetchInterval: poll.costly,
+  });
+  return (
+    <Loaded query={shown}>
+      {(schedule) => (
+        <>
+          <Summary schedule={schedule} />
+          {schedule.blocked && <Blocked title={t("wouldFail")} hint={t("wouldFailHint")} problem={schedule.blocked} />}
+          {schedule.asMade && schedule.outcome.scopes.length > 0 && <Notice tone="plain">{t("asMade")}</Notice>}
+          <OutcomePreview
+            outcome={schedule.outcome}
+            source={{
+              key: ["schedule", scope.name, id, schedule.asMade, schedule.outcome.scopes[0]?.revision],
+              read: async (focus) => (await read(focus)).outcome,
+              refresh: shown.refetch,
+            }}
+          />
+        </>
+      )}
+    </Loaded>
+  );
+}
+
+function deliveryOf({ plan, atOnce, asMade, state, outcome }: ScheduleDetail) {
+  if (plan) return describePlan(plan);
+  if (atOnce) return t("atOnce");
+  const byDefault = state === "waiting" && !asMade && outcome.scopes[0]?.plan;
+  return byDefault ? t("byDefaultPlan", { plan: describePlan(byDefault) }) : t("byAnyDefaultPlan");
+}
+
+const requestLink = (id: number | undefined) =>
+  id && (
+    <TextLink to={reviewUrl(id)} size="sm">
+      {t("request", { id })}
+    </TextLink>
+  );
+
+function Summary({ schedule }: { schedule: ScheduleDetail }) {
+  const { id, scope, at, message, entries, error, revertAfterSeconds, actions, outcome } = schedule;
+  const diffLink = (revision: number | undefined) =>
+    revision && (
+      <TextLink to={scopeUrl(scope, "diff", { to: revision })} size="sm">
+        r{revision}
+      </TextLink>
+    );
+  const buttons = (
+    <Group gap="xs">
+      {actions.includes("draft") && <TakeBackButton schedule={schedule} />}
+      {actions.includes("cancel") && <CancelButton schedule={schedule} />}
+    </Group>
+  );
+  return (
+    <Section title={t("scheduleNumber", { id })} actions={buttons}>
+      <Facts
+        facts={[
+          [
+            t("factState"),
+            <Tag key="state" tone={toneOf(schedule)}>
+              {labelOf(schedule)}
+            </Tag>,
+          ],
+          [t("factError"), say(schedule.errorPhrase, error)],
+          [t("factMessage"), message && <strong>{message}</strong>],
+          [t("factAuthor"), schedule.author],
+          [t("factAt"), schedule.kind !== "catch_up" && formatTime(at)],
+          [t("factEntries"), outcome.scopes.length === 0 && entries.map(nameInRef).join(", ")],
+          [t("factDelivery"), deliveryOf(schedule)],
+          [t("probation"), describeProbationTime(schedule.probationSeconds)],
+          [t("factRevertsAfter"), revertAfterSeconds && formatDuration(revertAfterSeconds)],
+          [t("factReverts"), diffLink(schedule.reverts)],
+          [t("factApproval"), requestLink(schedule.review)],
+          [t("factBecame"), requestLink(schedule.handedTo) || diffLink(schedule.revision)],
+        ]}
+      />
+    </Section>
+  );
+}
+
+function TakeBackButton({ schedule }: { schedule: ScheduleDetail }) {
+  const { id, scope, kind, state, message, plan, atOnce, revertAfterSeconds, probationSeconds } = schedule;
+  const navigate = useNavigate();
+  const params = { path: { ...pathOf(scope), id } };
+  function openDraft() {
+    // A publish keeps even a time that has passed, so that it cannot go out now by oversight. A late revert should.
+    const at = kind === "revert" && Date.parse(schedule.at) < Date.now() ? undefined : schedule.at;
+    amending.keep(scope, { message, plan, atOnce, at, revertAfterSeconds, probationSeconds });
+    navigate(scopeUrl(scope));
+  }
+  return (
+    <AskButton
+      title={t("scheduleNumber", { id })}
+      verb={t("takeBack")}
+      danger={state === "waiting"}
+      button={{ children: `${t("takeBack")}…` }}
+      action={() =>
+        call(api.POST("/api/v1/scopes/{app}/{version}/{env}/schedules/{id}/draft", { params })).then(openDraft)
+      }
+      onLate={openDraft}
+    >
+      <span>{t("takeBackHint")}</span>
+      {state === "waiting" && <strong>{t(kind === "revert" ? "takeBackKeeps" : "takeBackCancels")}</strong>}
+      <JoinsDraft scope={scope} />
+    </AskButton>
+  );
+}

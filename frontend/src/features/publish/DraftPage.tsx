@@ -45,6 +45,9 @@ function DraftPreview({ draft }: { draft: Draft }) {
   const scope = useScope();
   const conflicts = draft.changes.filter((change) => change.conflict);
   const inquiring = useSignal(inquiries) > 0;
+  const inheriting = draft.changes.flatMap(({ name, inherits }) =>
+    inherits ? t("inheritsAgain", { name, scope: inherits }) : [],
+  );
   if (draft.changes.length === 0) {
     if (inquiring) return <Loading />; // a publish whose answer was lost may be why
     return (
@@ -60,6 +63,7 @@ function DraftPreview({ draft }: { draft: Draft }) {
       {conflicts.map((change) => (
         <ConflictCard key={spellRef(change)} change={change} />
       ))}
+      {inheriting.length > 0 && <Notice tone="info">{inheriting.join("\n")}</Notice>}
       {conflicts.length === 0 && (
         <PublishFlow
           subject={draft.stamp}

@@ -39,7 +39,8 @@ type Entry struct {
 	Own         bool     `json:"own" doc:"The scope has this entry itself."`
 	Inherited   []string `json:"inherited,omitempty" doc:"The ancestors that it comes from, or is laid over."`
 	Uses        []string `json:"uses,omitempty" doc:"The items that a file refers to."`
-	Draft       string   `json:"draft,omitempty" enum:"added,changed,deleted" doc:"What the draft does to it. A draft's list includes what it deletes."`
+	Draft       string   `json:"draft,omitempty" enum:"added,changed,deleted,renamed" doc:"What the draft does to it. A draft's list includes what it deletes."`
+	RenamedFrom string   `json:"renamedFrom,omitempty" doc:"The name in the stable release of an entry that the draft renames."`
 
 	Overrides *Overridden `json:"overrides,omitempty" doc:"The entry of that name in the next ancestor that has one."`
 }
@@ -144,7 +145,7 @@ type KeyDiff struct {
 // EntryDiff is an entry that differs.
 type EntryDiff struct {
 	wire.Ref
-	Change  string    `json:"change" enum:"added,changed,deleted"`
+	Change  string    `json:"change" enum:"added,changed,deleted,renamed"`
 	Format  string    `json:"format,omitempty"`
 	Secret  bool      `json:"secret" doc:"A secret on either side: no text is shown."`
 	Notes   []string  `json:"notes,omitempty" doc:"What the text does not show, such as a new charset or a changed secret inside it."`
@@ -155,6 +156,10 @@ type EntryDiff struct {
 	Emptied bool      `json:"emptied,omitempty" doc:"It had text, and is left with none."`
 	SameAs  string    `json:"sameAs,omitempty" doc:"An earlier scope of this answer in which the entry has the same unified and keys, which are left out here."`
 	More    string    `json:"more,omitempty" doc:"Set where oldText and newText are left out: an answer carries 2 MiB of them, and none with sameAs. Repeat the call with this as focus to get them."`
+
+	From   string   `json:"from,omitempty" doc:"The old name of a renamed entry."`
+	Edited bool     `json:"edited,omitempty" doc:"More than the name of a renamed entry changes."`
+	UsedBy []string `json:"usedBy,omitempty" doc:"The files whose references follow a renamed item. Not in a diff of own text, which shows them."`
 }
 
 // Diff is the difference between two sets of entries.

@@ -6,7 +6,7 @@ import (
 	"github.com/rollcall-config/rollcall/internal/wire"
 )
 
-// Change is a write to one entry. It has at most one of Delete, Content, Text and Edits;
+// Change is a write to one entry. It has at most one of Delete, Content, Text, Edits and RenameTo;
 // with none it changes only the format, the charset or the secrecy.
 type Change struct {
 	Kind    wire.Kind `json:"kind,omitempty" enum:"file,item" doc:"May be left out where the name alone finds one existing entry."`
@@ -19,6 +19,8 @@ type Change struct {
 	Charset string    `json:"charset,omitempty" doc:"Remembered. At first UTF-8."`
 	Secret  *bool     `json:"secret,omitempty" doc:"Remembered. true encrypts the entry's history too, also of a deleted one; false needs new content. Unless given, a new private key or keystore is secret."`
 	Literal bool      `json:"literal,omitempty" doc:"The content is meant to have text in place of a reference, or to hold the value of a secret. Otherwise that is refused."`
+
+	RenameTo *string `json:"renameTo,omitempty" doc:"The entry's new name. It keeps all else, unless format is given, and references to an item follow it. Renames are made first, so another change can write to the new name."`
 }
 
 // Passage says how a publish meets review. With none of it, one that changes a protected scope becomes a change request.
@@ -143,7 +145,7 @@ type DiscardQuery struct {
 // DraftChange is one entry of a draft.
 type DraftChange struct {
 	wire.Ref
-	Change   string `json:"change" enum:"added,changed,deleted"`
+	Change   string `json:"change" enum:"added,changed,deleted,renamed"`
 	Base     int64  `json:"base"`
 	Stamp    string `json:"stamp"`
 	Conflict bool   `json:"conflict" doc:"What has been published since its base cannot be merged with it."`
@@ -152,6 +154,8 @@ type DraftChange struct {
 	InKeys  bool     `json:"inKeys,omitempty" doc:"The conflict is in some keys, and the others can be merged."`
 	Keys    []string `json:"keys,omitempty" doc:"Those keys, unless the file is secret."`
 	Authors []string `json:"authors,omitempty" doc:"Who has published the other side of the conflict."`
+
+	From string `json:"from,omitempty" doc:"The name that a renamed entry has in the stable release, which is not listed."`
 }
 
 // Draft is one user's unpublished changes to a scope. A dry run of its publish checks it.

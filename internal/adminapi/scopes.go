@@ -126,9 +126,11 @@ type KeyHistoryQuery struct {
 // KeyChange is a release that changed the entry or the key.
 type KeyChange struct {
 	Release Release `json:"release"`
-	Change  string  `json:"change" enum:"added,changed,deleted"`
+	Change  string  `json:"change" enum:"added,changed,deleted,renamed"`
 	Old     *string `json:"old,omitempty" doc:"The value of a key or an item, like new, unless it is secret."`
 	New     *string `json:"new,omitempty"`
+	Name    string  `json:"name" doc:"The entry's name in that release."`
+	From    string  `json:"from,omitempty" doc:"Its name before, if that release renamed it. A key's history leaves out a rename that keeps its value."`
 }
 
 // KeyHistory holds changes, newest first. One call looks at no more than 200 changes of the entry.

@@ -88,7 +88,9 @@ func (p *program) blame() *cobra.Command {
 				if k.New != nil {
 					value = shorten(*k.New)
 				}
-				return []string{revisionName(k.Release.Revision), clock(k.Release.CreatedAt), k.Release.Author, k.Change, value, k.Release.Message + aside(releaseNote(k.Release))}
+				change := k.Change + aside(when(k.From != "", "%s to %s", k.From, k.Name))
+				message := k.Release.Message + aside(releaseNote(k.Release))
+				return []string{revisionName(k.Release.Revision), clock(k.Release.CreatedAt), k.Release.Author, change, value, message}
 			}))
 			if history.Before != 0 {
 				c.log.line("Revisions below r%d were not looked at.", history.Before)

@@ -39,6 +39,7 @@ func appearance(scope adminapi.ScopeOutcome) string {
 		hasContent := entry.Unified != "" || entry.More != "" || entry.OldText != nil
 		carrier := cmp.Or(entry.SameAs, when(hasContent, "%s", scope.Scope))
 		fmt.Fprintf(&key, "%q %s %t %q %q\n", entry.Ref, entry.Change, entry.Secret, entry.Notes, carrier)
+		fmt.Fprintf(&key, "%q %t %q\n", entry.From, entry.Edited, entry.UsedBy)
 	}
 	return key.String()
 }

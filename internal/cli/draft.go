@@ -103,7 +103,7 @@ func (c *invocation) printDraft(draft adminapi.Draft) {
 	for _, change := range draft.Changes {
 		note := joinSome("; ", when(change.Conflict, "%s", spellConflict(change)),
 			when(change.Inherits != "", "instances get the one of %s", change.Inherits))
-		rows = append(rows, []string{change.Change, change.String(), revisionName(change.Base), note})
+		rows = append(rows, []string{change.Change, spellRenamed(change.Ref, change.From), revisionName(change.Base), note})
 	}
 	c.table("Your draft is empty.", "CHANGE\tENTRY\tBASE\tNOTE", rows)
 	if slices.ContainsFunc(draft.Changes, func(change adminapi.DraftChange) bool { return change.Conflict }) {

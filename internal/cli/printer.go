@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"text/tabwriter"
@@ -112,8 +113,14 @@ func (p printer) diff(entries []adminapi.EntryDiff, byKey bool) {
 		if entry.Secret {
 			notes = append([]string{"secret"}, notes...)
 		}
+		if entry.Edited && entry.Unified == "" && entry.SameAs == "" {
+			notes = append(slices.Clip(notes), "more than its name changes")
+		}
+		if len(entry.UsedBy) > 0 {
+			notes = append(slices.Clip(notes), "references follow in "+strings.Join(entry.UsedBy, ", "))
+		}
 		reference := when(entry.SameAs != "", ": the same diff as in %s", entry.SameAs)
-		p.line("%s %s%s%s", entry.Change, entry.Ref, aside(notes...), reference)
+		p.line("%s %s%s%s", entry.Change, spellRenamed(entry.Ref, entry.From), aside(notes...), reference)
 		if entry.Unified != "" && (!byKey || len(entry.Keys) == 0) {
 			p.block(entry.Unified)
 			continue

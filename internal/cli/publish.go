@@ -95,16 +95,23 @@ func (p *program) set() *cobra.Command {
 		if !draft {
 			return flags.publish(c, adminapi.PublishRequest{Edit: adminapi.Edit{Changes: changes}})
 		}
-		if flags.dryRun || flags.wait || flags.message != "" || flags.at.value != nil || flags.revertAfter > 0 || flags.atOnce || flags.passage != (adminapi.Passage{}) || planGiven(c.flags) {
-			return usagef("--draft publishes nothing: give the flags of a release to 'draft publish'")
-		}
-		return c.saveDraft(changes, flags.base)
+		return flags.saveDraft(c, changes)
 	})
 	command.Flags().BoolVar(&deletion, "delete", false, "delete the key")
 	command.Flags().BoolVar(&literal, "literal", false, "take a VALUE that is also that of a secret")
 	command.Flags().BoolVar(&draft, "draft", false, "add the change to your draft instead of publishing it")
 	flags.add(command)
 	return command
+}
+
+// saveDraft is publish for a command that was given --draft.
+func (f *publishFlags) saveDraft(c *invocation, changes []adminapi.Change) error {
+	timed := f.at.value != nil || f.revertAfter > 0
+	routed := f.atOnce || f.passage != (adminapi.Passage{}) || planGiven(c.flags)
+	if f.dryRun || f.wait || f.message != "" || timed || routed {
+		return usagef("--draft publishes nothing: give the flags of a release to 'draft publish'")
+	}
+	return c.saveDraft(changes, f.base)
 }
 
 func (p *program) rollback() *cobra.Command {

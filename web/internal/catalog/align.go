@@ -85,10 +85,10 @@ func (a Aligned) Published(ref wire.Ref) wire.Ref {
 	return ref
 }
 
-// Clash says whether a rename on either side keeps a change from being merged.
-func (a Aligned) Clash(ref wire.Ref) (release.Clash, bool) {
-	clash, clashes := a.clashes[ref]
-	return clash, clashes
+// ClashesIn says whether a rename on either side keeps a change from being merged.
+func (a Aligned) ClashesIn(ref wire.Ref) bool {
+	_, clashes := a.clashes[ref]
+	return clashes
 }
 
 // merge is [release.Merge] for the changes at these places, as far as their entries have changed since the base.

@@ -15,16 +15,16 @@ import (
 // maxKeyScan is how many changes of an entry one call searches for changes of a key.
 const maxKeyScan = 200
 
-// KeyHistory lists the releases that changed one entry, or one key of it.
+// KeyHistory lists the releases that changed one entry, or one key of it, under its earlier names too.
 func KeyHistory(q store.Queries, scope store.Scope, query adminapi.KeyHistoryQuery) (history adminapi.KeyHistory, err error) {
 	ref := wire.Ref{Kind: wire.Kind(query.Kind), Name: query.Name}
-	headers, err := q.EntryHistory(scope.ID, store.Resolved, ref, cmp.Or(query.Before, math.MaxInt64), maxKeyScan+1)
+	touches, err := touchesOf(q, scope, ref, cmp.Or(query.Before, math.MaxInt64), maxKeyScan+1)
 	if err != nil {
 		return history, err
 	}
-	b := blame{q: q.InPassing(), scope: scope, ref: ref, key: query.Key, keys: format.NewKeyReader(query.Key), read: map[int64]sighting{}}
+	b := blame{q: q.InPassing(), scope: scope, key: query.Key, keys: format.NewKeyReader(query.Key), read: map[moment]sighting{}}
 	if b.key != "" {
-		now, err := b.shown(scope.Stable)
+		now, err := b.shown(moment{scope.Stable, ref})
 		if err != nil {
 			return history, err
 		}
@@ -33,7 +33,7 @@ func KeyHistory(q store.Queries, scope store.Scope, query adminapi.KeyHistoryQue
 		}
 	}
 	var found []store.Release
-	for i, header := range headers {
+	for i, header := range touches {
 		if i == maxKeyScan || len(found) == query.Limit {
 			history.Before = header.Revision + 1
 			break
@@ -43,7 +43,7 @@ func KeyHistory(q store.Queries, scope store.Scope, query adminapi.KeyHistoryQue
 			return history, err
 		}
 		if change.Change != "" {
-			found, history.Changes = append(found, header), append(history.Changes, change)
+			found, history.Changes = append(found, header.Release), append(history.Changes, change)
 		}
 	}
 	described, err := DescribeReleases(q, found, scope)
@@ -57,10 +57,15 @@ func KeyHistory(q store.Queries, scope store.Scope, query adminapi.KeyHistoryQue
 type blame struct {
 	q     store.Queries
 	scope store.Scope
-	ref   wire.Ref
 	key   string
 	keys  *format.KeyReader
-	read  map[int64]sighting
+	read  map[moment]sighting
+}
+
+// moment is a revision, with the name that the entry has there.
+type moment struct {
+	revision int64
+	ref      wire.Ref
 }
 
 // sighting is what people may see of the entry in one revision.
@@ -71,22 +76,28 @@ type sighting struct {
 }
 
 // changeBy has no Change if the release left the key alone. It compares what is shown, so it tells nothing of a secret's keys.
-func (b blame) changeBy(header store.Release) (adminapi.KeyChange, error) {
-	after, err := b.at(header.Revision)
+func (b blame) changeBy(header touch) (adminapi.KeyChange, error) {
+	after, err := b.at(moment{header.Revision, header.is})
 	if err != nil {
 		return adminapi.KeyChange{}, err
 	}
-	before, err := b.at(header.Previous)
+	before, err := b.at(moment{header.Previous, header.was})
 	if err != nil {
 		return adminapi.KeyChange{}, err
 	}
-	change := adminapi.KeyChange{Old: before.value, New: after.value}
+	change := adminapi.KeyChange{Old: before.value, New: after.value, Name: header.is.Name}
+	renamed := header.was != header.is
+	if renamed {
+		change.From = header.was.Name
+	}
 	wholeEntry := b.key == "" || before.secret || after.secret
 	existed, exists := before.value != nil, after.value != nil
 	if wholeEntry {
 		existed, exists = before.present, after.present
 	}
 	switch {
+	case renamed && wholeEntry:
+		change.Change = release.Renamed
 	case !existed && exists:
 		change.Change = "added"
 	case existed && !exists:
@@ -97,36 +108,36 @@ func (b blame) changeBy(header store.Release) (adminapi.KeyChange, error) {
 	return change, nil
 }
 
-func (b blame) at(revision int64) (sighting, error) {
-	if seen, known := b.read[revision]; known {
+func (b blame) at(where moment) (sighting, error) {
+	if seen, known := b.read[where]; known {
 		return seen, nil
 	}
-	shown, err := b.shown(revision)
+	shown, err := b.shown(where)
 	if err != nil {
 		return sighting{}, err
 	}
-	entry, present := shown[b.ref]
+	entry, present := shown[where.ref]
 	seen := sighting{present: present, secret: entry.Secret}
 	switch {
 	case !present || entry.Secret:
-	case b.ref.Kind == wire.Item:
+	case where.ref.Kind == wire.Item:
 		seen.value = new(string(entry.Content))
 	case b.key != "" && entry.Format.Structured():
 		if value, found := b.keys.Value(entry.File); found {
 			seen.value = new(strings.Clone(value)) // or it would keep the whole text in memory
 		}
 	}
-	b.read[revision] = seen
+	b.read[where] = seen
 	return seen, nil
 }
 
 // shown reads the other entries only where a secret must be taken out of this one.
-func (b blame) shown(revision int64) (release.Set, error) {
-	exact, err := b.q.ResolvedEntry(b.scope.ID, revision, b.ref)
-	if err != nil || !exact[b.ref].HoldsSecret {
+func (b blame) shown(where moment) (release.Set, error) {
+	exact, err := b.q.ResolvedEntry(b.scope.ID, where.revision, where.ref)
+	if err != nil || !exact[where.ref].HoldsSecret {
 		return exact, err
 	}
-	v, err := loadRevision(b.q, b.scope, revision)
+	v, err := loadRevision(b.q, b.scope, where.revision)
 	if err != nil {
 		return nil, err
 	}

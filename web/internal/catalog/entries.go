@@ -22,7 +22,7 @@ func Entries(q store.Queries, caller *access.Principal, scope store.Scope, chose
 	if err != nil {
 		return adminapi.EntryList{}, err
 	}
-	entries, deleted := v.Resolved, v.stable.Own
+	entries, deleted := v.Resolved, v.renamed.Inverse().Move(v.stable.Own)
 	if chosen.Own {
 		entries = v.Own
 	}
@@ -54,6 +54,9 @@ func (v view) describe(caller *access.Principal, entry release.Entry) adminapi.E
 	described.Exposed = string(v.exposed(entry))
 	if _, drafted := v.held(entry.Ref); drafted {
 		described.Draft = release.ChangeKind(v.stable.Own, v.Own, entry.Ref)
+	}
+	if from, renamed := v.renamed[entry.Ref]; renamed {
+		described.Draft, described.RenamedFrom = release.Renamed, from.Name
 	}
 	return described
 }

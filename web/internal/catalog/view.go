@@ -18,6 +18,8 @@ type view struct {
 	// stable and draft are set for a draft, which is merged with what has been published since, as its publish will be.
 	stable release.Snapshot
 	draft  []store.Held
+	// renamed has the old names of the entries that the draft renames, by their new ones.
+	renamed release.Renames
 }
 
 func loadRevision(q store.Queries, scope store.Scope, revision int64) (view, error) {
@@ -52,6 +54,8 @@ func loadView(q store.Queries, scope store.Scope, user string, chosen adminapi.V
 	if v.Own, err = LayBlind(q, v.stable, saved, v.draft); err != nil {
 		return v, err
 	}
+	slices.SortFunc(v.draft, func(a, b store.Held) int { return a.Compare(b.Ref) })
+	v.renamed = release.RenamesBetween(v.stable.Own, v.Own).Inverse()
 	v.layers[len(v.layers)-1].Entries = v.Own
 	// A draft with errors must still open, so that they can be mended. Its publish reports them.
 	if resolved, _, err := v.layers.Resolve(); err == nil {

@@ -76,6 +76,9 @@ func notesOn(next nextRelease) (notes []string) {
 	if header.Message != "" {
 		notes = append(notes, header.Message)
 	}
+	for _, rename := range header.Renamed[:min(len(header.Renamed), catalog.MaxNamed)] {
+		notes = append(notes, fmt.Sprintf("Renames %s:%s to %s", rename.Kind, rename.From, rename.To))
+	}
 	if header.Cause != "" {
 		notes = append(notes, "Through "+header.Cause)
 	}

@@ -5,6 +5,7 @@ package draft
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 
 	"github.com/rollcall-config/rollcall/internal/adminapi"
@@ -39,11 +40,20 @@ func Describe(q store.Queries, scope store.Scope, user string) (adminapi.Draft, 
 		}
 	}
 	draft, own := adminapi.Draft{Stamp: store.StampOf(changes)}, store.Overlay(stable.Own, rebased)
+	renames := release.RenamesBetween(stable.Own, own)
+	sources, before := renames.Inverse(), renames.Move(stable.Own)
 	for i, held := range changes {
+		rebased[i].Base = held.Base
+	}
+	slices.SortFunc(rebased, func(a, b store.Held) int { return a.Compare(b.Ref) })
+	for _, held := range rebased {
 		described := adminapi.DraftChange{
-			Ref: held.Ref, Change: release.ChangeKind(stable.Own, own, held.Ref), Base: held.Base, Stamp: held.Stamp,
+			Ref: held.Ref, Change: release.ChangeKind(before, own, held.Ref), Base: held.Base, Stamp: held.Stamp,
 		}
-		if rebased[i].Deleted {
+		if from, renamed := sources[held.Ref]; renamed {
+			described.Change, described.From = release.Renamed, from.Name
+		}
+		if held.Deleted {
 			described.Change, described.Inherits = "deleted", layers.Giver(held.Ref)
 		}
 		if len(conflicts) > 0 && conflicts[0].Ref == held.Ref {
@@ -52,13 +62,18 @@ func Describe(q store.Queries, scope store.Scope, user string) (adminapi.Draft, 
 			}
 			conflicts = conflicts[1:]
 		}
-		draft.Changes = append(draft.Changes, described)
+		if _, renamed := renames[held.Ref]; !renamed || !held.Deleted || described.Conflict {
+			draft.Changes = append(draft.Changes, described)
+		}
 	}
 	return draft, nil
 }
 
 func describeConflict(q store.Queries, scope store.Scope, conflict catalog.Conflict, into *adminapi.DraftChange) error {
 	into.Conflict, into.Keys, into.InKeys = true, conflict.Keys, conflict.InKeys
+	if conflict.Published != conflict.Ref {
+		into.Change, into.From = release.Renamed, conflict.Published.Name
+	}
 	causes, err := catalog.Causes(q, scope, conflict)
 	for _, header := range causes {
 		if !slices.Contains(into.Authors, header.Author) {
@@ -113,30 +128,32 @@ type save struct {
 	scope       store.Scope
 	user, stamp string
 	dropped     []wire.Ref
-	kept        []store.Held
+	kept        map[wire.Ref]store.Held
 	warnings    []problem.Finding
 }
 
+func (s *save) keep(held store.Held) { s.kept[held.Ref] = held }
+
+func (s *save) drop(ref wire.Ref) {
+	s.dropped = append(s.dropped, ref)
+	delete(s.kept, ref)
+}
+
 func prepare(q store.Queries, scope store.Scope, caller *access.Principal, request adminapi.DraftRequest) (save, error) {
-	user := caller.User
 	starts, err := startsOf(scope, request)
 	if err != nil {
 		return save{}, err
 	}
-	changes, err := q.Draft(scope.ID, user)
+	d, err := open(q, scope, caller.User)
 	if err != nil {
 		return save{}, err
 	}
-	stable, err := q.Snapshot(scope.ID, scope.Stable)
-	if err != nil {
-		return save{}, err
-	}
-	rebased, _, err := catalog.Rebase(q, scope.ID, stable, changes)
-	if err != nil {
-		return save{}, err
-	}
+	changes, stable, rebased := d.stored, d.stable, d.rebased
 	intake := change.Intake{Queries: q, Writer: caller, Scope: scope, Before: store.Overlay(stable.Own, rebased)}
 	written := translate.ChangesIn(request.Changes)
+	if err := d.followPublished(written, starts); err != nil {
+		return save{}, err
+	}
 	taken, err := intake.Apply(stable, written)
 	if err != nil {
 		return save{}, err
@@ -145,12 +162,15 @@ func prepare(q store.Queries, scope store.Scope, caller *access.Principal, reque
 	if err := intake.MarkBlind(stable, own, written, taken.Named); err != nil {
 		return save{}, err
 	}
-	earlier := map[wire.Ref]int{}
-	for i, held := range changes {
-		earlier[held.Ref] = i
+	earlier, next := d.places(), d.newSave()
+	next.warnings = taken.Warnings
+	if err := d.keepRenames(&next, intake, taken, written); err != nil {
+		return save{}, err
 	}
-	next := save{scope: scope, user: user, stamp: store.StampOf(changes), warnings: taken.Warnings}
 	for i, held := range store.Freeze(own, taken.Named, scope.Stable) {
+		if written[i].RenameTo != nil {
+			continue
+		}
 		at, drafted := earlier[held.Ref]
 		start := starts[i]
 		if drafted && start.Stamp != nil && *start.Stamp != changes[at].Stamp {
@@ -172,9 +192,9 @@ func prepare(q store.Queries, scope store.Scope, caller *access.Principal, reque
 			}
 		}
 		if release.Differs(stable.Own, own, held.Ref) {
-			next.kept = append(next.kept, held)
+			next.keep(held)
 		} else {
-			next.dropped = append(next.dropped, held.Ref)
+			next.drop(held.Ref)
 		}
 	}
 	return next, release.CheckShape(own)
@@ -230,7 +250,7 @@ func (s save) write(drafts store.Drafts) error {
 	if err := drafts.Drop(s.user, s.dropped); err != nil {
 		return err
 	}
-	return drafts.Save(s.user, s.kept)
+	return drafts.Save(s.user, slices.Collect(maps.Values(s.kept)))
 }
 
 // Discard forgets one change of the caller's draft, or with no name all.
@@ -240,32 +260,46 @@ func Discard(ctx context.Context, st *store.Store, caller *access.Principal, que
 	if err != nil {
 		return adminapi.Draft{}, err
 	}
-	drop, what := func(drafts store.Drafts) error { return drafts.DropAll(caller.User) }, "all"
-	if query.Name != "" {
-		ref, err := find(q, scope, caller.User, query)
-		if err != nil {
-			return adminapi.Draft{}, err
+	for { // as in update
+		err = discard(ctx, st, caller, scope, query)
+		if !errors.Is(err, errOvertaken) {
+			break
 		}
-		drop, what = func(drafts store.Drafts) error { return drafts.Drop(caller.User, []wire.Ref{ref}) }, ref.String()
+		if scope, err = q.ScopeByID(scope.ID); err != nil {
+			break
+		}
 	}
-	err = st.WriteDrafts(ctx, scope.ID, func(drafts store.Drafts) error {
-		if err := drop(drafts); err != nil {
-			return err
-		}
-		return caller.Record(drafts.Queries, "draft.discard", scope.Name().String(), "%s", what)
-	})
 	if err != nil {
 		return adminapi.Draft{}, err
 	}
 	return Describe(q, scope, caller.User)
 }
 
-func find(q store.Queries, scope store.Scope, user string, query adminapi.DiscardQuery) (wire.Ref, error) {
-	changes, err := q.Draft(scope.ID, user)
-	if err != nil {
-		return wire.Ref{}, err
+func discard(ctx context.Context, st *store.Store, caller *access.Principal, scope store.Scope,
+	query adminapi.DiscardQuery,
+) error {
+	drop, what := func(drafts store.Drafts) error { return drafts.DropAll(caller.User) }, "all"
+	if query.Name != "" {
+		d, err := open(st.With(ctx), scope, caller.User)
+		if err != nil {
+			return err
+		}
+		ref, err := findIn(d.rebased, wire.Kind(query.Kind), query.Name)
+		if err != nil {
+			return err
+		}
+		next, err := d.discard(ref)
+		if err != nil {
+			return err
+		}
+		drop, what = next.write, ref.String()
 	}
-	return findIn(changes, wire.Kind(query.Kind), query.Name)
+	return st.WriteDrafts(ctx, scope.ID, func(drafts store.Drafts) error {
+		if err := drop(drafts); err != nil {
+			return err
+		}
+		return caller.Record(drafts.Queries, "draft.discard", scope.Name().String(), "%s", what)
+	})
 }
 
 func findIn(changes []store.Held, kind wire.Kind, name string) (wire.Ref, error) {

@@ -2,12 +2,12 @@ package draft
 
 import (
 	"context"
-	"slices"
 
 	"github.com/rollcall-config/rollcall/internal/adminapi"
 	"github.com/rollcall-config/rollcall/internal/problem"
 	"github.com/rollcall-config/rollcall/internal/wire"
 	"github.com/rollcall-config/rollcall/web/internal/access"
+	"github.com/rollcall-config/rollcall/web/internal/catalog"
 	"github.com/rollcall-config/rollcall/web/internal/release"
 	"github.com/rollcall-config/rollcall/web/internal/store"
 )
@@ -26,30 +26,29 @@ func prepareSettling(q store.Queries, scope store.Scope, user string, request ad
 		return save{}, problem.Refuse(problem.Conflict,
 			"the stable release of %s is now r%d: look at the conflict again", scope.Name(), scope.Stable)
 	}
-	changes, err := q.Draft(scope.ID, user)
+	d, err := open(q, scope, user)
 	if err != nil {
 		return save{}, err
 	}
-	ref, err := findIn(changes, request.Kind, request.Name)
+	ref, err := findIn(d.rebased[:len(d.stored)], request.Kind, request.Name)
 	if err != nil {
 		return save{}, err
 	}
-	held := changes[slices.Index(store.RefsOf(changes), ref)]
-	stable, err := q.Snapshot(scope.ID, scope.Stable)
+	at, keepMine := d.places()[ref], request.Keep == adminapi.KeepMine
+	aligned, err := catalog.Align(q, scope.ID, d.stable, d.stored, d.stored[at].Base)
 	if err != nil {
 		return save{}, err
 	}
-	base, err := q.OwnEntries(scope.ID, held.Base)
-	if err != nil {
-		return save{}, err
+	if aligned.ClashesIn(ref) {
+		return d.settleRename(aligned.Changes[at], aligned.Published(ref), keepMine)
 	}
-	own, err := release.Settle(base, store.Overlay(nil, changes), stable, ref, request.Keep == adminapi.KeepMine)
-	next := save{scope: scope, user: user, stamp: store.StampOf(changes)}
+	own, err := release.Settle(aligned.Base, store.Overlay(nil, aligned.Changes), aligned.Current, ref, keepMine)
+	next := d.newSave()
 	// With nothing to settle it stays in any case, or the answer would say whether it is the secret's value.
-	if release.Differs(stable.Own, own, ref) || !release.Differs(base, stable.Own, ref) {
-		next.kept = store.Freeze(own, []wire.Ref{ref}, scope.Stable)
+	if release.Differs(d.stable.Own, own, ref) || !release.Differs(aligned.Base, aligned.Current.Own, ref) {
+		next.keep(store.Freeze(own, []wire.Ref{ref}, scope.Stable)[0])
 	} else {
-		next.dropped = []wire.Ref{ref}
+		next.drop(ref)
 	}
 	return next, err
 }

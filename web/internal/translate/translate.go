@@ -29,7 +29,7 @@ func ChangesIn(changes []adminapi.Change) []release.Change {
 	return each(changes, func(c adminapi.Change) release.Change {
 		return release.Change{
 			Kind: c.Kind, Name: c.Name, Delete: c.Delete, Content: c.Content, Text: c.Text, Edits: EditsIn(c.Edits),
-			Format: c.Format, Charset: c.Charset, Secret: c.Secret, Literal: c.Literal,
+			Format: c.Format, Charset: c.Charset, Secret: c.Secret, Literal: c.Literal, RenameTo: c.RenameTo,
 		}
 	})
 }
@@ -171,6 +171,7 @@ func entryDiff(diff release.EntryDiff) adminapi.EntryDiff {
 	return adminapi.EntryDiff{
 		Ref: diff.Ref, Change: diff.Change, Format: diff.Format, Secret: diff.Secret, Emptied: diff.Emptied,
 		Notes: diff.Notes, Unified: diff.Unified, OldText: diff.OldText, NewText: diff.NewText,
+		From: diff.From, Edited: diff.Edited, UsedBy: diff.UsedBy,
 		Keys: each(diff.Keys, func(key format.KeyChange) adminapi.KeyDiff { return adminapi.KeyDiff(key) }),
 	}
 }

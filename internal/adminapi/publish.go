@@ -163,5 +163,6 @@ type Draft struct {
 	Stamp   string        `json:"stamp" doc:"Empty if there are no changes."`
 	Changes []DraftChange `json:"changes"`
 
-	Warnings []Finding `json:"warnings,omitempty" doc:"Only in the answer to a save, and about its changes: a key that is new, for one."`
+	Warnings []Finding  `json:"warnings,omitempty" doc:"Only in the answer to a save, and about its changes: a key that is new, for one."`
+	Followed []wire.Ref `json:"followed,omitempty" doc:"Only in the answer to a save: the new names that changes went to, whose entries have been renamed since their base."`
 }

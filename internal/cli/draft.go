@@ -99,6 +99,9 @@ func (c *invocation) printDraft(draft adminapi.Draft) {
 	for _, warning := range draft.Warnings {
 		c.log.line("warning: %s", warning)
 	}
+	for _, ref := range draft.Followed {
+		c.log.line("A change went to %s: its entry has been renamed since.", ref)
+	}
 	var rows [][]string
 	for _, change := range draft.Changes {
 		note := joinSome("; ", when(change.Conflict, "%s", spellConflict(change)),

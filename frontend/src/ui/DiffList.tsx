@@ -54,6 +54,14 @@ function lineEndNote({ kind, oldText, newText, unified }: EntryDiff) {
   return change && t("lineEndsChangeHere", change);
 }
 
+function renameNotes({ from, edited, usedBy }: EntryDiff) {
+  if (!from) return [];
+  return [
+    t(edited ? "renamedAndEdited" : "onlyRenamed"),
+    usedBy && t("referencesFollow", { files: usedBy.join(", ") }),
+  ];
+}
+
 function WholeTextsButton({ texts }: { texts: WholeTexts }) {
   if (texts.outdated) {
     return (
@@ -92,7 +100,12 @@ function EntryDifference({ entry, source, actions }: EntryProps) {
   const [unfolded, setUnfolded] = useState(false);
   const { name, oldText, newText, keys = [] } = texts.entry;
   const folded = Boolean(entry.sameAs && entry.unified) && !unfolded;
-  const notes = [entry.secret && t("secretDiff"), lineEndNote(texts.entry), ...(entry.notes ?? [])].filter(Boolean);
+  const notes = [
+    ...renameNotes(entry),
+    entry.secret && t("secretDiff"),
+    lineEndNote(texts.entry),
+    ...(entry.notes ?? []),
+  ].filter(Boolean);
 
   function difference() {
     if (folded) {
@@ -126,7 +139,7 @@ function EntryDifference({ entry, source, actions }: EntryProps) {
   return (
     <Stack gap={6} role="group" aria-label={name}>
       <Group gap="xs">
-        <strong className="mono wrap">{name}</strong>
+        <strong className="mono wrap">{entry.from ? `${entry.from} → ${name}` : name}</strong>
         {entry.kind === "item" && <Tag>{t("item")}</Tag>}
         <ChangeTag change={entry.change} />
         <Group gap="xs" ml="auto">

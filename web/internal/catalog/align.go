@@ -77,6 +77,9 @@ func keepApart(crossing release.Crossing, changes []store.Held) {
 	}
 }
 
+// Source is the name that the entry of a change had at the base.
+func (a Aligned) Source(ref wire.Ref) wire.Ref { return a.own.Of(ref) }
+
 // Published is the name that the entry of a change has in the current release, if that has it.
 func (a Aligned) Published(ref wire.Ref) wire.Ref {
 	if from, renamed := a.own[ref]; renamed {

@@ -114,7 +114,7 @@ func update(ctx context.Context, st *store.Store, caller *access.Principal, name
 		err = st.WriteDrafts(ctx, scope.ID, next.write)
 		if err == nil {
 			draft, err := Describe(q, scope, caller.User)
-			draft.Warnings = translate.Findings(next.warnings)
+			draft.Warnings, draft.Followed = translate.Findings(next.warnings), next.followed
 			return draft, err
 		}
 		if !errors.Is(err, errOvertaken) {
@@ -130,6 +130,7 @@ type save struct {
 	dropped     []wire.Ref
 	kept        map[wire.Ref]store.Held
 	warnings    []problem.Finding
+	followed    []wire.Ref
 }
 
 func (s *save) keep(held store.Held) { s.kept[held.Ref] = held }
@@ -151,7 +152,8 @@ func prepare(q store.Queries, scope store.Scope, caller *access.Principal, reque
 	changes, stable, rebased := d.stored, d.stable, d.rebased
 	intake := change.Intake{Queries: q, Writer: caller, Scope: scope, Before: store.Overlay(stable.Own, rebased)}
 	written := translate.ChangesIn(request.Changes)
-	if err := d.followPublished(written, starts); err != nil {
+	followed, err := d.followPublished(written, starts)
+	if err != nil {
 		return save{}, err
 	}
 	taken, err := intake.Apply(stable, written)
@@ -163,7 +165,7 @@ func prepare(q store.Queries, scope store.Scope, caller *access.Principal, reque
 		return save{}, err
 	}
 	earlier, next := d.places(), d.newSave()
-	next.warnings = taken.Warnings
+	next.warnings, next.followed = taken.Warnings, followed
 	if err := d.keepRenames(&next, intake, taken, written); err != nil {
 		return save{}, err
 	}

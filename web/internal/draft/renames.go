@@ -60,8 +60,8 @@ func (d opened) newSave() save {
 }
 
 // followPublished turns changes to the entries of an earlier revision to the names that those have now,
-// so that what is typed in an open editor outlives a colleague's rename.
-func (d opened) followPublished(written []release.Change, starts []adminapi.Start) error {
+// so that what is typed in an open editor outlives a colleague's rename. It lists the new names.
+func (d opened) followPublished(written []release.Change, starts []adminapi.Start) (followed []wire.Ref, err error) {
 	places := d.places()
 	bases, renames := map[int64]release.Set{}, map[int64]release.Renames{}
 	for i, start := range starts {
@@ -72,7 +72,7 @@ func (d opened) followPublished(written []release.Change, starts []adminapi.Star
 		if bases[revision] == nil {
 			base, err := d.q.OwnEntries(d.scope.ID, revision)
 			if err != nil {
-				return err
+				return nil, err
 			}
 			bases[revision], renames[revision] = base, release.RenamesBetween(base, d.stable.Own)
 		}
@@ -80,11 +80,13 @@ func (d opened) followPublished(written []release.Change, starts []adminapi.Star
 			continue
 		}
 		entry, missing := bases[revision].Find(written[i].Kind, written[i].Name)
-		if _, drafted := places[entry.Ref]; missing == nil && !drafted {
-			written[i].Kind, written[i].Name = entry.Kind, renames[revision].Of(entry.Ref).Name
+		to, renamed := renames[revision][entry.Ref]
+		if _, drafted := places[entry.Ref]; missing == nil && renamed && !drafted {
+			written[i].Kind, written[i].Name = to.Kind, to.Name
+			followed = append(followed, to)
 		}
 	}
-	return nil
+	return followed, nil
 }
 
 // keepRenames stores what the renames among the changes have done, beside the entries that the others write.
@@ -185,11 +187,16 @@ func (d opened) referBack(next *save, from, to wire.Ref) error {
 }
 
 // settleRename ends a conflict between a rename and a deletion, an addition or another rename.
-func (d opened) settleRename(held store.Held, published wire.Ref, keepMine bool) (save, error) {
+func (d opened) settleRename(aligned catalog.Aligned, at int, keepMine bool) (save, error) {
+	held := aligned.Changes[at]
 	if !keepMine {
 		return d.discard(held.Ref)
 	}
 	next := d.newSave()
+	source, published := aligned.Source(held.Ref), aligned.Published(held.Ref)
+	if i, drafted := d.places()[source]; drafted && d.stored[i].Deleted && d.stable.Own[source].Kind == "" {
+		next.drop(source)
+	}
 	held.Base = d.stable.Revision
 	next.keep(held)
 	if _, exists := d.stable.Own[published]; exists && published != held.Ref {

@@ -40,7 +40,7 @@ func prepareSettling(q store.Queries, scope store.Scope, user string, request ad
 		return save{}, err
 	}
 	if aligned.ClashesIn(ref) {
-		return d.settleRename(aligned.Changes[at], aligned.Published(ref), keepMine)
+		return d.settleRename(aligned, at, keepMine)
 	}
 	own, err := release.Settle(aligned.Base, store.Overlay(nil, aligned.Changes), aligned.Current, ref, keepMine)
 	next := d.newSave()

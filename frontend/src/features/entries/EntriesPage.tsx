@@ -6,6 +6,7 @@ import { Navigate, useNavigate } from "react-router";
 import { entriesQuery, queryClient } from "@/api/queries";
 import { isEditable } from "@/api/rights";
 import type { Entry } from "@/api/schema";
+import { MissingEntry } from "@/features/rename/MissingEntry";
 import { entryUrl, type Ref, refIn, scopeUrl, spellRef, useUrlState } from "@/lib/urls";
 import { useScope } from "@/lib/useScope";
 import { Empty } from "@/ui/Empty";
@@ -96,7 +97,9 @@ export default function EntriesPage() {
             </Holds>
             {chosen && !listed && !item && entries.length > 0 && !list.isFetching && (
               <Paper>
-                <Empty title={t("noSuchEntry", { name: chosen.name })} hint={t("noSuchEntryHint")} />
+                <MissingEntry entry={chosen} entries={entries}>
+                  <Empty title={t("noSuchEntry", { name: chosen.name })} hint={t("noSuchEntryHint")} />
+                </MissingEntry>
               </Paper>
             )}
             {entries.length === 0 && (

@@ -1,15 +1,13 @@
-import { Button, Group, Menu, Title } from "@mantine/core";
+import { Button, Group, Menu, Text, Title } from "@mantine/core";
 import { IconChevronDown } from "@tabler/icons-react";
 import { useState } from "react";
-import { Link } from "react-router";
-import { downloads } from "@/api/downloads";
+import { Link, useNavigate } from "react-router";
 import { discardDraft } from "@/api/drafts";
-import { getEntry } from "@/api/queries";
 import { isEditable } from "@/api/rights";
-import type { Entry } from "@/api/schema";
-import { useAction } from "@/api/useAction";
-import { download } from "@/lib/bytes";
-import { scopeUrl } from "@/lib/urls";
+import type { Entry, EntryDetail } from "@/api/schema";
+import { RenameDialog } from "@/features/rename/RenameDialog";
+import { t as renaming } from "@/features/rename/strings";
+import { entryUrl, scopeUrl } from "@/lib/urls";
 import { useScope } from "@/lib/useScope";
 import { AskButton } from "@/ui/AskButton";
 import { ProblemAlert } from "@/ui/ProblemAlert";
@@ -18,20 +16,29 @@ import { DeleteDialog } from "./DeleteDialog";
 import { DraftTag } from "./DraftTag";
 import { EntrySettingsDialog } from "./EntrySettingsDialog";
 import { t } from "./strings";
+import { useDownload } from "./useDownload";
 
-export function EntryHeader({ entry, reopen }: { entry: Entry; reopen: () => void }) {
+interface Props {
+  entry: Entry;
+  /** The secret's content, once the user has asked for it. */
+  revealed?: EntryDetail;
+  reopen: () => void;
+}
+
+export function EntryHeader({ entry, revealed, reopen }: Props) {
   const scope = useScope();
-  const { kind, name } = entry;
-  const [dialog, setDialog] = useState<"settings" | "delete">();
+  const navigate = useNavigate();
+  const { kind, name, renamedFrom } = entry;
+  const [dialog, setDialog] = useState<"settings" | "rename" | "delete">();
   const close = () => setDialog(undefined);
   const present = entry.own && entry.draft !== "deleted";
-  const save = useAction({
-    mutationFn: () => getEntry(scope.name, { kind, name, own: true, draft: true }),
-    onSuccess: ({ content, revision }) => {
-      download(name, content ?? "");
-      if (kind === "file") downloads.keep(scope.name, name, revision);
-    },
-  });
+  const save = useDownload(entry, revealed);
+
+  async function discard() {
+    await discardDraft(scope.name, entry);
+    if (renamedFrom) navigate(entryUrl(scope.name, { kind, name: renamedFrom }), { replace: true });
+    reopen();
+  }
 
   return (
     <>
@@ -49,10 +56,15 @@ export function EntryHeader({ entry, reopen }: { entry: Entry; reopen: () => voi
               title={t("discardTitle", { name })}
               verb={t("discard")}
               button={{ children: t("discardChange") }}
-              action={() => discardDraft(scope.name, entry).then(reopen)}
+              action={discard}
             >
-              {t("discardHint")}
+              {renamedFrom ? renaming("discardHint", { name: renamedFrom }) : t("discardHint")}
             </AskButton>
+          )}
+          {kind === "file" && revealed?.text !== undefined && (
+            <Button variant="default" size="xs" loading={save.isPending} onClick={() => save.mutate()}>
+              {t("download")}
+            </Button>
           )}
           <Menu position="bottom-end">
             <Menu.Target>
@@ -61,14 +73,17 @@ export function EntryHeader({ entry, reopen }: { entry: Entry; reopen: () => voi
               </Button>
             </Menu.Target>
             <Menu.Dropdown>
-              <Menu.Item component={Link} to={scopeUrl(scope.name, "changes", { [kind]: name })}>
+              <Menu.Item component={Link} to={scopeUrl(scope.name, "changes", { [kind]: renamedFrom ?? name })}>
                 {t("whoChanged")}
               </Menu.Item>
-              <Menu.Item disabled={!present || entry.secret} onClick={() => save.mutate()}>
+              <Menu.Item disabled={!revealed && (!present || entry.secret)} onClick={() => save.mutate()}>
                 {t("download")}
               </Menu.Item>
               <Menu.Item disabled={!present || !isEditable(scope)} onClick={() => setDialog("settings")}>
                 {t(kind === "file" ? "fileSettings" : "itemSettings")}
+              </Menu.Item>
+              <Menu.Item disabled={!present || !isEditable(scope)} onClick={() => setDialog("rename")}>
+                {renaming("renameAsk")}
               </Menu.Item>
               <Menu.Item disabled={!present || !isEditable(scope)} onClick={() => setDialog("delete")}>
                 {t("deleteAsk")}
@@ -77,7 +92,13 @@ export function EntryHeader({ entry, reopen }: { entry: Entry; reopen: () => voi
           </Menu>
         </Group>
       </Group>
+      {renamedFrom && (
+        <Text size="sm" c="dimmed" className="wrap">
+          {renaming("renamedFrom", { name: renamedFrom })}
+        </Text>
+      )}
       <ProblemAlert error={save.error} />
+      {dialog === "rename" && <RenameDialog entry={entry} onClose={close} />}
       {dialog === "settings" && <EntrySettingsDialog entry={entry} onSaved={reopen} onClose={close} />}
       {dialog === "delete" && <DeleteDialog entry={entry} onDeleted={reopen} onClose={close} />}
     </>

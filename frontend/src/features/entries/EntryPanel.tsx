@@ -45,7 +45,7 @@ export function EntryPanel({ listed, held, reopen }: Props) {
   return (
     <Paper p="md">
       <Stack gap="sm">
-        <EntryHeader entry={listed} reopen={reopen} />
+        <EntryHeader entry={listed} revealed={revealed} reopen={reopen} />
         <EntryOrigin entry={listed} reopen={reopen} />
         {!deleted && <Exposed entry={listed} />}
         {deleted && (

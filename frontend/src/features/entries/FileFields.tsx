@@ -3,7 +3,7 @@ import type { Change } from "@/api/schema";
 import { useCanStoreSecrets } from "@/api/session";
 import { t } from "./strings";
 
-const formats = [
+export const formats = [
   "properties",
   "yaml",
   "json",

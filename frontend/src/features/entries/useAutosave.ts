@@ -32,7 +32,8 @@ async function save(typed: Typed, waived?: Waived) {
     throw error;
   });
   typed.unanswered = undefined;
-  typed.stamp = draft.changes.find((change) => spellRef(change) === spellRef(typed))?.stamp ?? "";
+  const saved = draft.followed?.[0] ?? typed; // a colleague may have renamed it
+  typed.stamp = draft.changes.find((change) => spellRef(change) === spellRef(saved))?.stamp ?? "";
   if (typed.text === text) unsaved.forget(scope, typed);
 }
 

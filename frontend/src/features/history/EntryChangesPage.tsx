@@ -43,13 +43,13 @@ function Changes({ entry, keyName }: { entry: Ref; keyName: string }) {
         const changes = pages.flatMap((page) => page.changes);
         return (
           <Section title={t(keyName ? "whoChangedKey" : "whoChanged", { name: entry.name, key: keyName })} rows>
-            {changes.map(({ release, ...values }) => (
+            {changes.map(({ release, name, from, ...values }) => (
               <Stack key={release.revision} gap="xs">
                 <ReleaseRow release={release} />
-                {(values.old ?? values.new) === undefined ? (
-                  <WholeEntry release={release} entry={entry} />
+                {(values.old ?? values.new) === undefined || (from && !keyName) ? (
+                  <WholeEntry release={release} entry={{ kind: entry.kind, name }} />
                 ) : (
-                  <KeyDiffTable name={entry.name} keys={[{ key: keyName || entry.name, ...values }]} />
+                  <KeyDiffTable name={name} keys={[{ key: keyName || name, ...values }]} />
                 )}
               </Stack>
             ))}

@@ -4,7 +4,7 @@ import { saveDraft, settleDraft } from "@/api/drafts";
 import { getDiff } from "@/api/queries";
 import type { Diff, DraftChange } from "@/api/schema";
 import { useAction } from "@/api/useAction";
-import { entryUrl, spellRef } from "@/lib/urls";
+import { entryUrl } from "@/lib/urls";
 import { useScope } from "@/lib/useScope";
 import { DiffList } from "@/ui/DiffList";
 import { Loaded } from "@/ui/Loaded";
@@ -17,7 +17,10 @@ import { t } from "./strings";
 /** One entry of a diff, with the whole texts that a merge needs. */
 async function readEntry(scope: string, change: DraftChange, draft: boolean) {
   const query = { from: change.base || -1, own: true, draft };
-  const entryIn = ({ entries }: Diff) => entries.find((one) => spellRef(one) === spellRef(change));
+  // Where the draft renames the entry, the stable release has it under another name.
+  const named = ({ entries }: Diff, name?: string) =>
+    entries.find((one) => one.kind === change.kind && one.name === name);
+  const entryIn = (diff: Diff) => named(diff, change.name) ?? named(diff, change.from);
   const listed = await getDiff(scope, query);
   const focus = entryIn(listed)?.more;
   const diff = focus ? await getDiff(scope, { ...query, focus }) : listed;

@@ -1,5 +1,6 @@
 import { Checkbox } from "@mantine/core";
 import type { EntryDiff, ScopeOutcome } from "@/api/schema";
+import { RenameCheckbox } from "@/features/rename/RenameCheckbox";
 import { listSome } from "@/lib/text";
 import { Notice } from "@/ui/Notice";
 import { countInstances } from "./reach";
@@ -7,8 +8,17 @@ import { t } from "./strings";
 
 const isLoss = ({ kind, change, emptied }: EntryDiff) => kind === "file" && (change === "deleted" || emptied);
 
-/** Holds its form back until the user agrees to the files that a publish empties or deletes. */
+/** Holds its form back until the user agrees to the files that a publish empties, deletes or renames. */
 export function LossCheckbox({ outcomes }: { outcomes: ScopeOutcome[] }) {
+  return (
+    <>
+      <ContentCheckbox outcomes={outcomes} />
+      <RenameCheckbox outcomes={outcomes} />
+    </>
+  );
+}
+
+function ContentCheckbox({ outcomes }: { outcomes: ScopeOutcome[] }) {
   const losing = outcomes.filter(({ diff }) => diff.some(isLoss));
   const names = [...new Set(losing.flatMap(({ diff }) => diff.filter(isLoss).map(({ name }) => name)))];
   if (names.length === 0) return null;

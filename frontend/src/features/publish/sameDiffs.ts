@@ -17,6 +17,9 @@ function appearance({ scope, diff, extends: parents }: ScopeOutcome) {
   const entries = diff.map((entry) => [
     spellRef(entry),
     entry.change,
+    entry.from,
+    entry.edited,
+    entry.usedBy,
     entry.secret,
     entry.notes,
     carrierOf(entry, scope),

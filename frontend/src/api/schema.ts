@@ -1191,6 +1191,8 @@ export interface components {
             /** @description The content is meant to have text in place of a reference, or to hold the value of a secret. Otherwise that is refused. */
             literal?: boolean;
             name: string;
+            /** @description The entry's new name. It keeps all else, unless format is given, and references to an item follow it. Renames are made first, so another change can write to the new name. */
+            renameTo?: string;
             /** @description Remembered. true encrypts the entry's history too, also of a deleted one; false needs new content. Unless given, a new private key or keystore is secret. */
             secret?: boolean;
             /** @description Encoded in the entry's charset. An existing BOM stays. */
@@ -1286,6 +1288,8 @@ export interface components {
         };
         Draft: {
             changes: components["schemas"]["DraftChange"][];
+            /** @description Only in the answer to a save: the new names that changes went to, whose entries have been renamed since their base. */
+            followed?: components["schemas"]["Ref"][];
             /** @description Empty if there are no changes. */
             stamp: string;
             /** @description Only in the answer to a save, and about its changes: a key that is new, for one. */
@@ -1297,9 +1301,11 @@ export interface components {
             /** Format: int64 */
             base: number;
             /** @enum {string} */
-            change: "added" | "changed" | "deleted";
+            change: "added" | "changed" | "deleted" | "renamed";
             /** @description What has been published since its base cannot be merged with it. */
             conflict: boolean;
+            /** @description The name that a renamed entry has in the stable release, which is not listed. */
+            from?: string;
             /** @description The conflict is in some keys, and the others can be merged. */
             inKeys?: boolean;
             /** @description For the deletion of an override: the ancestor whose entry instances get instead. */
@@ -1341,7 +1347,7 @@ export interface components {
              * @description What the draft does to it. A draft's list includes what it deletes.
              * @enum {string}
              */
-            draft?: "added" | "changed" | "deleted";
+            draft?: "added" | "changed" | "deleted" | "renamed";
             /**
              * @description What it holds that should be secret, though it is not.
              * @enum {string}
@@ -1359,6 +1365,8 @@ export interface components {
             overrides?: components["schemas"]["Overridden"];
             /** @description The scope has this entry itself. */
             own: boolean;
+            /** @description The name in the stable release of an entry that the draft renames. */
+            renamedFrom?: string;
             secret: boolean;
             /**
              * Format: int64
@@ -1379,7 +1387,7 @@ export interface components {
              * @description What the draft does to it. A draft's list includes what it deletes.
              * @enum {string}
              */
-            draft?: "added" | "changed" | "deleted";
+            draft?: "added" | "changed" | "deleted" | "renamed";
             /**
              * @description What it holds that should be secret, though it is not.
              * @enum {string}
@@ -1400,6 +1408,8 @@ export interface components {
             overrides?: components["schemas"]["Overridden"];
             /** @description The scope has this entry itself. */
             own: boolean;
+            /** @description The name in the stable release of an entry that the draft renames. */
+            renamedFrom?: string;
             /**
              * Format: int64
              * @description The base revision for a write that starts from this content.
@@ -1423,10 +1433,14 @@ export interface components {
         };
         EntryDiff: {
             /** @enum {string} */
-            change: "added" | "changed" | "deleted";
+            change: "added" | "changed" | "deleted" | "renamed";
+            /** @description More than the name of a renamed entry changes. */
+            edited?: boolean;
             /** @description It had text, and is left with none. */
             emptied?: boolean;
             format?: string;
+            /** @description The old name of a renamed entry. */
+            from?: string;
             keys?: components["schemas"]["KeyDiff"][];
             /** @enum {string} */
             kind: "file" | "item";
@@ -1443,6 +1457,8 @@ export interface components {
             /** @description A secret on either side: no text is shown. */
             secret: boolean;
             unified?: string;
+            /** @description The files whose references follow a renamed item. Not in a diff of own text, which shows them. */
+            usedBy?: string[];
         };
         EntryList: {
             entries: components["schemas"]["Entry"][];
@@ -1684,7 +1700,11 @@ export interface components {
         };
         KeyChange: {
             /** @enum {string} */
-            change: "added" | "changed" | "deleted";
+            change: "added" | "changed" | "deleted" | "renamed";
+            /** @description Its name before, if that release renamed it. A key's history leaves out a rename that keeps its value. */
+            from?: string;
+            /** @description The entry's name in that release. */
+            name: string;
             new?: string;
             /** @description The value of a key or an item, like new, unless it is secret. */
             old?: string;
@@ -2220,6 +2240,11 @@ export interface components {
         RecentReleases: {
             more: boolean;
             releases: components["schemas"]["Release"][];
+        };
+        Ref: {
+            /** @enum {string} */
+            kind: "file" | "item";
+            name: string;
         };
         Rejection: {
             /** Format: int64 */
@@ -3221,6 +3246,7 @@ export type ProtectionRequest = components['schemas']['ProtectionRequest'];
 export type PublishRequest = components['schemas']['PublishRequest'];
 export type Receipt = components['schemas']['Receipt'];
 export type RecentReleases = components['schemas']['RecentReleases'];
+export type Ref = components['schemas']['Ref'];
 export type Rejection = components['schemas']['Rejection'];
 export type Release = components['schemas']['Release'];
 export type Replica = components['schemas']['Replica'];

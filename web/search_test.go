@@ -62,6 +62,12 @@ func TestSearchFindsWhatAChildInheritsAndNothingThatItHides(t *testing.T) {
 		equal(t, "what stayed behind", r.search("db.corp", ""), []string{b + " app.yaml#db=db.corp <base/1/prod +0"})
 		equal(t, "what did not change", r.search("dba", ""), []string{base + " app.yaml#=# ask dba.corp"})
 
+		r.publish("top/prod", file("twice.txt", "same\nsame\n"))
+		r.extend("twice/a", "top/prod")
+		r.extend("twice/b", "top/prod")
+		const twice = "twice/default/a twice.txt#=same <top/default/prod "
+		equal(t, "a line that stands twice", r.search("same", "twice"), []string{twice + "+1", twice + "+0"})
+
 		r.publish("long/prod", item("list", strings.Repeat("x", 400)+"Zürich"+strings.Repeat("y", 400)))
 		long := call(r, adminapi.Search, adminapi.SearchQuery{Text: "ZÜRICH", Scope: "long"})
 		contains(t, long.Matches[0].Value, "…x", "xZürichy", "y…")

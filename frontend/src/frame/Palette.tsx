@@ -6,6 +6,7 @@ import { type KeyboardEvent, useEffect, useState } from "react";
 import { Link, useNavigate } from "react-router";
 import { scopesQuery, searchQuery } from "@/api/queries";
 import type { Match } from "@/api/schema";
+import { spellingsOf } from "@/lib/patterns";
 import { fromMatch, includesText, trimPasted } from "@/lib/text";
 import { keyUrl, matchUrl, scopeUrl, withQuery } from "@/lib/urls";
 import { useReturnFocus } from "@/lib/useReturnFocus";
@@ -41,7 +42,7 @@ function useDestinations(text: string) {
   const keys = (settled === text && search.data?.matches.map((match) => toDestination(match, text))) || [];
   const destinations: Destination[] = [
     ...scopes
-      .filter((scope) => !scope.archived && hasEveryWord(scope.name))
+      .filter((scope) => !scope.archived && hasEveryWord(spellingsOf(scope.name)))
       .slice(0, mostOfAKind)
       .map(({ name }) => ({ url: scopeUrl(name), label: name, scope: name })),
     ...links.filter(({ label }) => hasEveryWord(label)).map(({ path, label }) => ({ url: `/${path}`, label })),

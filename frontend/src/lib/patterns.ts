@@ -9,3 +9,6 @@ export function patternFrom(typed: string | null) {
   if (!text) return undefined;
   return text.split("/").length > 2 || /[/*]$/.test(text) ? text : `${text}*`;
 }
+
+/** A scope's name as a filter looks at it: in full, and as people type it without its version. */
+export const spellingsOf = (scope: string) => `${scope}\n${scope.replace(/\/.*\//, "/")}`;

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rollcall-config/rollcall/internal/problem"
 	"github.com/rollcall-config/rollcall/internal/wire"
 )
 
@@ -22,7 +21,7 @@ func ParseFilter(text string) (Filter, error) {
 	parts := strings.Split(strings.TrimSuffix(text, "/"), "/")
 	malformed := func(part string) bool { return wire.CheckScopePart(strings.ReplaceAll(part, "*", "x")) != nil }
 	if len(parts) > 3 || slices.ContainsFunc(parts, malformed) {
-		return nil, problem.Refuse(problem.Invalid, "%.200q is no scope pattern: write app/version/env, where * stands for any text, as in shop/*/prod", text)
+		return nil, noPattern(text)
 	}
 	switch {
 	case len(parts) == 3 || strings.HasSuffix(text, "/"):

@@ -20,7 +20,7 @@ func ParsePattern(text string) (Pattern, error) {
 	scope, err := wire.ParseScope(strings.ReplaceAll(text, "*", "x"))
 	switch {
 	case err != nil:
-		return Pattern{}, problem.Refuse(problem.Invalid, "%.200q is no scope pattern: write app/version/env, where * stands for any text, as in shop/*/prod", text)
+		return Pattern{}, noPattern(text)
 	case !strings.Contains(text, "*"):
 		return Pattern(scope), nil
 	case strings.Count(text, "/") == 1:
@@ -30,6 +30,11 @@ func ParsePattern(text string) (Pattern, error) {
 			text, Pattern{app, "*", env}, Pattern{app, wire.DefaultVersion, env})
 	}
 	return Pattern(Split(text)), nil
+}
+
+func noPattern(text string) error {
+	return problem.Refuse(problem.Invalid,
+		"%.200q is no scope pattern: write app/version/env, where * stands for any text, as in shop/*/prod", text)
 }
 
 // SpellPatterns checks patterns, and writes each out in full.

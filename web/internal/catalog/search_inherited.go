@@ -27,6 +27,12 @@ type place struct {
 	value string
 }
 
+// listing is a match that other scopes do not repeat: its position in the result, and the last scope that had it.
+type listing struct {
+	at   int
+	last string
+}
+
 // inheritance is the part of a search that follows ancestors: those that are hidden from the caller or left out by
 // the filter, and earlier releases of those that a scope is behind. Each is searched once, and a scope's layers are
 // put together only for the entries that this has led to.
@@ -35,12 +41,11 @@ type inheritance struct {
 	ancestors map[int64][]release.Ancestor
 	leads     map[layerID]leads
 	layers    *simplelru.LRU[layerID, release.Set]
-	// listed gives the position in the result of what is listed only once.
-	listed map[place]int
+	listed    map[place]listing
 }
 
 func (s *search) inInherited() (err error) {
-	in := inheritance{search: s, leads: map[layerID]leads{}, listed: map[place]int{}}
+	in := inheritance{search: s, leads: map[layerID]leads{}, listed: map[place]listing{}}
 	in.layers, _ = simplelru.NewLRU[layerID, release.Set](maxHeldLayers, nil) // only a size below 1 is an error
 	if in.ancestors, err = s.q.StableAncestors(); err != nil {
 		return err
@@ -49,7 +54,7 @@ func (s *search) inInherited() (err error) {
 		in.leads[layerID{scope.ID, scope.Stable}] = leads{}
 	}
 	for at, match := range s.result.Matches {
-		in.listed[place{match.Scope, release.KeyRef(match.KeyRef), match.Value}] = at
+		in.listed[place{match.Scope, release.KeyRef(match.KeyRef), match.Value}] = listing{at: at}
 	}
 	var heirs []store.Scope
 	for _, scope := range s.searched {
@@ -137,14 +142,17 @@ func (in inheritance) inHeir(scope store.Scope, own release.Set) (more bool, err
 // list adds a match once if the caller can see where it is written, and else for each scope that gets it.
 func (in inheritance) list(scope store.Scope, match release.Match) {
 	written := place{match.From, match.KeyRef, match.Value}
-	if at, listed := in.listed[written]; listed {
-		if first := &in.result.Matches[at]; first.InheritedFrom != "" && first.Scope != scope.Name().String() {
-			first.AlsoIn++
-		}
+	name := scope.Name().String()
+	earlier, listed := in.listed[written]
+	if !listed && in.caller.Sees(access.Split(match.From)) {
+		in.listed[written] = listing{at: len(in.result.Matches)}
+	}
+	if !listed || in.result.Matches[earlier.at].Scope == name { // a file may have the same line twice
+		in.add(scope, match)
 		return
 	}
-	if in.caller.Sees(access.Split(match.From)) {
-		in.listed[written] = len(in.result.Matches)
+	if first := &in.result.Matches[earlier.at]; first.InheritedFrom != "" && earlier.last != name {
+		first.AlsoIn++
+		in.listed[written] = listing{earlier.at, name}
 	}
-	in.add(scope, match)
 }

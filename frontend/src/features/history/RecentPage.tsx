@@ -2,6 +2,7 @@ import { Paper, SegmentedControl } from "@mantine/core";
 import { useQuery } from "@tanstack/react-query";
 import { api, call } from "@/api/client";
 import { poll } from "@/api/queries";
+import { spellingsOf } from "@/lib/patterns";
 import { includesText } from "@/lib/text";
 import { useUrlState } from "@/lib/urls";
 import { Empty } from "@/ui/Empty";
@@ -31,7 +32,7 @@ export default function RecentPage() {
     refetchInterval: poll.background,
   });
   const matching = recent.data?.releases.filter(({ scope, author, message, changed }) =>
-    includesText([scope, author, message, ...changed].join("\n"), params.get("q") ?? ""),
+    includesText([spellingsOf(scope), author, message, ...changed].join("\n"), params.get("q") ?? ""),
   );
   const [shown, pager] = useUrlPaged(matching ?? []);
   return (

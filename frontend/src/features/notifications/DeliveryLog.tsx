@@ -39,6 +39,7 @@ export function DeliveryLog({ targets }: { targets: string[] }) {
       <UrlSelect param="target" label={t("target")} data={[{ value: "", label: t("anyTarget") }, ...targets]} />
       <UrlSelect
         param="state"
+        value={query.state ?? ""}
         label={t("state")}
         data={[{ value: "", label: t("anyState") }, ...states.map((value) => ({ value, label: t(`state-${value}`) }))]}
       />

@@ -50,6 +50,7 @@ export function InstanceTable() {
     <>
       <UrlSelect
         param="state"
+        value={state ?? ""}
         label={t("state")}
         data={[
           { value: "", label: t("anyState") },

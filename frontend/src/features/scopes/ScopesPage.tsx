@@ -4,6 +4,7 @@ import { useQuery } from "@tanstack/react-query";
 import { scopesQuery } from "@/api/queries";
 import { useMay } from "@/api/rights";
 import type { Scope } from "@/api/schema";
+import { spellingsOf } from "@/lib/patterns";
 import { includesText } from "@/lib/text";
 import { scopeUrl, useUrlState, withQuery } from "@/lib/urls";
 import { Empty } from "@/ui/Empty";
@@ -35,7 +36,7 @@ export default function ScopesPage() {
   const mayCreate = useMay()("editor");
   const list = useQuery(scopesQuery);
   const matching = list.data?.filter(
-    ({ name, archived }) => (withArchived || !archived) && includesText(name, params.get("q") ?? ""),
+    ({ name, archived }) => (withArchived || !archived) && includesText(spellingsOf(name), params.get("q") ?? ""),
   );
   const [groups, pager] = useUrlPaged(byAppAndVersion(matching ?? []));
   return (

@@ -56,7 +56,7 @@ function Matches({ result: { matches, more }, typed }: { result: SearchResult; t
       <DataTable label={t("matches")} columns={[t("scope"), t("entry"), t("key"), t("value")]}>
         {shown.map(([position, match]) => (
           <Table.Tr key={position}>
-            <Table.Td>
+            <Table.Td w="24%">
               <ScopeName scope={match.scope} />
               <Text size="xs" c="dimmed" className="wrap">
                 {[
@@ -67,13 +67,13 @@ function Matches({ result: { matches, more }, typed }: { result: SearchResult; t
                   .join(" · ")}
               </Text>
             </Table.Td>
-            <Table.Td className="wrap">
+            <Table.Td className="wrap" w="18%">
               <TextLink to={matchUrl(match)} size="sm">
                 <Marked text={match.name} typed={typed} />
                 {match.line && `:${match.line}`}
               </TextLink>
             </Table.Td>
-            <Table.Td className="wrap">
+            <Table.Td className="wrap" w="18%">
               {match.key && (
                 <TextLink to={keyUrl(match.scope, match)} className="mono" fz="0.8125rem">
                   <Marked text={match.key} typed={typed} />

@@ -1,6 +1,7 @@
 package web_test
 
 import (
+	"cmp"
 	"testing"
 
 	"github.com/rollcall-config/rollcall/internal/adminapi"
@@ -46,6 +47,21 @@ func TestOriginsTellOfAParentOnlyToThoseWhoSeeIt(t *testing.T) {
 		revealed := call(r, adminapi.RevealEntry, query("s.yaml")).Keys
 		equal(t, "a secret's inherited key", revealed[0].From, base)
 		equal(t, "a secret's overridden key", revealed[1].Overrides, over("base-user"))
+
+		compared := func(own bool) map[string]string {
+			cells := map[string]string{}
+			query := adminapi.CompareQuery{ScopePath: at(shop), With: team, Own: own, All: true}
+			for _, row := range call(r, adminapi.Compare, query).Rows {
+				cells[cmp.Or(row.Key, row.Name)] = row.Cells[0].From + "|" + row.Cells[0].Overrides
+			}
+			return cells
+		}
+		want := map[string]string{"pool": "|" + base, "zone": team + "|", "host": "|" + base, "pw": "|" + base}
+		want["motd.txt"], want["user"] = "|"+base, "|" // that the secret file has a user too is not told
+		equal(t, "own entries compared", compared(true), want)
+		delete(want, "user")
+		want["url"], want["s.yaml"] = "|"+base, "|"+base
+		equal(t, "compared", compared(false), want)
 
 		viewer := r.newUser("vera", "viewer "+shop)
 		lacks(t, everything(viewer), "base-host", "base-pool", "base-zone", "base-password", "token", "base-user")

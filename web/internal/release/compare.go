@@ -95,10 +95,14 @@ func (c Column) addOrigins(ref wire.Ref, rows []Row, at int) {
 	for _, row := range rows {
 		cell := &row.Cells[at]
 		origin := origins[cmp.Or(cell.Key, row.Key)]
-		if cell.From = origin.From; !cell.Present {
+		switch {
+		case !cell.Present:
 			cell.From = origin.WrittenIn
-		}
-		if origin.WrittenIn == "" && origin.Overrides != nil {
+		case origin.From != "":
+			cell.From = origin.From
+		case origin.WrittenIn != "": // an own item or anchor gives the inherited key another value
+			cell.Overrides = origin.WrittenIn
+		case origin.Overrides != nil:
 			cell.Overrides = origin.Overrides.Scope
 		}
 	}

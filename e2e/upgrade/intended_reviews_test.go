@@ -68,7 +68,9 @@ func (h *history) discardWhatACopyMeets(request adminapi.ReviewDetail) {
 	for _, scope := range request.Outcome.Scopes {
 		draft := ask(h.t, h.team.client(h.sides()[0].server, request.Author), adminapi.GetDraft, at(scope.Scope))
 		for _, change := range as[adminapi.Draft](h.t, draft.Body).Changes {
-			meets := func(diff adminapi.EntryDiff) bool { return diff.Ref == change.Ref && (diff.Kind == wire.File || diff.Secret) }
+			meets := func(diff adminapi.EntryDiff) bool {
+				return diff.Ref == change.Ref && (diff.Kind == wire.File || diff.Secret)
+			}
 			if slices.ContainsFunc(scope.Diff, meets) {
 				query := adminapi.DiscardQuery{ScopePath: at(scope.Scope), Kind: string(change.Kind), Name: change.Name}
 				both(h, request.Author, adminapi.DiscardDraft, query)

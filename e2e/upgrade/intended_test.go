@@ -29,6 +29,7 @@ func (h *history) reconcile(e exchange) {
 	for _, a := range []*answer{e.released, e.today} {
 		generationsMayDiffer(a)
 		aRequestsStampIsByKey(a)
+		aRequestOrAScheduleSaysMore(a)
 		aLastStageThatWaitsNeedNotBeEmpty(a)
 		if e.op == adminapi.Promote.ID {
 			whatIsSkippedComesInAnyOrder(a)
@@ -52,6 +53,7 @@ func (h *history) reconcile(e exchange) {
 	aConflictSaysMore(e.today)
 	aRollbackSaysWhatStaysDeleted(e.today)
 	aDraftedFileMayMerge(e)
+	aListSaysWhatIsBlocked(e)
 	newKeysAndEmptiedFilesAreWarnedOf(e)
 	aChildThatStayedBehindIsWarnedOf(e.today)
 	anApplySaysWhatItOverwrites(e.today)

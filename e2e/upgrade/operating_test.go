@@ -116,6 +116,6 @@ func (h *history) toggleArchive() {
 func (h *history) cancelSchedule() {
 	if schedule := pick(h, look(h, adminapi.GetOverview, adminapi.None{}).Schedules...); schedule.ID != 0 {
 		path := adminapi.SchedulePath{ScopePath: at(schedule.Scope), ID: schedule.ID}
-		h.count("schedule cancelled", !both(h, h.anyone(), adminapi.CancelSchedule, path).refused())
+		h.count("schedule cancelled", !both(h, h.cancellerOf(schedule), adminapi.CancelSchedule, path).refused())
 	}
 }

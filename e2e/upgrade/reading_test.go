@@ -60,7 +60,7 @@ func (h *history) compareRevision(user, scope string, revision int64) {
 
 func (h *history) browse() {
 	h.compareScope(h.anyScope())
-	both(h, h.anyone(), adminapi.ListReviews, adminapi.ReviewQuery{All: true})
+	h.compareReviewLists(h.anyone(), adminapi.ReviewQuery{All: true})
 	both(h, h.anyone(), adminapi.Search, adminapi.SearchQuery{Text: pick(h, "max", "hunter", "rollcall:", "1")})
 }
 
@@ -70,8 +70,9 @@ func (h *history) compareEverything() {
 	}
 	h.compareAudit()
 	both(h, admin, adminapi.ListScopes, adminapi.ScopeQuery{Archived: true})
-	reviews := both(h, admin, adminapi.ListReviews, adminapi.ReviewQuery{All: true, Limit: 1000})
-	for _, review := range as[adminapi.ReviewList](h.t, reviews.Body).Reviews {
+	all := adminapi.ReviewQuery{All: true, Limit: 1000}
+	h.compareReviewLists(admin, all)
+	for _, review := range look(h, adminapi.ListReviews, all).Reviews {
 		if !h.reviewIsHeldUp(review.ID) {
 			both(h, pick(h, admin, h.anyone()), adminapi.GetReview, reviewNumber(review.ID))
 		}

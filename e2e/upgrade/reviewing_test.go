@@ -118,6 +118,9 @@ func (h *history) actOn(id int64, user, action string) (done bool) {
 	if action == "publish" && h.partsTheStores(before.Outcome) {
 		return false
 	}
+	if action == "draft" {
+		h.discardWhatACopyMeets(look(h, adminapi.GetReview, reviewNumber(id)))
+	}
 	before.Stamp = look(h, adminapi.GetReview, reviewNumber(id)).Stamp
 	if h.chance(4) {
 		before.Stamp = "stale"

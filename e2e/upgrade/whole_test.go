@@ -26,6 +26,7 @@ func note[In, Out any](s *stock, into reading, user string, op adminapi.Operatio
 	anOutcomeSaysMore(&read)
 	originsSayMore(&read)
 	aRequestsStampIsByKey(&read)
+	aRequestOrAScheduleSaysMore(&read)
 	into[fmt.Sprintf("%s %s %s", user, op.ID, spell(in))] = read.Body
 	return out
 }

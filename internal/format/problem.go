@@ -3,6 +3,7 @@ package format
 import (
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/rollcall-config/rollcall/internal/problem"
 )
@@ -66,6 +67,25 @@ type phrase = problem.Phrase
 func say(format string, args ...any) phrase { return problem.Say(format, args...) }
 
 func fixed(text string) phrase { return problem.Fixed(text) }
+
+// quotingShapes are the usual messages in which a library's parser quotes the file.
+var quotingShapes = []string{
+	"expected newline but got %s", "invalid character at start of key: %s", "invalid escape character %s",
+	"unexpected character %s at start of value", "unknown anchor %s referenced",
+	"invalid character entity %s (no semicolon)", "invalid character entity %s",
+}
+
+// ofLibrary is the message of a library's parser, which comes as text alone.
+func ofLibrary(message string) phrase {
+	for _, shape := range quotingShapes {
+		before, after, _ := strings.Cut(shape, "%s")
+		rest, starts := strings.CutPrefix(message, before)
+		if quoted, ends := strings.CutSuffix(rest, after); starts && ends {
+			return say(shape, quoted)
+		}
+	}
+	return fixed(message)
+}
 
 func (p *Problem) Error() string { return p.Phrased().Text }
 

@@ -76,7 +76,7 @@ func (p *tomlParser) libraryProblem(library *unstable.Parser, err error) *Proble
 	if strings.Contains(failure.Message, "nested more than") {
 		return p.problem(offset, tooDeep)
 	}
-	message := fixed(failure.Message)
+	message := ofLibrary(failure.Message)
 	if strings.HasPrefix(message.Text, "expected keyword") || strings.HasSuffix(message.Text, "at start of value") {
 		message = say("%s; text must be in quotes", message)
 	}

@@ -45,7 +45,7 @@ func scanXML(src *source) ([]xmlRegion, *Problem) {
 			if syntaxError, ok := errors.AsType[*xml.SyntaxError](err); ok {
 				detail = syntaxError.Msg
 			}
-			return nil, src.problem(max(start, region.end-1), cause).saying(cause+": %.200s", fixed(detail))
+			return nil, src.problem(max(start, region.end-1), cause).saying(cause+": %.200s", ofLibrary(detail))
 		}
 		if problem := s.check(token, &region); problem != nil {
 			return nil, problem

@@ -130,7 +130,7 @@ func (p *yamlParser) libraryProblem(err error) *Problem {
 		mark = failure.ContextMark
 	}
 	offset := p.offset(mark.Line, mark.Column)
-	said := fixed(cause)
+	said := ofLibrary(cause)
 	if failure.ContextMsg != "" {
 		said = say("%s %s", said, fixed(failure.ContextMsg))
 	}

@@ -4,6 +4,7 @@ import { problemOf } from "@/api/client";
 import { logIn } from "@/api/session";
 import { useAction } from "@/api/useAction";
 import { useFields } from "@/lib/useFields";
+import { Field } from "@/ui/Field";
 import { Form } from "@/ui/Form";
 import { Notice } from "@/ui/Notice";
 import { ProblemAlert } from "@/ui/ProblemAlert";
@@ -39,21 +40,25 @@ export function LoginForm({ hint, username }: { hint: string; username: string }
   return (
     <Form onSubmit={() => login.mutate(credentials)}>
       <Stack>
-        <TextInput
-          label={t("username")}
-          autoComplete="username"
-          autoCapitalize="none"
-          autoFocus={!username}
-          required
-          {...typed("username")}
-        />
-        <PasswordInput
-          label={t("password")}
-          autoComplete="current-password"
-          data-autofocus
-          required
-          {...typed("password")}
-        />
+        <Field name="username">
+          <TextInput
+            label={t("username")}
+            autoComplete="username"
+            autoCapitalize="none"
+            autoFocus={!username}
+            required
+            {...typed("username")}
+          />
+        </Field>
+        <Field name="password">
+          <PasswordInput
+            label={t("password")}
+            autoComplete="current-password"
+            data-autofocus
+            required
+            {...typed("password")}
+          />
+        </Field>
         {problemOf(login.error)?.code === "unauthorized" ? (
           <Notice tone="bad">{t("wrongLogin")}</Notice>
         ) : (

@@ -7,7 +7,7 @@ interface Entry {
   en: string;
   zh: string;
   console?: string;
-  heading?: string;
+  heading?: "changed" | "rights" | "overwrites" | "archivedName";
 }
 
 const files = import.meta.glob<Record<string, Entry>>("../../../web/internal/phrasebook/*.json", {
@@ -39,7 +39,7 @@ function argument(arg: Phrase, kind: string | undefined, unit: TimeUnit | undefi
     case "number":
       return formatNumber(Number(text));
     case "term":
-      return say({ text, code: `term-${text}` });
+      return say({ code: `term-${text}`, ...arg });
     default:
       return say(arg, "", unit);
   }

@@ -1,4 +1,5 @@
 import type { ReactNode } from "react";
+import { Fields } from "./Field";
 
 /** A form that Enter submits and that never leaves the page. */
 export function Form({ onSubmit, children }: { onSubmit: () => void; children: ReactNode }) {
@@ -11,7 +12,7 @@ export function Form({ onSubmit, children }: { onSubmit: () => void; children: R
         onSubmit();
       }}
     >
-      {children}
+      <Fields>{children}</Fields>
     </form>
   );
 }

@@ -40,13 +40,13 @@ func (d *Directory) SetGroup(ctx context.Context, caller *Principal, name string
 	}
 	group := store.Group{Name: foldName(name)}
 	if err := wire.CheckScopePart(group.Name); err != nil {
-		return adminapi.Group{}, problem.Refuse(problem.Invalid, "the group's name %v", err)
+		return adminapi.Group{}, problem.Refuse(problem.Invalid, "the group's name %v", err).At("name")
 	}
 	err := d.write(ctx, func(tx *store.Tx) error {
 		for _, name := range members {
 			user, err := findUser(tx.Queries, name)
 			if err != nil {
-				return err
+				return problem.At("members", err)
 			}
 			group.Members = append(group.Members, user.Name)
 		}
@@ -100,7 +100,8 @@ func (d *Directory) SetGrant(ctx context.Context, caller *Principal, given admin
 	row := store.Grant{Role: given.Role, Reveal: given.Reveal && given.Role != Admin}
 	err := d.changeGrant(ctx, caller, given.Subject, given.Scope, func(tx *store.Tx, subject, scope string, _ bool) error {
 		if row.Subject, row.Scope = subject, scope; row.Role == Admin && scope != Everywhere.String() {
-			return problem.Refuse(problem.Invalid, "the role admin is granted on */*/* only; for some scopes, grant owner")
+			return problem.Refuse(problem.Invalid,
+				"the role admin is granted on */*/* only; for some scopes, grant owner").At("scope")
 		}
 		if err := checkMayGrant(caller, row); err != nil {
 			return err
@@ -129,7 +130,7 @@ func (d *Directory) DeleteGrant(ctx context.Context, caller *Principal, query ad
 func (d *Directory) changeGrant(ctx context.Context, caller *Principal, subject, scope string, change func(tx *store.Tx, subject, scope string, exists bool) error) error {
 	pattern, err := ParsePattern(scope)
 	if err != nil {
-		return err
+		return problem.At("scope", err)
 	}
 	if err := caller.Check(Own, wire.Scope(pattern)); err != nil {
 		return err
@@ -137,7 +138,7 @@ func (d *Directory) changeGrant(ctx context.Context, caller *Principal, subject,
 	return d.write(ctx, func(tx *store.Tx) error {
 		subject, err := findSubject(tx.Queries, subject)
 		if err != nil {
-			return err
+			return problem.At("subject", err)
 		}
 		rows, err := tx.Grants()
 		if err != nil {

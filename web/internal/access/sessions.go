@@ -119,13 +119,13 @@ func (d *Directory) ChangePassword(ctx context.Context, caller *Principal, cooki
 		return problem.Refuse(problem.Forbidden, "the token %q cannot change its creator's password: log in", caller.tokenName)
 	}
 	if utf8.RuneCountInString(change.New) < MinPasswordLength {
-		return problem.Refuse(problem.Invalid, "a password has at least %d characters", MinPasswordLength)
+		return problem.Refuse(problem.Invalid, "a password has at least %d characters", MinPasswordLength).At("new")
 	}
 	err := d.withPassword(ctx, caller.origin, adminapi.Credentials{Username: caller.User, Password: change.Current}, func(tx *store.Tx, user store.User) error {
 		return setPassword(tx, caller, user, hashPassword(change.New), hash(cookie))
 	})
 	if errors.Is(err, errWrongPassword) { // 401 would say that the session has ended
-		return problem.Refuse(problem.Invalid, "the current password is wrong")
+		return problem.Refuse(problem.Invalid, "the current password is wrong").At("current")
 	}
 	return err
 }

@@ -55,29 +55,31 @@ func newTokenRow(request adminapi.TokenRequest) (row store.Token, err error) {
 		row.Expires = store.At(*request.ExpiresAt)
 	}
 	scoped := row.Role != Admin && row.Role != Monitor && row.Role != Personal
-	invalid := func(format string, args ...any) (store.Token, error) {
-		return row, problem.Refuse(problem.Invalid, format, args...)
+	invalid := func(field, format string, args ...any) (store.Token, error) {
+		return row, problem.Refuse(problem.Invalid, format, args...).At(field)
 	}
 	switch badName := wire.CheckScopePart(row.Name); {
 	case badName != nil:
-		return invalid("the token's name %v", badName)
+		return invalid("name", "the token's name %v", badName)
 	case scoped && len(request.Scopes) == 0:
-		return invalid("a token of the role %s needs a scope pattern, such as shop/*/prod", row.Role)
+		return invalid("scopes", "a token of the role %s needs a scope pattern, such as shop/*/prod", row.Role)
 	case !scoped && len(request.Scopes) > 0:
-		return invalid("a token of the role %s cannot be limited to scopes", row.Role)
+		return invalid("scopes", "a token of the role %s cannot be limited to scopes", row.Role)
 	case row.Reveal && (!scoped || row.Role == Client):
-		return invalid("the right to reveal is added only to the roles viewer, editor, publisher and owner")
+		return invalid("reveal", "the right to reveal is added only to the roles viewer, editor, publisher and owner")
 	case request.Signing && row.Role != Client:
-		return invalid("only a client token can sign")
+		return invalid("signing", "only a client token can sign")
 	case request.SigningSecret != "" && (!request.Signing || len(request.SigningSecret) < minSigningLength):
-		return invalid("a signing secret is for a signing token, and has at least %d characters", minSigningLength)
+		return invalid("signingSecret",
+			"a signing secret is for a signing token, and has at least %d characters", minSigningLength)
 	case request.ExpiresAt != nil && row.Expires <= row.Created:
-		return invalid("the token's expiry is in the past")
+		return invalid("expiresAt", "the token's expiry is in the past")
 	case request.ExpiresAt != nil && store.TooFar(*request.ExpiresAt):
-		return invalid("the token's expiry is more than %d years away: leave it out for none", store.MaxYearsAhead)
+		return invalid("expiresAt",
+			"the token's expiry is more than %d years away: leave it out for none", store.MaxYearsAhead)
 	}
 	row.Scopes, err = SpellPatterns(request.Scopes)
-	return row, err
+	return row, problem.At("scopes", err)
 }
 
 func checkMayCreate(q store.Queries, caller *Principal, row store.Token) error {
@@ -134,7 +136,8 @@ func makeRoom(tx *store.Tx, row store.Token) error {
 			other.Revoked = row.Created
 			err = cmp.Or(err, tx.SaveToken(other))
 		case other.Name == row.Name:
-			return problem.Refuse(problem.Exists, "a token named %q already exists: revoke it, or choose another name", row.Name)
+			return problem.Refuse(problem.Exists,
+				"a token named %q already exists: revoke it, or choose another name", row.Name).At("name")
 		case mine:
 			count++
 		}

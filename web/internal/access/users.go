@@ -23,7 +23,8 @@ func foldName(name string) string { return strings.ToLower(strings.TrimSpace(nam
 
 func checkUserName(name string) error {
 	if !userName.MatchString(name) {
-		return problem.Refuse(problem.Invalid, "the user name %.140q must be 1 to 128 letters, digits or any of . _ @ + -, and start with a letter or digit", name)
+		return problem.Refuse(problem.Invalid,
+			"the user name %.140q must be 1 to 128 letters, digits or any of . _ @ + -, and start with a letter or digit", name).At("name")
 	}
 	return nil
 }
@@ -108,7 +109,7 @@ func (d *Directory) CreateUser(ctx context.Context, caller *Principal, name stri
 			return err
 		}
 		if taken {
-			return problem.Refuse(problem.Exists, "the user %s already exists", made.Name)
+			return problem.Refuse(problem.Exists, "the user %s already exists", made.Name).At("name")
 		}
 		return setPassword(tx, caller, store.User{Name: made.Name, Created: store.Now()}, hashed, "")
 	})

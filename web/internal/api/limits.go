@@ -9,7 +9,9 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/rollcall-config/rollcall/internal/adminapi"
+	"github.com/rollcall-config/rollcall/internal/problem"
 	"github.com/rollcall-config/rollcall/internal/wire"
+	"github.com/rollcall-config/rollcall/web/internal/translate"
 )
 
 // workTimeout bounds an operation, so that a silent database gets an answer.
@@ -31,8 +33,8 @@ func bodyLimit(route adminapi.Route) int64 {
 }
 
 func bodyTooLarge(limit int64) *adminapi.Problem {
-	return adminapi.Refuse(adminapi.TooLarge, "the request is larger than the limit of %d KiB; a file holds at most %d MiB, and a release %d MiB",
-		limit>>10, wire.MaxFileSize>>20, wire.MaxReleaseSize>>20)
+	const text = "the request is larger than the limit of %d KiB; a file holds at most %d MiB, and a release %d MiB"
+	return translate.Problem(problem.Refuse(problem.TooLarge, text, limit>>10, wire.MaxFileSize>>20, wire.MaxReleaseSize>>20))
 }
 
 // huma has no other place for these two settings.
@@ -56,9 +58,13 @@ func leaveBase64ToTheDecoder(schemas huma.Registry) {
 // malformed words huma's own refusals. It leaves out the values that huma would quote, as they may be secrets.
 func malformed(status int, message string, errs ...error) huma.StatusError {
 	var causes []string
+	var fields []adminapi.FieldProblem
 	for _, err := range errs[:min(len(errs), 5)] {
 		if detail, ok := errors.AsType[*huma.ErrorDetail](err); ok {
 			causes = append(causes, strings.TrimPrefix(detail.Location+": "+detail.Message, ": "))
+			if fault := fieldProblem(detail); fault.Field != "" {
+				fields = append(fields, fault)
+			}
 		}
 	}
 	if len(causes) > 0 {
@@ -68,7 +74,7 @@ func malformed(status int, message string, errs ...error) huma.StatusError {
 	if status == http.StatusRequestEntityTooLarge {
 		code = adminapi.TooLarge
 	}
-	problem := adminapi.Refuse(code, "%.1000s", message)
-	problem.Status, problem.Title = status, http.StatusText(status)
-	return problem
+	refusal := adminapi.Refuse(code, "%.1000s", message)
+	refusal.Status, refusal.Title, refusal.Fields = status, http.StatusText(status), fields
+	return refusal
 }

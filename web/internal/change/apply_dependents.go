@@ -19,7 +19,8 @@ func (h history) withholdDependents(wanted, left release.Set, withheld []Withhel
 		items := itemsUsedBy(left[ref])
 		if at := slices.IndexFunc(items, func(item wire.Ref) bool { return lacking[item].Revision != 0 }); at >= 0 {
 			h.restore(left, ref)
-			withheld = append(withheld, lacking[items[at]].along(ref, "it refers to the item "+items[at].Name))
+			tie := problem.Say("it refers to the item %s", items[at].Name)
+			withheld = append(withheld, lacking[items[at]].along(ref, tie))
 		}
 	}
 	for _, part := range slices.Clone(withheld) {
@@ -28,7 +29,7 @@ func (h history) withholdDependents(wanted, left release.Set, withheld []Withhel
 			_, had := h.stable[item]
 			if _, stays := left[item]; had && !stays && !slices.Contains(stillWanted, item) {
 				h.restore(left, item)
-				withheld = append(withheld, part.along(item, part.Name+" still refers to it"))
+				withheld = append(withheld, part.along(item, problem.Say("%s still refers to it", part.Name)))
 			}
 		}
 	}
@@ -70,7 +71,7 @@ func itemsUsedBy(entry release.Entry) (items []wire.Ref) {
 }
 
 // along withholds a whole entry for the sake of w.
-func (w Withheld) along(ref wire.Ref, tie string) Withheld {
+func (w Withheld) along(ref wire.Ref, tie problem.Phrase) Withheld {
 	w.Ref, w.Keys, w.tie = ref, nil, tie
 	return w
 }

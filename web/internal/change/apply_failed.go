@@ -2,7 +2,6 @@ package change
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -22,13 +21,13 @@ type Withheld struct {
 	Part
 	Revision int64
 	// Fate completes "… which".
-	Fate string
+	Fate problem.Phrase
 	// tie is set if it has not failed itself, and says why it cannot go without what has.
-	tie string
+	tie problem.Phrase
 }
 
 func (w Withheld) because() problem.Phrase {
-	if w.tie != "" {
+	if w.tie.Text != "" {
 		return problem.Say("%s, and that is skipped with r%d, which %s", w.tie, w.Revision, w.Fate)
 	}
 	return problem.Say("it is as in r%d, which %s", w.Revision, w.Fate)
@@ -39,7 +38,7 @@ type setback struct {
 	revision int64
 	// end is the revision from which on the scope was rid of it.
 	end  int64
-	fate string
+	fate problem.Phrase
 }
 
 // setbacks lists the newest first.
@@ -52,13 +51,13 @@ func (h history) setbacks() ([]setback, error) {
 	for _, row := range aborted {
 		blameless := strings.HasSuffix(row.Reason, rollout.RanOut) || strings.HasSuffix(row.Reason, holdsUndone)
 		if !blameless {
-			found = append(found, setback{row.Revision, row.Revision, fmt.Sprintf("was turned back (%s)", row.Reason)})
+			found = append(found, setback{row.Revision, row.Revision, problem.Say("was turned back (%s)", row.Reason)})
 		}
 	}
 	undos, err := h.q.Undos(h.scope.ID, 0, failuresRemembered)
 	for _, header := range undos {
 		for _, revision := range header.Undoes {
-			found = append(found, setback{revision, header.Revision, fmt.Sprintf("was undone (%s)", header.Message)})
+			found = append(found, setback{revision, header.Revision, problem.Say("was undone (%s)", header.Message)})
 		}
 	}
 	slices.SortFunc(found, func(a, b setback) int { return cmp.Compare(b.revision, a.revision) })

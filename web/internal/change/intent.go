@@ -170,7 +170,7 @@ func (i Intent) check() error {
 	case i.Emergency == "":
 		return nil
 	case strings.TrimSpace(store.Storable(i.Emergency)) == "":
-		return problem.Refuse(problem.Invalid, "an emergency needs a reason")
+		return problem.Refuse(problem.Invalid, "an emergency needs a reason").At("emergency")
 	case i.wantsReview():
 		return problem.Refuse(problem.Invalid, "a publish is an emergency or a change request, not both")
 	}

@@ -142,7 +142,7 @@ func (p *planner) open(target Target) (*Work, error) {
 			"or choose another name"
 		return nil, problem.Refuse(problem.Exists, text, name)
 	case exists && target.Creation == MustBeNew:
-		return nil, problem.Refuse(problem.Exists, "scope %s already exists", name)
+		return nil, problem.Refuse(problem.Exists, "scope %s already exists", name).At("name")
 	case exists && scope.Archived:
 		return nil, catalog.CheckActive(scope)
 	case exists:

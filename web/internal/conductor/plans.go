@@ -31,7 +31,7 @@ func (c *Conductor) SetPlan(ctx context.Context, caller *access.Principal, env s
 		return err
 	}
 	if err := wire.CheckScopePart(env); err != nil {
-		return problem.Refuse(problem.Invalid, "the env's name %v", err)
+		return problem.Refuse(problem.Invalid, "the env's name %v", err).At("env")
 	}
 	plan, err := rollout.ParsePlan(*translate.PlanIn(&given))
 	if err != nil {

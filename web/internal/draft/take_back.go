@@ -43,7 +43,7 @@ func TakeBack(tx *store.Tx, caller *access.Principal, scope store.Scope, copied 
 	}
 	if len(lost) > 0 {
 		return problem.Refuse(problem.Conflict, "your draft of %s has other changes to %s: publish or discard those first",
-			scope.Name(), catalog.Spell(release.Names(lost, catalog.MaxNamed), len(lost)))
+			scope.Name(), catalog.Listed(release.Names(lost, catalog.MaxNamed), len(lost)))
 	}
 	return drafts.Save(caller.User, copied)
 }

@@ -68,11 +68,11 @@ func (n *Notifier) SetTarget(ctx context.Context, caller *access.Principal, name
 		return saved, err
 	}
 	if err := wire.CheckScopePart(name); err != nil {
-		return saved, problem.Refuse(problem.Invalid, "the target's name %v", err)
+		return saved, problem.Refuse(problem.Invalid, "the target's name %v", err).At("name")
 	}
 	row := store.Target{Name: name, Kind: request.Kind, Events: request.Events}
 	if row.Scopes, err = access.SpellPatterns(request.Scopes); err != nil {
-		return saved, err
+		return saved, problem.At("scopes", err)
 	}
 	err = n.store.Write(ctx, func(tx *store.Tx) error {
 		earlier, _, err := tx.Target(name)
@@ -98,12 +98,13 @@ func (n *Notifier) recipients(request adminapi.TargetRequest) (addresses []strin
 		return nil, problem.Refuse(problem.Invalid, "this server cannot send mail: start every replica with --smtp and --mail-from")
 	}
 	if len(request.Recipients) == 0 || request.URL != "" || request.Secret != "" {
-		return nil, problem.Refuse(problem.Invalid, "a mail target has recipients, and no URL or secret")
+		return nil, problem.Refuse(problem.Invalid,
+			"a mail target has recipients, and no URL or secret").At("recipients")
 	}
 	for _, text := range request.Recipients {
 		parsed, err := mail.ParseAddress(text)
 		if err != nil {
-			return nil, problem.Refuse(problem.Invalid, "%.100q is no mail address", text)
+			return nil, problem.Refuse(problem.Invalid, "%.100q is no mail address", text).At("recipients")
 		}
 		addresses = append(addresses, parsed.Address)
 	}
@@ -132,13 +133,15 @@ func (n *Notifier) address(row *store.Target, earlier store.Target, request admi
 	_, badSecret := standardwebhooks.NewWebhook(c.Secret)
 	switch {
 	case err != nil || parsed.Hostname() == "" || parsed.Scheme != "http" && parsed.Scheme != "https":
-		return "", problem.Refuse(problem.Invalid, "a %s target needs a URL that starts with https:// or http://", row.Kind)
+		return "", problem.Refuse(problem.Invalid,
+			"a %s target needs a URL that starts with https:// or http://", row.Kind).At("url")
 	case len(request.Recipients) > 0:
 		return "", problem.Refuse(problem.Invalid, "only a mail target has recipients")
 	case row.Kind == webhook && (badSecret != nil || !strings.HasPrefix(c.Secret, "whsec_")):
-		return "", problem.Refuse(problem.Invalid, "a webhook's secret is whsec_ and a key in base64: leave it out to get a random one")
+		return "", problem.Refuse(problem.Invalid,
+			"a webhook's secret is whsec_ and a key in base64: leave it out to get a random one").At("secret")
 	case (row.Kind == slack || row.Kind == weCom) && c.Secret != "":
-		return "", problem.Refuse(problem.Invalid, "%s takes no secret: its URL is one", row.Kind)
+		return "", problem.Refuse(problem.Invalid, "%s takes no secret: its URL is one", row.Kind).At("secret")
 	}
 	plain, _ := json.Marshal(c) // strings always encode
 	row.Host = parsed.Host

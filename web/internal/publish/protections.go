@@ -39,7 +39,7 @@ func (p *Publisher) changeProtection(ctx context.Context, caller *access.Princip
 	}
 	pattern, err := access.ParsePattern(text)
 	if err != nil {
-		return err
+		return problem.At("scope", err)
 	}
 	if err := caller.Check(access.Own, wire.Scope(pattern)); err != nil {
 		return err

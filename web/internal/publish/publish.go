@@ -86,9 +86,10 @@ func checkTime(q store.Queries, at *time.Time, passage adminapi.Passage) error {
 	case passage.Emergency != "":
 		return problem.Refuse(problem.Invalid, "an emergency cannot be scheduled")
 	case passed:
-		return problem.Refuse(problem.Invalid, "%s is in the past", at.Format(time.RFC3339))
+		return problem.Refuse(problem.Invalid, "%s is in the past", at.Format(time.RFC3339)).At("at")
 	case store.TooFar(*at):
-		return problem.Refuse(problem.Invalid, "a publish is scheduled at most %d years ahead", store.MaxYearsAhead)
+		return problem.Refuse(problem.Invalid,
+			"a publish is scheduled at most %d years ahead", store.MaxYearsAhead).At("at")
 	}
 	return nil
 }

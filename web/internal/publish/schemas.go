@@ -25,7 +25,7 @@ func (p *Publisher) SetSchema(ctx context.Context, caller *access.Principal, app
 	}
 	ref := wire.Ref{Kind: wire.File, Name: request.File}
 	if err := ref.Check(); err != nil {
-		return result, problem.Refuse(problem.Invalid, "%v", err)
+		return result, problem.Refuse(problem.Invalid, "%v", err).At("file")
 	}
 	rules, err := schema.Compile([]byte(request.Text))
 	if err != nil {

@@ -19,7 +19,7 @@ const maxSpecific = 10000
 func (p *Publisher) CreateScope(ctx context.Context, caller *access.Principal, request adminapi.ScopeRequest) (adminapi.NewScope, error) {
 	name, err := catalog.ParseScope(request.Name)
 	if err != nil {
-		return adminapi.NewScope{}, err
+		return adminapi.NewScope{}, problem.At("name", err)
 	}
 	target := change.Target{Scope: name, Creation: change.MustBeNew}
 	if request.CopyFrom != "" {

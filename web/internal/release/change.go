@@ -91,7 +91,7 @@ func target(own, resolved Set, change Change) (wire.Ref, error) {
 	}
 	if ref.Kind != "" {
 		if err := ref.Check(); err != nil {
-			return ref, problem.Refuse(problem.Invalid, "%v", err)
+			return ref, problem.Refuse(problem.Invalid, "%v", err).At("name")
 		}
 		if replacesContent(change) {
 			return ref, nil
@@ -158,7 +158,11 @@ func changeItem(entry *Entry, change Change) error {
 
 func (l Layers) changeFile(entry *Entry, before format.File, inherited Entry, change Change) error {
 	if err := declare(entry, before, change); err != nil {
-		return problem.Refuse(problem.Invalid, "%s: %v", entry.Name, err)
+		refusal := problem.Refuse(problem.Invalid, "%s: %v", entry.Name, err)
+		if _, unknown := format.ParseCharset(change.Charset); unknown != nil {
+			return refusal.At("charset")
+		}
+		return refusal
 	}
 	var err error
 	declared := entry.Format

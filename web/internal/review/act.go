@@ -172,7 +172,7 @@ func (s *standing) check(caller *access.Principal, step adminapi.ReviewAction) e
 	case namesStamp && !s.hasStamp(step.Stamp):
 		return problem.Refuse(problem.Conflict, "the stamp is not that of what change request %d would do now: look at it again", s.ID)
 	case step.Action == "comment" && strings.TrimSpace(step.Text) == "":
-		return problem.Refuse(problem.Invalid, "the comment is empty")
+		return problem.Refuse(problem.Invalid, "the comment is empty").At("text")
 	}
 	return nil
 }

@@ -67,12 +67,12 @@ func ParsePlan(given Spec) (Plan, error) {
 	if at := slices.Index(plan.Stages, everyone); at < 0 {
 		plan.Stages = append(plan.Stages, everyone)
 	} else if at < len(plan.Stages)-1 {
-		return Plan{}, problem.Refuse(problem.Invalid, "no stage can follow %s", everyone)
+		return Plan{}, problem.Refuse(problem.Invalid, "no stage can follow %s", everyone).At("stages")
 	}
 	for _, text := range plan.Stages {
 		parsed, err := parseStage(text)
 		if err != nil {
-			return Plan{}, problem.Refuse(problem.Invalid, "stage %.100q: %v", text, err)
+			return Plan{}, problem.Refuse(problem.Invalid, "stage %.100q: %v", text, err).At("stages")
 		}
 		plan.stages = append(plan.stages, parsed)
 	}

@@ -7,6 +7,7 @@ import type { Entry, EntryList } from "@/api/schema";
 import type { Ref } from "@/lib/urls";
 import { useScope } from "@/lib/useScope";
 import { ActionDialog } from "@/ui/ActionDialog";
+import { Field } from "@/ui/Field";
 import { Notice } from "@/ui/Notice";
 import { Replaces } from "@/ui/Replaces";
 import { Value } from "@/ui/Value";
@@ -65,15 +66,17 @@ export function AddEntryDialog({ kind, list, onAdded, onClose }: Props) {
       action={add}
       onClose={onClose}
     >
-      <TextInput
-        label={t(kind === "file" ? "fileName" : "key")}
-        placeholder={kind === "file" ? "conf/app.yaml" : "db.password"}
-        required
-        data-autofocus
-        error={taken && t("nameTaken")}
-        value={typedName}
-        onChange={(event) => setName(event.target.value)}
-      />
+      <Field name="name">
+        <TextInput
+          label={t(kind === "file" ? "fileName" : "key")}
+          placeholder={kind === "file" ? "conf/app.yaml" : "db.password"}
+          required
+          data-autofocus
+          error={taken && t("nameTaken")}
+          value={typedName}
+          onChange={(event) => setName(event.target.value)}
+        />
+      </Field>
       {kind === "file" ? (
         <FileFields value={declared} onChange={setDeclared} />
       ) : (

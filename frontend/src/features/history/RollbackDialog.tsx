@@ -15,7 +15,7 @@ import { DiffList } from "@/ui/DiffList";
 import { Findings } from "@/ui/Findings";
 import { Loaded } from "@/ui/Loaded";
 import { Notice } from "@/ui/Notice";
-import { namesFlag, type Secrets, SecretsChoice, useMustChoose } from "./SecretsChoice";
+import { needsSecrets, type Secrets, SecretsChoice, useMustChoose } from "./SecretsChoice";
 import { t } from "./strings";
 
 const notYetKnown: Outcome = { scopes: [], warnings: [] };
@@ -47,7 +47,7 @@ export default function RollbackDialog({ alarm, onClose }: { alarm: Probation; o
   const kept = outcome.keptSecrets ?? [];
   const deleted = outcome.stayDeleted ?? [];
   const current = kept.filter((ref) => !deleted.includes(ref));
-  const secretsNeeded = namesFlag(preview.error, "--with-secrets") && !namesFlag(preview.error, "--keep-secrets");
+  const secretsNeeded = needsSecrets(preview.error);
   const aboutSecrets = alarm.exempt === "secret" || kept.length > 0 || secretsNeeded || withSecrets;
 
   async function send() {

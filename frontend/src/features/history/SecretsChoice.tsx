@@ -1,19 +1,23 @@
 import { Radio, Stack } from "@mantine/core";
 import { useState } from "react";
 import { problemOf } from "@/api/client";
+import { partOf } from "@/lib/phrases";
 import { Notice } from "@/ui/Notice";
 import { t } from "./strings";
 
 export type Secrets = "restore" | "keep" | undefined;
 
-/** A rollback's refusal names the flags by which it could go ahead. */
-export const namesFlag = (error: Error | null, flag: string) => problemOf(error)?.detail.includes(flag) ?? false;
+const says = (error: Error | null, ...codes: string[]) => partOf(problemOf(error)?.phrase, ...codes) !== undefined;
+
+/** Whether a rollback is refused because it can do something only if it restores the secrets too. */
+export const needsSecrets = (error: Error | null) =>
+  says(error, "secrets-hold-rollback", "only-secrets-differ", "secret-deleted-since");
 
 /** Learns from a refusal that secrets belong with what is taken back, and remembers that once the user has chosen. */
 export function useMustChoose() {
   const [mustChoose, setMustChoose] = useState(false);
   function notice(error: Error): never {
-    if (namesFlag(error, "--keep-secrets")) setMustChoose(true);
+    if (says(error, "secrets-belong", "parent-comes-whole", "rollback-parts-pair")) setMustChoose(true);
     throw error;
   }
   return [mustChoose, notice] as const;

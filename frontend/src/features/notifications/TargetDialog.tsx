@@ -5,6 +5,7 @@ import type { SavedTarget, Target, TargetList } from "@/api/schema";
 import { wordsIn } from "@/lib/text";
 import { useFields } from "@/lib/useFields";
 import { ActionDialog } from "@/ui/ActionDialog";
+import { Field } from "@/ui/Field";
 import { Notice } from "@/ui/Notice";
 import { t } from "./strings";
 
@@ -70,7 +71,9 @@ export function TargetDialog({ start, list, onSaved, onClose }: Props) {
     >
       {!start.name && (
         <Group grow align="flex-start">
-          <TextInput label={t("name")} required data-autofocus error={taken && t("nameTaken")} {...typed("name")} />
+          <Field name="name">
+            <TextInput label={t("name")} required data-autofocus error={taken && t("nameTaken")} {...typed("name")} />
+          </Field>
           <NativeSelect
             label={t("kind")}
             data={kinds.map((value) => ({ value, label: t(`kind-${value}`) }))}
@@ -81,24 +84,30 @@ export function TargetDialog({ start, list, onSaved, onClose }: Props) {
       )}
       {kind === "mail" && !list.mail && <Notice tone="warn">{t("noSmtp")}</Notice>}
       {kind === "mail" ? (
-        <TextInput label={t("recipients")} description={t("recipientsHint")} required {...typed("recipients")} />
+        <Field name="recipients">
+          <TextInput label={t("recipients")} description={t("recipientsHint")} required {...typed("recipients")} />
+        </Field>
       ) : (
-        <TextInput
-          type="url"
-          label="URL"
-          description={t(start.name ? "keepsUrl" : "urlHint")}
-          autoComplete="off"
-          required={!start.name}
-          {...typed("url")}
-        />
+        <Field name="url">
+          <TextInput
+            type="url"
+            label="URL"
+            description={t(start.name ? "keepsUrl" : "urlHint")}
+            autoComplete="off"
+            required={!start.name}
+            {...typed("url")}
+          />
+        </Field>
       )}
       {signs && (!start.name || form.url) && (
-        <PasswordInput
-          label={t("signingSecret")}
-          description={t("robotSecretHint")}
-          autoComplete="off"
-          {...typed("secret")}
-        />
+        <Field name="secret">
+          <PasswordInput
+            label={t("signingSecret")}
+            description={t("robotSecretHint")}
+            autoComplete="off"
+            {...typed("secret")}
+          />
+        </Field>
       )}
       <Checkbox.Group label={t("events")} value={events} onChange={(chosen) => setEvents(chosen as Event[])}>
         <Group mt={6} gap="sm">
@@ -107,7 +116,14 @@ export function TargetDialog({ start, list, onSaved, onClose }: Props) {
           ))}
         </Group>
       </Checkbox.Group>
-      <TextInput label={t("scopes")} description={t("scopesHint")} placeholder={t("allScopes")} {...typed("scopes")} />
+      <Field name="scopes">
+        <TextInput
+          label={t("scopes")}
+          description={t("scopesHint")}
+          placeholder={t("allScopes")}
+          {...typed("scopes")}
+        />
+      </Field>
     </ActionDialog>
   );
 }

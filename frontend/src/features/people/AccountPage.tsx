@@ -5,6 +5,7 @@ import { useAction } from "@/api/useAction";
 import { useSignal } from "@/lib/signal";
 import { useFields } from "@/lib/useFields";
 import { Empty } from "@/ui/Empty";
+import { Field } from "@/ui/Field";
 import { Form } from "@/ui/Form";
 import { LinkButton } from "@/ui/links";
 import { Notice } from "@/ui/Notice";
@@ -50,15 +51,16 @@ function PasswordForm({ username }: { username: string }) {
         {/* Tells a password manager whose password this is. */}
         <input hidden readOnly autoComplete="username" value={username} />
         {(["current", "new", "again"] as const).map((field) => (
-          <PasswordInput
-            key={field}
-            label={t(`password-${field}`)}
-            description={field === "new" && t("shortest")}
-            autoComplete={field === "current" ? "current-password" : "new-password"}
-            required
-            error={field === "again" && !form.new.startsWith(form.again) && t("differ")}
-            {...typed(field)}
-          />
+          <Field key={field} name={field}>
+            <PasswordInput
+              label={t(`password-${field}`)}
+              description={field === "new" && t("shortest")}
+              autoComplete={field === "current" ? "current-password" : "new-password"}
+              required
+              error={field === "again" && !form.new.startsWith(form.again) && t("differ")}
+              {...typed(field)}
+            />
+          </Field>
         ))}
         <ProblemAlert error={change.error} />
         {change.isSuccess && <Notice tone="good">{t("changed")}</Notice>}

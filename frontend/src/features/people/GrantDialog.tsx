@@ -5,6 +5,7 @@ import { api, call } from "@/api/client";
 import { roles, useMay, useMayReveal } from "@/api/rights";
 import type { Grant } from "@/api/schema";
 import { ActionDialog } from "@/ui/ActionDialog";
+import { Field } from "@/ui/Field";
 import { RoleChoice } from "@/ui/Role";
 import { groupsQuery, usersQuery } from "./queries";
 import { t } from "./strings";
@@ -45,26 +46,30 @@ export function GrantDialog({ start, onClose }: { start: Grant; onClose: () => v
             value={kind}
             onChange={(event) => setGrant({ ...grant, subject: `${event.target.value}:${name}` })}
           />
-          <Autocomplete
-            label={t("name")}
-            required
-            limit={8}
-            data={known.map((subject) => subject.name)}
-            value={name}
-            onChange={(typed) => setGrant({ ...grant, subject: `${kind}:${typed}` })}
-          />
+          <Field name="subject">
+            <Autocomplete
+              label={t("name")}
+              required
+              limit={8}
+              data={known.map((subject) => subject.name)}
+              value={name}
+              onChange={(typed) => setGrant({ ...grant, subject: `${kind}:${typed}` })}
+            />
+          </Field>
         </Group>
       )}
       <RoleChoice roles={offered} value={grant.role} onChange={(role) => setGrant({ ...grant, role })} />
-      <TextInput
-        label={t("scopes")}
-        description={t("patternHint")}
-        classNames={{ input: "mono" }}
-        required
-        disabled={exists || grant.role === "admin"}
-        value={scope}
-        onChange={(event) => setGrant({ ...grant, scope: event.target.value })}
-      />
+      <Field name="scope">
+        <TextInput
+          label={t("scopes")}
+          description={t("patternHint")}
+          classNames={{ input: "mono" }}
+          required
+          disabled={exists || grant.role === "admin"}
+          value={scope}
+          onChange={(event) => setGrant({ ...grant, scope: event.target.value })}
+        />
+      </Field>
       {grant.role !== "admin" && (mayReveal || start.reveal) && (
         <Checkbox
           label={t("mayReveal")}

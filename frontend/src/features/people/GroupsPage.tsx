@@ -6,6 +6,7 @@ import type { Group as UserGroup } from "@/api/schema";
 import { ActionDialog } from "@/ui/ActionDialog";
 import { AskButton } from "@/ui/AskButton";
 import { Empty } from "@/ui/Empty";
+import { Field } from "@/ui/Field";
 import { Fresh } from "@/ui/Fresh";
 import { Loaded } from "@/ui/Loaded";
 import { useUrlPaged } from "@/ui/Pager";
@@ -74,25 +75,29 @@ function GroupDialog({ start, onClose }: { start: UserGroup; onClose: () => void
       onClose={onClose}
     >
       {!start.name && (
-        <TextInput
-          label={t("name")}
-          required
-          data-autofocus
-          error={taken && t("nameTaken")}
-          value={typed}
-          onChange={(event) => setName(event.target.value)}
-        />
+        <Field name="name">
+          <TextInput
+            label={t("name")}
+            required
+            data-autofocus
+            error={taken && t("nameTaken")}
+            value={typed}
+            onChange={(event) => setName(event.target.value)}
+          />
+        </Field>
       )}
-      <MultiSelect
-        label={t("members")}
-        searchable
-        hidePickedOptions
-        limit={20}
-        comboboxProps={{ position: "top" }}
-        data={users.map((user) => user.name)}
-        value={members}
-        onChange={setMembers}
-      />
+      <Field name="members">
+        <MultiSelect
+          label={t("members")}
+          searchable
+          hidePickedOptions
+          limit={20}
+          comboboxProps={{ position: "top" }}
+          data={users.map((user) => user.name)}
+          value={members}
+          onChange={setMembers}
+        />
+      </Field>
     </ActionDialog>
   );
 }

@@ -10,6 +10,7 @@ import { ActionDialog } from "@/ui/ActionDialog";
 import { AskButton } from "@/ui/AskButton";
 import { DataTable } from "@/ui/DataTable";
 import { Empty } from "@/ui/Empty";
+import { Field } from "@/ui/Field";
 import { Fresh } from "@/ui/Fresh";
 import { Loaded } from "@/ui/Loaded";
 import { TextLink } from "@/ui/links";
@@ -135,15 +136,17 @@ function UserDialog({ onMade, onClose }: { onMade: (made: NewPassword) => void; 
       action={() => call(api.POST("/api/v1/users", { body: { name } })).then(onMade)}
       onClose={onClose}
     >
-      <TextInput
-        label={t("name")}
-        description={t("newUserHint")}
-        required
-        autoCapitalize="none"
-        data-autofocus
-        value={name}
-        onChange={(event) => setName(event.target.value)}
-      />
+      <Field name="name">
+        <TextInput
+          label={t("name")}
+          description={t("newUserHint")}
+          required
+          autoCapitalize="none"
+          data-autofocus
+          value={name}
+          onChange={(event) => setName(event.target.value)}
+        />
+      </Field>
     </ActionDialog>
   );
 }

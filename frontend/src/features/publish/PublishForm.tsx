@@ -8,6 +8,7 @@ import type { Outcome, PublishRequest, Receipt } from "@/api/schema";
 import { useAction } from "@/api/useAction";
 import { type Passage, usePassage } from "@/features/reviews/usePassage";
 import { reviewUrl } from "@/lib/urls";
+import { Field } from "@/ui/Field";
 import { Form } from "@/ui/Form";
 import { Section } from "@/ui/Section";
 import type { Delivery, HeldChoices } from "./choices";
@@ -114,13 +115,15 @@ export function PublishForm(props: Props) {
     <Section title={title ?? t("publish")}>
       <Form onSubmit={publish.mutate}>
         <Stack>
-          <TextInput
-            label={t("message")}
-            placeholder={t("messageHint")}
-            maxLength={2000}
-            value={choices.message}
-            onChange={(event) => choices.change({ message: event.target.value })}
-          />
+          <Field name="message">
+            <TextInput
+              label={t("message")}
+              placeholder={t("messageHint")}
+              maxLength={2000}
+              value={choices.message}
+              onChange={(event) => choices.change({ message: event.target.value })}
+            />
+          </Field>
           {!rollback && (
             <Checkbox
               label={t("killSwitch")}

@@ -1,5 +1,6 @@
 import { Group, Radio, TextInput } from "@mantine/core";
 import type { PublishRequest } from "@/api/schema";
+import { Field } from "@/ui/Field";
 import { t } from "./strings";
 
 export type Timing = Pick<PublishRequest, "at" | "revertAfterSeconds">;
@@ -47,28 +48,32 @@ export function TimingFields({ form, onChange }: { form: TimingForm; onChange: (
         </Group>
       </Radio.Group>
       {isLater(form.when) && (
-        <TextInput
-          type="datetime-local"
-          label={t("publishAt", { zone: Intl.DateTimeFormat().resolvedOptions().timeZone })}
-          description={t("publishAtHint")}
-          maw={440}
-          required
-          value={form.at}
-          onChange={(event) => change({ at: event.target.value })}
-        />
+        <Field name="at">
+          <TextInput
+            type="datetime-local"
+            label={t("publishAt", { zone: Intl.DateTimeFormat().resolvedOptions().timeZone })}
+            description={t("publishAtHint")}
+            maw={440}
+            required
+            value={form.at}
+            onChange={(event) => change({ at: event.target.value })}
+          />
+        </Field>
       )}
       {isTemporary(form.when) && (
-        <TextInput
-          type="number"
-          min={0.05}
-          step="any"
-          label={t("revertAfter")}
-          description={form.when === "both" && t("revertAfterHint")}
-          maw={240}
-          required
-          value={form.minutes}
-          onChange={(event) => change({ minutes: event.target.value })}
-        />
+        <Field name="revertAfterSeconds" unit="minute">
+          <TextInput
+            type="number"
+            min={0.05}
+            step="any"
+            label={t("revertAfter")}
+            description={form.when === "both" && t("revertAfterHint")}
+            maw={240}
+            required
+            value={form.minutes}
+            onChange={(event) => change({ minutes: event.target.value })}
+          />
+        </Field>
       )}
     </>
   );

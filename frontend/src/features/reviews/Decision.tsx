@@ -11,6 +11,7 @@ import { LossCheckbox } from "@/features/publish/LossCheckbox";
 import { destinationOf, Reach } from "@/features/publish/reach";
 import { scopeUrl } from "@/lib/urls";
 import { ActionDialog } from "@/ui/ActionDialog";
+import { Field } from "@/ui/Field";
 import { Form } from "@/ui/Form";
 import { Notice } from "@/ui/Notice";
 import { ProblemAlert } from "@/ui/ProblemAlert";
@@ -71,15 +72,17 @@ export function Decision({ review }: { review: ReviewDetail }) {
   return (
     <Form onSubmit={() => step.mutate("publish")}>
       <Stack gap="sm">
-        <Textarea
-          aria-label={t("comment")}
-          placeholder={t("commentHint")}
-          autosize
-          minRows={2}
-          maxLength={4000}
-          value={text}
-          onChange={(event) => setText(event.target.value)}
-        />
+        <Field name="text">
+          <Textarea
+            aria-label={t("comment")}
+            placeholder={t("commentHint")}
+            autosize
+            minRows={2}
+            maxLength={4000}
+            value={text}
+            onChange={(event) => setText(event.target.value)}
+          />
+        </Field>
         {unseen && (
           <Notice tone="warn" title={t("changedMeanwhile")}>
             <Group>

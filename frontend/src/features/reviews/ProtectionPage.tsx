@@ -7,6 +7,7 @@ import { useUrlState } from "@/lib/urls";
 import { ActionDialog } from "@/ui/ActionDialog";
 import { AskButton } from "@/ui/AskButton";
 import { Empty } from "@/ui/Empty";
+import { Field } from "@/ui/Field";
 import { Loaded } from "@/ui/Loaded";
 import { PageHeader } from "@/ui/PageHeader";
 import { useUrlPaged } from "@/ui/Pager";
@@ -67,15 +68,17 @@ function ProtectDialog({ start, onClose }: { start: string; onClose: () => void 
       action={() => call(api.PUT(route, { body: { scope: scope.trim() } }))}
       onClose={onClose}
     >
-      <TextInput
-        label={t("scopes")}
-        description={t("patternHint")}
-        classNames={{ input: "mono" }}
-        required
-        data-autofocus
-        value={scope}
-        onChange={(event) => setScope(event.target.value)}
-      />
+      <Field name="scope">
+        <TextInput
+          label={t("scopes")}
+          description={t("patternHint")}
+          classNames={{ input: "mono" }}
+          required
+          data-autofocus
+          value={scope}
+          onChange={(event) => setScope(event.target.value)}
+        />
+      </Field>
     </ActionDialog>
   );
 }

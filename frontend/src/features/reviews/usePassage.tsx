@@ -5,6 +5,7 @@ import { reviewsQuery } from "@/api/queries";
 import { type Role, useMay } from "@/api/rights";
 import type { Outcome, PublishRequest, ScopeOutcome } from "@/api/schema";
 import { session } from "@/api/session";
+import { Field } from "@/ui/Field";
 import { Notice } from "@/ui/Notice";
 import { t } from "./strings";
 
@@ -84,14 +85,16 @@ export function usePassage(preview: Outcome, choice: PassageChoice, onChange: (c
             </Stack>
           </Radio.Group>
           {way.value === "emergency" && (
-            <TextInput
-              label={t("emergencyReason")}
-              required
-              pattern=".*\S.*"
-              maxLength={2000}
-              value={reason}
-              onChange={(event) => onChange({ way: chosen, reason: event.target.value })}
-            />
+            <Field name="emergency">
+              <TextInput
+                label={t("emergencyReason")}
+                required
+                pattern=".*\S.*"
+                maxLength={2000}
+                value={reason}
+                onChange={(event) => onChange({ way: chosen, reason: event.target.value })}
+              />
+            </Field>
           )}
         </>
       ),

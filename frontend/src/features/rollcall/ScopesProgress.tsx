@@ -1,6 +1,8 @@
 import { Group, Text } from "@mantine/core";
 import { useQueries } from "@tanstack/react-query";
+import { problemOf } from "@/api/client";
 import { ProbationTag } from "@/features/rollouts/ProbationTag";
+import { say } from "@/lib/phrases";
 import { scopeUrl } from "@/lib/urls";
 import { ScopeName } from "@/ui/ScopeName";
 import { Section } from "@/ui/Section";
@@ -30,7 +32,9 @@ export function ScopesProgress({ title, scopes }: { title: string; scopes: strin
           <Group key={scope} gap="xs">
             <ScopeName scope={scope} to={scopeUrl(scope, "rollcall")} />
             <Text size="xs" c="dimmed" flex={1}>
-              {data ? [`r${data.release.revision}`, data.release.cause].filter(Boolean).join(" ← ") : error?.message}
+              {data
+                ? [`r${data.release.revision}`, data.release.cause].filter(Boolean).join(" ← ")
+                : say(problemOf(error)?.phrase, error?.message)}
             </Text>
             {data?.release.undoes && <Tag tone="bad">{undoneTitle(data.release.undoes)}</Tag>}
             {data?.release.probation?.open && <ProbationTag probation={data.release.probation} />}

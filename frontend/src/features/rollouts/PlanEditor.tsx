@@ -1,6 +1,7 @@
 import { Checkbox, SimpleGrid, Stack, TextInput } from "@mantine/core";
 import { useState } from "react";
 import type { Plan } from "@/api/schema";
+import { Field } from "@/ui/Field";
 import { usualBakeSeconds } from "./plans";
 import { t } from "./strings";
 
@@ -21,26 +22,29 @@ export function PlanEditor({ value, onChange }: { value: Plan; onChange: (plan: 
   const stagesIn = (text: string) => text.split(/[,，]/).flatMap((stage) => stage.trim() || []);
   return (
     <Stack gap="sm">
-      <TextInput
-        label={t("stages")}
-        description={t("stagesHint")}
-        classNames={{ input: "mono" }}
-        required
-        defaultValue={start.stages.join(", ")}
-        onChange={(event) => onChange({ ...value, stages: stagesIn(event.target.value) })}
-      />
+      <Field name="stages">
+        <TextInput
+          label={t("stages")}
+          description={t("stagesHint")}
+          classNames={{ input: "mono" }}
+          required
+          defaultValue={start.stages.join(", ")}
+          onChange={(event) => onChange({ ...value, stages: stagesIn(event.target.value) })}
+        />
+      </Field>
       <SimpleGrid type="container" cols={{ base: 2, "560px": 3, "900px": 5 }} style={{ alignItems: "end" }}>
         {numbers.map(({ field, step, unset }) => (
-          <TextInput
-            key={field}
-            type="number"
-            min={0}
-            step={step}
-            label={t(field)}
-            placeholder={unset ?? t("unsetProbation")}
-            defaultValue={start[field]}
-            onChange={(event) => onChange({ ...value, [field]: numberIn(event.target.value) })}
-          />
+          <Field key={field} name={field} unit="second">
+            <TextInput
+              type="number"
+              min={0}
+              step={step}
+              label={t(field)}
+              placeholder={unset ?? t("unsetProbation")}
+              defaultValue={start[field]}
+              onChange={(event) => onChange({ ...value, [field]: numberIn(event.target.value) })}
+            />
+          </Field>
         ))}
       </SimpleGrid>
       <Checkbox

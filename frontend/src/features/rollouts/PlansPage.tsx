@@ -8,6 +8,7 @@ import type { EnvPlan } from "@/api/schema";
 import { ActionDialog } from "@/ui/ActionDialog";
 import { AskButton } from "@/ui/AskButton";
 import { Empty } from "@/ui/Empty";
+import { Field } from "@/ui/Field";
 import { Loaded } from "@/ui/Loaded";
 import { PageHeader } from "@/ui/PageHeader";
 import { EnvTag } from "@/ui/ScopeName";
@@ -72,7 +73,9 @@ function PlanDialog({ start, onClose }: { start: EnvPlan; onClose: () => void })
       onClose={onClose}
     >
       {!start.env && (
-        <Autocomplete label={t("env")} required data={[...envs]} limit={20} value={env} onChange={setEnv} />
+        <Field name="env">
+          <Autocomplete label={t("env")} required data={[...envs]} limit={20} value={env} onChange={setEnv} />
+        </Field>
       )}
       <PlanEditor value={plan} onChange={setPlan} />
     </ActionDialog>

@@ -8,6 +8,7 @@ import type { Rollout, SteerRequest } from "@/api/schema";
 import { useAction } from "@/api/useAction";
 import { useScope } from "@/lib/useScope";
 import { ActionDialog } from "@/ui/ActionDialog";
+import { Field } from "@/ui/Field";
 import { LiveCount } from "@/ui/LiveCount";
 import { ProblemAlert } from "@/ui/ProblemAlert";
 import { Section } from "@/ui/Section";
@@ -116,13 +117,15 @@ function EndDialog({ rollout, ending, onClose }: { rollout: Rollout; ending: End
     >
       <LiveCount scope={rollout.scope} />
       {ending === "abort" ? t("abortHint", { count: rollout.members }) : t("promoteHint")}
-      <TextInput
-        label={t("reason")}
-        required={guarded && ending === "promote"}
-        maxLength={2000}
-        value={reason}
-        onChange={(event) => setReason(event.target.value)}
-      />
+      <Field name="reason">
+        <TextInput
+          label={t("reason")}
+          required={guarded && ending === "promote"}
+          maxLength={2000}
+          value={reason}
+          onChange={(event) => setReason(event.target.value)}
+        />
+      </Field>
     </ActionDialog>
   );
 }

@@ -9,6 +9,7 @@ import { CodeEditor } from "@/editor";
 import { ActionDialog } from "@/ui/ActionDialog";
 import { AskButton } from "@/ui/AskButton";
 import { Empty } from "@/ui/Empty";
+import { Field } from "@/ui/Field";
 import { Findings } from "@/ui/Findings";
 import { Loaded } from "@/ui/Loaded";
 import { Notice } from "@/ui/Notice";
@@ -92,14 +93,16 @@ function SchemaDialog({ start, readOnly, save, onClose }: DialogProps) {
       onClose={onClose}
     >
       {!start.file && (
-        <TextInput
-          label={t("fileName")}
-          placeholder="limits.properties"
-          required
-          data-autofocus
-          value={file}
-          onChange={(event) => setFile(event.target.value)}
-        />
+        <Field name="file">
+          <TextInput
+            label={t("fileName")}
+            placeholder="limits.properties"
+            required
+            data-autofocus
+            value={file}
+            onChange={(event) => setFile(event.target.value)}
+          />
+        </Field>
       )}
       <CodeEditor label="JSON Schema" format="json" text={text} onChange={readOnly ? undefined : setText} />
     </ActionDialog>

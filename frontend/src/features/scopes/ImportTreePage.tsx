@@ -10,6 +10,7 @@ import { useChoices } from "@/features/publish/choices";
 import { OutcomePreview } from "@/features/publish/OutcomePreview";
 import { PublishForm, type Terms } from "@/features/publish/PublishForm";
 import { ScopesProgress } from "@/features/rollcall/ScopesProgress";
+import { partOf } from "@/lib/phrases";
 import { Loaded } from "@/ui/Loaded";
 import { Notice } from "@/ui/Notice";
 import { PageHeader } from "@/ui/PageHeader";
@@ -103,7 +104,7 @@ function Import({ request: folders, subject }: { request: ApplyRequest; subject:
 
   return (
     <>
-      {(overwrite || problemOf(preview.error)?.detail.includes("--overwrite")) && (
+      {(overwrite || partOf(problemOf(preview.error)?.phrase, "would-overwrite")) && (
         <Checkbox
           label={t("overwrite")}
           description={t("overwriteHint")}

@@ -1,4 +1,4 @@
-import { Autocomplete, Button, Group, Paper, SimpleGrid, Stack } from "@mantine/core";
+import { Autocomplete, Button, Group, Input, Paper, SimpleGrid, Stack } from "@mantine/core";
 import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { useNavigate } from "react-router";
@@ -6,6 +6,7 @@ import { api, call } from "@/api/client";
 import { scopesQuery } from "@/api/queries";
 import { useAction } from "@/api/useAction";
 import { reviewUrl, scopeUrl, useUrlState } from "@/lib/urls";
+import { Field } from "@/ui/Field";
 import { Form } from "@/ui/Form";
 import { PageHeader } from "@/ui/PageHeader";
 import { ProblemAlert } from "@/ui/ProblemAlert";
@@ -33,20 +34,24 @@ export default function NewScopePage() {
       <Paper p="md" maw={760}>
         <Form onSubmit={create.mutate}>
           <Stack>
-            <SimpleGrid cols={{ base: 1, sm: 3 }}>
-              {(["app", "version", "env"] as const).map((part) => (
-                <Autocomplete
-                  key={part}
-                  label={t(part)}
-                  placeholder={placeholders[part]}
-                  required={part !== "version"}
-                  limit={8}
-                  data={[...new Set(scopes.map((scope) => scope[part]))]}
-                  value={parts[part]}
-                  onChange={(value) => setParts({ ...parts, [part]: value })}
-                />
-              ))}
-            </SimpleGrid>
+            <Field name="name">
+              <Input.Wrapper>
+                <SimpleGrid cols={{ base: 1, sm: 3 }}>
+                  {(["app", "version", "env"] as const).map((part) => (
+                    <Autocomplete
+                      key={part}
+                      label={t(part)}
+                      placeholder={placeholders[part]}
+                      required={part !== "version"}
+                      limit={8}
+                      data={[...new Set(scopes.map((scope) => scope[part]))]}
+                      value={parts[part]}
+                      onChange={(value) => setParts({ ...parts, [part]: value })}
+                    />
+                  ))}
+                </SimpleGrid>
+              </Input.Wrapper>
+            </Field>
             {scopes.length > 0 && (
               <ScopeSelect
                 label={t("copyFrom")}

@@ -9,6 +9,7 @@ import { InstanceTags } from "@/features/rollcall/InstanceTags";
 import { scopeUrl } from "@/lib/urls";
 import { useKept } from "@/lib/useKept";
 import { useScope } from "@/lib/useScope";
+import { Field } from "@/ui/Field";
 import { Form } from "@/ui/Form";
 import { LinkButton } from "@/ui/links";
 import { Notice } from "@/ui/Notice";
@@ -53,19 +54,21 @@ export default function ConnectPage() {
         ) : (
           <Form onSubmit={create.mutate}>
             <Group align="flex-end" gap="xs">
-              <TextInput
-                label={t("tokenName")}
-                required
-                value={name}
-                onChange={(event) => setName(event.target.value)}
-              />
+              <Field name="name">
+                <TextInput
+                  label={t("tokenName")}
+                  required
+                  value={name}
+                  onChange={(event) => setName(event.target.value)}
+                />
+              </Field>
               <Button type="submit" loading={create.isPending}>
                 {t("createToken")}
               </Button>
             </Group>
+            <ProblemAlert error={create.error} />
           </Form>
         )}
-        <ProblemAlert error={create.error} />
       </Section>
       <Section title={t("step2")} hint={t("step2Hint")}>
         <Snippets scope={scope.name} token={token?.secret ?? "YOUR_TOKEN"} file={file} />

@@ -6,6 +6,7 @@ import type { NewToken } from "@/api/schema";
 import { wordsIn } from "@/lib/text";
 import { useFields } from "@/lib/useFields";
 import { ActionDialog } from "@/ui/ActionDialog";
+import { Field } from "@/ui/Field";
 import { RoleChoice } from "@/ui/Role";
 import { t } from "./strings";
 
@@ -47,20 +48,32 @@ export function TokenDialog({ onCreated, onClose }: { onCreated: (token: NewToke
 
   return (
     <ActionDialog title={t("createToken")} verb={t("create")} size="lg" action={create} onClose={onClose}>
-      <TextInput label={t("tokenName")} required data-autofocus {...typed("name")} />
+      <Field name="name">
+        <TextInput label={t("tokenName")} required data-autofocus {...typed("name")} />
+      </Field>
       <RoleChoice roles={roles} value={role} onChange={setRole} />
-      {scoped && <TextInput label={t("scopes")} description={t("patternsHint")} required {...typed("patterns")} />}
+      {scoped && (
+        <Field name="scopes">
+          <TextInput label={t("scopes")} description={t("patternsHint")} required {...typed("patterns")} />
+        </Field>
+      )}
       {forPeople && mayReveal && <Checkbox label={t("mayReveal")} {...ticked("reveal")} />}
       {role === "client" && <Checkbox label={t("signing")} {...ticked("signing")} />}
-      {signing && <TextInput label={t("existingKey")} autoComplete="off" {...typed("key")} />}
-      <TextInput
-        type="number"
-        min={1}
-        max={36500}
-        label={t("expiresAfter")}
-        placeholder={t("never")}
-        {...typed("days")}
-      />
+      {signing && (
+        <Field name="signingSecret">
+          <TextInput label={t("existingKey")} autoComplete="off" {...typed("key")} />
+        </Field>
+      )}
+      <Field name="expiresAt">
+        <TextInput
+          type="number"
+          min={1}
+          max={36500}
+          label={t("expiresAfter")}
+          placeholder={t("never")}
+          {...typed("days")}
+        />
+      </Field>
     </ActionDialog>
   );
 }

@@ -120,8 +120,8 @@ test("a colleague's publish holds a rollback and a promotion back", async ({ pag
   const scopeRead = `**/api/v1/scopes/${shop}`;
   let release = () => {};
   const clicked = new Promise<void>((resolve) => {
- release = resolve;
- });
+    release = resolve;
+  });
   for (const one of [page, ann]) await one.route(scopeRead, (route) => clicked.then(() => route.continue()));
   await site.run("set", shop, limits, "pool.max", "7", "-m", "Hotfix");
   await rollBack.click();

@@ -2,6 +2,7 @@ import { Button, Group, Modal, Stack } from "@mantine/core";
 import { type ReactNode, useEffect, useState } from "react";
 import { inquiries } from "@/api/receipts";
 import { useAction } from "@/api/useAction";
+import { Overtaken } from "@/api/useReplacing";
 import { spendPress } from "@/lib/onePress";
 import { useSignal } from "@/lib/signal";
 import { useReturnFocus } from "@/lib/useReturnFocus";
@@ -55,7 +56,11 @@ export function ActionDialog({ title, verb, action, onClose, onLate, danger, dis
       <Form onSubmit={run.mutate}>
         <Stack fz="sm" onInput={() => setEntered(true)}>
           {children}
-          <ProblemAlert error={run.error} />
+          {run.error instanceof Overtaken ? (
+            <Notice tone="bad" title={t("overtaken")} />
+          ) : (
+            <ProblemAlert error={run.error} />
+          )}
           {leaving && <AskToLeave onStay={() => setLeaving(false)} onLeave={onClose} />}
           <Group justify="flex-end" gap="xs">
             <Button variant="default" disabled={awaited} onClick={onClose}>

@@ -14,11 +14,12 @@ import { ShownOnce, useShownOnce } from "@/ui/ShownOnce";
 import { Snippet } from "@/ui/Snippet";
 import { Tag } from "@/ui/Tag";
 import { DeliveryLog } from "./DeliveryLog";
+import { targetsQuery } from "./queries";
 import { t } from "./strings";
 import { TargetDialog } from "./TargetDialog";
 
 export default function NotificationsPage() {
-  const list = useQuery({ queryKey: ["targets"], queryFn: () => call(api.GET("/api/v1/targets")) });
+  const list = useQuery(targetsQuery);
   const [editing, setEditing] = useState<Target>();
   const secrets = useShownOnce<SavedTarget>("signingSecrets");
   return (

@@ -2,11 +2,14 @@ import { Checkbox, Group, NativeSelect, PasswordInput, TextInput } from "@mantin
 import { useState } from "react";
 import { api, call } from "@/api/client";
 import type { SavedTarget, Target, TargetList } from "@/api/schema";
+import { useReplacing } from "@/api/useReplacing";
 import { wordsIn } from "@/lib/text";
 import { useFields } from "@/lib/useFields";
 import { ActionDialog } from "@/ui/ActionDialog";
 import { Field } from "@/ui/Field";
 import { Notice } from "@/ui/Notice";
+import { Replaces } from "@/ui/Replaces";
+import { targetsQuery } from "./queries";
 import { t } from "./strings";
 
 type Event = NonNullable<Target["events"]>[number];
@@ -42,7 +45,12 @@ export function TargetDialog({ start, list, onSaved, onClose }: Props) {
     scopes: start.scopes?.join(", ") ?? "",
   });
   const name = form.name.trim();
-  const taken = !start.name && list.targets.some((target) => target.name.toLowerCase() === name.toLowerCase());
+  const { replaced, guarded } = useReplacing(
+    targetsQuery,
+    ({ targets }) => targets.find((target) => target.name.toLowerCase() === name.toLowerCase()),
+    start.name ? start : undefined,
+  );
+  const taken = Boolean(replaced) && !start.name;
   const signs = kind === "dingtalk" || kind === "feishu";
 
   async function save() {
@@ -66,7 +74,7 @@ export function TargetDialog({ start, list, onSaved, onClose }: Props) {
       verb={t("save")}
       size="lg"
       disabled={taken || events.length === 0}
-      action={save}
+      action={() => guarded(save)}
       onClose={onClose}
     >
       {!start.name && (
@@ -124,6 +132,15 @@ export function TargetDialog({ start, list, onSaved, onClose }: Props) {
           {...typed("scopes")}
         />
       </Field>
+      {replaced && !taken && (
+        <Replaces title={t("changedMeanwhile")} of={replaced}>
+          {[replaced.recipients?.join(", ") ?? replaced.host, replaced.scopes?.join(", ") ?? t("allScopes")].join(
+            " · ",
+          )}
+          <br />
+          {(replaced.events ?? allEvents).map((event) => t(`event-${event}`)).join(", ")}
+        </Replaces>
+      )}
     </ActionDialog>
   );
 }

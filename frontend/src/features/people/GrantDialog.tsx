@@ -4,14 +4,22 @@ import { useState } from "react";
 import { api, call } from "@/api/client";
 import { roles, useMay, useMayReveal } from "@/api/rights";
 import type { Grant } from "@/api/schema";
+import { useReplacing } from "@/api/useReplacing";
 import { ActionDialog } from "@/ui/ActionDialog";
 import { Field } from "@/ui/Field";
-import { RoleChoice } from "@/ui/Role";
-import { groupsQuery, usersQuery } from "./queries";
+import { Replaces } from "@/ui/Replaces";
+import { RoleChoice, RoleTag } from "@/ui/Role";
+import { grantsQuery, groupsQuery, usersQuery } from "./queries";
 import { t } from "./strings";
 import { kinds, splitSubject } from "./subjects";
 
 const everywhere = "*/*/*";
+
+/** Whether a stored grant is the one that a typed one names. The server folds the case of users and of its own groups. */
+function isNamedBy(typed: Grant, stored: Grant) {
+  const subject = typed.subject.startsWith("sso:") ? typed.subject : typed.subject.toLowerCase();
+  return stored.subject === subject && stored.scope === typed.scope.replace(/^([^/*]+)\/([^/*]+)$/, "$1/default/$2");
+}
 
 /** A subject and a pattern name a grant, so only a new one can choose them. */
 export function GrantDialog({ start, onClose }: { start: Grant; onClose: () => void }) {
@@ -30,12 +38,17 @@ export function GrantDialog({ start, onClose }: { start: Grant; onClose: () => v
   const scope = grant.role === "admin" ? everywhere : grant.scope;
   const offered = roles.filter((role) => role !== "admin" || (admin && (!exists || start.scope === everywhere)));
   const body = { ...grant, subject: `${kind}:${name.trim()}`, scope: scope.trim() };
+  const { replaced, guarded } = useReplacing(
+    grantsQuery,
+    ({ grants }) => grants.find((stored) => isNamedBy(body, stored)),
+    exists ? start : undefined,
+  );
   return (
     <ActionDialog
       title={exists ? name : t("add-grants")}
       verb={t("grant")}
       size="lg"
-      action={() => call(api.PUT("/api/v1/grants", { body }))}
+      action={() => guarded(() => call(api.PUT("/api/v1/grants", { body })))}
       onClose={onClose}
     >
       {!exists && (
@@ -77,6 +90,14 @@ export function GrantDialog({ start, onClose }: { start: Grant; onClose: () => v
           checked={grant.reveal ?? false}
           onChange={() => setGrant({ ...grant, reveal: !grant.reveal })}
         />
+      )}
+      {replaced && (
+        <Replaces title={t("hasRole", { name: name.trim(), scope: replaced.scope })} of={replaced}>
+          <div>
+            <RoleTag of={replaced} />
+          </div>
+          {t("hasRoleHint")}
+        </Replaces>
       )}
     </ActionDialog>
   );

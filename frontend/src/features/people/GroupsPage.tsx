@@ -3,6 +3,7 @@ import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { api, call } from "@/api/client";
 import type { Group as UserGroup } from "@/api/schema";
+import { useReplacing } from "@/api/useReplacing";
 import { ActionDialog } from "@/ui/ActionDialog";
 import { AskButton } from "@/ui/AskButton";
 import { Empty } from "@/ui/Empty";
@@ -10,6 +11,7 @@ import { Field } from "@/ui/Field";
 import { Fresh } from "@/ui/Fresh";
 import { Loaded } from "@/ui/Loaded";
 import { useUrlPaged } from "@/ui/Pager";
+import { Replaces } from "@/ui/Replaces";
 import { PeopleHeader } from "./PeopleHeader";
 import { groupsQuery, usersQuery } from "./queries";
 import { t } from "./strings";
@@ -64,14 +66,19 @@ function GroupDialog({ start, onClose }: { start: UserGroup; onClose: () => void
   const [members, setMembers] = useState(start.members);
   const name = typed.trim().toLowerCase();
   const users = useQuery(usersQuery).data ?? [];
+  const { replaced, guarded } = useReplacing(
+    groupsQuery,
+    (groups) => groups.find((group) => group.name === name)?.members,
+    start.name ? start.members : undefined,
+  );
   // Saving under such a name would replace that group's members.
-  const taken = useQuery(groupsQuery).data?.some((group) => group.name === name) && !start.name;
+  const taken = Boolean(replaced) && !start.name;
   return (
     <ActionDialog
       title={start.name || t("add-groups")}
       verb={t("save")}
       disabled={taken}
-      action={() => call(api.PUT(route, { params: { path: { name } }, body: { members } }))}
+      action={() => guarded(() => call(api.PUT(route, { params: { path: { name } }, body: { members } })))}
       onClose={onClose}
     >
       {!start.name && (
@@ -98,6 +105,11 @@ function GroupDialog({ start, onClose }: { start: UserGroup; onClose: () => void
           onChange={setMembers}
         />
       </Field>
+      {replaced && !taken && (
+        <Replaces title={t("membersChanged")} of={replaced}>
+          {replaced.join(", ")}
+        </Replaces>
+      )}
     </ActionDialog>
   );
 }

@@ -1,24 +1,28 @@
 import { Autocomplete, Button, Group, Paper, Text } from "@mantine/core";
-import { useQuery } from "@tanstack/react-query";
+import { queryOptions, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { api, call } from "@/api/client";
 import { scopesQuery } from "@/api/queries";
 import { useMay } from "@/api/rights";
 import type { EnvPlan } from "@/api/schema";
+import { useReplacing } from "@/api/useReplacing";
 import { ActionDialog } from "@/ui/ActionDialog";
 import { AskButton } from "@/ui/AskButton";
 import { Empty } from "@/ui/Empty";
 import { Field } from "@/ui/Field";
 import { Loaded } from "@/ui/Loaded";
 import { PageHeader } from "@/ui/PageHeader";
+import { Replaces } from "@/ui/Replaces";
 import { EnvTag } from "@/ui/ScopeName";
 import { describePlan } from "./describePlan";
 import { PlanEditor } from "./PlanEditor";
 import { usualPlan } from "./plans";
 import { t } from "./strings";
 
+const plansQuery = queryOptions({ queryKey: ["plans"], queryFn: () => call(api.GET("/api/v1/plans")) });
+
 export default function PlansPage() {
-  const list = useQuery({ queryKey: ["plans"], queryFn: () => call(api.GET("/api/v1/plans")) });
+  const list = useQuery(plansQuery);
   const [editing, setEditing] = useState<EnvPlan>();
   const may = useMay();
   return (
@@ -64,12 +68,18 @@ function PlanDialog({ start, onClose }: { start: EnvPlan; onClose: () => void })
   const [env, setEnv] = useState(start.env);
   const [plan, setPlan] = useState(start.plan);
   const envs = new Set(useQuery(scopesQuery).data?.map((scope) => scope.env));
+  const { replaced, guarded } = useReplacing(
+    plansQuery,
+    ({ plans }) => plans.find((other) => other.env === env.trim())?.plan,
+    start.env ? start.plan : undefined,
+  );
+  const save = () => call(api.PUT("/api/v1/plans/{env}", { params: { path: { env: env.trim() } }, body: plan }));
   return (
     <ActionDialog
       title={start.env ? t("planOf", { env }) : t("newPlan")}
       verb={t("save")}
       size="lg"
-      action={() => call(api.PUT("/api/v1/plans/{env}", { params: { path: { env: env.trim() } }, body: plan }))}
+      action={() => guarded(save)}
       onClose={onClose}
     >
       {!start.env && (
@@ -78,6 +88,11 @@ function PlanDialog({ start, onClose }: { start: EnvPlan; onClose: () => void })
         </Field>
       )}
       <PlanEditor value={plan} onChange={setPlan} />
+      {replaced && (
+        <Replaces title={t(start.env ? "planChangedMeanwhile" : "hasPlan", { env: env.trim() })} of={replaced}>
+          {describePlan(replaced)}
+        </Replaces>
+      )}
     </ActionDialog>
   );
 }

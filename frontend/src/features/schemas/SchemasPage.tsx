@@ -1,11 +1,12 @@
 import { Button, Group, Paper, Text, TextInput } from "@mantine/core";
-import { useQuery } from "@tanstack/react-query";
+import { queryOptions, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { useParams } from "react-router";
 import { api, call } from "@/api/client";
 import { useMay } from "@/api/rights";
 import type { Finding, SchemaRequest } from "@/api/schema";
-import { CodeEditor } from "@/editor";
+import { useReplacing } from "@/api/useReplacing";
+import { CodeEditor, TextDiff } from "@/editor";
 import { ActionDialog } from "@/ui/ActionDialog";
 import { AskButton } from "@/ui/AskButton";
 import { Empty } from "@/ui/Empty";
@@ -14,16 +15,20 @@ import { Findings } from "@/ui/Findings";
 import { Loaded } from "@/ui/Loaded";
 import { Notice } from "@/ui/Notice";
 import { PageHeader } from "@/ui/PageHeader";
+import { Replaces } from "@/ui/Replaces";
 import { Time } from "@/ui/Time";
 import { t } from "./strings";
 
 const route = "/api/v1/apps/{app}/schemas";
 const blank = { file: "", text: `${JSON.stringify({ type: "object", required: [], properties: {} }, null, 2)}\n` };
 
+const schemasQuery = (app: string) =>
+  queryOptions({ queryKey: ["schemas", app], queryFn: () => call(api.GET(route, { params: { path: { app } } })) });
+
 export default function SchemasPage() {
   const { app = "" } = useParams();
   const path = { app };
-  const list = useQuery({ queryKey: ["schemas", app], queryFn: () => call(api.GET(route, { params: { path } })) });
+  const list = useQuery(schemasQuery(app));
   const [editing, setEditing] = useState<SchemaRequest>();
   const owns = useMay()("owner", `${app}/*/*`);
   const [violations, setViolations] = useState<Finding[]>([]);
@@ -68,28 +73,36 @@ export default function SchemasPage() {
           </Paper>
         )}
       </Loaded>
-      {editing && <SchemaDialog start={editing} readOnly={!owns} save={save} onClose={() => setEditing(undefined)} />}
+      {editing && (
+        <SchemaDialog app={app} start={editing} readOnly={!owns} save={save} onClose={() => setEditing(undefined)} />
+      )}
     </>
   );
 }
 
 interface DialogProps {
+  app: string;
   start: SchemaRequest;
   readOnly: boolean;
   save: (schema: SchemaRequest) => Promise<void>;
   onClose: () => void;
 }
 
-function SchemaDialog({ start, readOnly, save, onClose }: DialogProps) {
+function SchemaDialog({ app, start, readOnly, save, onClose }: DialogProps) {
   const [file, setFile] = useState(start.file);
   const [text, setText] = useState(start.text);
+  const { replaced, guarded } = useReplacing(
+    schemasQuery(app),
+    ({ schemas }) => schemas.find((schema) => schema.file === file.trim())?.text,
+    start.file ? start.text : undefined,
+  );
   return (
     <ActionDialog
       title={start.file || t("attach")}
       verb={t("save")}
       size="xl"
       disabled={readOnly}
-      action={() => save({ file: file.trim(), text })}
+      action={() => guarded(() => save({ file: file.trim(), text }))}
       onClose={onClose}
     >
       {!start.file && (
@@ -105,6 +118,11 @@ function SchemaDialog({ start, readOnly, save, onClose }: DialogProps) {
         </Field>
       )}
       <CodeEditor label="JSON Schema" format="json" text={text} onChange={readOnly ? undefined : setText} />
+      {replaced !== undefined && !readOnly && (
+        <Replaces title={t(start.file ? "changedMeanwhile" : "hasOne", { file: file.trim() })} of={replaced}>
+          <TextDiff name={file} before={replaced} after={text} format="json" />
+        </Replaces>
+      )}
     </ActionDialog>
   );
 }

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/rollcall-config/rollcall/internal/wire"
@@ -36,6 +37,15 @@ func Align(q store.Queries, scopeID int64, current release.Snapshot, changes []s
 	for _, clash := range crossing.Clashes {
 		a.clashes[clash.Ref] = clash
 	}
+	inherited, err := inheritedRenames(q, scopeID, revision, current)
+	if err != nil {
+		return a, err
+	}
+	if len(inherited) > 0 {
+		maps.Copy(crossing.Both, inherited)
+		maps.Copy(inherited, crossing.Theirs)
+		crossing.Theirs = inherited
+	}
 	keepApart(crossing, changes)
 	a.Base, a.Current.Own = crossing.Both.Follow(base), crossing.Mine.Follow(current.Own)
 	if len(crossing.Theirs) == 0 {
@@ -57,6 +67,17 @@ func Align(q store.Queries, scopeID int64, current release.Snapshot, changes []s
 		}
 	}
 	return a, nil
+}
+
+// inheritedRenames are those that ancestors have made since a revision. A new override, or a new reference, follows them.
+func inheritedRenames(q store.Queries, scopeID, revision int64, current release.Snapshot) (release.Renames, error) {
+	if len(current.Ancestors) == 0 || !current.Resolved.HasRenamed() {
+		return nil, nil
+	}
+	earlier, err := q.ResolvedEntries(scopeID, revision)
+	renames := release.RenamesBetween(earlier, current.Resolved)
+	maps.DeleteFunc(renames, func(from, _ wire.Ref) bool { return len(earlier[from].Inherited) == 0 })
+	return renames, err
 }
 
 // keepApart lets no change follow a rename to the name of another change.

@@ -123,7 +123,7 @@ func explain(clash release.Clash, causes []store.Release) problem.Phrase {
 		text = problem.Say("%s (%s)", text, problem.Join("%s, %s", authors))
 	}
 	if clash.Cause != "" {
-		text = problem.Say("%s, and cannot be merged, since %s", text, problem.Fixed(clash.Cause))
+		text = problem.Say("%s, and cannot be merged, since %s", text, clash.Why())
 	}
 	return text
 }

@@ -70,11 +70,11 @@ func (d opened) followPublished(written []release.Change, starts []adminapi.Star
 		}
 		revision := *start.Base
 		if bases[revision] == nil {
-			base, err := d.q.OwnEntries(d.scope.ID, revision)
+			base, err := d.q.ResolvedEntries(d.scope.ID, revision)
 			if err != nil {
 				return nil, err
 			}
-			bases[revision], renames[revision] = base, release.RenamesBetween(base, d.stable.Own)
+			bases[revision], renames[revision] = base, release.RenamesBetween(base, d.stable.Resolved)
 		}
 		if len(renames[revision]) == 0 {
 			continue

@@ -19,6 +19,17 @@ type Clash struct {
 	format.Conflict
 	// InKeys says that only some keys clash, whether or not it names them.
 	InKeys bool
+
+	// said is the cause, where that has arguments.
+	said problem.Phrase
+}
+
+// Why is the cause as a phrase.
+func (c Clash) Why() problem.Phrase {
+	if c.said.Text != "" {
+		return c.said
+	}
+	return problem.Fixed(c.Cause)
 }
 
 // String reads "NAME" or "KEYS in NAME".
@@ -150,7 +161,7 @@ func (s sides) clash(conflict format.Conflict) *Clash {
 	if inKeys && slices.ContainsFunc([]*Entry{s.base, s.mine, s.theirs}, isSecret) {
 		conflict = format.Conflict{Cause: "they meet in one of its secret keys"}
 	}
-	return &Clash{s.ref, conflict, inKeys}
+	return &Clash{Ref: s.ref, Conflict: conflict, InKeys: inKeys}
 }
 
 type fileMerge func(base, mine, theirs format.File) (format.File, *format.Conflict)

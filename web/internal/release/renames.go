@@ -2,12 +2,12 @@ package release
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 	"strconv"
 
 	"github.com/rollcall-config/rollcall/internal/format"
+	"github.com/rollcall-config/rollcall/internal/problem"
 	"github.com/rollcall-config/rollcall/internal/wire"
 )
 
@@ -249,5 +249,6 @@ func RenamedSince(from, to wire.Ref) Clash {
 }
 
 func clashOf(ref wire.Ref, cause string, args ...any) Clash {
-	return Clash{Ref: ref, Conflict: format.Conflict{Cause: fmt.Sprintf(cause, args...)}}
+	said := problem.Say(cause, args...)
+	return Clash{Ref: ref, Conflict: format.Conflict{Cause: said.Text}, said: said}
 }

@@ -104,7 +104,8 @@ func aDraftHoldsARename(t *testing.T, r *replica) {
 	// A colleague's edits come along, and the references stay with the renamed item when a new one takes its name.
 	r.addToDraft(renaming("host", "server"), renaming("d.txt", "e.txt"))
 	r.publish(shop, item("host", "db2"), file("d.txt", "at ${rollcall:host}"), file("new.txt", "${rollcall:host}"))
-	r.addToDraft(item("host", "another"))
+	adding := adminapi.DraftRequest{Changes: []adminapi.Change{item("host", "another")}, Stamp: new("")}
+	call(r, adminapi.SaveDraft, to(shop, adding))
 	r.publishOwnDraft()
 	equal(t, "delivered", r.delivered(shop), map[string]string{
 		"d.yaml": "h: \"db2\"\nk: 1\n", "e.txt": "at db2", "new.txt": "db2", "host": "another", "server": "db2",

@@ -164,7 +164,7 @@ func prepare(q store.Queries, scope store.Scope, caller *access.Principal, reque
 	if err := intake.MarkBlind(stable, own, written, taken.Named); err != nil {
 		return save{}, err
 	}
-	earlier, next := d.places(), d.newSave()
+	earlier, renames, next := d.places(), release.RenamesBetween(stable.Own, intake.Before), d.newSave()
 	next.warnings, next.followed = taken.Warnings, followed
 	if err := d.keepRenames(&next, intake, taken, written); err != nil {
 		return save{}, err
@@ -175,7 +175,9 @@ func prepare(q store.Queries, scope store.Scope, caller *access.Principal, reque
 		}
 		at, drafted := earlier[held.Ref]
 		start := starts[i]
-		if drafted && start.Stamp != nil && *start.Stamp != changes[at].Stamp {
+		// The old name of a renamed entry is not listed, so no one has its stamp.
+		listed := drafted && (!rebased[at].Deleted || renames.Of(held.Ref) == held.Ref)
+		if listed && start.Stamp != nil && *start.Stamp != changes[at].Stamp {
 			return save{}, problem.Refuse(problem.DraftChanged,
 				"your draft of %s has been saved from somewhere else since this editor read it", held.Name)
 		}

@@ -38,10 +38,11 @@ export function ScopeFrame() {
 
 function ScopeHeader({ scope }: { scope: ScopeDetail }) {
   const path = useLocation().pathname.split("/")[5] ?? "";
-  const currentTab = scopePages.find((page) => page.path === path)?.under ?? path;
+  const currentTab = scopePages.find((page) => page.path.split("/")[0] === path)?.under ?? path;
   const drafted = useQuery(draftQuery(scope.name)).data?.changes.length ?? 0;
   const requests = useQuery(reviewsQuery({ scope: scope.name })).data?.reviews ?? [];
   const only = requests.length === 1 ? requests[0] : undefined;
+  const blocked = requests.filter((request) => request.blocked).length;
   const tabs = useLinks(scopePages);
   return (
     <div className="scope-header env-edge" data-tone={envTone(scope.env)}>
@@ -61,7 +62,10 @@ function ScopeHeader({ scope }: { scope: ScopeDetail }) {
           {scope.role === "viewer" && <Tag>{t("readOnly")}</Tag>}
           {requests.length > 0 && (
             <Link to={only ? reviewUrl(only.id) : withQuery("/reviews", { scope: scope.name })}>
-              <Tag tone="warn">{t("requests", { count: requests.length })}</Tag>
+              <Tag tone="warn">
+                {t("requests", { count: requests.length })}
+                {blocked > 0 && ` · ${t("blockedRequests", { total: blocked })}`}
+              </Tag>
             </Link>
           )}
           {scope.candidate && (

@@ -43,7 +43,8 @@ export default function RollCallPage() {
     progress.data && `${progress.data.state} ${unanswered(progress.data) === 0 && progress.data.offered}`;
   useEffect(() => {
     if (!milestone) return;
-    for (const name of ["scope", "instances"]) queryClient.invalidateQueries({ queryKey: [name, scope.name] });
+    for (const name of ["scope", "instances", "schedules"])
+      queryClient.invalidateQueries({ queryKey: [name, scope.name] });
   }, [milestone, scope.name]);
 
   return (

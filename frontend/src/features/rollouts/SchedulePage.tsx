@@ -90,8 +90,8 @@ function Summary({ schedule }: { schedule: ScheduleDetail }) {
         facts={[
           [
             t("factState"),
-            <Tag key="state" tone={toneOf(schedule)}>
-              {labelOf(schedule)}
+            <Tag key="state" tone={schedule.blocked ? "bad" : toneOf(schedule)}>
+              {schedule.blocked ? t("waitsToFail") : labelOf(schedule)}
             </Tag>,
           ],
           [t("factError"), say(schedule.errorPhrase, error)],

@@ -160,6 +160,8 @@ type EntryDiff struct {
 	From   string   `json:"from,omitempty" doc:"The old name of a renamed entry."`
 	Edited bool     `json:"edited,omitempty" doc:"More than the name of a renamed entry changes."`
 	UsedBy []string `json:"usedBy,omitempty" doc:"The files whose references follow a renamed item. Not in a diff of own text, which shows them."`
+
+	NotePhrases []Phrase `json:"notePhrases,omitempty" doc:"The notes, by code and arguments."`
 }
 
 // Diff is the difference between two sets of entries.

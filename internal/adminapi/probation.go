@@ -19,6 +19,9 @@ type Probation struct {
 	UndoneBy   int64      `json:"undoneBy,omitempty" doc:"The revision that took it back."`
 	KeptBy     string     `json:"keptBy,omitempty"`
 	EndedAt    *time.Time `json:"endedAt,omitempty"`
+
+	ReasonPhrase *Phrase `json:"reasonPhrase,omitempty" doc:"The reason, by code and arguments."`
+	HeldPhrase   *Phrase `json:"heldPhrase,omitempty" doc:"Why it is held, by code and arguments."`
 }
 
 // KeepRequest ends a probation early, or dismisses its alarm.

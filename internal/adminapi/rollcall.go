@@ -50,6 +50,8 @@ type Crash struct {
 	At       time.Time `json:"at"`
 	Revision int64     `json:"revision"`
 	Reason   string    `json:"reason"`
+
+	ReasonPhrase *Phrase `json:"reasonPhrase,omitempty" doc:"The reason, by code, if it is the server's own."`
 }
 
 // Counts sums up instances. Live is Applied, Fetched, Pending and Rejected together.

@@ -20,6 +20,8 @@ type Failure struct {
 	Instance string `json:"instance"`
 	Kind     string `json:"kind" enum:"rejected,timeout,unhealthy,died,crashed,exited" doc:"died: it went silent. crashed: a failed exit, or a restart that nobody asked for. exited: it ended cleanly, as others did, right after it took the release."`
 	Reason   string `json:"reason"`
+
+	ReasonPhrase *Phrase `json:"reasonPhrase,omitempty" doc:"The reason, by code and arguments."`
 }
 
 // Rollout is the staged delivery of one release.
@@ -36,6 +38,8 @@ type Rollout struct {
 	Failures  []Failure  `json:"failures" doc:"The first 20."`
 	StartedAt time.Time  `json:"startedAt"`
 	EndedAt   *time.Time `json:"endedAt,omitempty"`
+
+	ReasonPhrase *Phrase `json:"reasonPhrase,omitempty" doc:"The reason, by code and arguments."`
 }
 
 // SteerRequest is a person's step in a rollout.

@@ -79,6 +79,22 @@ func (p printer) table(header []string, rows [][]string) {
 	_ = w.Flush() // as with every other line, a closed stdout ends the program by SIGPIPE
 }
 
+// archivedIn names the archived scope that a refusal, or a part of it, is about.
+func archivedIn(phrase *adminapi.Phrase) string {
+	if phrase == nil {
+		return ""
+	}
+	if phrase.Code == "scope-archived" {
+		return phrase.Args["scope"].Text
+	}
+	for _, arg := range phrase.Args {
+		if scope := archivedIn(&arg); scope != "" {
+			return scope
+		}
+	}
+	return ""
+}
+
 // failure prints an error with those details of a refusal that its message does not already hold.
 func (p printer) failure(err error) {
 	problem, refused := errors.AsType[*adminapi.Problem](err)
@@ -91,6 +107,9 @@ func (p printer) failure(err error) {
 		if i > 0 || !strings.Contains(problem.Detail, finding.Message) {
 			p.line("  %s", finding)
 		}
+	}
+	if scope := archivedIn(problem.Phrase); scope != "" {
+		p.line("  to bring it back: rollcall scopes unarchive %s", scope)
 	}
 	var near []string
 	for _, suggestion := range problem.Suggestions {

@@ -1257,6 +1257,8 @@ export interface components {
             /** Format: date-time */
             at: string;
             reason: string;
+            /** @description The reason, by code, if it is the server's own. */
+            reasonPhrase?: components["schemas"]["Phrase"];
             /** Format: int64 */
             revision: number;
         };
@@ -1448,6 +1450,8 @@ export interface components {
             more?: string;
             name: string;
             newText?: string;
+            /** @description The notes, by code and arguments. */
+            notePhrases?: components["schemas"]["Phrase"][];
             /** @description What the text does not show, such as a new charset or a changed secret inside it. */
             notes?: string[];
             /** @description Absent, like newText, for secrets, binary files and files over 1 MiB, and where more is set. */
@@ -1477,6 +1481,8 @@ export interface components {
              */
             kind: "rejected" | "timeout" | "unhealthy" | "died" | "crashed" | "exited";
             reason: string;
+            /** @description The reason, by code and arguments. */
+            reasonPhrase?: components["schemas"]["Phrase"];
         };
         FieldProblem: {
             /** @description A parameter's name, or a path in the body such as plan.stages[0]. */
@@ -2006,11 +2012,15 @@ export interface components {
             failures: components["schemas"]["Failure"][];
             /** @description For an alarm: why the server has not undone it. */
             held?: string;
+            /** @description Why it is held, by code and arguments. */
+            heldPhrase?: components["schemas"]["Phrase"];
             keptBy?: string;
             /** @description The alarm stands: nobody has kept the release or changed one of its keys again. */
             open?: boolean;
             /** @description Who failed, and why. */
             reason?: string;
+            /** @description The reason, by code and arguments. */
+            reasonPhrase?: components["schemas"]["Phrase"];
             /** Format: int64 */
             revision: number;
             /**
@@ -2503,6 +2513,8 @@ export interface components {
             plan: components["schemas"]["Plan"];
             /** @description Why it waits, or how it ended. */
             reason?: string;
+            /** @description The reason, by code and arguments. */
+            reasonPhrase?: components["schemas"]["Phrase"];
             /** Format: int64 */
             revision: number;
             scope: string;

@@ -4,6 +4,7 @@ import type { EntryDiff } from "@/api/schema";
 import { type Source, useWholeTexts, type WholeTexts } from "@/api/wholeTexts";
 import { TextDiff } from "@/editor";
 import { describeLineEnds, lineEndsIn, sideOfUnified } from "@/lib/lines";
+import { say } from "@/lib/phrases";
 import { spellRef, useUrlState } from "@/lib/urls";
 import { ChangeTag } from "./ChangeTag";
 import { KeyDiffTable } from "./KeyDiffTable";
@@ -104,7 +105,7 @@ function EntryDifference({ entry, source, actions }: EntryProps) {
     ...renameNotes(entry),
     entry.secret && t("secretDiff"),
     lineEndNote(texts.entry),
-    ...(entry.notes ?? []),
+    ...(entry.notePhrases?.map((note) => say(note)) ?? entry.notes ?? []),
   ].filter(Boolean);
 
   function difference() {

@@ -68,7 +68,8 @@ func DescribeRollout(scope wire.Scope, row store.Rollout, now time.Duration) adm
 	described := adminapi.Rollout{
 		Scope: scope.String(), Revision: row.Revision, Plan: *translate.Plan(row.Plan.Spec()), State: string(row.Phase), Stage: row.Stage,
 		Members: row.Members, Reason: row.Reason, StartedAt: row.Started.Time(), EndedAt: row.Ended.Optional(),
-		Expired: row.Reason == "aborted by "+access.Server.Actor()+": "+rollout.RanOut,
+		ReasonPhrase: phrasebook.Coded(row.Why()),
+		Expired:      row.Reason == "aborted by "+access.Server.Actor()+": "+rollout.RanOut,
 	}
 	if end := row.State().BakeEnd; end != 0 && row.Ended == 0 && !row.Passed {
 		described.BakeUntil = new(time.Now().Add(end - now).UTC().Round(100 * time.Millisecond))
@@ -79,7 +80,10 @@ func DescribeRollout(scope wire.Scope, row store.Rollout, now time.Duration) adm
 
 func describeFailures(failures []rollout.Failure) (described []adminapi.Failure) {
 	for _, failure := range failures[:min(len(failures), MaxNamed)] {
-		described = append(described, adminapi.Failure{Instance: failure.ID, Kind: failure.Kind, Reason: failure.Reason})
+		described = append(described, adminapi.Failure{
+			Instance: failure.ID, Kind: failure.Kind, Reason: failure.Reason,
+			ReasonPhrase: phrasebook.Coded(failure.Phrased()),
+		})
 	}
 	return described
 }
@@ -89,7 +93,9 @@ func DescribeProbation(scope wire.Scope, row store.Probation, now time.Duration)
 	described := adminapi.Probation{
 		Scope: scope.String(), Revision: row.Revision, State: string(row.State), Exempt: string(row.Exempt),
 		Reason: row.Reason, Held: row.Held, Open: row.State == probation.Alarm && row.Ended == 0,
-		Failures: describeFailures(row.Failures), Tokens: row.Tokens,
+		ReasonPhrase: phrasebook.Coded(row.ReasonSaid.For(row.Reason)),
+		HeldPhrase:   phrasebook.Coded(row.HeldSaid.For(row.Held)),
+		Failures:     describeFailures(row.Failures), Tokens: row.Tokens,
 		UndoneBy: row.UndoneBy, KeptBy: row.KeptBy, EndedAt: row.Ended.Optional(),
 	}
 	if described.Open {

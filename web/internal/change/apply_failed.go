@@ -51,7 +51,7 @@ func (h history) setbacks() ([]setback, error) {
 	for _, row := range aborted {
 		blameless := strings.HasSuffix(row.Reason, rollout.RanOut) || strings.HasSuffix(row.Reason, holdsUndone)
 		if !blameless {
-			found = append(found, setback{row.Revision, row.Revision, problem.Say("was turned back (%s)", row.Reason)})
+			found = append(found, setback{row.Revision, row.Revision, problem.Say("was turned back (%s)", row.Why())})
 		}
 	}
 	undos, err := h.q.Undos(h.scope.ID, 0, failuresRemembered)

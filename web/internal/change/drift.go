@@ -71,7 +71,7 @@ func (e Folder) driftFrom(q store.Queries, scope store.Scope, revision int64) (D
 	}
 	drift.Extends = wanted.newParents()
 
-	notes := map[wire.Ref][]string{}
+	notes := map[wire.Ref][]problem.Phrase{}
 	if revision == scope.Stable {
 		if notes, err = h.explain(stateOf(own, wanted.Parents)); err != nil {
 			return drift, err
@@ -103,23 +103,23 @@ func withoutSecrets(changes []release.Change, held release.Snapshot) (rest []rel
 }
 
 // explain says for each entry why an apply would not simply bring it to a wanted state.
-func (h history) explain(wanted release.Set) (map[wire.Ref][]string, error) {
+func (h history) explain(wanted release.Set) (map[wire.Ref][]problem.Phrase, error) {
 	hotfixes, err := h.hotfixes(wanted)
 	if err != nil {
 		return nil, err
 	}
-	notes := map[wire.Ref][]string{}
-	note := func(part Part, text string) {
+	notes := map[wire.Ref][]problem.Phrase{}
+	note := func(part Part, text problem.Phrase) {
 		found := part.finding("%s", text)
 		found.Scope, found.Name = "", ""
-		notes[part.Ref] = append(notes[part.Ref], found.String())
+		notes[part.Ref] = append(notes[part.Ref], found.Phrased())
 	}
 	for _, fix := range hotfixes {
-		note(fix.Part, fix.because().Text)
+		note(fix.Part, fix.because())
 	}
 	withheld, err := h.withhold(wanted)
 	for _, part := range withheld {
-		note(part.Part, part.because().Text)
+		note(part.Part, part.because())
 	}
 	return notes, err
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 
+	"github.com/rollcall-config/rollcall/internal/problem"
 	"github.com/rollcall-config/rollcall/internal/wire"
 	"github.com/rollcall-config/rollcall/web/internal/access"
 	"github.com/rollcall-config/rollcall/web/internal/rollout"
@@ -33,7 +34,8 @@ func (w *Writer) skipDesertedStages(releases []nextRelease) error {
 		}
 		w.skipped = append(w.skipped, store.Rollout{
 			ScopeID: header.ScopeID, Revision: header.Revision, Plan: store.Plan(next.stages.Spec),
-			Phase: rollout.Promoted, Reason: rollout.DesertedReason, Started: header.Created, Ended: header.Created,
+			Phase: rollout.Promoted, Reason: rollout.DesertedReason, ReasonSaid: problem.Fixed(rollout.DesertedReason),
+			Started: header.Created, Ended: header.Created,
 		})
 		w.Deserted[w.scopeOf(next).Name()] = true
 		releases[i].stages = nil

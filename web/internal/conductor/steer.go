@@ -60,7 +60,7 @@ func checkIsMeant(q store.Queries, scope store.Scope, request adminapi.SteerRequ
 		return problem.Refuse(problem.Conflict, "%s has no rollout under way", name)
 	case row.Ended != 0:
 		return problem.Refuse(problem.Conflict, "%s has no rollout under way; that of r%d was %s: %s",
-			name, row.Revision, row.Phase, row.Reason)
+			name, row.Revision, row.Phase, row.Why())
 	case request.Revision != 0 && request.Revision != row.Revision:
 		return problem.Refuse(problem.Conflict, "the rollout under way in %s is that of r%d, not r%d", name, row.Revision, request.Revision)
 	case request.Stage != nil && *request.Stage != row.Stage:

@@ -43,14 +43,14 @@ func (c *Conductor) undo(ctx context.Context, scope store.Scope, finding *probat
 	case refusal != nil && refusal.Code == problem.Conflict && finding.Revision != scope.Stable:
 		return false, nil // someone has changed its keys again, and their release is judged by itself
 	case refusal != nil:
-		finding.Held = "the undo was refused: " + refusal.Detail
+		finding.Held = problem.Say("the undo was refused: %s", refusal)
 		return false, nil
 	case err != nil:
 		return false, err
 	case !result.Plan.Changes() && finding.Revision == scope.Stable:
-		finding.Held = "taking it back would change nothing"
+		finding.Held = problem.Say("taking it back would change nothing")
 	case result.Plan.Changes():
-		c.Logger.Warn("undid a release", "scope", name.String(), "revision", finding.Revision, "reason", finding.Reason)
+		c.Logger.Warn("undid a release", "scope", name.String(), "revision", finding.Revision, "reason", finding.Reason.Text)
 	}
 	return result.Plan.Changes(), nil
 }
@@ -75,9 +75,11 @@ func commitUndo(w *change.Writer, scope store.Scope, finding probation.Finding, 
 		row.State, row.UndoneBy, row.Ended = probation.Undone, w.Plan.StepOf(scope.Name()).Revision, store.Now()
 		switch {
 		case revision < finding.Revision:
-			row.Held, row.Reason = "", fmt.Sprintf("the fleet was never well on it, and then r%d failed", finding.Revision)
+			const text = "the fleet was never well on it, and then r%d failed"
+			row.Explain(problem.Say(text, finding.Revision), problem.Phrase{})
 		case revision > finding.Revision:
-			row.Held, row.Reason = "", fmt.Sprintf("it came from the same parent as r%d, which failed", finding.Revision)
+			const text = "it came from the same parent as r%d, which failed"
+			row.Explain(problem.Say(text, finding.Revision), problem.Phrase{})
 		default:
 			record(&row, finding, tokens)
 		}
@@ -92,7 +94,7 @@ func commitUndo(w *change.Writer, scope store.Scope, finding probation.Finding, 
 }
 
 func record(row *store.Probation, finding probation.Finding, tokens []string) {
-	row.Reason, row.Held = store.Storable(finding.Reason), store.Storable(finding.Held)
+	row.Explain(finding.Reason, finding.Held)
 	row.Failures, row.Tokens, row.Verdict = finding.Failures[:min(len(finding.Failures), maxKeptFailures)], tokens, finding.Verdict
 }
 
@@ -102,7 +104,7 @@ func account(finding probation.Finding, tokens []string) string {
 	if len(tokens) > 1 {
 		word = "tokens"
 	}
-	return fmt.Sprintf("%s (reported with the %s %s)", strings.TrimSpace(finding.Reason), word, catalog.Spell(tokens, len(tokens)))
+	return fmt.Sprintf("%s (reported with the %s %s)", strings.TrimSpace(finding.Reason.Text), word, catalog.Spell(tokens, len(tokens)))
 }
 
 func spell(revisions []int64) string {

@@ -93,7 +93,7 @@ func (c *Conductor) judge(ctx context.Context, scopeID int64, now time.Duration)
 		return err
 	}
 	for i := range findings {
-		if findings[i].Held != "" {
+		if findings[i].Held.Text != "" {
 			continue
 		}
 		if undone, err := c.undo(ctx, scope, &findings[i]); undone || err != nil {
@@ -103,7 +103,7 @@ func (c *Conductor) judge(ctx context.Context, scopeID int64, now time.Duration)
 	for _, row := range open {
 		at := slices.IndexFunc(findings, func(finding probation.Finding) bool { return finding.Revision == row.Revision })
 		switch {
-		case at >= 0 && findings[at].Held != "":
+		case at >= 0 && findings[at].Held.Text != "":
 			err = c.raiseAlarm(ctx, scope, row, findings[at])
 		case row.State == probation.Alarm && row.Verdict == nil:
 			err = c.clearAlarm(ctx, scope, row)

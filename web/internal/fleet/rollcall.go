@@ -7,8 +7,10 @@ import (
 	"time"
 
 	"github.com/rollcall-config/rollcall/internal/adminapi"
+	"github.com/rollcall-config/rollcall/internal/problem"
 	"github.com/rollcall-config/rollcall/internal/textfind"
 	"github.com/rollcall-config/rollcall/internal/wire"
+	"github.com/rollcall-config/rollcall/web/internal/phrasebook"
 	"github.com/rollcall-config/rollcall/web/internal/rollout"
 	"github.com/rollcall-config/rollcall/web/internal/store"
 )
@@ -92,6 +94,7 @@ func (s standing) describe(token string) adminapi.Instance {
 	if s.crashed() {
 		at := time.Now().Add(-s.crashedAgo).UTC().Round(time.Second)
 		described.LastCrash = &adminapi.Crash{At: at, Revision: s.crashes.Revision, Reason: s.crashes.Reason}
+		described.LastCrash.ReasonPhrase = phrasebook.Coded(problem.Fixed(s.crashes.Reason))
 	}
 	if s.State == wire.Pending && s.state == wire.Pending && !s.able.ListsDifferences {
 		described.Waiting = s.Reason

@@ -98,7 +98,10 @@ func reviewDiff(q store.Queries, target store.Target, id int64) (text string, er
 func diffText(entries []release.EntryDiff) string {
 	var text strings.Builder
 	for _, entry := range entries {
-		notes := entry.Notes
+		var notes []string
+		for _, note := range entry.Notes {
+			notes = append(notes, note.Text)
+		}
 		if entry.Secret {
 			notes = append(notes, release.Masked)
 		}

@@ -72,7 +72,9 @@ var byTemplate = sync.OnceValue(func() map[string]entry {
 	}
 	index := make(map[string]entry, len(entries))
 	for _, e := range entries {
-		index[e.template()] = e
+		if !strings.HasPrefix(e.code, "term-") { // those are for the console, and a user may write the same word
+			index[e.template()] = e
+		}
 	}
 	return index
 })

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/rollcall-config/rollcall/internal/problem"
 	"github.com/rollcall-config/rollcall/web/internal/rollout"
 	"github.com/rollcall-config/rollcall/web/internal/track"
 	"github.com/rollcall-config/rollcall/web/internal/verdict"
@@ -50,13 +51,13 @@ type Finding struct {
 	// TakeBack are the revisions to undo, oldest first: those before it that the fleet was never well on, and itself.
 	TakeBack []int64
 	// Reason says who failed and why. Failures is empty if the verdict did.
-	Reason   string
+	Reason   problem.Phrase
 	Failures []rollout.Failure
 	Verdict  *verdict.Verdict
 	// Tokens are the ids of those whose instances failed it.
 	Tokens []int64
 	// Held says why the server may not undo it, or is empty.
-	Held string
+	Held problem.Phrase
 }
 
 // Assess finds the watched releases that have failed, oldest first.
@@ -117,10 +118,10 @@ func (c *releaseCase) trial(release Release) track.Trial {
 func (c *releaseCase) assess() (found *Finding) {
 	for _, ground := range []func() *Finding{c.byRejections, c.byFailures, c.byShortLives, c.bySignals, c.byDoubtfulEnds, c.byYoungFleet} {
 		finding := ground()
-		if finding != nil && (found == nil || finding.Held == "") {
+		if finding != nil && (found == nil || finding.Held.Text == "") {
 			found = finding
 		}
-		if found != nil && found.Held == "" {
+		if found != nil && found.Held.Text == "" {
 			break
 		}
 	}
@@ -129,7 +130,7 @@ func (c *releaseCase) assess() (found *Finding) {
 	}
 	found.Revision = c.release.Revision
 	if c.release.Exempt != "" {
-		found.Held = c.release.Exempt.Because()
+		found.Held = problem.Fixed(c.release.Exempt.Because())
 	}
 	for _, failure := range found.Failures {
 		found.Tokens = append(found.Tokens, failure.TokenID)

@@ -109,7 +109,7 @@ func (s *scope) outcome() string {
 			facts.Instances = append(facts.Instances, probation.Instance{Instance: instance, CutOff: s.cutOff})
 		}
 		if findings := probation.Assess(facts); len(findings) > 0 {
-			if found := findings[0]; found.Held != "" {
+			if found := findings[0]; found.Held.Text != "" {
 				return fmt.Sprintf("alarm r%d: %s", found.Revision, found.Held)
 			}
 			return fmt.Sprintf("undo %v: %s", findings[0].TakeBack, findings[0].Reason)

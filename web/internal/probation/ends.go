@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/rollcall-config/rollcall/internal/problem"
 	"github.com/rollcall-config/rollcall/web/internal/rollout"
 	"github.com/rollcall-config/rollcall/web/internal/track"
 )
@@ -83,7 +84,7 @@ func (c *releaseCase) byDoubtfulEnds() *Finding {
 	}
 	p := c.poll()
 	if finding := byHalf(slices.Concat(p.failed, p.doubtful), p.voters, p.chain); finding != nil && p.doubt != "" {
-		finding.Held = p.doubt
+		finding.Held = problem.Fixed(p.doubt)
 		return finding
 	}
 	stopped := c.leavers(track.Stopped)
@@ -95,8 +96,8 @@ func (c *releaseCase) byDoubtfulEnds() *Finding {
 		return nil
 	}
 	return &Finding{
-		Failures: stopped, Reason: "no instance is left; " + rollout.Explain(stopped[:1]),
-		Held: "the instances stopped cleanly, as they do when they are asked to",
+		Failures: stopped, Reason: problem.Say("no instance is left; %s", rollout.Explain(stopped[:1])),
+		Held: problem.Say("the instances stopped cleanly, as they do when they are asked to"),
 	}
 }
 
@@ -123,7 +124,8 @@ func (c *releaseCase) byShortLives() *Finding {
 	if failures == nil || !c.anyWasWell(chain) || c.isOneOddHost(failures) {
 		return nil
 	}
-	return &Finding{TakeBack: revisions(chain), Failures: failures, Reason: "instances cannot stay up; " + rollout.Explain(failures[:1])}
+	reason := problem.Say("instances cannot stay up; %s", rollout.Explain(failures[:1]))
+	return &Finding{TakeBack: revisions(chain), Failures: failures, Reason: reason}
 }
 
 func (c *releaseCase) anyWasWell(chain []Release) bool {

@@ -2,11 +2,11 @@ package probation
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/rollcall-config/rollcall/internal/problem"
 	"github.com/rollcall-config/rollcall/web/internal/rollout"
 	"github.com/rollcall-config/rollcall/web/internal/track"
 )
@@ -66,9 +66,10 @@ func byHalf(failures []rollout.Failure, voters int, chain []Release) *Finding {
 	if len(failures) == 0 || 2*len(failures) < voters {
 		return nil
 	}
-	reason := fmt.Sprintf("%d of %d instances failed (%s); %s", len(failures), voters, firstIDs(failures), rollout.Explain(failures[:1]))
+	reason := problem.Say("%d of %d instances failed (%s); %s",
+		len(failures), voters, firstIDs(failures), rollout.Explain(failures[:1]))
 	if voters == 1 {
-		reason = "its only instance failed; " + rollout.Explain(failures)
+		reason = problem.Say("its only instance failed; %s", rollout.Explain(failures))
 	}
 	return &Finding{TakeBack: revisions(chain), Failures: failures, Reason: reason}
 }
@@ -174,7 +175,7 @@ func (c *releaseCase) byYoungFleet() *Finding {
 	}
 	finding := byHalf(failures, voters, nil)
 	if finding != nil {
-		finding.Held = fmt.Sprintf("the instances had been well for less than %s before it", track.WellAfter)
+		finding.Held = problem.Say("the instances had been well for less than %s before it", track.WellAfter)
 	}
 	return finding
 }

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/rollcall-config/rollcall/internal/problem"
 	"github.com/rollcall-config/rollcall/web/internal/rollout"
 	"github.com/rollcall-config/rollcall/web/internal/verdict"
 )
@@ -28,10 +29,11 @@ func (c *releaseCase) bySignals() *Finding {
 	if v == nil || v.Outcome != verdict.Worse {
 		return nil
 	}
-	finding := &Finding{TakeBack: revisions(chain), Verdict: v, Reason: "it made the application worse: " + v.Sentence()}
+	finding := &Finding{TakeBack: revisions(chain), Verdict: v}
+	finding.Reason = problem.Say("it made the application worse: %s", v.Phrased())
 	if v.Worsening {
-		finding.Reason = "the application is worse: " + v.Sentence()
-		finding.Held = "the fleet was already getting worse before it"
+		finding.Reason = problem.Say("the application is worse: %s", v.Phrased())
+		finding.Held = problem.Say("the fleet was already getting worse before it")
 	}
 	for _, source := range sources {
 		finding.Tokens = append(finding.Tokens, source.TokenID)

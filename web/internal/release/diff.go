@@ -3,11 +3,11 @@ package release
 import (
 	"bytes"
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/rollcall-config/rollcall/internal/format"
+	"github.com/rollcall-config/rollcall/internal/problem"
 	"github.com/rollcall-config/rollcall/internal/wire"
 )
 
@@ -28,7 +28,7 @@ type EntryDiff struct {
 	Secret bool
 	// Emptied marks a text that had content, and is left with only white space.
 	Emptied bool
-	Notes   []string
+	Notes   []problem.Phrase
 	Unified string
 	Keys    []format.KeyChange
 	// OldText and NewText are nil for secrets, binary files and large ones, and where TextsWithheld is set.
@@ -138,11 +138,11 @@ func (c comparison) entry(ref wire.Ref) EntryDiff {
 	oldText, oldReadable := old.Readable()
 	newText, newReadable := next.Readable()
 	if existed && !oldReadable || exists && !newReadable {
-		diff.Notes = append(diff.Notes, fmt.Sprintf("not text: %d bytes, was %d", len(next.Content), len(old.Content)))
+		diff.Notes = append(diff.Notes, problem.Say("not text: %d bytes, was %d", len(next.Content), len(old.Content)))
 		return diff
 	}
 	if existed && exists && oldText == newText && old.Charset == next.Charset && !bytes.Equal(old.Content, next.Content) {
-		diff.Notes = append(diff.Notes, "only the BOM differs")
+		diff.Notes = append(diff.Notes, problem.Say("only the BOM differs"))
 	}
 	diff.Emptied = exists && strings.TrimSpace(newText) == "" && strings.TrimSpace(oldText) != ""
 	if max(len(oldText), len(newText)) <= maxSideBySide {
@@ -191,8 +191,9 @@ func (d *EntryDiff) noteHiddenChanges(old, next Entry, shown *format.Document) {
 			relaid = append(relaid, change.Key)
 		}
 	}
-	if i := slices.Index(d.Notes, secretChanges); i >= 0 && !secretChanged {
-		d.Notes[i] = "the same layers now give another text"
+	ofSecret := func(note problem.Phrase) bool { return note.Text == secretChanges }
+	if i := slices.IndexFunc(d.Notes, ofSecret); i >= 0 && !secretChanged {
+		d.Notes[i] = problem.Say("the same layers now give another text")
 	}
 	d.noteKeys("these change for instances too", relaid)
 }
@@ -204,9 +205,9 @@ func (d *EntryDiff) noteKeys(heading string, keys []string) {
 	if len(keys) == 0 {
 		return
 	}
-	note := heading + ": " + strings.Join(keys[:min(len(keys), maxListed)], ", ")
+	note := problem.Say("%s: %s", problem.Fixed(heading), strings.Join(keys[:min(len(keys), maxListed)], ", "))
 	if len(keys) > maxListed {
-		note += fmt.Sprintf(" and %d more", len(keys)-maxListed)
+		note = problem.Say("%s and %d more", note, len(keys)-maxListed)
 	}
 	d.Notes = append(d.Notes, note)
 }
@@ -218,23 +219,23 @@ func asLine(value string, present bool) string {
 	return ""
 }
 
-func notes(old, next Entry, contentDiffers bool) []string {
-	var notes []string
+func notes(old, next Entry, contentDiffers bool) []problem.Phrase {
+	var notes []problem.Phrase
 	if old.Format != next.Format {
-		notes = append(notes, fmt.Sprintf("the format changes from %s to %s", old.Format, next.Format))
+		notes = append(notes, problem.Say("the format changes from %s to %s", old.Format, next.Format))
 	}
 	if old.Charset != next.Charset {
-		notes = append(notes, fmt.Sprintf("the charset changes from %s to %s", old.Charset, next.Charset))
+		notes = append(notes, problem.Say("the charset changes from %s to %s", old.Charset, next.Charset))
 	}
 	switch {
 	case next.Secret && !old.Secret:
-		notes = append(notes, "it becomes secret")
+		notes = append(notes, problem.Say("it becomes secret"))
 	case old.Secret && !next.Secret:
-		notes = append(notes, "it stops being secret")
+		notes = append(notes, problem.Say("it stops being secret"))
 	case !next.Secret && contentDiffers && bytes.Equal(old.Content, next.Content):
-		notes = append(notes, secretChanges)
+		notes = append(notes, problem.Say(secretChanges))
 	case !next.Secret && next.HoldsSecret && !old.HoldsSecret:
-		notes = append(notes, "it now holds a secret")
+		notes = append(notes, problem.Say("it now holds a secret"))
 	}
 	return notes
 }

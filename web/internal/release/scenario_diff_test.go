@@ -34,7 +34,10 @@ func (w *world) diff(s *scenario.Step) error {
 }
 
 func printDiff(s *scenario.Step, scope string, diff release.EntryDiff) {
-	remarks := slices.Clone(diff.Notes)
+	var remarks []string
+	for _, note := range diff.Notes {
+		remarks = append(remarks, note.Text)
+	}
 	if diff.Secret {
 		remarks = append(remarks, "secret")
 	}

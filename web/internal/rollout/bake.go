@@ -1,10 +1,10 @@
 package rollout
 
 import (
-	"fmt"
 	"slices"
 	"time"
 
+	"github.com/rollcall-config/rollcall/internal/problem"
 	"github.com/rollcall-config/rollcall/web/internal/verdict"
 )
 
@@ -48,14 +48,15 @@ func (r *Rollout) bakeEndFor(members []Instance) time.Duration {
 func (r *Rollout) signalsAllow(facts Facts) bool {
 	suspect := facts.Verdict != nil && facts.Verdict.Leaning && facts.Verdict.Outcome != verdict.Worse
 	if suspect && facts.Now < r.FirstBakeEnd+r.Plan.bake() {
-		r.Reason = "its figures look worse, so it bakes on until that is settled, for one more bake at most"
+		const text = "its figures look worse, so it bakes on until that is settled, for one more bake at most"
+		r.enter(r.Phase, problem.Say(text))
 		return false
 	}
 	if !r.Plan.RequireVerdict || facts.Verdict != nil && facts.Verdict.Outcome == verdict.NoWorse {
 		return true
 	}
-	r.Phase = Waiting
-	r.Reason = fmt.Sprintf("stage %d (%s) has too little data for the verdict that its plan requires; resume the rollout to go on without",
-		r.Stage+1, r.Plan.Stages[r.Stage])
+	const text = "stage %d (%s) has too little data for the verdict that its plan requires; " +
+		"resume the rollout to go on without"
+	r.enter(Waiting, problem.Say(text, r.Stage+1, r.Plan.Stages[r.Stage]))
 	return false
 }

@@ -2,11 +2,11 @@ package rollout
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"slices"
 	"time"
 
+	"github.com/rollcall-config/rollcall/internal/problem"
 	"github.com/rollcall-config/rollcall/web/internal/track"
 )
 
@@ -32,12 +32,12 @@ func endedRuns(instances []Instance) (runs []ended) {
 }
 
 // failuresOf names each instance of a pattern once.
-func failuresOf(runs []ended, reason string) (failures []Failure) {
+func failuresOf(runs []ended, reason problem.Phrase) (failures []Failure) {
 	named := map[Key]bool{}
 	for _, end := range runs {
 		if !named[end.Key] {
 			named[end.Key] = true
-			failures = append(failures, Failure{end.Key, Exit, reason})
+			failures = append(failures, Failure{Key: end.Key, Kind: Exit, Reason: reason.Text, Said: reason})
 		}
 	}
 	return failures
@@ -56,7 +56,8 @@ func ShortLives(instances []Instance, trial track.Trial) []Failure {
 	if len(runs) < track.Pattern || isScaleDown(runs) {
 		return nil
 	}
-	return failuresOf(runs, fmt.Sprintf("%d runs that started on the release ended within %s", len(runs), longest(runs, track.Run.Life)))
+	const text = "%d runs that started on the release ended within %s"
+	return failuresOf(runs, problem.Say(text, len(runs), longest(runs, track.Run.Life)))
 }
 
 // isScaleDown says whether the runs were up side by side, and stopped cleanly when they had been so for long enough to be well.
@@ -112,8 +113,8 @@ func leftSoon(instances []Instance, trial track.Trial) []ended {
 	})
 }
 
-func leftSoonReason(runs []ended) string {
-	return fmt.Sprintf("%d instances ended within %s of taking the release", len(runs), longest(runs, track.Run.Held))
+func leftSoonReason(runs []ended) problem.Phrase {
+	return problem.Say("%d instances ended within %s of taking the release", len(runs), longest(runs, track.Run.Held))
 }
 
 func longest(runs []ended, measure func(track.Run) time.Duration) time.Duration {

@@ -1,10 +1,10 @@
 package rollout
 
 import (
-	"fmt"
 	"slices"
 	"time"
 
+	"github.com/rollcall-config/rollcall/internal/problem"
 	"github.com/rollcall-config/rollcall/internal/wire"
 )
 
@@ -24,6 +24,16 @@ type Failure struct {
 	Key
 	Kind   string `json:"kind"`
 	Reason string `json:"reason"`
+	// Said is how Reason was put together, or is zero.
+	Said problem.Phrase `json:"said,omitzero"`
+}
+
+// Phrased is the reason. Without Said, it is an instance's own or one of the server's that take no arguments.
+func (f Failure) Phrased() problem.Phrase {
+	if f.Said.Text == f.Reason {
+		return f.Said
+	}
+	return problem.Fixed(f.Reason)
 }
 
 var verbs = map[string]string{
@@ -31,11 +41,11 @@ var verbs = map[string]string{
 }
 
 // Explain says who was the first to fail and why, and how many more there are.
-func Explain(failures []Failure) string {
+func Explain(failures []Failure) problem.Phrase {
 	first := failures[0]
-	reason := fmt.Sprintf("%s %s: %s", first.ID, verbs[first.Kind], first.Reason)
+	reason := problem.Say("%s %s: %s", first.ID, problem.Fixed(verbs[first.Kind]), first.Phrased())
 	if len(failures) > 1 {
-		reason += fmt.Sprintf(" (and %d more failed)", len(failures)-1)
+		reason = problem.Say("%s (and %d more failed)", reason, len(failures)-1)
 	}
 	return reason
 }
@@ -56,7 +66,7 @@ func (r *Rollout) noteFailures(facts Facts) map[Key]bool {
 	for _, instance := range facts.Instances {
 		if offered, member := r.Members[instance.Key]; member {
 			if kind, reason := r.Plan.judge(instance, facts, offered); kind != "" {
-				note(Failure{instance.Key, kind, reason})
+				note(Failure{Key: instance.Key, Kind: kind, Reason: reason.Text, Said: reason})
 			}
 		}
 	}
@@ -67,25 +77,25 @@ func (r *Rollout) noteFailures(facts Facts) map[Key]bool {
 }
 
 // judge says how a member has failed, if it has.
-func (p Plan) judge(member Instance, facts Facts, offered time.Duration) (kind, reason string) {
+func (p Plan) judge(member Instance, facts Facts, offered time.Duration) (kind string, reason problem.Phrase) {
 	crash := member.Track.Crash(facts.Trial, offered)
 	switch {
 	case member.Answer == wire.Rejected:
-		return Rejection, member.Reason
+		return Rejection, problem.Verbatim(member.Reason)
 	case crash != "":
-		return Crash, crash
+		return Crash, problem.Fixed(crash)
 	case member.Presence == Left, member.Passive && member.Presence != Live:
 	case member.Presence == Died && member.Answer == wire.Applied:
-		return Death, "it went silent after it applied the release"
+		return Death, problem.Say("it went silent after it applied the release")
 	case member.Presence == Died:
 		// The release may have killed it before it could answer, and would then kill the next one too.
-		return Death, "it went silent without answering"
+		return Death, problem.Say("it went silent without answering")
 	case member.Answer == wire.Applied && member.Unhealthy != "":
-		return Illness, member.Unhealthy
+		return Illness, problem.Verbatim(member.Unhealthy)
 	case member.Answer != wire.Applied && facts.Now-member.askedSince(offered, facts.UID) > p.timeout():
-		return Timeout, fmt.Sprintf("it did not answer within %s", p.timeout())
+		return Timeout, problem.Say("it did not answer within %s", p.timeout())
 	}
-	return "", ""
+	return "", problem.Phrase{}
 }
 
 // askedSince gives a member that has applied the release, and was then restarted, the whole time to answer again.

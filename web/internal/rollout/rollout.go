@@ -1,7 +1,6 @@
 package rollout
 
 import (
-	"fmt"
 	"maps"
 	"reflect"
 	"time"
@@ -45,7 +44,13 @@ type State struct {
 	// FirstBakeEnd is what BakeEnd was before any member that came late put it off.
 	FirstBakeEnd time.Duration
 	Reason       string
-	Failures     []Failure
+	// ReasonSaid is how Reason was put together.
+	ReasonSaid problem.Phrase
+	Failures   []Failure
+}
+
+func (s *State) enter(phase Phase, reason problem.Phrase) {
+	s.Phase, s.Reason, s.ReasonSaid = phase, reason.Text, reason
 }
 
 // Rollout is the staged delivery of one release. Its methods return a new value, and leave theirs as it is.
@@ -90,25 +95,26 @@ func (r Rollout) Step(facts Facts) Rollout {
 	failed := r.noteFailures(facts)
 	switch v := facts.Verdict; {
 	case len(r.Failures) > r.Plan.Tolerance:
-		r.Phase, r.Reason = Aborted, Explain(r.Failures)
+		r.enter(Aborted, Explain(r.Failures))
 		return r
 	case v != nil && v.Outcome == verdict.Worse && !v.Worsening:
-		r.Phase, r.Reason = Aborted, "it made the application worse: "+v.Sentence()
+		r.enter(Aborted, problem.Say("it made the application worse: %s", v.Phrased()))
 		return r
 	case r.Phase == Paused || r.Passed:
 		return r
 	case facts.Deserted && r.ByDefault && !r.Plan.Manual:
-		r.Phase, r.Reason = Promoted, DesertedReason
+		r.enter(Promoted, problem.Say(DesertedReason))
 		return r
 	}
 	r.Members = maps.Collect(maps.All(r.Members))
 	for r.fillStage(facts, failed) && r.baked(facts, failed) && r.signalsAllow(facts) {
 		if r.Plan.Manual && !r.atLastStage() {
-			r.Phase, r.Passed = Waiting, true
-			r.Reason = fmt.Sprintf("stage %d (%s) has passed; resume the rollout to go on", r.Stage+1, r.Plan.Stages[r.Stage])
+			const text = "stage %d (%s) has passed; resume the rollout to go on"
+			r.enter(Waiting, problem.Say(text, r.Stage+1, r.Plan.Stages[r.Stage]))
+			r.Passed = true
 			break
 		}
-		if r.advance("every stage passed"); r.Phase.Ended() {
+		if r.advance(problem.Say("every stage passed")); r.Phase.Ended() {
 			break
 		}
 	}
@@ -117,6 +123,7 @@ func (r Rollout) Step(facts Facts) Rollout {
 
 // Differs says whether a step has changed anything.
 func (r Rollout) Differs(before Rollout) bool {
+	before.ReasonSaid = r.ReasonSaid // which a replica of an earlier version does not store
 	return len(r.Members) != len(before.Members) || !reflect.DeepEqual(r.State, before.State)
 }
 
@@ -151,11 +158,12 @@ func (r *Rollout) fillStage(facts Facts, failed map[Key]bool) bool {
 		}
 	}
 	if size == 0 && !r.goesByBakeAlone(facts) {
-		r.Phase, r.BakeEnd, r.FirstBakeEnd = Waiting, 0, 0
-		r.Reason = fmt.Sprintf("stage %d (%s) has no live instance to try the release on; resume the rollout to skip it", r.Stage+1, r.Plan.Stages[r.Stage])
+		const text = "stage %d (%s) has no live instance to try the release on; resume the rollout to skip it"
+		r.enter(Waiting, problem.Say(text, r.Stage+1, r.Plan.Stages[r.Stage]))
+		r.BakeEnd, r.FirstBakeEnd = 0, 0
 		return false
 	}
-	r.Phase, r.Reason = Running, ""
+	r.enter(Running, problem.Phrase{})
 	return applying == 0
 }
 
@@ -186,12 +194,12 @@ func (r *Rollout) inOrderOfChoice(facts Facts) []Instance {
 
 func (r *Rollout) atLastStage() bool { return r.Stage == len(r.Plan.stages)-1 }
 
-func (r *Rollout) advance(reasonIfLast string) {
+func (r *Rollout) advance(reasonIfLast problem.Phrase) {
 	r.Passed, r.BakeEnd, r.FirstBakeEnd = false, 0, 0
 	if r.atLastStage() {
-		r.Phase, r.Reason = Promoted, reasonIfLast
+		r.enter(Promoted, reasonIfLast)
 	} else {
-		r.Phase, r.Reason = Running, ""
+		r.enter(Running, problem.Phrase{})
 		r.Stage++
 	}
 }
@@ -199,20 +207,21 @@ func (r *Rollout) advance(reasonIfLast string) {
 // Steer takes a person's step: pause, resume, promote or abort. A paused rollout admits nobody
 // and passes no stage, but still turns back.
 func (r Rollout) Steer(action, actor, why string) (Rollout, error) {
+	by := problem.Verbatim(actor)
 	if why != "" {
-		why = ": " + why
+		by = problem.Say("%s: %s", actor, problem.Fixed(why)) // the server gives reasons too
 	}
 	switch {
 	case action == "promote":
-		r.Phase, r.Reason = Promoted, "promoted by "+actor+why
+		r.enter(Promoted, problem.Say("promoted by %s", by))
 	case action == "abort":
-		r.Phase, r.Reason = Aborted, "aborted by "+actor+why
+		r.enter(Aborted, problem.Say("aborted by %s", by))
 	case action == "pause":
-		r.Phase, r.Reason = Paused, "paused by "+actor+why
+		r.enter(Paused, problem.Say("paused by %s", by))
 	case action == "resume" && (r.Phase == Waiting || r.Passed):
-		r.advance("resumed past its last stage by " + actor + why)
+		r.advance(problem.Say("resumed past its last stage by %s", by))
 	case action == "resume" && r.Phase == Paused:
-		r.Phase, r.Reason = Running, ""
+		r.enter(Running, problem.Phrase{})
 	default:
 		return r, problem.Refuse(problem.Conflict, "cannot %s a rollout that is %s", action, r.Phase)
 	}

@@ -3,6 +3,7 @@ package store
 import (
 	"time"
 
+	"github.com/rollcall-config/rollcall/internal/problem"
 	"github.com/rollcall-config/rollcall/web/internal/probation"
 	"github.com/rollcall-config/rollcall/web/internal/rollout"
 	"github.com/rollcall-config/rollcall/web/internal/verdict"
@@ -18,8 +19,10 @@ type Probation struct {
 	Length, Published, Ends int64
 	// Reason says who failed and why, and Held why the server has not undone it.
 	Reason, Held string
-	Failures     []rollout.Failure `gorm:"serializer:json"`
-	Tokens       []string          `gorm:"serializer:json"`
+	// ReasonSaid and HeldSaid are how those were put together.
+	ReasonSaid, HeldSaid problem.Phrase    `gorm:"serializer:json"`
+	Failures             []rollout.Failure `gorm:"serializer:json"`
+	Tokens               []string          `gorm:"serializer:json"`
 	// Verdict is the one by which it failed, or the last.
 	Verdict  *verdict.Verdict `gorm:"serializer:json"`
 	UndoneBy int64
@@ -31,6 +34,12 @@ type Probation struct {
 	WithSecrets bool
 	// Ended is 0 while it is staged or watched, and while its alarm is open.
 	Ended Millis
+}
+
+// Explain sets Reason and Held.
+func (p *Probation) Explain(reason, held problem.Phrase) {
+	p.Reason, p.ReasonSaid = Storable(reason.Text), reason
+	p.Held, p.HeldSaid = Storable(held.Text), held
 }
 
 // Over says whether its time is, at a reading of the uptime clock.

@@ -7,6 +7,7 @@ import (
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
 
+	"github.com/rollcall-config/rollcall/internal/problem"
 	"github.com/rollcall-config/rollcall/web/internal/rollout"
 	"github.com/rollcall-config/rollcall/web/internal/verdict"
 )
@@ -25,6 +26,7 @@ type Rollout struct {
 	// Verdict is the last one, if the server has ended the rollout.
 	Verdict        *verdict.Verdict `gorm:"serializer:json"`
 	Reason         string
+	ReasonSaid     problem.Phrase    `gorm:"serializer:json"`
 	Failures       []rollout.Failure `gorm:"serializer:json"`
 	Members        int
 	Started, Ended Millis
@@ -33,10 +35,13 @@ type Rollout struct {
 // TableName names the table for gorm.
 func (Rollout) TableName() string { return "rollout_states" }
 
+// Why is its Reason as a phrase.
+func (r Rollout) Why() problem.Phrase { return r.ReasonSaid.For(r.Reason) }
+
 // State is the row's part of the state machine.
 func (r Rollout) State() rollout.State {
 	return rollout.State{
-		Phase: r.Phase, Stage: r.Stage, Passed: r.Passed, Reason: r.Reason, Failures: r.Failures,
+		Phase: r.Phase, Stage: r.Stage, Passed: r.Passed, Reason: r.Reason, ReasonSaid: r.ReasonSaid, Failures: r.Failures,
 		BakeEnd: time.Duration(r.BakeEnd) * time.Millisecond, FirstBakeEnd: time.Duration(r.FirstBakeEnd) * time.Millisecond,
 	}
 }
@@ -54,6 +59,7 @@ func (r Rollout) Resume(members Members) (rollout.Rollout, error) {
 // SetState is the inverse of State.
 func (r *Rollout) SetState(s rollout.State) {
 	r.Phase, r.Stage, r.Passed, r.Reason, r.Failures = s.Phase, s.Stage, s.Passed, s.Reason, s.Failures
+	r.ReasonSaid = s.ReasonSaid
 	r.BakeEnd, r.FirstBakeEnd = s.BakeEnd.Milliseconds(), s.FirstBakeEnd.Milliseconds()
 }
 

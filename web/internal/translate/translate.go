@@ -170,7 +170,8 @@ func CheckFocus(focus string, scopes ...adminapi.ScopeOutcome) error {
 func entryDiff(diff release.EntryDiff) adminapi.EntryDiff {
 	return adminapi.EntryDiff{
 		Ref: diff.Ref, Change: diff.Change, Format: diff.Format, Secret: diff.Secret, Emptied: diff.Emptied,
-		Notes: diff.Notes, Unified: diff.Unified, OldText: diff.OldText, NewText: diff.NewText,
+		Notes: each(diff.Notes, problem.Phrase.String), NotePhrases: each(diff.Notes, phrasebook.Describe),
+		Unified: diff.Unified, OldText: diff.OldText, NewText: diff.NewText,
 		From: diff.From, Edited: diff.Edited, UsedBy: diff.UsedBy,
 		Keys: each(diff.Keys, func(key format.KeyChange) adminapi.KeyDiff { return adminapi.KeyDiff(key) }),
 	}

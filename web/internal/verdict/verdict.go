@@ -5,6 +5,8 @@ package verdict
 import (
 	"fmt"
 	"time"
+
+	"github.com/rollcall-config/rollcall/internal/problem"
 )
 
 // Instance is one instance of the scope, on the release (a member) or not (a control).
@@ -80,30 +82,33 @@ type Point struct {
 }
 
 // Sentence gives the figures behind the outcome, such as "failures 14.8% against 1.0%".
-func (v Verdict) Sentence() string {
+func (v Verdict) Sentence() string { return v.Phrased().Text }
+
+// Phrased is [Verdict.Sentence] as a phrase.
+func (v Verdict) Phrased() problem.Phrase {
 	switch {
 	case v.Outcome == Worse:
 		return v.compare(v.Signal)
 	case v.Leaning:
-		return v.compare(v.Suspect) + ", not yet proven"
+		return problem.Say("%s, not yet proven", v.compare(v.Suspect))
 	case v.Outcome == NoWorse && v.New.LatencyMillis > 0 && v.Stable.LatencyMillis > 0:
-		return v.compare(Failures) + ", " + v.compare(Latency)
+		return problem.Say("%s, %s", v.compare(Failures), v.compare(Latency))
 	case v.Outcome == NoWorse:
 		return v.compare(Failures)
 	case v.Members == 0:
-		return "no signals from the new release"
+		return problem.Say("no signals from the new release")
 	}
-	return fmt.Sprintf("%s on the new release, %d to compare with", requests(v.New.Requests), v.Stable.Requests)
+	return problem.Say("%s on the new release, %d to compare with", requests(v.New.Requests), v.Stable.Requests)
 }
 
-func (v Verdict) compare(signal Signal) string {
+func (v Verdict) compare(signal Signal) problem.Phrase {
 	switch signal {
 	case Latency:
-		return fmt.Sprintf("latency %s ms against %s ms", rounded(v.New.LatencyMillis), rounded(v.Stable.LatencyMillis))
+		return problem.Say("latency %s ms against %s ms", rounded(v.New.LatencyMillis), rounded(v.Stable.LatencyMillis))
 	case Traffic:
-		return fmt.Sprintf("traffic %s/s against %s/s", rounded(v.New.RequestsPerSecond), rounded(v.Stable.RequestsPerSecond))
+		return problem.Say("traffic %s/s against %s/s", rounded(v.New.RequestsPerSecond), rounded(v.Stable.RequestsPerSecond))
 	default:
-		return fmt.Sprintf("failures %.1f%% against %.1f%%", 100*v.New.FailureRate, 100*v.Stable.FailureRate)
+		return problem.Say("failures %.1f%% against %.1f%%", 100*v.New.FailureRate, 100*v.Stable.FailureRate)
 	}
 }
 
@@ -114,9 +119,9 @@ func rounded(x float64) string {
 	return fmt.Sprintf("%.1f", x)
 }
 
-func requests(n int64) string {
+func requests(n int64) problem.Phrase {
 	if n == 1 {
-		return "1 request"
+		return problem.Say("1 request")
 	}
-	return fmt.Sprintf("%d requests", n)
+	return problem.Say("%d requests", n)
 }

@@ -1,6 +1,7 @@
 import { Autocomplete, Checkbox, Group, NativeSelect } from "@mantine/core";
 import type { Change } from "@/api/schema";
 import { useCanStoreSecrets } from "@/api/session";
+import { Field } from "@/ui/Field";
 import { t } from "./strings";
 
 export const formats = [
@@ -47,13 +48,15 @@ export function FileFields({ value, onChange }: Props) {
         value={value.format ?? ""}
         onChange={(event) => onChange({ ...value, format: event.target.value })}
       />
-      <Autocomplete
-        label={t("charset")}
-        placeholder="utf-8"
-        data={commonCharsets}
-        value={value.charset ?? ""}
-        onChange={(charset) => onChange({ ...value, charset })}
-      />
+      <Field name="charset">
+        <Autocomplete
+          label={t("charset")}
+          placeholder="utf-8"
+          data={commonCharsets}
+          value={value.charset ?? ""}
+          onChange={(charset) => onChange({ ...value, charset })}
+        />
+      </Field>
     </Group>
   );
 }

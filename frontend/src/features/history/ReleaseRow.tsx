@@ -3,6 +3,7 @@ import type { ReactNode } from "react";
 import type { Release } from "@/api/schema";
 import { ProbationTag } from "@/features/rollouts/ProbationTag";
 import { RolloutTag, wasTurnedBack } from "@/features/rollouts/RolloutTag";
+import { say } from "@/lib/phrases";
 import { nameInRef, reviewUrl, scopeUrl } from "@/lib/urls";
 import { TextLink } from "@/ui/links";
 import { ScopeName } from "@/ui/ScopeName";
@@ -26,7 +27,8 @@ interface Props {
 export function ReleaseRow({ release, withScope, stable, children }: Props) {
   const { scope, revision, message, changed, changedCount, rollout, rollbackOf, cause, review, emergency } = release;
   const { probation, undoes } = release;
-  const failure = wasTurnedBack(rollout) ? rollout?.reason : probation?.reason;
+  const failed = wasTurnedBack(rollout) ? rollout : probation;
+  const failure = say(failed?.reasonPhrase, failed?.reason);
   const names = changed.slice(0, namesShown).map(nameInRef).join(", ");
   const entries = changedCount > namesShown ? t("andMore", { names, count: changedCount - namesShown }) : names;
   return (

@@ -3,6 +3,7 @@ import { Navigate } from "react-router";
 import { rollBack } from "@/api/publish";
 import { diffQuery, releaseQuery } from "@/api/queries";
 import { PublishFlow } from "@/features/publish/PublishFlow";
+import { say } from "@/lib/phrases";
 import { scopeUrl, useUrlState } from "@/lib/urls";
 import { useScope } from "@/lib/useScope";
 import { Empty } from "@/ui/Empty";
@@ -63,7 +64,7 @@ function FailedBefore({ revision }: { revision: number }) {
   return (
     (probation?.state === "undone" || probation?.state === "alarm") && (
       <Notice tone="warn" title={t("failedBefore", { revision })}>
-        {probation.reason}
+        {say(probation.reasonPhrase, probation.reason)}
       </Notice>
     )
   );

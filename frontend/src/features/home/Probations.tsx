@@ -1,6 +1,7 @@
 import { Group, Stack, Text } from "@mantine/core";
 import type { Probation } from "@/api/schema";
 import { ProbationTag } from "@/features/rollouts/ProbationTag";
+import { say } from "@/lib/phrases";
 import { scopeUrl } from "@/lib/urls";
 import { LinkButton, TextLink } from "@/ui/links";
 import { usePaged } from "@/ui/Pager";
@@ -14,7 +15,7 @@ export const keyOf = ({ scope, revision }: Probation) => `${scope} r${revision}`
 const urlOf = ({ scope, revision }: Probation) => scopeUrl(scope, "rollcall", { revision });
 
 export function UndoneRow({ probation }: { probation: Probation }) {
-  const { scope, revision, reason, endedAt } = probation;
+  const { scope, revision, reason, reasonPhrase, endedAt } = probation;
   return (
     <Group justify="space-between" gap="xs">
       <Stack gap={2} flex="1 1 260px" className="wrap">
@@ -27,7 +28,7 @@ export function UndoneRow({ probation }: { probation: Probation }) {
           </Text>
         </Group>
         <Text size="sm" lineClamp={3}>
-          {reason}
+          {say(reasonPhrase, reason)}
         </Text>
       </Stack>
       <LinkButton to={urlOf(probation)} variant="default" size="xs">

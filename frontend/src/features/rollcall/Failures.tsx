@@ -2,6 +2,7 @@ import { Code, Stack } from "@mantine/core";
 import type { Failure, Progress } from "@/api/schema";
 import { FailureTag } from "@/features/rollouts/FailureTag";
 import { isUnderWay } from "@/features/rollouts/RolloutTag";
+import { say } from "@/lib/phrases";
 import { scopeUrl } from "@/lib/urls";
 import { TextLink } from "@/ui/links";
 import { Section } from "@/ui/Section";
@@ -44,7 +45,8 @@ export function Rejections({ progress }: { progress: Progress }) {
 
 function groupAlike(failures: Failure[]) {
   const groups = new Map<string, Omit<Failure, "instance"> & { instances: string[] }>();
-  for (const { instance, kind, reason } of failures) {
+  for (const { instance, kind, ...failure } of failures) {
+    const reason = say(failure.reasonPhrase, failure.reason);
     const key = `${kind} ${reason}`;
     groups.set(key, { kind, reason, instances: [...(groups.get(key)?.instances ?? []), instance] });
   }

@@ -3,6 +3,7 @@ import { useQuery } from "@tanstack/react-query";
 import { instancesQuery } from "@/api/queries";
 import type { Instance } from "@/api/schema";
 import { formatTime } from "@/lib/format";
+import { say } from "@/lib/phrases";
 import { useUrlState } from "@/lib/urls";
 import { useReturnFocus } from "@/lib/useReturnFocus";
 import { useScope } from "@/lib/useScope";
@@ -69,7 +70,7 @@ function Details({ instance, stable }: { instance: Instance; stable: number }) {
       {lastCrash && (
         <Notice tone="bad" title={spellCrashes(instance) || t("state-crashed")}>
           {t("lastCrash", { time: formatTime(lastCrash.at), revision: spellRevision(lastCrash.revision) })}
-          <span className="mono">{lastCrash.reason}</span>
+          <span className="mono">{say(lastCrash.reasonPhrase, lastCrash.reason)}</span>
         </Notice>
       )}
       {error && (

@@ -3,6 +3,7 @@ import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { instancesQuery } from "@/api/queries";
 import type { Instance } from "@/api/schema";
 import { formatNumber } from "@/lib/format";
+import { say } from "@/lib/phrases";
 import { scopeUrl, useUrlState } from "@/lib/urls";
 import { useScope } from "@/lib/useScope";
 import { spellCrashes } from "@/ui/crashes";
@@ -98,7 +99,8 @@ export function InstanceTable() {
 function InstanceRow({ instance }: { instance: Instance }) {
   const { id, revision, target, state, host, client, watch, proof, lastCrash } = instance;
   const { error, unhealthy, waiting, drift, differs, noSignals } = instance;
-  const reason = [error, unhealthy, waiting, lastCrash?.reason, drift, differs?.join(", "), noSignals].find(Boolean);
+  const crash = say(lastCrash?.reasonPhrase, lastCrash?.reason);
+  const reason = [error, unhealthy, waiting, crash, drift, differs?.join(", "), noSignals].find(Boolean);
   return (
     <Table.Tr>
       <Table.Td className="wrap">

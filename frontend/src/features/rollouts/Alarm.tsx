@@ -2,6 +2,7 @@ import { Button, Group } from "@mantine/core";
 import { lazy, Suspense, useState } from "react";
 import { useMay } from "@/api/rights";
 import type { Probation } from "@/api/schema";
+import { say } from "@/lib/phrases";
 import { scopeUrl } from "@/lib/urls";
 import { LinkButton } from "@/ui/links";
 import { Notice } from "@/ui/Notice";
@@ -20,14 +21,14 @@ interface Props {
 
 /** A release that has failed and that the server may not undo, with the two answers to it. */
 export function Alarm({ probation, withScope }: Props) {
-  const { scope, revision, reason, held, exempt } = probation;
+  const { scope, revision, reason, reasonPhrase, held, heldPhrase, exempt } = probation;
   const may = useMay();
   const [asking, setAsking] = useState(false);
   const release = withScope ? `${scope} r${revision}` : `r${revision}`;
   return (
     <Notice tone="bad" title={t("alarmTitle", { release })}>
-      <span>{reason}</span>
-      <span>{exempt ? describeExemption(exempt) : held && t("held", { held })}</span>
+      <span>{say(reasonPhrase, reason)}</span>
+      <span>{exempt ? describeExemption(exempt) : held && t("held", { held: say(heldPhrase, held) })}</span>
       <Group gap="xs">
         {may("editor", scope) && (
           <Button size="xs" color="red" onClick={() => setAsking(true)}>

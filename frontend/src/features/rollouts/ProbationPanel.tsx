@@ -1,6 +1,7 @@
 import { Text } from "@mantine/core";
 import type { Probation } from "@/api/schema";
 import { formatTime } from "@/lib/format";
+import { say } from "@/lib/phrases";
 import { scopeUrl } from "@/lib/urls";
 import { LinkButton } from "@/ui/links";
 import { Section } from "@/ui/Section";
@@ -22,7 +23,7 @@ interface Props {
 }
 
 export function ProbationPanel({ probation, withoutSignals }: Props) {
-  const { scope, state, until, endedAt, undoneBy, tokens, held, open } = probation;
+  const { scope, state, until, endedAt, undoneBy, tokens, held, heldPhrase, open } = probation;
   const watching = state === "watching";
   const actions = (
     <>
@@ -46,7 +47,7 @@ export function ProbationPanel({ probation, withoutSignals }: Props) {
           {t("withoutSignals")}
         </Text>
       )}
-      {held && !open && <div className="wrap">{t("held", { held })}</div>}
+      {held && !open && <div className="wrap">{t("held", { held: say(heldPhrase, held) })}</div>}
       {tokens.length > 0 && (
         <div className="wrap">{t("byTokens", { count: tokens.length, tokens: tokens.join(", ") })}</div>
       )}

@@ -6,6 +6,7 @@ import { queryClient } from "@/api/queries";
 import { atLeast } from "@/api/rights";
 import type { Rollout, SteerRequest } from "@/api/schema";
 import { useAction } from "@/api/useAction";
+import { say } from "@/lib/phrases";
 import { useScope } from "@/lib/useScope";
 import { ActionDialog } from "@/ui/ActionDialog";
 import { Field } from "@/ui/Field";
@@ -89,7 +90,7 @@ export function RolloutPanel({ rollout }: { rollout: Rollout }) {
       </Group>
       {rollout.reason && state !== "aborted" && (
         <Text size="sm" c="dimmed" className="wrap">
-          {rollout.reason}
+          {say(rollout.reasonPhrase, rollout.reason)}
         </Text>
       )}
       {isUnderWay(rollout) &&

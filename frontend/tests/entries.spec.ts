@@ -278,6 +278,9 @@ test("an open entry follows releases, asks before it replaces, and marks its err
   await look(page, "marked");
   await steps.setKey(page, "region", "eu");
   await expect(row(page, "region")).not.toHaveAttribute("data-tone");
+  await site.publish(shop, "twice.properties", "a=1\nb=1\na=2\n");
+  await open(page, "file=twice.properties&view=keys");
+  await expect(row(page, /^a/)).toHaveAttribute("data-tone", "warn");
 
   await add(page, "New item");
   await dialog(page).getByRole("textbox", { name: "Key" }).fill("rate");

@@ -11,6 +11,9 @@ import { Notice } from "./Notice";
 import { ProblemAlert } from "./ProblemAlert";
 import { t } from "./strings";
 
+/** What an action returns if it has done nothing, because its dialog now has a question for the user. */
+export const askFirst = Symbol("askFirst");
+
 interface Props {
   title: string;
   /** The label of the button that does it. */
@@ -30,7 +33,7 @@ export function ActionDialog({ title, verb, action, onClose, onLate, danger, dis
   useReturnFocus();
   const run = useAction({
     mutationFn: action,
-    onSuccess: onClose,
+    onSuccess: (result) => result !== askFirst && onClose(),
     onLate() {
       onLate?.();
       onClose();

@@ -1,7 +1,7 @@
 import { Button, Checkbox, Group, TextInput } from "@mantine/core";
 import { useState } from "react";
 import type { CheckResult, Key, KeyEdit } from "@/api/schema";
-import { ActionDialog } from "@/ui/ActionDialog";
+import { ActionDialog, askFirst } from "@/ui/ActionDialog";
 import { Notice } from "@/ui/Notice";
 import { Replaces } from "@/ui/Replaces";
 import { Value } from "@/ui/Value";
@@ -56,9 +56,9 @@ export function KeyDialog({ start, keys, tryEdit, onEdit, onClose }: Props) {
     if (adds && replaced.length + alike.length === 0) {
       const met = await tryEdit(edit);
       setAnswer({ ...met, key: edit.key });
-      if (met.replaced || met.alike) throw new Error(t("keyNotAdded"));
+      if (met.replaced || met.alike) return askFirst;
     }
-    await onEdit(edit);
+    return onEdit(edit);
   }
 
   return (

@@ -1,6 +1,7 @@
 import type { Finding, Key, KeyEdit } from "@/api/schema";
+import { partOf } from "@/lib/phrases";
 
-/** A key of the table. One that a finding names, and that the file lacks, has no value. */
+/** A key of the table. One that a schema requires, and that the file lacks, has no value. */
 export interface KeyRow extends Omit<Key, "value"> {
   value?: string;
   findings: Finding[];
@@ -32,7 +33,9 @@ export function withFindings(keys: Key[], findings: Finding[] = []): KeyRow[] {
   for (const finding of findings) {
     const [row] = [...rowsConcerned(rows, finding), ...missing.filter(({ key }) => key === finding.key)];
     if (row) row.findings.push(finding);
-    else if (finding.key) missing.push({ key: finding.key, line: 0, findings: [finding] });
+    else if (finding.key && partOf(finding.phrase, "schema-key-missing")) {
+      missing.push({ key: finding.key, line: 0, findings: [finding] });
+    }
   }
   return [...missing, ...rows];
 }

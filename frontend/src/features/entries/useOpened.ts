@@ -1,4 +1,4 @@
-import { useIsMutating, useQuery } from "@tanstack/react-query";
+import { useIsFetching, useIsMutating, useQuery } from "@tanstack/react-query";
 import { useId, useState } from "react";
 import { getEntry } from "@/api/queries";
 import type { Entry, EntryDetail } from "@/api/schema";
@@ -21,6 +21,7 @@ const startsAlike = (one: EntryDetail, other: EntryDetail) =>
 export function useOpened({ kind, name, own }: Entry, exists: boolean, held: boolean) {
   const { name: scope, revision } = useScope();
   const saving = useIsMutating({ mutationKey: autosaveKey }) > 0;
+  const listing = useIsFetching({ queryKey: ["entries", scope] }) > 0;
   const [opened, setOpened] = useState<Opened>();
   const outdated = opened?.revision !== revision || opened.entry.own !== own;
   const wanted = exists && outdated && !saving && !(opened && held);
@@ -40,5 +41,5 @@ export function useOpened({ kind, name, own }: Entry, exists: boolean, held: boo
   } else if (saving && opened && !opened.typedIn) {
     setOpened({ ...opened, typedIn: true });
   }
-  return { data: opened, error: read.error, refetch: read.refetch };
+  return { data: opened, error: listing ? null : read.error, refetch: read.refetch };
 }

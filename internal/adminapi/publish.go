@@ -28,6 +28,8 @@ type Passage struct {
 	Review    bool   `json:"review,omitempty" doc:"Make it a change request even where nothing is protected, as an editor must."`
 	Amend     int64  `json:"amend,omitempty" minimum:"0" doc:"Replace the content of this change request of the caller's, which voids its approvals."`
 	Emergency string `json:"emergency,omitempty" maxLength:"2000" doc:"An owner's reason to go without review. The release is marked with it."`
+
+	Candidate *int64 `json:"candidate,omitempty" minimum:"0" doc:"The revision that the caller saw rolling out, or 0. Refused with 409 if another is, which a rollback or an emergency would end."`
 }
 
 // Delivery holds what every kind of publish can say of how its release goes out.

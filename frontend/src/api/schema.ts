@@ -1109,6 +1109,11 @@ export interface components {
             archive?: string;
             /** @description Go to every instance at once, whatever the envs' default plans. */
             atOnce?: boolean;
+            /**
+             * Format: int64
+             * @description The revision that the caller saw rolling out, or 0. Refused with 409 if another is, which a rollback or an emergency would end.
+             */
+            candidate?: number;
             dryRun?: boolean;
             /** @description An owner's reason to go without review. The release is marked with it. */
             emergency?: string;
@@ -2129,6 +2134,11 @@ export interface components {
             atOnce?: boolean;
             /** Format: int64 */
             base?: number;
+            /**
+             * Format: int64
+             * @description The revision that the caller saw rolling out, or 0. Refused with 409 if another is, which a rollback or an emergency would end.
+             */
+            candidate?: number;
             /** @description Check everything and show the diffs, but store nothing. */
             dryRun?: boolean;
             /** @description An owner's reason to go without review. The release is marked with it. */
@@ -2193,6 +2203,11 @@ export interface components {
              * @description The revision that the changes start from. A file is merged by key with what has been published since. Refused with 409 if both change one key, or one entry that has none.
              */
             base?: number;
+            /**
+             * Format: int64
+             * @description The revision that the caller saw rolling out, or 0. Refused with 409 if another is, which a rollback or an emergency would end.
+             */
+            candidate?: number;
             /** @description Take each parent's stable release. */
             catchUp?: boolean;
             changes?: components["schemas"]["Change"][];
@@ -2476,6 +2491,11 @@ export interface components {
             amend?: number;
             /** Format: int64 */
             base?: number;
+            /**
+             * Format: int64
+             * @description The revision that the caller saw rolling out, or 0. Refused with 409 if another is, which a rollback or an emergency would end.
+             */
+            candidate?: number;
             dryRun?: boolean;
             /** @description An owner's reason to go without review. The release is marked with it. */
             emergency?: string;

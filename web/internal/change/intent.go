@@ -62,6 +62,8 @@ type Passage struct {
 	Amend int64
 	// Emergency is an owner's reason to go without review. It ends the rollouts in its way, and skips default plans.
 	Emergency string
+	// Candidate, unless it is nil, is the revision that the caller saw rolling out, or 0. Any other refuses the intent.
+	Candidate *int64
 }
 
 // Approval names the change request that cleared an intent, if one did.

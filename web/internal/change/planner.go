@@ -108,6 +108,10 @@ func (p *planner) edit(target Target) (*Work, error) {
 	if err != nil {
 		return nil, err
 	}
+	if seen, rolling := p.plan.Intent.Candidate, w.Scope.Candidate; seen != nil && rolling != 0 && rolling != *seen {
+		return nil, problem.Refuse(problem.Conflict,
+			"a rollout of r%d has started in %s since you looked: look at it again", rolling, w.Scope.Name())
+	}
 	if err := p.replay(w, target.History); err != nil {
 		return nil, err
 	}

@@ -33,6 +33,9 @@ func (w *world) intent(s *scenario.Step, targets ...change.Target) change.Intent
 	if s.Has("probation") {
 		intent.ProbationSeconds = new(float64(s.Number("probation")))
 	}
+	if s.Has("candidate") {
+		intent.Candidate = new(s.Number("candidate"))
+	}
 	if s.Has("later") {
 		intent.At = new(time.Now().Add(time.Hour))
 	}

@@ -32,9 +32,9 @@ export default function RollbackDialog({ alarm, onClose }: { alarm: Probation; o
   const preview = useQuery({
     queryKey: ["rollbackPreview", scope, revision, rollbackTo, choice],
     async queryFn() {
-      // The base keeps it from taking back what someone publishes after this preview.
-      const { revision: stable } = await queryClient.fetchQuery(scopeQuery(scope));
-      const body = { ...choice, revision: rollbackTo, base: rollbackTo ? stable : revision };
+      // The base and the candidate keep it from taking back what someone publishes after this preview.
+      const { revision: stable, candidate = 0 } = await queryClient.fetchQuery(scopeQuery(scope));
+      const body = { ...choice, revision: rollbackTo, base: rollbackTo ? stable : revision, candidate };
       return { body, outcome: await rollBack(scope, { ...body, dryRun: true }).catch(noticeChoice) };
     },
     staleTime: "static",

@@ -50,8 +50,10 @@ export default function RollbackPage() {
         rollback
         verb={t("rollBackEnv", { env: scope.env, revision })}
         keptAs={`choices for the rollback of ${scope.name} to ${revision}`}
-        send={({ dryRun, focus, message, review, amend, emergency }) =>
-          rollBack(scope.name, { ...body, dryRun, focus, message, review, amend, emergency }).catch(noticeChoice)
+        send={({ dryRun, focus, message, review, amend, emergency, candidate }) =>
+          rollBack(scope.name, { ...body, dryRun, focus, message, review, amend, emergency, candidate }).catch(
+            noticeChoice,
+          )
         }
       />
     </>

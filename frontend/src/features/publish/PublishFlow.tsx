@@ -20,7 +20,7 @@ import { t } from "./strings";
 import { type Timing, TimingFields, timingOf } from "./TimingFields";
 import { useStaging } from "./useStaging";
 
-type Options = Pick<PublishRequest, "focus"> & Terms & Timing;
+type Options = Pick<PublishRequest, "focus" | "candidate"> & Terms & Timing;
 
 interface Props {
   /** Identifies what is published, so that a change of it is previewed anew. */
@@ -65,7 +65,10 @@ export function PublishFlow(props: Props) {
   });
 
   function sendTerms(terms: Terms) {
-    return send(terms.dryRun ? terms : { ...terms, ...timing });
+    if (terms.dryRun) return send(terms);
+    // Either ends a rollout, which must not be one that has started since the preview.
+    const endsRollouts = rollback || terms.emergency !== undefined;
+    return send({ ...terms, ...timing, candidate: endsRollouts ? (scope.candidate ?? 0) : undefined });
   }
 
   function follow(outcome: Outcome) {

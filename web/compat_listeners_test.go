@@ -85,6 +85,7 @@ func TestSettingsThatWouldOpenOrHideTheWrongThingAreRefused(t *testing.T) {
 		"takes HOST:PORT":           {SpringListen: "8888"},
 		"addresses and ranges":      {SpringListen: address, AnonymousFrom: []string{"10.*"}, AnonymousScopes: scopes},
 		"is no scope pattern":       {SpringListen: address, AnonymousFrom: from, AnonymousScopes: []string{"shop"}},
+		"which versions":            {SpringListen: address, AnonymousFrom: from, AnonymousScopes: []string{"shop/*"}},
 		"cannot start with /apollo": {PublicURL: "https://example.com/apollo"},
 	} {
 		settings.DataDir = t.TempDir()

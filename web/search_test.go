@@ -62,11 +62,22 @@ func TestSearchFindsWhatAChildInheritsAndNothingThatItHides(t *testing.T) {
 		equal(t, "what stayed behind", r.search("db.corp", ""), []string{b + " app.yaml#db=db.corp <base/1/prod +0"})
 		equal(t, "what did not change", r.search("dba", ""), []string{base + " app.yaml#=# ask dba.corp"})
 
+		r.publish(base, adminapi.Change{Kind: "file", Name: "app.yaml", Secret: new(true)})
+		equal(t, "an earlier value of what has become secret", append(r.search("db.corp", ""), ofB.search("db.corp", "")...), nil)
+
 		r.publish("top/prod", file("twice.txt", "same\nsame\n"))
 		r.extend("twice/a", "top/prod")
 		r.extend("twice/b", "top/prod")
 		const twice = "twice/default/a twice.txt#=same <top/default/prod "
 		equal(t, "a line that stands twice", r.search("same", "twice"), []string{twice + "+1", twice + "+0"})
+
+		const dev = "spring.config.activate.on-profile: dev\n"
+		r.publish("docs/prod", file("application.yaml", "a: 1\n---\n"+dev+"db: dev.corp\n"))
+		r.extend("docs/child", "docs/prod", file("application.yaml", dev+"own: dev.corp\n"))
+		equal(t, "in a file of several documents", r.search("dev.corp", "docs/child"), []string{
+			"docs/default/child application.yaml##2.own=dev.corp",
+			"docs/default/child application.yaml##2.db=dev.corp <docs/default/prod +0",
+		})
 
 		r.publish("long/prod", item("list", strings.Repeat("x", 400)+"Zürich"+strings.Repeat("y", 400)))
 		long := call(r, adminapi.Search, adminapi.SearchQuery{Text: "ZÜRICH", Scope: "long"})

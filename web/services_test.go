@@ -96,6 +96,9 @@ func TestAPatternThatDoesNotSayWhichVersionsIsRefused(t *testing.T) {
 	refused(r, adminapi.SetGrant, with(grant), adminapi.Invalid, words...)
 	token := adminapi.TokenTerms{Name: "ci", Role: "client", Scopes: []string{"cart/prod", "shop/*"}}
 	refused(r, adminapi.CreateToken, with(adminapi.TokenRequest{TokenTerms: token}), adminapi.Invalid, words...)
+	target := adminapi.TargetRequest{URL: "https://example.com/hook"}
+	target.Kind, target.Scopes = "slack", []string{"shop/*"}
+	refused(r, adminapi.SetTarget, named("ops", target), adminapi.Invalid, words...)
 	refused(r, adminapi.DeleteGrant, adminapi.GrantQuery{Subject: "user:una", Scope: "shop/*"}, adminapi.Invalid, words...)
 	call(r, adminapi.DeleteGrant, adminapi.GrantQuery{Subject: "user:una", Scope: "shop/default/*"})
 }

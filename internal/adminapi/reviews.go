@@ -27,7 +27,7 @@ type ProtectionList struct {
 // ReviewQuery selects a page of change requests.
 type ReviewQuery struct {
 	All    bool   `query:"all" doc:"Include those that are closed."`
-	Scope  string `query:"scope" doc:"A pattern such as shop/*/prod."`
+	Scope  string `query:"scope" doc:"A pattern such as shop/*/prod, or part of one: shop, 2.0, prod or shop/2.0."`
 	Before int64  `query:"before" minimum:"0" doc:"Only ids below this one."`
 	Limit  int    `query:"limit" minimum:"1" maximum:"1000" default:"50"`
 }

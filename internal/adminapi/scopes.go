@@ -105,7 +105,7 @@ type History struct {
 // RecentQuery selects releases of all the scopes that the caller may read.
 type RecentQuery struct {
 	Since time.Time `query:"since"`
-	Scope string    `query:"scope" doc:"A pattern such as shop/*/prod."`
+	Scope string    `query:"scope" doc:"A pattern such as shop/*/prod, or part of one: shop, 2.0, prod or shop/2.0."`
 	Limit int       `query:"limit" minimum:"1" maximum:"1000" default:"100"`
 }
 

@@ -129,6 +129,7 @@ func neverTwoHolders(s *site) {
 	defer work.Wait()
 	defer stop()
 	for i := range 4 {
+		s.scope = []string{"shop/prod", ""}[i%2]
 		p := s.peer(fmt.Sprint(i), shortSession, c.lossyNetwork(uint64(i)))
 		work.Go(func() {
 			c.compete(ctx, p, c.lock, func() (claim, func(), error) {

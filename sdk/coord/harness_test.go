@@ -63,6 +63,8 @@ type site struct {
 	ensemble *testenv.Ensemble
 	root     string
 	raw      *zkconn.Conn
+	// scope is that of the next peer.
+	scope string
 }
 
 func newSite(t *testing.T, ensemble *testenv.Ensemble) *site {
@@ -146,7 +148,9 @@ func (s *site) peer(owner string, session time.Duration, taps ...testenv.Tap) *p
 		p.relays, addrs = append(p.relays, relay), append(addrs, relay.Addr)
 	}
 	var err error
-	p.Client, err = coord.New(coord.Options{Servers: strings.Join(addrs, ","), Root: s.root, Owner: owner, SessionTimeout: session})
+	p.Client, err = coord.New(coord.Options{
+		Servers: strings.Join(addrs, ","), Root: s.root, Owner: owner, Scope: s.scope, SessionTimeout: session,
+	})
 	s.must(err)
 	s.Cleanup(func() { p.Close() })
 	return p

@@ -4128,7 +4128,7 @@ export interface operations {
         parameters: {
             query?: {
                 since?: string;
-                /** @description A pattern such as shop/*\/prod. */
+                /** @description A pattern such as shop/*\/prod, or part of one: shop, 2.0, prod or shop/2.0. */
                 scope?: string;
                 limit?: number;
             };
@@ -4163,7 +4163,7 @@ export interface operations {
             query?: {
                 /** @description Include those that are closed. */
                 all?: boolean;
-                /** @description A pattern such as shop/*\/prod. */
+                /** @description A pattern such as shop/*\/prod, or part of one: shop, 2.0, prod or shop/2.0. */
                 scope?: string;
                 /** @description Only ids below this one. */
                 before?: number;

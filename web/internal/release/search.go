@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 
 	"github.com/rollcall-config/rollcall/internal/format"
@@ -113,24 +114,25 @@ func (l Layers) SearchInherited(ref wire.Ref, text string) (matches []Match, sec
 	}
 	entry, nearest := l.Written(ref), stack[len(stack)-1].Scope
 	matches = Search(entry, text, math.MaxInt)
-	var keys map[string]KeyOrigin
-	lines := map[string]string{}
+	writers := map[[2]string]string{} // of each key with its value, and of each line
 	if len(stack) > 1 && len(matches) > 0 && !entry.Secret {
-		keys = l.KeyOrigins(ref)
 		for _, layer := range stack {
 			for _, match := range Search(layer.Entries[ref], text, math.MaxInt) {
-				lines[match.Value] = layer.Scope
+				writers[[2]string{match.Key, match.Value}] = layer.Scope
 			}
 		}
 	}
+	// Only a key that the layering has renumbered or changed needs these, which cost another overlay.
+	origins := sync.OnceValue(func() map[string]KeyOrigin { return l.KeyOrigins(ref) })
 	for i, match := range matches {
+		writer, asWritten := writers[[2]string{match.Key, match.Value}]
 		switch {
 		case len(stack) == 1 || match.Line == 0 && match.Key == "":
 			matches[i].From = nearest
-		case match.Key != "":
-			matches[i].From = keys[match.Key].WrittenIn
+		case asWritten || match.Key == "":
+			matches[i].From = writer
 		default:
-			matches[i].From = lines[match.Value]
+			matches[i].From = origins()[match.Key].WrittenIn
 		}
 	}
 	return slices.DeleteFunc(matches, func(match Match) bool { return match.From == "" }), entry.Secret

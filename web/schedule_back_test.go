@@ -75,6 +75,15 @@ func TestAScheduleIsShownAndTakenBack(t *testing.T) {
 		contains(t, asJSON(viewer.schedule(doomed)), `-a=2\n+a=4`, `"blocked":`, "has changed")
 		call(ann, adminapi.DraftSchedule, scheduleNumber(doomed))
 		equal(t, "the draft's conflict", call(ann, adminapi.GetDraft, at(shop)).Changes[0].Keys, []string{"a"})
+
+		ann.dropDraft()
+		outrun := call(ann, adminapi.Publish, in(time.Hour, setKey(app, "a", "6"))).Schedule.ID
+		r.publish(shop, adminapi.Change{Name: app, RenameTo: new("main.properties")})
+		ann.saveInDraft(setKey("main.properties", "b", "6"))
+		call(ann, adminapi.DraftSchedule, scheduleNumber(outrun))
+		ann.sendDraft(adminapi.PublishRequest{})
+		equal(t, "what is delivered after a rename", r.delivered(shop),
+			map[string]string{"main.properties": "a=6\nb=6\nc=2\n", "key": "opensesame", "other": "kept"})
 	})
 }
 

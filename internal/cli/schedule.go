@@ -83,6 +83,9 @@ func (c *invocation) printSchedule(s adminapi.ScheduleDetail) {
 	way := cmp.Or(when(s.AtOnce, "at once"), "by the env's default plan, if it has one")
 	if s.Plan != nil {
 		way = "in stages " + describePlan(*s.Plan)
+		if s.Plan.ProbationSeconds != nil { // the plan says it
+			s.ProbationSeconds = nil
+		}
 	}
 	c.out.line("%s%s at %s, %s%s", s.Kind, when(s.Reverts > 0, " of r%d", s.Reverts), clock(s.At), way,
 		aside(describeRevert(s.RevertAfterSeconds), describeProbationAsked(s.ProbationSeconds)))

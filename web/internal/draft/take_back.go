@@ -1,8 +1,6 @@
 package draft
 
 import (
-	"slices"
-
 	"github.com/rollcall-config/rollcall/internal/problem"
 	"github.com/rollcall-config/rollcall/internal/wire"
 	"github.com/rollcall-config/rollcall/web/internal/access"
@@ -22,58 +20,97 @@ func TakeBack(tx *store.Tx, caller *access.Principal, scope store.Scope, copied 
 	if err != nil {
 		return err
 	}
-	byRef := store.ByRef(drafted)
-	var lost []wire.Ref
-	copied = slices.Clone(copied)
-	for i, held := range copied {
-		own, inBoth := byRef[held.Ref]
-		if !inBoth {
-			continue
-		}
-		// Whether the two agree would tell whether the draft has guessed the secret.
-		joined := caller.Can(access.Reveal, scope.Name()) || !held.Sensitive()
-		if joined {
-			if copied[i], joined, err = join(tx.Queries, scope, own, held); err != nil {
-				return err
-			}
-		}
-		if !joined {
-			lost = append(lost, held.Ref)
-		}
+	if len(drafted) == 0 {
+		return drafts.Save(caller.User, copied)
 	}
+	stable, err := tx.Snapshot(scope.ID, scope.Stable)
+	if err != nil {
+		return err
+	}
+	own, err := placeOn(tx.Queries, scope, stable, drafted)
+	if err != nil {
+		return err
+	}
+	taken, err := placeOn(tx.Queries, scope, stable, copied)
+	if err != nil {
+		return err
+	}
+	saved, replaced, lost := combine(stable, own, taken, caller.Can(access.Reveal, scope.Name()))
 	if len(lost) > 0 {
 		return problem.Refuse(problem.Conflict, "your draft of %s has other changes to %s: publish or discard those first",
 			scope.Name(), catalog.Listed(release.Names(lost, catalog.MaxNamed), len(lost)))
 	}
-	return drafts.Save(caller.User, copied)
+	if err := drafts.Drop(caller.User, replaced); err != nil {
+		return err
+	}
+	return drafts.Save(caller.User, saved)
+}
+
+// placed is a change as it was made, and as it lies on the stable release, where its entry may have another name.
+type placed struct {
+	made, now store.Held
+	conflicts bool
+}
+
+func placeOn(q store.Queries, scope store.Scope, stable release.Snapshot, changes []store.Held) ([]placed, error) {
+	rebased, conflicts, err := catalog.Rebase(q, scope.ID, stable, changes)
+	if err != nil {
+		return nil, err
+	}
+	conflicting := map[wire.Ref]bool{}
+	for _, conflict := range conflicts {
+		conflicting[conflict.Ref] = true
+	}
+	all := make([]placed, len(changes))
+	for i, held := range changes {
+		all[i] = placed{held, rebased[i], conflicting[rebased[i].Ref]}
+	}
+	return all, nil
+}
+
+// combine lists what to save for the copied changes, the drafted ones that this replaces, and those that it cannot keep.
+func combine(stable release.Snapshot, drafted, copied []placed, reveals bool) (saved []store.Held, replaced, lost []wire.Ref) {
+	byName := map[wire.Ref]placed{}
+	for _, own := range drafted {
+		byName[own.made.Ref], byName[own.now.Ref] = own, own
+	}
+	for _, taken := range copied {
+		own, meets := byName[taken.now.Ref]
+		other, takesName := byName[taken.made.Ref]
+		if !meets && !takesName {
+			saved = append(saved, taken.made)
+			continue
+		}
+		if takesName && other.made.Ref != own.made.Ref { // another entry, which has been given its old name
+			lost = append(lost, other.made.Ref)
+			continue
+		}
+		// Whether the two agree would tell whether the draft has guessed the secret.
+		mayCompare := reveals || !taken.made.Sensitive()
+		if joined, holdsBoth := join(stable, own, taken); holdsBoth && mayCompare {
+			saved, replaced = append(saved, joined), append(replaced, own.made.Ref)
+		} else {
+			lost = append(lost, own.now.Ref)
+		}
+	}
+	return saved, replaced, lost
 }
 
 // join makes one change of two to the same entry, and says whether it holds all of both.
-func join(q store.Queries, scope store.Scope, drafted, copied store.Held) (store.Held, bool, error) {
+func join(stable release.Snapshot, drafted, copied placed) (store.Held, bool) {
 	laid := func(own release.Set, held store.Held) release.Set { return store.Overlay(own, []store.Held{held}) }
-	if !release.Differs(laid(nil, drafted), laid(nil, copied), copied.Ref) {
-		return copied, true, nil
+	if len(release.Changed(laid(nil, drafted.made), laid(nil, copied.made))) == 0 {
+		return copied.made, true
 	}
-	if drafted.Sensitive() || copied.Sensitive() || drafted.Deleted || copied.Deleted {
-		return copied, false, nil
-	}
-	stable, err := q.Snapshot(scope.ID, scope.Stable)
-	if err != nil {
-		return copied, false, err
-	}
-	var sides []release.Set
-	for _, held := range []store.Held{drafted, copied} {
-		rebased, conflicts, err := catalog.Rebase(q, scope.ID, stable, []store.Held{held})
-		if err != nil || len(conflicts) > 0 {
-			return copied, false, err
+	ref := copied.now.Ref
+	for _, side := range []placed{drafted, copied} {
+		renames := side.now.FirstName != stable.Own[ref].FirstName
+		if side.conflicts || side.now.Deleted || side.now.Sensitive() || renames {
+			return store.Held{}, false
 		}
-		if rebased[0].Ref != held.Ref || held.FirstName != stable.Own[held.Ref].FirstName { // a rename is involved
-			return copied, false, nil
-		}
-		sides = append(sides, laid(stable.Own, rebased[0]))
 	}
-	withDraft, refs := stable, []wire.Ref{copied.Ref}
-	withDraft.Own = sides[0]
-	merged, clashes := release.Merge(stable.Own, sides[1], withDraft, refs)
-	return store.Freeze(merged, refs, stable.Revision)[0], len(clashes) == 0, nil
+	withDraft, refs := stable, []wire.Ref{ref}
+	withDraft.Own = laid(stable.Own, drafted.now)
+	merged, clashes := release.Merge(stable.Own, laid(stable.Own, copied.now), withDraft, refs)
+	return store.Freeze(merged, refs, stable.Revision)[0], len(clashes) == 0
 }

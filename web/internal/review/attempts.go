@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/rollcall-config/rollcall/internal/adminapi"
+	"github.com/rollcall-config/rollcall/internal/wire"
 	"github.com/rollcall-config/rollcall/web/internal/access"
 	"github.com/rollcall-config/rollcall/web/internal/change"
 	"github.com/rollcall-config/rollcall/web/internal/release"
@@ -85,7 +86,10 @@ func changesTheSame(q store.Queries, scope store.Scope, rejected store.Review, c
 	if err != nil {
 		return false, err
 	}
-	byRef := store.ByRef(changes)
+	byRef := map[wire.Ref]store.Held{}
+	for _, now := range changes {
+		byRef[now.Ref] = now
+	}
 	for _, then := range earlier {
 		now, inBoth := byRef[then.Ref]
 		if !inBoth {

@@ -1,6 +1,7 @@
 package web_test
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"testing"
@@ -72,7 +73,8 @@ func diffsAndBlameFollowRenames(t *testing.T, r *replica) {
 		for {
 			page := call(r, adminapi.ListKeyChanges, query)
 			for _, change := range page.Changes {
-				lines = append(lines, fmt.Sprintf("r%d %s %s", change.Release.Revision, change.Change, change.Name))
+				called := cmp.Or(change.Name, name)
+				lines = append(lines, fmt.Sprintf("r%d %s %s", change.Release.Revision, change.Change, called))
 			}
 			if query.Before = page.Before; page.Before == 0 {
 				return lines

@@ -129,7 +129,7 @@ type KeyChange struct {
 	Change  string  `json:"change" enum:"added,changed,deleted,renamed"`
 	Old     *string `json:"old,omitempty" doc:"The value of a key or an item, like new, unless it is secret."`
 	New     *string `json:"new,omitempty"`
-	Name    string  `json:"name" doc:"The entry's name in that release."`
+	Name    string  `json:"name,omitempty" doc:"The entry's name in that release, if it is another than the one asked for."`
 	From    string  `json:"from,omitempty" doc:"Its name before, if that release renamed it. A key's history leaves out a rename that keeps its value."`
 }
 

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"github.com/spf13/cobra"
 
 	"github.com/rollcall-config/rollcall/internal/adminapi"
@@ -88,9 +89,9 @@ func (p *program) blame() *cobra.Command {
 				if k.New != nil {
 					value = shorten(*k.New)
 				}
-				change := k.Change + aside(when(k.From != "", "%s to %s", k.From, k.Name))
-				message := k.Release.Message + aside(releaseNote(k.Release))
-				return []string{revisionName(k.Release.Revision), clock(k.Release.CreatedAt), k.Release.Author, change, value, message}
+				r, change := k.Release, k.Change+aside(when(k.From != "", "%s to %s", k.From, cmp.Or(k.Name, query.Name)))
+				message := r.Message + aside(releaseNote(r))
+				return []string{revisionName(r.Revision), clock(r.CreatedAt), r.Author, change, value, message}
 			}))
 			if history.Before != 0 {
 				c.log.line("Revisions below r%d were not looked at.", history.Before)

@@ -35,7 +35,8 @@ If a file and an item are both called OLD, say file:OLD or item:OLD.`,
 		}
 		return flags.publish(c, adminapi.PublishRequest{Edit: adminapi.Edit{Changes: changes}})
 	})
-	command.Flags().StringVar(&format, "format", "", "read the file in this `FORMAT`; needed if NEW implies another than it has")
+	command.Flags().StringVar(&format, "format", "",
+		"read the file in this `FORMAT`; needed if NEW implies another than it has")
 	command.Flags().BoolVar(&draft, "draft", false, "add the rename to your draft instead of publishing it")
 	flags.add(command)
 	return command

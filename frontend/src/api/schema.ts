@@ -1714,8 +1714,8 @@ export interface components {
             change: "added" | "changed" | "deleted" | "renamed";
             /** @description Its name before, if that release renamed it. A key's history leaves out a rename that keeps its value. */
             from?: string;
-            /** @description The entry's name in that release. */
-            name: string;
+            /** @description The entry's name in that release, if it is another than the one asked for. */
+            name?: string;
             new?: string;
             /** @description The value of a key or an item, like new, unless it is secret. */
             old?: string;

@@ -69,7 +69,7 @@ func Align(q store.Queries, scopeID int64, current release.Snapshot, changes []s
 	return a, nil
 }
 
-// inheritedRenames are those that ancestors have made since a revision. A new override, or a new reference, follows them.
+// inheritedRenames are those that ancestors have made since a revision. New overrides and references follow them.
 func inheritedRenames(q store.Queries, scopeID, revision int64, current release.Snapshot) (release.Renames, error) {
 	if len(current.Ancestors) == 0 || !current.Resolved.HasRenamed() {
 		return nil, nil

@@ -22,7 +22,8 @@ func KeyHistory(q store.Queries, scope store.Scope, query adminapi.KeyHistoryQue
 	if err != nil {
 		return history, err
 	}
-	b := blame{q: q.InPassing(), scope: scope, key: query.Key, keys: format.NewKeyReader(query.Key), read: map[moment]sighting{}}
+	b := blame{q: q.InPassing(), scope: scope, key: query.Key, read: map[moment]sighting{}}
+	b.keys = format.NewKeyReader(query.Key)
 	if b.key != "" {
 		now, err := b.shown(moment{scope.Stable, ref})
 		if err != nil {
@@ -41,6 +42,9 @@ func KeyHistory(q store.Queries, scope store.Scope, query adminapi.KeyHistoryQue
 		change, err := b.changeBy(header)
 		if err != nil {
 			return history, err
+		}
+		if header.is != ref {
+			change.Name = header.is.Name
 		}
 		if change.Change != "" {
 			found, history.Changes = append(found, header.Release), append(history.Changes, change)
@@ -85,7 +89,7 @@ func (b blame) changeBy(header touch) (adminapi.KeyChange, error) {
 	if err != nil {
 		return adminapi.KeyChange{}, err
 	}
-	change := adminapi.KeyChange{Old: before.value, New: after.value, Name: header.is.Name}
+	change := adminapi.KeyChange{Old: before.value, New: after.value}
 	renamed := header.was != header.is
 	if renamed {
 		change.From = header.was.Name

@@ -48,11 +48,18 @@ func loadView(q store.Queries, scope store.Scope, user string, chosen adminapi.V
 		return v, err
 	}
 	saved := v.draft
-	if v.draft, _, err = Rebase(q, scope.ID, v.stable, saved); err != nil {
+	var conflicts []Conflict
+	if v.draft, conflicts, err = Rebase(q, scope.ID, v.stable, saved); err != nil {
 		return v, err
 	}
 	if v.Own, err = LayBlind(q, v.stable, saved, v.draft); err != nil {
 		return v, err
+	}
+	for _, conflict := range conflicts {
+		// A conflict is shown as the draft has it, so an entry that both sides rename is there once.
+		if v.Own[conflict.Published].Identity() == v.Own[conflict.Ref].Identity() && conflict.Published != conflict.Ref {
+			delete(v.Own, conflict.Published)
+		}
 	}
 	slices.SortFunc(v.draft, func(a, b store.Held) int { return a.Compare(b.Ref) })
 	v.renamed = release.RenamesBetween(v.stable.Own, v.Own).Inverse()

@@ -144,7 +144,7 @@ func (w *Writer) sealAliases(releases []nextRelease) error {
 	return nil
 }
 
-// moveMarks lets specific marks follow the renames that are stable at once. Those of a candidate wait for its promotion.
+// moveMarks lets specific marks follow the renames that are stable at once. A candidate's wait for its promotion.
 func (w *Writer) moveMarks(releases []nextRelease) error {
 	for _, next := range releases {
 		if next.stages != nil {

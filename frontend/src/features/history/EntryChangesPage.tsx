@@ -43,7 +43,7 @@ function Changes({ entry, keyName }: { entry: Ref; keyName: string }) {
         const changes = pages.flatMap((page) => page.changes);
         return (
           <Section title={t(keyName ? "whoChangedKey" : "whoChanged", { name: entry.name, key: keyName })} rows>
-            {changes.map(({ release, name, from, ...values }) => (
+            {changes.map(({ release, name = entry.name, from, ...values }) => (
               <Stack key={release.revision} gap="xs">
                 <ReleaseRow release={release} />
                 {(values.old ?? values.new) === undefined || (from && !keyName) ? (

@@ -24,6 +24,8 @@ type exchange struct {
 
 // reconcile edits both answers so that only unintended differences are left.
 func (h *history) reconcile(e exchange) {
+	aMessageHasItsCode(e.released)
+	aMessageHasItsCode(e.today)
 	h.equalDiffsComeOnce(e)
 	aSearchFindsMore(e)
 	for _, a := range []*answer{e.released, e.today} {

@@ -220,7 +220,7 @@ test("a password, a private key and a deleted file become secret", async ({ page
 
   await open(page, "db.properties");
   await retype(page, "password=", "password=typed");
-  await expect(page.getByRole("alert")).toContainText("--own");
+  await expect(page.getByRole("alert")).toContainText("has text in place of");
   await look(page, "refused");
   await button(page, "Save it as plain text all the same").click();
   await steps.expectSaved(page);

@@ -7,6 +7,9 @@ const overlay = () => ({
   styles: { title: { fontWeight: 650 } },
 });
 
+// Below the input, its open list would cover the error.
+const errorAbove = { defaultProps: { inputWrapperOrder: ["label", "description", "error", "input"] } };
+
 export const theme = () =>
   createTheme({
     primaryColor: "indigo",
@@ -33,6 +36,8 @@ export const theme = () =>
 
       // Most fields are required, so it is the optional ones that say so.
       InputWrapper: { defaultProps: { withAsterisk: false } },
+      Autocomplete: errorAbove,
+      MultiSelect: errorAbove,
       Paper: { defaultProps: { withBorder: true } },
       Table: { defaultProps: { verticalSpacing: "xs" } },
     },

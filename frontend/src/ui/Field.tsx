@@ -7,9 +7,9 @@ import {
   type SetStateAction,
   useContext,
   useEffect,
-  useId,
   useLayoutEffect,
   useMemo,
+  useRef,
   useState,
 } from "react";
 import type { FieldProblem } from "@/api/schema";
@@ -72,15 +72,13 @@ export function Field({ name, unit, children }: Props) {
 }
 
 function Fault({ fault, unit }: { fault: FieldProblem; unit?: TimeUnit }) {
-  const id = useId();
+  const element = useRef<HTMLSpanElement>(null);
   useEffect(() => {
-    // A preview can be refused while the user types somewhere else.
-    if (!fault || document.activeElement?.matches("input, textarea")) return;
-    const wrapper = document.getElementById(id)?.closest(".mantine-InputWrapper-root");
-    wrapper?.querySelector<HTMLElement>("input, textarea")?.focus();
-  }, [fault, id]);
+    if (fault) element.current?.scrollIntoView({ block: "nearest" });
+  }, [fault]);
+  // The margin keeps it clear of the bars that stay at the top.
   return (
-    <span id={id} role="alert">
+    <span ref={element} role="alert" style={{ scrollMarginTop: "16rem" }}>
       {say(fault.phrase, "", unit)}
     </span>
   );

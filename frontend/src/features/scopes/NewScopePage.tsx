@@ -35,7 +35,7 @@ export default function NewScopePage() {
         <Form onSubmit={create.mutate}>
           <Stack>
             <Field name="name">
-              <Input.Wrapper>
+              <Input.Wrapper inputWrapperOrder={["error", "input"]}>
                 <SimpleGrid cols={{ base: 1, sm: 3 }}>
                   {(["app", "version", "env"] as const).map((part) => (
                     <Autocomplete

@@ -1,0 +1,23 @@
+package upgrade
+
+import (
+	"regexp"
+	"strings"
+)
+
+var nameOfArchived = regexp.MustCompile(`already exists, and is archived: .*`)
+
+// aMessageHasItsCode takes off what the released server had no words for: codes, arguments, the field at fault, and
+// that a taken name is an archived scope's.
+func aMessageHasItsCode(a *answer) {
+	eachObject(*a, func(o object) {
+		for field := range o {
+			if field == "phrase" || field == "fields" || field == "notePhrases" || strings.HasSuffix(field, "Phrase") {
+				delete(o, field)
+			}
+		}
+		if detail, is := o["detail"].(string); is {
+			o["detail"] = nameOfArchived.ReplaceAllString(detail, "already exists")
+		}
+	})
+}

@@ -2,6 +2,7 @@ package web_test
 
 import (
 	"testing"
+	"time"
 
 	"github.com/rollcall-config/rollcall/internal/adminapi"
 )
@@ -47,7 +48,8 @@ func TestARejectionWaitsForItsAuthor(t *testing.T) {
 		ann.act(second, "dismiss")
 		equal(t, "what waits after a dismissal", ann.rejected(), nil)
 		ann.saveInDraft(file(app, "a=1\nb=1\nc=2\n"))
-		equal(t, "what the edited copy follows", ann.review(ann.sendDraft(adminapi.PublishRequest{}).Review).Previous, second)
+		third := ann.sendDraft(adminapi.PublishRequest{}).Review
+		equal(t, "what the edited copy follows", ann.review(third).Previous, second)
 
 		bob.act(r.publish(shop, item("pool", "6")).Review, "reject")
 		equal(t, "how many wait for the owner", len(r.rejected()), 1)
@@ -96,4 +98,26 @@ func TestAListSaysWhichRequestsCannotBePublished(t *testing.T) {
 		call(r, adminapi.ArchiveScope, at(shop))
 		equal(t, "in an archived scope", standing(other), []any{adminapi.Archived, false, true})
 	})
+}
+
+func TestAListChecksNoPlanAgainWhileNothingChangesButSeesATimePass(t *testing.T) {
+	t.Parallel()
+	settings := postgres(t)
+	r := start(t, settings)
+	r.publish(shop, item("pool", "5"))
+	request := forReview(item("pool", "6"))
+	request.At = new(time.Date(2099, 1, 31, 22, 0, 0, 0, time.UTC))
+	call(r, adminapi.Publish, to(shop, request))
+	list := func() adminapi.Review { return call(r, adminapi.ListReviews, adminapi.ReviewQuery{}).Reviews[0] }
+	first := list()
+	equal(t, "whether it is blocked or unchecked", first.Blocked != nil || first.Unchecked, false)
+
+	// Making a plan reads the schedules, and so does checking that one stands.
+	database := goBackstage(t, settings.Database)
+	database.exec("ALTER TABLE schedules RENAME TO hidden")
+	equal(t, "the second time", list(), first)
+	database.exec("ALTER TABLE hidden RENAME TO schedules")
+
+	database.exec("UPDATE reviews SET terms = replace(terms, '2099-01-31', '2001-01-31')")
+	contains(t, asJSON(list().Blocked), "which has passed")
 }

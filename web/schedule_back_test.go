@@ -98,7 +98,8 @@ func TestAScheduleGoesToTheSchedulerOrTheDraftAndNeverToBoth(t *testing.T) {
 			}
 			_, err := try(b, adminapi.DraftSchedule, scheduleNumber(id))
 			drafted := len(call(a, adminapi.GetDraft, at(shop)).Changes) > 0
-			equal(t, "drafted, and published", []bool{drafted, a.delivered(shop)["pool"] == value}, []bool{err == nil, err != nil})
+			equal(t, "drafted, and published", []bool{drafted, a.delivered(shop)["pool"] == value},
+				[]bool{err == nil, err != nil})
 			a.dropDraft()
 		}
 	})

@@ -29,8 +29,8 @@ func aRequestOrAScheduleSaysMore(a *answer) {
 				o["waitsForCaller"] = false
 			}
 		case o["at"] != nil && o["entries"] != nil:
-			drop("plan", "atOnce", "revertAfterSeconds", "reverts", "review", "handedTo", "cancelledBy", "backWithCaller",
-				"errorPhrase")
+			drop("plan", "atOnce", "revertAfterSeconds", "reverts", "review", "handedTo", "cancelledBy",
+				"backWithCaller", "errorPhrase")
 		case o["reviews"] != nil:
 			drop("rejected")
 		}

@@ -42,7 +42,8 @@ func (t terms) flags() string {
 		timeout := seconds(plan.TimeoutSeconds)
 		flags = append(flags, when(plan.Manual, "--manual"), when(plan.Tolerance > 0, "--tolerance %d", plan.Tolerance),
 			when(timeout > 0 && timeout != defaultAnswerTimeout, "--answer-timeout %s", timeout),
-			when(plan.MaxApplying > 0, "--max-applying %d", plan.MaxApplying), when(plan.RequireVerdict, "--require-verdict"))
+			when(plan.MaxApplying > 0, "--max-applying %d", plan.MaxApplying),
+			when(plan.RequireVerdict, "--require-verdict"))
 		if t.probationSeconds == nil {
 			t.probationSeconds = plan.ProbationSeconds
 		}

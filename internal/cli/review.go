@@ -68,7 +68,8 @@ func (p *program) review() *cobra.Command {
 		examples: []string{"review list"},
 	}, func(c *invocation) error {
 		return show(c, adminapi.ListReviews, query, func(list adminapi.ReviewList) {
-			c.table("There are no change requests.", reviewHeader, rowsOf(append(list.Rejected, list.Reviews...), reviewRow))
+			rows := rowsOf(append(list.Rejected, list.Reviews...), reviewRow)
+			c.table("There are no change requests.", reviewHeader, rows)
 			c.noteMore(list.More)
 		})
 	})
@@ -121,7 +122,8 @@ func (c *invocation) offerReviewAgain(r adminapi.ReviewDetail) {
 		review: true, message: r.Message, plan: r.Plan, atOnce: r.AtOnce, probationSeconds: r.ProbationSeconds,
 		at: r.At, revertAfterSeconds: r.RevertAfterSeconds,
 	}
-	targets := slices.DeleteFunc(slices.Clone(r.Outcome.Scopes), func(s adminapi.ScopeOutcome) bool { return s.Inherited })
+	isInherited := func(s adminapi.ScopeOutcome) bool { return s.Inherited }
+	targets := slices.DeleteFunc(slices.Clone(r.Outcome.Scopes), isInherited)
 	if len(targets) == 1 && (r.State == "open" || r.State == "approved") {
 		again.amend, again.review = r.ID, false
 	}
@@ -186,11 +188,13 @@ func (p *program) reviewPublish() *cobra.Command {
 }
 
 func (c *invocation) printReview(r adminapi.ReviewDetail) {
-	c.out.line("change request %d by %s: %s%s", r.ID, r.Author, reviewState(r.Review), aside(when(r.Rollback, "a rollback"), when(r.At != nil, "goes out at %s", clockOr(r.At, "")),
+	c.out.line("change request %d by %s: %s%s", r.ID, r.Author, reviewState(r.Review), aside(when(r.Rollback, "a rollback"),
+		when(r.At != nil, "goes out at %s", clockOr(r.At, "")),
 		describeRevert(r.RevertAfterSeconds), describeProbationAsked(r.ProbationSeconds),
 		when(r.Schedule != 0, "schedule %d", r.Schedule)))
 	for _, line := range []string{
-		r.Message, describeRejection(r.Rejection), joinSome(", ", describeAttempts(r.Review), describeRejection(r.PreviousRejection)),
+		r.Message, describeRejection(r.Rejection),
+		joinSome(", ", describeAttempts(r.Review), describeRejection(r.PreviousRejection)),
 		when(r.Stamp != "", "stamp %s", r.Stamp),
 		when(len(r.Unapproved) > 0, "lacks an approval for %s", strings.Join(r.Unapproved, ", ")),
 	} {

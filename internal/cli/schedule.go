@@ -12,7 +12,8 @@ import (
 
 func (p *program) schedules() *cobra.Command {
 	list := p.command(spec{
-		use: "list SCOPE", short: "List scheduled publishes, reverts and catch-ups", examples: []string{"schedule list shop/prod"},
+		use: "list SCOPE", short: "List scheduled publishes, reverts and catch-ups",
+		examples: []string{"schedule list shop/prod"},
 	}, func(c *invocation) error {
 		return show(c, adminapi.ListSchedules, c.scope, func(list adminapi.ScheduleList) {
 			c.table("Nothing is scheduled.", scheduleHeader, scheduleRows(list.Schedules))
@@ -39,7 +40,8 @@ the command that sends the draft with the schedule's message, stages, time and r
 		})
 	}))
 	cancel := p.command(spec{
-		use: "cancel SCOPE ID", short: "Cancel a waiting schedule, or dismiss a failed one", examples: []string{"schedule cancel shop/prod 4"},
+		use: "cancel SCOPE ID", short: "Cancel a waiting schedule, or dismiss a failed one",
+		examples: []string{"schedule cancel shop/prod 4"},
 	}, onSchedule(func(c *invocation, path adminapi.SchedulePath) error {
 		return confirm(c, adminapi.CancelSchedule, path, "%s: cancelled schedule %d", c.scope.Scope(), path.ID)
 	}))
@@ -62,9 +64,11 @@ const scheduleHeader = "ID\tSCOPE\tKIND\tSTATE\tAT\tAUTHOR\tENTRIES\tMESSAGE"
 func scheduleRows(schedules []adminapi.Schedule) (rows [][]string) {
 	for _, s := range schedules {
 		state := s.State + aside(revisionName(s.Revision), when(s.BackWithCaller, "waits for you"))
-		notes := joinSome("; ", s.Message, describeRevert(s.RevertAfterSeconds), describeProbationAsked(s.ProbationSeconds), s.Error)
+		notes := joinSome("; ", s.Message, describeRevert(s.RevertAfterSeconds),
+			describeProbationAsked(s.ProbationSeconds), s.Error)
 		rows = append(rows, []string{
-			strconv.FormatInt(s.ID, 10), s.Scope, s.Kind, state, clock(s.At), s.Author, sample(s.Entries, len(s.Entries), 2), notes,
+			strconv.FormatInt(s.ID, 10), s.Scope, s.Kind, state, clock(s.At), s.Author,
+			sample(s.Entries, len(s.Entries), 2), notes,
 		})
 	}
 	return rows

@@ -37,7 +37,8 @@ func TakeBack(tx *store.Tx, caller *access.Principal, scope store.Scope, copied 
 	}
 	saved, replaced, lost := combine(stable, own, taken, caller.Can(access.Reveal, scope.Name()))
 	if len(lost) > 0 {
-		return problem.Refuse(problem.Conflict, "your draft of %s has other changes to %s: publish or discard those first",
+		return problem.Refuse(problem.Conflict,
+			"your draft of %s has other changes to %s: publish or discard those first",
 			scope.Name(), catalog.Listed(release.Names(lost, catalog.MaxNamed), len(lost)))
 	}
 	if err := drafts.Drop(caller.User, replaced); err != nil {
@@ -68,8 +69,9 @@ func placeOn(q store.Queries, scope store.Scope, stable release.Snapshot, change
 	return all, nil
 }
 
-// combine lists what to save for the copied changes, the drafted ones that this replaces, and those that it cannot keep.
-func combine(stable release.Snapshot, drafted, copied []placed, reveals bool) (saved []store.Held, replaced, lost []wire.Ref) {
+// combine lists what to save for the copied changes, the drafted ones that this replaces, and those it would lose.
+func combine(stable release.Snapshot, drafted, copied []placed, reveals bool,
+) (saved []store.Held, replaced, lost []wire.Ref) {
 	byName := map[wire.Ref]placed{}
 	for _, own := range drafted {
 		byName[own.made.Ref], byName[own.now.Ref] = own, own

@@ -11,7 +11,7 @@ import (
 	"github.com/rollcall-config/rollcall/web/internal/store"
 )
 
-// maxAttempts is how many of an author's rejected requests are listed for them, or searched for the one that they retry.
+// maxAttempts is how many of an author's rejected requests are listed, or searched for one that is retried.
 const maxAttempts = 20
 
 // NoteRetry takes a rejected request off its author's list if the writer's plan, which needs no review, tries it again.

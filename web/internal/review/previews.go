@@ -48,6 +48,10 @@ type moment struct {
 	rules    store.Rules
 }
 
+func (m moment) equal(other moment) bool {
+	return m.counters == other.counters && m.rules.Equal(other.rules)
+}
+
 func momentOf(q store.Queries) (at moment, err error) {
 	if at.counters, err = q.Counters(); err != nil {
 		return at, err
@@ -95,7 +99,7 @@ func (p *previews) peek(row store.Review, now moment) *change.Plan {
 		return nil
 	}
 	last := kept.last.Load()
-	if last == nil || last.version != row.Version || last.at.counters != now.counters || !last.at.rules.Equal(now.rules) {
+	if last == nil || last.version != row.Version || !last.at.equal(now) {
 		return nil
 	}
 	return last.plan

@@ -81,7 +81,7 @@ func (s *Scheduler) runOne(ctx context.Context, due store.Schedule) error {
 	})
 }
 
-// waitsOut says whether a schedule that is refused waits for a rollout's end. What it conflicts with may be gone by then.
+// waitsOut says whether a refused schedule waits for a rollout's end. What it conflicts with may be gone by then.
 func waitsOut(refusal *problem.Error, scope store.Scope) bool {
 	return refusal.Code == problem.InRollout || refusal.Code == problem.Conflict && scope.Candidate != 0
 }
@@ -200,7 +200,8 @@ func (s *Scheduler) tellOfWait(tx *store.Tx, scope wire.Scope, row store.Schedul
 // fail stores a schedule that has failed, and says why.
 func (s *Scheduler) fail(tx *store.Tx, scope wire.Scope, row store.Schedule, why problem.Phrase) error {
 	row.State, row.Error, row.Terms.Said = store.ScheduleFailed, store.Storable(why.Text), why
-	s.Logger.Error("a scheduled "+spellKind(row)+" failed", "scope", scope.String(), "schedule", row.ID, "error", row.Error)
+	s.Logger.Error("a scheduled "+spellKind(row)+" failed", "scope", scope.String(), "schedule", row.ID,
+		"error", row.Error)
 	if err := saveAndRecord(tx, "schedule.fail", scope, row); err != nil {
 		return err
 	}

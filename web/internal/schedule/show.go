@@ -63,14 +63,16 @@ func (s *Scheduler) rehearse(ctx context.Context, caller *access.Principal, name
 		return nil, err
 	}
 	// As for a change request, the plan rests on nothing that only its author may read.
-	plan, err := s.Changer.Preview(ctx, change.Authority{Caller: caller, Requester: by.Caller}, intentOf(name, row), focus)
+	shown := change.Authority{Caller: caller, Requester: by.Caller}
+	plan, err := s.Changer.Preview(ctx, shown, intentOf(name, row), focus)
 	if err != nil {
 		return nil, err
 	}
 	by.Audience = caller.Sees
 	decision, err := change.Authorize(plan, by)
 	if err == nil && decision == change.ForReview {
-		err = problem.Refuse(problem.Conflict, "what it would do now has no approval, so at its time it becomes a change request")
+		err = problem.Refuse(problem.Conflict,
+			"what it would do now has no approval, so at its time it becomes a change request")
 	}
 	return plan, err
 }

@@ -74,7 +74,8 @@ func checkMayTakeBack(q store.Queries, caller *access.Principal, scope store.Sco
 	}
 	switch {
 	case row.State == store.ScheduleDone:
-		return problem.Refuse(problem.Conflict, "schedule %d has been carried out already, so it cannot be taken back", row.ID)
+		return problem.Refuse(problem.Conflict,
+			"schedule %d has been carried out already, so it cannot be taken back", row.ID)
 	case len(changes) == 0:
 		return problem.Refuse(problem.Invalid, "schedule %d holds no changes that a draft could take", row.ID)
 	case scope.Archived:
@@ -91,7 +92,7 @@ func checkMayTakeBack(q store.Queries, caller *access.Principal, scope store.Sco
 	return nil
 }
 
-// checkIsInForce refuses a revert whose change has not reached the stable release, on which a draft lies, or has left it.
+// checkIsInForce refuses a revert whose change is not in the stable release, on which a draft lies.
 func checkIsInForce(q store.Queries, revert store.Schedule) error {
 	staged, found, err := q.Rollout(revert.ScopeID, revert.Terms.Reverts)
 	undone := revert.Terms.UndoneBy != 0 || revert.Terms.CancelledBy == access.Server.Actor()

@@ -9,9 +9,10 @@ import { t } from "./strings";
 export type Basis = Record<string, number>;
 
 /** The scopes that have had a release since the user first saw, or last accepted, the preview. */
-export function useMeanwhile(basis: Basis) {
-  const [seen, setSeen] = useState(basis);
-  const moved = Object.entries(seen).filter(([scope, revision]) => scope in basis && basis[scope] !== revision);
+export function useMeanwhile(basis: Basis, shown: boolean) {
+  const [seen, setSeen] = useState<Basis>();
+  if (shown && !seen) setSeen(basis);
+  const moved = Object.entries(seen ?? {}).filter(([scope, revision]) => scope in basis && basis[scope] !== revision);
   return { basis, moved, accept: () => setSeen(basis) };
 }
 

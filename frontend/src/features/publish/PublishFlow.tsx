@@ -52,8 +52,6 @@ export function PublishFlow(props: Props) {
   const choices = useChoices(start, keptAs);
   const staging = useStaging();
   const timing = timingOf(choices.timing);
-  const meanwhile = useMeanwhile(merges ? {} : { ...sources, [scope.name]: scope.candidate ?? scope.revision });
-  const unseen = meanwhile.moved.length > 0;
   const allowed = atLeast(scope.role, "editor");
   const preview = useQuery({
     queryKey: ["preview", scope.name, scope.revision, scope.candidate, scope.protected, subject],
@@ -63,6 +61,9 @@ export function PublishFlow(props: Props) {
     staleTime: "static",
     gcTime: 0,
   });
+  const basis = merges ? {} : { ...sources, [scope.name]: scope.candidate ?? scope.revision };
+  const meanwhile = useMeanwhile(basis, preview.isSuccess);
+  const unseen = meanwhile.moved.length > 0;
 
   function sendTerms(terms: Terms) {
     if (terms.dryRun) return send(terms);

@@ -16,6 +16,7 @@ import {
   openReview,
   publish,
   retype,
+  section,
   shop,
   submit,
 } from "./support/steps";
@@ -111,6 +112,35 @@ test("a rename reaches an agent's file, while a colleague edits it", async ({ si
     await expect(bo.getByRole("group", { name: "main.yaml" })).toContainText("只有名称发生变化。");
     await expect(bo.getByRole("group", { name: "app.yaml" })).toContainText("新增");
     await glance(bo, "history");
+  });
+
+  await test.step("Bo takes a rename back, and settles another that a release is in the way of", async () => {
+    const renameTo = async (name: string) => {
+      await button(bo, "更多").click();
+      await bo.getByRole("menuitem", { name: "重命名…" }).click();
+      await field(dialog(bo), "新名称").fill(name);
+      await button(dialog(bo), "加入草稿").click();
+    };
+    await bo.goto(`/scopes/${shop}?file=conf/new.properties`);
+    await renameTo("main.yaml");
+    await expect(dialog(bo)).toContainText("已存在：请换一个名称");
+    await field(dialog(bo), "新名称").fill("b.properties");
+    await submit(bo, "加入草稿");
+    await expect(heading(bo, "b.properties")).toBeVisible();
+    await button(bo, "放弃变更").click();
+    await submit(bo, "放弃");
+    await expect(heading(bo, "conf/new.properties")).toBeVisible();
+
+    await renameTo("bo.properties");
+    await expect(heading(bo, "bo.properties")).toBeVisible();
+    await site.run("rename", shop, "conf/new.properties", "ann.properties");
+    await bo.goto(`/scopes/${shop}/publish`);
+    const conflict = section(bo, "bo.properties 存在冲突");
+    await expect(conflict).toContainText("conf/new.properties → ann.properties");
+    await expect(conflict).toContainText("conf/new.properties → bo.properties");
+    await glance(bo, "conflict");
+    await button(conflict, "保留我的，覆盖对方").click();
+    await expect(bo.getByRole("group", { name: "bo.properties" })).toContainText("ann.properties → bo.properties");
   });
 
   await test.step("a secret file is downloaded once it is revealed, with what was typed since", async () => {

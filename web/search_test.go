@@ -63,7 +63,8 @@ func TestSearchFindsWhatAChildInheritsAndNothingThatItHides(t *testing.T) {
 		equal(t, "what did not change", r.search("dba", ""), []string{base + " app.yaml#=# ask dba.corp"})
 
 		r.publish(base, adminapi.Change{Kind: "file", Name: "app.yaml", Secret: new(true)})
-		equal(t, "an earlier value of what has become secret", append(r.search("db.corp", ""), ofB.search("db.corp", "")...), nil)
+		equal(t, "an earlier value of what has become secret", r.search("db.corp", ""), nil)
+		equal(t, "the same for the child", ofB.search("db.corp", ""), nil)
 
 		r.publish("top/prod", file("twice.txt", "same\nsame\n"))
 		r.extend("twice/a", "top/prod")

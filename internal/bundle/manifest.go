@@ -40,7 +40,8 @@ func parseManifest(content []byte) (manifest, error) {
 	tree := trees[0]
 	if top, ok := tree.(map[string]any); ok && top["version"] != nil {
 		if version, _ := top["version"].(format.Key); version.Value != manifestVersion {
-			return m, problem.Errorf("version %.20q is not %s, the one that this Rollcall reads", version.Value, manifestVersion)
+			return m, problem.Errorf("version %.20q is not %s, the one that this Rollcall reads",
+				version.Value, manifestVersion)
 		}
 	}
 	m.files = map[string]fileSettings{}
@@ -61,7 +62,8 @@ func parseManifest(content []byte) (manifest, error) {
 		case "literal":
 			m.literal, err = entryNames(value, name)
 		default:
-			err = problem.Errorf("unknown setting %.80q: use version, extends, items, files, secrets, plain or literal", name)
+			err = problem.Errorf("unknown setting %.80q: use version, extends, items, files, secrets, plain or literal",
+				name)
 		}
 		return err
 	})
@@ -192,7 +194,8 @@ func (m manifest) describe(files []Entry) (Scope, error) {
 		ref := wire.Ref{Kind: change.Kind, Name: change.Name}
 		edit.Entries[i].Plain, edit.Entries[i].Literal = plain[ref.String()], literal[ref.String()]
 		if secrets[ref.String()] {
-			return Scope{}, problem.Errorf("%.200q is listed under secrets, but its content is here too: remove the content, and publish it as a secret", ref)
+			return Scope{}, problem.Errorf("%.200q is listed under secrets, but its content is here too: "+
+				"remove the content, and publish it as a secret", ref)
 		}
 	}
 	return edit, nil

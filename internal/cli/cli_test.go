@@ -245,6 +245,18 @@ func TestRefusalsSayEachThingOnce(t *testing.T) {
 	}
 }
 
+func TestARefusalForAnArchivedScopeSaysHowToBringItBack(t *testing.T) {
+	archived := adminapi.Phrase{Code: "scope-archived", Args: map[string]adminapi.Phrase{"scope": {Text: "a/1/b"}}}
+	serve(t, func(*http.Request) any {
+		problem := adminapi.Refuse(adminapi.Archived, "it is archived")
+		problem.Phrase = &adminapi.Phrase{Code: "about", Args: map[string]adminapi.Phrase{"text": archived}}
+		return problem
+	})
+	if got := run(t, nil, "history", "a/1/b"); !strings.Contains(got.stderr, "rollcall scopes unarchive a/1/b") {
+		t.Errorf("got %q", got.stderr)
+	}
+}
+
 func TestStatusListsInstancesOfAllPages(t *testing.T) {
 	const total = 10001
 	serve(t, func(r *http.Request) any {

@@ -49,7 +49,8 @@ func codecNamed(name string) (codec, error) {
 	if strings.HasPrefix(label, "cp125") {
 		label = "windows-" + label[len("cp"):]
 	}
-	unknown := problem.Errorf("unknown charset %q: use a name such as utf-8, utf-16le, iso-8859-1, windows-1252, gbk, gb18030, big5, shift_jis or euc-kr", name)
+	unknown := problem.Errorf("unknown charset %q: use a name such as utf-8, utf-16le, iso-8859-1, "+
+		"windows-1252, gbk, gb18030, big5, shift_jis or euc-kr", name)
 	found, err := ianaindex.MIME.Encoding(label)
 	if err != nil || found == nil {
 		return codec{}, unknown
@@ -60,7 +61,8 @@ func codecNamed(name string) (codec, error) {
 	}
 	switch canonical = strings.ToLower(canonical); {
 	case canonical == "iso-2022-jp" || canonical == "hz-gb-2312":
-		return codec{}, problem.Errorf("charset %q has shift states, so it cannot be edited in place: convert the file, or use --format binary", name)
+		return codec{}, problem.Errorf("charset %q has shift states, so it cannot be edited in place: "+
+			"convert the file, or use --format binary", name)
 	case strings.HasPrefix(canonical, "utf-") && canonical != label:
 		return codecNamed(canonical)
 	}

@@ -55,7 +55,8 @@ func ParseScope(text string) (Scope, error) {
 // CheckScopePart says why text cannot name an app, a version or an env.
 func CheckScopePart(text string) error {
 	if !scopePart.MatchString(text) {
-		return problem.Errorf("%.80q must be 1 to 64 letters, digits, '.', '_' or '-', and start with a letter or digit", text)
+		return problem.Errorf("%.80q must be 1 to 64 letters, digits, '.', '_' or '-', "+
+			"and start with a letter or digit", text)
 	}
 	return nil
 }
@@ -132,7 +133,8 @@ func checkPath(name string) error {
 		case segment == "" || segment == ".":
 			return problem.Errorf("has an empty or '.' part")
 		case strings.HasPrefix(segment, "..") || strings.HasPrefix(strings.ToLower(segment), ReservedPrefix):
-			return problem.Errorf("has a part that starts with '..' or %q, which the agent keeps for itself", ReservedPrefix)
+			return problem.Errorf("has a part that starts with '..' or %q, which the agent keeps for itself",
+				ReservedPrefix)
 		case len(segment) > maxSegmentLength:
 			return problem.Errorf("has a part longer than %d bytes", maxSegmentLength)
 		}

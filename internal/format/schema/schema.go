@@ -56,8 +56,8 @@ func Compile(text []byte) (*Schema, error) {
 	}
 	compiled, err := compiler.Compile(location)
 	if load, ok := errors.AsType[*jsonschema.LoadURLError](err); ok {
-		return nil, problem.Errorf("the schema refers to %q, but schemas load nothing from the network or the disk: copy it into $defs",
-			strings.TrimPrefix(load.URL, "rollcall:///"))
+		return nil, problem.Errorf("the schema refers to %q, but schemas load nothing from the network or the disk: "+
+			"copy it into $defs", strings.TrimPrefix(load.URL, "rollcall:///"))
 	}
 	if err != nil {
 		return nil, problem.Errorf("the schema is not valid: %s", strings.ReplaceAll(err.Error(), location, "schema"))

@@ -149,8 +149,8 @@ func (p *Principal) CheckRevealsLine(scope wire.Scope, ancestors []release.Ances
 	}
 	for _, ancestor := range ancestors {
 		if !p.Can(Reveal, ancestor.Scope) {
-			return problem.Refuse(problem.Forbidden, "%s needs the right to reveal secrets on every scope that %s inherits from",
-				problem.Fixed(purpose), scope)
+			return problem.Refuse(problem.Forbidden,
+				"%s needs the right to reveal secrets on every scope that %s inherits from", problem.Fixed(purpose), scope)
 		}
 	}
 	return nil

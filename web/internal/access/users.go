@@ -24,7 +24,8 @@ func foldName(name string) string { return strings.ToLower(strings.TrimSpace(nam
 func checkUserName(name string) error {
 	if !userName.MatchString(name) {
 		return problem.Refuse(problem.Invalid,
-			"the user name %.140q must be 1 to 128 letters, digits or any of . _ @ + -, and start with a letter or digit", name).At("name")
+			"the user name %.140q must be 1 to 128 letters, digits or any of . _ @ + -, "+
+				"and start with a letter or digit", name).At("name")
 	}
 	return nil
 }

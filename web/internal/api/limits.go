@@ -34,7 +34,8 @@ func bodyLimit(route adminapi.Route) int64 {
 
 func bodyTooLarge(limit int64) *adminapi.Problem {
 	const text = "the request is larger than the limit of %d KiB; a file holds at most %d MiB, and a release %d MiB"
-	return translate.Problem(problem.Refuse(problem.TooLarge, text, limit>>10, wire.MaxFileSize>>20, wire.MaxReleaseSize>>20))
+	return translate.Problem(problem.Refuse(problem.TooLarge, text,
+		limit>>10, wire.MaxFileSize>>20, wire.MaxReleaseSize>>20))
 }
 
 // huma has no other place for these two settings.

@@ -2,11 +2,9 @@ package change
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/rollcall-config/rollcall/internal/problem"
 	"github.com/rollcall-config/rollcall/internal/wire"
-	"github.com/rollcall-config/rollcall/web/internal/release"
 	"github.com/rollcall-config/rollcall/web/internal/store"
 )
 
@@ -70,7 +68,7 @@ func parentsFirst(family []*member, waiting map[wire.Scope]*member) ([]*member, 
 	var visit func(name wire.Scope, path []wire.Scope) error
 	visit = func(name wire.Scope, path []wire.Scope) error {
 		if at := slices.Index(path, name); at >= 0 {
-			cycle := strings.Join(release.Spell(append(path[at:], name)), " extends ")
+			cycle := problem.Join("%s extends %s", append(path[at:], name))
 			return problem.Refuse(problem.Invalid, "scopes cannot extend each other in a cycle: %s", cycle)
 		}
 		m := waiting[name]

@@ -50,7 +50,8 @@ func (c *Conductor) undo(ctx context.Context, scope store.Scope, finding *probat
 	case !result.Plan.Changes() && finding.Revision == scope.Stable:
 		finding.Held = problem.Say("taking it back would change nothing")
 	case result.Plan.Changes():
-		c.Logger.Warn("undid a release", "scope", name.String(), "revision", finding.Revision, "reason", finding.Reason.Text)
+		c.Logger.Warn("undid a release", "scope", name.String(), "revision", finding.Revision,
+			"reason", finding.Reason.Text)
 	}
 	return result.Plan.Changes(), nil
 }
@@ -104,7 +105,8 @@ func account(finding probation.Finding, tokens []string) string {
 	if len(tokens) > 1 {
 		word = "tokens"
 	}
-	return fmt.Sprintf("%s (reported with the %s %s)", strings.TrimSpace(finding.Reason.Text), word, catalog.Spell(tokens, len(tokens)))
+	return fmt.Sprintf("%s (reported with the %s %s)",
+		strings.TrimSpace(finding.Reason.Text), word, catalog.Spell(tokens, len(tokens)))
 }
 
 func spell(revisions []int64) string {

@@ -75,7 +75,8 @@ func checkArchivable(_ store.Queries, scope store.Scope, detail adminapi.ScopeDe
 		if names.Text == "" {
 			names = problem.Say("ones that you may not read")
 		}
-		return problem.Refuse(problem.Conflict, "%s cannot be archived while other scopes extend it: %s", scope.Name(), names)
+		return problem.Refuse(problem.Conflict, "%s cannot be archived while other scopes extend it: %s",
+			scope.Name(), names)
 	}
 	return nil
 }

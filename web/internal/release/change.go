@@ -105,7 +105,8 @@ func target(own, resolved Set, change Change) (wire.Ref, error) {
 		if _, overridden := own[inherited.Ref]; overridden || len(change.Edits) > 0 || replacesContent(change) {
 			return inherited.Ref, nil
 		}
-		return ref, problem.Refuse(problem.Invalid, "%s is inherited from %s: change it there", inherited.Ref, problem.Join("%s and %s", inherited.Inherited))
+		return ref, problem.Refuse(problem.Invalid, "%s is inherited from %s: change it there",
+			inherited.Ref, problem.Join("%s and %s", inherited.Inherited))
 	}
 	return ref, err
 }

@@ -38,7 +38,7 @@ func (l Layers) rename(resolved Set, change Change) (Set, wire.Ref, error) {
 	}
 	to := wire.Ref{Kind: entry.Kind, Name: *change.RenameTo}
 	if err := l.checkNewName(resolved, entry, to); err != nil {
-		return nil, to, err
+		return nil, to, problem.At("renameTo", err)
 	}
 	renames := Renames{entry.Ref: to}
 	own := renames.Move(l.Own())
@@ -46,7 +46,7 @@ func (l Layers) rename(resolved Set, change Change) (Set, wire.Ref, error) {
 		return own, to, own.renameReferences(entry.Ref, to)
 	}
 	own[to], err = withFormatFor(own[to], entry.Name, change.Format)
-	return own, to, err
+	return own, to, problem.At("format", err)
 }
 
 func (l Layers) findToRename(change Change) (Entry, error) {
@@ -65,11 +65,11 @@ func (l Layers) findToRename(change Change) (Entry, error) {
 	if err != nil {
 		return entry, err
 	}
-	ancestors := strings.Join(l.ancestorsWith(entry.Ref), " and ")
+	ancestors := problem.Join("%s and %s", l.ancestorsWith(entry.Ref))
 	switch _, isOwn := l.Own()[entry.Ref]; {
 	case !isOwn:
 		return entry, problem.Refuse(problem.Invalid, "%s is inherited from %s: rename it there", entry.Ref, ancestors)
-	case ancestors != "":
+	case ancestors.Text != "":
 		const text = "%s overrides that of %s, and would stop doing so under another name: " +
 			"add the new entry, and delete the override"
 		return entry, problem.Refuse(problem.Invalid, text, entry.Ref, ancestors)
@@ -99,7 +99,7 @@ func (l Layers) checkNewName(resolved Set, entry Entry, to wire.Ref) error {
 		return problem.Refuse(problem.Exists, "%s exists already: choose another name, or delete it first", to)
 	case len(ancestors) > 0:
 		const text = "%s is inherited from %s, and %s would override it: choose another name"
-		return problem.Refuse(problem.Exists, text, to, strings.Join(ancestors, " and "), entry.Name)
+		return problem.Refuse(problem.Exists, text, to, problem.Join("%s and %s", ancestors), entry.Name)
 	case isPublished && published.Identity() != entry.Identity():
 		const text = "%s is another entry in the stable release: publish its deletion or its rename first"
 		return problem.Refuse(problem.Exists, text, to)

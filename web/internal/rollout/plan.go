@@ -105,7 +105,8 @@ func parseStage(text string) (stage, error) {
 	}
 	count, err := strconv.Atoi(text)
 	if err != nil || count < 1 {
-		return stage{}, problem.Errorf("write a count (3), a percentage (10%%), labels (zone=a+tier=web), ids (id:web1+web2) or addresses (addr:10.1.0.0/16)")
+		return stage{}, problem.Errorf("write a count (3), a percentage (10%%), labels (zone=a+tier=web), " +
+			"ids (id:web1+web2) or addresses (addr:10.1.0.0/16)")
 	}
 	return stage{quota: func(int) int { return count }}, nil
 }

@@ -57,6 +57,7 @@ func (q Queries) StableSince(scope Scope, after int64) ([]Release, error) {
 
 // TurnedBack lists a scope's last rollouts that were aborted, newest first, with their revisions and reasons alone.
 func (q Queries) TurnedBack(scopeID int64, limit int) ([]Rollout, error) {
-	query := q.db.Select("revision", "reason").Where("scope_id = ? AND phase = ?", scopeID, rollout.Aborted)
+	query := q.db.Select("revision", "reason", "reason_said").
+		Where("scope_id = ? AND phase = ?", scopeID, rollout.Aborted)
 	return all[Rollout](query.Order("revision DESC").Limit(limit))
 }

@@ -106,7 +106,8 @@ func (v Verdict) compare(signal Signal) problem.Phrase {
 	case Latency:
 		return problem.Say("latency %s ms against %s ms", rounded(v.New.LatencyMillis), rounded(v.Stable.LatencyMillis))
 	case Traffic:
-		return problem.Say("traffic %s/s against %s/s", rounded(v.New.RequestsPerSecond), rounded(v.Stable.RequestsPerSecond))
+		return problem.Say("traffic %s/s against %s/s",
+			rounded(v.New.RequestsPerSecond), rounded(v.Stable.RequestsPerSecond))
 	default:
 		return problem.Say("failures %.1f%% against %.1f%%", 100*v.New.FailureRate, 100*v.Stable.FailureRate)
 	}

@@ -9,6 +9,7 @@ import { formats } from "@/features/entries/FileFields";
 import { entryUrl } from "@/lib/urls";
 import { useScope } from "@/lib/useScope";
 import { ActionDialog } from "@/ui/ActionDialog";
+import { Field } from "@/ui/Field";
 import { Notice } from "@/ui/Notice";
 import { t } from "./strings";
 
@@ -36,21 +37,25 @@ export function RenameDialog({ entry, onClose }: { entry: Entry; onClose: () => 
       action={rename}
       onClose={onClose}
     >
-      <TextInput
-        label={t("newName")}
-        required
-        data-autofocus
-        value={typedName}
-        onChange={(event) => setName(event.target.value)}
-      />
-      {kind === "file" && (
-        <NativeSelect
-          label={t("format")}
-          description={t("formatHint")}
-          data={[{ value: "", label: t("keepFormat", { format: entry.format ?? "" }) }, ...formats]}
-          value={format}
-          onChange={(event) => setFormat(event.target.value)}
+      <Field name="renameTo">
+        <TextInput
+          label={t("newName")}
+          required
+          data-autofocus
+          value={typedName}
+          onChange={(event) => setName(event.target.value)}
         />
+      </Field>
+      {kind === "file" && (
+        <Field name="format">
+          <NativeSelect
+            label={t("format")}
+            description={t("formatHint")}
+            data={[{ value: "", label: t("keepFormat", { format: entry.format ?? "" }) }, ...formats]}
+            value={format}
+            onChange={(event) => setFormat(event.target.value)}
+          />
+        </Field>
       )}
       {t(`hint-${kind}`)}
       {waiting && !saving && <Notice tone="warn">{t("unsavedText")}</Notice>}

@@ -169,14 +169,16 @@ function StepDialog({ id, scope, asking, comment, take, onLate, onClose }: StepP
       {asking === "draft" ? (
         <JoinsDraft scope={scope} />
       ) : (
-        <Textarea
-          label={t("why")}
-          data-autofocus
-          autosize
-          maxLength={4000}
-          value={reason}
-          onChange={(event) => setReason(event.target.value)}
-        />
+        <Field name="text">
+          <Textarea
+            label={t("why")}
+            data-autofocus
+            autosize
+            maxLength={4000}
+            value={reason}
+            onChange={(event) => setReason(event.target.value)}
+          />
+        </Field>
       )}
     </ActionDialog>
   );

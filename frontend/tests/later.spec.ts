@@ -48,7 +48,7 @@ test("a promotion is scheduled with its revert, shown, and taken back with all i
   const bob = await colleague("bob", "publisher", shop, chinese);
   await bob.goto(`/scopes/${shop}?file=${limits}`);
   await steps.retype(bob, "pool.min=1", "pool.min=2");
-  await link(bob, /1 项/).waitFor();
+  await expect(bob.getByText("已保存到草稿")).toBeVisible();
   await bob.goto(page.url());
   await button(bob, "取回到我的草稿…").click();
   await expect(dialog(bob)).toContainText(`你的草稿中已有对 ${limits} 的修改`);

@@ -96,3 +96,13 @@ test("a heading is true of its refusal, and an archived name leads to its scope"
   await link(li, `前往 ${shop} 的“设置”恢复它`).click();
   await expect(button(li, /^恢复/)).toBeVisible();
 });
+
+test("why the server has undone a release is told in the user's language", async ({ site, colleague }) => {
+  await site.publish(shop, limits, "pool.max=10\n");
+  await site.startFleet(shop, 2);
+  const li = await colleague("li", "viewer", shop, chinese);
+  await site.publish(shop, limits, "pool.max=1000\n");
+  await expect.poll(() => site.run("get", shop, limits)).toBe("pool.max=10\n");
+  await li.goto(`/scopes/${shop}/history`);
+  await expect(li.getByText(/2 个实例中有 \d 个失败.*web-0\d 拒绝了它/)).toBeVisible();
+});

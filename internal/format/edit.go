@@ -27,7 +27,7 @@ func (f File) Edit(edits ...Edit) (File, error) {
 	}
 	result, problem := e.finishEdits(nil)
 	if problem != nil && len(edits) == 1 && problem.Key != edits[0].Key {
-		problem.saying("with the change to %s, %s", excerpt(edits[0].Key), problem.Phrase)
+		problem.setMessage("with the change to %s, %s", excerpt(edits[0].Key), problem.Phrase)
 	}
 	return outcome(result, problem)
 }

@@ -241,7 +241,7 @@ func (e *editor) open(r route) (n, parent *node, problem *Problem) {
 		n.touched = true
 		if parent, problem = e.collectionFor(n, s); problem != nil {
 			if above := (route{r.document, r.steps[:i]}).name(false); above != "" {
-				problem.saying("at %s, %s", excerpt(above), problem.Phrase)
+				problem.setMessage("at %s, %s", excerpt(above), problem.Phrase)
 			}
 			return nil, nil, problem
 		}

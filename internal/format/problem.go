@@ -50,7 +50,7 @@ func NewProblem(message, safe problem.Phrase) Problem {
 func (p *Problem) Reword(format string, args ...any) {
 	p.SafePhrase = say(format, append(slices.Clip(args), p.SafePhrase)...)
 	p.Safe = p.SafePhrase.Text
-	p.saying(format, append(slices.Clip(args), p.Phrase)...)
+	p.setMessage(format, append(slices.Clip(args), p.Phrase)...)
 }
 
 // hint adds advice that holds no text of the file.
@@ -58,7 +58,7 @@ func (p *Problem) hint(format string, args ...any) {
 	advice := say(format, args...)
 	p.SafePhrase = say("%s; %s", p.SafePhrase, advice)
 	p.Safe = p.SafePhrase.Text
-	p.saying("%s; %s", p.Phrase, advice)
+	p.setMessage("%s; %s", p.Phrase, advice)
 }
 
 // Many functions here have a variable named problem, which hides the package.
@@ -115,9 +115,13 @@ func (p *Problem) about(key string) *Problem {
 
 // saying replaces the message by one that may quote the file.
 func (p *Problem) saying(format string, args ...any) *Problem {
+	p.setMessage(format, args...)
+	return p
+}
+
+func (p *Problem) setMessage(format string, args ...any) {
 	p.Phrase = say(format, args...)
 	p.Message = p.Phrase.Text
-	return p
 }
 
 // excerpt quotes text for a message, cut to a readable length.

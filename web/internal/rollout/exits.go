@@ -37,7 +37,7 @@ func failuresOf(runs []ended, reason problem.Phrase) (failures []Failure) {
 	for _, end := range runs {
 		if !named[end.Key] {
 			named[end.Key] = true
-			failures = append(failures, Failure{Key: end.Key, Kind: Exit, Reason: reason.Text, Said: reason})
+			failures = append(failures, failureOf(end.Key, Exit, reason))
 		}
 	}
 	return failures

@@ -24,8 +24,16 @@ type Failure struct {
 	Key
 	Kind   string `json:"kind"`
 	Reason string `json:"reason"`
-	// Said is how Reason was put together, or is zero.
+	// Said is how Reason was put together, if it has arguments.
 	Said problem.Phrase `json:"said,omitzero"`
+}
+
+func failureOf(key Key, kind string, reason problem.Phrase) Failure {
+	failure := Failure{Key: key, Kind: kind, Reason: reason.Text}
+	if len(reason.Args) > 0 {
+		failure.Said = reason
+	}
+	return failure
 }
 
 // Phrased is the reason. Without Said, it is an instance's own or one of the server's that take no arguments.
@@ -66,7 +74,7 @@ func (r *Rollout) noteFailures(facts Facts) map[Key]bool {
 	for _, instance := range facts.Instances {
 		if offered, member := r.Members[instance.Key]; member {
 			if kind, reason := r.Plan.judge(instance, facts, offered); kind != "" {
-				note(Failure{Key: instance.Key, Kind: kind, Reason: reason.Text, Said: reason})
+				note(failureOf(instance.Key, kind, reason))
 			}
 		}
 	}

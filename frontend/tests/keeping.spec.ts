@@ -46,6 +46,7 @@ test("what is shown once stays, and Escape drops no text", async ({ page, site }
   await expect(shown).toHaveCount(2);
   const passwords = await shown.allInnerTexts();
   await link(page, "Scopes").click();
+  await expect(shown).toHaveCount(0);
   await page.goBack();
   await button(page, "中文").click();
   await expect(button(page, "完成")).toHaveCount(2);

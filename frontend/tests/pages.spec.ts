@@ -41,6 +41,7 @@ const addresses: Record<string, boolean> = {
   [`${scope}/rollcall`]: true,
   [`${scope}/rollcall?instance=${encodeURIComponent(markup)}`]: true,
   [`${scope}/history`]: true,
+  [`${scope}/schedules/1`]: true,
   [`${scope}/diff?from=1&to=3`]: true,
   [`${scope}/changes?file=${named}`]: true,
   [`${scope}/rollback?revision=1`]: true,
@@ -128,8 +129,9 @@ test.describe(() => {
 withoutSite("no page is left out of those visits", () => {
   const features = join(import.meta.dirname, "../src/features");
   const visited = Object.keys(addresses).map((address) => address.replace(/\?.*/, ""));
-  for (const feature of readdirSync(features)) {
-    const [pages, scopePages] = readFileSync(join(features, feature, "pages.ts"), "utf8").split("const scopePages");
+  const files = readdirSync(features, { recursive: true, encoding: "utf8" });
+  for (const list of files.filter((name) => name.endsWith("/pages.ts"))) {
+    const [pages, scopePages] = readFileSync(join(features, list), "utf8").split("const scopePages");
     const pathsIn = (code = "") => code.match(/(?<=path: ")[^"]*/g) ?? [];
     for (const path of [...pathsIn(pages), ...pathsIn(scopePages).map((below) => join(scope, below))]) {
       expect.soft(visited).toContainEqual(expect.stringMatching(`^${path.replace(/:\w+/g, "[^/]+")}$`));

@@ -1,4 +1,5 @@
 import createClient from "openapi-fetch";
+import { prepareToSay } from "@/lib/phrases";
 import { signal } from "@/lib/signal";
 import type { Problem, paths } from "./schema";
 
@@ -55,6 +56,7 @@ export async function call<T>(request: Promise<{ data?: T; error?: Problem; resp
     throw error instanceof Unreachable ? error : new Unreachable();
   });
   reachable.set(answer.data !== undefined || answer.error?.code !== undefined);
+  await prepareToSay(answer.data ?? answer.error);
   if (answer.data !== undefined) return answer.data;
   if (!answer.error?.code) throw new Unreachable(`HTTP ${answer.response.status}`);
   if (answer.error.code === "unauthorized") loginNeeded.set(true);

@@ -1,20 +1,22 @@
 import type { Phrase } from "@/api/schema";
 import { formatDuration, formatNumber, formatTime, type TimeUnit } from "./format";
 import { language } from "./i18n";
+import type { Entry } from "./phrasebook";
 
-/** A message of the server. web/internal/phrasebook says what the fields mean. */
-interface Entry {
-  en: string;
-  zh: string;
-  console?: string;
-  heading?: "changed" | "rights" | "overwrites" | "archivedName";
+let book = new Map<string, Entry>();
+
+/** The API's fields for a phrase are called phrase, or end in Phrase or Phrases. */
+function holdsPhrase(value: unknown): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  return Object.entries(value).some(([name, inner]) => /phrases?$/i.test(name) || holdsPhrase(inner));
 }
 
-const files = import.meta.glob<Record<string, Entry>>("../../../web/internal/phrasebook/*.json", {
-  eager: true,
-  import: "default",
-});
-const book = new Map(Object.values(files).flatMap((file) => Object.entries(file)));
+/** Loads the phrasebook for the first answer that needs it. It is large, and many visits meet no message. */
+export async function prepareToSay(answer: unknown) {
+  if (book.size > 0 || !holdsPhrase(answer)) return;
+  // Without it the messages stay English, and the next answer tries again.
+  book = await import("./phrasebook").then(({ entries }) => entries).catch(() => book);
+}
 
 const placeholder = /%\{(\w+)(?::(\w+))?\}/g;
 

@@ -6,7 +6,6 @@ import { discardDraft } from "@/api/drafts";
 import { isEditable } from "@/api/rights";
 import type { Entry, EntryDetail } from "@/api/schema";
 import { RenameDialog } from "@/features/rename/RenameDialog";
-import { t as renaming } from "@/features/rename/strings";
 import { entryUrl, scopeUrl } from "@/lib/urls";
 import { useScope } from "@/lib/useScope";
 import { AskButton } from "@/ui/AskButton";
@@ -58,7 +57,7 @@ export function EntryHeader({ entry, revealed, reopen }: Props) {
               button={{ children: t("discardChange") }}
               action={discard}
             >
-              {renamedFrom ? renaming("discardHint", { name: renamedFrom }) : t("discardHint")}
+              {renamedFrom ? t("discardRenameHint", { name: renamedFrom }) : t("discardHint")}
             </AskButton>
           )}
           {kind === "file" && revealed?.text !== undefined && (
@@ -83,7 +82,7 @@ export function EntryHeader({ entry, revealed, reopen }: Props) {
                 {t(kind === "file" ? "fileSettings" : "itemSettings")}
               </Menu.Item>
               <Menu.Item disabled={!present || !isEditable(scope)} onClick={() => setDialog("rename")}>
-                {renaming("renameAsk")}
+                {t("renameAsk")}
               </Menu.Item>
               <Menu.Item disabled={!present || !isEditable(scope)} onClick={() => setDialog("delete")}>
                 {t("deleteAsk")}
@@ -94,7 +93,7 @@ export function EntryHeader({ entry, revealed, reopen }: Props) {
       </Group>
       {renamedFrom && (
         <Text size="sm" c="dimmed" className="wrap">
-          {renaming("renamedFrom", { name: renamedFrom })}
+          {t("renamedFrom", { name: renamedFrom })}
         </Text>
       )}
       <ProblemAlert error={save.error} />

@@ -1,8 +1,6 @@
 import { IconStairsUp } from "@tabler/icons-react";
 import type { Page } from "@/frame/pages";
 
-export const scopePages: Page[] = [{ path: "schedules/:id", load: () => import("./SchedulePage"), under: "history" }];
-
 export const pages: Page[] = [
   {
     path: "plans",
@@ -10,3 +8,5 @@ export const pages: Page[] = [
     link: { name: "plans", icon: IconStairsUp, order: 50, manage: "viewer" },
   },
 ];
+
+export const scopePages: Page[] = [{ path: "schedules/:id", load: () => import("./SchedulePage"), under: "history" }];

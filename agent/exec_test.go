@@ -31,7 +31,7 @@ func TestExecPassesVariablesStreamsAndExitCode(t *testing.T) {
 		}
 	}
 	h.awaitApplied(1)
-	h.start(h.execFlags(`test "$ROLLCALL_SCOPE" = `+shop.String()+" && kill -KILL $$")...).expectExit(137)
+	h.start(h.execFlags(`test "$ROLLCALL_SCOPE" = ` + shop.String() + " && kill -KILL $$")...).expectExit(137)
 }
 
 func TestExecRefusesWhatCannotBeAVariable(t *testing.T) {

@@ -79,10 +79,17 @@ func (h *history) discardWhatACopyMeets(request adminapi.ReviewDetail) {
 	}
 }
 
-// cancellerOf is mostly a publisher. An editor may now cancel their own schedule, and a viewer is told of that role.
+// cancellerOf is mostly a publisher. An editor may now cancel their own schedule, and whoever is less than an editor
+// of the scope is told of that role.
 func (h *history) cancellerOf(schedule adminapi.Schedule) string {
-	if user := h.anyone(); user != viewer && (user != editor || !strings.HasPrefix(schedule.Author, editor)) {
-		return user
+	user := h.anyone()
+	scope := ask(h.t, h.team.client(h.sides()[0].server, user), adminapi.GetScope, at(schedule.Scope))
+	if scope.refused() {
+		return publisher
 	}
-	return publisher
+	switch role := as[adminapi.ScopeDetail](h.t, scope.Body).Role; {
+	case role == "viewer", role == "editor" && strings.HasPrefix(schedule.Author, user):
+		return publisher
+	}
+	return user
 }

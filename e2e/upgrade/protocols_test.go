@@ -17,6 +17,9 @@ import (
 // disconfSession is random in each answer.
 var disconfSession = regexp.MustCompile(`"sessionId":"[^"]*"`)
 
+// phraseOfRefusal is the last field of a refusal, which the released server lacks.
+var phraseOfRefusal = regexp.MustCompile(`,"phrase":\{.*\}(\}\s*)$`)
+
 // served is a replica's answer to a client.
 type served struct {
 	Status int
@@ -43,7 +46,8 @@ func (s *stock) readByEveryProtocol(server *rig.Server, scope string) map[string
 		"disconf's list":  rig.Get(disconf+"/list"+query, ""),
 		"Spring":          rig.Get(server.URL+"/spring/"+name.App+"/"+name.Env, "", "Authorization", basic),
 	} {
-		answers[protocol] = served{response.Status, disconfSession.ReplaceAllString(response.Body, "")}
+		body := phraseOfRefusal.ReplaceAllString(response.Body, "$1")
+		answers[protocol] = served{response.Status, disconfSession.ReplaceAllString(body, "")}
 	}
 	return answers
 }

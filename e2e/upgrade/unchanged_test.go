@@ -28,6 +28,7 @@ func TestAWarningOfAPlainCopyNamesItsScope(t *testing.T) {
 		do(t, c, adminapi.Publish, to(child, extending(changing(), parent)))
 		return do(t, c, adminapi.Publish, to(parent, changing(secret(item("password", "hunter2"))))).Warnings
 	})
+	now[0].Phrase = nil // the released server has no codes
 	equal(t, "today's warnings", now, before)
 	equal(t, "their scope", now[0].Scope, parent)
 }

@@ -20,8 +20,7 @@ test("a conflict and a change of language leave the publish form as it was fille
   await field(page, /^Publish at/).fill(nextYear);
 
   await site.publish(shop, "motd.txt", lines("theirs", "end"));
-  await button(page, "Schedule for prod").click();
-  await button(page, "Merge both").click();
+  await button(page, "Merge both").click(); // it shows once the page has heard of the release
   await button(page, "中文").click();
   await expect(page.locator("[type=datetime-local]")).toHaveValue(nextYear);
   await button(page, "English").click();
@@ -31,6 +30,17 @@ test("a conflict and a change of language leave the publish form as it was fille
   await expect(page).toHaveURL(/history/);
   await expect(page.getByText("Next winter")).toBeVisible();
   expect(await site.run("get", shop, "motd.txt")).toBe(lines("theirs", "end"));
+
+  // While a rollout runs, an owner's draft can only go out as an emergency.
+  await site.publish(shop, limits, "pool.max=5\n", "--stages", "1,100%", "--manual");
+  await page.goto(`/scopes/${shop}?file=motd.txt`);
+  await steps.retype(page, "3", "urgent");
+  await steps.openReview(page);
+  await button(page, "Publish as an emergency…").click();
+  await field(page, "Why it cannot wait").fill("The site is down");
+  await glance(page, "emergency");
+  await steps.publish(page, "Now");
+  expect(await site.run("get", shop, "motd.txt")).toContain("urgent");
 });
 
 test("what is shown once stays, and Escape drops no text", async ({ page, site }) => {

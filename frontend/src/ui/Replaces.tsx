@@ -17,7 +17,7 @@ export function Replaces({ title, of, children }: Props) {
   return (
     <Notice tone="warn" title={title}>
       {children}
-      <Checkbox key={JSON.stringify(of)} required label={t("replaceIt")} />
+      <Checkbox key={JSON.stringify([title, of])} required label={t("replaceIt")} />
     </Notice>
   );
 }

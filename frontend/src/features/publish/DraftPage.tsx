@@ -3,9 +3,9 @@ import { useIsMutating, useQuery } from "@tanstack/react-query";
 import { amending, draftChoices } from "@/api/amending";
 import { discardDraft } from "@/api/drafts";
 import { publish } from "@/api/publish";
-import { draftQuery } from "@/api/queries";
+import { draftQuery, queryClient } from "@/api/queries";
 import { inquiries } from "@/api/receipts";
-import type { Draft } from "@/api/schema";
+import type { Draft, PublishRequest } from "@/api/schema";
 import { autosaveKey, unsaved } from "@/api/unsaved";
 import { useSignal } from "@/lib/signal";
 import { entryUrl, scopeUrl, spellRef } from "@/lib/urls";
@@ -48,6 +48,14 @@ function DraftPreview({ draft }: { draft: Draft }) {
   const inheriting = draft.changes.flatMap(({ name, inherits }) =>
     inherits ? t("inheritsAgain", { name, scope: inherits }) : [],
   );
+
+  const send = (options: PublishRequest) =>
+    publish(scope.name, { draft: draft.stamp, ...options }).catch((error: unknown) => {
+      // The draft may have come into conflict, or have been saved elsewhere, since it was read.
+      queryClient.invalidateQueries(draftQuery(scope.name));
+      throw error;
+    });
+
   if (draft.changes.length === 0) {
     if (inquiring) return <Loading />; // a publish whose answer was lost may be why
     return (
@@ -68,7 +76,7 @@ function DraftPreview({ draft }: { draft: Draft }) {
         <PublishFlow
           subject={draft.stamp}
           start={amending.get(scope.name)}
-          send={(options) => publish(scope.name, { draft: draft.stamp, ...options })}
+          send={send}
           onSent={() => amending.forget(scope.name)}
           timed
           merges

@@ -1,7 +1,9 @@
+import { Button, Group } from "@mantine/core";
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
-import type { ReactNode } from "react";
+import { type ReactNode, useState } from "react";
 import { useNavigate } from "react-router";
 import type { Amendment } from "@/api/amending";
+import { problemOf } from "@/api/client";
 import { changedIn } from "@/api/publish";
 import { atLeast } from "@/api/rights";
 import type { Outcome, PublishRequest } from "@/api/schema";
@@ -53,9 +55,13 @@ export function PublishFlow(props: Props) {
   const staging = useStaging();
   const timing = timingOf(choices.timing);
   const allowed = atLeast(scope.role, "editor");
+  // While the scope's own rollout runs, only an emergency has a preview.
+  const [rolloutToEnd, setRolloutToEnd] = useState<number>();
+  const urgent = rolloutToEnd !== undefined && rolloutToEnd === scope.candidate;
+  const tryOut = (options: Options) => send({ ...options, emergency: urgent ? "preview" : undefined });
   const preview = useQuery({
-    queryKey: ["preview", scope.name, scope.revision, scope.candidate, scope.protected, subject],
-    queryFn: () => send({ dryRun: true }),
+    queryKey: ["preview", scope.name, scope.revision, scope.candidate, scope.protected, urgent, subject],
+    queryFn: () => tryOut({ dryRun: true }),
     enabled: allowed,
     placeholderData: keepPreviousData,
     staleTime: "static",
@@ -79,9 +85,17 @@ export function PublishFlow(props: Props) {
 
   if (!allowed) return <Notice tone="warn">{needsRole("editor")}</Notice>;
   if (preview.error) {
+    const mayEndRollout = problemOf(preview.error)?.code === "in_rollout" && atLeast(scope.role, "owner");
     return (
       <>
         <Refused error={preview.error} retry={preview.refetch} scope={scope.name} />
+        {mayEndRollout && scope.candidate && (
+          <Group>
+            <Button variant="default" onClick={() => setRolloutToEnd(scope.candidate)}>
+              {t("asEmergency")}
+            </Button>
+          </Group>
+        )}
         {whenRefused}
       </>
     );
@@ -92,7 +106,7 @@ export function PublishFlow(props: Props) {
       {preview.isPlaceholderData ? (
         <Loading />
       ) : (
-        <OutcomePreview outcome={preview.data} source={dryRunSource(preview, send)} />
+        <OutcomePreview outcome={preview.data} source={dryRunSource(preview, tryOut)} />
       )}
       {changedIn(preview.data).length > 0 ? (
         <PublishForm
@@ -100,6 +114,7 @@ export function PublishFlow(props: Props) {
           choices={choices}
           staging={rollback ? undefined : staging}
           rollback={rollback}
+          onlyEmergency={urgent}
           send={sendTerms}
           onSent={onSent}
           onPublished={follow}

@@ -29,6 +29,8 @@ interface Props {
   staging?: Staging;
   /** The server never undoes a rollback, so there is no need to forbid it. */
   rollback?: boolean;
+  /** Nothing else can end the rollout in its way. */
+  onlyEmergency?: boolean;
   send: (terms: Terms) => Promise<Outcome>;
   /** Called once the server has taken it, as a release, a schedule or a change request. */
   onSent?: () => void;
@@ -80,10 +82,10 @@ const asReceived = (preview: Outcome, { scope, revision, review }: Receipt): Out
 
 /** Confirms a previewed publish: its message, its delivery, its way through review, and what it takes away. */
 export function PublishForm(props: Props) {
-  const { preview, choices, staging, rollback, send, onSent, onPublished, verb, title, scope, held, notice, children } =
-    props;
+  const { preview, choices, staging, rollback, onlyEmergency, send, onSent, onPublished } = props;
+  const { verb, title, scope, held, notice, children } = props;
   const navigate = useNavigate();
-  const review = usePassage(preview, choices.passage, (passage) => choices.change({ passage }));
+  const review = usePassage(preview, choices.passage, (passage) => choices.change({ passage }), onlyEmergency);
   const killSwitch = choices.probationSeconds === 0;
   const emergency = review.passage.emergency !== undefined;
   const urgent = killSwitch || emergency;

@@ -30,7 +30,12 @@ interface Way {
 }
 
 /** Lets the user choose how a previewed publish meets review, among the ways that are open to them. */
-export function usePassage(preview: Outcome, choice: PassageChoice, onChange: (choice: PassageChoice) => void) {
+export function usePassage(
+  preview: Outcome,
+  choice: PassageChoice,
+  onChange: (choice: PassageChoice) => void,
+  onlyEmergency = false,
+) {
   const may = useMay();
   const { way: chosen, reason } = choice;
   const changed = changedIn(preview);
@@ -55,12 +60,13 @@ export function usePassage(preview: Outcome, choice: PassageChoice, onChange: (c
       })),
   ];
   if (mayPublish && !preview.needsReview) ways.unshift({ value: "direct", label: t("noReview"), passage: {} });
-  const heldUp = preview.needsReview || preview.scopes.some(({ catchesUp }) => catchesUp);
+  const heldUp = onlyEmergency || preview.needsReview || preview.scopes.some(({ catchesUp }) => catchesUp);
   if (heldUp && mayPublish && holds("owner", preview.needsReview ? guarded : own)) {
     const label = t(preview.needsReview ? "emergency" : "emergencyForRollouts");
     ways.push({ value: "emergency", label, description: t("emergencyHint"), passage: { emergency: reason.trim() } });
   }
-  const way = ways.find(({ value }) => value === chosen) ?? (ways[0] as Way);
+  const open = onlyEmergency ? ways.slice(-1) : ways;
+  const way = open.find(({ value }) => value === chosen) ?? (open[0] as Way);
   const description = preview.needsReview ? t("becauseProtected") : !mayPublish && t("becauseEditor");
 
   return {
@@ -79,7 +85,7 @@ export function usePassage(preview: Outcome, choice: PassageChoice, onChange: (c
             onChange={(value) => onChange({ way: value, reason })}
           >
             <Stack gap="xs" mt={6} style={description ? undefined : { flexFlow: "row wrap", columnGap: 16 }}>
-              {ways.map(({ value, label, description }) => (
+              {open.map(({ value, label, description }) => (
                 <Radio key={value} value={value} label={label} description={description} className="wrap" />
               ))}
             </Stack>

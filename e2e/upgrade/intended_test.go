@@ -411,8 +411,8 @@ func differsByRollouts[In, Out any](h *history, user string, op adminapi.Operati
 	return emergency && !atOnce && len(look(h, adminapi.ListPlans, adminapi.None{}).Plans) > 0
 }
 
-// sparesAChild says whether today's answer is of a rollback that leaves a child behind, where the released server
-// took it forward. Histories leave those out too.
+// sparesAChild says whether today's answer is of a rollback, an apply or a new secret that leaves a child behind,
+// where the released server took it forward. Histories leave those out too.
 func (h *history) sparesAChild(now answer) bool {
 	spares := strings.Contains(spell(now.Body), "it has nothing that the rollback takes back") ||
 		strings.Contains(spell(now.Body), "that scope still has what was taken back here")

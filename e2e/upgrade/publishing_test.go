@@ -26,7 +26,8 @@ func submit[In any](
 	if leavesAnIdleOverride(h, user, op, input(h.today, true)) {
 		return outcome
 	}
-	maySpare := op.ID == adminapi.Rollback.ID || op.ID == adminapi.Apply.ID
+	makesSecret := strings.Contains(spell(input(h.today, true)), `"secret":true`)
+	maySpare := op.ID == adminapi.Rollback.ID || op.ID == adminapi.Apply.ID || makesSecret
 	if maySpare && h.sparesAChild(ask(h.t, h.today.site.Admin(), op, input(h.today, true))) {
 		return outcome
 	}

@@ -10,7 +10,7 @@ import (
 
 // This file holds the intended differences of change requests and schedules.
 
-// aRequestOrAScheduleSaysMore drops their terms, their links and whom they are back with.
+// aRequestOrAScheduleSaysMore drops their terms, their links and whom they are back with, also in a draft.
 // A request that is blocked waits for nobody, and says why in a list too.
 func aRequestOrAScheduleSaysMore(a *answer) {
 	eachObject(*a, func(o object) {
@@ -33,6 +33,8 @@ func aRequestOrAScheduleSaysMore(a *answer) {
 				"backWithCaller", "errorPhrase")
 		case o["reviews"] != nil:
 			drop("rejected")
+		case o["stamp"] != nil && o["changes"] != nil:
+			drop("id", "source")
 		}
 	})
 }

@@ -165,6 +165,9 @@ type Draft struct {
 	Stamp   string        `json:"stamp" doc:"Empty if there are no changes."`
 	Changes []DraftChange `json:"changes"`
 
+	ID     string       `json:"id,omitempty" doc:"Stays while the draft is edited. It is another once the draft has been empty, or more is taken back into it."`
+	Source *DraftSource `json:"source,omitempty" doc:"What it was taken from, until it is empty. A publish has only the terms that its request gives."`
+
 	Warnings []Finding  `json:"warnings,omitempty" doc:"Only in the answer to a save, and about its changes: a key that is new, for one."`
 	Followed []wire.Ref `json:"followed,omitempty" doc:"Only in the answer to a save: the new names that changes went to, whose entries have been renamed since their base."`
 }

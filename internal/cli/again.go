@@ -22,11 +22,12 @@ type terms struct {
 
 // offerAgain prints the command that publishes a scope's draft on the same terms.
 func (c *invocation) offerAgain(scope string, t terms) {
-	if t.at != nil && t.at.Before(time.Now()) {
-		c.out.line("Its time, %s, has passed: without a new --at it goes out now.", clock(*t.at))
+	late := t.at != nil && t.at.Before(time.Now())
+	if late {
+		c.out.line("Its time, %s, has passed: to send it later, put a new --at in place of --now.", clock(*t.at))
 		t.at = nil
 	}
-	c.out.line("To send it again: rollcall draft publish %s", joinSome(" ", scope, t.flags()))
+	c.out.line("To send it again: rollcall draft publish %s", joinSome(" ", scope, t.flags(), when(late, "--now")))
 }
 
 func (t terms) flags() string {

@@ -159,6 +159,8 @@ type publishFlags struct {
 	deliveryFlags
 	at          timeFlag
 	revertAfter spanFlag
+	// remembered are terms that hold in place of flags.
+	remembered terms
 }
 
 func (f *publishFlags) add(command *cobra.Command) {
@@ -172,6 +174,8 @@ func (f *publishFlags) timing(c *invocation) (at *time.Time, revertAfterSeconds 
 	switch {
 	case f.at.value != nil && f.wait:
 		return nil, 0, usagef("--wait cannot follow a publish that --at puts off")
+	case f.remembered.at != nil && f.wait:
+		return nil, 0, usagef("--wait cannot follow a draft that keeps its time: leave it out, or add --now")
 	case c.flags.Changed("revert-after") && f.revertAfter == 0:
 		return nil, 0, usagef("--revert-after must be more than zero")
 	}
@@ -185,6 +189,7 @@ func (f *publishFlags) publish(c *invocation, request adminapi.PublishRequest) (
 	if request.Delivery, err = f.delivery(c, c.scope.Env); err != nil {
 		return err
 	}
+	f.remembered.fill(&request)
 	request.Base = f.base.value
 	outcome, err := call(c, adminapi.Publish, scopeBody(c.scope, request))
 	if problem, ok := errors.AsType[*adminapi.Problem](err); ok && problem.Code == adminapi.NotFound && !request.Create && c.flags.Lookup("create") != nil {

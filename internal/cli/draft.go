@@ -77,9 +77,11 @@ func (c *invocation) saveDraft(changes []adminapi.Change, base revisionFlag) err
 }
 
 func (p *program) draftPublish() *cobra.Command {
-	var flags publishFlags
+	var flags draftFlags
 	command := p.command(spec{
 		use: "publish SCOPE", short: "Publish your draft",
+		long: `A draft that was taken from a schedule keeps its message, stages, probation, time and
+revert, each unless a flag says otherwise. One from a change request keeps none of them.`,
 		examples: []string{"draft publish shop/prod -m 'Larger pools' --wait", "draft publish shop/prod --dry-run"},
 	}, func(c *invocation) error {
 		draft, err := call(c, adminapi.GetDraft, c.scope)
@@ -88,6 +90,9 @@ func (p *program) draftPublish() *cobra.Command {
 		}
 		if draft.Stamp == "" {
 			return fmt.Errorf("you have no draft in %s", c.scope.Scope())
+		}
+		if err := flags.resume(c, draft.Source); err != nil {
+			return err
 		}
 		return flags.publish(c, adminapi.PublishRequest{Draft: draft.Stamp})
 	})
@@ -109,6 +114,10 @@ func (c *invocation) printDraft(draft adminapi.Draft) {
 		rows = append(rows, []string{change.Change, spellRenamed(change.Ref, change.From), revisionName(change.Base), note})
 	}
 	c.table("Your draft is empty.", "CHANGE\tENTRY\tBASE\tNOTE", rows)
+	if source := draft.Source; source != nil {
+		flags := termsOf(*source).flags()
+		c.out.line("Taken from %s%s", spellSources(*source), when(flags != "", ", with %s", flags))
+	}
 	if slices.ContainsFunc(draft.Changes, func(change adminapi.DraftChange) bool { return change.Conflict }) {
 		c.log.line("To settle a conflict: rollcall draft settle %s NAME mine|theirs. "+
 			"If you wrote your text after seeing theirs, choose mine.", c.scope.Scope())

@@ -1297,6 +1297,10 @@ export interface components {
             changes: components["schemas"]["DraftChange"][];
             /** @description Only in the answer to a save: the new names that changes went to, whose entries have been renamed since their base. */
             followed?: components["schemas"]["Ref"][];
+            /** @description Stays while the draft is edited. It is another once the draft has been empty, or more is taken back into it. */
+            id?: string;
+            /** @description What it was taken from, until it is empty. A publish has only the terms that its request gives. */
+            source?: components["schemas"]["DraftSource"];
             /** @description Empty if there are no changes. */
             stamp: string;
             /** @description Only in the answer to a save, and about its changes: a key that is new, for one. */
@@ -1335,6 +1339,29 @@ export interface components {
             stamp?: string;
             /** @description Instead of base and stamp: one for each change, in their order. */
             starts?: components["schemas"]["Start"][];
+        };
+        DraftSource: {
+            /**
+             * Format: int64
+             * @description The change request, while it is open or approved.
+             */
+            amend?: number;
+            /**
+             * Format: date-time
+             * @description It may have passed. A revert that is overdue has none.
+             */
+            at?: string;
+            atOnce?: boolean;
+            message: string;
+            plan?: components["schemas"]["Plan"];
+            /** Format: double */
+            probationSeconds?: number;
+            /** Format: int64 */
+            revertAfterSeconds?: number;
+            /** @description The change request is closed, so it takes a new one. */
+            review?: boolean;
+            reviews?: number[];
+            schedules?: number[];
         };
         Drift: {
             /** @description Some scope differs. */
@@ -3220,6 +3247,7 @@ export type Diff = components['schemas']['Diff'];
 export type Draft = components['schemas']['Draft'];
 export type DraftChange = components['schemas']['DraftChange'];
 export type DraftRequest = components['schemas']['DraftRequest'];
+export type DraftSource = components['schemas']['DraftSource'];
 export type Drift = components['schemas']['Drift'];
 export type DriftRequest = components['schemas']['DriftRequest'];
 export type Entry = components['schemas']['Entry'];

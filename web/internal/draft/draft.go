@@ -66,7 +66,13 @@ func Describe(q store.Queries, scope store.Scope, user string) (adminapi.Draft, 
 			draft.Changes = append(draft.Changes, described)
 		}
 	}
-	return draft, nil
+	head, err := q.DraftHead(scope.ID, user)
+	if err != nil {
+		return adminapi.Draft{}, err
+	}
+	draft.ID = head.DraftID
+	draft.Source, err = describeSources(q, head.Sources)
+	return draft, err
 }
 
 func describeConflict(q store.Queries, scope store.Scope, conflict catalog.Conflict, into *adminapi.DraftChange) error {
@@ -254,7 +260,16 @@ func (s save) write(drafts store.Drafts) error {
 	if err := drafts.Drop(s.user, s.dropped); err != nil {
 		return err
 	}
-	return drafts.Save(s.user, slices.Collect(maps.Values(s.kept)))
+	if err := drafts.Save(s.user, slices.Collect(maps.Values(s.kept))); err != nil {
+		return err
+	}
+	switch {
+	case len(s.kept) == 0:
+		return drafts.EndIfEmpty(s.user)
+	case stamp == store.StampOf(nil):
+		return drafts.Begin(s.user)
+	}
+	return nil
 }
 
 // Discard forgets one change of the caller's draft, or with no name all.

@@ -10,8 +10,13 @@ import (
 )
 
 // TakeBack copies frozen changes into the caller's draft. A file that the draft changes too is merged by key.
-// If that would lose a change of either, it refuses them all.
-func TakeBack(tx *store.Tx, caller *access.Principal, scope store.Scope, copied []store.Held) error {
+// If that would lose a change of either, it refuses them all. The draft remembers their source until it is empty.
+func TakeBack(tx *store.Tx, caller *access.Principal, scope store.Scope, copied []store.Held,
+	source store.DraftSource,
+) error {
+	if len(copied) == 0 {
+		return nil
+	}
 	drafts, err := tx.Drafts(scope.ID)
 	if err != nil {
 		return err
@@ -21,6 +26,9 @@ func TakeBack(tx *store.Tx, caller *access.Principal, scope store.Scope, copied 
 		return err
 	}
 	if len(drafted) == 0 {
+		if err := drafts.Begin(caller.User, source); err != nil {
+			return err
+		}
 		return drafts.Save(caller.User, copied)
 	}
 	stable, err := tx.Snapshot(scope.ID, scope.Stable)
@@ -42,6 +50,9 @@ func TakeBack(tx *store.Tx, caller *access.Principal, scope store.Scope, copied 
 			scope.Name(), catalog.Listed(release.Names(lost, catalog.MaxNamed), len(lost)))
 	}
 	if err := drafts.Drop(caller.User, replaced); err != nil {
+		return err
+	}
+	if err := addSource(drafts, scope.ID, caller.User, source); err != nil {
 		return err
 	}
 	return drafts.Save(caller.User, saved)

@@ -132,12 +132,15 @@ func copyToDraft(tx *store.Tx, caller *access.Principal, row store.Review) error
 	if err := tx.SaveReviewAnswer(row); err != nil {
 		return err
 	}
+	source := store.DraftSource{
+		Review: row.ID, Delivery: row.Terms.Delivery, At: row.Terms.At, RevertAfterSeconds: row.Terms.RevertAfterSeconds,
+	}
 	return eachTarget(tx.Queries, row, func(scope store.Scope, _ store.ReviewTarget) error {
 		changes, err := tx.HeldChanges(scope.ID, store.ReviewOf(row.ID))
 		if err != nil {
 			return err
 		}
-		if err := draft.TakeBack(tx, caller, scope, changes); err != nil {
+		if err := draft.TakeBack(tx, caller, scope, changes, source); err != nil {
 			return err
 		}
 		return caller.Record(tx.Queries, "draft.save", scope.Name().String(), "from change request %d", row.ID)

@@ -31,7 +31,11 @@ func (s *Scheduler) TakeBack(ctx context.Context, caller *access.Principal, name
 		if err := checkMayTakeBack(tx.Queries, caller, scope, row, changes); err != nil {
 			return err
 		}
-		if err := draft.TakeBack(tx, caller, scope, changes); err != nil {
+		source := store.DraftSource{
+			Schedule: id, IsRevert: row.Kind == store.ScheduleRevert, Delivery: row.Terms.Delivery,
+			At: new(row.Due.Time()), RevertAfterSeconds: row.Terms.RevertAfterSeconds,
+		}
+		if err := draft.TakeBack(tx, caller, scope, changes, source); err != nil {
 			return err
 		}
 		if err := caller.Record(tx.Queries, "draft.save", name.String(), "from schedule %d", id); err != nil {

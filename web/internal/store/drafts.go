@@ -135,7 +135,10 @@ func (d Drafts) Drop(author string, refs []wire.Ref) error {
 
 // DropAll forgets the author's whole draft.
 func (d Drafts) DropAll(author string) error {
-	return d.draftRows(d.scopeID, author).Delete(&draftChange{}).Error
+	if err := d.draftRows(d.scopeID, author).Delete(&draftChange{}).Error; err != nil {
+		return err
+	}
+	return d.EndIfEmpty(author)
 }
 
 func (d Drafts) seal(marked func(EntryColumns) bool) error {

@@ -80,8 +80,14 @@ func (p *planner) spareFromHiding(w *Work) error {
 
 // remarksOnLags say what a descendant stays behind, and what it gets beside the change that was asked for.
 func (p *planner) remarksOnLags(w *Work) (remarks []problem.Finding, err error) {
+	if remarks, err = p.remarksOnPartings(w); err != nil {
+		return nil, err
+	}
 	takesBack := p.plan.Intent.Rollback || p.plan.Intent.isRevert()
 	for _, pin := range p.lagsOf(w) {
+		if len(w.parted[pin.Scope]) > 0 {
+			continue
+		}
 		if w.spared && w.held[pin.Scope.String()] != 0 {
 			remarks = append(remarks, release.Warn("",
 				"it stays behind %s, at r%d: it has nothing that the rollback takes back", pin.Scope, pin.Revision))

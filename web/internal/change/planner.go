@@ -27,6 +27,8 @@ type planner struct {
 	moves map[wire.Scope]move
 	// asked is what has been published to the parents among the targets.
 	asked []release.Delta
+	// renamed has the renames that are asked of each target, by its name.
+	renamed map[string]release.Renames
 	// ranOut holds the revisions of the temporary changes that the plan ends, by their scopes.
 	ranOut      map[wire.Scope]int64
 	fingerprint *fingerprint
@@ -46,6 +48,7 @@ func (c *Changer) makePlan(q store.Queries, asker *access.Principal, intent Inte
 	p := &planner{
 		reader: r, plan: &Plan{Intent: intent}, asker: asker, output: out, probation: c.Probation,
 		moves: map[wire.Scope]move{}, ranOut: map[wire.Scope]int64{}, fingerprint: newFingerprint(q),
+		renamed: map[string]release.Renames{},
 	}
 	at, err := p.run()
 	if refusal := problem.Final(err); refusal != nil {
@@ -122,6 +125,9 @@ func (p *planner) edit(target Target) (*Work, error) {
 		}
 	}
 	if err := w.checkBase(target.Base); err != nil {
+		return nil, err
+	}
+	if err := p.settleRenames(w); err != nil {
 		return nil, err
 	}
 	edited := Edited{

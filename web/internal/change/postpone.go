@@ -49,7 +49,7 @@ func (p *planner) postpone(m *member, w *Work, step *Step) (err error) {
 			Source: moved.cause.scope.String(), Revision: moved.cause.revision, Reverts: p.ranOut[moved.cause.scope],
 		})
 	}
-	if step.findings, err = p.checkRenamesLater(w); err != nil || len(step.findings) > 0 {
+	if step.findings, err = p.checkRenamesLater(w); err != nil || release.Refusal(step.findings) != nil {
 		return err
 	}
 	err = p.foreseeCatchUp(w, step, &later)

@@ -3,65 +3,9 @@ package change
 import (
 	"slices"
 
-	"github.com/rollcall-config/rollcall/internal/problem"
 	"github.com/rollcall-config/rollcall/internal/wire"
-	"github.com/rollcall-config/rollcall/web/internal/release"
 	"github.com/rollcall-config/rollcall/web/internal/store"
 )
-
-// checkRenames refuses what a rename in a scope or in an ancestor would quietly part: an entry from its overrides,
-// its references or its schema. Whatever takes a change back may.
-func (p *planner) checkRenames(w *Work, layers release.Layers) ([]problem.Finding, error) {
-	intent := p.plan.Intent
-	hasRenamed := func(layer release.Layer) bool { return layer.Entries.HasRenamed() }
-	if intent.Rollback || intent.Origin == store.ByServer || !slices.ContainsFunc(layers, hasRenamed) {
-		return nil, nil
-	}
-	earlier, err := p.layers(w.Stable.Ancestors, w.Stable.Own)
-	if err != nil {
-		return nil, err
-	}
-	schemas, err := p.schemasOf(w.Scope.App)
-	if err != nil {
-		return nil, err
-	}
-	findings := layers.CheckRenames(earlier)
-	for _, layer := range layers {
-		renames := release.RenamesBetween(earlier.Of(layer.Scope), layer.Entries)
-		for _, from := range renames.Old() {
-			to := renames[from].Name
-			if from.Kind == wire.File && schemas[from.Name] != nil && schemas[to] == nil {
-				const text = "has a schema in the app %s, which would not hold for %s: " +
-					"attach one to the new name first (rollcall schema set %[1]s %[2]s PATH)"
-				findings = append(findings, release.Fault(from.Name, text, w.Scope.App, to))
-			}
-		}
-	}
-	return findings, nil
-}
-
-// checkRenamesLater is checkRenames for a descendant that is to catch up, whichever way its rollout ends.
-func (p *planner) checkRenamesLater(w *Work) ([]problem.Finding, error) {
-	ancestors, _, err := p.lineage(w)
-	if problem.Final(err) != nil { // which the catch-up's warning tells of
-		return nil, nil
-	} else if err != nil {
-		return nil, err
-	}
-	layers, err := p.layers(ancestors, w.Own)
-	if err != nil {
-		return nil, err
-	}
-	findings, err := p.checkRenames(w, layers)
-	if err != nil || len(findings) > 0 || w.Scope.Candidate == 0 {
-		return findings, err
-	}
-	promoted := Work{Scope: w.Scope}
-	if promoted.Stable, err = p.q.InPassing().Snapshot(w.Scope.ID, w.Scope.Candidate); err != nil {
-		return nil, err
-	}
-	return p.checkRenames(&promoted, layers.Under(promoted.Stable.Own))
-}
 
 // allRenamed lists the renames of all the scope's releases, and those that the work makes.
 func (w *Work) allRenamed() (store.Renamed, error) {

@@ -25,8 +25,9 @@ func (p *planner) resolve(w *Work, ancestors []release.Ancestor) (content, []pro
 	if err != nil {
 		return content{}, nil, err
 	}
-	if findings, err := p.checkRenames(w, layers); err != nil || len(findings) > 0 {
-		return content{}, findings, err
+	parted, err := p.checkRenames(w, layers)
+	if err != nil || release.Refusal(parted) != nil {
+		return content{}, parted, err
 	}
 	settled, err := p.restoredFiles(w, layers)
 	if err != nil {
@@ -38,7 +39,7 @@ func (p *planner) resolve(w *Work, ancestors []release.Ancestor) (content, []pro
 		return content{}, findings, err
 	}
 	changed := release.Changed(w.Stable.Resolved, resolved)
-	return content{ancestors, layers, resolved, changed}, findings, p.q.CheckStorable(w.Own)
+	return content{ancestors, layers, resolved, changed}, append(parted, findings...), p.q.CheckStorable(w.Own)
 }
 
 // check is [release.Check], but a file that fails although nothing has touched it stays as the stable release has it.

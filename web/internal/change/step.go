@@ -44,7 +44,9 @@ func (p *planner) reach(m *member) error {
 	case later:
 		err = p.postpone(m, w, &step)
 	default:
-		err = p.release(w, m.extended, &step)
+		if err = p.spareFromRenames(w, m.work != nil); err == nil {
+			err = p.release(w, m.extended, &step)
+		}
 	}
 	if err != nil {
 		return err

@@ -48,6 +48,8 @@ type Work struct {
 	exceedsRevert bool
 	// spared says that it is held so that an ancestor's rollback does not take it forward.
 	spared bool
+	// parted has the parents behind which it is held for renames that it cannot follow, with those.
+	parted map[wire.Scope][]release.Parting
 	// pastSecrets are the entries that it lacks, and whose history becomes secret.
 	pastSecrets []wire.Ref
 }

@@ -161,56 +161,12 @@ func (s Set) renameReferences(from, to wire.Ref) error {
 	return nil
 }
 
-// CheckRenames refuses each rename in one layer since earlier that another layer does not follow: one that would
-// part an override from its entry, make an override of another entry, or leave a reference behind.
-func (l Layers) CheckRenames(earlier Layers) (findings []problem.Finding) {
-	for _, source := range l {
-		renames := RenamesBetween(earlier.Of(source.Scope), source.Entries)
-		for _, from := range renames.Old() {
-			for _, other := range l {
-				if other.Scope != source.Scope {
-					had := earlier.Of(other.Scope)
-					findings = append(findings, other.checkFollows(had, source, from, renames[from])...)
-				}
-			}
-		}
-	}
-	return findings
-}
-
 // Of is the entries of one layer, or nil.
 func (l Layers) Of(scope string) Set {
 	if at := slices.IndexFunc(l, func(layer Layer) bool { return layer.Scope == scope }); at >= 0 {
 		return l[at].Entries
 	}
 	return nil
-}
-
-// checkFollows is CheckRenames for one rename of source, and for a layer that had these entries before.
-func (l Layer) checkFollows(had Set, source Layer, from, to wire.Ref) (findings []problem.Finding) {
-	stays := func(ref wire.Ref) bool { return had[ref].Kind != "" && l.Entries[ref].Kind != "" }
-	_, replaced := source.Entries[from]
-	if stays(from) && !replaced {
-		const text = "is also an entry of %s, and the rename to %s would part the two: " +
-			"delete the override first, or add the new entry and delete the old one"
-		findings = append(findings, Fault(from.Name, text, l.spell(), to.Name))
-	}
-	if stays(to) {
-		const text = "is an entry of %s already, and the rename of %s would make one override the other: " +
-			"choose another name"
-		findings = append(findings, Fault(to.Name, text, l.spell(), from.Name))
-	}
-	if from.Kind != wire.Item || len(findings) > 0 {
-		return findings
-	}
-	for _, ref := range Refs(l.Entries) {
-		if l.Entries[ref].usesItem(from.Name) {
-			const text = "refers to ${rollcall:%s} in %s, which the rename to %s cannot edit: " +
-				"add the new item, refer to it there, and then delete the old one"
-			findings = append(findings, Fault(ref.Name, text, from.Name, l.spell(), to.Name))
-		}
-	}
-	return findings
 }
 
 func (l Layer) spell() problem.Phrase {

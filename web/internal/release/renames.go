@@ -53,16 +53,7 @@ type Renames map[wire.Ref]wire.Ref
 // RenamesBetween pairs the entries that are one under two names. The sets may be any number of releases apart.
 // An entry that takes the place of another is a change to that one, and no rename.
 func RenamesBetween(before, after Set) Renames {
-	if !before.HasRenamed() && !after.HasRenamed() {
-		return nil
-	}
-	left, arrived := before.lacking(after), after.lacking(before)
-	renames := Renames{}
-	for identity, from := range left {
-		if to := arrived[identity]; len(from) == 1 && len(to) == 1 {
-			renames[from[0]] = to[0]
-		}
-	}
+	renames := namesChanged(before, after)
 	sources := renames.Inverse()
 	for to := range sources {
 		_, occupied := before[to]
@@ -72,6 +63,21 @@ func RenamesBetween(before, after Set) Renames {
 		// Its source stays where it is, and so is in the way of the next.
 		for from, found := sources[to]; found; from, found = sources[from] {
 			delete(renames, from)
+		}
+	}
+	return renames
+}
+
+// namesChanged is [RenamesBetween] with the entries that take the place of another.
+func namesChanged(before, after Set) Renames {
+	if !before.HasRenamed() && !after.HasRenamed() {
+		return nil
+	}
+	left, arrived := before.lacking(after), after.lacking(before)
+	renames := Renames{}
+	for identity, from := range left {
+		if to := arrived[identity]; len(from) == 1 && len(to) == 1 {
+			renames[from[0]] = to[0]
 		}
 	}
 	return renames

@@ -86,6 +86,7 @@ func (e runError) Unwrap() error { return e.error }
 // Execute runs root, prints its error and returns the exit code.
 func Execute(ctx context.Context, root *cobra.Command, args []string) int {
 	root.SilenceErrors, root.SilenceUsage = true, true
+	root.SetFlagErrorFunc(explainFlag)
 	root.InitDefaultCompletionCmd()
 	root.InitDefaultHelpCmd()
 	prepare(root)

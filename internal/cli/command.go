@@ -143,6 +143,9 @@ func (c *invocation) explain(operation adminapi.Route, err error) error {
 	if problem, ok := errors.AsType[*adminapi.Problem](err); ok && problem.Code == adminapi.Unauthorized && c.client.Token == "" && operation.Access != adminapi.Anyone {
 		return errors.New("no token is set: run 'rollcall login', or put one in ROLLCALL_TOKEN")
 	}
+	if problem, ok := errors.AsType[*adminapi.Problem](err); ok && len(problem.Fields) > 0 {
+		return explainFields(problem, c.flags)
+	}
 	failed, ok := errors.AsType[*url.Error](err)
 	if !ok {
 		return err

@@ -45,6 +45,8 @@ func describeRollout(r adminapi.Rollout) string {
 	switch {
 	case r.State == "promoted":
 		return joinSome(": ", "rolled out", r.Reason)
+	case r.Expired:
+		return "ran out at " + stage + ", ended by the server"
 	case r.State == "aborted":
 		return joinSome(": ", "turned back at "+stage, r.Reason)
 	case r.State == "running" && r.BakeUntil != nil && r.Reason == "":

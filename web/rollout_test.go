@@ -100,7 +100,7 @@ func TestACanaryNeverSeesTheOldValueOnPromotion(t *testing.T) {
 		call(a, adminapi.SteerRollout, steer("promote"))
 		update := next(t, updates)
 		equal(t, "update", fmt.Sprint(update.Revision, update.Canary, len(update.Entries)), "2 false 0")
-		refused(b, adminapi.SteerRollout, steer("abort"), adminapi.Conflict, "promoted by admin")
+		refused(b, adminapi.SteerRollout, steer("abort"), adminapi.Conflict, "was promoted by admin")
 
 		call(a, adminapi.Publish, staged(canaryFirst, item("pool", "10")))
 		call(a, adminapi.Rollback, to(shop, adminapi.RollbackRequest{Revision: 1}))

@@ -44,6 +44,8 @@ test("a promotion is scheduled with its revert, shown, and taken back with all i
   for (const term of ["1 → 10% → 100%", "1.5 hr", "2099"]) await expect(row(page, term)).toBeVisible();
   await look(page, "doomed");
   await site.run("set", shop, limits, "pool.max", "10");
+  await page.reload();
+  await expect(row(page, "State")).toContainText("waits for its time");
 
   const bob = await colleague("bob", "publisher", shop, chinese);
   await bob.goto(`/scopes/${shop}?file=${limits}`);
@@ -141,7 +143,13 @@ test("a rollout takes one step for a double click, and says truly who ended it a
   await button(dialog(page), "Cancel").click();
   await button(page, "Promote to all").click();
   await expect(field(dialog(page), "Reason, for the history")).toHaveValue("");
+  const olga = await colleague("olga", "publisher", shop, chinese);
+  await olga.goto(page.url());
+  await button(olga, "中止").click();
   await steps.submit(page, "Promote to all");
+  await expect(dialog(olga)).toContainText(/r2 的灰度已结束.*全量发布者 admin/);
+  await expect(button(dialog(olga), "中止")).toHaveCount(0);
+  await glance(olga, "ended meanwhile");
   await expect(rollout).toContainText(/promoted by admin$/);
 
   await site.run("set", shop, limits, "pool.max", "30", ...inStages, "--revert-after", "1s");
@@ -151,5 +159,8 @@ test("a rollout takes one step for a double click, and says truly who ended it a
   await glance(bob, "expired");
   await page.goto("/");
   await expect(page.getByRole("article", { name: `${shop} r3` })).toHaveText([/ran out, ended by the server/]);
-  expect(await site.run("rollout", "status", shop)).toContain("aborted by (server): the temporary change ran out");
+  expect(await site.run("rollout", "status", shop)).toMatch(/ran out at stage 1 of 3.*, ended by the server/);
+  await bob.goto(`/scopes/${shop}/history`);
+  await expect(bob.getByRole("main")).toContainText("（服务器）");
+  await expect(bob.getByRole("main")).not.toContainText("(server)");
 });

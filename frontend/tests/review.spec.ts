@@ -66,6 +66,20 @@ test("a change request that is scheduled leads to its schedule, and ends with it
   await expect(section(bob, "Scheduled")).toHaveCount(0);
   await bob.goBack();
   await expect(row(bob, "State")).toContainText("withdrawn");
+  await expect(section(bob, "Discussion")).toContainText(/scheduled it.*schedule 1: cancelled/);
+  const mei = await colleague("mei", "viewer", shop, { locale: "zh-CN" });
+  await mei.goto("/reviews/1");
+  await expect(mei.getByRole("main")).toContainText(/已设为定时发布.*定时任务 #1 已取消/);
+
+  await test.step("one whose time comes while its page is open says that it goes out now", async () => {
+    const soon = new Date(Date.now() + 2000).toISOString();
+    await site.api("POST", `scopes/${shop}/releases`, { changes, at: soon, review: true });
+    await bob.goto("/reviews/2");
+    await button(bob, "Approve").click();
+    await button(bob, "Publish to prod now").click();
+    await expect(row(bob, "State")).toContainText("published");
+    await expect(section(bob, "Discussion")).toContainText("published it");
+  });
 });
 
 test("an owner rolls back in an emergency, with a reason that the history and the audit log keep", async ({

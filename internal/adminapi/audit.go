@@ -9,6 +9,7 @@ type AuditFilter struct {
 	Scope       string    `query:"scope" doc:"A pattern such as shop/*/prod, or part of one: shop, 2.0, prod or shop/2.0."`
 	Text        string    `query:"q" maxLength:"500" doc:"Part of the action, the scope, the detail, the user, the token's name or the address, in any letter case."`
 	TextActions string    `query:"qActions" doc:"Actions, written as for action, whose records match q too. It is for a client that shows actions under names of its own."`
+	TextAlso    string    `query:"qAlso" maxLength:"500" doc:"Another text whose records match q too, such as its English."`
 	Since       time.Time `query:"since"`
 	Until       time.Time `query:"until"`
 }

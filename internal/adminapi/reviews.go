@@ -81,6 +81,8 @@ type ReviewNote struct {
 	Text   string    `json:"text"`
 	At     time.Time `json:"at"`
 	Void   bool      `json:"void,omitempty" doc:"An approval that no longer counts: the diff or the plan has changed, or its author has lost the right."`
+
+	TextPhrase *Phrase `json:"textPhrase,omitempty" doc:"The text by code and arguments, if the server wrote it."`
 }
 
 // ReviewDetail is a change request with what it does.

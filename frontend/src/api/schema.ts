@@ -2490,6 +2490,8 @@ export interface components {
             /** @enum {string} */
             kind: "comment" | "approve" | "reject" | "withdraw" | "amend" | "publish";
             text: string;
+            /** @description The text by code and arguments, if the server wrote it. */
+            textPhrase?: components["schemas"]["Phrase"];
             /** @description An approval that no longer counts: the diff or the plan has changed, or its author has lost the right. */
             void?: boolean;
         };
@@ -3547,6 +3549,8 @@ export interface operations {
                 q?: string;
                 /** @description Actions, written as for action, whose records match q too. It is for a client that shows actions under names of its own. */
                 qActions?: string;
+                /** @description Another text whose records match q too, such as its English. */
+                qAlso?: string;
                 since?: string;
                 until?: string;
                 /** @description Only ids below this one. */
@@ -3592,6 +3596,8 @@ export interface operations {
                 q?: string;
                 /** @description Actions, written as for action, whose records match q too. It is for a client that shows actions under names of its own. */
                 qActions?: string;
+                /** @description Another text whose records match q too, such as its English. */
+                qAlso?: string;
                 since?: string;
                 until?: string;
                 format?: "jsonl" | "csv";

@@ -1,4 +1,5 @@
 import type { Phrase } from "@/api/schema";
+import { nameOfActor } from "./actors";
 import { formatDuration, formatNumber, formatTime, type TimeUnit } from "./format";
 import { language } from "./i18n";
 import type { Entry } from "./phrasebook";
@@ -43,7 +44,7 @@ function argument(arg: Phrase, kind: string | undefined, unit: TimeUnit | undefi
     case "term":
       return say({ code: `term-${text}`, ...arg });
     default:
-      return say(arg, "", unit);
+      return arg.code ? say(arg, "", unit) : nameOfActor(text);
   }
 }
 

@@ -29,6 +29,7 @@ func SelectAudit(caller *access.Principal, given adminapi.AuditFilter) (AuditLog
 	filter := store.AuditFilter{
 		Actor: strings.ToLower(strings.TrimSpace(given.Actor)), Actions: actionsIn(given.Action),
 		Text: string(textfind.Typed(given.Text)), TextActions: actionsIn(given.TextActions),
+		TextAlso: string(textfind.Typed(given.TextAlso)),
 	}
 	// A scope is recorded in full, so "shop/prod" is no part of its text.
 	if named, err := access.ParseFilter(given.Text); err == nil && strings.Contains(given.Text, "/") {

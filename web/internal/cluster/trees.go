@@ -78,6 +78,8 @@ func refusal(err error, path string) error {
 		return nil
 	case errors.Is(err, zk.ErrNoNode), errors.Is(err, zk.ErrInvalidPath):
 		return problem.Refuse(problem.NotFound, "there is no znode %.200q", path)
+	case errors.Is(err, zkconn.ErrNoSession):
+		err = problem.Errorf("no ZooKeeper session")
 	}
 	return problem.Refuse(problem.Unavailable, "this replica cannot read ZooKeeper: %v", err)
 }

@@ -58,6 +58,9 @@ func checkIsMeant(q store.Queries, scope store.Scope, request adminapi.SteerRequ
 		return err
 	case !found:
 		return problem.Refuse(problem.Conflict, "%s has no rollout under way", name)
+	case row.Ended != 0 && strings.HasPrefix(row.Reason, string(row.Phase)+" by "):
+		return problem.Refuse(problem.Conflict, "%s has no rollout under way; that of r%d was %s",
+			name, row.Revision, row.Why())
 	case row.Ended != 0:
 		return problem.Refuse(problem.Conflict, "%s has no rollout under way; that of r%d was %s: %s",
 			name, row.Revision, row.Phase, row.Why())

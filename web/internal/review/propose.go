@@ -167,13 +167,26 @@ func (r *Reviews) EndScheduled(tx *store.Tx, caller *access.Principal, ended sto
 		err = dropContent(tx, row)
 	} else {
 		row.State = store.ReviewWithdrawn
-		why := fmt.Sprintf("schedule %d: %s", ended.ID, ended.State)
+		why := sayEnded(ended.ID, string(ended.State)).Text
 		err = tx.AddReviewNote(store.ReviewNote{ReviewID: row.ID, Author: caller.User, Kind: "withdraw", Text: why})
 	}
 	if err != nil {
 		return err
 	}
 	return tx.SaveReview(&row)
+}
+
+func sayEnded(schedule int64, state string) problem.Phrase {
+	return problem.Say("schedule %d: %s", schedule, state)
+}
+
+// phraseOf knows a note of [Reviews.EndScheduled] by its text, which is all that is stored.
+func phraseOf(note store.ReviewNote) (problem.Phrase, bool) {
+	var schedule int64
+	var state string
+	_, err := fmt.Sscanf(note.Text, "schedule %d: %s", &schedule, &state)
+	said := sayEnded(schedule, state)
+	return said, note.Kind == "withdraw" && err == nil && said.Text == note.Text
 }
 
 // WaitingFrom is the id of the newest pending request that has this origin and writes to a scope, or 0.

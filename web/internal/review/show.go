@@ -9,6 +9,7 @@ import (
 	"github.com/rollcall-config/rollcall/web/internal/catalog"
 	"github.com/rollcall-config/rollcall/web/internal/change"
 	"github.com/rollcall-config/rollcall/web/internal/outcome"
+	"github.com/rollcall-config/rollcall/web/internal/phrasebook"
 	"github.com/rollcall-config/rollcall/web/internal/release"
 	"github.com/rollcall-config/rollcall/web/internal/rollout"
 	"github.com/rollcall-config/rollcall/web/internal/store"
@@ -76,7 +77,11 @@ func (r *Reviews) describeNotes(s standing) []adminapi.ReviewNote {
 }
 
 func describeNote(note store.ReviewNote) adminapi.ReviewNote {
-	return adminapi.ReviewNote{Kind: note.Kind, Author: note.Author, Text: note.Text, At: note.Created.Time()}
+	described := adminapi.ReviewNote{Kind: note.Kind, Author: note.Author, Text: note.Text, At: note.Created.Time()}
+	if said, is := phraseOf(note); is {
+		described.TextPhrase = phrasebook.Coded(said)
+	}
+	return described
 }
 
 // scheduleOf is the id of the schedule that a scheduled request has become, or 0.

@@ -37,6 +37,8 @@ func Storable(text string) string {
 // AuditFilter selects records. A zero field selects all.
 type AuditFilter struct {
 	Actor, Text string
+	// TextAlso is another text whose records match Text.
+	TextAlso string
 	// Actions are whole, or first words.
 	Actions []string
 	// TextActions, and the patterns in TextScopes, select records that match Text whatever they hold.
@@ -54,7 +56,11 @@ func (q Queries) AuditRecords(filter AuditFilter, limit int) ([]AuditRecord, err
 	}
 	if filter.Text != "" {
 		const text = `action || ' ' || scope || ' ' || actor || ' ' || detail || ' ' || token || ' ' || address`
-		query = query.Where(holding(q.db, text, filter.Text).
+		holds := holding(q.db, text, filter.Text)
+		if filter.TextAlso != "" {
+			holds = holds.Or(holding(q.db, text, filter.TextAlso))
+		}
+		query = query.Where(holds.
 			Or(Reach{actionPatterns(filter.TextActions)}.limit(q.db, "action")).
 			Or(Reach{filter.TextScopes}.limit(q.db, "scope")))
 	}

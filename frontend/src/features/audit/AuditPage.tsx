@@ -3,6 +3,7 @@ import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { api, call } from "@/api/client";
 import { useDownload } from "@/api/download";
 import type { AuditRecord } from "@/api/schema";
+import { actorCalled, nameOfActor } from "@/lib/actors";
 import { formatTime } from "@/lib/format";
 import { patternFrom } from "@/lib/patterns";
 import { trimPasted } from "@/lib/text";
@@ -19,7 +20,7 @@ import { ScopeName } from "@/ui/ScopeName";
 import { Tag } from "@/ui/Tag";
 import { UrlFilter } from "@/ui/UrlFilter";
 import { UrlSelect } from "@/ui/UrlSelect";
-import { actionsCalled, nameOf, topics } from "./actions";
+import { actionsCalled, inEnglish, nameOf, topics } from "./actions";
 import { t } from "./strings";
 
 /** A day of the URL starts and ends by the user's clock. */
@@ -32,11 +33,12 @@ export default function AuditPage() {
   const [params] = useUrlState();
   const text = (name: string) => trimPasted(params.get(name) ?? "") || undefined;
   const filter = {
-    actor: text("actor"),
+    actor: actorCalled(text("actor")),
     action: text("action"),
     scope: patternFrom(params.get("scope")),
     q: text("q"),
     qActions: actionsCalled(text("q")),
+    qAlso: inEnglish(text("q")),
     since: momentOf(params.get("from"), "00:00"),
     until: momentOf(params.get("to"), "24:00"),
   };
@@ -130,7 +132,7 @@ function RecordRow({ record, typed }: { record: AuditRecord; typed: string }) {
         {formatTime(at)}
       </Table.Td>
       <Table.Td w={170} className="wrap">
-        {actor}
+        {nameOfActor(actor)}
         <Text size="xs" c="dimmed">
           {[token && t("byToken", { token }), address].filter(Boolean).join(" · ")}
         </Text>
@@ -147,7 +149,7 @@ function RecordRow({ record, typed }: { record: AuditRecord; typed: string }) {
         {scope && (scope.includes("*") ? <span className="mono">{scope}</span> : <ScopeName scope={scope} />)}
       </Table.Td>
       <Table.Td className="wrap">
-        <Marked text={detail} typed={typed} />
+        <Marked text={detail} typed={inEnglish(typed) ?? typed} />
       </Table.Td>
     </Table.Tr>
   );

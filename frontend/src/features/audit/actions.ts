@@ -20,6 +20,16 @@ const keyOf = (action: string) => `action-${action.replace(".", "-")}`;
 /** What people call an action. One that has no name here goes by the server's. */
 export const nameOf = (action: string) => (keyOf(action) in en ? t(keyOf(action) as keyof typeof en) : action);
 
+/** What only the English of a record tells, since it is no action of its own. */
+const englishWords = new Map([
+  ["重命名", "rename"],
+  ["改名", "rename"],
+  ["服务器", "(server)"],
+]);
+
+/** The word that the records have for a Chinese one. */
+export const inEnglish = (typed = "") => englishWords.get(typed);
+
 /** The actions whose names hold a text, in either language, as a list for the API. A whole topic's name counts too. */
 export function actionsCalled(typed: string | undefined) {
   if (!typed) return undefined;

@@ -4,6 +4,7 @@ import { saveDraft, settleDraft } from "@/api/drafts";
 import { getDiff } from "@/api/queries";
 import type { Diff, DraftChange } from "@/api/schema";
 import { useAction } from "@/api/useAction";
+import { nameOfActor } from "@/lib/actors";
 import { entryUrl } from "@/lib/urls";
 import { useScope } from "@/lib/useScope";
 import { DiffList } from "@/ui/DiffList";
@@ -64,7 +65,7 @@ export function ConflictCard({ change }: { change: DraftChange }) {
               {t("conflictHint", { base: change.base, stable })} {adviceOn(change, merged !== undefined)}
             </Notice>
             <Title order={3} fz="sm">
-              {authors ? t("changeBy", { authors: authors.join(", ") }) : t("theirChange")}
+              {authors ? t("changeBy", { authors: authors.map(nameOfActor).join(", ") }) : t("theirChange")}
             </Title>
             <DiffList entries={theirs ? [theirs] : []} />
             <Title order={3} fz="sm">

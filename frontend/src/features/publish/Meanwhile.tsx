@@ -2,6 +2,7 @@ import { Button, Group } from "@mantine/core";
 import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { listReleases } from "@/api/queries";
+import { nameOfActor } from "@/lib/actors";
 import { Notice } from "@/ui/Notice";
 import { t } from "./strings";
 
@@ -42,7 +43,7 @@ function ReleasesSince({ scope, seen, newest }: { scope: string; seen: number; n
     .filter(({ revision }) => revision > seen)
     .map(({ revision, author, message }) => (
       <div key={revision}>
-        {t("publishedMeanwhile", { author, revision, scope })} {message && <q>{message}</q>}
+        {t("publishedMeanwhile", { author: nameOfActor(author), revision, scope })} {message && <q>{message}</q>}
       </div>
     ));
 }

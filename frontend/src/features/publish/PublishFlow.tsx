@@ -9,6 +9,7 @@ import { atLeast } from "@/api/rights";
 import type { Outcome, PublishRequest } from "@/api/schema";
 import { dryRunSource } from "@/api/wholeTexts";
 import { scopeUrl } from "@/lib/urls";
+import { useIsInGrace } from "@/lib/useHasPassed";
 import { useScope } from "@/lib/useScope";
 import { Loading } from "@/ui/Loaded";
 import { Notice } from "@/ui/Notice";
@@ -54,6 +55,7 @@ export function PublishFlow(props: Props) {
   const choices = useChoices(start, keptAs);
   const staging = useStaging();
   const timing = timingOf(choices.timing);
+  const due = useIsInGrace(timing.at);
   const allowed = atLeast(scope.role, "editor");
   // While the scope's own rollout runs, only an emergency has a preview.
   const [rolloutToEnd, setRolloutToEnd] = useState<number>();
@@ -118,7 +120,7 @@ export function PublishFlow(props: Props) {
           send={sendTerms}
           onSent={onSent}
           onPublished={follow}
-          verb={(env) => verb ?? t(timing.at ? "scheduleFor" : "publishTo", { env })}
+          verb={(env) => verb ?? t(timing.at && !due ? "scheduleFor" : "publishTo", { env })}
           title={verb}
           scope={scope.name}
           held={preview.isPlaceholderData || unseen}

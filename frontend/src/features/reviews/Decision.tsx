@@ -10,6 +10,7 @@ import { useAction } from "@/api/useAction";
 import { LossCheckbox } from "@/features/publish/LossCheckbox";
 import { destinationOf, Reach } from "@/features/publish/reach";
 import { scopeUrl } from "@/lib/urls";
+import { useHasPassed } from "@/lib/useHasPassed";
 import { ActionDialog } from "@/ui/ActionDialog";
 import { Field } from "@/ui/Field";
 import { Form } from "@/ui/Form";
@@ -41,6 +42,7 @@ export function Decision({ review }: { review: ReviewDetail }) {
   const changed = changedIn(outcome);
   const scope = changed[0]?.scope ?? review.scopes[0] ?? "";
   const { env, color } = destinationOf(changed);
+  const due = useHasPassed(review.at);
 
   function afterStep(action: Action) {
     if (action !== "dismiss") setText("");
@@ -92,6 +94,7 @@ export function Decision({ review }: { review: ReviewDetail }) {
             </Group>
           </Notice>
         )}
+        {offers("publish") && due && <Notice tone="warn">{t("timeHasCome")}</Notice>}
         {offers("publish") && <LossCheckbox outcomes={changed} />}
         <ProblemAlert error={step.error} />
         <Group gap="xs">
@@ -102,7 +105,7 @@ export function Decision({ review }: { review: ReviewDetail }) {
           )}
           {offers("publish") && (
             <Button type="submit" disabled={unseen} color={color} loading={busy("publish")}>
-              {t(review.at ? "scheduleFor" : "publishTo", { env })}
+              {t(due ? "publishNow" : review.at ? "scheduleFor" : "publishTo", { env })}
             </Button>
           )}
           {offers("comment") && (

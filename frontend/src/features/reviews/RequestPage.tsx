@@ -9,8 +9,10 @@ import { Forecast } from "@/features/publish/Forecast";
 import { OutcomePreview } from "@/features/publish/OutcomePreview";
 import { describePlan } from "@/features/rollouts/describePlan";
 import { scheduleUrl } from "@/features/rollouts/schedules";
+import { nameOfActor } from "@/lib/actors";
 import { formatDuration, formatTime } from "@/lib/format";
 import { reviewUrl, scopeUrl } from "@/lib/urls";
+import { hasPassed, useHasPassed } from "@/lib/useHasPassed";
 import { envTone } from "@/ui/envs";
 import { Facts } from "@/ui/Facts";
 import { Loaded } from "@/ui/Loaded";
@@ -33,8 +35,9 @@ export default function RequestPage() {
   const request = useQuery({
     queryKey: ["review", id],
     queryFn: () => getReview(id),
-    // Each read rehearses the publish, which holds up other writes.
-    refetchInterval: poll.costly,
+    // Each read rehearses the publish, which holds up other writes. That of a scheduled request does not.
+    refetchInterval: ({ state: { data } }) =>
+      data?.state === "scheduled" && hasPassed(data.at) ? poll.live : poll.costly,
     // A stamp from an earlier visit must not count as seen.
     gcTime: 0,
   });
@@ -60,9 +63,7 @@ export default function RequestPage() {
               refresh: request.refetch,
             }}
           />
-          <Discussion notes={review.notes}>
-            {review.actions.length > 0 && <Decision key={id} review={review} />}
-          </Discussion>
+          <Discussion review={review}>{review.actions.length > 0 && <Decision key={id} review={review} />}</Discussion>
         </>
       )}
     </Loaded>
@@ -95,6 +96,7 @@ const requestLink = (id: number | undefined) =>
 function Summary({ review }: { review: ReviewDetail }) {
   const { state, scopes, unapproved, at, revertAfterSeconds } = review;
   const [first] = changedIn(review.outcome);
+  const due = useHasPassed(at);
   const tones = scopes.map((scope) => envTone(pathOf(scope).env));
   const edge = tones.includes("bad") ? "bad" : tones[0];
   const pending = (state === "open" || state === "approved") && !review.blocked;
@@ -127,7 +129,7 @@ function Summary({ review }: { review: ReviewDetail }) {
               {pending && state === "open" && !review.waitsForCaller && t("waitsForOthers")}
               {review.schedule && first && (
                 <TextLink to={scheduleUrl(first.scope, review.schedule)} size="sm">
-                  {t("toSchedule")}
+                  {t(due ? "toDueSchedule" : "toSchedule")}
                 </TextLink>
               )}
             </Group>,
@@ -139,7 +141,7 @@ function Summary({ review }: { review: ReviewDetail }) {
           [
             t("askedBy"),
             <>
-              {review.author} · <Time at={review.createdAt} />
+              {nameOfActor(review.author)} · <Time at={review.createdAt} />
             </>,
           ],
           [t("delivery"), pending ? first && delivery : review.plan && describePlan(review.plan)],

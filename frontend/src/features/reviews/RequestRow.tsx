@@ -2,8 +2,10 @@ import { Button, Group, Stack, Text } from "@mantine/core";
 import { api, call } from "@/api/client";
 import type { Review, ReviewNote } from "@/api/schema";
 import { useAction } from "@/api/useAction";
+import { nameOfActor } from "@/lib/actors";
 import { say } from "@/lib/phrases";
 import { reviewUrl } from "@/lib/urls";
+import { useHasPassed } from "@/lib/useHasPassed";
 import { LinkButton, TextLink } from "@/ui/links";
 import { ProblemAlert } from "@/ui/ProblemAlert";
 import { ScopeName } from "@/ui/ScopeName";
@@ -24,10 +26,12 @@ const scopesShown = 3;
 export const describeRejection = ({ author, text }: ReviewNote) =>
   text ? t("rejectedBecause", { author, text }) : t("rejectedBy", { author });
 
-function StateTag({ review: { state, blocked, unchecked } }: { review: Review }) {
+function StateTag({ review: { state, blocked, unchecked, at } }: { review: Review }) {
+  const due = useHasPassed(at);
   if (blocked?.code === "in_rollout") return <Tag tone="warn">{t("waitsForRollout")}</Tag>;
   if (blocked) return <Tag tone="bad">{t("cannotBePublished")}</Tag>;
   if (unchecked) return <Tag>{t("unchecked")}</Tag>;
+  if (state === "scheduled" && due) return <Tag tone={tones[state]}>{t("due")}</Tag>;
   return <Tag tone={tones[state]}>{t(`state-${state}`)}</Tag>;
 }
 
@@ -74,7 +78,7 @@ export function RequestRow({ review }: { review: Review }) {
           <RequestTags review={review} />
         </Group>
         <Text size="xs" c="dimmed">
-          {review.author} · <Time at={review.createdAt} />
+          {nameOfActor(review.author)} · <Time at={review.createdAt} />
           {previous && attempt(previous, t("follows", { id: previous }))}
           {next && attempt(next, t("triedAgain", { id: next }))}
         </Text>

@@ -1,4 +1,4 @@
-import { Button, Group, Text, TextInput } from "@mantine/core";
+import { Button, Group, Modal, Stack, Text, TextInput } from "@mantine/core";
 import { IconArrowRight } from "@tabler/icons-react";
 import { Fragment, useState } from "react";
 import { api, call, pathOf } from "@/api/client";
@@ -100,8 +100,33 @@ export function RolloutPanel({ rollout }: { rollout: Rollout }) {
           </div>
         ))}
       <ProblemAlert error={steer.error} />
-      {ending && <EndDialog rollout={rollout} ending={ending} onClose={() => setEnding(undefined)} />}
+      {ending &&
+        (isUnderWay(rollout) ? (
+          <EndDialog rollout={rollout} ending={ending} onClose={() => setEnding(undefined)} />
+        ) : (
+          <EndedDialog rollout={rollout} onClose={() => setEnding(undefined)} />
+        ))}
     </Section>
+  );
+}
+
+/** Takes the place of the question if the rollout ends while that is open. */
+function EndedDialog({ rollout, onClose }: { rollout: Rollout; onClose: () => void }) {
+  return (
+    <Modal opened onClose={onClose} title={t("endedTitle", { revision: rollout.revision })}>
+      <Stack fz="sm">
+        <Group gap="xs" className="wrap">
+          <RolloutTag rollout={rollout} />
+          {!rollout.expired && say(rollout.reasonPhrase, rollout.reason)}
+        </Group>
+        {t("endedHint")}
+        <Group justify="flex-end">
+          <Button variant="default" onClick={onClose}>
+            {t("backToRollCall")}
+          </Button>
+        </Group>
+      </Stack>
+    </Modal>
   );
 }
 

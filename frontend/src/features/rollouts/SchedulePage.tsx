@@ -8,6 +8,7 @@ import type { ScheduleDetail } from "@/api/schema";
 import { OutcomePreview } from "@/features/publish/OutcomePreview";
 import { Blocked } from "@/features/reviews/Blocked";
 import { JoinsDraft } from "@/features/reviews/JoinsDraft";
+import { nameOfActor } from "@/lib/actors";
 import { formatDuration, formatTime } from "@/lib/format";
 import { say } from "@/lib/phrases";
 import { nameInRef, reviewUrl, scopeUrl } from "@/lib/urls";
@@ -56,11 +57,23 @@ export default function SchedulePage() {
   );
 }
 
-function deliveryOf({ plan, atOnce, asMade, state, outcome }: ScheduleDetail) {
-  if (plan) return describePlan(plan);
-  if (atOnce) return t("atOnce");
-  const byDefault = state === "waiting" && !asMade && outcome.scopes[0]?.plan;
-  return byDefault ? t("byDefaultPlan", { plan: describePlan(byDefault) }) : t("byAnyDefaultPlan");
+/** The plan that its author gave, or else the env's default, as far as that is known. */
+const planOf = ({ plan, atOnce, asMade, state, outcome }: ScheduleDetail) =>
+  plan ?? (!atOnce && state === "waiting" && !asMade ? outcome.scopes[0]?.plan : undefined);
+
+function deliveryOf(schedule: ScheduleDetail) {
+  const plan = planOf(schedule);
+  if (!plan) return t(schedule.atOnce ? "atOnce" : "byAnyDefaultPlan");
+  // The probation has a row of its own.
+  const described = describePlan({ ...plan, probationSeconds: undefined });
+  return schedule.plan ? described : t("byDefaultPlan", { plan: described });
+}
+
+/** A row's label, such as "publishes", needs the time that follows it there. */
+function stateOf(schedule: ScheduleDetail) {
+  const { blocked, state, error, kind } = schedule;
+  if (blocked) return t("waitsToFail");
+  return state === "waiting" && !error && kind !== "catch_up" ? t("waitsForItsTime") : labelOf(schedule);
 }
 
 const requestLink = (id: number | undefined) =>
@@ -91,16 +104,16 @@ function Summary({ schedule }: { schedule: ScheduleDetail }) {
           [
             t("factState"),
             <Tag key="state" tone={schedule.blocked ? "bad" : toneOf(schedule)}>
-              {schedule.blocked ? t("waitsToFail") : labelOf(schedule)}
+              {stateOf(schedule)}
             </Tag>,
           ],
           [t("factError"), say(schedule.errorPhrase, error)],
           [t("factMessage"), message && <strong>{message}</strong>],
-          [t("factAuthor"), schedule.author],
+          [t("factAuthor"), nameOfActor(schedule.author)],
           [t("factAt"), schedule.kind !== "catch_up" && formatTime(at)],
           [t("factEntries"), outcome.scopes.length === 0 && entries.map(nameInRef).join(", ")],
           [t("factDelivery"), deliveryOf(schedule)],
-          [t("probation"), describeProbationTime(schedule.probationSeconds)],
+          [t("probation"), describeProbationTime(schedule.probationSeconds ?? planOf(schedule)?.probationSeconds)],
           [t("factRevertsAfter"), revertAfterSeconds && formatDuration(revertAfterSeconds)],
           [t("factReverts"), diffLink(schedule.reverts)],
           [t("factApproval"), requestLink(schedule.review)],

@@ -2,6 +2,7 @@ import { Group, Stack, Text } from "@mantine/core";
 import { api, call, pathOf } from "@/api/client";
 import { useMay } from "@/api/rights";
 import type { Schedule } from "@/api/schema";
+import { nameOfActor } from "@/lib/actors";
 import { formatDuration, formatTime } from "@/lib/format";
 import { say } from "@/lib/phrases";
 import { nameInRef, scopeUrl } from "@/lib/urls";
@@ -19,7 +20,7 @@ export function ScheduleRow({ schedule }: { schedule: Schedule }) {
   const may = useMay();
   const tone = toneOf(schedule);
   const facts = [
-    author,
+    nameOfActor(author),
     formatTime(at),
     entries.map(nameInRef).join(", "),
     plan?.stages.join(" → "),

@@ -1,4 +1,5 @@
 import type { Schedule } from "@/api/schema";
+import { nameOfActor } from "@/lib/actors";
 import { scopeUrl } from "@/lib/urls";
 import { t } from "./strings";
 
@@ -15,7 +16,7 @@ export function toneOf(schedule: Schedule) {
 
 export function labelOf({ state, kind, error, cancelledBy }: Schedule) {
   if (state === "done") return t("scheduleDone");
-  if (state === "cancelled") return cancelledBy ? t("cancelledBy", { user: cancelledBy }) : t("cancelled");
+  if (state === "cancelled") return cancelledBy ? t("cancelledBy", { user: nameOfActor(cancelledBy) }) : t("cancelled");
   if (state === "failed") return t(`failed-${kind}`);
   if (error) return t(kind === "revert" ? "overdue" : "waitsForRollout");
   return t(`schedule-${kind}`);

@@ -1,3 +1,4 @@
+import { readFile } from "node:fs/promises";
 import { expect, type Locator, type Page } from "@playwright/test";
 import * as steps from "./support/steps";
 import { button, choose, dialog, editor, field, glance, link, look, retype, row, shop } from "./support/steps";
@@ -21,6 +22,11 @@ async function pick(page: Page, name: string) {
 async function add(page: Page, what: string) {
   await button(page, "Add").click();
   await page.getByRole("menuitem", { name: what }).click();
+}
+
+async function downloaded(page: Page, label: string) {
+  await button(page, "More").click();
+  return readFile(await steps.download(page.getByRole("menuitem", { name: label, exact: true })), "utf8");
 }
 
 async function paste(into: Locator, text: string) {
@@ -65,6 +71,11 @@ test("overrides say what they override, and go back to inherited in an agent's f
   await steps.publish(page, "Our own");
   await folder.expectFile("app.yaml", "url: db://shop-db\npool: 9\nzones: [a, c]\n");
   await folder.expectFile("motd.txt", "hi\n");
+  await open(page, "file=app.yaml&view=delivered");
+  await expect(editor(page, "app.yaml")).toContainText("db://shop-db");
+  expect(await downloaded(page, "Download as delivered")).toBe("url: db://shop-db\npool: 9\nzones: [a, c]\n");
+  await choose(page, "Text");
+  expect(await downloaded(page, "Download this scope’s own text")).not.toContain("url");
   expect(await site.run("entries", shop)).toContain(`own over ${base} (base-db)`);
   expect(await site.run("entries", shop, "app.yaml")).toContain(`own; written in ${base}; item host: own over`);
   await page.goto(`/scopes/${shop}/compare?with=${base}&delivered=1`);
@@ -92,6 +103,7 @@ test("overrides say what they override, and go back to inherited in an agent's f
   await steps.submit(page, "Back to inherited");
   await expect(listed(page, "motd.txt")).toContainText("inherited again");
   await expect(editor(page, "motd.txt")).toHaveText("hello");
+  expect(await downloaded(page, "Download")).toBe("hello\n");
   await glance(page, "inherited again");
   expect(await site.run("draft", "show", shop)).toContain(`instances get the one of ${base}`);
   await steps.openReview(page);
@@ -214,6 +226,9 @@ test("an upload, an import and a dialog undo no colleague's release unasked", as
   await glance(page, "import");
   await steps.publish(page, "Imported");
   expect(await site.run("get", shop, "app.properties")).toBe("x=2\ny=9\n");
+  await page.goto(`/scopes/${shop}/import`);
+  await field(page, "Zip file").setInputFiles({ name: "old.zip", mimeType: "application/zip", buffer });
+  await expect(page.getByText("Your copy may be from r2")).toBeVisible();
 
   await page.goto("/import");
   const tree = await site.zip({ [`${shop}/note.txt`]: "three\n" });
@@ -226,6 +241,71 @@ test("an upload, an import and a dialog undo no colleague's release unasked", as
   await button(page, /^Publish /).click();
   await expect(page.getByLabel("I have looked at the new preview")).toBeFocused();
   expect(await site.run("get", shop, "note.txt")).toBe("hotfix\n");
+});
+
+test("a local copy stays as old as it is, through uploads and renames", async ({ page, site }) => {
+  const refer = (item: string) => ["$", `{rollcall:${item}}`].join("");
+  const copy = (rest: string) => `u=${refer("k")}\n${rest}\n`;
+  const drafted = (name: string) => site.run("get", shop, name, "--draft");
+  async function replaceWith(text: string) {
+    await upload(page, "f.properties", text);
+    await agree(page);
+    await steps.submit(page, "Add to draft");
+  }
+  async function publishDraft() {
+    await steps.openReview(page);
+    await steps.publish(page, "Uploaded");
+    await open(page, "file=f.properties");
+  }
+  await site.publish(shop, "f.properties", copy("a=1\nb=1"), "--item", "k=v");
+  await open(page, "file=f.properties");
+  await downloaded(page, "Download");
+  await replaceWith(copy("a=2\nb=1"));
+  await publishDraft();
+
+  // The copy is now r2, so its next change to that key meets no conflict.
+  await editor(page, "f.properties").click();
+  await site.run("set", shop, "f.properties", "hotfix", "on");
+  await site.run("rename", shop, "k", "k2");
+  await comeBack(page);
+  await expect(page.getByText("The scope is now at r4")).toBeVisible();
+  await paste(editor(page, "f.properties"), copy(`b=${refer("typo")}`));
+  await expect(page.getByText(`${refer("typo")} names no item`)).toBeVisible();
+  await expect(page.getByText(`${refer("k")} names no item`)).toHaveCount(0);
+  await steps.expectSaved(page);
+  await replaceWith(copy("a=3\nb=1"));
+  await publishDraft();
+  await replaceWith(copy("a=3\nb=2"));
+  expect(await drafted("f.properties")).toBe("u=v\na=3\nb=2\nhotfix=on\n");
+
+  await site.run("set", shop, "f.properties", "b", "99");
+  await page.reload();
+  await expect(listed(page, "f.properties")).toContainText("in conflict");
+  await expect(page.getByText("This shows r2 with your changes")).toBeVisible();
+  await glance(page, "conflict");
+  await link(page, "Settle the conflict").click();
+  await button(page, /^Take their/).click();
+  await expect(page.getByText("Conflict in f.properties")).toHaveCount(0);
+  await site.run("draft", "discard", shop);
+
+  await site.run("rename", shop, "f.properties", "z.properties");
+  await site.publish(shop, "f.properties", "other=1\n");
+  await open(page, "file=f.properties");
+  await upload(page, "f.properties", copy(`a=3\nb=1\nc=${refer("k")}`));
+  await expect(dialog(page)).toContainText("f.properties has been renamed to z.properties");
+  await expect(dialog(page)).toContainText("z.properties Last changed by");
+  await glance(page, "renamed");
+  await agree(page);
+  await steps.submit(page, "Add to draft");
+  await expect(editor(page, "z.properties")).toContainText(`c=${refer("k2")}`);
+  await expect(editor(page, "z.properties")).toContainText("b=99");
+  await upload(page, "f.properties", "mine=1\n");
+  await dialog(page).getByLabel("Use the old name").check();
+  await expect(dialog(page)).toContainText("f.properties Last changed by");
+  await agree(page);
+  await steps.submit(page, "Add to draft");
+  expect(await drafted("f.properties")).toBe("mine=1\n");
+  expect(await drafted("z.properties")).toContain("hotfix=on");
 });
 
 test("an open entry follows releases, asks before it replaces, and marks its errors", async ({ page, site }) => {

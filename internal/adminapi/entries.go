@@ -108,6 +108,7 @@ type CheckRequest struct {
 	Format  string    `json:"format,omitempty"`
 	Charset string    `json:"charset,omitempty"`
 	Edits   []KeyEdit `json:"edits,omitempty" doc:"Made before the check. One that cannot be made safely is refused with 422."`
+	Base    *int64    `json:"base,omitempty" doc:"The revision that the text starts from. Its references follow the items renamed since, as in a draft."`
 }
 
 // CheckResult is the file after its edits, with what a publish would say of it.

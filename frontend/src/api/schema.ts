@@ -1204,6 +1204,11 @@ export interface components {
             text?: string;
         };
         CheckRequest: {
+            /**
+             * Format: int64
+             * @description The revision that the text starts from. Its references follow the items renamed since, as in a draft.
+             */
+            base?: number;
             charset?: string;
             /** @description Made before the check. One that cannot be made safely is refused with 422. */
             edits?: components["schemas"]["KeyEdit"][];

@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"fmt"
+	"maps"
 
 	"github.com/rollcall-config/rollcall/internal/adminapi"
 	"github.com/rollcall-config/rollcall/internal/format/schema"
@@ -79,6 +80,9 @@ func CheckFile(q store.Queries, caller *access.Principal, scope store.Scope, req
 	if document == nil {
 		return result, nil
 	}
+	if own[ref], err = v.followItems(q, scope, own[ref], request.Base); err != nil {
+		return result, err
+	}
 	v.layers[len(v.layers)-1].Entries = own
 	resolved, findings := v.layers.ResolveFile(ref)
 	result.Keys = describeKeys(release.NumberedAs(resolved, document).Keys)
@@ -91,4 +95,27 @@ func CheckFile(q store.Queries, caller *access.Principal, scope store.Scope, req
 	}
 	result.Findings = append(result.Findings, translate.Findings(findings)...)
 	return result, err
+}
+
+// followItems gives a file's references the names that [Rebase] will give them: those that items have got since base,
+// which may be nil, and then in the draft.
+func (v view) followItems(q store.Queries, scope store.Scope, file release.Entry, base *int64) (release.Entry, error) {
+	var published release.Renames
+	if base != nil && *base != v.stable.Revision {
+		if _, err := Revision(scope, *base); err != nil {
+			return file, err
+		}
+		earlier, err := q.ResolvedEntries(scope.ID, *base)
+		if err != nil {
+			return file, err
+		}
+		published = release.RenamesBetween(earlier, v.stable.Resolved)
+	}
+	drafted := v.renamed.Inverse()
+	maps.DeleteFunc(drafted, func(from, _ wire.Ref) bool { return v.Own[from].Kind != "" }) // a new item has the name
+	for _, renames := range []release.Renames{published, drafted} {
+		maps.DeleteFunc(renames, func(from, _ wire.Ref) bool { return from.Kind != wire.Item })
+		file = renames.Follow(release.Set{file.Ref: file})[file.Ref]
+	}
+	return file, nil
 }

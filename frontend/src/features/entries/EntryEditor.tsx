@@ -1,6 +1,6 @@
 import { Box, Button, Group, Text } from "@mantine/core";
 import { useDebouncedValue } from "@mantine/hooks";
-import { useMemo, useState } from "react";
+import { useEffect, useMemo, useState } from "react";
 import { isNews, problemOf } from "@/api/client";
 import { isEditable } from "@/api/rights";
 import type { Entry, EntryDetail, KeyEdit } from "@/api/schema";
@@ -21,6 +21,7 @@ import { OtherTab } from "./OtherTab";
 import { t } from "./strings";
 import { useAutosave } from "./useAutosave";
 import { useDelivered } from "./useDelivered";
+import type { AsDelivered } from "./useDownload";
 import { useView } from "./useView";
 import { waiverFor } from "./waivers";
 
@@ -30,10 +31,12 @@ interface Props {
   /** As it is now. */
   listed: Entry;
   reopen: () => void;
+  /** Told what “As delivered” shows, for as long as that is the view. */
+  onDelivered: (shown: AsDelivered | undefined) => void;
 }
 
 /** Edits the scope's own text of an entry, as text or by key. */
-export function EntryEditor({ entry, listed, reopen }: Props) {
+export function EntryEditor({ entry, listed, reopen, onDelivered }: Props) {
   const scope = useScope();
   const editable = isEditable(scope);
   const { kind, name } = entry;
@@ -53,10 +56,16 @@ export function EntryEditor({ entry, listed, reopen }: Props) {
   const lineEnds = useMemo(() => describeLineEnds(settled), [settled]);
   const ownKeys = checked.keys ?? entry.keys;
   const keys = useMemo(() => withInherited(ownKeys ?? [], delivered.file?.keys), [ownKeys, delivered.file]);
-  const withEdits = (edits: KeyEdit[]) => checkFile(scope.name, name, draft.text, edits);
+  const withEdits = (edits: KeyEdit[]) => checkFile(scope.name, name, draft.text, edits, entry.revision);
   const editKeys = async (edits: KeyEdit[]) => draft.change((await withEdits(edits)).text);
   const waiver = waiverFor(draft.error);
   const published = !entry.draft && draft.text === entry.text;
+
+  useEffect(() => {
+    if (view !== "delivered") return;
+    onDelivered({ file: delivered.file });
+    return () => onDelivered(undefined);
+  }, [view, delivered.file, onDelivered]);
 
   return (
     <>

@@ -15,23 +15,24 @@ import { DeleteDialog } from "./DeleteDialog";
 import { DraftTag } from "./DraftTag";
 import { EntrySettingsDialog } from "./EntrySettingsDialog";
 import { t } from "./strings";
-import { useDownload } from "./useDownload";
+import { type AsDelivered, useDownload } from "./useDownload";
 
 interface Props {
   entry: Entry;
   /** The secret's content, once the user has asked for it. */
   revealed?: EntryDetail;
+  delivered?: AsDelivered;
   reopen: () => void;
 }
 
-export function EntryHeader({ entry, revealed, reopen }: Props) {
+export function EntryHeader({ entry, revealed, delivered, reopen }: Props) {
   const scope = useScope();
   const navigate = useNavigate();
   const { kind, name, renamedFrom } = entry;
   const [dialog, setDialog] = useState<"settings" | "rename" | "delete">();
   const close = () => setDialog(undefined);
   const present = entry.own && entry.draft !== "deleted";
-  const save = useDownload(entry, revealed);
+  const { save, possible, label } = useDownload(entry, revealed, delivered);
 
   async function discard() {
     await discardDraft(scope.name, entry);
@@ -61,8 +62,14 @@ export function EntryHeader({ entry, revealed, reopen }: Props) {
             </AskButton>
           )}
           {kind === "file" && revealed?.text !== undefined && (
-            <Button variant="default" size="xs" loading={save.isPending} onClick={() => save.mutate()}>
-              {t("download")}
+            <Button
+              variant="default"
+              size="xs"
+              disabled={!possible}
+              loading={save.isPending}
+              onClick={() => save.mutate()}
+            >
+              {label}
             </Button>
           )}
           <Menu position="bottom-end">
@@ -75,8 +82,8 @@ export function EntryHeader({ entry, revealed, reopen }: Props) {
               <Menu.Item component={Link} to={scopeUrl(scope.name, "changes", { [kind]: renamedFrom ?? name })}>
                 {t("whoChanged")}
               </Menu.Item>
-              <Menu.Item disabled={!revealed && (!present || entry.secret)} onClick={() => save.mutate()}>
-                {t("download")}
+              <Menu.Item disabled={!possible} onClick={() => save.mutate()}>
+                {label}
               </Menu.Item>
               <Menu.Item disabled={!present || !isEditable(scope)} onClick={() => setDialog("settings")}>
                 {t(kind === "file" ? "fileSettings" : "itemSettings")}

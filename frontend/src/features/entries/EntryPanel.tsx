@@ -1,8 +1,10 @@
 import { Button, Group, Paper, Stack } from "@mantine/core";
 import { useState } from "react";
 import type { Entry, EntryDetail } from "@/api/schema";
+import { scopeUrl } from "@/lib/urls";
 import { useScope } from "@/lib/useScope";
 import { Loaded } from "@/ui/Loaded";
+import { LinkButton } from "@/ui/links";
 import { Notice } from "@/ui/Notice";
 import { Delivered } from "./Delivered";
 import { EntryEditor } from "./EntryEditor";
@@ -14,6 +16,8 @@ import { InheritedEntry } from "./InheritedEntry";
 import { ItemUses } from "./ItemUses";
 import { MaskedEntry } from "./MaskedEntry";
 import { t } from "./strings";
+import { useConflict } from "./useConflict";
+import type { AsDelivered } from "./useDownload";
 import { useOpened } from "./useOpened";
 
 interface Props {
@@ -33,25 +37,37 @@ export function EntryPanel({ listed, held, reopen }: Props) {
   // Nothing is revealed that the user has not asked for, so a newer secret waits for them.
   useHold(Boolean(revealed));
   const opened = useOpened(listed, exists, held);
+  const conflict = useConflict(listed);
+  const [delivered, setDelivered] = useState<AsDelivered>();
   const shownRevision = opened.data?.revision ?? scope.revision;
 
   function content(entry: EntryDetail, edition: number) {
     if (entry.secret && entry.masked) return <MaskedEntry entry={entry} onReveal={setRevealed} reopen={reopen} />;
     if (!entry.own) return <InheritedEntry entry={entry} reopen={reopen} />;
     if (entry.text === undefined) return <Delivered entry={entry} />;
-    return <EntryEditor key={edition} entry={entry} listed={listed} reopen={reopen} />;
+    return <EntryEditor key={edition} entry={entry} listed={listed} reopen={reopen} onDelivered={setDelivered} />;
   }
 
   return (
     <Paper p="md">
       <Stack gap="sm">
-        <EntryHeader entry={listed} revealed={revealed} reopen={reopen} />
+        <EntryHeader entry={listed} revealed={revealed} delivered={delivered} reopen={reopen} />
         <EntryOrigin entry={listed} reopen={reopen} />
         {!deleted && <Exposed entry={listed} />}
         {deleted && (
           <Notice tone={exists ? "info" : "warn"}>{t(exists ? "inheritedInDraft" : "deletedInDraft")}</Notice>
         )}
-        {exists && held && shownRevision !== scope.revision && (
+        {conflict && (
+          <Notice tone="bad" title={t("conflictTitle")}>
+            {t(deleted ? "conflictDeleted" : "conflictShown", { base: conflict.base, revision: scope.revision })}
+            <Group>
+              <LinkButton to={scopeUrl(scope.name, "publish")} variant="default" size="xs">
+                {t("settleConflict")}
+              </LinkButton>
+            </Group>
+          </Notice>
+        )}
+        {exists && held && !conflict && shownRevision !== scope.revision && (
           <Notice tone="info">
             <Group gap="xs" justify="space-between">
               {t("outdated", { shown: shownRevision, revision: scope.revision })}

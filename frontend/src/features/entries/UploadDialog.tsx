@@ -1,9 +1,8 @@
 import { Checkbox, Group, Stack, Text } from "@mantine/core";
 import { useState } from "react";
-import { problemOf } from "@/api/client";
 import { downloads } from "@/api/downloads";
 import { saveDraft } from "@/api/drafts";
-import { publish } from "@/api/publish";
+import { entriesQuery, queryClient } from "@/api/queries";
 import type { Change, EntryList } from "@/api/schema";
 import { unsaved } from "@/api/unsaved";
 import { readBase64 } from "@/lib/bytes";
@@ -14,11 +13,13 @@ import { ActionDialog } from "@/ui/ActionDialog";
 import { Notice } from "@/ui/Notice";
 import { usePaged } from "@/ui/Pager";
 import { Tag } from "@/ui/Tag";
+import { checkUploads } from "./checkUploads";
+import { checksum, unsummed } from "./copies";
 import { type Declared, FileFields, SecretField } from "./FileFields";
 import type { Picked } from "./pickFiles";
 import { ReplacedFiles } from "./ReplacedFiles";
 import { t } from "./strings";
-import { useUploadStarts } from "./useUploadStarts";
+import { type Upload, useUploadStarts } from "./useUploadStarts";
 import { useWaiver } from "./useWaiver";
 
 // The server's limits, checked here so that a wrong folder is not read into memory.
@@ -48,41 +49,49 @@ export function UploadDialog({ picked, list, openedAt, onAdded, onClose }: Props
   const [declared, setDeclared] = useState<Declared>({});
   const [hasErrors, setHasErrors] = useState(false);
   const [despiteErrors, setDespiteErrors] = useState(false);
-  const names = new Set(files.map(({ name }) => name));
-  const replaced = list.entries.filter(({ kind, name }) => kind === "file" && names.has(name));
+  const names = files.map(({ name }) => name);
+  const { uploads, renames, changes: changedSince } = useUploadStarts(names, openedAt, list.revision);
+  const targets = new Map(uploads?.map(({ name, target }) => [name, target]));
+  const written = new Set(targets.values());
+  const replaced = list.entries.filter(({ kind, name }) => kind === "file" && written.has(name));
   const existing = new Set(replaced.filter(({ own }) => own).map(({ name }) => name));
-  const { starts, stamps, question } = useUploadStarts([...names], openedAt, list.revision);
   const refusal = overLimit(files);
   const waiver = useWaiver();
 
   // A draft takes any content, so ask what a publish would say while the charset can still be chosen.
-  async function check(changes: Change[]) {
-    try {
-      await publish(scope.name, { changes, dryRun: true });
-    } catch (error) {
-      // Saving the draft refuses those with a waiver itself.
-      if (!problemOf(error)?.findings?.some((finding) => !finding.waiver)) return;
-      setHasErrors(true);
-      throw error;
-    }
+  async function check(changes: Change[], planned: Upload[]) {
+    const refused = await checkUploads(scope.name, changes, planned);
+    if (!refused) return;
+    setHasErrors(true);
+    throw refused;
   }
 
   async function upload() {
-    const changes = await Promise.all(
-      files.map(async ({ name, file }) => ({
-        kind: "file" as const,
-        name,
-        content: await readBase64(file),
-        ...declared,
-      })),
-    );
+    if (!uploads) return;
+    const contents = await Promise.all(files.map(({ file }) => readBase64(file)));
+    // A release that the dialog has not shown may have renamed a file.
+    const now = await queryClient.fetchQuery({ ...entriesQuery(scope.name, { draft: true }), staleTime: 0 });
+    if (now.revision !== list.revision) throw new Error(t("uploadOvertaken"));
+    const changes = uploads.map(({ target }, at) => ({
+      kind: "file" as const,
+      name: target,
+      content: contents[at],
+      ...declared,
+    }));
     await waiver.send(changes, async (sent) => {
-      if (!despiteErrors) await check(sent);
-      await saveDraft(scope.name, { changes: sent, starts });
+      if (!despiteErrors) await check(sent, uploads);
+      await saveDraft(scope.name, {
+        changes: sent.map((change, at) => ({ ...change, name: uploads[at]?.savedAs ?? change.name })),
+        starts: uploads.map(({ base, stamp }) => ({ base, stamp })),
+      });
     });
-    for (const change of changes) {
-      unsaved.forget(scope.name, change);
-      downloads.forget(scope.name, change.name);
+    const secrets = new Set(replaced.filter(({ secret }) => secret).map(({ name }) => name));
+    for (const [at, { name, target, base, takenAt }] of uploads.entries()) {
+      unsaved.forget(scope.name, { kind: "file", name: target });
+      const isSecret = declared.secret || secrets.has(target);
+      // As of a later revision than its own, the old name would no longer lead to the renamed file.
+      const stemsFrom = name === target ? base : takenAt;
+      downloads.keep(scope.name, name, stemsFrom, isSecret ? unsummed : checksum(contents[at] ?? ""));
     }
     if (changes[0]) onAdded(changes[0]);
   }
@@ -92,15 +101,15 @@ export function UploadDialog({ picked, list, openedAt, onAdded, onClose }: Props
       title={t("uploadTitle", { count: files.length })}
       verb={t("addToDraft")}
       size="lg"
-      disabled={files.length === 0 || Boolean(refusal)}
+      disabled={files.length === 0 || Boolean(refusal) || !uploads}
       action={upload}
       onClose={onClose}
     >
       <Stack gap={4}>
         {shown.map(({ name, file }) => (
           <Group key={name} gap="xs" wrap="nowrap">
-            <span className="mono wrap">{name}</span>
-            {existing.has(name) && <Tag tone="warn">{t("replaces")}</Tag>}
+            <span className="mono wrap">{[...new Set([name, targets.get(name) ?? name])].join(" → ")}</span>
+            {existing.has(targets.get(name) ?? name) && <Tag tone="warn">{t("replaces")}</Tag>}
             <Text size="xs" c="dimmed" ml="auto" flex="none">
               {formatSize(file.size)}
             </Text>
@@ -112,8 +121,9 @@ export function UploadDialog({ picked, list, openedAt, onAdded, onClose }: Props
         <Notice tone="plain">{t("leftOut", { count: picked.length - files.length })}</Notice>
       )}
       {refusal && <Notice tone="bad">{refusal}</Notice>}
-      <ReplacedFiles files={replaced} of={stamps} />
-      {question}
+      {renames}
+      <ReplacedFiles files={replaced} of={uploads?.map(({ stamp }) => stamp)} />
+      {changedSince}
       <FileFields value={declared} onChange={setDeclared} />
       <SecretField value={declared} onChange={setDeclared} />
       {waiver.checkbox}

@@ -1,46 +1,90 @@
-import { useQueries, useQuery } from "@tanstack/react-query";
+import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
-import { downloads } from "@/api/downloads";
-import { diffQuery, draftQuery } from "@/api/queries";
+import { draftQuery } from "@/api/queries";
 import { useScope } from "@/lib/useScope";
+import { ProblemAlert } from "@/ui/ProblemAlert";
 import { ChangedSince } from "./ChangedSince";
+import { type Copy, readCopies, takenAt } from "./copies";
+import { RenamedSince } from "./RenamedSince";
+
+/** Where a copy goes, and from which revision it starts there. */
+export interface Upload extends Copy {
+  /** The file that it changes. */
+  target: string;
+  /** The name to save it under, which the server reads as of the base. */
+  savedAs: string;
+  /** The revision that the copy stems from, which is not the base if it is to overwrite. */
+  takenAt: number;
+  /** Of the draft's change to the target. */
+  stamp: string;
+}
 
 /**
  * Where files from the user's disk start from. A copy is as old as its download or, failing that, as the opening of
- * the page or the draft's change. `question` shows what has been published since, which they undo only if told to.
+ * the page or the draft's change. `renames` and `changes` show what has been published since, and ask about it.
+ * `uploads` is unset until that is known.
  */
 export function useUploadStarts(names: string[], openedAt: number, revision: number) {
   const scope = useScope();
   const draft = useQuery(draftQuery(scope.name));
   const drafted = new Map(draft.data?.changes.filter(({ kind }) => kind === "file").map((held) => [held.name, held]));
   const baseOf = (name: string) =>
-    Math.min(downloads.get(scope.name, name) ?? Math.min(drafted.get(name)?.base ?? openedAt, openedAt), revision);
-  const bases = new Map(names.map((name) => [name, baseOf(name)]));
-  const earlier = [...new Set(bases.values())].filter((base) => base < revision);
-  const diffs = useQueries({
-    queries: earlier.map((base) => diffQuery(scope.name, { from: base || -1, to: revision, own: true })),
+    Math.min(takenAt(scope.name, name) ?? Math.min(drafted.get(name)?.base ?? openedAt, openedAt), revision);
+  const bases = names.map((name): [string, number] => [name, baseOf(name)]);
+  const copies = useQuery({
+    queryKey: ["copies", scope.name, revision, bases],
+    queryFn: () => readCopies(scope.name, bases, revision),
+    staleTime: "static",
+    gcTime: 0,
   });
-  const changes = earlier.flatMap(
-    (base, at) =>
-      diffs[at]?.data?.entries.filter(({ kind, name }) => kind === "file" && bases.get(name) === base) ?? [],
-  );
   // The answer holds for the changes that were shown, and not for a later release.
   const [overwritten, setOverwritten] = useState<number>();
   const overwrites = overwritten === revision;
+  const [keepsName, setKeepsName] = useState<ReadonlyMap<string, boolean>>(new Map());
+  const picked = new Set(names);
+
+  function plan(copy: Copy): Upload {
+    const { name, renamedTo } = copy;
+    // Two files cannot go into one.
+    const stays = renamedTo !== undefined && (keepsName.get(name) ?? picked.has(renamedTo));
+    const target = stays ? name : (renamedTo ?? name);
+    const base = stays || overwrites ? revision : copy.base;
+    const savedAs = base === revision || drafted.has(name) ? target : name;
+    const stamp = drafted.get(target)?.stamp ?? "";
+    const renamedItems = base === revision ? [] : copy.renamedItems;
+    return {
+      ...copy,
+      lacks: stays ? undefined : copy.lacks,
+      renamedItems,
+      takenAt: copy.base,
+      base,
+      target,
+      savedAs,
+      stamp,
+    };
+  }
+
+  const uploads = draft.data && copies.data?.map(plan);
+  const behind = copies.data?.filter((_, at) => uploads?.[at]?.lacks) ?? [];
   return {
-    starts: names.map((name) => ({
-      base: overwrites ? revision : bases.get(name),
-      stamp: drafted.get(name)?.stamp ?? "",
-    })),
-    /** Changes whenever the draft of one of the files does. */
-    stamps: names.map((name) => drafted.get(name)?.stamp),
-    question: (
-      <ChangedSince
-        base={Math.min(...changes.map(({ name }) => bases.get(name) ?? revision))}
-        changes={changes}
-        overwrites={overwrites}
-        onChange={(chosen) => setOverwritten(chosen ? revision : undefined)}
+    uploads,
+    renames: (
+      <RenamedSince
+        uploads={uploads ?? []}
+        onChange={(name, keeps) => setKeepsName(new Map(keepsName).set(name, keeps))}
       />
+    ),
+    changes: (
+      <>
+        <ProblemAlert error={copies.error} retry={copies.refetch} />
+        <ProblemAlert error={draft.error} retry={draft.refetch} />
+        <ChangedSince
+          base={Math.min(...behind.map(({ base }) => base))}
+          changes={behind.flatMap(({ lacks }) => lacks ?? [])}
+          overwrites={overwrites}
+          onChange={(chosen) => setOverwritten(chosen ? revision : undefined)}
+        />
+      </>
     ),
   };
 }

@@ -3,6 +3,7 @@ import { useState } from "react";
 import { downloads, wholeScope } from "@/api/downloads";
 import { publish } from "@/api/publish";
 import { diffQuery } from "@/api/queries";
+import type { EntryDiff, Outcome } from "@/api/schema";
 import { ChangedSince } from "@/features/entries/ChangedSince";
 import { PublishFlow } from "@/features/publish/PublishFlow";
 import { useScope } from "@/lib/useScope";
@@ -21,6 +22,16 @@ export default function ImportPage() {
     ...diffQuery(name, { from: taken || -1, to: revision, own: true }),
     enabled: Boolean(request) && taken < revision,
   });
+
+  /** The zip stays as old as it was, unless its import is the next release and has kept nothing that the zip lacks. */
+  function revisionOfZip({ scopes, needsReview }: Outcome) {
+    const lacking = taken < revision ? since.data?.entries : [];
+    const isOverwritten = ({ change }: EntryDiff) =>
+      overwritten === revision && (request?.prune || change === "changed" || change === "deleted");
+    if (needsReview || !lacking?.every(isOverwritten)) return taken;
+    return scopes.find(({ scope }) => scope === name)?.revision === revision + 1 ? revision + 1 : revision;
+  }
+
   return (
     <>
       <Section title={t("importZip")} hint={t("importHint")}>
@@ -38,7 +49,7 @@ export default function ImportPage() {
           merges
           send={async (options) => {
             const outcome = await publish(name, { ...request, base, ...options });
-            if (!options.dryRun) downloads.forget(name, wholeScope);
+            if (!options.dryRun) downloads.keep(name, wholeScope, revisionOfZip(outcome));
             return outcome;
           }}
         />

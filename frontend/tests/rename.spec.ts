@@ -143,6 +143,11 @@ test("a rename reaches an agent's file, while a colleague edits it", async ({ si
     await expect(bo.getByRole("group", { name: "bo.properties" })).toContainText("ann.properties → bo.properties");
   });
 
+  await test.step("the audit log finds renames by their Chinese name", async () => {
+    await page.goto("/audit?q=重命名");
+    await expect(page.locator("tbody tr").first()).toContainText("Renames file:conf/new.properties to ann.properties");
+  });
+
   await test.step("a secret file is downloaded once it is revealed, with what was typed since", async () => {
     await page.goto(`/scopes/${shop}?file=login.sh`);
     await expect(button(page, "Reveal")).toBeVisible();

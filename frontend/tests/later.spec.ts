@@ -62,11 +62,34 @@ test("a promotion is scheduled with its revert, shown, and taken back with all i
   await expect(field(bob, "分批灰度")).toBeChecked();
   await expect(field(bob, /^发布时间/)).toHaveValue("2099-01-31T22:00");
   await expect(field(bob, "多少分钟后还原")).toHaveValue("90");
+  const otherTab = await bob.context().newPage();
+  await otherTab.goto(bob.url());
+  await expect(link(otherTab, "定时任务 #1")).toBeVisible();
+  await expect(field(otherTab, "发布说明")).toHaveValue("For the sale");
+  await expect(field(otherTab, /^发布时间/)).toHaveValue("2099-01-31T22:00");
+  await expect(field(otherTab, "多少分钟后还原")).toHaveValue("90");
+  await glance(otherTab, "another tab");
+  await otherTab.close();
   await button(bob, "定时发布到 prod").click();
   await button(bob, "显示 1 项").click();
   await expect(section(bob, "已取消的定时任务")).toContainText("已被 bob 取消");
   await glance(bob, "history");
   expect(await site.run("schedule", "show", shop, "2")).toMatch(/is reverted after 1h30m.*\+pool.max=20/s);
+
+  // Neither its terms nor what was typed over them pass to the next draft.
+  await site.run("schedule", "draft", shop, "2");
+  expect(await site.run("draft", "show", shop)).toMatch(/Taken from schedule 2, with .*--revert-after 1h30m/);
+  await page.goto(`/scopes/${shop}/publish`);
+  await expect(field(page, "Message")).toHaveValue("For the sale");
+  await field(page, "Message").fill("For the big sale");
+  await glance(page, "taken from");
+  await link(page, "schedule #2").click();
+  await expect(section(page, "Schedule #2")).toBeVisible();
+  await site.run("draft", "discard", shop);
+  await site.run("set", shop, limits, "pool.min", "3", "--draft");
+  await page.goBack();
+  await expect(field(page, "Message")).toHaveValue("");
+  await expect(field(page, "Now")).toBeChecked();
 });
 
 test("an author learns of a rejection and of a blocked request, and the attempts link", async ({

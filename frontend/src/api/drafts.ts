@@ -1,5 +1,4 @@
 import type { Ref } from "@/lib/urls";
-import { amending } from "./amending";
 import { api, call, pathOf, writeIdHeader } from "./client";
 import { receiptDespite } from "./receipts";
 import type { Draft, DraftRequest, SettleRequest } from "./schema";
@@ -28,7 +27,6 @@ export async function settleDraft(scope: string, body: SettleRequest & Ref) {
 /** Discards one change or, with no entry, the whole draft. */
 export async function discardDraft(scope: string, entry?: Ref) {
   const query = entry && { kind: entry.kind, name: entry.name };
-  const left = await draftAfter(scope, call(api.DELETE(route, { params: { path: pathOf(scope), query } })));
+  await draftAfter(scope, call(api.DELETE(route, { params: { path: pathOf(scope), query } })));
   for (const typed of entry ? [entry] : unsaved.in(scope)) unsaved.forget(scope, typed);
-  if (left.changes.length === 0) amending.forget(scope);
 }

@@ -2,8 +2,6 @@ import { type Signal, signal, useSignal } from "./signal";
 
 const kept = new Map<string, Signal<unknown>>();
 
-export const forgetKept = (key: string) => kept.get(key)?.set(undefined);
-
 /**
  * State that outlasts its component, so that a look at another page loses nothing. It is only ever in this tab's
  * memory, which a logout clears by loading the console anew. Setting `undefined` forgets it.

@@ -1,6 +1,5 @@
 import { Group, Paper } from "@mantine/core";
 import { useIsMutating, useQuery } from "@tanstack/react-query";
-import { amending, draftChoices } from "@/api/amending";
 import { discardDraft } from "@/api/drafts";
 import { publish } from "@/api/publish";
 import { draftQuery, queryClient } from "@/api/queries";
@@ -21,6 +20,7 @@ import { Section } from "@/ui/Section";
 import { ConflictCard } from "./ConflictCard";
 import { PublishFlow } from "./PublishFlow";
 import { t } from "./strings";
+import { TakenFrom } from "./TakenFrom";
 
 export default function DraftPage() {
   const scope = useScope();
@@ -68,6 +68,7 @@ function DraftPreview({ draft }: { draft: Draft }) {
   }
   return (
     <>
+      {draft.source && <TakenFrom scope={scope.name} source={draft.source} />}
       {conflicts.map((change) => (
         <ConflictCard key={spellRef(change)} change={change} />
       ))}
@@ -75,12 +76,11 @@ function DraftPreview({ draft }: { draft: Draft }) {
       {conflicts.length === 0 && (
         <PublishFlow
           subject={draft.stamp}
-          start={amending.get(scope.name)}
+          start={draft.source}
           send={send}
-          onSent={() => amending.forget(scope.name)}
           timed
           merges
-          keptAs={draftChoices(scope.name)}
+          keptAs={`choices for the draft ${draft.id} of ${scope.name}`}
           whenRefused={<DraftDiff />}
         />
       )}

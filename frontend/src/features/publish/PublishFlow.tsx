@@ -2,11 +2,10 @@ import { Button, Group } from "@mantine/core";
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { type ReactNode, useState } from "react";
 import { useNavigate } from "react-router";
-import type { Amendment } from "@/api/amending";
 import { problemOf } from "@/api/client";
 import { changedIn } from "@/api/publish";
 import { atLeast } from "@/api/rights";
-import type { Outcome, PublishRequest } from "@/api/schema";
+import type { DraftSource, Outcome, PublishRequest } from "@/api/schema";
 import { dryRunSource } from "@/api/wholeTexts";
 import { scopeUrl } from "@/lib/urls";
 import { useIsInGrace } from "@/lib/useHasPassed";
@@ -29,14 +28,13 @@ interface Props {
   /** Identifies what is published, so that a change of it is previewed anew. */
   subject: unknown;
   send: (options: Options) => Promise<Outcome>;
-  onSent?: () => void;
   /** It can be scheduled, or made temporary. */
   timed?: boolean;
   /** It goes to every instance at once and is never undone, so there is neither to choose. */
   rollback?: boolean;
   verb?: string;
   /** The choices to start from. */
-  start?: Amendment;
+  start?: Partial<DraftSource>;
   /** The name under which the choices outlast the page. */
   keptAs?: string;
   /** The server merges it with what others publish meanwhile, and refuses to overwrite that. */
@@ -49,7 +47,7 @@ interface Props {
 
 /** Every publish to the current scope: a dry run's diffs, the choices, and then on to the roll call or the review. */
 export function PublishFlow(props: Props) {
-  const { subject, send, onSent, timed, rollback, verb, start, keptAs, merges, sources, whenRefused } = props;
+  const { subject, send, timed, rollback, verb, start, keptAs, merges, sources, whenRefused } = props;
   const scope = useScope();
   const navigate = useNavigate();
   const choices = useChoices(start, keptAs);
@@ -118,7 +116,6 @@ export function PublishFlow(props: Props) {
           rollback={rollback}
           onlyEmergency={urgent}
           send={sendTerms}
-          onSent={onSent}
           onPublished={follow}
           verb={(env) => verb ?? t(timing.at && !due ? "scheduleFor" : "publishTo", { env })}
           title={verb}

@@ -33,7 +33,6 @@ interface Props {
   onlyEmergency?: boolean;
   send: (terms: Terms) => Promise<Outcome>;
   /** Called once the server has taken it, as a release, a schedule or a change request. */
-  onSent?: () => void;
   /** Not called for a publish that became a change request, whose page opens instead. */
   onPublished: (outcome: Outcome) => void;
   /** The button's label, given the envs that the publish touches. */
@@ -82,7 +81,7 @@ const asReceived = (preview: Outcome, { scope, revision, review }: Receipt): Out
 
 /** Confirms a previewed publish: its message, its delivery, its way through review, and what it takes away. */
 export function PublishForm(props: Props) {
-  const { preview, choices, staging, rollback, onlyEmergency, send, onSent, onPublished } = props;
+  const { preview, choices, staging, rollback, onlyEmergency, send, onPublished } = props;
   const { verb, title, scope, held, notice, children } = props;
   const navigate = useNavigate();
   const review = usePassage(preview, choices.passage, (passage) => choices.change({ passage }), onlyEmergency);
@@ -101,7 +100,6 @@ export function PublishForm(props: Props) {
 
   function finish(outcome: Outcome) {
     choices.forget();
-    onSent?.();
     if (outcome.review) navigate(reviewUrl(outcome.review));
     else onPublished(outcome);
   }

@@ -1,6 +1,5 @@
 import { useId } from "react";
-import type { Amendment } from "@/api/amending";
-import type { PublishRequest } from "@/api/schema";
+import type { DraftSource, PublishRequest } from "@/api/schema";
 import type { PassageChoice } from "@/features/reviews/usePassage";
 import { useKept } from "@/lib/useKept";
 import { type TimingForm, timingFormOf } from "./TimingFields";
@@ -21,7 +20,7 @@ interface Choices {
  * All that the user has entered in a publish form. It outlasts a new preview and, if it is kept under a name, the
  * form itself: a conflict or a look at another page then resets nothing.
  */
-export function useChoices(start: Amendment = {}, keptAs?: string) {
+export function useChoices(start: Partial<DraftSource> = {}, keptAs?: string) {
   const unnamed = useId();
   const [entered, enter] = useKept<Choices>(keptAs ?? unnamed);
   const takenBack = Object.keys(start).length > 0;

@@ -1,7 +1,6 @@
 import { Button, Group, Stack, Textarea } from "@mantine/core";
 import { useState } from "react";
 import { useNavigate } from "react-router";
-import { type Amendment, amending } from "@/api/amending";
 import { api, call } from "@/api/client";
 import { changedIn } from "@/api/publish";
 import { queryClient } from "@/api/queries";
@@ -22,13 +21,6 @@ import { t } from "./strings";
 type Action = ReviewAction["action"];
 type Asked = "reject" | "withdraw" | "draft";
 
-/** A request that is pending is updated. Any other is followed by a new one. */
-function termsOf(review: ReviewDetail): Amendment {
-  const { id, state, message, plan, atOnce, at, revertAfterSeconds, probationSeconds } = review;
-  const passage = state === "open" || state === "approved" ? { amend: id } : { review: true };
-  return { ...passage, message, plan, atOnce, at, revertAfterSeconds, probationSeconds };
-}
-
 /** The steps that the user may take in a change request. */
 export function Decision({ review }: { review: ReviewDetail }) {
   const { id, outcome } = review;
@@ -46,10 +38,7 @@ export function Decision({ review }: { review: ReviewDetail }) {
 
   function afterStep(action: Action) {
     if (action !== "dismiss") setText("");
-    if (action === "draft") {
-      amending.keep(scope, termsOf(review));
-      navigate(scopeUrl(scope));
-    }
+    if (action === "draft") navigate(scopeUrl(scope));
   }
 
   async function take(action: Action, said: string) {

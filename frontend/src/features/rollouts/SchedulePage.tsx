@@ -1,7 +1,6 @@
 import { Group } from "@mantine/core";
 import { useQuery } from "@tanstack/react-query";
 import { useNavigate, useParams } from "react-router";
-import { amending } from "@/api/amending";
 import { api, call, pathOf } from "@/api/client";
 import { poll } from "@/api/queries";
 import type { ScheduleDetail } from "@/api/schema";
@@ -125,15 +124,10 @@ function Summary({ schedule }: { schedule: ScheduleDetail }) {
 }
 
 function TakeBackButton({ schedule }: { schedule: ScheduleDetail }) {
-  const { id, scope, kind, state, message, plan, atOnce, revertAfterSeconds, probationSeconds } = schedule;
+  const { id, scope, kind, state } = schedule;
   const navigate = useNavigate();
   const params = { path: { ...pathOf(scope), id } };
-  function openDraft() {
-    // A publish keeps even a time that has passed, so that it cannot go out now by oversight. A late revert should.
-    const at = kind === "revert" && Date.parse(schedule.at) < Date.now() ? undefined : schedule.at;
-    amending.keep(scope, { message, plan, atOnce, at, revertAfterSeconds, probationSeconds });
-    navigate(scopeUrl(scope));
-  }
+  const openDraft = () => navigate(scopeUrl(scope));
   return (
     <AskButton
       title={t("scheduleNumber", { id })}

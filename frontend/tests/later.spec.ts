@@ -56,6 +56,7 @@ test("a promotion is scheduled with its revert, shown, and taken back with all i
   await expect(dialog(bob)).toContainText(`你的草稿中已有对 ${limits} 的修改`);
   await glance(bob, "taking back");
   await steps.submit(bob, "取回到我的草稿");
+  await expect(steps.heading(bob, limits)).toBeVisible();
   await link(bob, /1 项/).click();
   await expect(bob.getByRole("textbox", { name: new RegExp(`${limits}.*后`) })).toContainText("pool.max=20pool.min=2");
   await expect(field(bob, "发布说明")).toHaveValue("For the sale");
@@ -183,7 +184,8 @@ test("a rollout takes one step for a double click, and says truly who ended it a
   await page.goto("/");
   await expect(page.getByRole("article", { name: `${shop} r3` })).toHaveText([/ran out, ended by the server/]);
   expect(await site.run("rollout", "status", shop)).toMatch(/ran out at stage 1 of 3.*, ended by the server/);
+  await site.run("set", shop, limits, "pool.max", "40", "--revert-after", "1s");
   await bob.goto(`/scopes/${shop}/history`);
-  await expect(bob.getByRole("main")).toContainText("（服务器）");
+  await expect(bob.getByRole("article", { name: `${shop} r5` })).toContainText("（服务器）");
   await expect(bob.getByRole("main")).not.toContainText("(server)");
 });

@@ -207,6 +207,9 @@ func (c *invocation) printReview(r adminapi.ReviewDetail) {
 	}
 	c.printChanges(r.Outcome)
 	for _, note := range r.Notes {
+		if note.Kind == "publish" && r.At != nil && note.At.Before(*r.At) {
+			note.Kind = "schedule"
+		}
 		c.out.line("%s %s: %s", clock(note.At), note.Author, joinSome(": ", note.Kind+aside(when(note.Void, "void")), note.Text))
 	}
 }

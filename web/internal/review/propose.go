@@ -167,7 +167,7 @@ func (r *Reviews) EndScheduled(tx *store.Tx, caller *access.Principal, ended sto
 		err = dropContent(tx, row)
 	} else {
 		row.State = store.ReviewWithdrawn
-		why := sayEnded(ended.ID, string(ended.State)).Text
+		why := sayEnded(ended.ID, ended.State).Text
 		err = tx.AddReviewNote(store.ReviewNote{ReviewID: row.ID, Author: caller.User, Kind: "withdraw", Text: why})
 	}
 	if err != nil {

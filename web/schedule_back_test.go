@@ -90,6 +90,7 @@ func TestAScheduleIsShownAndTakenBack(t *testing.T) {
 func TestAScheduleGoesToTheSchedulerOrTheDraftAndNeverToBoth(t *testing.T) {
 	eachFleet(t, func(t *testing.T, a, b *replica) {
 		for _, value := range []string{"6", "7", "8"} {
+			before := a.scope(shop).Revision
 			id := call(a, adminapi.Publish, in(0, item("pool", value))).Schedule.ID
 			if value == "8" {
 				testenv.Eventually(t, "it is done", func() bool { return a.schedule(id).State == "done" })
@@ -98,7 +99,7 @@ func TestAScheduleGoesToTheSchedulerOrTheDraftAndNeverToBoth(t *testing.T) {
 			}
 			_, err := try(b, adminapi.DraftSchedule, scheduleNumber(id))
 			drafted := len(call(a, adminapi.GetDraft, at(shop)).Changes) > 0
-			equal(t, "drafted, and published", []bool{drafted, a.delivered(shop)["pool"] == value},
+			equal(t, "drafted, and published", []bool{drafted, a.scope(shop).Revision > before},
 				[]bool{err == nil, err != nil})
 			a.dropDraft()
 		}

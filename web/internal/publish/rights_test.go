@@ -85,7 +85,9 @@ func TestEveryUseCaseChecksItsCallersRightsItself(t *testing.T) {
 			"discard it": func(c caller) error {
 				return errorOf(draft.Discard(ctx, st, c, adminapi.DiscardQuery{ScopePath: path}))
 			},
-			"check a file": func(c caller) error { return errorOf(catalog.CheckFile(q, c, scope, adminapi.CheckRequest{Name: "a"})) },
+			// An editor cancels only their own, which takes a schedule to tell.
+			"cancel a schedule": func(c caller) error { return schedules.Cancel(ctx, c, shop, 1) },
+			"check a file":      func(c caller) error { return errorOf(catalog.CheckFile(q, c, scope, adminapi.CheckRequest{Name: "a"})) },
 		},
 		access.Publisher: {
 			"publish":   func(c caller) error { return errorOf(p.Publish(ctx, c, shop, adminapi.PublishRequest{Edit: edit})) },
@@ -97,9 +99,8 @@ func TestEveryUseCaseChecksItsCallersRightsItself(t *testing.T) {
 			"apply": func(c caller) error {
 				return errorOf(p.Apply(ctx, c, adminapi.ApplyRequest{Scopes: []adminapi.ScopeEdit{{Scope: "shop/prod", Edit: edit}}}))
 			},
-			"mark keys":         func(c caller) error { return errorOf(p.MarkSpecific(ctx, c, shop, adminapi.SpecificRequest{})) },
-			"steer":             func(c caller) error { return errorOf(rollouts.Steer(ctx, c, shop, adminapi.SteerRequest{})) },
-			"cancel a schedule": func(c caller) error { return schedules.Cancel(ctx, c, shop, 1) },
+			"mark keys": func(c caller) error { return errorOf(p.MarkSpecific(ctx, c, shop, adminapi.SpecificRequest{})) },
+			"steer":     func(c caller) error { return errorOf(rollouts.Steer(ctx, c, shop, adminapi.SteerRequest{})) },
 		},
 		access.Owner: {
 			"unarchive":       func(c caller) error { return errorOf(p.SetArchived(ctx, c, shop, false)) },

@@ -2,7 +2,7 @@ import "./entries.css";
 import { Button, Paper } from "@mantine/core";
 import { useQuery } from "@tanstack/react-query";
 import { useEffect, useReducer, useState } from "react";
-import { Navigate, useNavigate, useNavigation } from "react-router";
+import { useNavigate } from "react-router";
 import { entriesQuery, queryClient } from "@/api/queries";
 import { isEditable } from "@/api/rights";
 import type { Entry } from "@/api/schema";
@@ -16,6 +16,7 @@ import { AddEntryDialog } from "./AddEntryDialog";
 import { EntryList } from "./EntryList";
 import { EntryPanel } from "./EntryPanel";
 import { Holds } from "./holding";
+import { OpenUnasked } from "./OpenUnasked";
 import { droppedFiles, type Picked, useFilePickers } from "./pickFiles";
 import { t } from "./strings";
 import { UploadDialog } from "./UploadDialog";
@@ -33,8 +34,6 @@ export default function EntriesPage() {
   const scope = useScope();
   const editable = isEditable(scope);
   const navigate = useNavigate();
-  // Opening an entry unasked would cancel the way to another page, whose code may still be loading.
-  const staying = useNavigation().state === "idle";
   const chosen = refIn(useUrlState()[0]);
   const list = useQuery(entriesQuery(scope.name, { draft: true }));
   const [adding, setAdding] = useState<Ref["kind"]>();
@@ -90,8 +89,8 @@ export default function EntriesPage() {
             }}
           >
             {entries.length > 0 && <EntryList entries={entries} chosen={listed} add={editable ? add : []} />}
-            {staying && !chosen && entries[0] && <Navigate replace to={entryUrl(scope.name, entries[0])} />}
-            {staying && item && !list.isFetching && <Navigate replace to={entryUrl(scope.name, item)} />}
+            {!chosen && entries[0] && <OpenUnasked to={entryUrl(scope.name, entries[0])} />}
+            {item && !list.isFetching && <OpenUnasked to={entryUrl(scope.name, item)} />}
             <Holds value={countHold}>
               {listed && (
                 <EntryPanel key={`${opening} ${spellRef(listed)}`} listed={listed} held={holds > 0} reopen={reopen} />

@@ -1,6 +1,7 @@
 import { problemOf } from "@/api/client";
 import { publish } from "@/api/publish";
-import type { Change } from "@/api/schema";
+import type { Change, Phrase } from "@/api/schema";
+import { partOf } from "@/lib/phrases";
 import type { Upload } from "./useUploadStarts";
 
 /** The refusal of a dry run, if it has one. */
@@ -22,9 +23,9 @@ export async function checkUploads(scope: string, changes: Change[], uploads: Up
     if (refusal && !problemOf(refusal)?.findings?.length) refusal = await tryOut(scope, group);
     // In a draft, the references to these follow them.
     const renamed = uploads.find((upload) => upload.base === base)?.renamedItems ?? [];
-    const follows = (message: string) => renamed.some((item) => message.includes(`{rollcall:${item}} names no item`));
+    const follows = (phrase?: Phrase) => renamed.includes(partOf(phrase, "names-no-item")?.args?.item?.text ?? "");
     // Saving the draft refuses those with a waiver itself.
-    if (problemOf(refusal)?.findings?.some(({ waiver, message }) => !waiver && !follows(message))) return refusal;
+    if (problemOf(refusal)?.findings?.some(({ waiver, phrase }) => !waiver && !follows(phrase))) return refusal;
   }
   return undefined;
 }

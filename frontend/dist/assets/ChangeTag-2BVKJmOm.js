@@ -1,1 +1,0 @@
-import{i}from"./ProblemAlert-DBI64dPU.js";import{t}from"./Tag-DLB8o5M5.js";import{Ln as n}from"./libraries-CbZTvTlm.js";var r=n(),e={added:`good`,changed:`warn`,deleted:`bad`};function a({change:n}){return r.jsx(t,{tone:e[n],children:i(`change-${n}`)})}export{a as t};

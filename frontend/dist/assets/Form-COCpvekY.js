@@ -1,1 +1,0 @@
-import{Ln as e}from"./libraries-CbZTvTlm.js";var t=e();function n({onSubmit:e,children:n}){return t.jsx(`form`,{onSubmit:t=>{t.preventDefault(),t.stopPropagation(),e()},children:n})}export{n as t};

@@ -1,1 +1,0 @@
-import{J as e,Ln as t}from"./libraries-CbZTvTlm.js";import{J as n,P as r}from"./index-pXH8zJfA.js";import{i}from"./ProblemAlert-DBI64dPU.js";var a=t();function o({scope:t}){let o=e(n(t,{limit:1})).data?.counts.live;return a.jsxs(`div`,{children:[a.jsx(r,{scope:t}),` `,o!==void 0&&i(`liveInstances`,{count:o})]})}export{o as t};

@@ -1,1 +1,0 @@
-import{J as e,Ln as a}from"./libraries-CbZTvTlm.js";import{U as n,d as i}from"./index-pXH8zJfA.js";import{r,t}from"./DiffList-BSWpYVIo.js";import{m as o}from"./ProblemAlert-DBI64dPU.js";var s=a();function c({scope:a,query:c,only:l}){let u=e(n(a,c));return s.jsx(i,{query:u,children:e=>s.jsx(t,{entries:e.entries.filter(e=>!l||o(e)===o(l)),source:r(a,e,c.own)})})}export{c as t};

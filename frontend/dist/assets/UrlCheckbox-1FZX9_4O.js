@@ -1,1 +1,0 @@
-import{k as e}from"./widgets-D52fy8bw.js";import{c as t,h as n}from"./ProblemAlert-DBI64dPU.js";import{Ln as r}from"./libraries-CbZTvTlm.js";var i=r();function a({param:r,...a}){let[o,s]=n();return i.jsx(e,{checked:o.has(r),onChange:e=>s({[r]:Number(e.target.checked),...t},{replace:!0}),...a})}export{a as t};

@@ -1,1 +1,0 @@
-import{S as e}from"./widgets-D52fy8bw.js";import{c,h as n}from"./ProblemAlert-DBI64dPU.js";import{Ln as r}from"./libraries-CbZTvTlm.js";var i=r();function a({param:r,label:a,...o}){let[s,t]=n();return i.jsx(e,{"aria-label":a,value:s.get(r)??``,onChange:e=>t({[r]:e.target.value,...c}),...o})}export{a as t};

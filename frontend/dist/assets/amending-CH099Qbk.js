@@ -1,1 +1,0 @@
-var e={get:e=>JSON.parse(sessionStorage.getItem(`rollcall.amending.${e}`)??`{}`),keep:(e,t)=>sessionStorage.setItem(`rollcall.amending.${e}`,JSON.stringify(t)),forget:e=>sessionStorage.removeItem(`rollcall.amending.${e}`)};export{e as t};

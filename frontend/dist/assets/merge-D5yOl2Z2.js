@@ -1,0 +1,5 @@
+import{n as e}from"./codemirror-CaxNp-iM.js";function t(t,n){let r=[];for(let{fromA:i,toA:a,fromB:o,toB:s}of e(t,n,{timeout:2e3})){let e=i&&t.lastIndexOf(`
+`,i-1)+1,c=(e,t)=>t===0||e[t-1]===`
+`,l=c(t,a)&&c(n,s)?a:t.indexOf(`
+`,a)+1||t.length,u=r.at(-1),d={to:l,newTo:s+l-a};u&&e<u.to?Object.assign(u,d):r.push({from:e,newFrom:o-(i-e),...d})}return r.map(({from:e,to:t,newFrom:r,newTo:i})=>({from:e,to:t,text:n.slice(r,i)}))}var n=(e,t)=>e.from===t.from&&e.to===t.to&&e.text===t.text,r=e=>Array.from(e.matchAll(/^[ \t<]*([\p{L}\p{N}_.-]+)/gmu),e=>e[1]);function i(e,t,i){return t.filter(e=>!i.some(t=>n(e,t))).flatMap(({from:t,to:n,text:i})=>{let a=new Set(r(e.slice(t,n)));return r(i).filter(e=>!a.has(e))})}function a(e,r,a){let[o,s]=[t(e,r),t(e,a)],c=new Set(i(e,o,s));if(i(e,s,o).some(e=>c.has(e)))return;let l=[...o,...s].sort((e,t)=>e.from-t.from||e.to-t.to),u=``,d;for(let t of l)if(!(d&&n(d,t))){if(d&&t.from<d.to||(u+=e.slice(d?.to??0,t.from))&&!u.endsWith(`
+`))return;u+=t.text,d=t}return u+e.slice(d?.to??0)}export{a as mergeTexts};

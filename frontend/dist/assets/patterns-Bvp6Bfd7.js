@@ -1,1 +1,0 @@
-function e(e){let t=e?.trim();if(t)return t.includes(`/`)?t.endsWith(`/`)?`${t}*/*`.split(`/`).slice(0,3).join(`/`):t:`${t}*/*/*`}export{e as t};

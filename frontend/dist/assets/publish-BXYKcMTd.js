@@ -1,1 +1,0 @@
-import{C as e,b as t,y as n}from"./ProblemAlert-DBI64dPU.js";var r=(r,i)=>t(n.POST(`/api/v1/scopes/{app}/{version}/{env}/releases`,{params:{path:e(r)},body:i})),i=(r,i)=>t(n.POST(`/api/v1/scopes/{app}/{version}/{env}/rollback`,{params:{path:e(r)},body:i})),a=({scopes:e})=>e.filter(({changed:e,created:t})=>e||t);export{r as n,i as r,a as t};

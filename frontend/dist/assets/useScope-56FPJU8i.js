@@ -1,0 +1,1 @@
+import{H as e}from"./libraries-BrBSj8cN.js";var t=()=>e();export{t};

@@ -1,1 +1,0 @@
-import{H as e}from"./libraries-CbZTvTlm.js";var t=()=>e();export{t};

@@ -1,8 +1,8 @@
-import { Button, Group } from "@mantine/core";
 import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { listReleases } from "@/api/queries";
 import { nameOfActor } from "@/lib/actors";
+import { LookedAgain } from "@/ui/LookedAgain";
 import { Notice } from "@/ui/Notice";
 import { t } from "./strings";
 
@@ -25,11 +25,7 @@ export function Meanwhile({ basis, moved, accept }: ReturnType<typeof useMeanwhi
         <ReleasesSince key={scope} scope={scope} seen={seen} newest={basis[scope] ?? 0} />
       ))}
       {t("previewChangedHint")}
-      <Group>
-        <Button variant="default" size="xs" onClick={accept}>
-          {t("lookedAgain")}
-        </Button>
-      </Group>
+      <LookedAgain onClick={accept} />
     </Notice>
   );
 }

@@ -111,6 +111,7 @@ export function PublishFlow(props: Props) {
       {changedIn(preview.data).length > 0 ? (
         <PublishForm
           preview={preview.data}
+          previewedAt={preview.dataUpdatedAt}
           choices={choices}
           staging={rollback ? undefined : staging}
           rollback={rollback}

@@ -1,6 +1,6 @@
 import { Button, Checkbox, Group, Stack, TextInput } from "@mantine/core";
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
-import { type ReactNode, useMemo } from "react";
+import type { ReactNode } from "react";
 import { useNavigate } from "react-router";
 import { changedIn } from "@/api/publish";
 import { queryClient } from "@/api/queries";
@@ -24,6 +24,8 @@ export type Terms = Pick<PublishRequest, "dryRun" | "message" | "probationSecond
 
 interface Props {
   preview: Outcome;
+  /** When the preview was read, which tells it from the one before. 0 while it is being replaced. */
+  previewedAt: number;
   choices: HeldChoices;
   /** Absent where no plan can be chosen. */
   staging?: Staging;
@@ -47,12 +49,8 @@ interface Props {
   children?: ReactNode;
 }
 
-/** Numbers the previews, since a whole one is too large for a key. */
-let forecasts = 0;
-
 /** Repeats the preview with those terms that change who is reached, or how the release is watched. */
-function useForecast(preview: Outcome, terms: Terms, send: Props["send"]) {
-  const form = useMemo(() => ({ preview, id: ++forecasts }), [preview]).id;
+function useForecast({ preview, previewedAt, send }: Props, terms: Terms) {
   const overridesDefaultPlan = Boolean(terms.plan || terms.atOnce);
   const telling: Terms = {
     // Only a default plan is ever skipped. The chosen stages are not sent, since they may be half typed.
@@ -62,9 +60,9 @@ function useForecast(preview: Outcome, terms: Terms, send: Props["send"]) {
   };
   const differs = Object.values(telling).some((term) => term !== undefined);
   const forecast = useQuery({
-    queryKey: ["forecast", form, telling],
+    queryKey: ["forecast", previewedAt, telling],
     queryFn: () => send({ ...telling, dryRun: true }),
-    enabled: differs,
+    enabled: differs && previewedAt > 0,
     placeholderData: keepPreviousData,
     staleTime: "static",
     gcTime: 0,
@@ -95,7 +93,7 @@ export function PublishForm(props: Props) {
     message: choices.message || review.message,
     probationSeconds: choices.probationSeconds,
   };
-  const forecast = useForecast(preview, terms, send);
+  const forecast = useForecast(props, terms);
   const changed = changedIn(forecast ?? preview);
 
   function finish(outcome: Outcome) {

@@ -13,6 +13,7 @@ import { useHasPassed } from "@/lib/useHasPassed";
 import { ActionDialog } from "@/ui/ActionDialog";
 import { Field } from "@/ui/Field";
 import { Form } from "@/ui/Form";
+import { LookedAgain } from "@/ui/LookedAgain";
 import { Notice } from "@/ui/Notice";
 import { ProblemAlert } from "@/ui/ProblemAlert";
 import { JoinsDraft } from "./JoinsDraft";
@@ -76,11 +77,7 @@ export function Decision({ review }: { review: ReviewDetail }) {
         </Field>
         {unseen && (
           <Notice tone="warn" title={t("changedMeanwhile")}>
-            <Group>
-              <Button variant="default" size="xs" onClick={() => setSeen(review.stamp)}>
-                {t("lookedAgain")}
-              </Button>
-            </Group>
+            <LookedAgain onClick={() => setSeen(review.stamp)} />
           </Notice>
         )}
         {offers("publish") && due && <Notice tone="warn">{t("timeHasCome")}</Notice>}

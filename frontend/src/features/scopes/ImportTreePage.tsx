@@ -89,6 +89,7 @@ function Import({ request: folders, subject }: { request: ApplyRequest; subject:
         ) : (
           <PublishForm
             preview={loaded}
+            previewedAt={preview.dataUpdatedAt}
             choices={choices}
             send={(terms) => (terms.dryRun ? apply({ ...request, ...terms }) : applyAsPreviewed(loaded, terms))}
             onPublished={setOutcome}

@@ -24,24 +24,26 @@ type system struct {
 	// settle, if set, waits for the work that follows a delivery to so many clients.
 	settle func(count int)
 
-	fleet               fleet
-	count, size, number int
+	fleet         fleet
+	sent          text
+	count, number int
 	// All are times from the start of a publish: until its answer, its last client and its full roll call.
 	answered, delivered, settled samples
 }
 
 // prime publishes a first content, which no client waits for.
-func (s *system) prime(size int) {
+func (s *system) prime(sent text) {
 	s.b.Helper()
-	if err := s.publish(content(0, size)); err != nil {
+	if err := s.publish(sent.content(0)); err != nil {
 		s.b.Fatal(err)
 	}
-	s.size = size
+	s.sent = sent
 }
 
 func (s *system) connect(count int) {
 	s.b.Helper()
-	if s.count, s.fleet = count, startFleet(s.b, s.kind, s.address, count, s.size, s.env...); s.settle != nil {
+	s.count, s.fleet = count, startFleet(s.b, s.kind, []string{s.address}, count, s.sent, s.env...)
+	if s.settle != nil {
 		s.settle(count)
 	}
 }
@@ -50,7 +52,7 @@ func (s *system) connect(count int) {
 func (s *system) deliver() {
 	s.b.Helper()
 	s.number++
-	next := content(s.number, s.size)
+	next := s.sent.content(s.number)
 	time.Sleep(rest)
 	start := time.Now()
 	if err := s.publish(next); err != nil {
@@ -64,7 +66,7 @@ func (s *system) deliver() {
 }
 
 // race has the systems take turns. It returns their figures, of which the CPU times are for one publish.
-func race(count, size int, systems ...*system) map[string]float64 {
+func race(count int, sent text, systems ...*system) map[string]float64 {
 	rounds := func(count int) {
 		for range count {
 			for _, s := range systems {
@@ -73,11 +75,14 @@ func race(count, size int, systems ...*system) map[string]float64 {
 		}
 	}
 	for _, s := range systems {
-		s.prime(size)
+		s.prime(sent)
 		s.connect(count)
 	}
-	rounds(fullOrQuick(5, 3))
-	publishes := fullOrQuick(100, 15)
+	warmUps, publishes := fullOrQuick(5, 3), fullOrQuick(100, 15)
+	if sent.edited { // each round moves gigabytes
+		warmUps, publishes = 2, fullOrQuick(20, 5)
+	}
+	rounds(warmUps)
 	figures := map[string]float64{"publishes": float64(publishes)}
 	addCPU := func(sign float64) {
 		for _, s := range systems {
@@ -101,16 +106,20 @@ func race(count, size int, systems ...*system) map[string]float64 {
 func BenchmarkDelivery(b *testing.B) {
 	for _, shape := range []struct {
 		name, mode              string
-		count, size             int
+		count                   int
+		sent                    text
 		atMost                  float64
 		secondReplica, rollCall bool
+		// tailAndCPU adds the lines for the slowest publishes and for processor time.
+		tailAndCPU bool
 	}{
-		{name: "stream_1", mode: "stream", count: 1, size: small},
-		{name: "stream_1000", mode: "stream", count: 1000, size: small, atMost: 0.5, rollCall: !*quick},
-		{name: "stream_5000", mode: "stream", count: 5000, size: small, atMost: 0.5},
-		{name: "stream_1000_large", mode: "stream", count: 1000, size: large, atMost: 0.6},
-		{name: "second_replica_1000", mode: "stream", count: 1000, size: small, atMost: 0.6, secondReplica: true},
-		{name: "zookeeper_1000", mode: "zookeeper", count: 1000, size: small, atMost: 2.5},
+		{name: "stream_1", mode: "stream", count: 1, sent: smallText, atMost: 3},
+		{name: "stream_1000", mode: "stream", count: 1000, sent: smallText, atMost: 0.45, rollCall: !*quick, tailAndCPU: true},
+		{name: "stream_5000", mode: "stream", count: 5000, sent: smallText, atMost: 0.35},
+		{name: "stream_1000_large", mode: "stream", count: 1000, sent: largeText, atMost: 0.5},
+		{name: "stream_1000_line", mode: "stream", count: 1000, sent: editedText, atMost: 0.25},
+		{name: "second_replica_1000", mode: "stream", count: 1000, sent: smallText, atMost: 0.6, secondReplica: true},
+		{name: "zookeeper_1000", mode: "zookeeper", count: 1000, sent: smallText, atMost: 2},
 	} {
 		b.Run(shape.name, func(b *testing.B) {
 			site := install(b)
@@ -122,13 +131,15 @@ func BenchmarkDelivery(b *testing.B) {
 				replica = site.StartServer()
 			}
 			ours, etcd := site.system(shape.mode, replica), startEtcd(b)
-			figures := race(shape.count, shape.size, ours, etcd, startFloor(b, site.Database))
-			for _, instance := range site.rollCall(shape.count).Instances {
-				if instance.Watch != shape.mode {
-					b.Fatalf("%s watches by %s", instance.ID, instance.Watch)
-				}
-			}
+			figures := race(shape.count, shape.sent, ours, etcd, startFloor(b, site.Database))
+			site.checkMode(shape.mode, shape.count)
 			result{Measure: shape.name, Unit: "ms", Ours: ours.delivered.median(), Etcd: etcd.delivered.median(), AtMost: shape.atMost, More: figures}.print(b)
+			if shape.tailAndCPU {
+				// Of a quick run's 15 publishes, the p99 is the slowest.
+				result{Measure: shape.name + "_p99", Unit: "ms", Ours: figures["oursP99"], Etcd: figures["etcdP99"], AtMost: 1}.print(b)
+				cpu := func(name string) float64 { return figures[name+"ServerCPU"] + figures[name+"ClientsCPU"] }
+				result{Measure: shape.name + "_cpu", Unit: "ms", Ours: cpu("ours"), Etcd: cpu("etcd"), AtMost: 1.5}.print(b)
+			}
 			if shape.rollCall {
 				more := map[string]float64{"oursP99": ours.settled.percentile(99)}
 				result{Measure: "roll_call_1000", Unit: "ms", Ours: ours.settled.median(), AtMost: 1000, More: more}.print(b)
@@ -144,7 +155,7 @@ func BenchmarkRestart(b *testing.B) {
 	must(site.database.Pool.Exec(b.Context(), "CREATE EXTENSION pg_stat_statements"))(b)
 	site.warmUp()
 	ours := site.system("hosts", site.server)
-	ours.prime(small)
+	ours.prime(smallText)
 	ours.connect(count)
 	for range fullOrQuick(10, 3) {
 		ours.deliver()
@@ -173,5 +184,5 @@ func BenchmarkRestart(b *testing.B) {
 		b.Fatal(err)
 	}
 	result{Measure: "restart_10000_queries", Unit: "queries per instance", Ours: queries / count, AtMost: 0.1}.print(b)
-	result{Measure: "restart_10000", Unit: "s", Ours: back.Seconds(), AtMost: 15, More: more}.print(b)
+	result{Measure: "restart_10000", Unit: "s", Ours: back.Seconds(), AtMost: 10, More: more}.print(b)
 }

@@ -2,8 +2,6 @@ package bench
 
 import (
 	"cmp"
-	"crypto/rand"
-	"encoding/hex"
 	"fmt"
 	"strconv"
 	"sync/atomic"
@@ -17,18 +15,9 @@ import (
 
 const (
 	// perProcess keeps a fleet's sockets within common limits on descriptors.
-	perProcess = 5000
-	// Each content starts with its number, in so many digits.
-	numberDigits = 6
-	maxContents  = 1000
+	perProcess  = 5000
+	maxContents = 1000
 )
-
-// content is text that has nothing in common with any other content.
-func content(number, size int) []byte {
-	random := make([]byte, size/2)
-	_, _ = rand.Read(random) // documented never to fail
-	return hex.AppendEncode(fmt.Appendf(nil, "%0*d", numberDigits, number), random)[:size]
-}
 
 // watchers connect one client, and return once it listens. It calls hold with each content that it gets.
 var watchers = map[string]func(address string, hold func([]byte)) error{
@@ -38,16 +27,17 @@ var watchers = map[string]func(address string, hold func([]byte)) error{
 
 // runFleet runs clients, and prints the time at which the last of them came to hold each content.
 func runFleet(args []string) error {
-	watch, address := watchers[args[0]], args[3]
+	watch, sent, address := watchers[args[0]], texts[args[2]], args[3]
 	count, badCount := strconv.Atoi(args[1])
-	size, badSize := strconv.Atoi(args[2])
-	if err := cmp.Or(badCount, badSize); err != nil {
+	first, badFirst := strconv.Atoi(args[4])
+	if err := cmp.Or(badCount, badFirst); err != nil {
 		return err
 	}
+	hosts.Store(uint32(first))
 	var holders [maxContents]atomic.Int64
 	hold := func(content []byte) {
-		number, err := strconv.Atoi(string(content[:numberDigits]))
-		if err != nil || len(content) != size {
+		number, whole := sent.number(content)
+		if !whole {
 			panic(fmt.Sprintf("a client got %d bytes that start with %.20q", len(content), content))
 		}
 		if holders[number].Add(1) == int64(count) {
@@ -65,10 +55,16 @@ func runFleet(args []string) error {
 // fleet is the processes that run one system's clients.
 type fleet []*rig.Process
 
-func startFleet(b *testing.B, kind, address string, count, size int, env ...string) (f fleet) {
+// startFleet spreads so many clients evenly over the servers at the addresses.
+func startFleet(b *testing.B, kind string, addresses []string, count int, sent text, env ...string) (f fleet) {
 	b.Helper()
-	for ; count > 0; count -= perProcess {
-		f = append(f, startRole(b, "fleet", env, kind, strconv.Itoa(min(count, perProcess)), strconv.Itoa(size), address))
+	started := 0
+	for at, address := range addresses {
+		for end := count * (at + 1) / len(addresses); started < end; {
+			clients := min(end-started, perProcess)
+			f = append(f, startRole(b, "fleet", env, kind, strconv.Itoa(clients), sent.name, address, strconv.Itoa(started)))
+			started += clients
+		}
 	}
 	return f
 }

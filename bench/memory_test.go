@@ -11,7 +11,7 @@ const residentInstances = 5000
 
 // perInstance is by how many KiB the server's resident set grows for each client that connects and gets releases.
 func (s *system) perInstance(figures map[string]float64) float64 {
-	s.prime(small)
+	s.prime(smallText)
 	before := s.server.Resident()
 	s.connect(residentInstances)
 	var resident samples
@@ -31,7 +31,7 @@ func BenchmarkMemory(b *testing.B) {
 	site.server.Start()
 	figures := map[string]float64{"instances": residentInstances}
 	etcd := startEtcd(b).perInstance(figures)
-	result{Measure: "memory_per_instance", Unit: "KiB", Ours: site.system("stream", site.server).perInstance(figures), Etcd: etcd, AtMost: 0.6, More: figures}.print(b)
+	result{Measure: "memory_per_instance", Unit: "KiB", Ours: site.system("stream", site.server).perInstance(figures), Etcd: etcd, AtMost: 0.35, More: figures}.print(b)
 }
 
 // BenchmarkTLS is for sizing a replica that serves HTTPS itself, and so HTTP/2. It has no target.

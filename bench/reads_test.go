@@ -72,8 +72,8 @@ func readsPerSecond(b *testing.B, readers []reader) float64 {
 
 func BenchmarkReads(b *testing.B) {
 	site, etcd := install(b), startEtcd(b)
-	site.system("stream", site.server).prime(small)
-	etcd.prime(small)
+	site.system("stream", site.server).prime(smallText)
+	etcd.prime(smallText)
 	var ourReaders, etcdReaders []reader
 	for range 64 {
 		ourReaders = append(ourReaders, httpReader(b, site.server.URL+wire.ScopePath(scope)+wire.FilesRoute+fileName, site.ClientToken()))

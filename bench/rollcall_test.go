@@ -3,11 +3,11 @@ package bench
 import (
 	"context"
 	"fmt"
-	"math/rand/v2"
 	"net"
 	"net/http"
 	"os"
 	"path/filepath"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -45,10 +45,14 @@ func watchRollcall(mode string, ownAddress bool) func(string, func([]byte)) erro
 	}
 }
 
+// hosts counts the loopback addresses that have been given out, also by the fleet's earlier processes.
+var hosts atomic.Uint32
+
 // fromOwnAddress stands for a host of its own. From one address, 10,000 clients spend more time
 // in the kernel's search for a free port than on anything else.
 func fromOwnAddress() *http.Client {
-	dialer := net.Dialer{LocalAddr: &net.TCPAddr{IP: net.IPv4(127, 1, byte(rand.N(256)), byte(rand.N(256)))}}
+	host := hosts.Add(1)
+	dialer := net.Dialer{LocalAddr: &net.TCPAddr{IP: net.IPv4(127, 1+byte(host>>16), byte(host>>8), byte(host))}}
 	return &http.Client{Transport: &http.Transport{DialContext: dialer.DialContext}}
 }
 
@@ -134,6 +138,16 @@ func (i *installation) awaitRollCall(count int) {
 		time.Sleep(time.Duration(count) * 25 * time.Microsecond) // each look reads every instance
 		return i.rollCall(1).Counts.Applied == count
 	})
+}
+
+// checkMode fails unless so many instances all watch in the way that is measured.
+func (i *installation) checkMode(mode string, count int) {
+	i.b.Helper()
+	for _, instance := range i.rollCall(count).Instances {
+		if instance.Watch != mode {
+			i.b.Fatalf("%s watches by %s", instance.ID, instance.Watch)
+		}
+	}
 }
 
 func (i *installation) rollCall(limit int) adminapi.RollCall {

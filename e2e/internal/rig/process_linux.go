@@ -50,15 +50,40 @@ func (p *Process) Descriptors() int {
 	return len(open)
 }
 
-// CPU is the processor time that the process has used, to a hundredth of a second.
+// CPU is the processor time that the process has used.
 func (p *Process) CPU() time.Duration {
-	stat := p.procFile("stat")
-	var used time.Duration
-	for _, ticks := range strings.Fields(stat[strings.LastIndex(stat, ")")+1:])[11:13] {
+	p.t.Helper()
+	used, err := cpuOf(p.cmd.Process.Pid)
+	if err != nil {
+		p.t.Fatalf("the processor time of %s: %v", p, err)
+	}
+	return used
+}
+
+// FamilyCPU adds to [Process.CPU] the time of its children, as PostgreSQL's backends are.
+// That of the children that have ended is known to a hundredth of a second.
+func (p *Process) FamilyCPU() time.Duration {
+	p.t.Helper()
+	used, stat := p.CPU(), p.procFile("stat")
+	for _, ticks := range strings.Fields(stat[strings.LastIndex(stat, ")")+1:])[13:15] {
 		count, _ := strconv.Atoi(ticks)
 		used += time.Duration(count) * 10 * time.Millisecond
 	}
+	for child := range strings.FieldsSeq(p.procFile(fmt.Sprintf("task/%d/children", p.cmd.Process.Pid))) {
+		pid, _ := strconv.Atoi(child)
+		if its, err := cpuOf(pid); err == nil { // it may have ended
+			used += its
+		}
+	}
 	return used
+}
+
+// cpuOf reads the clock that clock_getcpuclockid(3) names, which counts nanoseconds.
+func cpuOf(pid int) (time.Duration, error) {
+	const scheduledTime = 2
+	var used unix.Timespec
+	err := unix.ClockGettime(int32(^pid<<3|scheduledTime), &used)
+	return time.Duration(used.Nano()), err
 }
 
 // LimitFileSize makes the process's writes fail beyond so many bytes of a file, and returns a function that ends that.

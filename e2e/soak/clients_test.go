@@ -30,6 +30,9 @@ func sdkClients() (clients []sdkClient) {
 	for _, scope := range scopes {
 		for _, watch := range watchModes {
 			for i := range 3 {
+				if scope == watchedScope && i == 2 {
+					break
+				}
 				clients = append(clients, sdkClient{fmt.Sprintf("sdk-%s-%s-%d", path.Base(scope), watch, i), scope, watch})
 			}
 		}
@@ -85,9 +88,10 @@ func (w *world) saw(hold history.Hold) {
 
 func (w *world) startClients() {
 	routes := http.NewServeMux()
-	routes.HandleFunc("POST /holds", func(_ http.ResponseWriter, r *http.Request) {
+	routes.HandleFunc("POST /holds/{run}", func(_ http.ResponseWriter, r *http.Request) {
 		var hold history.Hold
 		if json.NewDecoder(r.Body).Decode(&hold) == nil {
+			hold.Run, _ = strconv.Atoi(r.PathValue("run"))
 			w.saw(hold)
 		}
 	})
@@ -117,12 +121,15 @@ func (w *world) startClients() {
 	var glimpsing sync.WaitGroup
 	glimpsing.Go(w.glimpse)
 	w.t.Cleanup(glimpsing.Wait)
+	w.startApplication()
+}
 
-	args := []string{"-witness", w.witness.URL + "/holds", "-file", firstFile, "-poison", poison}
+func (w *world) startApplication() {
+	args := []string{"-witness", fmt.Sprint(w.witness.URL, "/holds/", w.runs), "-file", firstFile, "-watched", watchedScope}
 	for _, c := range sdkClients() {
 		args, w.clients[c.name] = append(args, c.name+","+c.scope+","+c.watch), c.scope
 	}
-	env := []string{"ROLLCALL_SERVER=" + servers, "ROLLCALL_TOKEN=" + w.site.ClientToken()}
+	env := []string{"ROLLCALL_SERVER=" + list("http://", w.fronts()), "ROLLCALL_TOKEN_FILE=" + w.site.TokenFile}
 	w.application = rig.Start(w.t, rig.Command(w.t, testenv.Build(w.t, applicationPackage), env, args...))
 	w.applicationURL = w.application.AwaitOutput(`serving (\S+)\n`)[1]
 	w.started("application", w.application)

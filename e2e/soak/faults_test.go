@@ -8,7 +8,6 @@ import (
 	"math/rand/v2"
 	"net"
 	"slices"
-	"strings"
 	"syscall"
 	"time"
 
@@ -24,6 +23,8 @@ const spared = 2
 type fault struct {
 	// Faults that overlap have different targets.
 	kind, target string
+	// alsoTakes is a second target, for a fault that two others must keep clear of.
+	alsoTakes string
 	// detail says which part of the target it strikes.
 	detail string
 	inject func() (heal func())
@@ -31,11 +32,34 @@ type fault struct {
 	lingers bool
 	// healsLast says that its healing needs the rest to work: a replica does not start without its database.
 	healsLast bool
+	turn      turn
 }
 
-func (w *world) allFaults() map[string][]fault {
+// turn orders the faults of an episode. Those that need the installation to work are injected early.
+type turn int
+
+const (
+	first turn = iota - 2
+	second
+)
+
+func (f fault) clashes(other fault) bool {
+	return f.target == other.target || f.alsoTakes == other.target || f.target == other.alsoTakes
+}
+
+// outlasting is the healing of a fault that is no outage: it stays until clients have converged in spite of it.
+func (w *world) outlasting(end func()) (heal func()) {
+	return func() { w.afterwards = append(w.afterwards, end) }
+}
+
+func (w *world) allFaults(movableClocks bool) map[string][]fault {
 	byKind := map[string][]fault{}
-	for _, f := range slices.Concat(w.processFaults(), w.zooKeeperFaults(), w.networkFaults()) {
+	faults := slices.Concat(w.processFaults(), w.zooKeeperFaults(), w.networkFaults(),
+		w.databaseFaults(), w.proxyFaults(), w.tokenFaults())
+	if movableClocks {
+		faults = append(faults, w.clockFaults()...)
+	}
+	for _, f := range faults {
 		byKind[f.kind] = append(byKind[f.kind], f)
 	}
 	return byKind
@@ -49,14 +73,14 @@ func pause(what, target string, signal func(syscall.Signal)) fault {
 }
 
 // striking records when a fault keeps these clients from working, which is a cause for an undo.
-func (w *world) striking(f fault, clients ...string) fault {
+func (w *world) striking(how history.How, f fault, clients ...string) fault {
 	inject := f.inject
 	f.inject = func() func() {
 		start, heal := time.Now(), inject()
 		return func() {
 			heal()
 			w.record(func(h *history.History) {
-				h.Strikes = append(h.Strikes, history.Strike{Clients: clients, Start: start, End: time.Now()})
+				h.Strikes = append(h.Strikes, history.Strike{How: how, Clients: clients, Start: start, End: time.Now()})
 			})
 		}
 	}
@@ -70,10 +94,11 @@ func (w *world) processFaults() []fault {
 	}
 	faults := []fault{
 		pause("PostgreSQL", "database", w.database.Signal),
-		w.striking(pause("application", "application", func(s syscall.Signal) { w.application.Signal(s) }), inApplication...),
+		w.striking(history.Paused,
+			pause("application", "application", func(s syscall.Signal) { w.application.Signal(s) }), inApplication...),
 		{kind: "kill PostgreSQL", target: "database", inject: func() func() {
 			w.database.Kill()
-			return w.database.Start
+			return w.startDatabase
 		}},
 	}
 	for i, r := range w.replicas {
@@ -83,24 +108,24 @@ func (w *world) processFaults() []fault {
 		if i > 0 {
 			faults = append(faults, fault{kind: "kill replica", target: r.name, healsLast: true, inject: func() func() {
 				r.Kill()
-				return func() { r.Start(); w.started(r.name, r.Process) }
+				return func() { w.startReplica(r) }
 			}})
 		}
 	}
 	for i, a := range w.agents {
-		ofAgent := []fault{
-			pause("agent", a.name, func(s syscall.Signal) { a.Signal(s) }),
-			// The small files fit, and the ballast and the last good copy do not.
-			{kind: "full disk", target: a.name, inject: func() func() { return a.LimitFileSize(ballastSize / 2) }},
+		ofAgent := map[history.How]fault{
+			history.Paused: pause("agent", a.name, func(s syscall.Signal) { a.Signal(s) }),
+			// The small files fit, and the text and the last good copy do not.
+			history.FullDisk: {kind: "full disk", target: a.name, inject: func() func() { return a.LimitFileSize(textSize / 2) }},
 		}
 		if i >= spared {
-			ofAgent = append(ofAgent, fault{kind: "kill agent", target: a.name, inject: func() func() {
+			ofAgent[history.Killed] = fault{kind: "kill agent", target: a.name, inject: func() func() {
 				a.Kill()
 				return func() { w.restart(a) }
-			}})
+			}}
 		}
-		for _, f := range ofAgent {
-			faults = append(faults, w.striking(f, a.name))
+		for how, f := range ofAgent {
+			faults = append(faults, w.striking(how, f, a.name))
 		}
 	}
 	return faults
@@ -115,8 +140,8 @@ func (w *world) stopReading(r *replica) (heal func()) {
 		})
 	}}
 	var conns []net.Conn
-	for _, name := range slices.Repeat(scopes, 5) {
-		conn, err := dialer.Dial("tcp", strings.TrimPrefix(r.URL, "http://"))
+	for _, name := range slices.Repeat([]string{raceScope, stagedScope}, 5) {
+		conn, err := dialer.Dial("tcp", r.address())
 		if err != nil {
 			w.t.Fatal(err)
 		}
@@ -124,8 +149,11 @@ func (w *world) stopReading(r *replica) (heal func()) {
 		fmt.Fprintf(conn, "GET %s HTTP/1.1\r\nHost: soak\r\nAuthorization: Bearer %s\r\n\r\n", wire.ScopePath(scope)+wire.StreamRoute, w.site.ClientToken())
 		conns = append(conns, conn)
 	}
-	// They outlast the episode, so that the other clients have to converge in spite of them.
-	return func() { w.stalled = append(w.stalled, conns...) }
+	return w.outlasting(func() {
+		for _, conn := range conns {
+			conn.Close()
+		}
+	})
 }
 
 func (w *world) zooKeeperFaults() []fault {

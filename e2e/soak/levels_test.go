@@ -3,9 +3,9 @@
 package soak
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/rollcall-config/rollcall/e2e/internal/rig"
@@ -29,37 +29,48 @@ type gauge struct {
 }
 
 func (w *world) gauges() (gauges []*gauge) {
-	add := func(name string, process *rig.Process, url string, sockets, goroutines int64) {
+	add := func(name string, process func() *rig.Process, url func() string, sockets, goroutines int64) {
 		add := func(resource string, slack int64, read func() int64) {
 			gauges = append(gauges, &gauge{history.Level{Process: name, Resource: resource, Slack: slack}, read, name == w.replicas[0].name})
 		}
-		add("descriptors", sockets, func() int64 { return int64(process.Descriptors()) })
-		add(memory, 0, func() int64 { return process.Resident() >> 10 })
-		if url != "" {
-			add("goroutines", goroutines, func() int64 { return w.goroutines(url) })
+		add("descriptors", sockets, func() int64 { return int64(process().Descriptors()) })
+		add(memory, 0, func() int64 { return process().Resident() >> 10 })
+		if url != nil {
+			add("goroutines", goroutines, func() int64 { return w.goroutines(url()) })
 		}
 	}
-	add(w.replicas[0].name, w.replicas[0].Process, w.replicas[0].URL, databasePool, 4)
+	r := w.replicas[0]
+	add(r.name, func() *rig.Process { return r.Process }, func() string { return r.URL }, databasePool, 4)
 	idle := int64(idlePerClient * len(sdkClients()))
-	add("application", w.application, w.applicationURL, idle, 2*idle)
+	add("application", func() *rig.Process { return w.application }, func() string { return w.applicationURL },
+		idle, 2*idle)
 	for _, a := range w.agents[:spared] {
-		add(a.name, a.Process, "", 2*idlePerClient, 0)
+		add(a.name, func() *rig.Process { return a.Process }, nil, 2*idlePerClient, 0)
 	}
 	return gauges
 }
 
 const memory = "KiB resident"
 
-var goroutinesLine = regexp.MustCompile(`(?m)^go_goroutines (\d+)$`)
-
 func (w *world) goroutines(url string) int64 {
-	answer := rig.Get(url+"/metrics", w.site.AdminToken)
-	match := goroutinesLine.FindStringSubmatch(answer.Body)
-	if match == nil {
-		w.t.Fatalf("the metrics of %s: %d %.200s", url, answer.Status, answer.Body)
+	count := w.metrics(url)["go_goroutines"]
+	if count == 0 {
+		w.t.Fatalf("%s does not say how many goroutines it has", url)
 	}
-	count, _ := strconv.ParseInt(match[1], 10, 64)
 	return count
+}
+
+// metrics sums each metric of a process over its labels. It is empty if the process does not answer.
+func (w *world) metrics(url string) map[string]int64 {
+	sums := map[string]int64{}
+	for line := range strings.Lines(rig.Get(url+"/metrics", w.site.AdminToken).Body) {
+		if fields := strings.Fields(line); len(fields) > 1 {
+			name, _, _ := strings.Cut(fields[0], "{")
+			value, _ := strconv.ParseFloat(fields[len(fields)-1], 64) // a comment adds nothing
+			sums[name] += int64(value)
+		}
+	}
+	return sums
 }
 
 // inTurn reads the clients' gauges, and then the replica's.

@@ -3,10 +3,8 @@
 package soak
 
 import (
-	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"math/rand/v2"
 	"net"
 	"slices"
@@ -16,27 +14,10 @@ import (
 	"github.com/rollcall-config/rollcall/e2e/internal/rig"
 	"github.com/rollcall-config/rollcall/e2e/soak/history"
 	"github.com/rollcall-config/rollcall/internal/adminapi"
-	"github.com/rollcall-config/rollcall/internal/testenv"
 	"github.com/rollcall-config/rollcall/internal/wire"
 )
 
-const (
-	firstFile = "first.txt"
-	// The ballast fills a socket and takes a while to write. It has few contents, so that replicas' caches stay small.
-	ballastFile, ballastSize, ballasts = "ballast.txt", 48 << 10, 5
-	fileSize                           = 512
-	poison                             = "poison"
-	callTimeout                        = 3 * time.Second
-)
-
-var fileNames = []string{firstFile, ballastFile, "last.txt"}
-
-func refusePoison(content []byte) error {
-	if bytes.HasPrefix(content, []byte(poison)) {
-		return errors.New("the release is poison")
-	}
-	return nil
-}
+const callTimeout = 3 * time.Second
 
 // publisher calls the admin API of any replica, as the clients reach it.
 type publisher struct {
@@ -79,14 +60,10 @@ func outcomeOf(err error) history.Outcome {
 }
 
 func (p publisher) publish(ctx context.Context, scope, label string, request adminapi.PublishRequest) history.Call {
-	number, files := p.published.Add(1), history.Files{}
-	for _, name := range fileNames {
-		line, size := fmt.Appendf(nil, "%s %d %s\n", label, number, name), fileSize
-		if name == ballastFile {
-			line, size = fmt.Appendf(nil, "ballast %d\n", number%ballasts), ballastSize
-		}
-		content := bytes.Repeat(line, size/len(line))
-		files[name], request.Changes = wire.Digest(content), append(request.Changes, adminapi.Change{Kind: wire.File, Name: name, Content: &content})
+	files := history.Files{}
+	for name, content := range contents(scope, label, p.published.Add(1)) {
+		change := adminapi.Change{Kind: wire.File, Name: name, Content: &content, Secret: new(name == secretFile)}
+		files[name], request.Changes = wire.Digest(content), append(request.Changes, change)
 	}
 	return p.call(ctx, history.Call{Scope: scope, Files: files, Base: request.Base}, func(ctx context.Context, path adminapi.ScopePath) (int64, error) {
 		outcome, err := adminapi.Publish.Call(ctx, p.admin(), adminapi.ScopeBody[adminapi.PublishRequest]{ScopePath: path, Body: request})
@@ -117,13 +94,13 @@ func (p publisher) stage(ctx context.Context) {
 	case 0:
 		p.abort(ctx)
 	case 1:
-		p.publish(ctx, stagedScope, poison, staged)
+		p.publish(ctx, stagedScope, history.Poison, staged)
 	case 2, 3:
 		p.publish(ctx, stagedScope, "staged", staged)
 	case 4:
-		p.publish(ctx, stagedScope, poison, adminapi.PublishRequest{})
+		p.publish(ctx, stagedScope, history.Poison, adminapi.PublishRequest{})
 	default:
-		p.publish(ctx, stagedScope, "at once", adminapi.PublishRequest{})
+		p.publish(ctx, stagedScope, "plain", adminapi.PublishRequest{})
 	}
 }
 
@@ -157,40 +134,53 @@ func (w *world) startPublishers() (stop func()) {
 			}
 		})
 	}
+	if label := w.nextWatched(); label != "" {
+		p := w.newPublisher()
+		work.Go(func() { p.publishWatched(ctx, label) })
+	}
 	w.t.Cleanup(work.Wait)
 	return func() { cancel(); work.Wait() }
 }
 
 // awaitUndo publishes poison to clients that all hold the stable release, which the server must then undo.
 func (w *world) awaitUndo() {
-	call := w.newPublisher().publish(w.t.Context(), stagedScope, poison, adminapi.PublishRequest{})
-	if call.Outcome == history.Refused {
-		w.t.Fatal("with no fault, a publish was refused")
-	}
-	testenv.Eventually(w.t, "a release that every client rejects to be undone", func() bool {
-		w.readReleases()
-		releases := w.releases[stagedScope]
-		return slices.Contains(releases[len(releases)-1].Undoes, w.revisionOf(stagedScope, call.Files))
-	})
-}
-
-// probe has one publish to each scope acknowledged.
-func (w *world) probe() {
-	p, ctx := w.newPublisher(), w.t.Context()
-	if w.published.Load() == 0 {
-		p.publish(ctx, raceScope, "first", adminapi.PublishRequest{Create: true, Base: new(int64(0))})
-	}
-	deadline := time.Now().Add(atTheBackstop)
-	again := func() {
-		if p.pause(ctx, 100*time.Millisecond); time.Now().After(deadline) {
-			w.t.Fatalf("publishing still fails after %s", atTheBackstop)
+	call := w.newPublisher().publish(w.t.Context(), stagedScope, history.Poison, adminapi.PublishRequest{})
+	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(50 * time.Millisecond) {
+		must(w.t, w.readReleases(w.t.Context(), w.database.Pool, w.releases))
+		if slices.Contains(w.newest(stagedScope).Undoes, w.revisionOf(stagedScope, call.Files)) {
+			return
 		}
 	}
-	for !p.race(ctx) {
-		again()
+	w.incident(history.NoUndo, "with no fault, a release that every client rejects (its publish: %s) has stood for a minute",
+		call.Outcome)
+}
+
+func (w *world) createScopes() {
+	for _, scope := range scopes {
+		request := adminapi.PublishRequest{Create: true}
+		if scope == raceScope {
+			request.Base = new(int64(0))
+		}
+		if call := w.newPublisher().publish(w.t.Context(), scope, "first", request); call.Outcome != history.Done {
+			w.t.Fatalf("the first publish to %s: %s", scope, call.Outcome)
+		}
 	}
-	for p.publish(ctx, stagedScope, "probe", adminapi.PublishRequest{Create: true}).Outcome != history.Done {
+	must(w.t, w.readReleases(w.t.Context(), w.database.Pool, w.releases))
+}
+
+// probe has one publish to each busy scope acknowledged.
+func (w *world) probe(faults string) {
+	ctx, cancel := context.WithTimeout(w.t.Context(), atTheBackstop)
+	defer cancel()
+	p := w.newPublisher()
+	for !p.race(ctx) && ctx.Err() == nil {
+		p.pause(ctx, 100*time.Millisecond)
+	}
+	for ctx.Err() == nil && p.publish(ctx, stagedScope, "probe", adminapi.PublishRequest{}).Outcome != history.Done {
 		p.abort(ctx)
-		again()
+		p.pause(ctx, 100*time.Millisecond)
+	}
+	if ctx.Err() != nil {
+		w.incident(history.NoPublishing, "publishes have failed for %s, after %s", atTheBackstop, faults)
 	}
 }

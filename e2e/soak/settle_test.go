@@ -3,14 +3,14 @@
 package soak
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"math/rand/v2"
 	"slices"
 	"strconv"
 	"time"
-
-	"github.com/jackc/pgx/v5"
 
 	"github.com/rollcall-config/rollcall/e2e/internal/rig"
 	"github.com/rollcall-config/rollcall/e2e/soak/history"
@@ -30,45 +30,8 @@ const truthQuery = `SELECT concat_ws('/', app, version, env), generation, stable
 	array(SELECT name FROM rollout_members WHERE scope_id = scopes.id),
 	(SELECT json_object_agg(name, revision) FROM entry_nodes WHERE scope_id = scopes.id) FROM scopes`
 
-// releasesQuery reads manifests of one part, which is what so few entries make.
-const releasesQuery = `SELECT $1::text, r.revision, json_object_agg(e.name, encode(sha256(c.data), 'hex')),
-	count(s.phase) > 0, coalesce(bool_or(s.phase = 'aborted'), false), bool_or(position('` + poison + `' IN c.data) = 1),
-	r.previous, to_timestamp(r.created / 1000.0), coalesce(r.undoes, 'null')::json, r.message
-	FROM releases r JOIN contents m ON m.address = r.resolved_manifest
-	CROSS JOIN json_to_recordset(convert_from(m.data, 'UTF8')::json -> 'entries') AS e (name text, address text)
-	JOIN contents c ON c.address = e.address
-	LEFT JOIN rollout_states s ON s.scope_id = r.scope_id AND s.revision = r.revision
-	WHERE r.scope_id = (SELECT id FROM scopes WHERE concat_ws('/', app, version, env) = $1) AND r.revision > $2
-	GROUP BY r.scope_id, r.revision ORDER BY r.revision`
-
-func query[Row any](w *world, sql string, args ...any) []Row {
-	rows, _ := w.database.Pool.Query(w.t.Context(), sql, args...) // the rows carry the error
-	all, err := pgx.CollectRows(rows, pgx.RowToStructByPos[Row])
-	if err != nil {
-		w.t.Fatal(err)
-	}
-	return all
-}
-
-// readReleases adds those that are new.
-func (w *world) readReleases() {
-	for _, scope := range scopes {
-		w.releases[scope] = append(w.releases[scope], query[history.Release](w, releasesQuery, scope, len(w.releases[scope]))...)
-	}
-}
-
-// revisionOf is the newest release with these files, or 0.
-func (w *world) revisionOf(scope string, files history.Files) int64 {
-	for _, release := range slices.Backward(w.releases[scope]) {
-		if maps.Equal(release.Files, files) {
-			return release.Revision
-		}
-	}
-	return 0
-}
-
 // settle records the first moment at which clients, roll call and tree all agree with the database, or the end of their time.
-func (w *world) settle(faults string, healed time.Time, within time.Duration) {
+func (w *world) settle(faults string, healed time.Time, within time.Duration) (agreed bool) {
 	var rollCallAt, treeAt time.Time
 	since := func(at *time.Time, right bool) time.Time {
 		if !right || at.IsZero() {
@@ -76,29 +39,33 @@ func (w *world) settle(faults string, healed time.Time, within time.Duration) {
 		}
 		return *at
 	}
-	for ; ; time.Sleep(100 * time.Millisecond) {
+	// Looks get rarer while a timeout is waited for. That can only make the roll call and the tree seem later.
+	for began := time.Now(); ; time.Sleep(min(50*time.Millisecond+time.Since(began)/10, 400*time.Millisecond)) {
 		s := w.look()
-		s.Faults, s.Healed, s.Within = faults, healed, within
+		s.Faults, s.Healed, s.Seen, s.Within = faults, healed, time.Now(), within
 		converged := !slices.ContainsFunc(s.Clients, func(c history.Standing) bool { return c.Holds != c.Wanted })
 		listed := !slices.ContainsFunc(s.Clients, func(c history.Standing) bool { return c.Listed != c.Holds })
 		mirrored := maps.Equal(s.Tree, s.WantedTree)
 		s.RollCallAt, s.TreeAt = since(&rollCallAt, listed), since(&treeAt, mirrored)
-		if converged && listed && mirrored || time.Since(s.Start()) > atTheBackstop+history.Aftermath {
+		agreed = converged && listed && mirrored
+		const patience = atTheBackstop + history.Aftermath
+		if agreed || time.Since(s.Start()) > patience || time.Since(began) > 2*patience {
 			w.record(func(h *history.History) { h.Settlings = append(h.Settlings, s) })
 			for _, violation := range s.Check() {
-				w.t.Log(violation) // at once, for whoever watches a long run
+				w.t.Log("VIOLATION", violation) // at once, for whoever watches a long run
 			}
-			return
+			return agreed
 		}
 	}
 }
 
 func (w *world) look() history.Settling {
+	s := history.Settling{Tree: map[string]string{}, WantedTree: map[string]string{}}
+	truths, err := query[truth](w.t.Context(), w.database.Pool, truthQuery)
+	must(w.t, err)
+	must(w.t, w.readReleases(w.t.Context(), w.database.Pool, w.releases))
 	ctx, cancel := context.WithTimeout(w.t.Context(), time.Second)
 	defer cancel()
-	s := history.Settling{Tree: map[string]string{}, WantedTree: map[string]string{}}
-	truths := query[truth](w, truthQuery)
-	w.readReleases()
 	for _, t := range truths {
 		changed := time.UnixMilli(t.Updated)
 		if changed.After(s.Changed) {
@@ -130,6 +97,8 @@ func (w *world) look() history.Settling {
 
 func (w *world) standing(t truth, client string, listed adminapi.Instance) history.Standing {
 	standing := history.Standing{Client: client, Wanted: t.Stable}
+	standing.Said = fmt.Sprintf("%s with r%d for r%d by %s %s",
+		cmp.Or(listed.State, "nothing"), listed.Revision, listed.Target, listed.Watch, listed.Error)
 	if t.Candidate != 0 && slices.Contains(t.Members, client) {
 		standing.Wanted = t.Candidate
 	}
@@ -142,11 +111,24 @@ func (w *world) standing(t truth, client string, listed adminapi.Instance) histo
 	switch {
 	case listed.State == wire.Applied:
 		standing.Listed = listed.Revision
+	case mustReject && hasRejected && standing.Holds == 0 && w.holdsReplaced(client, listed.Revision):
+		standing.Holds, standing.Listed, standing.Wanted = listed.Revision, listed.Revision, listed.Revision
 	case mustReject && hasRejected && listed.Revision <= int64(len(releases)):
 		standing.Listed = w.revisionOf(t.Scope, releases[listed.Revision-1].Files)
 		standing.Wanted = standing.Listed
 	}
 	return standing
+}
+
+// holdsReplaced says whether a client has a revision as it was before a restore.
+func (w *world) holdsReplaced(client string, revision int64) bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return slices.ContainsFunc(w.history.Restores, func(restore history.Restore) bool {
+		return slices.ContainsFunc(restore.Replaced, func(r history.Release) bool {
+			return r.Revision == revision && maps.Equal(r.Files, w.held[client].Files)
+		})
+	})
 }
 
 // holding is the revision that a client last told of. An agent's folder must hold the same.

@@ -4,18 +4,15 @@ package soak
 
 import (
 	"cmp"
-	"encoding/json"
 	"flag"
-	"fmt"
 	"maps"
 	"math/rand/v2"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/rollcall-config/rollcall/e2e/internal/rig"
 	"github.com/rollcall-config/rollcall/e2e/soak/history"
 	"github.com/rollcall-config/rollcall/internal/testenv"
 )
@@ -24,6 +21,7 @@ var (
 	faultCount = flag.Int("faults", 0, "inject at least so many faults, instead of the short run's")
 	seed       = flag.Uint64("seed", 1, "decides the faults, their order and their lengths")
 	only       = flag.String("only", "", "inject only the kinds of fault whose names hold one of these texts, with commas between")
+	length     = flag.Duration("length", 0, "give every episode of a long run this length")
 	keep       = flag.String("keep", "", "write the history and every process's log into this folder")
 )
 
@@ -31,6 +29,8 @@ const (
 	// Clients converge within promptly of a healing or, where a connection stays dead and says nothing, within atTheBackstop.
 	promptly      = 5 * time.Second
 	atTheBackstop = 35 * time.Second
+	// A run ends early if so many episodes in a row leave something wrong for good. Each would take minutes.
+	mostUnsettled = 3
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }
@@ -40,6 +40,8 @@ type episode struct {
 	faults []fault
 	length time.Duration
 	within time.Duration
+	// hurried has less time between the injections, and between the healings.
+	hurried bool
 }
 
 func (e episode) String() string {
@@ -53,33 +55,42 @@ func (e episode) String() string {
 // shortRun has a fault of each family that heals quickly. It may share its machine, so it holds nobody to the short deadline.
 func (w *world) shortRun() (episodes []episode) {
 	for _, kinds := range [][]string{
-		{"kill replica", "kill agent", "full disk", "full disk", "full disk"},
-		{"kill PostgreSQL", "pause application", "stop reading"},
-		{"kill ZooKeeper leader", "pause replica", "cut client-replica", "slow replica-database"},
+		{"kill replica", "kill agent", "full disk", "full disk", "full disk", "rotate token"},
+		{"kill PostgreSQL", "pause application", "stop reading", "refuse upgrades by status"},
+		{"kill ZooKeeper leader", "pause replica", "cut client-replica", "slow replica-database", "read-only setting"},
 	} {
-		episodes = append(episodes, episode{faults: w.choose(kinds), length: time.Second, within: atTheBackstop})
+		e := episode{faults: w.choose(kinds), length: time.Second, within: atTheBackstop, hurried: true}
+		episodes = append(episodes, e)
 	}
 	return episodes
 }
 
 // longRun deals the kinds from shuffled decks, so that all come up equally often.
 func (w *world) longRun(count int) (episodes []episode) {
-	kinds := slices.DeleteFunc(slices.Sorted(maps.Keys(w.faults)), func(kind string) bool {
-		return !slices.ContainsFunc(strings.Split(*only, ","), func(text string) bool { return strings.Contains(kind, text) })
-	})
+	kinds := slices.DeleteFunc(slices.Sorted(maps.Keys(w.faults)), func(kind string) bool { return !isWanted(kind) })
 	if len(kinds) == 0 {
 		w.t.Fatalf("no kind of fault matches %q", *only)
 	}
 	var deck []string
-	for count > 0 {
+	for half := count / 2; count > 0; {
 		size := 1 + w.random.IntN(4)
 		for len(deck) < size {
 			deck = append(deck, shuffled(w.random, kinds)...)
 		}
-		e := episode{faults: w.choose(deck[:size]), length: w.between(300*time.Millisecond, 3*time.Second), within: promptly}
-		if w.random.IntN(20) == 0 { // beyond a ZooKeeper session, and perhaps two heartbeats
-			e.length = w.between(11*time.Second, 25*time.Second)
+		for i, kind := range deck[:size] {
+			// That restore restarts all replicas. In the second half, a leak in the spared one can add up.
+			if kind == restoreBackup && count < half && *only == "" {
+				deck[i] = restoreDump
+			}
 		}
+		e := episode{faults: w.choose(deck[:size]), length: w.between(300*time.Millisecond, 3*time.Second), within: promptly}
+		switch w.random.IntN(40) {
+		case 0: // beyond a ZooKeeper session, and perhaps two heartbeats
+			e.length = w.between(11*time.Second, 25*time.Second)
+		case 1: // until a silent instance counts as dead
+			e.length = w.between(31*time.Second, 36*time.Second)
+		}
+		e.length = cmp.Or(*length, e.length)
 		if slices.ContainsFunc(e.faults, func(f fault) bool { return f.lingers }) {
 			e.within = atTheBackstop
 		}
@@ -95,12 +106,13 @@ func (w *world) choose(kinds []string) (chosen []fault) {
 			w.t.Fatalf("there is no fault %q", kind)
 		}
 		for _, f := range shuffled(w.random, w.faults[kind]) {
-			if !slices.ContainsFunc(chosen, func(other fault) bool { return other.target == f.target }) {
+			if !slices.ContainsFunc(chosen, f.clashes) {
 				chosen = append(chosen, f)
 				break
 			}
 		}
 	}
+	slices.SortStableFunc(chosen, func(a, b fault) int { return cmp.Compare(a.turn, b.turn) })
 	return chosen
 }
 
@@ -117,10 +129,13 @@ func (w *world) between(least, most time.Duration) time.Duration {
 // play publishes through the faults and stops before they heal, so that no later publish can cover up one that was missed.
 // It then publishes once more, to see that everyone still listens.
 func (w *world) play(e episode) {
-	stop := w.startPublishers()
+	stop, spacing := w.startPublishers(), 400*time.Millisecond
+	if e.hurried {
+		spacing /= 2
+	}
 	heals := map[int]func(){}
 	for i, f := range e.faults {
-		time.Sleep(w.between(50*time.Millisecond, 400*time.Millisecond))
+		time.Sleep(w.between(50*time.Millisecond, spacing))
 		heals[i] = f.inject()
 	}
 	time.Sleep(e.length)
@@ -132,112 +147,88 @@ func (w *world) play(e episode) {
 			if e.faults[i].healsLast == last {
 				time.Sleep(gap)
 				heals[i]()
-				gap = w.between(0, 800*time.Millisecond)
+				gap = w.between(0, 2*spacing)
 			}
 		}
 	}
 	healed := time.Now()
 	w.settle(e.String(), healed, e.within)
-	w.probe()
-	w.settle(e.String()+", and a new publish", healed, e.within)
-	for _, conn := range w.stalled {
-		conn.Close()
+	w.probe(e.String())
+	if w.unsettled++; w.settle(e.String()+", and a new publish", healed, e.within) {
+		w.unsettled = 0
 	}
-	w.stalled = nil
-	// The others would cover for a process that has crashed, and a later fault would start it again.
-	for name, runs := range w.processes {
-		if runs[len(runs)-1].Exited() {
-			w.t.Fatalf("%s has ended by itself, after %s", name, e)
+	w.notePaths()
+	// In reverse, so that the clocks stay wrong for whatever the others check.
+	slices.Reverse(w.afterwards)
+	for _, end := range w.afterwards {
+		end()
+	}
+	w.afterwards = nil
+	w.revive(e)
+}
+
+// revive finds the processes that have crashed. The others would cover for one, and a later fault start it again.
+func (w *world) revive(after episode) {
+	crashed := func(name string, process *rig.Process) bool {
+		if !process.Exited() {
+			return false
 		}
+		log := process.Log()
+		w.incident(history.Crash, "%s has ended by itself, after %s:\n%s", name, after, log[max(0, len(log)-4000):])
+		return true
+	}
+	for _, r := range w.replicas {
+		if crashed(r.name, r.Process) {
+			w.startReplica(r)
+		}
+	}
+	for _, a := range w.agents {
+		if crashed(a.name, a.Process) {
+			w.restart(a)
+		}
+	}
+	if crashed("application", w.application) {
+		w.runs++
+		w.startApplication()
 	}
 }
 
 func TestSoak(t *testing.T) {
-	w := newWorld(t, rand.New(rand.NewPCG(*seed, 0)))
+	long := *faultCount > 0
+	w := newWorld(t, rand.New(rand.NewPCG(*seed, 0)), long && (isWanted("clock forwards") || isWanted("clock backwards")))
 	episodes := w.shortRun()
-	if *faultCount > 0 {
+	if long {
 		episodes = w.longRun(*faultCount)
 	}
-	if *keep != "" {
-		defer w.keepEvidence(*keep)
-	}
-	start := time.Now()
+	start, played := time.Now(), 0
+	// What has been recorded is checked even if the run cannot go on.
+	defer func() {
+		if *keep != "" {
+			defer w.keepEvidence(*keep)
+		}
+		recorded := w.recorded()
+		t.Logf("seed %d, %s\n%s%s", *seed, time.Since(start).Round(time.Second), summary(episodes[:played], recorded), &w.paths)
+		for _, violation := range recorded.Check() {
+			t.Error("FOUND ", violation)
+		}
+		for _, lack := range w.untried(episodes[:played], recorded) {
+			t.Error("UNTRIED: ", lack)
+		}
+	}()
 	w.play(episode{length: time.Second, within: atTheBackstop}) // to warm up
 	levels := w.startLevels()
-	for i, e := range episodes {
-		t.Logf("%s %d/%d: %s", time.Now().Format(time.TimeOnly), i+1, len(episodes), e)
-		w.play(e)
+	for _, e := range episodes {
+		played++
+		t.Logf("%s %d/%d: %s", time.Now().Format(time.TimeOnly), played, len(episodes), e)
+		if w.play(e); w.unsettled == mostUnsettled {
+			t.Fatalf("the installation has not recovered in %d episodes, so the run ends here", mostUnsettled)
+		}
 	}
 	w.awaitUndo()
 	w.settle("an undo", time.Now(), atTheBackstop)
 	w.finishLevels(levels)
-	recorded := w.recorded()
-	for _, violation := range recorded.Check() {
-		t.Error(violation)
-	}
-	t.Logf("seed %d, %s\n%s", *seed, time.Since(start).Round(time.Second), summary(episodes, recorded))
 }
 
-func summary(episodes []episode, h history.History) string {
-	var text strings.Builder
-	kinds, faults := map[string]int{}, 0
-	for _, e := range episodes {
-		for _, f := range e.faults {
-			kinds[f.kind]++
-			faults++
-		}
-	}
-	fmt.Fprintf(&text, "%d faults in %d episodes: %v\n", faults, len(episodes), kinds)
-	outcomes, counts := map[history.Outcome]int{}, map[string]int{}
-	for _, call := range h.Calls {
-		if call.Files != nil {
-			outcomes[call.Outcome]++
-		}
-	}
-	undos := 0
-	for _, r := range h.Releases {
-		if r.IsUndo() {
-			undos++
-		}
-		if r.Aborted {
-			counts["aborted"]++
-		} else if r.Staged {
-			counts["promoted"]++
-		}
-	}
-	fmt.Fprintf(&text, "publishes: %v; %d releases; rollouts: %v; %d sights of clients\n", outcomes, len(h.Releases), counts, len(h.Holds))
-	fmt.Fprintf(&text, "%d undos\n", undos)
-	for _, within := range []time.Duration{promptly, atTheBackstop} {
-		var clients, rollCall, tree time.Duration
-		for _, s := range h.Settlings {
-			if s.Within == within {
-				rollCall, tree = max(rollCall, s.RollCallAt.Sub(s.Start())), max(tree, s.TreeAt.Sub(s.Start()))
-				for _, client := range s.Clients {
-					clients = max(clients, s.Delay(client))
-				}
-			}
-		}
-		fmt.Fprintf(&text, "slowest with %s allowed: a client %.1fs, the roll call %.1fs, the tree %.1fs\n", within, clients.Seconds(), rollCall.Seconds(), tree.Seconds())
-	}
-	for _, level := range h.Levels {
-		fmt.Fprintf(&text, "%s: %d %s, then %d\n", level.Process, level.Before, level.Resource, level.After)
-	}
-	return text.String()
-}
-
-func (w *world) keepEvidence(dir string) {
-	w.mu.Lock()
-	files := map[string][]byte{}
-	files["history.json"], _ = json.Marshal(w.history) // plain data always encodes
-	w.mu.Unlock()
-	for name, processes := range w.processes {
-		for _, process := range processes {
-			files[name+".log"] = append(files[name+".log"], process.Log()...)
-		}
-	}
-	for name, content := range files {
-		if os.MkdirAll(dir, 0o755) != nil || os.WriteFile(filepath.Join(dir, name), content, 0o644) != nil {
-			w.t.Errorf("cannot write %s into %s", name, dir)
-		}
-	}
+func isWanted(kind string) bool {
+	return slices.ContainsFunc(strings.Split(*only, ","), func(text string) bool { return strings.Contains(kind, text) })
 }

@@ -36,8 +36,9 @@ func Poll(condition func() bool) bool {
 }
 
 var (
-	portsMu    sync.Mutex
-	portsGiven = map[int]bool{}
+	portsMu sync.Mutex
+	// portsGiven are held for UDP, so that FreePort in another process passes them over while their service is stopped.
+	portsGiven []net.PacketConn
 )
 
 // FreePort returns a loopback port that is free now and that it has not returned before. It stays below the
@@ -49,14 +50,15 @@ func FreePort() (int, error) {
 	var err error
 	for range 100 {
 		port := first + rand.IntN(count)
-		if portsGiven[port] {
+		var held net.PacketConn
+		if held, err = net.ListenPacket("udp", fmt.Sprintf("127.0.0.1:%d", port)); err != nil {
 			continue
 		}
-		err = tryPort(port)
-		if err == nil {
-			portsGiven[port] = true
+		if err = tryPort(port); err == nil {
+			portsGiven = append(portsGiven, held)
 			return port, nil
 		}
+		held.Close()
 	}
 	return 0, fmt.Errorf("found no free loopback port: %w", err)
 }

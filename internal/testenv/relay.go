@@ -13,7 +13,7 @@ type Relay struct {
 	Addr string
 
 	t      testing.TB
-	target string
+	target atomic.Pointer[string]
 	silent atomic.Bool
 	tap    atomic.Pointer[Tap]
 	work   sync.WaitGroup
@@ -32,7 +32,8 @@ func NewRelay(t testing.TB, target string) *Relay {
 // NewRelayAt is [NewRelay] on a chosen address.
 func NewRelayAt(t testing.TB, addr, target string) *Relay {
 	t.Helper()
-	r := &Relay{Addr: addr, t: t, target: target, conns: map[net.Conn]bool{}}
+	r := &Relay{Addr: addr, t: t, conns: map[net.Conn]bool{}}
+	r.Redirect(target)
 	r.Restore()
 	t.Cleanup(r.Cut)
 	return r
@@ -45,12 +46,22 @@ func (r *Relay) Cut() {
 		r.listener.Close()
 		r.listener = nil
 	}
+	r.mu.Unlock()
+	r.HangUp()
+	r.work.Wait()
+}
+
+// HangUp closes the connections that are open.
+func (r *Relay) HangUp() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	for conn := range r.conns {
 		conn.Close()
 	}
-	r.mu.Unlock()
-	r.work.Wait()
 }
+
+// Redirect gives new connections another target.
+func (r *Relay) Redirect(target string) { r.target.Store(&target) }
 
 // Silence keeps connections open and accepts new ones, but passes nothing on, not even a close.
 // A connection that lost bytes stays silent for good, as behind a firewall that has forgotten it.
@@ -89,7 +100,7 @@ func (r *Relay) Restore() {
 }
 
 func (r *Relay) forward(near net.Conn) {
-	far, err := net.Dial("tcp", r.target)
+	far, err := net.Dial("tcp", *r.target.Load())
 	if err != nil {
 		near.Close()
 		return

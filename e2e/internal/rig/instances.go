@@ -15,8 +15,11 @@ import (
 
 func (s *Site) clientCommand(pkg string, args ...string) *exec.Cmd {
 	s.t.Helper()
-	env := []string{"ROLLCALL_SERVER=" + s.URLs(), "ROLLCALL_TOKEN=" + s.ClientToken()}
-	return Command(s.t, s.program(pkg), env, args...)
+	token := "ROLLCALL_TOKEN_FILE=" + s.TokenFile
+	if s.TokenFile == "" {
+		token = "ROLLCALL_TOKEN=" + s.ClientToken()
+	}
+	return Command(s.t, s.program(pkg), []string{"ROLLCALL_SERVER=" + s.URLs(), token}, args...)
 }
 
 // Agent is a rollcall-agent with a folder and a cache of its own.

@@ -23,6 +23,7 @@ type Process struct {
 	cmd            *exec.Cmd
 	stdout, stderr output
 	exited         chan struct{}
+	hushed         bool
 }
 
 type output struct {
@@ -72,7 +73,7 @@ func Start(t testing.TB, cmd *exec.Cmd) *Process {
 	}
 	t.Cleanup(func() {
 		p.Kill()
-		if log := p.Log(); t.Failed() && log != "" {
+		if log := p.Log(); t.Failed() && log != "" && !p.hushed {
 			t.Logf("%s:\n%s", p, log[max(0, len(log)-4000):])
 		}
 	})
@@ -82,6 +83,9 @@ func Start(t testing.TB, cmd *exec.Cmd) *Process {
 func (p *Process) String() string {
 	return fmt.Sprintf("%s %.200s", filepath.Base(p.cmd.Path), strings.Join(p.cmd.Args[1:], " "))
 }
+
+// Hush keeps its log out of a failed test's output.
+func (p *Process) Hush() { p.hushed = true }
 
 // Log is what the process has written to stderr so far.
 func (p *Process) Log() string { return p.stderr.String() }

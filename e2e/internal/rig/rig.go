@@ -44,6 +44,8 @@ type Site struct {
 	Flags []string
 	// Programs is a folder with rollcall and rollcall-agent of another version, to run in place of this checkout's.
 	Programs string
+	// TokenFile is where agents and the example service find their token, in place of [Site.ClientToken].
+	TokenFile string
 
 	t           testing.TB
 	servers     []*Server
@@ -114,6 +116,8 @@ func (s *Site) HostCommand(args ...string) *exec.Cmd {
 type Server struct {
 	*Process
 	URL string
+	// Env has variables for this replica alone.
+	Env []string
 
 	site  *Site
 	flags []string
@@ -122,17 +126,26 @@ type Server struct {
 // StartServer adds a replica to the site, and returns once it is ready.
 func (s *Site) StartServer(flags ...string) *Server {
 	s.t.Helper()
+	server := s.AddServer(flags...)
+	server.Start()
+	return server
+}
+
+// AddServer adds a replica that is yet to be started.
+func (s *Site) AddServer(flags ...string) *Server {
+	s.t.Helper()
 	address := fmt.Sprintf("127.0.0.1:%d", testenv.FreePort(s.t))
 	server := &Server{URL: "http://" + address, site: s, flags: append([]string{"--listen", address}, flags...)}
 	s.servers = append(s.servers, server)
-	server.Start()
 	return server
 }
 
 // Start starts a server again after Stop or Kill, and returns once it is ready.
 func (s *Server) Start() {
 	s.site.t.Helper()
-	s.Process = Start(s.site.t, s.site.HostCommand(slices.Concat([]string{"serve"}, s.site.Flags, s.flags)...))
+	cmd := s.site.HostCommand(slices.Concat([]string{"serve"}, s.site.Flags, s.flags)...)
+	cmd.Env = append(cmd.Env, s.Env...)
+	s.Process = Start(s.site.t, cmd)
 	s.AwaitLog("listening")
 	testenv.Eventually(s.t, "the server to be ready", func() bool { return Get(s.URL+"/readyz", "").Status == http.StatusOK })
 }

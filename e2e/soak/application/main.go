@@ -13,6 +13,7 @@ import (
 	"net"
 	"net/http"
 	"strings"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
@@ -23,8 +24,8 @@ import (
 
 var (
 	witness = flag.String("witness", "", "post each hold to this `URL`")
-	file    = flag.String("file", "", "bind this file")
-	poison  = flag.String("poison", "", "reject a release in which that file starts with this")
+	file    = flag.String("file", "", "bind this file, whose first word says what a release does to a client")
+	watched = flag.String("watched", "", "clients of this scope check their health, and count requests")
 )
 
 // Each argument is a client: NAME,SCOPE,WATCH.
@@ -46,12 +47,25 @@ func main() {
 }
 
 func start(options sdk.Options) error {
+	var client *sdk.Client
+	runs := func(label string) bool {
+		content, _ := client.Snapshot().File(*file)
+		return bytes.HasPrefix(content, []byte(label))
+	}
+	if options.Scope == *watched {
+		options.Health = func(context.Context) error {
+			if runs(history.Ill) {
+				return errors.New("the release makes it ill")
+			}
+			return nil
+		}
+	}
 	client, err := sdk.New(options)
 	if err != nil {
 		return err
 	}
 	sdk.BindFunc(client, *file, func(content []byte) (_ struct{}, err error) {
-		if bytes.HasPrefix(content, []byte(*poison)) {
+		if bytes.HasPrefix(content, []byte(history.Poison)) {
 			err = errors.New("the release is poison")
 		}
 		return struct{}{}, err
@@ -61,7 +75,24 @@ func start(options sdk.Options) error {
 		return err
 	}
 	tell(options, client.Snapshot()) // nothing is published meanwhile
+	if options.Scope == *watched {
+		go serve(client, func() bool { return runs(history.Failing) })
+	}
 	return nil
+}
+
+// serve counts 40 requests a second, of which half fail on a failing release.
+func serve(client *sdk.Client, failing func() bool) {
+	for range time.Tick(250 * time.Millisecond) {
+		var failure error
+		if failing() {
+			failure = errors.New("the release fails requests")
+		}
+		for range 5 {
+			client.Record(time.Millisecond, nil)
+			client.Record(time.Millisecond, failure)
+		}
+	}
 }
 
 func tell(client sdk.Options, snapshot *sdk.Snapshot) {

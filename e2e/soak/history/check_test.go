@@ -39,7 +39,7 @@ func sound() History {
 			{Client: "agent", Scope: "staged", Files: Files{"a": "a1", "b": "b2"}, Glimpse: true},
 		},
 		Settlings: []Settling{{
-			Healed: at(100), Changed: at(110), Within: 5 * time.Second, RollCallAt: at(125), TreeAt: at(125),
+			Healed: at(100), Seen: at(125), Changed: at(110), Within: 5 * time.Second, RollCallAt: at(125), TreeAt: at(125),
 			Clients: []Standing{
 				{Client: "sdk", Wanted: 3, Holds: 3, Listed: 3, Changed: at(90), Since: at(105)},
 				{Client: "agent", Wanted: 5, Holds: 5, Listed: 5, Changed: at(110), Since: at(115)},
@@ -49,7 +49,7 @@ func sound() History {
 		Levels: []Level{{Process: "replica", Resource: "goroutines", Before: 20, After: 25, Slack: 5}},
 	}
 	for n := 1; n <= 3; n++ {
-		h.Releases = append(h.Releases, Release{Scope: "race", Revision: int64(n), Files: files(n)})
+		h.Releases = append(h.Releases, Release{Scope: "race", Revision: int64(n), Files: files(n), Created: at(4 * (n - 1))})
 	}
 	for n := 1; n <= 5; n++ {
 		h.Calls = append(h.Calls, Call{Scope: "staged", Files: files(n), Outcome: Done, Revision: int64(n)})
@@ -100,6 +100,10 @@ func TestEachViolationIsFound(t *testing.T) {
 		{"a znode is stale", func(h *History) { h.Settlings[0].Tree["/race"] = "2" }, WrongTree},
 		{"a znode is missing", func(h *History) { clear(h.Settlings[0].Tree) }, WrongTree},
 		{"the tree is late", func(h *History) { h.Settlings[0].TreeAt = at(126) }, WrongTree},
+		{"a release is dated by a clock that is behind", func(h *History) { h.Releases[2].Created = at(5) }, WrongTime},
+		{"a release is dated by a clock that is ahead", func(h *History) { h.Releases[2].Created = at(12) }, WrongTime},
+		{"a date in the future would excuse any delay", func(h *History) { h.Settlings[0].Changed = at(900) }, WrongTime},
+		{"a process has crashed", func(h *History) { h.Incidents = []Violation{{Crash, "replica"}} }, Crash},
 		{"goroutines stay", func(h *History) { h.Levels[0].After++ }, Leak},
 	})
 }

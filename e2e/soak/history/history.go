@@ -12,12 +12,23 @@ type History struct {
 	Releases  []Release
 	Holds     []Hold
 	Strikes   []Strike
+	Passes    []Pass
+	Restores  []Restore
 	Settlings []Settling
 	Levels    []Level
+	// Incidents are the violations that need no history to be seen, such as a crash.
+	Incidents []Violation
 }
 
 // Files gives the digest of each file by its name. No two publishes have the same, but an undo has those of an earlier release.
 type Files map[string]string
+
+// The labels of bad releases. Clients reject Poison. They accept the others, and then fail health checks or requests.
+const (
+	Poison  = "poison"
+	Ill     = "ill"
+	Failing = "failing"
+)
 
 // Outcome is what the caller learned of a call.
 type Outcome string
@@ -50,14 +61,40 @@ type Release struct {
 	Files    Files
 	// Staged says that it had a rollout, and Aborted that this turned back.
 	Staged, Aborted bool
-	// Rejected says that it was made for every client to reject.
-	Rejected bool
+	// Rejected says that it was made for every client to reject, and Harmful that they accept it and then suffer.
+	Rejected, Harmful bool
 	// Previous is the revision that was stable when it was made.
 	Previous int64
 	Created  time.Time
 	// Undoes are the revisions that the server took back with it. The last is the one that failed.
 	Undoes  []int64
 	Message string
+	// TurnedBack is when the server ended its rollout unasked.
+	TurnedBack *time.Time
+	// Case is why the server made this undo, or turned this release back.
+	Case Case
+
+	// era counts the restores before it was made. goneBy is when all had followed the one that took it back.
+	era    int
+	goneBy time.Time
+}
+
+func (r Release) good() bool { return !r.Rejected && !r.Harmful }
+
+// Case is what the server held against a release. One with no failures rests on signals.
+type Case struct {
+	Reason   string
+	Failures []Failure
+}
+
+// Failure is an instance that the server counted against a release, with the kind as the admin API names it.
+type Failure struct{ ID, Kind string }
+
+// Pass is a sight of a release that has passed its probation.
+type Pass struct {
+	Scope    string
+	Revision int64
+	At       time.Time
 }
 
 // IsUndo says whether the server made the release.
@@ -65,9 +102,20 @@ func (r Release) IsUndo() bool { return len(r.Undoes) > 0 }
 
 // Strike is a fault of some clients themselves, and not of Rollcall's servers, its stores or the network.
 type Strike struct {
+	How        How
 	Clients    []string
 	Start, End time.Time
 }
+
+// How is what a [Strike] does to a client.
+type How string
+
+// The strikes.
+const (
+	Killed   How = "killed"
+	Paused   How = "paused"
+	FullDisk How = "full disk"
+)
 
 // Hold is a sight of what a client holds.
 type Hold struct {
@@ -86,7 +134,8 @@ type Hold struct {
 // Settling is the state in which everything agreed after some faults, or in which the wait for that ended.
 type Settling struct {
 	Faults string
-	Healed time.Time
+	// Seen is when the state was taken.
+	Healed, Seen time.Time
 	// Within is the time that clients have, from Healed or from a later change to their scope.
 	Within  time.Duration
 	Clients []Standing
@@ -105,6 +154,8 @@ type Standing struct {
 	Wanted, Holds, Listed int64
 	// Changed is the last change to its scope, and Since the time at which it came to hold what it does.
 	Changed, Since time.Time
+	// Said is its row in the roll call, to explain a violation.
+	Said string
 }
 
 // Level is one resource of a process that has lived through the whole soak.

@@ -9,14 +9,14 @@ import (
 )
 
 // register is a scope whose publishes all name a base and touch the same file. Its state is the stable revision.
-func (c *checker) register(scope string) porcupine.Model {
+func (c *checker) register(scope string, initial int64) porcupine.Model {
 	// A base that an undo has restored is current again.
 	current := func(base, stable int64) bool {
 		restored := c.byRevision[revisionKey{scope, stable}]
 		return base == stable || restored.IsUndo() && maps.Equal(restored.Files, c.byRevision[revisionKey{scope, base}].Files)
 	}
 	return porcupine.Model{
-		Init: func() any { return int64(0) },
+		Init: func() any { return initial },
 		Step: func(state, input, _ any) (bool, any) {
 			switch stable, call := state.(int64), input.(Call); {
 			case call.Files == nil:
@@ -30,7 +30,7 @@ func (c *checker) register(scope string) porcupine.Model {
 	}
 }
 
-func (c *checker) checkLinearizable(calls []Call, releases []Release) {
+func (c *checker) checkLinearizable(calls []Call, e era) {
 	byScope := map[string][]porcupine.Operation{}
 	for _, call := range calls {
 		if call.Files != nil && call.Base == nil {
@@ -46,15 +46,17 @@ func (c *checker) checkLinearizable(calls []Call, releases []Release) {
 		byScope[call.Scope] = append(byScope[call.Scope], porcupine.Operation{Input: call, Call: call.Start.UnixNano(), Return: end})
 	}
 	// An undo is a publish whose end nobody has seen.
-	for _, r := range releases {
-		if r.IsUndo() && byScope[r.Scope] != nil {
+	for _, r := range e.releases {
+		if r.IsUndo() && r.era == e.number && byScope[r.Scope] != nil {
 			undo := Call{Files: r.Files, Base: &r.Previous, Outcome: Done, Revision: r.Revision}
 			byScope[r.Scope] = append(byScope[r.Scope], porcupine.Operation{Input: undo, Call: r.Created.UnixNano(), Return: math.MaxInt64})
 		}
 	}
 	for scope, operations := range byScope {
-		if verdict := porcupine.CheckOperationsTimeout(c.register(scope), operations, 5*time.Minute); verdict != porcupine.Ok {
-			c.flag(NotLinearizable, "porcupine's verdict on the %d calls to %s is %s", len(operations), scope, verdict)
+		model := c.register(scope, e.opening.Stable[scope])
+		if verdict := porcupine.CheckOperationsTimeout(model, operations, 5*time.Minute); verdict != porcupine.Ok {
+			c.flag(NotLinearizable, "porcupine's verdict on the %d calls to %s after %d restores is %s",
+				len(operations), scope, e.number, verdict)
 		}
 	}
 }

@@ -131,7 +131,8 @@ func (w *world) processFaults() []fault {
 	return faults
 }
 
-// stopReading opens streams and never reads them. Their sockets are as small as on a real network, and so fill up at once.
+// stopReading opens WebSockets and event streams, and never reads them. They ask for no patches, and their buffers are
+// as small as on a real network, so a few releases fill them.
 func (w *world) stopReading(r *replica) (heal func()) {
 	dialer := net.Dialer{Control: func(_, _ string, socket syscall.RawConn) error {
 		return socket.Control(func(fd uintptr) {
@@ -139,21 +140,41 @@ func (w *world) stopReading(r *replica) (heal func()) {
 			_ = syscall.SetsockoptInt(int(fd), syscall.IPPROTO_TCP, syscall.TCP_MAXSEG, 536)
 		})
 	}}
-	var conns []net.Conn
-	for _, name := range slices.Repeat([]string{raceScope, stagedScope}, 5) {
+	for i, name := range slices.Repeat([]string{raceScope, stagedScope}, 6) {
 		conn, err := dialer.Dial("tcp", r.address())
 		if err != nil {
 			w.t.Fatal(err)
 		}
 		scope, _ := wire.ParseScope(name)
-		fmt.Fprintf(conn, "GET %s HTTP/1.1\r\nHost: soak\r\nAuthorization: Bearer %s\r\n\r\n", wire.ScopePath(scope)+wire.StreamRoute, w.site.ClientToken())
-		conns = append(conns, conn)
-	}
-	return w.outlasting(func() {
-		for _, conn := range conns {
-			conn.Close()
+		route, upgrade := wire.StreamRoute, ""
+		if i%4 < 2 {
+			route, upgrade = "/socket", upgradeHeaders
 		}
-	})
+		fmt.Fprintf(conn, "GET %s HTTP/1.1\r\nHost: soak\r\nAuthorization: Bearer %s\r\n%s\r\n",
+			wire.ScopePath(scope)+route, w.site.ClientToken(), upgrade)
+		w.stalled = append(w.stalled, stalled{conn, time.Now()})
+	}
+	return func() {}
+}
+
+const (
+	upgradeHeaders = "Connection: Upgrade\r\nUpgrade: websocket\r\n" +
+		"Sec-WebSocket-Version: 13\r\nSec-WebSocket-Key: c3RhbGxlZCBieSBzb2FrIQ==\r\n"
+	// stallFor spans several episodes, so that a socket fills up and the replica's patience with it runs out.
+	stallFor = time.Minute
+)
+
+// stalled is a stream that nobody reads.
+type stalled struct {
+	net.Conn
+	opened time.Time
+}
+
+func (w *world) closeStalled(olderThan time.Duration) {
+	for len(w.stalled) > 0 && time.Since(w.stalled[0].opened) > olderThan {
+		w.stalled[0].Close()
+		w.stalled = w.stalled[1:]
+	}
 }
 
 func (w *world) zooKeeperFaults() []fault {

@@ -35,7 +35,7 @@ func (w *world) notePaths() {
 		metrics := w.metrics(r.URL)
 		sockets, patches = sockets+metrics["rollcall_sockets"], patches+metrics["rollcall_patches_total"]
 	}
-	if len(w.afterwards) == 0 {
+	if len(w.stalled) == 0 {
 		w.paths.sockets = max(w.paths.sockets, sockets)
 	}
 	w.paths.patches = max(w.paths.patches, patches)

@@ -164,6 +164,7 @@ func (w *world) play(e episode) {
 		end()
 	}
 	w.afterwards = nil
+	w.closeStalled(stallFor)
 	w.revive(e)
 }
 
@@ -226,6 +227,7 @@ func TestSoak(t *testing.T) {
 	}
 	w.awaitUndo()
 	w.settle("an undo", time.Now(), atTheBackstop)
+	w.closeStalled(0)
 	w.finishLevels(levels)
 }
 

@@ -62,6 +62,7 @@ type world struct {
 	secrets map[string]string
 	// afterwards ends the faults that outlast their episode.
 	afterwards []func()
+	stalled    []stalled
 	paths      paths
 	// unsettled counts the last episodes in a row after which something stayed wrong.
 	unsettled int

@@ -24,7 +24,7 @@ func (c *Client) expect(report wire.Report, info *wire.Info) {
 		came := c.offered != nil && c.offered.ID != report.Offered
 		missed := c.connected && !came && c.streamed.Load() == streamed
 		if missed {
-			c.told = info.Generation
+			c.told = max(c.told, info.Generation)
 			c.pullNow.send()
 		}
 		c.mu.Unlock()

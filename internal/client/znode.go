@@ -1,9 +1,11 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -64,6 +66,7 @@ func (c *Client) watchZnode(tree *wire.ZooKeeper) *znodeWatch {
 // The number that it then reads shows whether that pull has missed anything.
 func (c *Client) followZnode(ctx context.Context, conn *zkconn.Conn, path string) {
 	pulled := false
+	var last int64 // the last generation that the node has held
 	fired := func() {
 		pulled = true
 		c.pullNow.send()
@@ -80,6 +83,12 @@ func (c *Client) followZnode(ctx context.Context, conn *zkconn.Conn, path string
 		}
 		c.mu.Lock()
 		defer c.mu.Unlock()
+		// The database has been restored. A replica that has yet to notice would call the cursor current,
+		// but one that is told of a generation beyond any asks the database first.
+		if 0 < heard && heard < last {
+			c.told, pulled = math.MaxInt64, false
+		}
+		last = cmp.Or(heard, last)
 		if c.heard = heard; !pulled || c.offered == nil || c.offered.FromCache || c.offered.generation != heard {
 			c.pullNow.send()
 		}

@@ -19,7 +19,11 @@ const InfoPath = "/client/v1/info"
 
 // Routes below [ScopePath].
 const (
+	// SocketRoute, with a [Cursor] as its query, is a WebSocket of binary messages: each [Report] up, and [Message] down.
+	// The first is the update that the cursor lacks, or a heartbeat if it is current.
+	SocketRoute = "/socket"
 	// PullRoute answers GET, with a [Cursor] as its query, by an [Update], or by 304 if the cursor is current.
+	// The update is JSON, or [BinaryType] if that is preferred.
 	PullRoute = "/release"
 	// StreamRoute answers GET, with a [Cursor] as its query, by server-sent events: an [UpdateEvent] at once
 	// unless the cursor is current, then one for each change, each relative to the one before it.
@@ -35,7 +39,7 @@ const (
 // RevisionHeader names the revision that a single entry was read from.
 const RevisionHeader = "X-Rollcall-Revision"
 
-// TokenHeader, in the answer to a pull, is the same for all the secrets of one token, and differs between tokens.
+// TokenHeader, in the answer to a pull or an upgrade, is the same for all secrets of a token, and differs between tokens.
 const TokenHeader = "X-Rollcall-Token-Id"
 
 // UpdateEvent names the server-sent event whose single data line is an [Update].
@@ -73,29 +77,39 @@ type ZooKeeper struct {
 // Cursor says who asks and what it has received. Its zero value asks for the whole stable release.
 type Cursor struct {
 	Instance string
-	// Epoch, Generation and Release come from the last Update received, whether it was applied or rejected.
+	// Epoch, Generation, Release and Revision come from the last Update received, whether it was applied or rejected.
+	// Before the first, Release and Revision may be those of the last good copy.
 	Epoch      string
 	Generation int64
 	Release    string
+	Revision   int64
+	// Packed allows entries that have a [Packing].
+	Packed bool
 	// Heard is a generation read from a znode: a replica that is behind it rereads the database first.
 	Heard int64
 }
 
 // Query encodes the cursor for a URL.
 func (c Cursor) Query() string {
-	return url.Values{
+	query := url.Values{
 		"instance":   {c.Instance},
 		"epoch":      {c.Epoch},
 		"generation": {strconv.FormatInt(c.Generation, 10)},
 		"release":    {c.Release},
+		"revision":   {strconv.FormatInt(c.Revision, 10)},
 		"heard":      {strconv.FormatInt(c.Heard, 10)},
-	}.Encode()
+	}
+	if c.Packed {
+		query.Set("packing", "zstd")
+	}
+	return query.Encode()
 }
 
 // ParseCursor is the inverse of [Cursor.Query]. Every parameter is optional.
 func ParseCursor(query url.Values) (Cursor, error) {
 	c := Cursor{Instance: query.Get("instance"), Epoch: query.Get("epoch"), Release: query.Get("release")}
-	for name, number := range map[string]*int64{"generation": &c.Generation, "heard": &c.Heard} {
+	c.Packed = query.Get("packing") == "zstd"
+	for name, number := range map[string]*int64{"generation": &c.Generation, "revision": &c.Revision, "heard": &c.Heard} {
 		if text := query.Get(name); text != "" {
 			var err error
 			if *number, err = strconv.ParseInt(text, 10, 64); err != nil {
@@ -137,6 +151,26 @@ type Entry struct {
 	Secret  bool   `json:"secret,omitempty"`
 	Digest  string `json:"digest"`
 	Content []byte `json:"content"`
+	// Packing is nil where Content is the entry's own.
+	Packing *Packing `json:"packing,omitempty"`
+}
+
+// Packing says how an entry's own content is made from what an update carries.
+type Packing struct {
+	// Patch says that it is the content of the same entry in the update's base, with Splices made.
+	// What is carried is then all that they put in, in their order.
+	Patch   bool     `json:"patch,omitempty"`
+	Splices []Splice `json:"splices,omitempty"`
+	// Expanded is the size of what is carried once it is decompressed, or 0 if it is not a zstd frame.
+	// In a patch, the frame's dictionary is all that the splices cut out, in their order.
+	Expanded int `json:"expanded,omitempty"`
+}
+
+// Splice replaces Cut bytes, from the offset At in the base, by Put bytes.
+type Splice struct {
+	At  int `json:"at"`
+	Cut int `json:"cut"`
+	Put int `json:"put"`
 }
 
 // Digest is the SHA-256 of content, in hexadecimal.

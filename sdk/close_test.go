@@ -108,7 +108,7 @@ func TestTheServerKnowsTheReleaseBeforeStartReturns(t *testing.T) {
 			t.Errorf("report = %+v", report)
 		}
 
-		server.Intercept(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+		server.RefuseUpgrades().Intercept(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 			if r.Method == http.MethodPost {
 				<-t.Context().Done()
 			}

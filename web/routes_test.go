@@ -36,6 +36,7 @@ var routeRules = map[string]rule{
 
 	"GET /client/v1/info":               {clients + " other-client", ""},
 	"GET" + forClient + "/release":      {clients, ""},
+	"GET" + forClient + "/socket":       {clients, ""},
 	"GET" + forClient + "/stream":       {clients, ""},
 	"POST" + forClient + "/reports":     {clients, ""},
 	"GET" + forClient + "/files/*name":  {clients, ""},

@@ -130,13 +130,15 @@ func (s *Server) assemble(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
+	s.shedder = &delivery.Shedder{Hub: hub, Outage: s.feed.Outage, Heartbeat: settings.Heartbeat}
+	clients := &delivery.Routes{
+		Hub: hub, Packer: delivery.NewPacker(s.store, logger), Names: s.feed.Names, Directory: directory, Fleet: s.fleet,
+		Shedder: s.shedder, Info: info, Closing: s.closing, Logger: logger,
+	}
+	clients.Register(router)
 	(&monitor.Monitor{
 		Store: s.store, Directory: directory, Fleet: s.fleet, Replica: s.replica, Requests: requests, DatabaseUp: s.feed.Up, Closing: s.closing, Logger: logger,
-	}).Register(router)
-	s.shedder = &delivery.Shedder{Hub: hub, Outage: s.feed.Outage, Heartbeat: settings.Heartbeat}
-	(&delivery.Routes{
-		Hub: hub, Names: s.feed.Names, Directory: directory, Fleet: s.fleet, Shedder: s.shedder, Info: info,
-		Closing: s.closing, Logger: logger,
+		Sockets: clients.Sockets, Patches: clients.Packer.Patches,
 	}).Register(router)
 	(&api.API{
 		Keeper:    s.keeper,

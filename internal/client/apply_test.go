@@ -44,7 +44,7 @@ func TestRejectedReleaseIsReportedMaskedAndNotOfferedAgain(t *testing.T) {
 	}
 	requests := record(server)
 	server.DropConnections()
-	testenv.Eventually(t, "a new stream", func() bool { return requests.count(wire.StreamRoute) > 0 })
+	testenv.Eventually(t, "a new stream", func() bool { return requests.count(wire.SocketRoute) > 0 })
 	server.Abort(shop)
 	server.AwaitReport(shop, "applied again", inState(wire.Applied))
 	in.awaitRevision(server.Publish(shop, value("3")))

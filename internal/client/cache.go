@@ -189,6 +189,16 @@ func (c cache) loadAll(refused bool) ([]*Release, error) {
 	return slices.CompactFunc(copies, func(a, b *Release) bool { return a.ID == b.ID }), errors.Join(problems...)
 }
 
+// newest returns the copy that was saved last and can be read, or nil. It is for a base, whose result is verified.
+func (c cache) newest() *Release {
+	for _, head := range append(c.heads(canarySuffix), c.heads(stableSuffix)...) {
+		if release, _ := c.read(head.path, false); release != nil { // what is wrong with a copy is logged if it has to run
+			return release
+		}
+	}
+	return nil
+}
+
 func (c cache) owns(saved savedCopy) bool {
 	return saved.Scope == c.scope && slices.ContainsFunc(saved.Servers, func(server string) bool { return slices.Contains(c.servers, server) })
 }

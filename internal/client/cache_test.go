@@ -229,7 +229,7 @@ func TestARestartNamesTheGenerationOfItsCopy(t *testing.T) {
 	server, dir := cachedServer(t)
 	requests := record(server)
 	in := running(t, server, cachedIn(dir))
-	testenv.Eventually(t, "a stream", func() bool { return requests.count(wire.StreamRoute) > 0 })
+	testenv.Eventually(t, "a stream", func() bool { return requests.count(wire.SocketRoute) > 0 })
 	in.stop()
 	// Once a server has answered, that is the only order that counts: the database may have been restored.
 	if requests.count("/release?epoch=&generation=0&heard=1&") != 1 || requests.count("heard=1") != 1 {

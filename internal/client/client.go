@@ -49,6 +49,7 @@ type timing struct {
 	recovery     time.Duration // how long an instance that was ill may stay so under a new release before that is reported
 	proving      time.Duration // how long an instance must be well on a release to take it for good
 	tokenPoll    time.Duration // between readings of the token file
+	upgradeAgain time.Duration // the least time on server-sent events before a socket is tried again
 }
 
 // Client is one instance. Call one of Run and Once, once; its other methods are safe for concurrent use.
@@ -83,6 +84,7 @@ type Client struct {
 	heard     int64
 	told      int64 // the generation of a missed release, until a pull that names it is answered
 	watch     string
+	held      *heldStream // nil while none is open
 	connected bool
 	failure   error // of the last attempt to hear from a server
 	refusal   error
@@ -126,7 +128,7 @@ func New(options Options) (*Client, error) {
 		timing: timing{
 			patience: 3 * time.Second, cacheAfter: 2 * time.Second,
 			backstop: 30 * time.Second, firstSession: time.Second, session: 10 * time.Second,
-			recovery: 5 * time.Second, proving: time.Minute, tokenPoll: time.Second,
+			recovery: 5 * time.Second, proving: time.Minute, tokenPoll: time.Second, upgradeAgain: 5 * time.Minute,
 		},
 		host:     host,
 		run:      rand.Text(),

@@ -21,25 +21,33 @@ func decodeInfo(body []byte, err error) (*wire.Info, error) {
 	if err := json.Unmarshal(body, &info); err != nil {
 		return nil, fmt.Errorf("%w: %w", errNotProtocol, err)
 	}
+	return &info, checkInfo(&info)
+}
+
+func checkInfo(info *wire.Info) error {
 	if info.HeartbeatMillis <= 0 {
-		return nil, fmt.Errorf("%w: it names no heartbeat", errNotProtocol)
+		return fmt.Errorf("%w: it names no heartbeat", errNotProtocol)
 	}
-	return &info, nil
+	return nil
 }
 
 // decodeUpdate keeps no part of body.
-func decodeUpdate(body []byte) (*wire.Update, error) {
-	update, ok := scanUpdate(body)
-	if !ok {
-		update = new(wire.Update)
-		if err := json.Unmarshal(body, update); err != nil {
-			return nil, fmt.Errorf("%w: %w", errNotProtocol, err)
-		}
+func decodeUpdate(body []byte, decode func([]byte, any) error) (*wire.Update, error) {
+	var update wire.Update
+	if err := decode(body, &update); err != nil {
+		return nil, fmt.Errorf("%w: %w", errNotProtocol, err)
 	}
+	if err := checkUpdate(&update); err != nil {
+		return nil, err
+	}
+	return &update, nil
+}
+
+func checkUpdate(update *wire.Update) error {
 	if update.Epoch == "" {
-		return nil, fmt.Errorf("%w: it names no epoch", errNotProtocol)
+		return fmt.Errorf("%w: it names no epoch", errNotProtocol)
 	}
-	return update, nil
+	return nil
 }
 
 // maxKeptBuffer is the largest buffer that a stream holds on to between events.
@@ -73,7 +81,7 @@ func (r *eventReader) next() (*wire.Update, error) {
 		case string(field) == "event":
 			r.event = string(bytes.TrimSpace(value))
 		case string(field) == "data" && r.event == wire.UpdateEvent:
-			if update, err = decodeUpdate(value); err != nil {
+			if update, err = decodeUpdate(value, json.Unmarshal); err != nil {
 				return nil, err
 			}
 		}

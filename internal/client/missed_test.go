@@ -14,7 +14,7 @@ import (
 // Behind one URL, the stream is on a replica that hears of nothing, and reports reach another.
 func TestAReportsAnswerMovesAnInstanceOffAReplicaThatIsBehind(t *testing.T) {
 	t.Parallel()
-	server := serverWith(t, "1")
+	server := serverWith(t, "1").RefuseUpgrades()
 	var refusals atomic.Int64
 	server.Intercept(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		query := r.URL.Query()

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"log/slog"
 	"time"
 
@@ -18,14 +17,23 @@ type receiver struct {
 	*Client
 	servers *rotation
 	cursor  wire.Cursor
-	latest  *Release // the base of the next update, whether it was applied or not
+	latest  *Release // the last one received, whether it was applied or not
+	base    *Release // of the next update: the latest or, before there is one, the last good copy
 	zk      *znodeWatch
 	warned  bool // of the present outage
+	// trustsSocket says that the last upgrade worked, so that the next needs no pull before it.
+	trustsSocket bool
+	lastUnfit    time.Time
 }
 
 // newReceiver starts out having heard of the last good copy, so that a replica that is behind it cannot take the instance back.
 func (c *Client) newReceiver() *receiver {
-	return &receiver{Client: c, servers: c.newRotation(), cursor: wire.Cursor{Instance: c.options.Instance, Heard: c.cache.generation()}}
+	cursor := wire.Cursor{Instance: c.options.Instance, Heard: c.cache.generation(), Packed: true}
+	r := &receiver{Client: c, servers: c.newRotation(), cursor: cursor}
+	if r.base = c.cache.newest(); r.base != nil {
+		r.cursor.Release, r.cursor.Revision = r.base.ID, r.base.Revision
+	}
+	return r
 }
 
 func (c *Client) receiveLoop(ctx context.Context) {
@@ -39,7 +47,6 @@ func (c *Client) receiveLoop(ctx context.Context) {
 }
 
 // follow catches up with one server, and then listens until there is a reason to do so again.
-// Because it pulls before each stream, a proxy that holds streams back only makes it poll.
 func (r *receiver) follow(ctx context.Context, to attempt) error {
 	info, err := r.serverInfo(ctx, to)
 	if err != nil {
@@ -49,19 +56,15 @@ func (r *receiver) follow(ctx context.Context, to attempt) error {
 	r.chooseZooKeeper(info.ZooKeeper)
 	live, changed := r.zk.session()
 	starting := r.zk.starting()
-	if live || starting > 0 {
-		r.setWatch(WatchZooKeeper)
-	} else {
+	if !live && starting <= 0 {
 		r.setWatch(WatchStream)
+		return r.listen(ctx, to, heartbeatOf(info), changed)
 	}
+	r.setWatch(WatchZooKeeper)
 	if err := r.pull(ctx, to); err != nil {
 		return err
 	}
 	r.deliver()
-	if !live && starting <= 0 {
-		return r.stream(ctx, to, heartbeatOf(info), changed)
-	}
-
 	r.servers.succeeded()
 	wait := starting
 	if live {
@@ -102,11 +105,9 @@ func (r *receiver) position() wire.Cursor {
 func (r *receiver) pull(ctx context.Context, to attempt) error {
 	position := r.position()
 	update, err := r.http.pull(ctx, to, position)
-	r.mu.Lock()
-	if err == nil && r.told <= position.Heard {
-		r.told = 0
+	if err == nil {
+		r.answered(position)
 	}
-	r.mu.Unlock()
 	if update == nil {
 		return err
 	}
@@ -116,69 +117,23 @@ func (r *receiver) pull(ctx context.Context, to attempt) error {
 	return err
 }
 
-// forgetBase makes the next pull ask for the whole release. It returns false if the last one did.
+// answered follows a server's answer to a cursor.
+func (r *receiver) answered(position wire.Cursor) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.told <= position.Heard {
+		r.told = 0
+	}
+}
+
+// forgetBase makes the next pull ask for the whole release, with nothing packed. It returns false if the last one did.
 func (r *receiver) forgetBase(cause error) bool {
-	if r.cursor.Release == "" {
+	if r.cursor.Release == "" && !r.cursor.Packed {
 		return false
 	}
 	r.log.problem(slog.LevelWarn, "pulling the whole release", cause)
-	r.cursor.Release = ""
+	r.cursor.Release, r.cursor.Revision, r.cursor.Packed = "", 0, false
 	return true
-}
-
-// stream returns nil when it has been ended from this side.
-func (r *receiver) stream(ctx context.Context, to attempt, heartbeat time.Duration, sessionChanged <-chan struct{}) error {
-	ctx, end := context.WithCancel(ctx)
-	ended := make(chan struct{})
-	go func() {
-		defer close(ended)
-		select {
-		case <-sessionChanged:
-		case <-r.pullNow:
-		case <-ctx.Done():
-		}
-		end()
-	}()
-	defer func() { end(); <-ended }()
-
-	err := r.readStream(ctx, to, heartbeat)
-	switch {
-	case ctx.Err() != nil:
-		return nil
-	case errors.Is(err, io.EOF):
-		return errors.New("the server ended the stream")
-	case errors.Is(err, errUnfit):
-		r.forgetBase(err)
-	}
-	return fmt.Errorf("stream: %w", err)
-}
-
-func (r *receiver) readStream(ctx context.Context, to attempt, heartbeat time.Duration) error {
-	answer, err := r.http.stream(ctx, to, r.position(), 2*heartbeat)
-	if err != nil {
-		return err
-	}
-	defer answer.close()
-	defer func(opened time.Time) {
-		if time.Since(opened) > time.Second { // a server that drops each stream at once is failing
-			r.servers.succeeded()
-		}
-	}(time.Now())
-	r.mu.Lock()
-	r.reportTo = r.servers.at
-	r.reportSoon()
-	r.mu.Unlock()
-
-	for events := (eventReader{from: streamMeter{answer, r.Client}, limit: maxUpdateSize}); ; {
-		update, err := events.next()
-		if err == nil {
-			err = r.accept(update)
-		}
-		if err != nil {
-			return err
-		}
-		r.deliver()
-	}
 }
 
 // accept moves the cursor past an update that verifies. One that does not changes nothing.
@@ -187,13 +142,16 @@ func (r *receiver) accept(update *wire.Update) error {
 		return fmt.Errorf("the server is behind: it has generation %d, and this instance %d", update.Generation, r.cursor.Generation)
 	}
 	if update.Release != "" {
-		release, err := assemble(r.latest, update)
+		release, err := assemble(r.base, update)
 		if err != nil {
 			return err
 		}
-		r.latest = release
+		r.latest, r.base = release, release
 	}
-	r.cursor = wire.Cursor{Instance: r.cursor.Instance, Epoch: update.Epoch, Generation: update.Generation, Release: update.Release}
+	r.cursor = wire.Cursor{
+		Instance: r.cursor.Instance, Packed: true,
+		Epoch: update.Epoch, Generation: update.Generation, Release: update.Release, Revision: update.Revision,
+	}
 	return nil
 }
 

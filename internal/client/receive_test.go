@@ -63,7 +63,7 @@ func TestBadAnswerChangesNothingAndIsLoggedOnce(t *testing.T) {
 	} {
 		t.Run(cause, func(t *testing.T) {
 			t.Parallel()
-			server, dir := serverWith(t, "1"), t.TempDir()
+			server, dir := serverWith(t, "1").RefuseUpgrades(), t.TempDir()
 			in := running(t, server, cachedIn(dir))
 			before := cacheFiles(t, dir)
 			var pulls atomic.Int64
@@ -86,7 +86,7 @@ func TestBadAnswerChangesNothingAndIsLoggedOnce(t *testing.T) {
 
 func TestDeltaThatDoesNotFitLeadsToOneWholePull(t *testing.T) {
 	t.Parallel()
-	server := serverWith(t, "1")
+	server := serverWith(t, "1").RefuseUpgrades()
 	var whole atomic.Int64
 	var sent atomic.Bool
 	server.Intercept(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
@@ -167,7 +167,7 @@ func TestEachNewStreamIsFollowedByAReport(t *testing.T) {
 
 func TestPollsWhereStreamsCannotPass(t *testing.T) {
 	t.Parallel()
-	server := serverWith(t, "1")
+	server := serverWith(t, "1").RefuseUpgrades()
 	server.Intercept(only(wire.StreamRoute, answerWith("text/html", "no streams here")))
 	in := running(t, server)
 	in.awaitRevision(server.Publish(shop, value("2")))

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/rollcall-config/rollcall/internal/pack"
 	"github.com/rollcall-config/rollcall/internal/secrettext"
 	"github.com/rollcall-config/rollcall/internal/wire"
 )
@@ -19,7 +20,7 @@ type Release struct {
 	Canary, FromCache bool
 	// generation is the one at which it was received.
 	generation int64
-	// received is how many bytes of content its update carried.
+	// received is how many bytes of content its update changed.
 	received int
 	// Entries are sorted by [wire.Ref.Compare].
 	Entries []wire.Entry
@@ -46,21 +47,25 @@ func Mask(text string, releases ...*Release) string {
 
 // assemble builds the release that an update names. Entries that it leaves alone are shared with base.
 func assemble(base *Release, update *wire.Update) (*Release, error) {
-	received := 0
-	for _, entry := range update.Entries {
-		received += len(entry.Content)
+	if update.Base != "" && (base == nil || base.ID != update.Base) {
+		return nil, fmt.Errorf("%w: it changes a release that this instance does not hold", errUnfit)
+	}
+	received, room := 0, wire.MaxReleaseSize
+	for i := range update.Entries {
+		entry := &update.Entries[i]
 		if err := entry.Check(); err != nil {
 			return nil, fmt.Errorf("%w: %w", errUnfit, err)
+		}
+		if err := expand(entry, base, min(room, wire.MaxFileSize)); err != nil {
+			return nil, fmt.Errorf("%w: %s: %w", errUnfit, entry.Ref, err)
 		}
 		if wire.Digest(entry.Content) != entry.Digest {
 			return nil, fmt.Errorf("%w: the content of %s does not match its digest", errUnfit, entry.Ref)
 		}
+		received, room = received+len(entry.Content), max(room-len(entry.Content), 0)
 	}
 	entries := update.Entries
 	if update.Base != "" {
-		if base == nil || base.ID != update.Base {
-			return nil, fmt.Errorf("%w: it changes a release that this instance does not hold", errUnfit)
-		}
 		entries = appendKept(entries, base, update)
 	}
 	slices.SortFunc(entries, func(a, b wire.Entry) int { return a.Compare(b.Ref) })
@@ -73,6 +78,20 @@ func assemble(base *Release, update *wire.Update) (*Release, error) {
 		return nil, fmt.Errorf("%w: the entries do not match the digest of revision %d", errUnfit, update.Revision)
 	}
 	return &Release{ID: update.Release, Revision: update.Revision, Canary: update.Canary, generation: update.Generation, received: received, Entries: entries}, nil
+}
+
+// expand gives a packed entry its own content, of at most limit bytes. base may be nil.
+func expand(entry *wire.Entry, base *Release, limit int) (err error) {
+	if entry.Packing == nil {
+		return nil
+	}
+	var had wire.Entry
+	if base != nil {
+		had, _ = base.Entry(entry.Ref)
+	}
+	entry.Content, err = pack.Expand(*entry, had.Content, limit)
+	entry.Packing = nil
+	return err
 }
 
 // appendKept adds the entries of base that the update leaves alone.

@@ -128,6 +128,9 @@ func (c *Client) reportLoop(ctx context.Context) {
 		if c.reportTo >= 0 {
 			servers.at, c.reportTo = c.reportTo, -1
 		}
+		if c.held != nil && c.held.socket.ready() { // whichever server took the last report
+			servers.at = c.held.server
+		}
 		waiters := c.reportWaiters
 		c.reportWaiters = nil
 		c.mu.Unlock()
@@ -180,13 +183,31 @@ func (c *Client) report(ctx context.Context, to attempt, leaving bool) error {
 	}
 	c.mu.Unlock()
 	c.addEvidence(&report)
-	info, err := c.http.report(ctx, to, report)
+	info, err := c.send(ctx, to, report)
 	if err == nil {
 		c.learn(info)
 		c.heedProbation(report.Release, info)
 		c.expect(report, info)
 	}
 	return err
+}
+
+// send uses the socket if that leads to the server, and else posts the report.
+func (c *Client) send(ctx context.Context, to attempt, report wire.Report) (*wire.Info, error) {
+	c.mu.Lock()
+	held := c.held
+	to.last = c.watch == WatchStream && (held == nil || held.socket != nil)
+	c.mu.Unlock()
+	if held != nil && c.options.Servers[held.server] == to.server && held.socket.ready() {
+		info, err := held.socket.report(ctx, to.patience, report)
+		switch {
+		case errors.Is(err, errNotStored): // behind the same URL, another replica may have the database
+			to.last = false
+		case !errors.Is(err, errNotSent):
+			return info, err
+		}
+	}
+	return c.http.report(ctx, to, report)
 }
 
 // reportLeaving is brief, and works although ctx has ended.

@@ -24,7 +24,7 @@ func TestReportsSoonerThanTheHeartbeatWhenAsked(t *testing.T) {
 	in.awaitRevision(server.PublishCanary(shop, value("2")))
 	first := server.AwaitReport(shop, "applied", func(r wire.Report) bool { return r.Revision == 2 })
 	server.AwaitReport(shop, "ten more", func(r wire.Report) bool { return r.Sequence > first.Sequence+10 })
-	if streams := requests.count(wire.StreamRoute); streams > 1 {
+	if streams := requests.count(wire.SocketRoute); streams > 1 {
 		t.Errorf("opened %d streams", streams)
 	}
 }
@@ -79,9 +79,9 @@ func TestReportIntervalIsBounded(t *testing.T) {
 
 func TestRefusedReportsCostNeitherTheStreamNorTheLog(t *testing.T) {
 	t.Parallel()
-	server := serverWith(t, "1")
+	server := serverWith(t, "1").RefuseUpgrades()
 	server.SetHeartbeat(time.Hour)
-	replica := server.Replica()
+	replica := server.Replica().RefuseUpgrades()
 	var streams, refused atomic.Int64
 	var down atomic.Bool
 	hook := func(w http.ResponseWriter, r *http.Request, next http.Handler) {

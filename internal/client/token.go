@@ -175,7 +175,7 @@ func (c *Client) reportLeavingAs(ctx context.Context, servers *rotation, token s
 
 // probe asks whether a token may fetch the scope, and returns its id. It names no instance, and reads no release.
 func (t *transport) probe(ctx context.Context, to attempt) (id string, err error) {
-	a, err := t.open(ctx, to, wire.ScopePath(t.scope)+wire.PullRoute, nil, "application/json", to.patience)
+	a, err := t.open(ctx, to, wire.ScopePath(t.scope)+wire.PullRoute, nil, jsonType, to.patience)
 	if err != nil {
 		return "", err
 	}

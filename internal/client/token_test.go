@@ -18,13 +18,14 @@ import (
 
 // gate stands before a server, and admits several secrets. Each belongs to the token that its first letter names.
 type gate struct {
+	server   *clienttest.Server
 	admitted sync.Map
 	// passed has the secret and the last part of the path of each request that was admitted.
 	passed lines
 }
 
 func newGate(server *clienttest.Server, secrets ...string) *gate {
-	g := &gate{}
+	g := &gate{server: server}
 	for _, secret := range secrets {
 		g.admitted.Store(secret, true)
 	}
@@ -44,9 +45,9 @@ func newGate(server *clienttest.Server, secrets ...string) *gate {
 
 func (g *gate) awaitUseOf(t *testing.T, secret string) {
 	t.Helper()
-	testenv.Eventually(t, "a stream and a report with "+secret, func() bool {
-		return g.passed.count(secret+" stream") > 0 && g.passed.count(secret+" reports") > 0
-	})
+	testenv.Eventually(t, "a socket with "+secret, func() bool { return g.passed.count(secret+" socket") > 0 })
+	before := len(g.server.Reports(shop))
+	testenv.Eventually(t, "a report", func() bool { return len(g.server.Reports(shop)) > before })
 }
 
 func must(t *testing.T, err error) {
@@ -90,7 +91,7 @@ func TestATokenFileIsFollowedAndNoBadOneCutsAClientOff(t *testing.T) {
 	must(t, os.Remove(filepath.Join(dir, "..data")))
 	in.awaitLog("no such file")
 	in.awaitRevision(server.Publish(shop, value("missing")))
-	if streams := g.passed.count(" stream"); streams != 1 || in.out.count("cannot get config") > 0 {
+	if streams := g.passed.count(" socket"); streams != 1 || in.out.count("cannot get config") > 0 {
 		t.Errorf("%d streams, and the log %q", streams, in.out.all())
 	}
 

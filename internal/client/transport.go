@@ -13,6 +13,7 @@ import (
 	"mime"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -69,10 +70,13 @@ type attempt struct {
 	patience time.Duration
 	// token is sent instead of the one in use, unless it is empty.
 	token string
+	// last says that no request will follow soon, so that its connection need not be kept.
+	last bool
 }
 
 func (t *transport) info(ctx context.Context, to attempt) (*wire.Info, error) {
-	return decodeInfo(t.fetch(ctx, to, wire.InfoPath, nil, maxSmallSize))
+	body, _, err := t.fetch(ctx, to, wire.InfoPath, nil, jsonType, maxSmallSize)
+	return decodeInfo(body, err)
 }
 
 func (t *transport) report(ctx context.Context, to attempt, report wire.Report) (*wire.Info, error) {
@@ -80,44 +84,60 @@ func (t *transport) report(ctx context.Context, to attempt, report wire.Report) 
 	if err != nil {
 		return nil, err
 	}
-	return decodeInfo(t.fetch(ctx, to, wire.ScopePath(t.scope)+wire.ReportRoute, body, maxSmallSize))
+	body, _, err = t.fetch(ctx, to, wire.ScopePath(t.scope)+wire.ReportRoute, body, jsonType, maxSmallSize)
+	return decodeInfo(body, err)
 }
 
 // pull returns nil if the cursor is current.
 func (t *transport) pull(ctx context.Context, to attempt, cursor wire.Cursor) (*wire.Update, error) {
-	body, err := t.fetch(ctx, to, wire.ScopePath(t.scope)+wire.PullRoute+"?"+cursor.Query(), nil, maxUpdateSize)
-	if errors.Is(err, errNotModified) && cursor.Epoch != "" {
+	path := wire.ScopePath(t.scope) + wire.PullRoute + "?" + cursor.Query()
+	body, contentType, err := t.fetch(ctx, to, path, nil, updateTypes, maxUpdateSize)
+	switch {
+	case errors.Is(err, errNotModified) && cursor.Epoch != "":
 		return nil, nil
-	}
-	if err != nil {
+	case err != nil:
 		return nil, err
+	case contentType == wire.BinaryType:
+		return decodeUpdate(body, wire.Decode)
 	}
-	return decodeUpdate(body)
+	return decodeUpdate(body, json.Unmarshal)
 }
 
-// stream returns an open stream, which fails after so long a silence.
+// stream returns an open stream of events, which fails after so long a silence.
 func (t *transport) stream(ctx context.Context, to attempt, cursor wire.Cursor, silence time.Duration) (*answer, error) {
-	return t.open(ctx, to, wire.ScopePath(t.scope)+wire.StreamRoute+"?"+cursor.Query(), nil, "text/event-stream", silence)
+	return t.open(ctx, to, wire.ScopePath(t.scope)+wire.StreamRoute+"?"+cursor.Query(), nil, eventsType, silence)
 }
 
-func (t *transport) fetch(ctx context.Context, to attempt, path string, body []byte, limit int64) ([]byte, error) {
-	a, err := t.open(ctx, to, path, body, "application/json", max(to.patience, minBodyPatience))
+// mediaTypes is an Accept header, and what it allows. The first is the one that errors name.
+type mediaTypes struct {
+	header  string
+	allowed []string
+}
+
+var (
+	jsonType    = mediaTypes{"application/json", []string{"application/json"}}
+	eventsType  = mediaTypes{"text/event-stream", []string{"text/event-stream"}}
+	updateTypes = mediaTypes{wire.BinaryType + ", application/json;q=0.5", []string{"application/json", wire.BinaryType}}
+)
+
+func (t *transport) fetch(ctx context.Context, to attempt, path string, body []byte, want mediaTypes, limit int64) ([]byte, string, error) {
+	a, err := t.open(ctx, to, path, body, want, max(to.patience, minBodyPatience))
 	if err != nil {
-		return nil, err
+		return nil, "", err
 	}
 	defer a.close()
 	size := a.response.ContentLength
 	if size > limit {
-		return nil, tooLarge(limit)
+		return nil, "", tooLarge(limit)
 	}
 	content := bytes.NewBuffer(make([]byte, 0, max(size, 0)+bytes.MinRead))
 	if _, err := content.ReadFrom(io.LimitReader(a, limit+1)); err != nil {
-		return nil, fmt.Errorf("the answer was cut short: %w", err)
+		return nil, "", fmt.Errorf("the answer was cut short: %w", err)
 	}
 	if int64(content.Len()) > limit {
-		return nil, tooLarge(limit)
+		return nil, "", tooLarge(limit)
 	}
-	return content.Bytes(), nil
+	return content.Bytes(), a.contentType, nil
 }
 
 func tooLarge(limit int64) error {
@@ -125,7 +145,7 @@ func tooLarge(limit int64) error {
 }
 
 // open sends a GET, or a POST if there is a body, and returns an answer of status 200 and the wanted type.
-func (t *transport) open(ctx context.Context, to attempt, path string, body []byte, want string, silence time.Duration) (*answer, error) {
+func (t *transport) open(ctx context.Context, to attempt, path string, body []byte, want mediaTypes, silence time.Duration) (*answer, error) {
 	method := http.MethodGet
 	if body != nil {
 		method = http.MethodPost
@@ -136,28 +156,28 @@ func (t *transport) open(ctx context.Context, to attempt, path string, body []by
 	}
 	token := cmp.Or(to.token, t.token.current())
 	request.Header.Set("Authorization", "Bearer "+token)
-	request.Header.Set("Accept", want)
+	request.Header.Set("Accept", want.header)
+	request.Close = to.last
 	if body != nil {
 		request.Header.Set("Content-Type", "application/json")
 		// Reports are numbered, so net/http may send one again if an idle connection proves dead.
 		request.Header["Idempotency-Key"] = nil
 	}
 
-	a := &answer{silence: to.patience}
-	a.ctx, a.cancel = context.WithCancelCause(ctx)
-	a.watchdog = time.AfterFunc(to.patience, func() { a.cancel(errSilent) })
+	a := newAnswer(ctx, to.patience)
 	if a.response, err = t.client.Do(request.WithContext(a.ctx)); err != nil { //nolint:bodyclose // answer.close does
 		err = a.explain(err)
 		a.close()
 		return nil, err
 	}
 	t.token.identify(token, a.response.Header.Get(wire.TokenHeader))
-	got, _, _ := mime.ParseMediaType(a.response.Header.Get("Content-Type"))
+	a.contentType, _, _ = mime.ParseMediaType(a.response.Header.Get("Content-Type"))
 	switch {
 	case a.response.StatusCode != http.StatusOK:
-		err = t.statusError(a, token)
-	case got != want:
-		err = fmt.Errorf("the answer is %.60s, not %s: check the URL and any proxy on the way", cmp.Or(got, "of no type"), want)
+		err = t.statusError(a.response, a, token)
+	case !slices.Contains(want.allowed, a.contentType):
+		err = fmt.Errorf("the answer is %.60s, not %s: check the URL and any proxy on the way",
+			cmp.Or(a.contentType, "of no type"), want.allowed[0])
 	default:
 		a.silence = silence
 		return a, nil
@@ -173,19 +193,25 @@ var (
 	errNotModified = errors.New("the answer is 304 Not Modified, to a request that named no release")
 )
 
-func (t *transport) statusError(a *answer, sent string) error {
-	hide := func(text string) string { return strings.ReplaceAll(t.hideToken(text), sent, secrettext.Hidden) }
-	code := a.response.StatusCode
+// statusError reads an answer that is no success. sent is the token of its request.
+func (t *transport) statusError(response *http.Response, body io.Reader, sent string) error {
+	code := response.StatusCode
 	if code == http.StatusNotModified {
 		return errNotModified
 	}
-	status := fmt.Sprintf("%d %s", code, http.StatusText(code))
-	if location, err := a.response.Location(); err == nil && code/100 == 3 {
-		return fmt.Errorf("%s to %s://%.200s: redirects are not followed, so give the final URL", status, location.Scheme, hide(location.Host))
+	if location, err := response.Location(); err == nil && code/100 == 3 {
+		return fmt.Errorf("%d %s to %s://%.200s: redirects are not followed, so give the final URL",
+			code, http.StatusText(code), location.Scheme, t.hideSent(location.Host, sent))
 	}
 	var problem wire.Problem
-	if json.NewDecoder(io.LimitReader(a, maxSmallSize)).Decode(&problem) == nil && problem.Detail != "" {
-		status += fmt.Sprintf(": %.1000s", hide(problem.Detail))
+	_ = json.NewDecoder(io.LimitReader(body, maxSmallSize)).Decode(&problem) // a proxy's page says no more than its status
+	return t.refusalError(code, problem, sent)
+}
+
+func (t *transport) refusalError(code int, problem wire.Problem, sent string) error {
+	status := fmt.Sprintf("%d %s", code, http.StatusText(code))
+	if problem.Detail != "" {
+		status += fmt.Sprintf(": %.1000s", t.hideSent(problem.Detail, sent))
 	}
 	switch {
 	case problem.Code == "unauthorized" || problem.Code == "forbidden":
@@ -198,13 +224,26 @@ func (t *transport) statusError(a *answer, sent string) error {
 	return errors.New(status)
 }
 
+func (t *transport) hideSent(text, sent string) string {
+	return strings.ReplaceAll(t.hideToken(text), sent, secrettext.Hidden)
+}
+
 // answer is a response whose reads fail once the server has been silent for too long.
 type answer struct {
-	response *http.Response
-	ctx      context.Context
-	cancel   context.CancelCauseFunc
-	watchdog *time.Timer
-	silence  time.Duration
+	response    *http.Response
+	contentType string
+	ctx         context.Context
+	cancel      context.CancelCauseFunc
+	watchdog    *time.Timer
+	silence     time.Duration
+}
+
+// newAnswer starts to wait for one, whose request must have its ctx.
+func newAnswer(ctx context.Context, patience time.Duration) *answer {
+	a := &answer{silence: patience}
+	a.ctx, a.cancel = context.WithCancelCause(ctx)
+	a.watchdog = time.AfterFunc(patience, func() { a.cancel(errSilent) })
+	return a
 }
 
 func (a *answer) Read(p []byte) (int, error) {

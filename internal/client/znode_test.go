@@ -90,7 +90,7 @@ func TestZnodeLeadsToAPullWhateverItHolds(t *testing.T) {
 		m.write(garbage)
 		in.awaitRevision(revision)
 	}
-	if m.awaitWatch("zookeeper"); requests.count(wire.StreamRoute) > 0 {
+	if m.awaitWatch("zookeeper"); requests.count(wire.SocketRoute)+requests.count(wire.StreamRoute) > 0 {
 		t.Errorf("a stream was opened: %q", requests.all())
 	}
 	in.stop()

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/rollcall-config/rollcall/internal/pack"
 	"github.com/rollcall-config/rollcall/internal/wire"
 )
 
@@ -19,6 +20,9 @@ func (s *Server) handler(stopped <-chan struct{}) http.Handler {
 	mux.Handle("POST "+scopePath+wire.ReportRoute, s.inScope(s.report))
 	mux.Handle("GET "+scopePath+wire.StreamRoute, s.inScope(func(w http.ResponseWriter, r *http.Request, state *scopeState, cursor wire.Cursor) {
 		s.stream(w, r, state, cursor, stopped)
+	}))
+	mux.Handle("GET "+scopePath+wire.SocketRoute, s.inScope(func(w http.ResponseWriter, r *http.Request, state *scopeState, cursor wire.Cursor) {
+		s.socket(w, r, state, cursor, stopped)
 	}))
 	guarded := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Header.Get("Authorization") != "Bearer "+s.Token {
@@ -91,7 +95,7 @@ func (s *store) stream(w http.ResponseWriter, r *http.Request, state *scopeState
 		if update != nil {
 			data, _ := json.Marshal(update)
 			fmt.Fprintf(w, "event: %s\ndata: %s\n\n", wire.UpdateEvent, data)
-			cursor = wire.Cursor{Epoch: update.Epoch, Generation: update.Generation, Release: update.Release}
+			cursor = after(cursor, update)
 		}
 		_ = http.NewResponseController(w).Flush()
 		select {
@@ -112,13 +116,22 @@ func (s *store) report(w http.ResponseWriter, r *http.Request, state *scopeState
 		Refuse(w, http.StatusBadRequest, "invalid", err.Error())
 		return
 	}
+	answer, err := s.take(state, report)
+	if err != nil {
+		Refuse(w, http.StatusBadRequest, "invalid", err.Error())
+		return
+	}
+	writeJSON(w, answer)
+}
+
+func (s *store) take(state *scopeState, report wire.Report) (wire.Info, error) {
 	if report.Signals != nil {
 		if err := report.Signals.Check(); err != nil {
-			Refuse(w, http.StatusBadRequest, "invalid", err.Error())
-			return
+			return wire.Info{}, err
 		}
 	}
 	s.mu.Lock()
+	defer s.mu.Unlock()
 	// A client that stops gives up on a report under way, which may then arrive after its goodbye.
 	overtaken := slices.ContainsFunc(state.reports, func(kept wire.Report) bool {
 		return kept.Instance == report.Instance && kept.Run == report.Run && kept.Sequence > report.Sequence
@@ -131,8 +144,7 @@ func (s *store) report(w http.ResponseWriter, r *http.Request, state *scopeState
 	if !state.onProbation && state.stable != nil && state.stable.id == report.Release {
 		answer.Settled = report.Release
 	}
-	s.mu.Unlock()
-	writeJSON(w, answer)
+	return answer, nil
 }
 
 // update returns what the cursor lacks, or nil, and a channel that closes at the next change.
@@ -155,6 +167,8 @@ func (s *store) update(state *scopeState, cursor wire.Cursor) (*wire.Update, <-c
 				update.Deleted = append(update.Deleted, old.Ref)
 			} else if reflect.DeepEqual(update.Entries[i], old) {
 				update.Entries = slices.Delete(update.Entries, i, i+1)
+			} else if cursor.Packed {
+				update.Entries[i] = pack.Patch(old, update.Entries[i])
 			}
 		}
 	}

@@ -27,7 +27,10 @@ type Server struct {
 	t       testing.TB
 	running *httptest.Server
 	stopped chan struct{}
-	hook    Hook // guarded by the store's mu
+	// The store's mu guards the rest.
+	hook    Hook
+	plain   bool
+	dropped chan struct{}
 }
 
 // Hook sees each request first. It may answer it, delay it, or pass it on to next.
@@ -79,7 +82,7 @@ func start(t testing.TB, token string, shared *store) *Server {
 	if err != nil {
 		t.Fatal(err)
 	}
-	s := &Server{URL: "http://127.0.0.1:" + strconv.Itoa(port), Token: token, store: shared, t: t}
+	s := &Server{URL: "http://127.0.0.1:" + strconv.Itoa(port), Token: token, store: shared, t: t, dropped: make(chan struct{})}
 	s.Start()
 	t.Cleanup(s.Stop)
 	return s
@@ -119,7 +122,10 @@ func (s *Server) Intercept(hook Hook) {
 }
 
 // DropConnections closes all connections, which makes clients ask anew.
-func (s *Server) DropConnections() { s.running.CloseClientConnections() }
+func (s *Server) DropConnections() {
+	s.running.CloseClientConnections()
+	s.endSockets()
+}
 
 // SetHeartbeat changes the advertised heartbeat.
 func (s *store) SetHeartbeat(heartbeat time.Duration) {

@@ -13,11 +13,11 @@ const closeWatch = 3 * time.Minute
 
 // answer tells the sender of a report when to send the next, whether it still needs an earlier copy,
 // and whether it has missed a release.
-func (r *Routes) answer(q *request, report wire.Report) wire.Info {
+func (r *Routes) answer(ctx context.Context, q asker, report wire.Report) wire.Info {
 	info := r.Info
 	info.ReportDelayMillis = r.Fleet.ReportDelay(q.view.scope.ID).Milliseconds()
 
-	watched, known := r.probationOf(q)
+	watched, known := r.probationOf(ctx, q.view)
 	now := r.Fleet.Uptime()
 	info.OnProbation = !known || now < watched.ends
 	if !info.OnProbation && report.Release == q.view.stable.uid {
@@ -45,10 +45,10 @@ type period struct{ began, ends time.Duration }
 type periodKey struct{}
 
 // probationOf reads the stable release's once for each view. One that a person ends early is so taken to last its whole time.
-func (r *Routes) probationOf(q *request) (watched period, known bool) {
-	scope := q.view.scope
-	watched, err := Derive(&Held{view: q.view}, periodKey{}, func() (period, error) {
-		ctx, cancel := context.WithTimeout(q.Request.Context(), time.Second)
+func (r *Routes) probationOf(ctx context.Context, v *view) (watched period, known bool) {
+	scope, giveUp := v.scope, time.Now().Add(time.Second) // also for those who queue behind a read that hangs
+	watched, err := Derive(&Held{view: v}, periodKey{}, func() (period, error) {
+		ctx, cancel := context.WithDeadline(ctx, giveUp)
 		defer cancel()
 		row, _, err := r.Hub.store.With(ctx).Probation(scope.ID, scope.Stable)
 		if row.State != probation.Watching && row.State != probation.Alarm {

@@ -5,10 +5,8 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+	"sync/atomic"
 )
-
-// minShare is the least number of streams that is worth a goroutine of its own.
-const minShare = 256
 
 // audience is the streams of one scope.
 type audience struct {
@@ -49,11 +47,7 @@ func (r *Routes) rouse(c *channel, emptied <-chan struct{}) {
 		c.audience.mu.Lock()
 		streams := slices.Collect(maps.Keys(c.audience.streams))
 		c.audience.mu.Unlock()
-		var round sync.WaitGroup
-		for share := range slices.Chunk(streams, max(minShare, len(streams)/runtime.GOMAXPROCS(0)+1)) {
-			round.Go(func() { r.serveShare(c, share) })
-		}
-		round.Wait()
+		serveAll(streams)
 		select {
 		case <-replaced:
 		case <-accessChanged:
@@ -65,17 +59,18 @@ func (r *Routes) rouse(c *channel, emptied <-chan struct{}) {
 	}
 }
 
-// serveShare writes to the sockets itself where it can: waking a goroutine for each would cost as much as the write.
-func (r *Routes) serveShare(c *channel, streams []*stream) {
-	v, allowed, closing := c.view.Load(), map[string]bool{}, r.closing()
-	for _, s := range streams {
-		may, known := allowed[s.token]
-		if !known {
-			may = r.Directory.MayFetch(s.token, c.name)
-			allowed[s.token] = may
+// serveAll has each stream served, and waits for none. Each goroutine starts the next before it writes. So a full
+// socket holds nobody up, and yet there are only as many goroutines at a time as there are cores and full sockets.
+func serveAll(streams []*stream) {
+	var taken atomic.Int64
+	var next func()
+	next = func() {
+		if at := int(taken.Add(1)) - 1; at < len(streams) {
+			go next()
+			streams[at].serve()
 		}
-		if closing || !may || !s.push(v) {
-			s.out.wake()
-		}
+	}
+	for range runtime.GOMAXPROCS(0) {
+		go next()
 	}
 }

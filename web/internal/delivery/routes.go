@@ -1,20 +1,16 @@
 package delivery
 
 import (
-	"bytes"
-	"encoding/json"
 	"errors"
-	"io"
 	"log/slog"
-	"mime"
 	"net/http"
 	"strconv"
-	"strings"
+	"sync/atomic"
 	"time"
 
+	"github.com/danielgtaylor/huma/v2/negotiation"
 	"github.com/gin-gonic/gin"
 
-	"github.com/rollcall-config/rollcall/internal/format"
 	"github.com/rollcall-config/rollcall/internal/problem"
 	"github.com/rollcall-config/rollcall/internal/wire"
 	"github.com/rollcall-config/rollcall/web/internal/access"
@@ -22,13 +18,13 @@ import (
 	"github.com/rollcall-config/rollcall/web/internal/feed"
 	"github.com/rollcall-config/rollcall/web/internal/fleet"
 	"github.com/rollcall-config/rollcall/web/internal/refusal"
-	"github.com/rollcall-config/rollcall/web/internal/release"
 	"github.com/rollcall-config/rollcall/web/internal/rollout"
 )
 
 // Routes serves the client protocol.
 type Routes struct {
 	Hub       *Hub
+	Packer    *Packer
 	Names     *feed.Names
 	Directory *access.Directory
 	Fleet     *fleet.Fleet
@@ -37,26 +33,25 @@ type Routes struct {
 	// Closing ends all streams when it closes.
 	Closing <-chan struct{}
 	Logger  *slog.Logger
-}
 
-// Over HTTP/1 an instance keeps a second connection for its reports. With more streams than this, there are too few descriptors for that.
-var crowded = descriptorLimit() / 3
+	sockets atomic.Int64
+}
 
 // Register adds the routes to a router.
 func (r *Routes) Register(router gin.IRouter) {
 	router.GET(wire.InfoPath, r.info)
 	scope := router.Group(wire.ScopePath(wire.Scope{App: ":app", Version: ":version", Env: ":env"}))
 	scope.GET(wire.PullRoute, r.inScope(r.pull))
-	scope.GET(wire.StreamRoute, r.inScope(r.stream))
+	scope.GET(wire.SocketRoute, r.inScope(r.socket))
+	scope.GET(wire.StreamRoute, r.inScope(r.events))
 	scope.POST(wire.ReportRoute, r.inScope(r.report))
 	for route, kind := range map[string]wire.Kind{wire.FilesRoute: wire.File, wire.ItemsRoute: wire.Item} {
 		scope.Match([]string{http.MethodGet, http.MethodHead}, route+"*name", r.inScope(func(q *request) error { return r.entry(q, kind) }))
 	}
 }
 
-// request is an authorized call to one scope.
-type request struct {
-	*gin.Context
+// asker is a client that may fetch one scope.
+type asker struct {
 	token   string
 	caller  *access.Principal
 	channel *channel
@@ -64,13 +59,20 @@ type request struct {
 	view    *view
 }
 
-func (q *request) offered() *loaded {
-	return q.view.offer(rollout.Key{TokenID: q.caller.TokenID, ID: q.cursor.Instance})
+func (a asker) offered() *loaded {
+	return a.view.offer(rollout.Key{TokenID: a.caller.TokenID, ID: a.cursor.Instance})
+}
+
+// request is an authorized call to one scope.
+type request struct {
+	*gin.Context
+	asker
 }
 
 func (r *Routes) inScope(serve func(*request) error) gin.HandlerFunc {
 	return func(c *gin.Context) {
-		if err := r.serveScope(&request{Context: c, token: access.Bearer(c.GetHeader("Authorization"))}, serve); err != nil {
+		q := &request{Context: c, asker: asker{token: access.Bearer(c.GetHeader("Authorization"))}}
+		if err := r.serveScope(q, serve); err != nil {
 			if r.Shedder.endsConnection() {
 				c.Header("Connection", "close")
 			}
@@ -121,79 +123,28 @@ func (r *Routes) pull(q *request) error {
 		q.Status(http.StatusNotModified)
 		return nil
 	}
-	body := q.view.update(q.cursor, offered).json()
+	p := r.Packer.parcel(q.view, q.cursor, offered)
+	contentType, encode := "application/json", p.json
+	if negotiation.SelectQValue(q.GetHeader("Accept"), []string{contentType, wire.BinaryType}) == wire.BinaryType {
+		contentType, encode = wire.BinaryType, p.binary
+	}
+	body := encode()
+	if !q.cursor.Packed && !p.holdsSecret {
+		body = r.Packer.coded(q, &p.codings, contentType, body)
+	}
 	allowWrite(q.Writer, len(body))
-	q.Data(http.StatusOK, "application/json", body)
+	q.Data(http.StatusOK, contentType, body)
 	return nil
 }
 
-// entry serves one entry's bytes, for callers that speak only HTTP.
-func (r *Routes) entry(q *request, kind wire.Kind) error {
-	offered, name := q.offered(), strings.TrimPrefix(q.Param("name"), "/")
-	entry, found := offered.find(wire.Ref{Kind: kind, Name: name})
-	if !found {
-		var known []string
-		for _, other := range offered.entries {
-			if other.Kind == kind {
-				known = append(known, other.Name)
-			}
-		}
-		return release.Unknown(string(kind), name, known)
-	}
-	tag, contentType := entry.Digest, "application/octet-stream"
-	if entry.Secret { // proxies log ETags, and a short secret can be guessed from its digest
-		tag = offered.uid
-	}
-	if kind == wire.Item {
-		entry.Charset = "UTF-8"
-	}
-	if entry.Format != string(format.Binary) {
-		contentType = mime.FormatMediaType("text/plain", map[string]string{"charset": entry.Charset})
-	}
-	q.Header("ETag", `"`+tag+`"`)
-	q.Header("Content-Type", contentType)
-	q.Header(wire.RevisionHeader, strconv.FormatInt(offered.revision, 10))
-	allowWrite(q.Writer, len(entry.Content))
-	http.ServeContent(q.Writer, q.Request, "", time.Time{}, bytes.NewReader(entry.Content))
-	return nil
+// allowWrite bounds the next write.
+func allowWrite(w http.ResponseWriter, size int) {
+	// It fails only once the connection has.
+	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(writePatience(size)))
 }
 
-func (r *Routes) report(q *request) error {
-	var report wire.Report
-	body, err := io.ReadAll(http.MaxBytesReader(q.Writer, q.Request.Body, wire.MaxReportSize))
-	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		return problem.Refuse(problem.TooLarge, "the report is larger than the limit of %d KiB", wire.MaxReportSize>>10)
-	}
-	if err != nil || json.Unmarshal(body, &report) != nil {
-		return problem.Refuse(problem.Invalid, "the body is not a report in JSON")
-	}
-	for _, text := range []*string{&report.Reason, &report.Drift, &report.Unhealthy, &report.ExitReason, &report.NoSignals} {
-		if *text != "" {
-			*text = q.view.masker.Mask(*text)
-		}
-	}
-	origin := fleet.Origin{
-		ScopeID: q.view.scope.ID, TokenID: q.caller.TokenID, SecretNumber: q.caller.SecretNumber, Address: q.ClientIP(),
-	}
-	if err := r.Fleet.Record(origin, report); err != nil {
-		return err
-	}
-	// Every other report is sent again. Were this one lost with the replica, a clean stop would count as a death.
-	if report.Leaving {
-		if err := r.Fleet.Flush(q.Request.Context()); err != nil {
-			return err
-		}
-	}
-	info := r.answer(q, report)
-	switch {
-	case q.Request.ProtoMajor != 1 || q.Request.Close:
-	case r.Hub.Streams() > crowded:
-		q.Header("Connection", "close")
-	// A watcher of ZooKeeper pulls on this connection, so it stays ready. net/http would not know a parked connection for TLS.
-	case report.Watch == "stream" && q.Request.TLS == nil:
-		answerAndPark(q.Writer, q.Request, info)
-		return nil
-	}
-	q.JSON(http.StatusOK, info)
-	return nil
+// writePatience sees to it that a client that has stopped reading holds nothing for long.
+func writePatience(size int) time.Duration {
+	const patience, slowestRate = 30 * time.Second, 64 << 10 // bytes a second
+	return patience + time.Duration(size/slowestRate)*time.Second
 }

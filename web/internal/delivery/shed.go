@@ -51,7 +51,7 @@ func (s *Shedder) endStreams(ctx context.Context) {
 		due := min(1+int(float64(len(streams))*time.Since(began).Seconds()/round.Seconds()), len(streams))
 		for ; ended < due; ended++ {
 			streams[ended].shed.Store(true)
-			streams[ended].out.wake()
+			go streams[ended].serve()
 		}
 	}
 }

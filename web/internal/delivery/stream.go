@@ -3,124 +3,119 @@ package delivery
 import (
 	"sync"
 	"sync/atomic"
-	"syscall"
 	"time"
 
 	"github.com/rollcall-config/rollcall/internal/wire"
-	"github.com/rollcall-config/rollcall/web/internal/loop"
 )
 
-var heartbeatLine = []byte(":\n\n")
-
-// stream pushes each change until the instance leaves or may no longer read. It never answers
-// with a refusal once it has begun: the instance learns the cause when it connects again.
-func (r *Routes) stream(q *request) error {
-	q.Header("Content-Type", "text/event-stream")
-	q.Header("X-Accel-Buffering", "no")
-	if q.Request.ProtoMajor != 1 {
-		r.feed(&stream{request: q, out: &responseOutlet{writer: q.Writer, left: q.Request.Context().Done(), woken: loop.NewSignal()}}, heartbeatLine)
-		return nil
-	}
-	// A handler that stayed would hold net/http's buffers, a deep stack and a second goroutine for each instance.
-	conn, _, err := q.Writer.Hijack()
-	if err != nil {
-		return err
-	}
-	opening, held := append(responseHead(q.Writer.Header()), heartbeatLine...), *q
-	held.Context, held.channel = nil, r.Hub.join(q.channel.name) // gin reuses its context
-	go func() {
-		defer conn.Close()
-		defer r.Hub.leave(held.channel)
-		r.feed(&stream{request: &held, out: &socketOutlet{conn: conn}, socket: socketOf(conn)}, opening)
-	}()
-	return nil
+// outlet is the open end of a stream: a socket, or server-sent events.
+type outlet interface {
+	// Each fails once the instance has left, or has not read for too long.
+	sendUpdate(*parcel) error
+	sendHeartbeat() error
+	// close does not wait.
+	close()
 }
 
-// stream is one instance's, with what it has been sent.
+// stream pushes each change until the instance leaves or may no longer read. It never answers with a refusal
+// once it has begun: the instance learns the cause when it connects again. It has no goroutine of its own.
 type stream struct {
-	out       outlet
-	socket    syscall.RawConn // nil unless bytes can go straight to it
-	heartbeat time.Duration
+	routes *Routes
+	out    outlet
 	// shed says that the instance is to try another replica.
 	shed atomic.Bool
+	// awaited says that a call of serve is waiting for mu, and will see all that has changed.
+	awaited atomic.Bool
 
-	// mu is held by the stream's goroutine except while that waits.
+	// mu guards the rest, and is held during each write.
 	mu sync.Mutex
-	*request
+	asker
+	leave   func()
+	ended   bool
 	lineDue time.Time
-	unsent  []byte
+	timer   *time.Timer
 	// last is the offer that this stream last brought the instance to.
 	last       *loaded
 	lastCanary bool
 }
 
-func (r *Routes) feed(s *stream, opening []byte) {
-	s.heartbeat = time.Duration(r.Info.HeartbeatMillis) * time.Millisecond
-	s.mu.Lock() // for good, once the stream has ended
-	defer r.attend(s)()
-	for s.queue(opening); ; {
-		if len(s.unsent) == 0 && !time.Now().Before(s.lineDue) {
-			s.queue(heartbeatLine)
-		}
-		if !s.flush() {
-			return
-		}
-		s.out.arm(s.lineDue)
-		v := s.channel.view.Load() // before the token is checked, so that a revoked one gets nothing that was published after
-		over := r.closing() || s.shed.Load()
-		if over || !r.Directory.MayFetch(s.token, s.channel.name) || !s.catchUp(v) || !s.flush() {
-			return
-		}
-		s.mu.Unlock()
-		open := s.out.wait()
-		if s.mu.Lock(); !open {
-			return
-		}
-	}
-}
-
-// push brings an idle stream to the current view, v, from the caller's goroutine, and never waits.
-// It returns false if it has left anything to the stream's own goroutine.
-func (s *stream) push(v *view) bool {
-	if s.socket == nil || !s.mu.TryLock() {
-		return false
-	}
+// open starts a stream, which may outlast its request. The caller sees to it that end is called.
+func (r *Routes) open(from asker, out outlet) *stream {
+	s := &stream{routes: r, out: out, asker: from}
+	s.mu.Lock()
 	defer s.mu.Unlock()
-	if len(s.unsent) > 0 || v.replaced != s.channel.view.Load().replaced || !s.catchUp(v) {
-		return false
-	}
-	if len(s.unsent) > 0 {
-		if s.unsent = s.unsent[writeAtOnce(s.socket, s.unsent):]; len(s.unsent) > 0 {
-			return false
-		}
-	}
-	s.unsent = nil
-	return true
+	s.channel = r.Hub.join(from.channel.name)
+	s.leave, s.timer = r.attend(s), time.AfterFunc(0, s.serve)
+	return s
 }
 
-// catchUp queues any news. It returns false if the scope can no longer be read.
-func (s *stream) catchUp(v *view) bool {
-	if s.view = v; v.check() != nil {
-		return false
+func (s *stream) heartbeat() time.Duration {
+	return time.Duration(s.routes.Info.HeartbeatMillis) * time.Millisecond
+}
+
+// serve sends what is due, or ends the stream. Any goroutine may call it at any time.
+func (s *stream) serve() {
+	if s.awaited.Swap(true) {
+		return
 	}
-	offered := s.offered()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.awaited.Store(false)
+	if !s.mayGoOn() || s.catchUp() != nil {
+		s.endLocked()
+		return
+	}
+	s.timer.Reset(time.Until(s.lineDue))
+}
+
+// mayGoOn moves to the current view, and says whether the instance may have it. The caller holds mu.
+func (s *stream) mayGoOn() bool {
+	s.view = s.channel.view.Load() // before the token is checked, so that a revoked one gets nothing that was published after
+	over := s.ended || s.routes.closing() || s.shed.Load()
+	return !over && s.routes.Directory.MayFetch(s.token, s.channel.name) && s.view.check() == nil
+}
+
+func (s *stream) catchUp() error {
+	v, offered := s.view, s.offered()
 	canary := offered == v.candidate
 	// A rollout's steps are no news to the instances whose offer they leave alone.
 	sameOffer := v.candidate != nil && offered == s.last && canary == s.lastCanary
-	if !sameOffer && !v.holds(s.cursor, offered) {
-		s.queue(v.update(s.cursor, offered))
-		s.cursor = wire.Cursor{Instance: s.cursor.Instance, Epoch: v.epoch, Generation: v.scope.Generation, Release: offered.uid}
-	}
 	s.last, s.lastCanary = offered, canary
-	return true
+	if !sameOffer && !v.holds(s.cursor, offered) {
+		news := s.routes.Packer.parcel(v, s.cursor, offered)
+		s.cursor = wire.Cursor{
+			Instance: s.cursor.Instance, Packed: s.cursor.Packed,
+			Epoch: v.epoch, Generation: v.scope.Generation, Release: offered.uid, Revision: offered.revision,
+		}
+		return s.sent(s.out.sendUpdate(news))
+	}
+	if !time.Now().Before(s.lineDue) {
+		return s.sent(s.out.sendHeartbeat())
+	}
+	return nil
 }
 
-func (s *stream) queue(data []byte) { s.unsent, s.lineDue = data, time.Now().Add(s.heartbeat) }
+// sent follows each write, which makes a heartbeat needless for a while. The caller holds mu.
+func (s *stream) sent(err error) error {
+	s.lineDue = time.Now().Add(s.heartbeat())
+	return err
+}
 
-func (s *stream) flush() bool {
-	data := s.unsent
-	s.unsent = nil
-	return len(data) == 0 || s.out.send(data)
+// end returns once nothing more will be written.
+func (s *stream) end() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.endLocked()
+}
+
+func (s *stream) endLocked() {
+	if !s.ended {
+		s.ended = true
+		s.timer.Stop()
+		s.leave()
+		s.routes.Hub.leave(s.channel)
+		s.out.close()
+	}
 }
 
 func (r *Routes) closing() bool {

@@ -6,12 +6,10 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
-	"net"
 	"net/http"
 	"net/http/httptest"
 	"path/filepath"
 	"strings"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -59,7 +57,7 @@ func prepare(t *testing.T, heartbeat time.Duration) *served {
 	instances, err := fleet.New(t.Context(), st, fleet.Settings{Heartbeat: heartbeat, MaxPerToken: 10}, logger)
 	check(t, err)
 	s.Routes = &Routes{
-		Hub: NewHub(st, logger), Directory: access.NewDirectory(st, "token"), Fleet: instances,
+		Hub: NewHub(st, logger), Packer: NewPacker(st, logger), Directory: access.NewDirectory(st, "token"), Fleet: instances,
 		Info: wire.Info{HeartbeatMillis: heartbeat.Milliseconds()}, Closing: s.closing, Logger: logger,
 	}
 	s.Shedder = &Shedder{Hub: s.Hub, Heartbeat: heartbeat, Outage: func() time.Duration { return 0 }}
@@ -150,37 +148,8 @@ func (r *deadlineRecorder) SetWriteDeadline(at time.Time) error {
 
 func TestAnIdleHTTP2StreamHasNoDeadline(t *testing.T) {
 	writer := &deadlineRecorder{ResponseRecorder: httptest.NewRecorder()}
-	if sent := (&responseOutlet{writer: writer}).send(heartbeatLine); !sent || len(writer.deadlines) != 2 || writer.deadlines[0].IsZero() || !writer.deadlines[1].IsZero() {
-		t.Errorf("sent: %v, with the deadlines %v", sent, writer.deadlines)
-	}
-}
-
-func TestReportsGiveUpTheirConnectionsWhenDescriptorsRunShort(t *testing.T) {
-	s := serve(t, false, time.Hour)
-	for _, streams := range []int64{crowded, crowded + 1} {
-		s.Hub.streams.Store(streams)
-		answer := s.send(http.MethodPost, wire.ReportRoute, `{"instance":"a","state":"pending"}`)
-		if answer.Body.Close(); answer.Close != (streams > crowded) {
-			t.Errorf("with %d streams, closing is %v", streams, answer.Close)
-		}
-	}
-}
-
-func TestAnHTTP2ConnectionIsKeptHoweverManyStreamsThereAre(t *testing.T) {
-	s := prepare(t, time.Hour)
-	var opened atomic.Int64
-	s.server.Config.ConnState = func(_ net.Conn, state http.ConnState) {
-		if state == http.StateNew {
-			opened.Add(1)
-		}
-	}
-	s.server.EnableHTTP2 = true
-	s.server.StartTLS()
-	s.Hub.streams.Store(crowded + 1)
-	for range 20 {
-		s.send(http.MethodPost, wire.ReportRoute, `{"instance":"a","state":"pending"}`).Body.Close()
-	}
-	if opened.Load() != 1 {
-		t.Errorf("the reports took %d connections", opened.Load())
+	check(t, eventOutlet{writer: writer}.sendHeartbeat())
+	if len(writer.deadlines) != 2 || writer.deadlines[0].IsZero() || !writer.deadlines[1].IsZero() {
+		t.Errorf("the deadlines were %v", writer.deadlines)
 	}
 }

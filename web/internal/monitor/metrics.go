@@ -38,6 +38,13 @@ var failingTargets = prometheus.NewDesc("rollcall_notification_targets_failing",
 func (m *Monitor) metrics() http.Handler {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}), standing{m}, m.Requests.counts, m.Requests.durations, m.Requests.open)
+	registry.MustRegister(
+		prometheus.NewGaugeFunc(
+			prometheus.GaugeOpts{Name: "rollcall_sockets", Help: "WebSockets that instances hold to this replica."},
+			func() float64 { return float64(m.Sockets()) }),
+		prometheus.NewCounterFunc(
+			prometheus.CounterOpts{Name: "rollcall_patches_total", Help: "Patches that this replica has made."},
+			func() float64 { return float64(m.Patches()) }))
 	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{})
 }
 

@@ -21,6 +21,8 @@ type Monitor struct {
 	Fleet     *fleet.Fleet
 	Replica   *cluster.Replica
 	Requests  *Requests
+	// Sockets counts those that are open, and Patches those that have been made.
+	Sockets, Patches func() int64
 	// DatabaseUp says from memory whether the database answers reads.
 	DatabaseUp func() bool
 	// Closing closes when the replica starts to shut down.

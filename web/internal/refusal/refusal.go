@@ -19,6 +19,11 @@ const RequestIDHeader = "X-Request-Id"
 
 // Of is what the caller is told of an error. One that was not meant for callers is logged instead.
 func Of(c *gin.Context, err error, logger *slog.Logger) *adminapi.Problem {
+	return Within(c.Writer.Header().Get(RequestIDHeader), c.FullPath(), err, logger)
+}
+
+// Within is [Of] for a connection that has outlasted the request with this id.
+func Within(requestID, route string, err error, logger *slog.Logger) *adminapi.Problem {
 	if refused, ok := errors.AsType[*problem.Error](err); ok {
 		return translate.Problem(refused)
 	}
@@ -28,11 +33,11 @@ func Of(c *gin.Context, err error, logger *slog.Logger) *adminapi.Problem {
 	if state := store.StateOf(err); state != store.Up {
 		// Each change of state is logged once, where this would log it for every request.
 		if store.Incident(err) {
-			logger.Warn("the database has ended a request", "request", c.Writer.Header().Get(RequestIDHeader), "error", err)
+			logger.Warn("the database has ended a request", "request", requestID, "error", err)
 		}
 		return translate.Problem(state.Refusal())
 	}
-	logger.Error("a request failed", "request", c.Writer.Header().Get(RequestIDHeader), "route", c.FullPath(), "error", err)
+	logger.Error("a request failed", "request", requestID, "route", route, "error", err)
 	return translate.Problem(problem.Refuse(problem.Internal, "the server failed; its log has the cause"))
 }
 

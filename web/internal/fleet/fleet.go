@@ -58,6 +58,12 @@ type identity struct {
 	id               string
 }
 
+func (who identity) compare(other identity) int { return who.key().Compare(other.key()) }
+
+func (who identity) key() store.InstanceKey {
+	return store.InstanceKey{ScopeID: who.scopeID, TokenID: who.tokenID, Name: who.id}
+}
+
 // hearing is an instance's last report to this replica.
 type hearing struct {
 	// at is on the uptime clock.
@@ -247,6 +253,9 @@ func (f *Fleet) wind(ctx context.Context) error {
 		if time.Since(f.wound) > 2*store.MaxUptimeStep {
 			f.steady = uptime
 		}
+		if uptime < f.uptime { // the database has been restored
+			f.store.ForgetHeartbeats()
+		}
 		f.uptime, f.wound, f.crowds = uptime, time.Now(), map[int64]int{}
 		for who, heard := range f.lastHeard {
 			if heard.at > uptime-f.settings.Heartbeat {
@@ -288,6 +297,9 @@ func (f *Fleet) sweep(ctx context.Context) error {
 	}
 	f.mu.Unlock()
 	q := f.store.With(ctx)
+	if err := q.FoldBeats(f.Uptime() - f.settings.keepBeats()); err != nil {
+		return err
+	}
 	if err := q.SweepInstances(before); err != nil {
 		return err
 	}

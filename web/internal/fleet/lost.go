@@ -26,27 +26,25 @@ func (f *Fleet) markLost(q store.Queries, rows []store.Instance, now time.Durati
 	if err != nil {
 		return err
 	}
-	suspects, names := map[identity]*store.Instance{}, map[int64][]string{}
+	var suspects []*store.Instance
+	var keys []store.InstanceKey
 	for _, row := range silent {
 		if slices.ContainsFunc(replicas, func(r store.Replica) bool { return f.explains(r, row, now) }) {
-			suspects[identity{row.ScopeID, row.TokenID, row.Name}] = row
-			names[row.ScopeID] = append(names[row.ScopeID], row.Name)
+			suspects, keys = append(suspects, row), append(keys, row.Key())
 		}
 	}
-	for scopeID, ids := range names {
-		pasts, err := q.Pasts(scopeID, ids)
-		if err != nil {
-			return err
+	whole, err := q.InstancesAt(keys)
+	for _, row := range suspects {
+		if whole[row.Key()] == nil {
+			continue
 		}
-		for _, past := range pasts {
-			row, heardBy := suspects[identity{past.ScopeID, past.TokenID, past.Name}], past.Past().Replica
-			at := slices.IndexFunc(replicas, func(r store.Replica) bool { return r.Name == heardBy })
-			if row != nil && at >= 0 && f.explains(replicas[at], row, now) {
-				row.Ended, row.LostWith = replicaLost, &replicas[at]
-			}
+		heardBy := whole[row.Key()].Past().Replica
+		at := slices.IndexFunc(replicas, func(r store.Replica) bool { return r.Name == heardBy })
+		if at >= 0 && f.explains(replicas[at], row, now) {
+			row.Ended, row.LostWith = replicaLost, &replicas[at]
 		}
 	}
-	return nil
+	return err
 }
 
 // explains says whether an instance was live when a replica went silent, and has had no time to be heard by it since.

@@ -38,16 +38,40 @@ func (f *Fleet) RollCall(q store.Queries, scope store.Scope, query adminapi.Inst
 	call.CutOffs = f.cutOffs(standings)
 	text := textfind.Typed(strings.TrimSpace(query.Text))
 	standings = slices.DeleteFunc(standings, func(s standing) bool { return !s.is(query.State) || !s.mentions(text) })
-	slices.SortFunc(standings, func(a, b standing) int {
-		return cmp.Or(slices.Index(stateOrder, a.state)-slices.Index(stateOrder, b.state), strings.Compare(a.Name, b.Name), cmp.Compare(a.TokenID, b.TokenID))
-	})
 	call.Total = len(standings)
-	standings = standings[min(query.Offset, len(standings)):]
+	offset := min(query.Offset, len(standings))
+	page := leading(standings, offset+min(query.Limit, len(standings)-offset))[offset:]
 	tokens, err := q.TokenNames()
-	for _, s := range standings[:min(query.Limit, len(standings))] {
+	for _, s := range page {
 		call.Instances = append(call.Instances, s.describe(tokenName(tokens, s.TokenID)))
 	}
 	return call, err
+}
+
+func inRollOrder(a, b *standing) int {
+	if a.state != b.state {
+		return slices.Index(stateOrder, a.state) - slices.Index(stateOrder, b.state)
+	}
+	return cmp.Or(strings.Compare(a.Name, b.Name), cmp.Compare(a.TokenID, b.TokenID))
+}
+
+// leading gives the first of the roll in their order, without sorting the rest.
+func leading(standings []standing, count int) (first []*standing) {
+	if count == 0 {
+		return nil
+	}
+	var last *standing // of those that were first at the latest sorting
+	for i := range standings {
+		if last != nil && inRollOrder(&standings[i], last) > 0 {
+			continue
+		}
+		if first = append(first, &standings[i]); len(first) == 2*count {
+			slices.SortFunc(first, inRollOrder)
+			first, last = first[:count], first[count-1]
+		}
+	}
+	slices.SortFunc(first, inRollOrder)
+	return first[:count]
 }
 
 func (s standing) is(filter string) bool {

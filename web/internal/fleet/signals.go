@@ -13,7 +13,7 @@ func sources(q store.Queries, scopeID int64, trial track.Trial, knownOnly bool) 
 	var found []rollout.Source
 	for i := range rows {
 		if history, err := verdict.DecodeHistory(rows[i].Signals); err == nil {
-			found = append(found, rollout.Source{Key: key(&rows[i]), Track: rows[i].Past(), History: history})
+			found = append(found, rollout.Source{Key: key(rows[i]), Track: rows[i].Past(), History: history})
 		}
 	}
 	return found, err

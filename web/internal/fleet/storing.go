@@ -37,6 +37,8 @@ type past struct {
 	signals []byte
 	// refused says that it has knocked since.
 	refused bool
+	// saved is zero unless this replica has written the row.
+	saved savedRow
 }
 
 // Flush returns once all reports taken before the call are stored. If it fails they go on waiting.
@@ -58,7 +60,7 @@ func (f *Fleet) flush(ctx context.Context) (err error) {
 		return nil
 	}
 	// In parts, so that a database too slow for all of them in one go still catches up.
-	for part := range slices.Chunk(slices.Collect(maps.Keys(batch)), 1024) {
+	for part := range slices.Chunk(slices.SortedFunc(maps.Keys(batch), identity.compare), 1024) {
 		if err := backlog.Time(func() error { return f.write(f.store.With(ctx), part, batch) }); err != nil {
 			f.mu.Lock()
 			defer f.mu.Unlock()
@@ -79,66 +81,90 @@ func (f *Fleet) flush(ctx context.Context) (err error) {
 	return f.deleteEvicted(f.store.With(ctx), evicted) // what a failure leaves, the sweep takes
 }
 
-// write stores a part of a batch.
+// write stores a part of a batch: as beats the reports that repeat their rows, and the others as rows.
 func (f *Fleet) write(q store.Queries, part []identity, batch map[identity]waiting) error {
-	pasts, err := f.recall(q, part, batch)
-	if err != nil {
-		return err
-	}
-	rows, troubled := make([]store.Instance, len(part)), false
+	reports := make([]storing, len(part))
+	f.mu.Lock()
 	for i, who := range part {
-		rows[i] = batch[who].row
-		if arrivals := batch[who].arrivals; len(arrivals) > 0 {
-			now := f.add(pasts[who], arrivals)
-			troubled = troubled || now.track.Troubled() >= arrivals[0].At
-			rows[i].SetTrack(now.track)
-			rows[i].Signals, pasts[who] = now.signals, now
-		}
+		reports[i] = storing{who: who, waiting: batch[who], past: f.pasts[who]}
 	}
-	if err := q.SaveInstances(rows); err != nil {
+	f.mu.Unlock()
+	if err := f.writeBeats(q, reports); err != nil {
 		return err
 	}
-	if troubled {
-		f.Trouble.Send()
+	if err := recall(q, reports); err != nil {
+		return err
+	}
+	if err := f.writeRows(q, reports); err != nil {
+		return err
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	for who, now := range pasts {
-		if _, remembered := f.lastHeard[who]; remembered {
-			f.pasts[who] = now
+	for i := range reports {
+		if _, remembered := f.lastHeard[reports[i].who]; remembered {
+			f.pasts[reports[i].who] = reports[i].past
 		}
 	}
 	return nil
 }
 
+// storing is what an instance has reported, on its way into the database.
+type storing struct {
+	who identity
+	waiting
+	// past comes to include the reports once they are stored.
+	past past
+	// done says that they need no row.
+	done bool
+}
+
 // recall reads an instance's past from the database only if another replica may have added to it.
-func (f *Fleet) recall(q store.Queries, part []identity, batch map[identity]waiting) (map[identity]past, error) {
-	pasts, unknown := make(map[identity]past, len(part)), map[int64][]string{}
-	f.mu.Lock()
-	for _, who := range part {
-		switch arrivals := batch[who].arrivals; {
-		case len(arrivals) == 0:
-		case f.pasts[who].track.Follows(arrivals[0]):
-			pasts[who] = f.pasts[who]
-		default:
-			pasts[who] = past{}
-			unknown[who.scopeID] = append(unknown[who.scopeID], who.id)
+func recall(q store.Queries, reports []storing) error {
+	var unknown []*storing
+	var keys []store.InstanceKey
+	for i := range reports {
+		if r := &reports[i]; !r.done && len(r.arrivals) > 0 && !r.past.track.Follows(r.arrivals[0]) {
+			unknown, keys = append(unknown, r), append(keys, r.row.Key())
 		}
 	}
-	f.mu.Unlock()
-	for scopeID, ids := range unknown {
-		rows, err := q.Pasts(scopeID, ids)
-		if err != nil {
-			return nil, err
-		}
-		for _, row := range rows {
-			who := identity{row.ScopeID, row.TokenID, row.Name}
-			if known, wanted := pasts[who]; wanted && known.track.Since == 0 {
-				pasts[who] = past{row.Past(), row.Signals, row.Knocked != 0}
-			}
+	found, err := q.InstancesAt(keys)
+	for _, r := range unknown {
+		r.past = past{}
+		if stored := found[r.row.Key()]; stored != nil {
+			r.past = past{track: stored.Past(), signals: stored.Signals, refused: stored.Knocked != 0}
+			r.done = !r.row.Supersedes(stored) // the write would check that too, but sees no beats
 		}
 	}
-	return pasts, nil
+	return err
+}
+
+func (f *Fleet) writeRows(q store.Queries, reports []storing) error {
+	var written []*storing
+	for i := range reports {
+		if !reports[i].done {
+			written = append(written, &reports[i])
+		}
+	}
+	rows, troubled := make([]store.Instance, len(written)), false
+	for i, r := range written {
+		rows[i] = r.row
+		if len(r.arrivals) > 0 {
+			r.past = f.add(r.past, r.arrivals)
+			troubled = troubled || r.past.track.Troubled() >= r.arrivals[0].At
+			rows[i].SetTrack(r.past.track)
+			rows[i].Signals = r.past.signals
+		}
+	}
+	if err := q.SaveInstances(rows); err != nil {
+		return err
+	}
+	for i, r := range written { // which are in the order that SaveInstances gives the rows
+		r.past.saved = savedAs(&rows[i])
+	}
+	if troubled {
+		f.Trouble.Send()
+	}
+	return nil
 }
 
 func (f *Fleet) add(p past, arrivals []track.Arrival) past {

@@ -18,7 +18,7 @@ var backedUp = strings.Fields(`store uptime data_keys contents scopes releases r
 	entry_nodes held_changes draft_changes schemas instances rollouts rollout_states rollout_members probations default_plans schedules
 	users former_names
 	user_groups grants tokens audit_records protections reviews review_notes notification_targets notifications
-	notification_paces
+	notification_paces heartbeats
 	applies draft_heads purges retention`)
 
 // Table is a table's rows in a form that both databases share. A cell is nil, or the Go type that its column's kind names.

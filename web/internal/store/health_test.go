@@ -271,7 +271,7 @@ func TestAPoolerWithOneSessionIsLeftAsItWas(t *testing.T) {
 
 	// A newer replica's migration adds a column to what a statement returns.
 	run(t, earlier, "ALTER TABLE contents ADD COLUMN added BIGINT")
-	storeRelease(t, st, scope, 1, setOf(binary("a", string(bytes.Repeat([]byte{0, 0xff}, 1000)), false)))
+	storeRelease(t, st, scope, 1, setOf(binaryFile("a", string(bytes.Repeat([]byte{0, 0xff}, 1000)), false)))
 	read := func() error { return st.db.Raw("SELECT * FROM contents").Scan(&[]map[string]any{}).Error }
 	check(t, read())
 	run(t, earlier, "ALTER TABLE contents ADD COLUMN later BIGINT")

@@ -1,6 +1,10 @@
 package store
 
-import "time"
+import (
+	"cmp"
+	"slices"
+	"time"
+)
 
 // Holders counts a scope's instances that have last reported with one secret of a token.
 type Holders struct {
@@ -10,9 +14,22 @@ type Holders struct {
 
 // Holders counts the instances heard since a reading of the uptime clock, unless they have left or are cut off.
 func (q Queries) Holders(since time.Duration) ([]Holders, error) {
-	const columns = "scope_id, token_id, secret_number"
-	return all[Holders](q.db.Table("instances").Select(columns+", count(*) AS count").
-		Where("NOT leaving AND ended = '' AND heard >= ?", since.Milliseconds()).Group(columns).Order(columns))
+	counts := map[Holders]int{}
+	err := q.eachInstance(nil, func(i *Instance) {
+		if !i.Leaving && i.Ended == "" && i.Heard >= since.Milliseconds() {
+			counts[Holders{ScopeID: i.ScopeID, TokenID: i.TokenID, SecretNumber: i.SecretNumber}]++
+		}
+	})
+	var holders []Holders
+	for of, count := range counts {
+		of.Count = count
+		holders = append(holders, of)
+	}
+	slices.SortFunc(holders, func(a, b Holders) int {
+		return cmp.Or(cmp.Compare(a.ScopeID, b.ScopeID), cmp.Compare(a.TokenID, b.TokenID),
+			cmp.Compare(a.SecretNumber, b.SecretNumber))
+	})
+	return holders, err
 }
 
 // HeldSecrets lists the numbers of a token's secrets that any instance, listed or not, has last reported with.

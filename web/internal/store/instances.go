@@ -2,18 +2,16 @@ package store
 
 import (
 	"cmp"
-	"math/bits"
+	"database/sql"
 	"slices"
 	"strings"
 	"time"
 
-	"gorm.io/gorm"
-	"gorm.io/gorm/clause"
-
 	"github.com/rollcall-config/rollcall/internal/wire"
+	"github.com/rollcall-config/rollcall/web/internal/track"
 )
 
-// Instance is an instance's last report.
+// Instance is an instance's last report: its row, and the beats that have repeated it since.
 type Instance struct {
 	ScopeID, TokenID int64
 	Name, Run        string
@@ -55,98 +53,165 @@ type Instance struct {
 	Signals []byte
 	// These are parts of Track, on the uptime clock in milliseconds, or 0.
 	Since, Unbroken, Troubled, Crashed int64
+
+	// Stamp is random for each write of a report. Edits counts the other changes to the row since.
+	Stamp, Edits int64
+	// past is Track decoded, or nil. beatAt is the last beat that Track does not have, or 0.
+	past   *track.Track
+	beatAt time.Duration
 }
 
-// Tracks says whose tracks a query reads.
-type Tracks string
+// InstanceKey identifies an instance.
+type InstanceKey struct {
+	ScopeID, TokenID int64
+	Name             string
+}
+
+// Key identifies it.
+func (i *Instance) Key() InstanceKey { return InstanceKey{i.ScopeID, i.TokenID, i.Name} }
+
+// Compare gives the order in which rows are written.
+func (k InstanceKey) Compare(other InstanceKey) int {
+	return cmp.Or(cmp.Compare(k.ScopeID, other.ScopeID), cmp.Compare(k.TokenID, other.TokenID),
+		strings.Compare(k.Name, other.Name))
+}
+
+// isGiven joins instances to the table of keyArrays.
+const isGiven = "scope_id = given_scope AND token_id = given_token AND name = given_name"
+
+func keyArrays[Row any](rows []Row, key func(*Row) InstanceKey) []array {
+	return []array{
+		arrayOf("given_scope", rows, func(row *Row) int64 { return key(row).ScopeID }),
+		arrayOf("given_token", rows, func(row *Row) int64 { return key(row).TokenID }),
+		arrayOf("given_name", rows, func(row *Row) string { return key(row).Name }),
+	}
+}
+
+// Tracks says whose tracks a reader gets.
+type Tracks int
 
 // The choices.
 const (
-	WithTracks Tracks = "track"
-	// WithCrashes reads those of the instances that have ever crashed.
-	WithCrashes Tracks = "CASE WHEN crashed > 0 THEN track ELSE '' END"
+	WithTracks Tracks = iota
+	// WithCrashes gives those of the instances that have ever crashed.
+	WithCrashes
 )
-
-var keepNewestReport = clause.OnConflict{
-	Columns: []clause.Column{{Name: "scope_id"}, {Name: "token_id"}, {Name: "name"}},
-	DoUpdates: append(
-		clause.AssignmentColumns(strings.Fields(`run sequence host address labels client client_version watch
-			running revision from_cache offered state reason drift unhealthy leaving seen heard
-			secret_number proof has_signals no_signals track signals since unbroken troubled crashed knocked ended dismissed`)),
-		clause.Assignments(map[string]any{
-			"started": gorm.Expr("CASE WHEN instances.run = excluded.run THEN instances.started ELSE excluded.started END"),
-			"answered": gorm.Expr(`CASE WHEN instances.run = excluded.run AND instances.offered = excluded.offered
-				AND instances.state = excluded.state THEN instances.answered ELSE excluded.answered END`),
-		})...),
-	Where: clause.Where{Exprs: []clause.Expression{gorm.Expr(
-		"CASE WHEN instances.run = excluded.run THEN instances.sequence <= excluded.sequence ELSE instances.seen <= excluded.seen END")}},
-}
-
-// SaveInstances stores reports, at most one for each instance, unless a newer one is there.
-func (q Queries) SaveInstances(instances []Instance) error {
-	// One order of rows for all replicas, so that their batches cannot deadlock.
-	slices.SortFunc(instances, func(a, b Instance) int {
-		return cmp.Or(cmp.Compare(a.ScopeID, b.ScopeID), cmp.Compare(a.TokenID, b.TokenID), strings.Compare(a.Name, b.Name))
-	})
-	// Each number of rows is another statement, which the driver and the database prepare and keep
-	// for each connection. With powers of two there are few, where any number would fill their caches.
-	for len(instances) > 0 {
-		size := 1 << (bits.Len(uint(min(len(instances), rowsAtOnce(q.db)))) - 1)
-		if err := q.db.Clauses(keepNewestReport).Create(instances[:size]).Error; err != nil {
-			return err
-		}
-		instances = instances[size:]
-	}
-	return nil
-}
 
 // Instances lists a scope's instances, or with id 0 those of all scopes, in no order.
 func (q Queries) Instances(scopeID int64) ([]Instance, error) {
-	return scanInstances(q.db.Where(&Instance{ScopeID: scopeID}), WithCrashes)
+	if scopeID == 0 {
+		return q.listInstances(nil, WithCrashes)
+	}
+	return q.listInstances([]int64{scopeID}, WithCrashes)
 }
 
 // InstancesIn lists the instances of these scopes, in no order.
 func (q Queries) InstancesIn(scopeIDs []int64, tracks Tracks) ([]Instance, error) {
-	var instances []Instance
-	for chunk := range slices.Chunk(scopeIDs, batchSize) {
-		found, err := scanInstances(q.db.Where("scope_id IN ?", chunk), tracks)
-		if err != nil {
-			return nil, err
-		}
-		instances = append(instances, found...)
+	if len(scopeIDs) == 0 {
+		return nil, nil
 	}
-	return instances, nil
+	return q.listInstances(scopeIDs, tracks)
 }
 
-// scanInstances scans by hand: the roll call is polled, and gorm's reflection would be most of its cost.
-func scanInstances(query *gorm.DB, tracks Tracks) ([]Instance, error) {
-	rows, err := query.Model(&Instance{}).
-		Select(`scope_id, token_id, name, run, sequence, host, address, labels, client, client_version, watch, running,
-			revision, from_cache, offered, state, reason, drift, unhealthy, leaving, started, answered, seen, heard,
-			secret_number, proof, has_signals, no_signals, knocked, ended, dismissed, ` + string(tracks)).Rows()
+func (q Queries) listInstances(scopeIDs []int64, tracks Tracks) (instances []Instance, err error) {
+	err = q.useInstances(scopeIDs, func(stored []Instance, apply func(*Instance)) {
+		instances = slices.Grow(instances, len(stored))
+		for i := range stored {
+			wanted := tracks == WithTracks || stored[i].Crashed > 0
+			if wanted && stored[i].past == nil {
+				stored[i].past = new(stored[i].Past())
+			}
+			instances = append(instances, stored[i])
+			row := &instances[len(instances)-1]
+			if apply(row); !wanted {
+				row.Track, row.past = "", nil
+			}
+		}
+	})
+	return instances, err
+}
+
+// eachInstance visits the instances of some scopes, or with nil of all. visit must neither keep the pointer nor wait.
+func (q Queries) eachInstance(scopeIDs []int64, visit func(*Instance)) error {
+	var row Instance
+	return q.useInstances(scopeIDs, func(stored []Instance, apply func(*Instance)) {
+		for i := range stored {
+			row = stored[i]
+			apply(&row)
+			visit(&row)
+		}
+	})
+}
+
+// useInstances is useRows with the function that adds the beats to a copy of a row.
+func (q Queries) useInstances(scopeIDs []int64, use func(stored []Instance, apply func(*Instance))) error {
+	if err := q.readBeats(); err != nil {
+		return err
+	}
+	h := q.store.heartbeats
+	return q.useRows(scopeIDs, func(stored []Instance) {
+		h.mu.RLock()
+		defer h.mu.RUnlock()
+		use(stored, h.apply)
+	})
+}
+
+// InstancesAt reads those of some instances that have a row, with their tracks and signals.
+func (q Queries) InstancesAt(keys []InstanceKey) (map[InstanceKey]*Instance, error) {
+	if len(keys) == 0 {
+		return nil, nil
+	}
+	if err := q.readBeats(); err != nil {
+		return nil, err
+	}
+	// Each is one look into the index, whatever the planner believes of a table that may just have filled.
+	query := "SELECT " + instanceColumns + ", signals FROM given CROSS JOIN instances WHERE " + isGiven
+	if q.store.postgres {
+		query = "SELECT " + instanceColumns + ", signals FROM given, LATERAL (SELECT * FROM instances WHERE " +
+			isGiven + " LIMIT 1) i"
+	}
+	rows, err := q.queryGiven(query, keyArrays(keys, func(key *InstanceKey) InstanceKey { return *key })...)
 	if err != nil {
 		return nil, err
 	}
-	defer rows.Close()
-	var instances []Instance
+	found := make(map[InstanceKey]*Instance, len(keys))
+	var signals []byte
+	return found, scanInstances(rows, func(stored *Instance) {
+		row := *stored
+		row.Signals = signals
+		q.store.heartbeats.applyWithSignals(&row)
+		found[row.Key()] = &row
+	}, &signals)
+}
+
+const instanceColumns = `scope_id, token_id, name, run, sequence, host, address, labels, client, client_version, watch,
+	running, revision, from_cache, offered, state, reason, drift, unhealthy, leaving, started, answered, seen, heard,
+	secret_number, proof, has_signals, no_signals, knocked, ended, dismissed,
+	track, since, unbroken, troubled, crashed, stamp, edits`
+
+// scanInstances takes instanceColumns, and then more. It scans by hand: gorm's reflection would be most of the cost.
+func scanInstances(rows *sql.Rows, visit func(*Instance), more ...any) error {
 	var i Instance
-	for rows.Next() {
-		err := rows.Scan(&i.ScopeID, &i.TokenID, &i.Name, &i.Run, &i.Sequence, &i.Host, &i.Address, &i.Labels, &i.Client, &i.ClientVersion,
-			&i.Watch, &i.Running, &i.Revision, &i.FromCache, &i.Offered, (*string)(&i.State), &i.Reason, &i.Drift, &i.Unhealthy, &i.Leaving,
-			(*int64)(&i.Started), (*int64)(&i.Answered), (*int64)(&i.Seen), &i.Heard,
-			&i.SecretNumber, (*string)(&i.Proof), &i.HasSignals, &i.NoSignals,
-			&i.Knocked, &i.Ended, &i.Dismissed, &i.Track)
-		if err != nil {
-			return nil, err
+	into := append([]any{
+		&i.ScopeID, &i.TokenID, &i.Name, &i.Run, &i.Sequence, &i.Host, &i.Address, &i.Labels, &i.Client, &i.ClientVersion,
+		&i.Watch, &i.Running, &i.Revision, &i.FromCache, &i.Offered, (*string)(&i.State), &i.Reason, &i.Drift,
+		&i.Unhealthy, &i.Leaving, (*int64)(&i.Started), (*int64)(&i.Answered), (*int64)(&i.Seen), &i.Heard,
+		&i.SecretNumber, (*string)(&i.Proof), &i.HasSignals, &i.NoSignals, &i.Knocked, &i.Ended, &i.Dismissed,
+		&i.Track, &i.Since, &i.Unbroken, &i.Troubled, &i.Crashed, &i.Stamp, &i.Edits,
+	}, more...)
+	return eachRow(rows, func() error {
+		err := rows.Scan(into...)
+		if err == nil {
+			visit(&i)
 		}
-		instances = append(instances, i)
-	}
-	return instances, rows.Err()
+		return err
+	})
 }
 
 // SweepInstances forgets the instances that have neither reported nor knocked since a reading of the uptime clock,
-// apart from members of a rollout.
+// apart from members of a rollout. It goes by rows alone, so the beats of rows that old must have been folded.
 func (q Queries) SweepInstances(before time.Duration) error {
+	q.store.copies.dropUnused()
 	const sweep = "DELETE FROM instances WHERE heard < ? AND knocked < ? AND " + noMember
 	return q.db.Exec(sweep, before.Milliseconds(), before.Milliseconds()).Error
 }

@@ -15,6 +15,9 @@ type InstanceSet struct {
 	Names            []string
 }
 
+// oneMoreEdit belongs in each update of an instance's row that stores no report. Replicas' copies go by it.
+var oneMoreEdit = gorm.Expr("edits + 1")
+
 // change runs a statement on a set's rows, in the order of [Queries.SaveInstances], so that no two writers deadlock.
 func (q Queries) change(set InstanceSet, statement func(rows *gorm.DB) error) error {
 	const chosen = "scope_id = ? AND token_id = ? AND name IN "
@@ -41,16 +44,25 @@ type Listed struct {
 // ListedUnder reads the instances of some tokens that have left, or whose last knock is before a reading of the
 // uptime clock.
 func (q Queries) ListedUnder(tokenIDs []int64, knockedBefore time.Duration) ([]Listed, error) {
+	if err := q.readBeats(); err != nil {
+		return nil, err
+	}
 	var rows []Listed
 	for chunk := range slices.Chunk(tokenIDs, batchSize) {
 		found, err := all[Listed](q.db.Table("instances").Joins("JOIN scopes ON scopes.id = scope_id").
 			Select(`scope_id, token_id, secret_number, instances.name, host, address, client, leaving, seen,
-				heard, knocked, app, version, env`).
+				heard, knocked, stamp, app, version, env`).
 			Where("token_id IN ? AND (leaving OR knocked < ?)", chunk, knockedBefore.Milliseconds()))
 		if err != nil {
 			return nil, err
 		}
 		rows = append(rows, found...)
+	}
+	h := q.store.heartbeats
+	h.mu.RLock()
+	defer h.mu.RUnlock()
+	for i := range rows {
+		h.apply(&rows[i].Instance)
 	}
 	return rows, nil
 }
@@ -68,7 +80,7 @@ type Knock struct {
 func (q Queries) NoteKnock(set InstanceSet, knock Knock, seen Millis, at time.Duration) error {
 	return q.change(set, func(rows *gorm.DB) error {
 		return rows.Where("secret_number = ?", knock.SecretNumber).Updates(map[string]any{
-			"knocked": at.Milliseconds(), "ended": knock.Ended, "leaving": knock.Leaving,
+			"knocked": at.Milliseconds(), "ended": knock.Ended, "leaving": knock.Leaving, "edits": oneMoreEdit,
 			"seen": gorm.Expr("CASE WHEN seen < ? THEN ? ELSE seen END", int64(seen), int64(seen)),
 		}).Error
 	})
@@ -76,7 +88,9 @@ func (q Queries) NoteKnock(set InstanceSet, knock Knock, seen Millis, at time.Du
 
 // Dismiss marks instances until their next report that is taken.
 func (tx *Tx) Dismiss(set InstanceSet) error {
-	return tx.change(set, func(rows *gorm.DB) error { return rows.Update("dismissed", true).Error })
+	return tx.change(set, func(rows *gorm.DB) error {
+		return rows.Updates(map[string]any{"dismissed": true, "edits": oneMoreEdit}).Error
+	})
 }
 
 // Knocker is a secret of a token with which some instance of a scope has knocked.

@@ -22,7 +22,7 @@ func randomHistory(seed uint64) []release.Set {
 			delete(set, ref)
 		}
 		for changes := 0; size > 0 && (changes < 3 || len(set) < size); changes++ {
-			entry := binary(fmt.Sprintf("%04d", random.IntN(size)), fmt.Sprint("text ", random.Uint64()), false)
+			entry := binaryFile(fmt.Sprintf("%04d", random.IntN(size)), fmt.Sprint("text ", random.Uint64()), false)
 			set[entry.Ref] = entry
 		}
 		history = append(history, set)

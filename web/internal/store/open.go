@@ -132,7 +132,7 @@ func OpenSQLite(ctx context.Context, path string, schema int64) (*Store, error) 
 
 func newStore() *Store {
 	return &Store{
-		health: newHealth(), writers: make(chan struct{}, 1), lease: writeLease,
+		health: newHealth(), writers: make(chan struct{}, 1), lease: writeLease, heartbeats: newHeartbeats(),
 		contents: newCache[[]byte](maxCachedContent), parts: newCache[part](maxCachedParts),
 	}
 }

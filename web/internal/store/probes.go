@@ -80,7 +80,7 @@ const writeLock = "the write lock"
 //   - Any other lock, such as a row's, shows by the write that waits for it.
 const postgresLook = `WITH locks AS (SELECT * FROM pg_locks),
 	ours AS (SELECT locks.*, name FROM locks
-		JOIN unnest(ARRAY['store', 'instances', 'uptime']) name ON relation = to_regclass(name)
+		JOIN unnest(ARRAY['store', 'instances', 'heartbeats', 'uptime']) name ON relation = to_regclass(name)
 		WHERE database = (SELECT oid FROM pg_database WHERE datname = current_database())
 			AND mode NOT IN ('AccessShareLock', 'ShareUpdateExclusiveLock')),
 	holders AS (

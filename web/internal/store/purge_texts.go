@@ -71,6 +71,9 @@ type Masked struct{ All, Audit int }
 // MaskTexts rewrites them.
 func (tx *Tx) MaskTexts(m Masking) (Masked, error) {
 	return tx.eachMasked(m, func(table string, row maskedRow) error {
+		if table == "instances" {
+			row.masked["edits"] = oneMoreEdit
+		}
 		return tx.db.Table(table).Where(row.key).Updates(row.masked).Error
 	})
 }

@@ -61,6 +61,9 @@ type Store struct {
 	parts    *cache[part]
 	key      *vault.DataKey
 	keyID    int64
+
+	heartbeats *heartbeats
+	copies     copies
 }
 
 // Close closes the connections.

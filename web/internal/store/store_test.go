@@ -78,7 +78,7 @@ func setOf(entries ...release.Entry) release.Set {
 	return set
 }
 
-func binary(name, content string, secret bool) release.Entry {
+func binaryFile(name, content string, secret bool) release.Entry {
 	return release.Entry{Ref: wire.Ref{Kind: wire.File, Name: name}, File: format.File{Format: format.Binary, Content: []byte(content)}, Secret: secret}
 }
 
@@ -123,7 +123,7 @@ func TestContentIsStoredOnceAndComesBackExactly(t *testing.T) {
 	eachDatabase(t, func(t *testing.T, open opener) {
 		st := open.must(t)
 		scope := newScope(t, st)
-		set := setOf(binary("a", "\x00\xff'\r\n", false), binary("copy", "\x00\xff'\r\n", false), binary("secret", "\x00\xff'\r\n", true))
+		set := setOf(binaryFile("a", "\x00\xff'\r\n", false), binaryFile("copy", "\x00\xff'\r\n", false), binaryFile("secret", "\x00\xff'\r\n", true))
 		for revision := range int64(2) {
 			storeRelease(t, st, scope, revision+1, set)
 		}
@@ -173,7 +173,7 @@ func TestADiscardedDraftLeavesNoContent(t *testing.T) {
 		q := st.With(t.Context())
 		for _, content := range []string{"first", "", "third"} {
 			check(t, st.WriteDrafts(t.Context(), scope.ID, func(drafts Drafts) error {
-				return drafts.Save("ann", []Held{{Entry: binary("a", content, false)}})
+				return drafts.Save("ann", []Held{{Entry: binaryFile("a", content, false)}})
 			}))
 			saved, err := q.Draft(scope.ID, "ann")
 			check(t, err)

@@ -1,8 +1,11 @@
 package store
 
 import (
+	"cmp"
 	"encoding/json"
+	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/rollcall-config/rollcall/web/internal/probation"
@@ -16,61 +19,85 @@ func (i *Instance) SetTrack(past track.Track) {
 		return
 	}
 	encoded, _ := json.Marshal(past) // strings and numbers always encode
-	i.Track = string(encoded)
+	i.Track, i.past, i.beatAt = string(encoded), &past, 0
 	i.Since, i.Unbroken = past.Since.Milliseconds(), past.Unbroken.Milliseconds()
 	i.Troubled, i.Crashed = past.Troubled().Milliseconds(), past.Tally.At.Milliseconds()
 }
 
-// Past is the inverse of SetTrack. It is zero if the track was not read.
-func (i *Instance) Past() (past track.Track) {
-	_ = json.Unmarshal([]byte(i.Track), &past) // SetTrack wrote it, unless it is empty
-	return past
-}
-
-// Pasts reads the tracks and signals of some of a scope's instances, by their ids. The rest of each row is not read.
-func (q Queries) Pasts(scopeID int64, names []string) ([]Instance, error) {
-	var rows []Instance
-	for chunk := range slices.Chunk(names, batchSize) {
-		found, err := all[Instance](q.db.Select(pastColumns).Where("scope_id = ? AND name IN ?", scopeID, chunk))
-		if err != nil {
-			return nil, err
-		}
-		rows = append(rows, found...)
+// Past is the inverse of SetTrack. It is zero if the track was not read. Its lists are shared, and must not be changed.
+func (i *Instance) Past() track.Track {
+	if i.Track == "" {
+		return track.Track{}
 	}
-	return rows, nil
+	past := i.past
+	if past == nil {
+		past = &track.Track{}
+		_ = json.Unmarshal([]byte(i.Track), past) // SetTrack wrote it
+	}
+	if i.beatAt != 0 {
+		return past.Repeated(i.Sequence, i.beatAt)
+	}
+	return *past
 }
-
-const pastColumns = "scope_id, token_id, name, track, signals, knocked"
 
 // MaxSources is how many instances on a release, and how many off it, a verdict rests on.
 const MaxSources = 100
 
-// Sources is Pasts for a sample of the instances that have given signals since a release was published.
+// Sources reads, with their signals, a sample of the instances that have given some since a release was published.
 // With knownOnly, it is of the tokens that had instances in the scope before that.
-func (q Queries) Sources(scopeID, revision int64, published time.Duration, knownOnly bool) ([]Instance, error) {
-	var rows []Instance
-	for _, side := range []string{"revision >= ?", "revision < ?"} {
-		query := q.db.Select(pastColumns).Where(side, revision).
-			Where("scope_id = ? AND has_signals AND heard >= ?", scopeID, published.Milliseconds())
-		if knownOnly {
-			query = query.Where("token_id IN (SELECT token_id FROM instances WHERE scope_id = ? AND since > 0 AND since < ?)",
-				scopeID, published.Milliseconds())
-		}
-		// Runs have random names, so this order favours no host.
-		found, err := all[Instance](query.Order("leaving, run, name").Limit(MaxSources))
-		if err != nil {
-			return nil, err
-		}
-		rows = append(rows, found...)
+func (q Queries) Sources(scopeID, revision int64, published time.Duration, knownOnly bool) ([]*Instance, error) {
+	type source struct {
+		InstanceKey
+		run     string
+		leaving int
+		on      bool
 	}
-	return rows, nil
+	var sources []source
+	known := map[int64]bool{}
+	err := q.eachInstance([]int64{scopeID}, func(i *Instance) {
+		if i.Since > 0 && i.Since < published.Milliseconds() {
+			known[i.TokenID] = true
+		}
+		if i.HasSignals && i.Heard >= published.Milliseconds() {
+			s := source{InstanceKey: i.Key(), run: i.Run, on: i.Revision >= revision}
+			if i.Leaving {
+				s.leaving = 1
+			}
+			sources = append(sources, s)
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	// Runs have random names, so this order favours no host.
+	slices.SortFunc(sources, func(a, b source) int {
+		return cmp.Or(a.leaving-b.leaving, strings.Compare(a.run, b.run), strings.Compare(a.Name, b.Name))
+	})
+	sides := map[bool][]InstanceKey{}
+	for _, s := range sources {
+		if len(sides[s.on]) < MaxSources && (known[s.TokenID] || !knownOnly) {
+			sides[s.on] = append(sides[s.on], s.InstanceKey)
+		}
+	}
+	keys := append(sides[true], sides[false]...)
+	found, err := q.InstancesAt(keys)
+	var rows []*Instance
+	for _, key := range keys {
+		if row := found[key]; row != nil {
+			rows = append(rows, row)
+		}
+	}
+	return rows, err
 }
 
 // HeardSince is the start of the longest unbroken series of reports that reaches past a time, in any scope. It is 0 with none.
 func (q Queries) HeardSince(reach time.Duration) (time.Duration, error) {
 	var millis int64
-	err := q.db.Raw("SELECT coalesce(min(unbroken), 0) FROM instances WHERE unbroken > 0 AND NOT leaving AND heard >= ?",
-		reach.Milliseconds()).Scan(&millis).Error
+	err := q.eachInstance(nil, func(i *Instance) {
+		if i.Unbroken > 0 && !i.Leaving && i.Heard >= reach.Milliseconds() {
+			millis = min(cmp.Or(millis, i.Unbroken), i.Unbroken)
+		}
+	})
 	return time.Duration(millis) * time.Millisecond, err
 }
 
@@ -81,26 +108,47 @@ type Stir struct {
 	Troubled, Ending int
 }
 
-// stirsSQL counts the instances of a scope with an alarm as troubled, since that may have to be cleared.
-const stirsSQL = `
-SELECT i.scope_id, count(CASE WHEN ` + troubledSQL + ` THEN 1 END) AS troubled, max(p.ending) AS ending
-FROM (
-	SELECT scope_id, min(published) AS published,
-		count(CASE WHEN state = @alarm THEN 1 END) AS alarms, count(CASE WHEN ends <= @now THEN 1 END) AS ending
-	FROM probations WHERE ended = 0 AND (state = @watching OR state = @alarm AND ends > @now) GROUP BY scope_id
-) p JOIN instances i ON i.scope_id = p.scope_id
-WHERE i.heard >= p.published - @slack AND (i.has_signals OR ` + troubledSQL + `)
-GROUP BY i.scope_id`
-
-const troubledSQL = "p.alarms > 0 OR i.troubled >= p.published - @slack OR i.since > 0 AND NOT i.leaving AND i.heard < @dead"
+const watchedSQL = `
+SELECT scope_id, min(published) AS published,
+	count(CASE WHEN state = @alarm THEN 1 END) AS alarms, count(CASE WHEN ends <= @now THEN 1 END) AS ending
+FROM probations WHERE ended = 0 AND (state = @watching OR state = @alarm AND ends > @now)
+	AND EXISTS (SELECT 1 FROM instances WHERE scope_id = probations.scope_id)
+GROUP BY scope_id`
 
 // Stirs lists the scopes with a release on probation in which, since its publish, some instance has given signals, had trouble or died.
-func (q Queries) Stirs(now time.Duration, times track.Times) (stirs []Stir, err error) {
-	err = q.db.Raw(stirsSQL, map[string]any{
-		"now": now.Milliseconds(), "dead": (now - times.Death).Milliseconds(), "slack": times.Heartbeat.Milliseconds(),
-		"watching": probation.Watching, "alarm": probation.Alarm,
-	}).Scan(&stirs).Error
-	return stirs, err
+func (q Queries) Stirs(now time.Duration, times track.Times) ([]Stir, error) {
+	type watched struct {
+		ScopeID, Published int64
+		Alarms, Ending     int
+	}
+	var scopes []watched
+	err := q.db.Raw(watchedSQL, map[string]any{
+		"now": now.Milliseconds(), "watching": probation.Watching, "alarm": probation.Alarm,
+	}).Scan(&scopes).Error
+	if err != nil || len(scopes) == 0 {
+		return nil, err
+	}
+	byID := make(map[int64]watched, len(scopes))
+	for _, scope := range scopes {
+		byID[scope.ScopeID] = scope
+	}
+	stirs, dead := map[int64]Stir{}, (now - times.Death).Milliseconds()
+	err = q.eachInstance(slices.Collect(maps.Keys(byID)), func(i *Instance) {
+		scope := byID[i.ScopeID]
+		from := scope.Published - times.Heartbeat.Milliseconds()
+		died := i.Since > 0 && !i.Leaving && i.Heard < dead
+		// All instances of a scope with an alarm count as troubled, since that may have to be cleared.
+		troubled := scope.Alarms > 0 || i.Troubled >= from || died
+		if i.Heard < from || !troubled && !i.HasSignals {
+			return
+		}
+		stir := Stir{ScopeID: i.ScopeID, Troubled: stirs[i.ScopeID].Troubled, Ending: scope.Ending}
+		if troubled {
+			stir.Troubled++
+		}
+		stirs[i.ScopeID] = stir
+	})
+	return slices.Collect(maps.Values(stirs)), err
 }
 
 // FailedRevisions finds, by their scopes' ids, the revisions that have been undone, raised an alarm or turned back within a day.

@@ -14,7 +14,7 @@ import (
 // WellAfter is how long an instance must have been applied and healthy to count as well.
 const WellAfter = 15 * time.Second
 
-// A track is rewritten with each report, so it keeps only this many of each.
+// A track is rewritten with each report that says something new, so it keeps only this many of each.
 const (
 	maxRuns      = 6
 	maxTakes     = 6
@@ -190,4 +190,18 @@ type Times struct{ Heartbeat, Death time.Duration }
 // Follows says whether the track has every report of the run before this one.
 func (t Track) Follows(a Arrival) bool {
 	return t.Since != 0 && t.Run.ID == a.Run && t.Run.Sequence+1 == a.Sequence
+}
+
+// Repeated is the track after a report that says nothing new.
+func (t Track) Repeated(sequence int64, at time.Duration) Track {
+	t.Run.Sequence, t.Run.Heard = sequence, at
+	return t
+}
+
+// Equal says whether two tracks are the same.
+func (t Track) Equal(o Track) bool {
+	sameTimes := t.Since == o.Since && t.Unbroken == o.Unbroken && t.Readmitted == o.Readmitted
+	sameLists := slices.Equal(t.Earlier, o.Earlier) && slices.Equal(t.Takes, o.Takes) &&
+		slices.Equal(t.Stretches, o.Stretches) && slices.Equal(t.Mishaps, o.Mishaps)
+	return sameTimes && sameLists && t.Replica == o.Replica && t.Run == o.Run && t.Tally == o.Tally
 }

@@ -1,0 +1,13 @@
+-- +goose Up
+-- A random number for each write of a report, and a count of the other changes to the row since.
+ALTER TABLE instances ADD COLUMN stamp BIGINT NOT NULL DEFAULT 0;
+ALTER TABLE instances ADD COLUMN edits BIGINT NOT NULL DEFAULT 0;
+
+-- The recent reports that repeat their instance's row, many to a row. Each names that row by its stamp.
+CREATE TABLE heartbeats (
+    writer BIGINT NOT NULL, -- random for each start of a replica
+    number BIGINT NOT NULL, -- rises with each row of that writer
+    heard  BIGINT NOT NULL, -- uptime of the latest
+    beats  BLOB   NOT NULL,
+    PRIMARY KEY (writer, number)
+);

@@ -24,13 +24,18 @@ type basis struct {
 	past map[string]bool
 }
 
-func newBasis(q store.Queries) (basis, error) {
-	counters, err := q.Counters()
-	if err != nil {
-		return basis{}, err
+// newBasis starts with the scopes of these names.
+func newBasis(q store.Queries, names []wire.Scope) (basis, error) {
+	nodes := make([]string, len(names))
+	for i, name := range names {
+		nodes[i] = store.FoldedNode(name)
 	}
-	rules, err := q.Rules()
-	return basis{counters: counters, rules: rules, scopes: map[string]store.Scope{}, past: map[string]bool{}}, err
+	overview, err := q.Overview(nodes...)
+	b := basis{counters: overview.Counters, rules: overview.Rules, scopes: map[string]store.Scope{}, past: map[string]bool{}}
+	for _, node := range nodes {
+		b.scopes[node] = overview.Scopes[node]
+	}
+	return b, err
 }
 
 // restOnPast voids the plan if any release of a scope is pruned before it is stored. Other plans name only what the
@@ -40,11 +45,7 @@ func (b basis) restOnPast(name wire.Scope) { b.past[store.FoldedNode(name)] = tr
 // Stands says whether planning the same intent again would give the same plan.
 // It does not look at held changes or drafts: whoever owns those checks them.
 func (p *Plan) Stands(q store.Queries) (bool, error) {
-	counters, err := q.Counters()
-	if err != nil {
-		return false, err
-	}
-	_, err = p.basis.recheck(q, counters)
+	_, err := p.basis.recheck(q)
 	if errors.Is(err, errStale) {
 		return false, nil
 	}
@@ -55,19 +56,14 @@ func (p *Plan) Stands(q store.Queries) (bool, error) {
 }
 
 // recheck returns the scopes as they are now, by their folded nodes, or errStale.
-func (b basis) recheck(q store.Queries, counters store.Counters) (map[string]store.Scope, error) {
-	if counters.Epoch != b.counters.Epoch || counters.Changes < b.counters.Changes {
-		return nil, errStale
-	}
-	rules, err := q.Rules()
+func (b basis) recheck(q store.Queries) (map[string]store.Scope, error) {
+	now, err := q.Overview(slices.Collect(maps.Keys(b.scopes))...)
 	if err != nil {
 		return nil, err
 	}
-	scopes, err := q.ScopesAt(slices.Collect(maps.Keys(b.scopes))...)
-	if err != nil {
-		return nil, err
-	}
-	if !rules.Equal(b.rules) {
+	counters, scopes := now.Counters, now.Scopes
+	restored := counters.Epoch != b.counters.Epoch || counters.Changes < b.counters.Changes
+	if restored || !now.Rules.Equal(b.rules) {
 		return nil, errStale
 	}
 	for node, then := range b.scopes {

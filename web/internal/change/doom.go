@@ -34,16 +34,25 @@ type awaited struct {
 	reviews []store.Review
 }
 
-func readAwaited(q store.Queries, family []*member, intent Intent) (a awaited, err error) {
+func (r *reader) readAwaited(family []*member, intent Intent) (a awaited, err error) {
 	a.names, a.own = map[string]bool{}, cmp.Or(intent.Approval.Review, intent.Amend)
+	var mayHaveSchedules []int64
+	noReviews := false
 	for _, m := range family {
 		a.scopeIDs = append(a.scopeIDs, m.scope.ID)
 		a.names[m.scope.Name().String()] = true
+		lacks := r.lacks[m.scope.ID]
+		noReviews = noReviews || lacks.NoReviews
+		if !lacks.NoSchedules {
+			mayHaveSchedules = append(mayHaveSchedules, m.scope.ID)
+		}
 	}
-	if a.reviews, err = a.pendingReviews(q); err != nil {
-		return a, err
+	if !noReviews {
+		if a.reviews, err = a.pendingReviews(r.q); err != nil {
+			return a, err
+		}
 	}
-	a.rows, err = q.WaitingChanges(a.scopeIDs)
+	a.rows, err = r.q.WaitingChanges(mayHaveSchedules)
 	return a, err
 }
 

@@ -42,7 +42,7 @@ type planner struct {
 
 // makePlan returns an error only if it cannot read. What refuses the intent is part of the plan.
 func (c *Changer) makePlan(q store.Queries, asker *access.Principal, intent Intent, out output) (*Plan, error) {
-	r, err := newReader(q)
+	r, err := newReader(q, intent.scopes())
 	if err != nil {
 		return nil, err
 	}
@@ -65,9 +65,6 @@ func (c *Changer) makePlan(q store.Queries, asker *access.Principal, intent Inte
 
 // run says with an error which scope it is about, unless it is about none in particular.
 func (p *planner) run() (wire.Scope, error) {
-	if err := p.read(p.plan.Intent.scopes()...); err != nil {
-		return wire.Scope{}, err
-	}
 	works := make([]*Work, len(p.plan.Intent.Targets))
 	named := map[wire.Scope]bool{}
 	for i, target := range p.plan.Intent.Targets {
@@ -93,7 +90,7 @@ func (p *planner) run() (wire.Scope, error) {
 	if err != nil {
 		return wire.Scope{}, err
 	}
-	if p.plan.awaited, err = readAwaited(p.q, family, p.plan.Intent); err != nil {
+	if p.plan.awaited, err = p.readAwaited(family, p.plan.Intent); err != nil {
 		return wire.Scope{}, err
 	}
 	if intent := p.plan.Intent; p.plan.guarded || intent.wantsReview() || intent.Approval.Review != 0 {
@@ -186,17 +183,15 @@ func (p *planner) collision(name wire.Scope, occupant store.Scope) error {
 
 // load starts the work on a scope from its stable release.
 func (p *planner) load(q store.Queries, scope store.Scope) (*Work, error) {
-	header, err := q.ReleaseOrNone(scope.ID, scope.Stable)
+	opened, err := q.OpenStable(scope)
 	if err != nil {
 		return nil, err
 	}
-	stable, err := q.SnapshotOf(header)
-	if err != nil {
-		return nil, err
-	}
+	p.lacks[scope.ID] = opened.Lacks
+	stable := opened.Snapshot
 	w := &Work{
 		planner: p, Scope: scope, Stable: stable, Own: stable.Own, Parents: release.ParentNames(stable.Ancestors),
-		stored: header, pins: release.Parents(stable.Ancestors),
+		stored: opened.Header, pins: release.Parents(stable.Ancestors),
 	}
 	return w, p.dependOn(stable.Ancestors)
 }

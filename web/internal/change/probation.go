@@ -69,6 +69,9 @@ func (p *planner) exemption(w *Work, delta release.Delta, off bool) (probation.E
 
 // isRepublished says whether a person insists on what the server has lately undone in the scope.
 func (p *planner) isRepublished(w *Work, delta release.Delta) (bool, error) {
+	if p.lacks[w.Scope.ID].NoUndos {
+		return false, nil
+	}
 	undos, err := p.q.Undos(w.Scope.ID, store.At(time.Now().Add(-store.UndoMemory)), undosRemembered)
 	if len(undos) == 0 || w.inherited && !p.wasAskedFor(delta) {
 		return false, err
@@ -97,14 +100,10 @@ func (p *planner) wasAskedFor(delta release.Delta) bool {
 
 // startProbations stores those of the releases that are watched. That of a candidate begins when its rollout has ended.
 func (w *Writer) startProbations(releases []nextRelease) error {
-	now, err := w.Tx.Uptime()
-	if err != nil {
-		return err
-	}
 	var rows []store.Probation
 	for _, next := range releases {
 		if next.probation.Length > 0 {
-			rows = append(rows, store.NewProbation(next.Header, next.probation, now, next.stages != nil))
+			rows = append(rows, store.NewProbation(next.Header, next.probation, w.Outset.Uptime, next.stages != nil))
 		}
 	}
 	return w.Tx.InsertProbations(rows)

@@ -1,6 +1,8 @@
 package change
 
 import (
+	"slices"
+
 	"github.com/rollcall-config/rollcall/internal/format/schema"
 	"github.com/rollcall-config/rollcall/internal/wire"
 	"github.com/rollcall-config/rollcall/web/internal/catalog"
@@ -21,16 +23,19 @@ type reader struct {
 	ownEntries map[releaseID]release.Set
 	lines      map[releaseID][]release.Ancestor
 	schemas    map[string]map[string]*schema.Schema
+	// lacks spares the queries that would find nothing about a scope that has been opened, by its id.
+	lacks map[int64]store.Lacks
 }
 
 type releaseID struct{ scopeID, revision int64 }
 
-func newReader(q store.Queries) (*reader, error) {
-	b, err := newBasis(q)
+// newReader reads the scopes of these names at once.
+func newReader(q store.Queries, names []wire.Scope) (*reader, error) {
+	b, err := newBasis(q, names)
 	return &reader{
 		q: q, basis: b, protected: catalog.ProtectedBy(b.rules.Protected()), planned: map[string]store.Scope{},
 		ownEntries: map[releaseID]release.Set{}, lines: map[releaseID][]release.Ancestor{},
-		schemas: map[string]map[string]*schema.Schema{},
+		schemas: map[string]map[string]*schema.Schema{}, lacks: map[int64]store.Lacks{},
 	}, err
 }
 
@@ -69,8 +74,9 @@ func (r *reader) children(parents []store.Scope) (map[int64][]store.Scope, error
 			ids = append(ids, parent.ID)
 		}
 	}
-	byParent, err := r.q.ChildrenOf(ids, 0)
 	r.basis.parents = append(r.basis.parents, ids...)
+	ids = slices.DeleteFunc(ids, func(id int64) bool { return r.lacks[id].NoChildren })
+	byParent, err := r.q.ChildrenOf(ids, 0)
 	for _, children := range byParent {
 		for _, child := range children {
 			r.basis.scopes[child.FoldedNode] = child

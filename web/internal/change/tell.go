@@ -46,7 +46,7 @@ func (w *Writer) tell(releases []nextRelease) error {
 			events = append(events, event)
 		}
 	}
-	if err := w.Tx.Record(records...); err != nil {
+	if err := w.Tx.Record(records...); err != nil || !w.Outset.HasTargets {
 		return err
 	}
 	return notify.Post(w.Tx.Queries, events...)

@@ -21,6 +21,8 @@ type Writer struct {
 	Result
 	Tx     *store.Tx
 	Caller *access.Principal
+	// Outset is as it was read after the recheck, for the intent's user.
+	Outset store.Outset
 
 	fleet *fleet.Fleet
 	// scopes are as they stand in the transaction, by the ids that the plan gave them.
@@ -30,8 +32,11 @@ type Writer struct {
 }
 
 func (w *Writer) begin(tx *store.Tx) error {
-	scopes, err := w.Plan.basis.recheck(tx.Queries, tx.Locked())
+	scopes, err := w.Plan.basis.recheck(tx.Queries)
 	if err != nil {
+		return err
+	}
+	if w.Outset, err = tx.Outset(w.Plan.Intent.User); err != nil {
 		return err
 	}
 	w.Tx, w.scopes = tx, map[int64]*store.Scope{}

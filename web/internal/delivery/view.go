@@ -8,7 +8,6 @@ import (
 	"github.com/rollcall-config/rollcall/internal/secrettext"
 	"github.com/rollcall-config/rollcall/internal/wire"
 	"github.com/rollcall-config/rollcall/web/internal/offer"
-	"github.com/rollcall-config/rollcall/web/internal/release"
 	"github.com/rollcall-config/rollcall/web/internal/rollout"
 	"github.com/rollcall-config/rollcall/web/internal/store"
 )
@@ -23,6 +22,8 @@ type loaded struct {
 	digest   string
 	// entries are in the order of their refs.
 	entries []wire.Entry
+	// imprints say which of the entries the next release can share.
+	imprints store.Imprints
 }
 
 // view is what a scope's instances should hold at one generation. It never changes.
@@ -46,20 +47,16 @@ type view struct {
 
 func loadView(q store.Queries, name wire.Scope, old *view) (*view, error) {
 	v := &view{stable: &loaded{digest: wire.ReleaseDigest(nil)}, bodies: new(sync.Map), replaced: make(chan struct{})}
-	counters, err := q.Counters()
+	current, err := q.Current(name)
 	if err != nil {
 		return nil, err
 	}
-	if v.epoch = counters.Epoch; old != nil {
+	v.epoch, v.found = current.Epoch, current.Scope.ID != 0
+	if old != nil {
 		v.bases = old.bases
 	}
-	scope, found, err := q.Scope(name)
-	if err != nil {
-		return nil, err
-	}
-	v.found = found
-	if found {
-		if err := v.loadOffer(q, scope, old); err != nil {
+	if v.found {
+		if err := v.loadOffer(q, current, old); err != nil {
 			return nil, err
 		}
 	}
@@ -67,8 +64,8 @@ func loadView(q store.Queries, name wire.Scope, old *view) (*view, error) {
 	return v, nil
 }
 
-func (v *view) loadOffer(q store.Queries, scope store.Scope, old *view) (err error) {
-	if v.offers, err = offer.Load(q, scope); err != nil {
+func (v *view) loadOffer(q store.Queries, current store.Current, old *view) (err error) {
+	if v.offers, err = offer.Of(q, current); err != nil {
 		return err
 	}
 	v.scope = v.offers.Scope
@@ -84,6 +81,8 @@ func (v *view) loadOffer(q store.Queries, scope store.Scope, old *view) (err err
 }
 
 func (v *view) loadRelease(q store.Queries, header store.Release, old *view) (*loaded, error) {
+	// A candidate is made from the stable release, and so is the next stable one.
+	before := v.stable
 	if old != nil {
 		for _, held := range []*loaded{old.stable, old.candidate} {
 			if held != nil && held.uid == header.UID {
@@ -91,22 +90,35 @@ func (v *view) loadRelease(q store.Queries, header store.Release, old *view) (*l
 				return held, nil
 			}
 		}
+		if before.uid == "" {
+			before = old.stable
+		}
 	}
-	set, err := q.ResolvedEntries(v.scope.ID, header.Revision)
+	imprints, fresh, err := q.ResolvedBeyond(header, before.imprints)
 	if err != nil {
 		return nil, err
 	}
-	if len(set.Purged()) > 0 { // so it has been replaced since the scope was read
+	if len(fresh.Purged()) > 0 { // so it has been replaced since the scope was read
 		return nil, problem.Refuse(problem.Unavailable, "the scope has just changed: ask again")
 	}
-	r := &loaded{uid: header.UID, revision: header.Revision}
-	for _, ref := range release.Refs(set) {
-		e := set[ref]
+	r := &loaded{uid: header.UID, revision: header.Revision, imprints: imprints}
+	r.entries = slices.Grow(r.entries, len(imprints))
+	for _, entry := range before.entries {
+		if imprints[entry.Ref] == before.imprints[entry.Ref] {
+			r.entries = append(r.entries, entry)
+		}
+	}
+	for ref, e := range fresh {
+		content := e.Content // shared with the store's cache, and never modified
+		if content == nil {
+			content = []byte{}
+		}
 		r.entries = append(r.entries, wire.Entry{
 			Ref: ref, Format: string(e.PlainestFormat()), Charset: e.Charset, Secret: e.Sensitive(),
-			Digest: wire.Digest(e.Content), Content: append([]byte{}, e.Content...),
+			Digest: imprints[ref].Digest(content), Content: content,
 		})
 	}
+	slices.SortFunc(r.entries, func(a, b wire.Entry) int { return a.Compare(b.Ref) })
 	r.digest = wire.ReleaseDigest(r.entries)
 	v.remember(r)
 	return r, nil
@@ -117,7 +129,7 @@ func (v *view) remember(r *loaded) {
 		return
 	}
 	outline := *r
-	outline.entries = slices.Clone(r.entries)
+	outline.entries, outline.imprints = slices.Clone(r.entries), nil
 	for i, entry := range outline.entries {
 		if !entry.Secret {
 			outline.entries[i].Content = nil

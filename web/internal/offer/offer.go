@@ -35,6 +35,14 @@ func Load(q store.Queries, scope store.Scope) (o Offer, err error) {
 	return o, err
 }
 
+// Of is Load for a scope that has been read with its stable release. Outside a rollout it takes no query.
+func Of(q store.Queries, current store.Current) (Offer, error) {
+	if current.Scope.Candidate != 0 {
+		return Load(q, current.Scope)
+	}
+	return Offer{Scope: current.Scope, Stable: current.Stable}, nil
+}
+
 // withMembers counts members only if their rollout outlasted the reading. Its end deletes
 // them, and a canary that was taken for no member would flap back to the old release.
 func withMembers(q store.Queries, scope store.Scope) (store.Scope, store.Members, error) {

@@ -16,7 +16,7 @@ const maxAttempts = 20
 
 // NoteRetry takes a rejected request off its author's list if the writer's plan, which needs no review, tries it again.
 func NoteRetry(w *change.Writer) error {
-	if !w.Plan.Changes() {
+	if !w.Plan.Changes() || !w.Outset.HasUnanswered {
 		return nil
 	}
 	rows, err := w.Tx.UnansweredReviews(w.Plan.Intent.User, maxAttempts)

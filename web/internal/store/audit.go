@@ -16,10 +16,17 @@ type AuditRecord struct {
 
 // Record adds to the audit log. A write calls it in its own transaction.
 func (q Queries) Record(records ...AuditRecord) error {
-	for i := range records {
-		records[i].Created, records[i].Detail = Now(), Storable(records[i].Detail)
+	// With no id, the insert returns nothing.
+	type row struct {
+		Created                          Millis
+		Actor, Token, Address, RequestID string
+		Action, Scope, Detail            string
 	}
-	if err := insert(q.db, records); err != nil || len(records) == 0 {
+	rows := make([]row, len(records))
+	for i, r := range records {
+		rows[i] = row{Now(), r.Actor, r.Token, r.Address, r.RequestID, r.Action, r.Scope, Storable(r.Detail)}
+	}
+	if err := insert(pipelined(q.db).Table("audit_records"), rows); err != nil || len(records) == 0 {
 		return err
 	}
 	action := records[len(records)-1].Action

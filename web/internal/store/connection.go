@@ -48,6 +48,7 @@ type connection struct {
 	*stdlib.Conn
 	health *health
 	pooled bool
+	queued queue
 }
 
 func (c *connection) pgx() *pgx.Conn { return c.Conn.Conn() }
@@ -60,6 +61,9 @@ func (c *connection) BeginTx(ctx context.Context, options driver.TxOptions) (dri
 	if c.pgx().IsClosed() {
 		return nil, driver.ErrBadConn
 	}
+	if err := c.flush(ctx); err != nil {
+		return nil, err
+	}
 	queries := pgx.TxOptions{BeginQuery: "SAVEPOINT nested", CommitQuery: "RELEASE nested"}
 	if !c.inTransaction() {
 		begin := "BEGIN"
@@ -69,13 +73,13 @@ func (c *connection) BeginTx(ctx context.Context, options driver.TxOptions) (dri
 		if options.ReadOnly {
 			begin += " READ ONLY"
 		}
-		queries = pgx.TxOptions{BeginQuery: begin + limits(c.health.lockPatience)}
+		queries = pgx.TxOptions{BeginQuery: begin + limits(c.health.lockPatience), CommitQuery: "COMMIT"}
 	}
 	tx, err := c.pgx().BeginTx(ctx, queries)
 	if err != nil {
 		return nil, err
 	}
-	return transaction{ctx, tx}, nil
+	return transaction{ctx, c, tx, queries.CommitQuery}, nil
 }
 
 // limits is what follows a BEGIN.
@@ -85,20 +89,50 @@ func limits(lockPatience time.Duration) string {
 }
 
 type transaction struct {
-	ctx context.Context
-	tx  pgx.Tx
+	ctx  context.Context
+	conn *connection
+	tx   pgx.Tx
+	// commit is the statement that ends it well.
+	commit string
 }
 
-func (t transaction) Commit() error   { return t.tx.Commit(t.ctx) }
-func (t transaction) Rollback() error { return t.tx.Rollback(t.ctx) }
+func (t transaction) Commit() error {
+	if t.conn.queued.batch.Len() == 0 {
+		return t.tx.Commit(t.ctx)
+	}
+	t.conn.queued.add(t.commit, nil)
+	err := t.conn.flush(t.ctx)
+	if err != nil {
+		_ = t.tx.Rollback(t.ctx) // if this fails too, it closes the connection
+	}
+	return err
+}
+
+func (t transaction) Rollback() error {
+	t.conn.queued = queue{}
+	return t.tx.Rollback(t.ctx)
+}
 
 func (c *connection) ExecContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Result, error) {
+	if c.mayQueue(ctx) {
+		c.queued.add(query, args)
+		if c.queued.bytes < maxQueuedBytes {
+			return driver.ResultNoRows, nil
+		}
+		return driver.ResultNoRows, c.flush(ctx)
+	}
+	if err := c.flush(ctx); err != nil {
+		return nil, err
+	}
 	result, err := c.Conn.ExecContext(ctx, query, c.withMode(args))
 	c.endIfReadOnly(err)
 	return result, err
 }
 
 func (c *connection) QueryContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Rows, error) {
+	if err := c.flush(ctx); err != nil {
+		return nil, err
+	}
 	rows, err := c.Conn.QueryContext(ctx, query, c.withMode(args))
 	c.endIfReadOnly(err)
 	return rows, err

@@ -99,12 +99,12 @@ func (s *Store) newBlob(address string, plain []byte, sealed bool) blob {
 
 // writeBlobs stores those that the database lacks.
 func (tx *Tx) writeBlobs(all blobs) error {
+	unlessStored := pipelined(tx.db).Clauses(clause.OnConflict{DoNothing: true}).Session(&gorm.Session{})
 	for addresses := range slices.Chunk(slices.Sorted(maps.Keys(all)), batchSize) {
-		var known []string
-		if err := tx.db.Model(&content{}).Where("address IN ?", addresses).Pluck("address", &known).Error; err != nil {
+		known, err := tx.storedOf(addresses, all)
+		if err != nil {
 			return err
 		}
-		slices.Sort(known)
 		var rows []content
 		for _, address := range addresses {
 			if _, stored := slices.BinarySearch(known, address); !stored && !isPurged(address) {
@@ -112,11 +112,26 @@ func (tx *Tx) writeBlobs(all blobs) error {
 				tx.store.contents.add(address, all[address].plain, len(all[address].plain))
 			}
 		}
-		if err := insertLarge(tx.db, rows, func(row content) int { return len(row.Data) }); err != nil {
+		if err := insertLarge(unlessStored, rows, func(row content) int { return len(row.Data) }); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// storedOf lists, in order, those of the addresses that the database has. If the blobs are small it lists none,
+// since sending them in vain costs less than asking.
+func (tx *Tx) storedOf(addresses []string, all blobs) (known []string, err error) {
+	size := 0
+	for _, address := range addresses {
+		size += len(all[address].row.Data)
+	}
+	if size < largeContent {
+		return nil, nil
+	}
+	err = tx.db.Model(&content{}).Where("address IN ?", addresses).Pluck("address", &known).Error
+	slices.Sort(known)
+	return known, err
 }
 
 // insertLarge is insert for rows of which many together may be too large for one statement.
@@ -241,7 +256,7 @@ type contentUse struct {
 }
 
 func (tx *Tx) addUses(uses []contentUse) error {
-	return insert(tx.db.Clauses(clause.OnConflict{DoNothing: true}), uses)
+	return insert(pipelined(tx.db).Clauses(clause.OnConflict{DoNothing: true}), uses)
 }
 
 // dropUnused deletes the content at those of the addresses that nothing names any more.

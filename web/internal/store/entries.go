@@ -81,14 +81,20 @@ func (q Queries) Snapshot(scopeID, revision int64) (release.Snapshot, error) {
 
 // SnapshotOf is Snapshot for a header that was read within the same [Store.Read].
 func (q Queries) SnapshotOf(header Release) (snapshot release.Snapshot, err error) {
+	if snapshot, err = q.bothSidesOf(header); err != nil {
+		return snapshot, err
+	}
+	snapshot.Ancestors, err = q.Ancestors(header.ScopeID, header.Revision)
+	return snapshot, err
+}
+
+// bothSidesOf is a snapshot without its ancestors.
+func (q Queries) bothSidesOf(header Release) (snapshot release.Snapshot, err error) {
 	snapshot.Revision = header.Revision
 	if snapshot.Own, err = q.entriesOf(header, Own); err != nil {
 		return snapshot, err
 	}
-	if snapshot.Resolved, err = q.entriesOf(header, Resolved); err != nil || header.Revision == 0 {
-		return snapshot, err
-	}
-	snapshot.Ancestors, err = q.Ancestors(header.ScopeID, header.Revision)
+	snapshot.Resolved, err = q.entriesOf(header, Resolved)
 	return snapshot, err
 }
 

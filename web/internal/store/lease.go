@@ -33,7 +33,7 @@ func (s *Store) locked(ctx context.Context, work func(*gorm.DB, Counters) error)
 	}
 	defer conn.Close()
 	defer s.renewLease(conn)()
-	db := s.db.WithContext(ctx)
+	db := s.db.WithContext(underLock(ctx))
 	db.Statement.ConnPool = conn
 	return lock(db, fmt.Sprintf("SELECT *, set_config('idle_in_transaction_session_timeout', '%d', true) FROM store FOR UPDATE", s.lease.Milliseconds()))
 }

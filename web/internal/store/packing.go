@@ -111,8 +111,8 @@ func (tx *Tx) InsertReleases(releases ...NewRelease) error {
 	if err := tx.addUses(uses); err != nil {
 		return err
 	}
-	if err := insert(tx.db, headers); err != nil {
+	if err := insert(pipelined(tx.db), headers); err != nil {
 		return err
 	}
-	return insert(tx.db, ancestors)
+	return insert(pipelined(tx.db), ancestors)
 }

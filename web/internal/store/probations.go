@@ -58,7 +58,7 @@ func NewProbation(header Release, terms probation.Terms, now time.Duration, stag
 }
 
 // InsertProbations stores those of releases that have just been made.
-func (tx *Tx) InsertProbations(rows []Probation) error { return insert(tx.db, rows) }
+func (tx *Tx) InsertProbations(rows []Probation) error { return insert(pipelined(tx.db), rows) }
 
 // SaveProbation stores a probation that exists.
 func (tx *Tx) SaveProbation(row Probation) error { return tx.db.Save(&row).Error }

@@ -16,19 +16,24 @@ type Rules struct {
 
 type rule struct{ kind, name string }
 
+type ruleRow struct{ Kind, Name, Value string }
+
+const rulesSQL = `SELECT 'protection' AS kind, scope AS name, '' AS value FROM protections
+	UNION ALL SELECT 'plan', env, plan FROM default_plans
+	UNION ALL SELECT 'schemas', '', CAST(coalesce(sum(updated), 0) AS TEXT) FROM schemas`
+
 // Rules reads them in one query.
 func (q Queries) Rules() (Rules, error) {
-	type row struct{ Kind, Name, Value string }
-	var rows []row
-	err := q.db.Raw(`SELECT 'protection' AS kind, scope AS name, '' AS value FROM protections
-		UNION ALL SELECT 'plan', env, plan FROM default_plans
-		UNION ALL SELECT 'schemas', '', CAST(coalesce(sum(updated), 0) AS TEXT) FROM schemas`).Scan(&rows).Error
+	var rows []ruleRow
+	err := q.db.Raw(rulesSQL).Scan(&rows).Error
 	rules := Rules{map[rule]string{}}
-	for _, r := range rows {
-		rules.stated[rule{r.Kind, r.Name}] = r.Value
+	for _, row := range rows {
+		rules.add(row)
 	}
 	return rules, err
 }
+
+func (r Rules) add(row ruleRow) { r.stated[rule{row.Kind, row.Name}] = row.Value }
 
 // Equal says whether no rule differs.
 func (r Rules) Equal(other Rules) bool { return maps.Equal(r.stated, other.stated) }

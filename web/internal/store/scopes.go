@@ -152,6 +152,12 @@ func (tx *Tx) Announce(scopes ...*Scope) error {
 		scope.LastChange, scope.Updated = tx.counters.Changes, Now()
 		tx.announced[scope.ID], rows[i] = *scope, *scope
 	}
+	if len(rows) == 1 {
+		s := rows[0]
+		return pipelined(tx.db).Exec(`UPDATE scopes SET generation = ?, head = ?, stable = ?, candidate = ?, archived = ?,
+			last_change = ?, updated = ? WHERE id = ?`,
+			s.Generation, s.Head, s.Stable, s.Candidate, s.Archived, s.LastChange, s.Updated, s.ID).Error
+	}
 	// An upsert, since the databases have no common way to update many rows at once. Every row is there.
 	moved := clause.AssignmentColumns(strings.Fields("generation head stable candidate archived last_change updated"))
 	return insert(tx.db.Clauses(clause.OnConflict{Columns: []clause.Column{{Name: "id"}}, DoUpdates: moved}), rows)
@@ -175,7 +181,7 @@ func NodeOf(scope Scope, revision int64, ref wire.Ref) EntryNode {
 
 // TouchEntries stores the nodes of distinct entries.
 func (tx *Tx) TouchEntries(nodes []EntryNode) error {
-	return insert(tx.db.Clauses(clause.OnConflict{UpdateAll: true}), nodes)
+	return insert(pipelined(tx.db).Clauses(clause.OnConflict{UpdateAll: true}), nodes)
 }
 
 // EntryNodes lists the entries of a scope that have changed after a generation.

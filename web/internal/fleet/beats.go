@@ -49,8 +49,9 @@ func saidIn(row *store.Instance) uint64 {
 	})
 }
 
-// asBeat gives a report as a beat, and the past with it, if the row that this replica wrote and the beat say all.
-func (f *Fleet) asBeat(r *storing) (beat store.Beat, next past, ok bool) {
+// asBeat gives a report as a beat, and the history of signals with it, if the beat and the row that this replica
+// wrote say all.
+func (f *Fleet) asBeat(r *storing) (beat store.Beat, signals []byte, ok bool) {
 	row, saved := &r.row, r.past.saved
 	longest := rewriteAfter
 	if row.HasSignals {
@@ -58,35 +59,40 @@ func (f *Fleet) asBeat(r *storing) (beat store.Beat, next past, ok bool) {
 	}
 	switch {
 	case saved.stamp == 0, row.Leaving, len(r.arrivals) > 1:
-		return beat, next, false
+		return beat, nil, false
 	case row.Heard <= saved.heard, row.Seen < saved.seen: // a clock has been set back
-		return beat, next, false
+		return beat, nil, false
 	case millis(row.Heard-saved.written) >= longest, saidIn(row) != saved.said:
-		return beat, next, false
+		return beat, nil, false
 	}
-	beat, next = store.Beat{Stamp: saved.stamp, Sequence: row.Sequence, At: millis(row.Heard), Seen: row.Seen}, r.past
-	next.saved.heard, next.saved.sequence, next.saved.seen = row.Heard, row.Sequence, row.Seen
+	beat = store.Beat{Stamp: saved.stamp, Sequence: row.Sequence, At: millis(row.Heard), Seen: row.Seen}
 	if len(r.arrivals) == 0 {
-		return beat, next, row.Sequence == saved.sequence
+		return beat, nil, row.Sequence == saved.sequence
 	}
 	beat.At, beat.Signals = r.arrivals[0].At, r.arrivals[0].Signals
-	next = f.add(next, r.arrivals)
-	return beat, next, next.track.Equal(r.past.track.Repeated(beat.Sequence, beat.At))
+	next := f.add(r.past, r.arrivals)
+	return beat, next.signals, next.track.Equal(r.past.track.Repeated(beat.Sequence, beat.At))
+}
+
+// take adds a beat that is stored.
+func (p *past) take(beat store.Beat, signals []byte) {
+	p.track, p.signals = p.track.Repeated(beat.Sequence, beat.At), signals
+	p.saved.heard, p.saved.sequence, p.saved.seen = beat.At.Milliseconds(), beat.Sequence, beat.Seen
 }
 
 // writeBeats stores the reports that say nothing new, and marks them as done.
 func (f *Fleet) writeBeats(q store.Queries, reports []storing) error {
 	type repeat struct {
 		*storing
-		beat store.Beat
-		next past
+		beat    store.Beat
+		signals []byte
 	}
 	var repeats []repeat
 	var rows []store.Marked
 	for i := range reports {
 		r := &reports[i]
-		if beat, next, ok := f.asBeat(r); ok {
-			repeats = append(repeats, repeat{r, beat, next})
+		if beat, signals, ok := f.asBeat(r); ok {
+			repeats = append(repeats, repeat{r, beat, signals})
 			rows = append(rows, store.Marked{InstanceKey: r.who.key(), Mark: r.past.saved.mark})
 		}
 	}
@@ -100,7 +106,8 @@ func (f *Fleet) writeBeats(q store.Queries, reports []storing) error {
 		if altered[i] {
 			r.past = past{}
 		} else {
-			r.past, r.done, beats = r.next, true, append(beats, r.beat)
+			r.past.take(r.beat, r.signals)
+			r.done, beats = true, append(beats, r.beat)
 		}
 	}
 	return q.SaveBeats(beats)

@@ -88,7 +88,7 @@ func (w *twin) take(replica int, a track.Arrival, withBeats bool) {
 	if f.lastHeard[who] = (hearing{}); !withBeats {
 		clear(f.pasts)
 	}
-	w.check(f.write(w.on(replica), []identity{who}, map[identity]waiting{who: {row, []track.Arrival{a}}}))
+	w.check(f.write(w.on(replica), []identity{who}, map[identity]*waiting{who: {row, []track.Arrival{a}}}))
 }
 
 // view is all that readers can learn, from the copies and from the rows.

@@ -47,13 +47,16 @@ func (f *Fleet) cutOff(row *store.Instance, now time.Duration) bool {
 // settle brings Ended up to date in rows that were just read, and drops those whose instances have moved to another
 // token. A row keeps the cause of its last knock until a report is taken, even if its token works again.
 func (f *Fleet) settle(q store.Queries, rows []store.Instance, now time.Duration) ([]store.Instance, error) {
-	oneToken := true
+	oneToken, cause := true, ""
 	for i := range rows {
 		row := &rows[i]
 		if row.Knocked < row.Heard { // a replica of an earlier version has taken a report, and cleared nothing
 			row.Knocked, row.Ended = 0, ""
 		}
-		row.Ended = cmp.Or(f.ending(row).Cause, row.Ended)
+		if i == 0 || credential(row) != credential(&rows[i-1]) {
+			cause = f.ending(row).Cause
+		}
+		row.Ended = cmp.Or(cause, row.Ended)
 		oneToken = oneToken && row.TokenID == rows[0].TokenID
 	}
 	if err := f.markLost(q, rows, now); err != nil || oneToken {

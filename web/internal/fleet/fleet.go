@@ -101,7 +101,7 @@ type Fleet struct {
 	flushFails atomic.Bool
 
 	mu        sync.Mutex
-	unwritten map[identity]waiting
+	unwritten map[identity]*waiting
 	// hasNews says that one of those says something new.
 	hasNews   bool
 	lastHeard map[identity]hearing
@@ -122,7 +122,7 @@ type Fleet struct {
 func New(ctx context.Context, st *store.Store, settings Settings, logger *slog.Logger) (*Fleet, error) {
 	f := &Fleet{
 		News: loop.NewSignal(), Trouble: loop.NewSignal(), store: st, settings: settings, logger: logger,
-		unwritten: map[identity]waiting{}, lastHeard: map[identity]hearing{}, pasts: map[identity]past{},
+		unwritten: map[identity]*waiting{}, lastHeard: map[identity]hearing{}, pasts: map[identity]past{},
 		rooms: map[int64]*room{}, evicted: map[group][]string{}, unlisted: map[group]map[string]turnedAway{},
 		knocks: map[access.Credential]map[Knocker]knocking{},
 	}
@@ -174,7 +174,7 @@ func (f *Fleet) Record(origin Origin, report wire.Report) error {
 	}
 	f.hasNews = f.hasNews || heard.gist != f.lastHeard[who].gist
 	f.lastHeard[who], row.Heard = heard, heard.at.Milliseconds()
-	taken := waiting{row: row}
+	taken := &waiting{row: row}
 	if offer.AbilitiesOf(row.Client).Tracked {
 		taken.arrivals = []track.Arrival{{Report: brief(report, row), At: heard.at, Replica: f.settings.Replica, Steady: f.steady}}
 	}

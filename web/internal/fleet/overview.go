@@ -56,7 +56,7 @@ func (f *Fleet) Overview(q store.Queries, caller *access.Principal) (adminapi.Ov
 	}
 	for i := range rows {
 		if o, seen := offers[rows[i].ScopeID]; seen {
-			s := f.stand(o, &rows[i], now)
+			s := f.stand(&o, &rows[i], now)
 			count(&overview.Counts, s)
 			count(byScope[s.ScopeID], s)
 			if s.missed() {

@@ -34,7 +34,9 @@ func (f *Fleet) Progress(q store.Queries, scope store.Scope, revision int64) (ad
 		return progress, err
 	}
 	progress.Release = described[0]
-	standings, err := f.standings(q, scope)
+	memory := rolls.Get().(*roll)
+	defer rolls.Put(memory)
+	standings, err := f.standings(q, scope, memory)
 	if err != nil {
 		return progress, err
 	}

@@ -20,7 +20,9 @@ var stateOrder = []wire.State{wire.CutOff, wire.Rejected, wire.Pending, wire.Fet
 // RollCall lists a page of a scope's instances.
 func (f *Fleet) RollCall(q store.Queries, scope store.Scope, query adminapi.InstanceQuery) (adminapi.RollCall, error) {
 	call := adminapi.RollCall{Revision: scope.Stable, Candidate: scope.Candidate}
-	standings, err := f.standings(q, scope)
+	memory := rolls.Get().(*roll)
+	defer rolls.Put(memory)
+	standings, err := f.standings(q, scope, memory)
 	if err != nil {
 		return call, err
 	}
@@ -37,7 +39,9 @@ func (f *Fleet) RollCall(q store.Queries, scope store.Scope, query adminapi.Inst
 	call.Counts.Unlisted, call.Unlisted = len(unlisted[scope.ID]), firstNames(unlisted[scope.ID])
 	call.CutOffs = f.cutOffs(standings)
 	text := textfind.Typed(strings.TrimSpace(query.Text))
-	standings = slices.DeleteFunc(standings, func(s standing) bool { return !s.is(query.State) || !s.mentions(text) })
+	if query.State != "" || text != "" {
+		standings = slices.DeleteFunc(standings, func(s standing) bool { return !s.is(query.State) || !s.mentions(text) })
+	}
 	call.Total = len(standings)
 	offset := min(query.Offset, len(standings))
 	page := leading(standings, offset+min(query.Limit, len(standings)-offset))[offset:]

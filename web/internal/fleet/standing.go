@@ -2,6 +2,7 @@ package fleet
 
 import (
 	"encoding/json"
+	"sync"
 	"time"
 
 	"github.com/rollcall-config/rollcall/internal/adminapi"
@@ -66,7 +67,7 @@ func answer(row *store.Instance, uid string) wire.State {
 	return wire.Pending
 }
 
-func (f *Fleet) stand(o offer.Offer, row *store.Instance, now time.Duration) standing {
+func (f *Fleet) stand(o *offer.Offer, row *store.Instance, now time.Duration) standing {
 	target := o.To(key(row))
 	s := standing{Instance: row, able: offer.AbilitiesOf(row.Client), target: target.Revision, state: answer(row, target.UID)}
 	if f.cutOff(row, now) {
@@ -76,7 +77,7 @@ func (f *Fleet) stand(o offer.Offer, row *store.Instance, now time.Duration) sta
 	} else if s.state == wire.Applied && !s.able.Confirms {
 		s.state = wire.Fetched
 	}
-	if row.Track != "" {
+	if row.Crashed > 0 {
 		past := row.Past()
 		if ago := now - past.Tally.At; ago < track.CrashMemory {
 			s.crashes, s.crashedAgo = past.Tally, ago
@@ -92,18 +93,34 @@ func (f *Fleet) stand(o offer.Offer, row *store.Instance, now time.Duration) sta
 	return s
 }
 
-// standings reads a scope's instances.
-func (f *Fleet) standings(q store.Queries, scope store.Scope) ([]standing, error) {
+// roll is the memory of one look at a scope. Whoever waits for a release looks often, and collecting that memory
+// would cost more than the counting.
+type roll struct {
+	rows      []store.Instance
+	standings []standing
+}
+
+var rolls = sync.Pool{New: func() any { return new(roll) }}
+
+// standings reads a scope's instances. They are good until the roll is put back.
+func (f *Fleet) standings(q store.Queries, scope store.Scope, into *roll) ([]standing, error) {
 	o, err := offer.Load(q, scope)
 	if err != nil {
 		return nil, err
 	}
-	now, rows, err := f.read(q, scope.ID)
-	standings := make([]standing, len(rows))
-	for i := range rows {
-		standings[i] = f.stand(o, &rows[i], now)
+	now, err := q.Uptime() // first, so that a slow query makes no instance look silent
+	if err != nil {
+		return nil, err
 	}
-	return standings, err
+	if into.rows, err = q.AppendInstances(into.rows[:0], scope.ID); err != nil {
+		return nil, err
+	}
+	rows, err := f.settle(q, into.rows, now)
+	into.standings = into.standings[:0]
+	for i := range rows {
+		into.standings = append(into.standings, f.stand(&o, &rows[i], now))
+	}
+	return into.standings, err
 }
 
 // read takes the time first, so that a slow query makes no instance look silent.

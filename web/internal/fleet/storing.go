@@ -20,8 +20,11 @@ type waiting struct {
 	arrivals []track.Arrival
 }
 
-// then adds what has been reported later.
-func (w waiting) then(later waiting) waiting {
+// then adds what has been reported later. Nil stands for nothing.
+func (w *waiting) then(later *waiting) *waiting {
+	if w == nil {
+		return later
+	}
 	if w.row.Run != later.row.Run || w.row.Sequence <= later.row.Sequence {
 		w.row = later.row
 	}
@@ -54,7 +57,7 @@ func (f *Fleet) flush(ctx context.Context) (err error) {
 	defer func() { backlog.Tried(err) }()
 	f.mu.Lock()
 	batch, news, evicted := f.unwritten, f.hasNews, f.evicted
-	f.unwritten, f.hasNews, f.evicted = map[identity]waiting{}, false, map[group][]string{}
+	f.unwritten, f.hasNews, f.evicted = map[identity]*waiting{}, false, map[group][]string{}
 	f.mu.Unlock()
 	if len(batch) == 0 {
 		return nil
@@ -67,7 +70,7 @@ func (f *Fleet) flush(ctx context.Context) (err error) {
 			for who, later := range f.unwritten {
 				batch[who] = batch[who].then(later)
 			}
-			maps.DeleteFunc(batch, func(who identity, _ waiting) bool { return f.lastHeard[who].place == nil })
+			maps.DeleteFunc(batch, func(who identity, _ *waiting) bool { return f.lastHeard[who].place == nil })
 			f.unwritten, f.hasNews = batch, f.hasNews || news
 			return err
 		}
@@ -82,7 +85,7 @@ func (f *Fleet) flush(ctx context.Context) (err error) {
 }
 
 // write stores a part of a batch: as beats the reports that repeat their rows, and the others as rows.
-func (f *Fleet) write(q store.Queries, part []identity, batch map[identity]waiting) error {
+func (f *Fleet) write(q store.Queries, part []identity, batch map[identity]*waiting) error {
 	reports := make([]storing, len(part))
 	f.mu.Lock()
 	for i, who := range part {
@@ -111,7 +114,7 @@ func (f *Fleet) write(q store.Queries, part []identity, batch map[identity]waiti
 // storing is what an instance has reported, on its way into the database.
 type storing struct {
 	who identity
-	waiting
+	*waiting
 	// past comes to include the reports once they are stored.
 	past past
 	// done says that they need no row.

@@ -4,6 +4,7 @@ import (
 	"database/sql"
 	"encoding/json"
 	"fmt"
+	"reflect"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
@@ -32,6 +33,22 @@ func arrayOf[Row any, Cell int64 | string | bool | []byte](name string, rows []R
 	return array{name, kind, values}
 }
 
+// shortArrayOf has a single value where all rows have the same, as most columns do in the reports after a publish.
+func shortArrayOf[Row any, Cell int64 | string | bool](name string, rows []Row, cell func(*Row) Cell) array {
+	for i := 1; i < len(rows); i++ {
+		if cell(&rows[i]) != cell(&rows[i-1]) {
+			return arrayOf(name, rows, cell)
+		}
+	}
+	return arrayOf(name, rows[:min(len(rows), 1)], cell)
+}
+
+// at takes a short array's value for that of each row.
+func (a array) at(row int) any {
+	values := reflect.ValueOf(a.values)
+	return values.Index(min(row, values.Len()-1)).Interface()
+}
+
 // unnest is PostgreSQL's table of some arrays, and its parameters.
 func unnest(arrays []array) (table string, args []any) {
 	parameters := make([]string, len(arrays))
@@ -53,8 +70,12 @@ func (q Queries) queryGiven(query string, arrays ...array) (*sql.Rows, error) {
 		table, values := unnest(arrays)
 		given = fmt.Sprintf("(SELECT %[1]s, n - 1 AS place FROM %[2]s WITH ORDINALITY u (%[1]s, n))",
 			strings.Join(names, ", "), table)
-		// It is planned each time, since a plan that was kept from when the fleet was small would scan it for each row.
-		args = append([]any{pgx.QueryExecModeCacheDescribe}, values...)
+		// Many rows are worth a plan of their own: one kept from when the fleet was small would scan it for each.
+		const many = 32
+		args = values
+		if reflect.ValueOf(values[0]).Len() > many {
+			args = append([]any{pgx.QueryExecModeCacheDescribe}, values...)
+		}
 	} else {
 		var columns, tables []string
 		for i, a := range arrays {

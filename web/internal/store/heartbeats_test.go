@@ -2,6 +2,7 @@ package store
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 
@@ -51,7 +52,7 @@ func TestBeatsCountOnEveryReplicaAndOutlastTheirWriter(t *testing.T) {
 		}
 		check(t, other.ForgetGone(InstanceSet{ScopeID: 1, Names: []string{"h00", "h02"}}, 3*time.Second, 0))
 		check(t, other.FoldBeats(3*time.Second))
-		altered, err := q.Altered(marks)
+		altered, err := q.Altered(append(marks, slices.Repeat(marks[:1], 40)...))
 		check(t, err)
 		equal(t, "the one with signals is folded, and the silent one deleted", altered, map[int]bool{1: true, 2: true})
 		equal(t, "rows of beats", rowsOf(t, q.store, "heartbeats"), 4)

@@ -65,7 +65,9 @@ func (c *copies) expect(saved []Instance) {
 			}
 			row.inherit(&scope.rows[at])
 		}
-		row.Signals = nil
+		if row.Signals = nil; row.past != nil {
+			row.Track = ""
+		}
 		scope.put(&row)
 	}
 }

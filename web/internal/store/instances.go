@@ -48,7 +48,7 @@ type Instance struct {
 	// HasSignals says that its last report had some, and NoSignals may say why not.
 	HasSignals bool
 	NoSignals  string
-	// Track and Signals are encoded, and read only where they are asked for.
+	// Track and Signals are encoded, and read only where they are asked for. Readers take the track from Past.
 	Track   string
 	Signals []byte
 	// These are parts of Track, on the uptime clock in milliseconds, or 0.
@@ -100,9 +100,14 @@ const (
 // Instances lists a scope's instances, or with id 0 those of all scopes, in no order.
 func (q Queries) Instances(scopeID int64) ([]Instance, error) {
 	if scopeID == 0 {
-		return q.listInstances(nil, WithCrashes)
+		return q.listInstances(nil, nil, WithCrashes)
 	}
-	return q.listInstances([]int64{scopeID}, WithCrashes)
+	return q.AppendInstances(nil, scopeID)
+}
+
+// AppendInstances adds a scope's instances to a list, in no order.
+func (q Queries) AppendInstances(to []Instance, scopeID int64) ([]Instance, error) {
+	return q.listInstances(to, []int64{scopeID}, WithCrashes)
 }
 
 // InstancesIn lists the instances of these scopes, in no order.
@@ -110,16 +115,16 @@ func (q Queries) InstancesIn(scopeIDs []int64, tracks Tracks) ([]Instance, error
 	if len(scopeIDs) == 0 {
 		return nil, nil
 	}
-	return q.listInstances(scopeIDs, tracks)
+	return q.listInstances(nil, scopeIDs, tracks)
 }
 
-func (q Queries) listInstances(scopeIDs []int64, tracks Tracks) (instances []Instance, err error) {
-	err = q.useInstances(scopeIDs, func(stored []Instance, apply func(*Instance)) {
+func (q Queries) listInstances(instances []Instance, scopeIDs []int64, tracks Tracks) ([]Instance, error) {
+	err := q.useInstances(scopeIDs, func(stored []Instance, apply func(*Instance)) {
 		instances = slices.Grow(instances, len(stored))
 		for i := range stored {
 			wanted := tracks == WithTracks || stored[i].Crashed > 0
 			if wanted && stored[i].past == nil {
-				stored[i].past = new(stored[i].Past())
+				stored[i].past, stored[i].Track = new(stored[i].Past()), ""
 			}
 			instances = append(instances, stored[i])
 			row := &instances[len(instances)-1]

@@ -18,7 +18,7 @@ func (i *Instance) SetTrack(past track.Track) {
 	if past.Since == 0 {
 		return
 	}
-	encoded, _ := json.Marshal(past) // strings and numbers always encode
+	encoded, _ := json.Marshal(&past) // strings and numbers always encode
 	i.Track, i.past, i.beatAt = string(encoded), &past, 0
 	i.Since, i.Unbroken = past.Since.Milliseconds(), past.Unbroken.Milliseconds()
 	i.Troubled, i.Crashed = past.Troubled().Milliseconds(), past.Tally.At.Milliseconds()
@@ -26,7 +26,7 @@ func (i *Instance) SetTrack(past track.Track) {
 
 // Past is the inverse of SetTrack. It is zero if the track was not read. Its lists are shared, and must not be changed.
 func (i *Instance) Past() track.Track {
-	if i.Track == "" {
+	if i.Track == "" && i.past == nil {
 		return track.Track{}
 	}
 	past := i.past

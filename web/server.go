@@ -114,7 +114,7 @@ func (s *Server) assemble(ctx context.Context) (err error) {
 	public := settings.public()
 	mailer, _ := settings.mailer() // Settings.check has made one
 	changer := change.New(s.store, s.fleet, s.feed.Announce, logger)
-	changer.Probation = *settings.Probation
+	changer.Probation, changer.HandOver = *settings.Probation, hub.Take
 	reviews := review.New(s.store, changer, s.fleet, directory)
 	s.feed.Listen(feed.Listener{Forget: reviews.Forget})
 	s.purger = &purge.Purger{Store: s.store, Changer: changer, Feed: s.feed, Logger: logger}

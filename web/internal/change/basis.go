@@ -30,7 +30,7 @@ func newBasis(q store.Queries, names []wire.Scope) (basis, error) {
 	for i, name := range names {
 		nodes[i] = store.FoldedNode(name)
 	}
-	overview, err := q.Overview(nodes...)
+	overview, err := q.Overview(nodes)
 	b := basis{counters: overview.Counters, rules: overview.Rules, scopes: map[string]store.Scope{}, past: map[string]bool{}}
 	for _, node := range nodes {
 		b.scopes[node] = overview.Scopes[node]
@@ -45,7 +45,11 @@ func (b basis) restOnPast(name wire.Scope) { b.past[store.FoldedNode(name)] = tr
 // Stands says whether planning the same intent again would give the same plan.
 // It does not look at held changes or drafts: whoever owns those checks them.
 func (p *Plan) Stands(q store.Queries) (bool, error) {
-	_, err := p.basis.recheck(q)
+	now, err := q.Overview(p.basis.nodes())
+	if err != nil {
+		return false, err
+	}
+	err = p.basis.recheck(q, now)
 	if errors.Is(err, errStale) {
 		return false, nil
 	}
@@ -55,34 +59,31 @@ func (p *Plan) Stands(q store.Queries) (bool, error) {
 	return p.awaited.stands(q)
 }
 
-// recheck returns the scopes as they are now, by their folded nodes, or errStale.
-func (b basis) recheck(q store.Queries) (map[string]store.Scope, error) {
-	now, err := q.Overview(slices.Collect(maps.Keys(b.scopes))...)
-	if err != nil {
-		return nil, err
-	}
-	counters, scopes := now.Counters, now.Scopes
-	restored := counters.Epoch != b.counters.Epoch || counters.Changes < b.counters.Changes
+func (b basis) nodes() []string { return slices.Collect(maps.Keys(b.scopes)) }
+
+// recheck returns errStale if the basis no longer holds. The overview is of its nodes.
+func (b basis) recheck(q store.Queries, now store.Overview) error {
+	restored := now.Counters.Epoch != b.counters.Epoch || now.Counters.Changes < b.counters.Changes
 	if restored || !now.Rules.Equal(b.rules) {
-		return nil, errStale
+		return errStale
 	}
 	for node, then := range b.scopes {
-		if !plansAlike(then, scopes[node]) || b.past[node] && then.Prunings != scopes[node].Prunings {
-			return nil, errStale
+		if !plansAlike(then, now.Scopes[node]) || b.past[node] && then.Prunings != now.Scopes[node].Prunings {
+			return errStale
 		}
 	}
-	if counters.Changes == b.counters.Changes {
-		return scopes, nil
+	if now.Counters.Changes == b.counters.Changes {
+		return nil
 	}
 	// A purge rewrites releases, and deletes content that the plan may name or bring back.
 	purged, err := q.PurgedSince(b.counters.Changes)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if purged {
-		return nil, errStale
+		return errStale
 	}
-	return scopes, b.checkNoNewChild(q)
+	return b.checkNoNewChild(q)
 }
 
 // plansAlike ignores the steps of a rollout, which raise the generation and change nothing that a plan rests on.

@@ -33,6 +33,9 @@ const maxAttempts = 50
 type Changer struct {
 	// Probation is how long a release is watched, unless its intent or its plan says otherwise. Set it before any use.
 	Probation time.Duration
+	// HandOver, if it is set before any use, gets the release of a publish that has made just one, for everyone.
+	// That is after the commit and before the announcement. began is a time before the transaction.
+	HandOver func(ctx context.Context, made store.Current, began time.Time)
 
 	store    *store.Store
 	fleet    *fleet.Fleet
@@ -149,7 +152,8 @@ func (c *Changer) attempt(ctx context.Context, claimed []wire.Scope, by Authorit
 	if slices.ContainsFunc(w.Plan.Steps, func(step Step) bool { return step.Stages != nil }) {
 		c.fleet.TryFlush(ctx) // a first stage chooses among the instances that the database knows
 	}
-	err = c.Write(ctx, func(tx *store.Tx) error {
+	began := time.Now()
+	err = c.store.Write(ctx, func(tx *store.Tx) error {
 		if err := w.begin(tx); err != nil {
 			return err
 		}
@@ -158,12 +162,19 @@ func (c *Changer) attempt(ctx context.Context, claimed []wire.Scope, by Authorit
 		}
 		return tx.AcknowledgePublish(w.Made, w.Review)
 	})
-	if err == nil {
-		for _, made := range w.Made {
-			c.logger.InfoContext(ctx, "published", "scope", made.Scope, "revision", made.Revision, "author", intent.Author)
-		}
+	if err != nil {
+		return w.Result, err
 	}
-	return w.Result, err
+	if made, sole := w.soleRelease(); sole && c.HandOver != nil {
+		c.HandOver(ctx, made, began)
+	}
+	if announced := w.Tx.Announced(); len(announced) > 0 {
+		c.announce(announced)
+	}
+	for _, made := range w.Made {
+		c.logger.InfoContext(ctx, "published", "scope", made.Scope, "revision", made.Revision, "author", intent.Author)
+	}
+	return w.Result, nil
 }
 
 func (c *Changer) laneOf(intent Intent, usual *semaphore.Weighted) *semaphore.Weighted {

@@ -60,8 +60,8 @@ func TestAPlainPublishTakesFewStatementsAndRoundTrips(t *testing.T) {
 	relay.SetTap(sent.tap)
 	r.publishThere(raceIntent("shop", raceItem("pool", "3")))
 	// The snapshot: its start, the overview, the stable release and its end. Under the lock: the start, the lock,
-	// the overview and the outset, and then eight writes with the commit.
-	const statements, roundTrips = 4 + 4 + 9, 4 + 4 + 3
+	// the overview, and then eight writes with the commit.
+	const statements, roundTrips = 4 + 3 + 9, 4 + 3 + 1
 	if sent.statements.Load() != statements || sent.roundTrips.Load() != roundTrips {
 		t.Errorf("it took %d statements in %d round trips", sent.statements.Load(), sent.roundTrips.Load())
 	}

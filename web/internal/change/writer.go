@@ -21,7 +21,7 @@ type Writer struct {
 	Result
 	Tx     *store.Tx
 	Caller *access.Principal
-	// Outset is as it was read after the recheck, for the intent's user.
+	// Outset is as it was read for the recheck, for the intent's user.
 	Outset store.Outset
 
 	fleet *fleet.Fleet
@@ -29,18 +29,20 @@ type Writer struct {
 	scopes map[int64]*store.Scope
 	// skipped are the rollouts that end as they start.
 	skipped []store.Rollout
+	// inserted are the releases that have been stored.
+	inserted []store.NewRelease
 }
 
 func (w *Writer) begin(tx *store.Tx) error {
-	scopes, err := w.Plan.basis.recheck(tx.Queries)
+	now, err := tx.OverviewAtOutset(w.Plan.basis.nodes(), w.Plan.Intent.User)
 	if err != nil {
 		return err
 	}
-	if w.Outset, err = tx.Outset(w.Plan.Intent.User); err != nil {
+	if err := w.Plan.basis.recheck(tx.Queries, now); err != nil {
 		return err
 	}
-	w.Tx, w.scopes = tx, map[int64]*store.Scope{}
-	for _, scope := range scopes {
+	w.Tx, w.Outset, w.scopes = tx, now.Outset, map[int64]*store.Scope{}
+	for _, scope := range now.Scopes {
 		w.scopes[scope.ID] = &scope
 	}
 	var records []store.AuditRecord
@@ -140,7 +142,18 @@ func (w *Writer) insert(releases []nextRelease) error {
 		rows[i] = next.NewRelease
 		w.Made = append(w.Made, store.Made{Scope: w.scopeOf(next).Name().String(), Revision: next.Header.Revision})
 	}
+	w.inserted = rows
 	return w.Tx.InsertReleases(rows...)
+}
+
+// soleRelease is how the transaction leaves a scope, if it has given just that one a new stable release.
+func (w *Writer) soleRelease() (store.Current, bool) {
+	announced := w.Tx.Announced()
+	if len(w.inserted) != 1 || len(announced) != 1 {
+		return store.Current{}, false
+	}
+	scope, header := announced[0], w.inserted[0].Stored()
+	return store.Current{Epoch: w.Tx.Locked().Epoch, Scope: scope, Stable: header}, scope.Stable == header.Revision
 }
 
 func (w *Writer) scopeOf(next nextRelease) *store.Scope { return w.scopes[next.Header.ScopeID] }

@@ -20,6 +20,8 @@ import (
 // defaultBound is about how many bytes a replica holds of scopes that nobody is asking for.
 const defaultBound = 256 << 20
 
+const takePatience = time.Second
+
 // Hub holds the current releases of the scopes that instances ask this replica for.
 type Hub struct {
 	store   *store.Store
@@ -47,6 +49,8 @@ type channel struct {
 	name   wire.Scope
 	view   atomic.Pointer[view]
 	reread *loop.Coalescer
+	// replacing is held by whoever makes the next view.
+	replacing sync.Mutex
 	// notices counts the changes that the hub has been told of. A view that saw fewer is stale.
 	notices  atomic.Int64
 	audience audience
@@ -144,13 +148,47 @@ func (h *Hub) drop(c *channel) {
 
 // read replaces a channel's view by what the database has now.
 func (h *Hub) read(ctx context.Context, c *channel) error {
+	c.replacing.Lock()
+	defer c.replacing.Unlock()
+	q, notices, purges := h.store.With(ctx), c.notices.Load(), h.purges.Load()
+	current, err := q.Current(c.name)
+	if err != nil {
+		return err
+	}
+	return h.replace(q, c, current, notices, purges)
+}
+
+// Take spares the hub the reading back of a release that this replica has just committed, in a transaction that
+// started after began. It takes only the next step from a view that is older than that, since a later one may
+// know of a restore. Whatever it leaves, the notice that follows brings.
+func (h *Hub) Take(ctx context.Context, made store.Current, began time.Time) {
+	h.mu.Lock()
+	c := h.channels[made.Scope.Name()]
+	h.mu.Unlock()
+	if c == nil || !c.replacing.TryLock() {
+		return
+	}
+	defer c.replacing.Unlock()
 	old := c.view.Load()
-	notices := c.notices.Load()
-	purges, kept := h.purges.Load(), old
+	if old == nil || old.epoch != made.Epoch || old.scope.ID != made.Scope.ID {
+		return
+	}
+	if old.scope.Generation+1 == made.Scope.Generation && old.made.Before(began) {
+		// Content that is not in the store's cache is read, which must not hold up the announcement for long.
+		ctx, cancel := context.WithTimeout(ctx, takePatience)
+		defer cancel()
+		_ = h.replace(h.store.With(ctx), c, made, old.notices, old.purges) // the notice tries again
+	}
+}
+
+// replace gives a channel the view of current, which is as new as so many notices and purges.
+func (h *Hub) replace(q store.Queries, c *channel, current store.Current, notices, purges int64) error {
+	old := c.view.Load()
+	kept := old
 	if old != nil && old.purges != purges {
 		kept = &view{stable: old.stable, candidate: old.candidate}
 	}
-	next, err := loadView(h.store.With(ctx), c.name, kept)
+	next, err := loadView(q, current, kept)
 	if err != nil {
 		return err
 	}

@@ -3,6 +3,7 @@ package delivery
 import (
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/rollcall-config/rollcall/internal/problem"
 	"github.com/rollcall-config/rollcall/internal/secrettext"
@@ -33,6 +34,8 @@ type view struct {
 	found   bool
 	notices int64
 	purges  int64
+	// made is a time after the database was as the view has it.
+	made time.Time
 	// stable is empty before the first release, and candidate is nil outside a rollout.
 	stable, candidate *loaded
 	offers            offer.Offer
@@ -45,13 +48,9 @@ type view struct {
 	replaced chan struct{}
 }
 
-func loadView(q store.Queries, name wire.Scope, old *view) (*view, error) {
+func loadView(q store.Queries, current store.Current, old *view) (*view, error) {
 	v := &view{stable: &loaded{digest: wire.ReleaseDigest(nil)}, bodies: new(sync.Map), replaced: make(chan struct{})}
-	current, err := q.Current(name)
-	if err != nil {
-		return nil, err
-	}
-	v.epoch, v.found = current.Epoch, current.Scope.ID != 0
+	v.epoch, v.found, v.made = current.Epoch, current.Scope.ID != 0, time.Now()
 	if old != nil {
 		v.bases = old.bases
 	}

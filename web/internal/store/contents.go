@@ -97,6 +97,14 @@ func (s *Store) newBlob(address string, plain []byte, sealed bool) blob {
 	return blob{row, plain}
 }
 
+// compressFast has the rest of a transaction use LZ4, if PostgreSQL has it and its operator has made no choice.
+// The default method holds the write lock several times as long. Asking takes about a millisecond.
+const (
+	compressFast = `SELECT set_config(name, 'lz4', true) FROM pg_settings
+		WHERE name = 'default_toast_compression' AND source = 'default' AND 'lz4' = ANY(enumvals)`
+	worthFastCompression = 128 << 10
+)
+
 // writeBlobs stores those that the database lacks.
 func (tx *Tx) writeBlobs(all blobs) error {
 	unlessStored := pipelined(tx.db).Clauses(clause.OnConflict{DoNothing: true}).Session(&gorm.Session{})
@@ -106,10 +114,17 @@ func (tx *Tx) writeBlobs(all blobs) error {
 			return err
 		}
 		var rows []content
+		size := 0
 		for _, address := range addresses {
 			if _, stored := slices.BinarySearch(known, address); !stored && !isPurged(address) {
 				rows = append(rows, all[address].row)
+				size += len(all[address].row.Data)
 				tx.store.contents.add(address, all[address].plain, len(all[address].plain))
+			}
+		}
+		if size >= worthFastCompression && tx.store.postgres {
+			if err := pipelined(tx.db).Exec(compressFast).Error; err != nil {
+				return err
 			}
 		}
 		if err := insertLarge(unlessStored, rows, func(row content) int { return len(row.Data) }); err != nil {

@@ -15,22 +15,44 @@ type Overview struct {
 	Rules    Rules
 	// Scopes are by their folded nodes.
 	Scopes map[string]Scope
+	// Outset is zero unless it was asked for.
+	Outset Outset
+}
+
+// Outset is what storing a plan reads before its first write, so that its writes can travel together.
+type Outset struct {
+	Uptime time.Duration
+	// HasTargets is false if [Queries.Targets] would find nothing, and HasUnanswered if
+	// [Queries.UnansweredReviews] would, for the user.
+	HasTargets, HasUnanswered bool
 }
 
 // Overview reads the counters, the rules and the scopes that have these folded nodes.
-func (q Queries) Overview(nodes ...string) (Overview, error) {
+func (q Queries) Overview(nodes []string) (Overview, error) { return q.overview(nodes, "") }
+
+// OverviewAtOutset is Overview with the outset of a user's write.
+func (tx *Tx) OverviewAtOutset(nodes []string, user string) (Overview, error) {
+	_, reading := tx.uptimeSQL()
+	return tx.overview(nodes, `, (SELECT `+reading+` FROM uptime) * 1000000 AS uptime,
+		EXISTS (SELECT 1 FROM notification_targets) AS has_targets,
+		EXISTS (SELECT 1 FROM reviews WHERE author = ? AND state = '`+ReviewRejected+`' AND unanswered) AS has_unanswered`,
+		user)
+}
+
+func (q Queries) overview(nodes []string, outsetColumns string, outsetArgs ...any) (Overview, error) {
 	type row struct {
 		Counters Counters `gorm:"embedded"`
 		Rule     ruleRow  `gorm:"embedded"`
 		Scope    Scope    `gorm:"embedded"`
+		Outset   Outset   `gorm:"embedded"`
 	}
 	joined := min(len(nodes), batchSize)
 	var rows []row
 	// The scopes hang on the one row of the rules that is always there.
-	err := q.db.Raw(`SELECT store.epoch, store.changes, store.access_changes, rules.*, s.*
+	err := q.db.Raw(`SELECT store.epoch, store.changes, store.access_changes, rules.*, s.*`+outsetColumns+`
 		FROM store CROSS JOIN (`+rulesSQL+`) rules
 		LEFT JOIN (SELECT * FROM scopes WHERE folded_node IN ?) s ON rules.kind = 'schemas'`,
-		nodes[:joined]).Scan(&rows).Error
+		append(outsetArgs, nodes[:joined])...).Scan(&rows).Error
 	if err != nil {
 		return Overview{}, err
 	}
@@ -39,7 +61,7 @@ func (q Queries) Overview(nodes ...string) (Overview, error) {
 		return Overview{}, err
 	}
 	for _, r := range rows {
-		overview.Counters = r.Counters
+		overview.Counters, overview.Outset = r.Counters, r.Outset
 		overview.Rules.add(r.Rule)
 		if r.Scope.ID != 0 {
 			overview.Scopes[r.Scope.FoldedNode] = r.Scope
@@ -92,22 +114,4 @@ func (q Queries) OpenStable(scope Scope) (opened Opened, err error) {
 		opened.Snapshot, err = q.SnapshotOf(row.Header)
 	}
 	return opened, err
-}
-
-// Outset is what storing a plan reads before its first write, so that its writes can travel together.
-type Outset struct {
-	Uptime time.Duration
-	// HasTargets is false if [Queries.Targets] would find nothing, and HasUnanswered if
-	// [Queries.UnansweredReviews] would, for the user.
-	HasTargets, HasUnanswered bool
-}
-
-// Outset reads it in one query.
-func (tx *Tx) Outset(user string) (outset Outset, err error) {
-	_, reading := tx.uptimeSQL()
-	err = tx.db.Raw(`SELECT (`+reading+`) * 1000000 AS uptime,
-		EXISTS (SELECT 1 FROM notification_targets) AS has_targets,
-		EXISTS (SELECT 1 FROM reviews WHERE author = ? AND state = '`+ReviewRejected+`' AND unanswered) AS has_unanswered
-		FROM uptime`, user).Scan(&outset).Error
-	return outset, err
 }

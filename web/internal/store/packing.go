@@ -87,6 +87,13 @@ type NewRelease struct {
 	Content   Packed
 }
 
+// Stored is the header as the store has it.
+func (r NewRelease) Stored() Release {
+	header := r.Header
+	header.OwnManifest, header.ResolvedManifest = r.Content.own, r.Content.resolved
+	return header
+}
+
 // InsertReleases stores releases in a few statements, however many there are.
 func (tx *Tx) InsertReleases(releases ...NewRelease) error {
 	fresh := blobs{}
@@ -94,8 +101,7 @@ func (tx *Tx) InsertReleases(releases ...NewRelease) error {
 	var ancestors []releaseAncestor
 	var uses []contentUse
 	for _, r := range releases {
-		header := r.Header
-		header.OwnManifest, header.ResolvedManifest = r.Content.own, r.Content.resolved
+		header := r.Stored()
 		headers = append(headers, header)
 		for layer, a := range r.Ancestors {
 			ancestors = append(ancestors, releaseAncestor{header.ScopeID, header.Revision, layer, a.ScopeID, a.Revision, a.ParentRank})

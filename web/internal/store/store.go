@@ -132,7 +132,8 @@ func (s *Store) Write(ctx context.Context, work func(*Tx) error) error {
 		if err := work(tx); err != nil || tx.counters == before {
 			return err
 		}
-		return db.Exec("UPDATE store SET changes = ?, access_changes = ?", tx.counters.Changes, tx.counters.AccessChanges).Error
+		return pipelined(db).Exec("UPDATE store SET changes = ?, access_changes = ?",
+			tx.counters.Changes, tx.counters.AccessChanges).Error
 	})
 }
 

@@ -51,8 +51,8 @@ func TestOnlyEntriesThatDifferAreReadForDelivery(t *testing.T) {
 	eachDatabase(t, func(t *testing.T, open opener) {
 		st := open.must(t)
 		scope, q := newScope(t, st), st.With(t.Context())
-		same, changed, sealed := binary("same", "1", false), binary("changed", "3", false), binary("sealed", "2", true)
-		storeRelease(t, st, scope, 1, setOf(same, binary("changed", "2", false), binary("sealed", "2", false)))
+		same, changed, sealed := binaryFile("same", "1", false), binaryFile("changed", "3", false), binaryFile("sealed", "2", true)
+		storeRelease(t, st, scope, 1, setOf(same, binaryFile("changed", "2", false), binaryFile("sealed", "2", false)))
 		storeRelease(t, st, scope, 2, setOf(same, changed, sealed))
 		var known Imprints
 		var fresh release.Set

@@ -40,7 +40,7 @@ func (v visit) due(stir store.Stir, scopes int) bool {
 	return time.Since(v.at) >= rest
 }
 
-// look takes one query with nothing on probation, and two while nothing stirs, whatever the number of scopes.
+// look takes one query with nothing on probation, and four for up to 500 scopes while nothing stirs.
 func (w *watcher) look(ctx context.Context) error {
 	q, now := w.Store.With(ctx), w.Fleet.Uptime()
 	vigil, err := q.Vigil(now)

@@ -40,6 +40,7 @@ func TestEverythingWorksUnderAPrefixBehindNginx(t *testing.T) {
 	awaitWatch(site, "stream", 1)
 	site.Must("set", shop, limits, "pool.max", "6", "--wait", "--server", public)
 	equal(t, "the agent's file", agent.File(limits), "pool.max=6")
+	contains(t, rig.Get(public+"/metrics", token).Body, "rollcall_sockets 1\n")
 	equal(t, "the length of nginx's request id", len(rig.JSON[adminapi.AuditList](site, "audit").Records[0].RequestID), 32)
 }
 

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"runtime"
 	"sync"
 	"testing"
 	"time"
@@ -31,18 +32,35 @@ func advance(c *channel) int64 {
 	return next.scope.Generation
 }
 
+// follower opens a stream, and returns what reads its next update.
+type follower func(*served) func() wire.Update
+
+func followEvents(s *served) func() wire.Update {
+	stream := s.send(http.MethodGet, wire.StreamRoute, "")
+	s.t.Cleanup(func() { stream.Body.Close() })
+	lines := bufio.NewReader(stream.Body)
+	return func() (update wire.Update) {
+		for {
+			line, err := lines.ReadBytes('\n')
+			check(s.t, err)
+			if data, found := bytes.CutPrefix(line, []byte("data: ")); found {
+				check(s.t, json.Unmarshal(data, &update))
+				return update
+			}
+		}
+	}
+}
+
+func followSocket(s *served) func() wire.Update {
+	p := s.dial()
+	return func() wire.Update { return *p.next().Update }
+}
+
 // updatesUntil demands whole updates in order.
-func updatesUntil(t *testing.T, lines *bufio.Reader, want int64) (count int) {
+func updatesUntil(t *testing.T, next func() wire.Update, want int64) (count int) {
 	t.Helper()
 	for last := int64(-1); last != want; {
-		line, err := lines.ReadBytes('\n')
-		check(t, err)
-		data, found := bytes.CutPrefix(line, []byte("data: "))
-		if !found {
-			continue
-		}
-		var update wire.Update
-		check(t, json.Unmarshal(data, &update))
+		update := next()
 		if update.Generation <= last || update.Generation > 0 && !bytes.Equal(update.Entries[0].Content, contentAt(update.Generation)) {
 			t.Fatalf("generation %d, after %d, is out of order or damaged", update.Generation, last)
 		}
@@ -52,6 +70,11 @@ func updatesUntil(t *testing.T, lines *bufio.Reader, want int64) (count int) {
 }
 
 func TestAFullSocketHoldsNobodyUpAndTearsNoUpdate(t *testing.T) {
+	t.Run("events", func(t *testing.T) { testFullSockets(t, followEvents) })
+	t.Run("socket", func(t *testing.T) { testFullSockets(t, followSocket) })
+}
+
+func testFullSockets(t *testing.T, follow follower) {
 	const releases = 90
 	s := prepare(t, time.Hour)
 	s.server.Config.ConnState = func(conn net.Conn, state http.ConnState) {
@@ -60,21 +83,20 @@ func TestAFullSocketHoldsNobodyUpAndTearsNoUpdate(t *testing.T) {
 		}
 	}
 	s.server.Start()
-	var readers [2]*bufio.Reader
-	for i := range readers {
-		stream := s.send(http.MethodGet, wire.StreamRoute, "")
-		defer stream.Body.Close()
-		readers[i] = bufio.NewReader(stream.Body)
-		updatesUntil(t, readers[i], 0)
+	// There are more full sockets than goroutines that start a round.
+	prompt, stalled := follow(s), make([]func() wire.Update, runtime.GOMAXPROCS(0)+1)
+	updatesUntil(t, prompt, 0)
+	for i := range stalled {
+		stalled[i] = follow(s)
+		updatesUntil(t, stalled[i], 0)
 	}
-	prompt, stalled := readers[0], readers[1]
 	c := s.Hub.join(shop)
 	defer s.Hub.leave(c)
 	for range releases {
 		updatesUntil(t, prompt, advance(c))
 	}
-	if got := updatesUntil(t, stalled, releases); got == releases {
+	if got := updatesUntil(t, stalled[0], releases); got == releases {
 		t.Errorf("the stalled stream got all %d releases, so its socket was never full", got)
 	}
-	updatesUntil(t, stalled, advance(c))
+	updatesUntil(t, stalled[0], advance(c))
 }

@@ -128,9 +128,9 @@ type progress struct {
 
 func (p *progress) Read(into []byte) (int, error) {
 	// The library returns only when it has filled the slice, and a slow link must be seen to move.
-	const firstStep, longestStep, longestAnswer = 4 << 10, 32 << 10, 1 << 10
+	const firstStep, longestStep = 4 << 10, 32 << 10
 	n, err := p.from.Read(into[:min(len(into), firstStep+2*p.size, longestStep)])
-	if p.size += n; p.size > longestAnswer {
+	if p.size += n; p.size >= firstStep {
 		p.socket.watch.watchdog.Reset(max(p.socket.watch.silence, minBodyPatience))
 		p.arriving()
 	}
@@ -148,11 +148,12 @@ func (s *socket) report(ctx context.Context, patience time.Duration, report wire
 	default:
 	}
 	s.owed.Store(true)
-	ctx, cancel := context.WithTimeoutCause(ctx, patience, errSilent)
-	defer cancel()
-	if s.conn.Write(ctx, websocket.MessageBinary, wire.Encode(report)) != nil && ctx.Err() == nil {
+	// With one report at a time the write has room, and it ends with the socket if it has not.
+	if s.conn.Write(context.Background(), websocket.MessageBinary, wire.Encode(report)) != nil {
 		return nil, errNotSent
 	}
+	overdue := time.NewTimer(patience)
+	defer overdue.Stop()
 	select {
 	case answer := <-s.answers:
 		switch refusal := answer.Refusal; {
@@ -165,7 +166,9 @@ func (s *socket) report(ctx context.Context, patience time.Duration, report wire
 		}
 	case <-s.watch.ctx.Done():
 		return nil, errNotSent
+	case <-overdue.C:
+		return nil, fmt.Errorf("%w for %s", errSilent, patience)
 	case <-ctx.Done():
-		return nil, fmt.Errorf("a report had no answer in %s: %w", patience, context.Cause(ctx))
+		return nil, ctx.Err()
 	}
 }

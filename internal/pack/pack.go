@@ -49,7 +49,8 @@ func Patch(base, entry wire.Entry) wire.Entry {
 		cut, put = append(cut, h.cut...), append(put, h.put...)
 	}
 	if len(put) >= minCompressed {
-		if frame := compressAgainst(cut, put); Pays(len(frame), len(put)) {
+		// A whole fleet waits for a patch. Bytes that do not halve arrive as soon, at 1 Gbit/s, as they are expanded.
+		if frame := compressAgainst(cut, put); 2*len(frame) <= len(put) {
 			put, packing.Expanded = frame, len(put)
 		}
 	}
@@ -72,8 +73,6 @@ func Zstd(content []byte) []byte {
 func compressAgainst(dictionary, content []byte) []byte {
 	options := []zstd.EOption{
 		zstd.WithWindowSize(max(zstd.MinWindowSize, 1<<bits.Len(uint(len(dictionary)+len(content))))),
-		// A whole fleet waits for a patch, and bytes that never repeat arrive sooner than they are decoded.
-		zstd.WithAllLitEntropyCompression(false),
 	}
 	if len(dictionary) > 0 {
 		options = append(options, zstd.WithEncoderDictRaw(0, dictionary))

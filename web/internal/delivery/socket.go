@@ -1,10 +1,14 @@
 package delivery
 
 import (
+	"bufio"
 	"context"
+	"net"
 	"strconv"
+	"time"
 
 	"github.com/coder/websocket"
+	"github.com/gin-gonic/gin"
 
 	"github.com/rollcall-config/rollcall/internal/problem"
 	"github.com/rollcall-config/rollcall/internal/wire"
@@ -24,21 +28,42 @@ func (r *Routes) socket(q *request) error {
 	}
 	q.Header(wire.TokenHeader, strconv.FormatInt(q.caller.TokenID, 10))
 	// No cookie is taken here, so the origin does not matter. Some libraries send one that a proxy makes foreign.
-	conn, err := websocket.Accept(q.Writer, q.Request, &websocket.AcceptOptions{InsecureSkipVerify: true})
+	taken := &takeover{ResponseWriter: q.Writer}
+	conn, err := websocket.Accept(taken, q.Request, &websocket.AcceptOptions{InsecureSkipVerify: true})
 	if err != nil {
 		return nil // it has answered
 	}
 	conn.SetReadLimit(wire.MaxReportSize)
-	s := &socket{conn: conn, address: q.ClientIP(), requestID: q.Writer.Header().Get(refusal.RequestIDHeader)}
+	s := &socket{conn: conn, under: taken.conn, address: q.ClientIP(), requestID: q.Writer.Header().Get(refusal.RequestIDHeader)}
 	s.stream = r.open(q.asker, s)
+	r.sockets.Add(1)
 	// A handler that stayed would hold the request and a deep stack for each instance.
 	go s.listen()
 	return nil
 }
 
+// takeover gives the library the connection with buffers that fit a report and a small update.
+// Those of net/http would be a third of an instance's memory.
+type takeover struct {
+	gin.ResponseWriter
+	conn net.Conn
+}
+
+func (t *takeover) Hijack() (net.Conn, *bufio.ReadWriter, error) {
+	const readSize, writeSize = 512, 2 << 10
+	conn, buffers, err := t.ResponseWriter.Hijack()
+	if err == nil && buffers.Reader.Buffered() == 0 {
+		buffers = bufio.NewReadWriter(bufio.NewReaderSize(conn, readSize), bufio.NewWriterSize(conn, writeSize))
+	}
+	t.conn = conn
+	return conn, buffers, err
+}
+
 type socket struct {
 	*stream
-	conn               *websocket.Conn
+	conn *websocket.Conn
+	// under is for deadlines, which cost less there than as a context for each write.
+	under              net.Conn
 	address, requestID string
 }
 
@@ -47,22 +72,22 @@ func (s *socket) sendHeartbeat() error       { return s.send(heartbeatMessage) }
 func (s *socket) close()                     { go s.conn.Close(websocket.StatusGoingAway, "") }
 
 func (s *socket) send(message []byte) error {
-	ctx, cancel := context.WithTimeout(context.Background(), writePatience(len(message)))
-	defer cancel()
-	return s.conn.Write(ctx, websocket.MessageBinary, message)
+	if err := s.under.SetWriteDeadline(time.Now().Add(writePatience(len(message)))); err != nil {
+		return err
+	}
+	defer s.under.SetWriteDeadline(time.Time{}) //nolint:errcheck // it fails only once the connection has
+	return s.conn.Write(context.Background(), websocket.MessageBinary, message)
 }
 
-// listen answers reports, one at a time, until the connection ends.
+// listen answers the next report, and leaves the one after it to a new goroutine.
+// Answering takes a deep stack, which would else be half of an instance's memory.
 func (s *socket) listen() {
-	s.routes.sockets.Add(1)
-	defer s.routes.sockets.Add(-1)
-	defer s.end()
-	for {
-		_, data, err := s.conn.Read(context.Background())
-		if err != nil || !s.answer(data) {
-			return
-		}
+	if _, data, err := s.conn.Read(context.Background()); err == nil && s.answer(data) {
+		go s.listen()
+		return
 	}
+	s.end()
+	s.routes.sockets.Add(-1)
 }
 
 func (s *socket) answer(data []byte) (open bool) {

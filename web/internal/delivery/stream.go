@@ -45,7 +45,7 @@ func (r *Routes) open(from asker, out outlet) *stream {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.channel = r.Hub.join(from.channel.name)
-	s.leave, s.timer = r.attend(s), time.AfterFunc(0, s.serve)
+	s.leave, s.timer = r.attend(s), time.AfterFunc(0, s.tick)
 	return s
 }
 
@@ -63,9 +63,17 @@ func (s *stream) serve() {
 	s.awaited.Store(false)
 	if !s.mayGoOn() || s.catchUp() != nil {
 		s.endLocked()
-		return
 	}
-	s.timer.Reset(time.Until(s.lineDue))
+}
+
+// tick serves the stream at its start, and whenever a heartbeat may be due.
+func (s *stream) tick() {
+	s.serve()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !s.ended {
+		s.timer.Reset(time.Until(s.lineDue))
+	}
 }
 
 // mayGoOn moves to the current view, and says whether the instance may have it. The caller holds mu.

@@ -69,6 +69,11 @@ func (f *Fleet) factsOf(q store.Queries, trial track.Trial, rows []*store.Instan
 		signals = signals || row.HasSignals
 	}
 	facts.OnlyFetched = !facts.Deserted && !answers
+	if trial.UID != "" {
+		if err := f.excuseBlackout(q, &facts, rows); err != nil {
+			return facts, err
+		}
+	}
 	if !signals || trial.UID == "" {
 		return facts, nil
 	}

@@ -244,7 +244,7 @@ func (d *Directory) load(ctx context.Context) error {
 	if next.users, err = loadMembers(q); err != nil {
 		return err
 	}
-	tokens, err := q.TokensToKnow(store.At(time.Now().Add(-rememberRevoked)))
+	tokens, err := q.TokensToKnow(store.Now().Add(-rememberRevoked))
 	if err != nil {
 		return err
 	}

@@ -73,7 +73,7 @@ func (d *Directory) describeWithEnding(row store.Token, held Held, cutOff int) a
 func (p *Principal) TimeLeft(limit time.Duration) time.Duration {
 	for _, end := range []store.Millis{p.expires, p.overlapEnds} {
 		if end != 0 {
-			limit = min(limit, time.Until(end.Time()))
+			limit = min(limit, -end.Age())
 		}
 	}
 	return limit

@@ -42,7 +42,7 @@ func startSession(tx *store.Tx, origin Origin, user store.User, how string) (str
 		return "", err
 	}
 	cookie := rand.Text()
-	if err := tx.CreateSession(store.Session{Hash: hash(cookie), UserID: user.ID, Expires: store.At(time.Now().Add(SessionLifetime))}); err != nil {
+	if err := tx.CreateSession(store.Session{Hash: hash(cookie), UserID: user.ID, Expires: store.Now().Add(SessionLifetime)}); err != nil {
 		return "", err
 	}
 	return cookie, Principal{User: user.Name}.From(origin).Record(tx.Queries, "session.login", "", "%s", how)
@@ -58,7 +58,7 @@ func (d *Directory) withPassword(ctx context.Context, origin Origin, credentials
 	}
 	q, name := d.store.With(ctx), store.Storable(credentials.Username)
 	attempt := store.LoginFailure{NameHash: hashName(name), Address: network(origin.Address), Created: store.Now()}
-	since := store.At(time.Now().Add(-failureWindow))
+	since := store.Now().Add(-failureWindow)
 	if err := d.checkFailures(q, attempt, since); err != nil {
 		return err
 	}

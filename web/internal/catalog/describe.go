@@ -72,7 +72,7 @@ func DescribeRollout(scope wire.Scope, row store.Rollout, now time.Duration) adm
 		Expired:      HasExpired(row),
 	}
 	if end := row.State().BakeEnd; end != 0 && row.Ended == 0 && !row.Passed {
-		described.BakeUntil = new(time.Now().Add(end - now).UTC().Round(100 * time.Millisecond))
+		described.BakeUntil = new(store.Now().Time().Add(end - now).UTC().Round(100 * time.Millisecond))
 	}
 	described.Failures = describeFailures(row.Failures)
 	return described
@@ -108,7 +108,7 @@ func DescribeProbation(scope wire.Scope, row store.Probation, now time.Duration)
 	}
 	if row.State == probation.Watching {
 		left := time.Duration(row.Ends)*time.Millisecond - now
-		described.Until = new(time.Now().Add(left).UTC().Round(time.Second))
+		described.Until = new(store.Now().Time().Add(left).UTC().Round(time.Second))
 	}
 	return described
 }

@@ -72,7 +72,7 @@ func (p *planner) isRepublished(w *Work, delta release.Delta) (bool, error) {
 	if p.lacks[w.Scope.ID].NoUndos {
 		return false, nil
 	}
-	undos, err := p.q.Undos(w.Scope.ID, store.At(time.Now().Add(-store.UndoMemory)), undosRemembered)
+	undos, err := p.q.Undos(w.Scope.ID, store.Now().Add(-store.UndoMemory), undosRemembered)
 	if len(undos) == 0 || w.inherited && !p.wasAskedFor(delta) {
 		return false, err
 	}

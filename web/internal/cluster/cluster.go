@@ -71,7 +71,7 @@ func (r *Replica) Run(ctx context.Context) {
 	loop.Loop{Name: "listing this replica", Every: store.SignEvery, Timeout: 15 * time.Second, Logger: r.Logger}.Run(ctx, func(ctx context.Context) error {
 		next := row
 		next.Seen, next.ZooKeeper, next.Leader = store.Now(), z != nil && z.Up(), z != nil && z.Mirror.Leading()
-		if missedOne := time.Since(row.Seen.Time()) > 2*store.SignEvery; missedOne {
+		if missedOne := row.Seen.Age() > 2*store.SignEvery; missedOne {
 			next.Steady = next.Seen
 		}
 		err := r.Store.With(ctx).SaveReplica(next)
@@ -82,7 +82,7 @@ func (r *Replica) Run(ctx context.Context) {
 	})
 	last, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
 	defer cancel()
-	_ = r.Store.With(last).ForgetReplicas(r.Name, store.At(time.Now().Add(-forgetAfter))) // else it shows as dead for an hour
+	_ = r.Store.With(last).ForgetReplicas(r.Name, store.Now().Add(-forgetAfter)) // else it shows as dead for an hour
 }
 
 // Status answers without the database too.

@@ -3,7 +3,6 @@ package draft
 import (
 	"cmp"
 	"slices"
-	"time"
 
 	"github.com/rollcall-config/rollcall/internal/adminapi"
 	"github.com/rollcall-config/rollcall/web/internal/store"
@@ -40,7 +39,7 @@ func describeSources(q store.Queries, sources []store.DraftSource) (*adminapi.Dr
 			described.Schedules = append(described.Schedules, source.Schedule)
 		}
 		// A publish keeps even a time that has passed, so that it cannot go out now by oversight. A late revert should.
-		hasTime := source.At != nil && (!source.IsRevert || source.At.After(time.Now()))
+		hasTime := source.At != nil && (!source.IsRevert || source.At.After(store.Now().Time()))
 		if hasTime && (described.At == nil || source.At.After(*described.At)) {
 			described.At = source.At
 		}

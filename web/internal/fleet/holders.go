@@ -2,7 +2,6 @@ package fleet
 
 import (
 	"slices"
-	"time"
 
 	"github.com/rollcall-config/rollcall/internal/adminapi"
 	"github.com/rollcall-config/rollcall/web/internal/access"
@@ -57,7 +56,7 @@ func ByToken(rows []store.Holders) access.Holders {
 
 // EndingTokens lists the tokens that can have a warning, or instances with an old secret.
 func EndingTokens(q store.Queries) ([]store.Token, error) {
-	return q.EndingTokens(store.Now(), store.At(time.Now().Add(access.WarnAhead)))
+	return q.EndingTokens(store.Now(), store.Now().Add(access.WarnAhead))
 }
 
 // tokenWarnings warns of the tokens that the caller manages, and of the others for the instances that the caller sees.

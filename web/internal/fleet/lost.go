@@ -53,11 +53,11 @@ func (f *Fleet) explains(replica store.Replica, row *store.Instance, now time.Du
 	if since == 0 || since.Time().Sub(row.Seen.Time()) > 2*f.settings.Heartbeat {
 		return false
 	}
-	back := time.Since(replica.Steady.Time())
+	back := replica.Steady.Age()
 	return isSilent(replica) || back < min(f.settings.times().Death, now-millis(row.Heard))
 }
 
-func isSilent(replica store.Replica) bool { return time.Since(replica.Seen.Time()) > 2*store.SignEvery }
+func isSilent(replica store.Replica) bool { return replica.Seen.Age() > 2*store.SignEvery }
 
 // silentSince is the start of a replica's silence, or of its last one. It is 0 if there has been none.
 func silentSince(replica store.Replica) store.Millis {

@@ -113,6 +113,6 @@ func noteworthy(q store.Queries) ([]store.Probation, error) {
 			watched = append(watched, row)
 		}
 	}
-	undone, err := q.RecentlyUndone(store.At(time.Now().Add(-24 * time.Hour)))
+	undone, err := q.RecentlyUndone(store.Now().Add(-24 * time.Hour))
 	return slices.Concat(alarms, undone, watched), err
 }

@@ -121,7 +121,7 @@ func (s standing) describe(token string) adminapi.Instance {
 		described.Cause, described.Dismissed = s.Ended, s.Dismissed
 	}
 	if s.crashed() {
-		at := time.Now().Add(-s.crashedAgo).UTC().Round(time.Second)
+		at := store.Now().Add(-s.crashedAgo).Time().Round(time.Second)
 		described.LastCrash = &adminapi.Crash{At: at, Revision: s.crashes.Revision, Reason: s.crashes.Reason}
 		described.LastCrash.ReasonPhrase = phrasebook.Coded(problem.Fixed(s.crashes.Reason))
 	}

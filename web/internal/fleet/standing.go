@@ -89,7 +89,7 @@ func (f *Fleet) stand(o *offer.Offer, row *store.Instance, now time.Duration) st
 	if target.Revision != o.Scope.Stable || o.Scope.Candidate == 0 {
 		since = max(since, o.Scope.Updated)
 	}
-	s.lagging = s.state == wire.Pending && s.target != 0 && time.Since(since.Time()) > f.settings.LagAfter
+	s.lagging = s.state == wire.Pending && s.target != 0 && since.Age() > f.settings.LagAfter
 	return s
 }
 

@@ -64,7 +64,7 @@ func (n *Notifier) Run(ctx context.Context) {
 	})
 	jobs.Go(func() {
 		loop.Loop{Name: "sweeping old notifications", Every: time.Hour, Timeout: time.Minute, Logger: n.logger}.Run(ctx, func(ctx context.Context) error {
-			return n.store.With(ctx).SweepNotifications(store.At(time.Now().Add(-keepLog)))
+			return n.store.With(ctx).SweepNotifications(store.Now().Add(-keepLog))
 		})
 	})
 	jobs.Go(func() {

@@ -56,7 +56,7 @@ type complaint struct {
 
 func (c complaint) identity() string {
 	if c.kind == Drift {
-		return fmt.Sprintf("%s %s %s", c.kind, c.scope.Name(), time.Now().UTC().Format(time.DateOnly))
+		return fmt.Sprintf("%s %s %s", c.kind, c.scope.Name(), store.Now().Time().Format(time.DateOnly))
 	}
 	return fmt.Sprintf("%s %s r%d", c.kind, c.scope.Name(), c.revision)
 }

@@ -40,7 +40,7 @@ func (k *Keeper) CollectIfDue(ctx context.Context) error {
 	if err != nil || row.Due == 0 || row.Due > store.Now() {
 		return err
 	}
-	claim := store.At(time.Now().Add(longestRun + retryAfter))
+	claim := store.Now().Add(longestRun + retryAfter)
 	if first, err := q.ClaimCollection(row, claim); !first {
 		return err
 	}
@@ -51,14 +51,14 @@ func (k *Keeper) CollectIfDue(ctx context.Context) error {
 	if c.batches > 0 {
 		k.logger.Info("collected old history", "batches", c.batches)
 	}
-	next, failure := store.At(time.Now().Add(every)), ""
+	next, failure := store.Now().Add(every), ""
 	switch {
 	case bounded.Err() != nil, errors.Is(err, errPolicyChanged):
 		next, err = store.Now(), nil
 	case err != nil:
-		next, failure = store.At(time.Now().Add(retryAfter)), err.Error()
+		next, failure = store.Now().Add(retryAfter), err.Error()
 	case c.overtaken:
-		next = store.At(time.Now().Add(retryAfter))
+		next = store.Now().Add(retryAfter)
 	case row.Policy == store.Policy{}: // it has only swept up after the policy before
 		next = 0
 	}

@@ -142,7 +142,7 @@ type cuts struct {
 }
 
 func cutsOf(policy store.Policy) (c cuts) {
-	now := time.Now()
+	now := store.Now().Time()
 	if policy.ReleaseDays > 0 {
 		before := now.Add(-time.Duration(policy.ReleaseDays) * day)
 		c.releases = store.Cut{Before: store.At(before), Keep: policy.KeepReleases}

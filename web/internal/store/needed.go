@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 )
 
 // Purpose is a kind of thing that needs a release.
@@ -205,7 +204,7 @@ func (n *needs) ofFailures() error {
 		return err
 	}
 	n.add(ForProbation, "", slices.Sorted(maps.Keys(failed[n.scope.ID]))...)
-	return n.addChanges(ForProbation, "", "undoes IS NOT NULL AND created >= ?", At(time.Now().Add(-UndoMemory)))
+	return n.addChanges(ForProbation, "", "undoes IS NOT NULL AND created >= ?", Now().Add(-UndoMemory))
 }
 
 func (n *needs) ofStepBack() error {

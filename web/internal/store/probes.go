@@ -91,7 +91,7 @@ const postgresLook = `WITH locks AS (SELECT * FROM pg_locks),
 				'a lock that writes wait for'
 			FROM ours JOIN locks waits ON waits.pid = ours.pid AND NOT waits.granted,
 				unnest(pg_blocking_pids(waits.pid)) blocker)
-	SELECT pg_is_in_recovery(), current_setting('transaction_read_only') = 'on',
+	SELECT pg_is_in_recovery(), current_setting('transaction_read_only') = 'on', statement_timestamp(),
 		coalesce(id, ''), coalesce(pid, 0), coalesce(lock, '')
 	FROM (SELECT) one LEFT JOIN holders ON true
 	ORDER BY cardinality(pg_blocking_pids(pid)), kind`
@@ -104,21 +104,26 @@ func (s *Store) lookAtPostgres(ctx context.Context) (holders []holder, err error
 		}
 		_ = conn.Close() // it has shown what it was for
 	}
+	asked := time.Now()
 	rows, err := s.pool.QueryContext(ctx, postgresLook)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
 	var standby, readOnly bool
+	var clock time.Time
 	for rows.Next() {
 		var id, lock string
 		var process int64
-		if err := rows.Scan(&standby, &readOnly, &id, &process, &lock); err != nil {
+		if err := rows.Scan(&standby, &readOnly, &clock, &id, &process, &lock); err != nil {
 			return nil, err
 		}
 		if id != "" {
 			holders = append(holders, holder{id, fmt.Sprintf("PostgreSQL's process %d", process), lock})
 		}
+	}
+	if !clock.IsZero() {
+		wall.learn(clock, asked, time.Now())
 	}
 	switch {
 	case standby:

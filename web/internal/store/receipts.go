@@ -110,5 +110,5 @@ func (s *Store) SettleWrite(ctx context.Context, user, writeID string) (Receipt,
 
 // SweepReceipts forgets those that are older than [ReceiptsLast].
 func (s *Store) SweepReceipts(ctx context.Context) error {
-	return s.With(ctx).db.Where("created < ?", At(time.Now().Add(-ReceiptsLast))).Delete(&Receipt{}).Error
+	return s.With(ctx).db.Where("created < ?", Now().Add(-ReceiptsLast)).Delete(&Receipt{}).Error
 }

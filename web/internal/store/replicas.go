@@ -27,7 +27,7 @@ const SignEvery = 2 * time.Second
 const OneGapWithin = time.Minute
 
 // Live says whether it has done so lately.
-func (r Replica) Live() bool { return r.LiveAt(time.Now()) }
+func (r Replica) Live() bool { return r.LiveAt(Now().Time()) }
 
 // LiveAt says whether it had at a time.
 func (r Replica) LiveAt(at time.Time) bool { return at.Sub(r.Seen.Time()) < 5*SignEvery }

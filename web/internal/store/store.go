@@ -25,10 +25,7 @@ func At(t time.Time) Millis { return Millis(t.UnixMilli()) }
 const MaxYearsAhead = 100
 
 // TooFar says whether a time is past that bound.
-func TooFar(t time.Time) bool { return t.After(time.Now().AddDate(MaxYearsAhead, 0, 0)) }
-
-// Now is the present.
-func Now() Millis { return At(time.Now()) }
+func TooFar(t time.Time) bool { return t.After(Now().Time().AddDate(MaxYearsAhead, 0, 0)) }
 
 // Time converts back.
 func (m Millis) Time() time.Time { return time.UnixMilli(int64(m)).UTC() }

@@ -162,7 +162,7 @@ func (q Queries) FailedRevisions(scopeIDs []int64) (map[int64]map[int64]bool, er
 			SELECT scope_id, revision FROM rollout_states WHERE scope_id IN @scopes AND phase = @aborted AND ended > @since`,
 			map[string]any{
 				"scopes": chunk, "states": []probation.State{probation.Undone, probation.Alarm},
-				"aborted": rollout.Aborted, "since": At(time.Now().Add(-24 * time.Hour)),
+				"aborted": rollout.Aborted, "since": Now().Add(-24 * time.Hour),
 			}).Scan(&rows).Error
 		if err != nil {
 			return nil, err

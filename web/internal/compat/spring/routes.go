@@ -19,6 +19,7 @@ import (
 	"github.com/rollcall-config/rollcall/web/internal/access"
 	"github.com/rollcall-config/rollcall/web/internal/compat"
 	"github.com/rollcall-config/rollcall/web/internal/delivery"
+	"github.com/rollcall-config/rollcall/web/internal/store"
 	"github.com/rollcall-config/rollcall/web/internal/translate"
 )
 
@@ -209,7 +210,7 @@ func (q *request) notModified(scopes []*delivery.Held) bool {
 		}
 	}
 	dated := changed.Truncate(time.Second)
-	if time.Since(dated) > time.Second {
+	if store.At(dated).Age() > time.Second {
 		dated = dated.Add(time.Second)
 	}
 	q.Header("Last-Modified", dated.Format(http.TimeFormat))

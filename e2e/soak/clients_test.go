@@ -12,8 +12,10 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/rollcall-config/rollcall/e2e/internal/rig"
@@ -63,6 +65,22 @@ func (a *agent) read() (_ history.Files, rejection error) {
 		}
 	}
 	return files, rejection
+}
+
+// stamp changes when a file is replaced or written to, and costs far less than its content.
+type stamp struct {
+	inode   uint64
+	size    int64
+	changed syscall.Timespec
+}
+
+func (a *agent) stamps() (stamps []stamp) {
+	for _, name := range fileNames {
+		var file syscall.Stat_t
+		_ = syscall.Stat(filepath.Join(a.dir, name), &file) // a missing one has zeros
+		stamps = append(stamps, stamp{file.Ino, file.Size, file.Ctim})
+	}
+	return stamps
 }
 
 func (w *world) reloadFlag(a *agent) string {
@@ -137,9 +155,14 @@ func (w *world) startApplication() {
 
 // glimpse reads the agents' folders as a stranger would, at any moment, and records each change.
 func (w *world) glimpse() {
-	last := map[*agent]history.Files{}
+	last, lastStamps := map[*agent]history.Files{}, map[*agent][]stamp{}
 	for w.t.Context().Err() == nil {
 		for _, a := range w.agents {
+			stamps := a.stamps()
+			if slices.Equal(stamps, lastStamps[a]) {
+				continue
+			}
+			lastStamps[a] = stamps
 			// A swapped set is removed two changes later, or when its release is rejected. A slow reader then finds files missing.
 			if files, _ := a.read(); !maps.Equal(files, last[a]) {
 				last[a] = files

@@ -36,7 +36,7 @@ func (w *world) databaseFaults() []fault {
 				w.replaceDatabase(began)
 			}
 		}},
-		{kind: "read-only setting", target: target, inject: func() func() {
+		{kind: "read-only setting", target: target, silencesAll: true, inject: func() func() {
 			testenv.SetReadOnly(w.t, w.site.Database, true)
 			w.database.Pool.Reset()
 			return func() { testenv.SetReadOnly(w.t, w.site.Database, false) }

@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"net"
 	"slices"
+	"strings"
 	"syscall"
 	"time"
 
@@ -32,7 +33,9 @@ type fault struct {
 	lingers bool
 	// healsLast says that its healing needs the rest to work: a replica does not start without its database.
 	healsLast bool
-	turn      turn
+	// silencesAll says that no report is stored while it lasts.
+	silencesAll bool
+	turn        turn
 }
 
 // turn orders the faults of an episode. Those that need the installation to work are injected early.
@@ -96,7 +99,7 @@ func (w *world) processFaults() []fault {
 		pause("PostgreSQL", "database", w.database.Signal),
 		w.striking(history.Paused,
 			pause("application", "application", func(s syscall.Signal) { w.application.Signal(s) }), inApplication...),
-		{kind: "kill PostgreSQL", target: "database", inject: func() func() {
+		{kind: "kill PostgreSQL", target: "database", silencesAll: true, inject: func() func() {
 			w.database.Kill()
 			return w.startDatabase
 		}},
@@ -148,7 +151,7 @@ func (w *world) stopReading(r *replica) (heal func()) {
 		scope, _ := wire.ParseScope(name)
 		route, upgrade := wire.StreamRoute, ""
 		if i%4 < 2 {
-			route, upgrade = "/socket", upgradeHeaders
+			route, upgrade = wire.SocketRoute, upgradeHeaders
 		}
 		fmt.Fprintf(conn, "GET %s HTTP/1.1\r\nHost: soak\r\nAuthorization: Bearer %s\r\n%s\r\n",
 			wire.ScopePath(scope)+route, w.site.ClientToken(), upgrade)
@@ -228,10 +231,14 @@ func (w *world) networkFaults() (faults []fault) {
 				}
 			}
 			for how, strike := range map[string]func(*testenv.Relay){"cut": (*testenv.Relay).Cut, "silent": (*testenv.Relay).Silence, "slow": slowDown} {
-				faults = append(faults, fault{kind: how + " " + link, target: link, detail: which, lingers: how == "silent", inject: func() func() {
-					each(strike)
-					return func() { each(restore) }
-				}})
+				faults = append(faults, fault{
+					kind: how + " " + link, target: link, detail: which, lingers: how == "silent",
+					silencesAll: which == "all" && how != "slow" && !strings.Contains(link, "ZooKeeper"),
+					inject: func() func() {
+						each(strike)
+						return func() { each(restore) }
+					},
+				})
 			}
 		}
 	}

@@ -63,6 +63,8 @@ func (w *world) untried(played []episode, h history.History) (lacks []string) {
 			lacks = append(lacks, lack)
 		}
 	}
+	need(w.paths.sockets > 0, "no client was on a WebSocket")
+	need(w.paths.patches > 0, "no replica made a patch")
 	var faults []fault
 	for _, e := range played {
 		faults = append(faults, e.faults...)
@@ -78,6 +80,21 @@ func (w *world) untried(played []episode, h history.History) (lacks []string) {
 		need(undos["signals"] > 0, "no release was undone for failing requests")
 	}
 	return lacks
+}
+
+// fail shows only the first violations of a kind, so that a common one hides no rare one.
+func (w *world) fail(violations []history.Violation) {
+	const shown = 12
+	counts := map[history.Kind]int{}
+	for _, violation := range violations {
+		w.violations = fmt.Appendln(w.violations, violation)
+		if counts[violation.Kind]++; counts[violation.Kind] <= shown {
+			w.t.Error("FOUND", violation)
+		}
+	}
+	if len(counts) > 0 {
+		w.t.Error("FOUND in all:", counts)
+	}
 }
 
 func summary(episodes []episode, h history.History) string {
@@ -141,7 +158,7 @@ func summary(episodes []episode, h history.History) string {
 
 func (w *world) keepEvidence(dir string) {
 	w.mu.Lock()
-	files := map[string][]byte{}
+	files := map[string][]byte{"violations.txt": w.violations}
 	files["history.json"], _ = json.Marshal(w.history) // plain data always encodes
 	w.mu.Unlock()
 	for name, processes := range w.processes {

@@ -29,6 +29,8 @@ const (
 	// Clients converge within promptly of a healing or, where a connection stays dead and says nothing, within atTheBackstop.
 	promptly      = 5 * time.Second
 	atTheBackstop = 35 * time.Second
+	// untilDead is an outage after which a silent instance counts as dead: two heartbeats, the grace, and a little.
+	untilDead = 33 * time.Second
 	// A run ends early if so many episodes in a row leave something wrong for good. Each would take minutes.
 	mostUnsettled = 3
 )
@@ -83,14 +85,17 @@ func (w *world) longRun(count int) (episodes []episode) {
 				deck[i] = restoreDump
 			}
 		}
-		e := episode{faults: w.choose(deck[:size]), length: w.between(300*time.Millisecond, 3*time.Second), within: promptly}
+		e := episode{length: w.between(300*time.Millisecond, 3*time.Second), within: promptly}
 		switch w.random.IntN(40) {
 		case 0: // beyond a ZooKeeper session, and perhaps two heartbeats
 			e.length = w.between(11*time.Second, 25*time.Second)
-		case 1: // until a silent instance counts as dead
-			e.length = w.between(31*time.Second, 36*time.Second)
+		case 1:
+			e.length = w.between(untilDead, untilDead+3*time.Second)
 		}
-		e.length = cmp.Or(*length, e.length)
+		if e.length = cmp.Or(*length, e.length); e.length >= untilDead {
+			e.faults = w.blackout()
+		}
+		e.faults = w.choose(deck[:size], e.faults...)
 		if slices.ContainsFunc(e.faults, func(f fault) bool { return f.lingers }) {
 			e.within = atTheBackstop
 		}
@@ -99,8 +104,21 @@ func (w *world) longRun(count int) (episodes []episode) {
 	return episodes
 }
 
-// choose takes a fault of each kind, and leaves out a kind whose targets are all taken.
-func (w *world) choose(kinds []string) (chosen []fault) {
+// blackout is one fault under which no report is stored, if any such is wanted.
+func (w *world) blackout() []fault {
+	var all []fault
+	for _, kind := range slices.Sorted(maps.Keys(w.faults)) {
+		for _, f := range w.faults[kind] {
+			if f.silencesAll && isWanted(kind) {
+				all = append(all, f)
+			}
+		}
+	}
+	return shuffled(w.random, all)[:min(1, len(all))]
+}
+
+// choose adds a fault of each kind, and leaves out a kind whose targets are all taken.
+func (w *world) choose(kinds []string, chosen ...fault) []fault {
 	for _, kind := range kinds {
 		if w.faults[kind] == nil {
 			w.t.Fatalf("there is no fault %q", kind)
@@ -129,6 +147,9 @@ func (w *world) between(least, most time.Duration) time.Duration {
 // play publishes through the faults and stops before they heal, so that no later publish can cover up one that was missed.
 // It then publishes once more, to see that everyone still listens.
 func (w *world) play(e episode) {
+	if e.length > history.Heartbeat {
+		w.startLongRollout()
+	}
 	stop, spacing := w.startPublishers(), 400*time.Millisecond
 	if e.hurried {
 		spacing /= 2
@@ -209,11 +230,9 @@ func TestSoak(t *testing.T) {
 		}
 		recorded := w.recorded()
 		t.Logf("seed %d, %s\n%s%s", *seed, time.Since(start).Round(time.Second), summary(episodes[:played], recorded), &w.paths)
-		for _, violation := range recorded.Check() {
-			t.Error("FOUND ", violation)
-		}
+		w.fail(recorded.Check())
 		for _, lack := range w.untried(episodes[:played], recorded) {
-			t.Error("UNTRIED: ", lack)
+			t.Error("UNTRIED:", lack)
 		}
 	}()
 	w.play(episode{length: time.Second, within: atTheBackstop}) // to warm up

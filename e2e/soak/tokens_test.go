@@ -38,7 +38,8 @@ func (w *world) tokenFaults() (faults []fault) {
 		add := func(how string, overlap time.Duration, inTime bool) {
 			faults = append(faults, fault{
 				kind: "rotate token", target: tokenTarget, detail: how + ", on " + r.name, turn: second, healsLast: true,
-				inject: func() func() { return w.rotate(r, overlap, inTime) },
+				silencesAll: !inTime && r == w.replicas[0],
+				inject:      func() func() { return w.rotate(r, overlap, inTime) },
 			})
 		}
 		add("an overlap that runs out", shortOverlap, true)

@@ -4,8 +4,11 @@ package soak
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
+
+	"github.com/jackc/pgx/v5"
 
 	"github.com/rollcall-config/rollcall/e2e/soak/history"
 	"github.com/rollcall-config/rollcall/internal/adminapi"
@@ -49,13 +52,29 @@ func (w *world) isPastProbation(r history.Release) bool {
 		WHERE scope_id = (SELECT id FROM scopes WHERE concat_ws('/', app, version, env) = $1) AND revision = $2`
 	var state string
 	var ended bool
-	must(w.t, w.database.Pool.QueryRow(w.t.Context(), stateQuery, r.Scope, r.Revision).Scan(&state, &ended))
+	err := w.database.Pool.QueryRow(w.t.Context(), stateQuery, r.Scope, r.Revision).Scan(&state, &ended)
+	if errors.Is(err, pgx.ErrNoRows) { // its rollout has not reached everyone
+		return true
+	}
+	must(w.t, err)
 	if state == "passed" {
 		w.record(func(h *history.History) {
 			h.Passes = append(h.Passes, history.Pass{Scope: r.Scope, Revision: r.Revision, At: time.Now()})
 		})
 	}
 	return ended || state == "alarm"
+}
+
+// startLongRollout gives a long outage a good release to turn back, or to undo.
+func (w *world) startLongRollout() {
+	if w.newest(watchedScope).Harmful {
+		return
+	}
+	delivery := adminapi.Delivery{
+		Plan: &adminapi.Plan{Stages: []string{"1", "50%"}, BakeSeconds: new(1.5)}, ProbationSeconds: new(10.0),
+	}
+	w.newPublisher().publish(w.t.Context(), watchedScope, "good", adminapi.PublishRequest{Delivery: delivery})
+	must(w.t, w.readReleases(w.t.Context(), w.database.Pool, w.releases))
 }
 
 // publishWatched tries until the release may have been made.

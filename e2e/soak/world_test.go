@@ -31,6 +31,8 @@ const (
 var (
 	scopes     = []string{raceScope, stagedScope, watchedScope}
 	watchModes = []string{"zookeeper", "stream"}
+	// slowTicks keep the ensemble's usual limits in seconds. The soak has no short sessions, which need quick ticks.
+	slowTicks = []string{"tickTime=1000", "initLimit=20", "syncLimit=5"}
 )
 
 // world is the installation under test, with default settings, and what has been recorded of it.
@@ -66,6 +68,8 @@ type world struct {
 	paths      paths
 	// unsettled counts the last episodes in a row after which something stayed wrong.
 	unsettled int
+	// violations has a line for each, once the history is checked.
+	violations []byte
 
 	mu      sync.Mutex
 	history history.History
@@ -100,7 +104,7 @@ func newWorld(t *testing.T, random *rand.Rand, movableClocks bool) *world {
 		}
 	})
 	w := &world{
-		t: t, random: random, database: rig.StartDatabase(t), ensemble: testenv.StartEnsemble(t),
+		t: t, random: random, database: rig.StartDatabase(t), ensemble: testenv.StartEnsemble(t, slowTicks...),
 		clients: map[string]string{}, processes: map[string][]*rig.Process{}, releases: map[string][]history.Release{},
 		held: map[string]history.Hold{}, secrets: map[string]string{},
 	}

@@ -16,12 +16,12 @@ type Ensemble struct {
 	t testing.TB
 }
 
-// StartEnsemble returns once all three serve. They last as long as the test.
-func StartEnsemble(t testing.TB) *Ensemble {
+// StartEnsemble returns once all three serve. They last as long as the test. Settings, as NAME=VALUE, replace the usual ones.
+func StartEnsemble(t testing.TB, settings ...string) *Ensemble {
 	t.Helper()
 	needZooKeeper(t)
 	const size = 3
-	config := ensembleConfig
+	config := ensembleConfig + strings.Join(settings, "\n") + "\n"
 	for id := 1; id <= size; id++ {
 		config += fmt.Sprintf("server.%d=%s:%d\n", id, loopback(FreePort(t)), FreePort(t))
 	}

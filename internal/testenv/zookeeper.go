@@ -162,6 +162,7 @@ func (z *ZooKeeper) launch() (err error) {
 		}
 	}
 	cmd := exec.Command("java", "-Xmx256m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData",
+		"-XX:+UnlockDiagnosticVMOptions", "-XX:-BytecodeVerificationRemote", // for a quicker start
 		"-cp", zooClassPath(), class, filepath.Join(z.dir, "zoo.cfg"))
 	z.process, err = launch(cmd, os.Kill, filepath.Join(z.dir, "log"))
 	return err

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"fmt"
 	"math/rand/v2"
 	"strings"
 	"sync"
@@ -42,12 +43,7 @@ func newHeartbeats() *heartbeats {
 }
 
 // ForgetHeartbeats has them all read again. Call it when the database has gone back in time.
-func (s *Store) ForgetHeartbeats() {
-	h := s.heartbeats
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	h.read, h.pulses, h.folded = map[int64]logPlace{}, map[int64]pulse{}, nil
-}
+func (s *Store) ForgetHeartbeats() { s.heartbeats.Store(newHeartbeats()) }
 
 // markSQL is [Instance.Mark].
 const markSQL = "stamp + heard + knocked + edits"
@@ -62,12 +58,16 @@ type Marked struct {
 }
 
 // Altered finds, by their places, the rows that are no longer so. A beat can stand for a report only of the others.
+// It finds all if a replica that reads no beats has been seen within the hour.
 func (q Queries) Altered(saved []Marked) (map[int]bool, error) {
 	if len(saved) == 0 {
 		return nil, nil
 	}
+	now, _ := q.uptimeSQL()
+	earlierReplica := fmt.Sprintf("EXISTS (SELECT 1 FROM replicas WHERE NOT reads_beats AND seen > %s - %d)",
+		now, time.Hour.Milliseconds())
 	rows, err := q.queryGiven("SELECT place FROM given WHERE mark <> coalesce((SELECT "+markSQL+
-		" FROM instances WHERE "+isGiven+"), -1)",
+		" FROM instances WHERE "+isGiven+"), -1) OR "+earlierReplica,
 		append(keyArrays(saved, func(m *Marked) InstanceKey { return m.InstanceKey }),
 			arrayOf("mark", saved, func(m *Marked) int64 { return m.Mark }))...)
 	if err != nil {
@@ -92,15 +92,16 @@ func (q Queries) SaveBeats(beats []Beat) error {
 	for _, b := range beats {
 		latest = max(latest, b.At)
 	}
-	h := q.store.heartbeats
+	h := q.store.heartbeats.Load()
 	h.written++
 	return q.db.Exec("INSERT INTO heartbeats (writer, number, heard, beats) VALUES (?, ?, ?, ?)",
 		h.writer, h.written, latest.Milliseconds(), encodeBeats(beats)).Error
 }
 
-// readBeats reads those that are new. It must come before a reading of rows, since a beat is deleted once it is in its row.
-func (q Queries) readBeats() error {
-	h := q.store.heartbeats
+// readBeats reads those that are new, and gives all.
+// It must come before a reading of rows, since a beat is deleted once it is in its row.
+func (q Queries) readBeats() (*heartbeats, error) {
+	h := q.store.heartbeats.Load()
 	var args []any
 	h.mu.RLock()
 	for writer, last := range h.read {
@@ -111,9 +112,9 @@ func (q Queries) readBeats() error {
 	rows, err := q.db.Raw("SELECT writer, number, heard, beats FROM heartbeats WHERE true"+unread+
 		" ORDER BY number", args...).Rows()
 	if err != nil {
-		return err
+		return nil, err
 	}
-	return eachRow(rows, func() error {
+	return h, eachRow(rows, func() error {
 		var writer int64
 		var place logPlace
 		var data []byte

@@ -15,12 +15,12 @@ const foldAtOnce = 100
 // later beat makes up for: the last of an instance that has gone silent, and those with signals.
 // Any number of replicas may do so at once.
 func (q Queries) FoldBeats(before time.Duration) error {
-	if err := q.readBeats(); err != nil {
+	h, err := q.readBeats()
+	if err != nil {
 		return err
 	}
-	h := q.store.heartbeats
 	due, read := h.dueBefore(before)
-	if whole, err := q.fold(slices.Collect(maps.Keys(due))); err != nil || !whole {
+	if whole, err := q.fold(h, slices.Collect(maps.Keys(due))); err != nil || !whole {
 		return err
 	}
 	for writer, last := range read {
@@ -58,7 +58,7 @@ func (h *heartbeats) dueBefore(before time.Duration) (due map[int64]time.Duratio
 }
 
 // fold says whether it has written all the rows that have these stamps. It leaves one that is changed meanwhile.
-func (q Queries) fold(stamps []int64) (whole bool, err error) {
+func (q Queries) fold(h *heartbeats, stamps []int64) (whole bool, err error) {
 	if len(stamps) == 0 {
 		return true, nil
 	}
@@ -73,7 +73,7 @@ func (q Queries) fold(stamps []int64) (whole bool, err error) {
 	err = scanInstances(found, func(stored *Instance) {
 		row := *stored
 		row.Signals, marks[row.Stamp] = signals, row.Mark()
-		if q.store.heartbeats.applyWithSignals(&row); row.beatAt != 0 {
+		if h.applyWithSignals(&row); row.beatAt != 0 {
 			row.SetTrack(row.Past())
 			rows = append(rows, row)
 		}

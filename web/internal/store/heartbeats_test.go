@@ -2,11 +2,13 @@ package store
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 	"testing"
 	"time"
 
 	"github.com/rollcall-config/rollcall/internal/wire"
+	"github.com/rollcall-config/rollcall/web/internal/probation"
 	"github.com/rollcall-config/rollcall/web/internal/track"
 	"github.com/rollcall-config/rollcall/web/internal/verdict"
 )
@@ -61,8 +63,19 @@ func TestBeatsCountOnEveryReplicaAndOutlastTheirWriter(t *testing.T) {
 		for range 2 {
 			check(t, other.FoldBeats(5*time.Second))
 		}
-		equal(t, "what is left", []int{int(rowsOf(t, q.store, "heartbeats")), len(other.store.heartbeats.pulses)}, []int{0, 0})
+		equal(t, "what is left", []int{int(rowsOf(t, q.store, "heartbeats")), len(other.store.heartbeats.Load().pulses)}, []int{0, 0})
 		whole("when all are folded", other)
+
+		check(t, q.SaveInstances(rows[2:]))
+		for sign, want := range []int{1, 0} {
+			check(t, q.SaveReplica(Replica{Name: "a", Seen: Now()}))
+			if sign == 0 {
+				check(t, q.db.Exec("UPDATE replicas SET reads_beats = false").Error)
+			}
+			altered, err := q.Altered([]Marked{{rows[2].Key(), rows[2].Mark()}})
+			check(t, err)
+			equal(t, "rows to write beside a replica of an earlier version, and once it is replaced", len(altered), want)
+		}
 	})
 }
 
@@ -106,4 +119,23 @@ func TestACopyIsReadAgainOnlyWhereItsRowsHaveChanged(t *testing.T) {
 			return err
 		}))
 	})
+}
+
+func TestNothingStirsInAWellFleetHoweverYoungTheInstallation(t *testing.T) {
+	st, err := OpenSQLite(t.Context(), filepath.Join(t.TempDir(), "db"), LatestSchema())
+	check(t, err)
+	defer st.Close()
+	check(t, st.Unlock(t.Context(), masterKey))
+	q, scope, times := st.With(t.Context()), newScope(t, st), track.Times{Heartbeat: time.Minute, Death: 3 * time.Minute}
+	storeRelease(t, st, scope, 1, setOf())
+	watched := Probation{ScopeID: scope.ID, Revision: 1, State: probation.Watching, Published: 1000, Ends: 600_000}
+	check(t, st.db.Create(&watched).Error)
+	rows := someInstances(2, 2000)
+	check(t, q.SaveInstances(rows))
+	check(t, q.SaveBeats([]Beat{{Stamp: rows[0].Stamp, At: 4 * time.Minute}}))
+	for now, want := range map[time.Duration][]Stir{time.Minute: nil, 5 * time.Minute: {{ScopeID: scope.ID, Troubled: 1}}} {
+		stirs, err := q.Stirs(now, times)
+		check(t, err)
+		equal(t, "only the one with no beat dies", stirs, want)
+	}
 }

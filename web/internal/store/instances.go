@@ -150,10 +150,10 @@ func (q Queries) eachInstance(scopeIDs []int64, visit func(*Instance)) error {
 
 // useInstances is useRows with the function that adds the beats to a copy of a row.
 func (q Queries) useInstances(scopeIDs []int64, use func(stored []Instance, apply func(*Instance))) error {
-	if err := q.readBeats(); err != nil {
+	h, err := q.readBeats()
+	if err != nil {
 		return err
 	}
-	h := q.store.heartbeats
 	return q.useRows(scopeIDs, func(stored []Instance) {
 		h.mu.RLock()
 		defer h.mu.RUnlock()
@@ -166,7 +166,8 @@ func (q Queries) InstancesAt(keys []InstanceKey) (map[InstanceKey]*Instance, err
 	if len(keys) == 0 {
 		return nil, nil
 	}
-	if err := q.readBeats(); err != nil {
+	h, err := q.readBeats()
+	if err != nil {
 		return nil, err
 	}
 	// Each is one look into the index, whatever the planner believes of a table that may just have filled.
@@ -184,7 +185,7 @@ func (q Queries) InstancesAt(keys []InstanceKey) (map[InstanceKey]*Instance, err
 	return found, scanInstances(rows, func(stored *Instance) {
 		row := *stored
 		row.Signals = signals
-		q.store.heartbeats.applyWithSignals(&row)
+		h.applyWithSignals(&row)
 		found[row.Key()] = &row
 	}, &signals)
 }
@@ -214,7 +215,7 @@ func scanInstances(rows *sql.Rows, visit func(*Instance), more ...any) error {
 }
 
 // SweepInstances forgets the instances that have neither reported nor knocked since a reading of the uptime clock,
-// apart from members of a rollout. It goes by rows alone, so the beats of rows that old must have been folded.
+// apart from members of a rollout. It goes by rows alone, so call [Queries.FoldBeats] first.
 func (q Queries) SweepInstances(before time.Duration) error {
 	q.store.copies.dropUnused()
 	const sweep = "DELETE FROM instances WHERE heard < ? AND knocked < ? AND " + noMember

@@ -44,7 +44,8 @@ type Listed struct {
 // ListedUnder reads the instances of some tokens that have left, or whose last knock is before a reading of the
 // uptime clock.
 func (q Queries) ListedUnder(tokenIDs []int64, knockedBefore time.Duration) ([]Listed, error) {
-	if err := q.readBeats(); err != nil {
+	h, err := q.readBeats()
+	if err != nil {
 		return nil, err
 	}
 	var rows []Listed
@@ -58,7 +59,6 @@ func (q Queries) ListedUnder(tokenIDs []int64, knockedBefore time.Duration) ([]L
 		}
 		rows = append(rows, found...)
 	}
-	h := q.store.heartbeats
 	h.mu.RLock()
 	defer h.mu.RUnlock()
 	for i := range rows {

@@ -131,10 +131,12 @@ func OpenSQLite(ctx context.Context, path string, schema int64) (*Store, error) 
 }
 
 func newStore() *Store {
-	return &Store{
-		health: newHealth(), writers: make(chan struct{}, 1), lease: writeLease, heartbeats: newHeartbeats(),
+	s := &Store{
+		health: newHealth(), writers: make(chan struct{}, 1), lease: writeLease,
 		contents: newCache[[]byte](maxCachedContent), parts: newCache[part](maxCachedParts),
 	}
+	s.heartbeats.Store(newHeartbeats())
+	return s
 }
 
 // open makes a store that has its pool ready for use, or closes it.

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"strings"
 	"time"
 
 	"gorm.io/gorm"
@@ -18,6 +19,8 @@ type Replica struct {
 	Steady Millis
 	// Lapsed is when it was last seen before that gap. It is 0 if there was none, or a clean stop.
 	Lapsed Millis
+	// ReadsBeats is false for one of an earlier version, which knows instances by their rows alone.
+	ReadsBeats bool
 }
 
 // SignEvery is how often a replica says that it is there.
@@ -39,10 +42,11 @@ func (q Queries) Replicas() ([]Replica, error) { return all[Replica](q.db.Order(
 func (q Queries) SaveReplica(row Replica) error {
 	const lapsed = `CASE WHEN replicas.steady <> excluded.steady
 		AND (replicas.lapsed = 0 OR replicas.seen - replicas.steady > ?) THEN replicas.seen ELSE replicas.lapsed END`
+	row.ReadsBeats = true
 	return q.db.Clauses(clause.OnConflict{
 		Columns: []clause.Column{{Name: "name"}},
 		DoUpdates: append(
-			clause.AssignmentColumns([]string{"version", "zookeeper", "leader", "started", "seen", "steady"}),
+			clause.AssignmentColumns(strings.Fields("version zookeeper leader started seen steady reads_beats")),
 			clause.Assignments(map[string]any{"lapsed": gorm.Expr(lapsed, OneGapWithin.Milliseconds())})...),
 	}).Create(&row).Error
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"sync/atomic"
 	"time"
 
 	"gorm.io/gorm"
@@ -59,7 +60,7 @@ type Store struct {
 	key      *vault.DataKey
 	keyID    int64
 
-	heartbeats *heartbeats
+	heartbeats atomic.Pointer[heartbeats]
 	copies     copies
 }
 

@@ -138,7 +138,7 @@ func (q Queries) Stirs(now time.Duration, times track.Times) ([]Stir, error) {
 		from := scope.Published - times.Heartbeat.Milliseconds()
 		died := i.Since > 0 && !i.Leaving && i.Heard < dead
 		// All instances of a scope with an alarm count as troubled, since that may have to be cleared.
-		troubled := scope.Alarms > 0 || i.Troubled >= from || died
+		troubled := scope.Alarms > 0 || i.Troubled >= max(from, 1) || died
 		if i.Heard < from || !troubled && !i.HasSignals {
 			return
 		}

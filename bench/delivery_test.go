@@ -114,7 +114,10 @@ func BenchmarkDelivery(b *testing.B) {
 		tailAndCPU bool
 	}{
 		{name: "stream_1", mode: "stream", count: 1, sent: smallText, atMost: 3},
-		{name: "stream_1000", mode: "stream", count: 1000, sent: smallText, atMost: 0.45, rollCall: !*quick, tailAndCPU: true},
+		{
+			name: "stream_1000", mode: "stream", count: 1000, sent: smallText, atMost: 0.45,
+			rollCall: !*quick, tailAndCPU: true,
+		},
 		{name: "stream_5000", mode: "stream", count: 5000, sent: smallText, atMost: 0.35},
 		{name: "stream_1000_large", mode: "stream", count: 1000, sent: largeText, atMost: 0.5},
 		{name: "stream_1000_line", mode: "stream", count: 1000, sent: editedText, atMost: 0.25},
@@ -136,7 +139,8 @@ func BenchmarkDelivery(b *testing.B) {
 			result{Measure: shape.name, Unit: "ms", Ours: ours.delivered.median(), Etcd: etcd.delivered.median(), AtMost: shape.atMost, More: figures}.print(b)
 			if shape.tailAndCPU {
 				// Of a quick run's 15 publishes, the p99 is the slowest.
-				result{Measure: shape.name + "_p99", Unit: "ms", Ours: figures["oursP99"], Etcd: figures["etcdP99"], AtMost: 1}.print(b)
+				ourTail, etcdTail := figures["oursP99"], figures["etcdP99"]
+				result{Measure: shape.name + "_p99", Unit: "ms", Ours: ourTail, Etcd: etcdTail, AtMost: 1}.print(b)
 				cpu := func(name string) float64 { return figures[name+"ServerCPU"] + figures[name+"ClientsCPU"] }
 				result{Measure: shape.name + "_cpu", Unit: "ms", Ours: cpu("ours"), Etcd: cpu("etcd"), AtMost: 1.5}.print(b)
 			}

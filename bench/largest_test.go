@@ -14,7 +14,8 @@ var (
 	perReplica = flag.Int("per-replica", 5000, "how many of the largest fleet one replica holds at most")
 )
 
-// BenchmarkLargestFleet holds one scope's instances on as many replicas as they need. It is for sizing, and has no target.
+// BenchmarkLargestFleet holds one scope's instances on as many replicas as they need.
+// It is for sizing, and has no target.
 func BenchmarkLargestFleet(b *testing.B) {
 	const mebibyte = 1 << 20
 	count := *instances
@@ -48,7 +49,8 @@ func BenchmarkLargestFleet(b *testing.B) {
 	ours.settle = site.awaitLargeRollCall
 	ours.prime(smallText)
 	more := map[string]float64{
-		"replicas": float64(replicaCount), "emptyServersMiB": ofReplicas(resident), "emptyDatabaseMiB": ask(databaseSize) / mebibyte,
+		"replicas": float64(replicaCount), "emptyServersMiB": ofReplicas(resident),
+		"emptyDatabaseMiB": ask(databaseSize) / mebibyte,
 	}
 	start := time.Now()
 	ours.count, ours.fleet = count, startFleet(b, ours.kind, addresses, count, smallText, ours.env...)

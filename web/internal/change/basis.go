@@ -31,7 +31,9 @@ func newBasis(q store.Queries, names []wire.Scope) (basis, error) {
 		nodes[i] = store.FoldedNode(name)
 	}
 	overview, err := q.Overview(nodes)
-	b := basis{counters: overview.Counters, rules: overview.Rules, scopes: map[string]store.Scope{}, past: map[string]bool{}}
+	b := basis{
+		counters: overview.Counters, rules: overview.Rules, scopes: map[string]store.Scope{}, past: map[string]bool{},
+	}
 	for _, node := range nodes {
 		b.scopes[node] = overview.Scopes[node]
 	}

@@ -35,7 +35,8 @@ func TestTheHubTakesOnlyTheNextReleaseAndSharesWhatIsUnchanged(t *testing.T) {
 			set[entry.Ref] = entry
 		}
 		scope.Stable++
-		next := store.NewRelease{Header: store.Release{ScopeID: scope.ID, Revision: scope.Stable, UID: uid, Changed: []string{}}}
+		header := store.Release{ScopeID: scope.ID, Revision: scope.Stable, UID: uid, Changed: []string{}}
+		next := store.NewRelease{Header: header}
 		next.Content, err = st.With(t.Context()).NewPacker().Pack(scope.ID, store.Release{}, set, set)
 		must(err)
 		must(st.Write(t.Context(), func(tx *store.Tx) error {

@@ -51,7 +51,8 @@ func TestOnlyEntriesThatDifferAreReadForDelivery(t *testing.T) {
 	eachDatabase(t, func(t *testing.T, open opener) {
 		st := open.must(t)
 		scope, q := newScope(t, st), st.With(t.Context())
-		same, changed, sealed := binaryFile("same", "1", false), binaryFile("changed", "3", false), binaryFile("sealed", "2", true)
+		same, changed := binaryFile("same", "1", false), binaryFile("changed", "3", false)
+		sealed := binaryFile("sealed", "2", true)
 		storeRelease(t, st, scope, 1, setOf(same, binaryFile("changed", "2", false), binaryFile("sealed", "2", false)))
 		storeRelease(t, st, scope, 2, setOf(same, changed, sealed))
 		var known Imprints

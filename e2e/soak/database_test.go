@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -41,7 +42,8 @@ func (w *world) databaseFaults() []fault {
 			w.database.Pool.Reset()
 			return func() { testenv.SetReadOnly(w.t, w.site.Database, false) }
 		}},
-		{kind: "read-only standby", target: target, inject: func() func() {
+		// PostgreSQL's shutdown would wait a minute for a connection that arrives through a silent relay.
+		{kind: "read-only standby", target: target, turn: third, inject: func() func() {
 			w.database.Demote()
 			w.startDatabase()
 			return func() { w.execute("SELECT pg_promote()") }
@@ -91,9 +93,12 @@ func (w *world) restoreBackup(began time.Time, file string) {
 	var stopped []*replica
 	for _, r := range w.replicas {
 		if !r.Exited() { // else another fault has killed it, and will start it
-			r.Stop()
+			r.Signal(syscall.SIGTERM)
 			stopped = append(stopped, r)
 		}
+	}
+	for _, r := range stopped {
+		r.Wait().Want(0)
 	}
 	w.execute("CREATE DATABASE restored TEMPLATE template0")
 	w.run(w.site.HostCommand("restore", file, "--database", w.databaseURL("restored")))

@@ -42,8 +42,9 @@ type fault struct {
 type turn int
 
 const (
-	first turn = iota - 2
+	first turn = iota - 3
 	second
+	third
 )
 
 func (f fault) clashes(other fault) bool {

@@ -17,7 +17,8 @@ const (
 	databasePool = 16
 	// idlePerClient is how many more idle connections a client may keep after it has moved between replicas. Each has two goroutines.
 	idlePerClient = 2
-	levelPatience = time.Minute
+	// levelPatience outlasts the 90 s for which a client keeps an idle connection to each replica that it has tried.
+	levelPatience = 2 * time.Minute
 )
 
 // gauge reads one resource of a process that is never killed.

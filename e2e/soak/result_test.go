@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/rollcall-config/rollcall/e2e/internal/rig"
 	"github.com/rollcall-config/rollcall/e2e/soak/history"
 )
 
@@ -161,6 +162,7 @@ func (w *world) keepEvidence(dir string) {
 	files := map[string][]byte{"violations.txt": w.violations}
 	files["history.json"], _ = json.Marshal(w.history) // plain data always encodes
 	w.mu.Unlock()
+	files["application.goroutines"] = []byte(rig.Get(w.applicationURL+"/goroutines?debug=1", "").Body)
 	for name, processes := range w.processes {
 		for _, process := range processes {
 			files[name+".log"] = append(files[name+".log"], process.Log()...)

@@ -12,6 +12,7 @@ import (
 	"log"
 	"net"
 	"net/http"
+	"net/http/pprof"
 	"strings"
 	"time"
 
@@ -43,7 +44,9 @@ func main() {
 		log.Fatal(err)
 	}
 	fmt.Printf("serving http://%s\n", listener.Addr())
-	log.Fatal(http.Serve(listener, promhttp.Handler()))
+	http.Handle("/metrics", promhttp.Handler())
+	http.Handle("/goroutines", pprof.Handler("goroutine"))
+	log.Fatal(http.Serve(listener, nil))
 }
 
 func start(options sdk.Options) error {

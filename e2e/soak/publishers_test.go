@@ -151,8 +151,8 @@ func (w *world) awaitUndo() {
 			return
 		}
 	}
-	w.incident(history.NoUndo, "with no fault, a release that every client rejects (its publish: %s) has stood for a minute",
-		call.Outcome)
+	w.incident(history.NoUndo,
+		"with no fault, a release that every client rejects (its publish: %s) has stood for a minute", call.Outcome)
 }
 
 func (w *world) createScopes() {

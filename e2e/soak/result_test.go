@@ -135,7 +135,8 @@ func summary(episodes []episode, h history.History) string {
 			harmful++
 		}
 	}
-	fmt.Fprintf(&text, "publishes: %v; %d releases; rollouts: %v; %d sights of clients\n", outcomes, len(h.Releases), counts, len(h.Holds))
+	fmt.Fprintf(&text, "publishes: %v; %d releases; rollouts: %v; %d sights of clients\n",
+		outcomes, len(h.Releases), counts, len(h.Holds))
 	fmt.Fprintf(&text, "undos: %v; %d releases were harmful, and %d passed a short probation\n",
 		undosByCause(h), harmful, len(h.Passes))
 	fmt.Fprintf(&text, "%d restores took back %d releases\n", len(h.Restores), takenBack)
@@ -149,7 +150,8 @@ func summary(episodes []episode, h history.History) string {
 				}
 			}
 		}
-		fmt.Fprintf(&text, "slowest with %s allowed: a client %.1fs, the roll call %.1fs, the tree %.1fs\n", within, clients.Seconds(), rollCall.Seconds(), tree.Seconds())
+		fmt.Fprintf(&text, "slowest with %s allowed: a client %.1fs, the roll call %.1fs, the tree %.1fs\n",
+			within, clients.Seconds(), rollCall.Seconds(), tree.Seconds())
 	}
 	for _, level := range h.Levels {
 		fmt.Fprintf(&text, "%s: %d %s, then %d\n", level.Process, level.Before, level.Resource, level.After)

@@ -229,7 +229,8 @@ func TestSoak(t *testing.T) {
 			defer w.keepEvidence(*keep)
 		}
 		recorded := w.recorded()
-		t.Logf("seed %d, %s\n%s%s", *seed, time.Since(start).Round(time.Second), summary(episodes[:played], recorded), &w.paths)
+		took := time.Since(start).Round(time.Second)
+		t.Logf("seed %d, %s\n%s%s", *seed, took, summary(episodes[:played], recorded), &w.paths)
 		w.fail(recorded.Check())
 		for _, lack := range w.untried(episodes[:played], recorded) {
 			t.Error("UNTRIED:", lack)

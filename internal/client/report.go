@@ -53,12 +53,15 @@ func spreadTime(info *wire.Info, release *Release) time.Duration {
 	return time.Duration(min(millis, longest)) * time.Millisecond
 }
 
-// reportDelay waits for the release to spread, and then spreads the fleet's reports. They take a server about three
-// times as long as a small release does, and a large fleet's would time out if they all queued.
-func reportDelay(info *wire.Info, release *Release) time.Duration {
+// reportDelay waits for the release to spread, and then spreads the fleet's reports: a large fleet's would time out if
+// they all queued. On sockets they take a server about as long as a small release does, and posted three times that.
+func reportDelay(info *wire.Info, release *Release, onSocket bool) time.Duration {
 	const mayQueue = 300 * time.Millisecond
-	least := max(minReportDelay, spreadTime(info, release))
-	return between(least, least+max(3*spreadTime(info, nil)-mayQueue, maxReportDelay-minReportDelay))
+	least, taking := max(minReportDelay, spreadTime(info, release)), spreadTime(info, nil)
+	if !onSocket {
+		taking *= 3
+	}
+	return between(least, least+max(taking-mayQueue, maxReportDelay-minReportDelay))
 }
 
 func boundedMillis(millis int64) time.Duration {
@@ -85,7 +88,7 @@ func (c *Client) learn(info *wire.Info) {
 func (c *Client) reportSoon() {
 	if !c.reportDue {
 		c.reportDue = true
-		c.reportTimer.Reset(reportDelay(c.info, c.offered))
+		c.reportTimer.Reset(reportDelay(c.info, c.offered, c.held != nil && c.held.socket != nil))
 	}
 }
 
@@ -175,39 +178,41 @@ func (c *Client) retryPause(servers *rotation, err error) time.Duration {
 	return min(servers.pauses.NextBackOff(), longest)
 }
 
+// report uses the socket if that leads to the server, and else posts.
 func (c *Client) report(ctx context.Context, to attempt, leaving bool) error {
 	c.mu.Lock()
-	report := c.nextReport(leaving)
 	if len(c.options.Servers) > 1 { // a silent server must not use up the time in which another could hear it
 		to.patience = min(to.patience, max(reportInterval(c.info)/2, time.Second))
 	}
+	held := c.held
+	to.last = c.watch == WatchStream && (held == nil || held.socket != nil)
+	c.mu.Unlock()
+	if held != nil && c.options.Servers[held.server] == to.server && held.socket.ready() {
+		switch err := c.reportBy(ctx, held.socket.report, to, leaving); {
+		case errors.Is(err, errNotStored): // behind the same URL, another replica may have the database
+			to.last = false
+		case !errors.Is(err, errNotSent):
+			return err
+		}
+	}
+	return c.reportBy(ctx, c.http.report, to, leaving)
+}
+
+type reportSender func(context.Context, attempt, wire.Report) (*wire.Info, error)
+
+// reportBy numbers each try anew, since a replica takes the next number to mean that no other has had a report.
+func (c *Client) reportBy(ctx context.Context, send reportSender, to attempt, leaving bool) error {
+	c.mu.Lock()
+	report := c.nextReport(leaving)
 	c.mu.Unlock()
 	c.addEvidence(&report)
-	info, err := c.send(ctx, to, report)
+	info, err := send(ctx, to, report)
 	if err == nil {
 		c.learn(info)
 		c.heedProbation(report.Release, info)
 		c.expect(report, info)
 	}
 	return err
-}
-
-// send uses the socket if that leads to the server, and else posts the report.
-func (c *Client) send(ctx context.Context, to attempt, report wire.Report) (*wire.Info, error) {
-	c.mu.Lock()
-	held := c.held
-	to.last = c.watch == WatchStream && (held == nil || held.socket != nil)
-	c.mu.Unlock()
-	if held != nil && c.options.Servers[held.server] == to.server && held.socket.ready() {
-		info, err := held.socket.report(ctx, to.patience, report)
-		switch {
-		case errors.Is(err, errNotStored): // behind the same URL, another replica may have the database
-			to.last = false
-		case !errors.Is(err, errNotSent):
-			return info, err
-		}
-	}
-	return c.http.report(ctx, to, report)
 }
 
 // reportLeaving is brief, and works although ctx has ended.

@@ -32,9 +32,14 @@ func TestReportsSoonerThanTheHeartbeatWhenAsked(t *testing.T) {
 func TestReportDelayFollowsTheServerWithinBounds(t *testing.T) {
 	for asked, want := range map[int64][2]time.Duration{-1 << 62: {30, 150}, 0: {30, 150}, 150: {150, 300}, 400: {400, 1300}, 1 << 62: {1000, 3700}} {
 		for range 100 {
-			if got := reportDelay(&wire.Info{HeartbeatMillis: 10_000, ReportDelayMillis: asked}, nil); got < want[0]*time.Millisecond || got > want[1]*time.Millisecond {
+			if got := reportDelay(&wire.Info{HeartbeatMillis: 10_000, ReportDelayMillis: asked}, nil, false); got < want[0]*time.Millisecond || got > want[1]*time.Millisecond {
 				t.Fatalf("asked for %d ms: %s", asked, got)
 			}
+		}
+	}
+	for range 100 {
+		if got := reportDelay(&wire.Info{HeartbeatMillis: 10_000, ReportDelayMillis: 1000}, nil, true); got < time.Second || got > 1700*time.Millisecond {
+			t.Fatalf("on a socket: %s", got)
 		}
 	}
 }

@@ -142,7 +142,7 @@ func (s *socket) ready() bool {
 	return s != nil && !s.owed.Load() && s.watch.ctx.Err() == nil && s.token == s.transport.token.current()
 }
 
-func (s *socket) report(ctx context.Context, patience time.Duration, report wire.Report) (*wire.Info, error) {
+func (s *socket) report(ctx context.Context, to attempt, report wire.Report) (*wire.Info, error) {
 	select {
 	case <-s.answers: // to one that was given up on
 	default:
@@ -152,7 +152,7 @@ func (s *socket) report(ctx context.Context, patience time.Duration, report wire
 	if s.conn.Write(context.Background(), websocket.MessageBinary, wire.Encode(report)) != nil {
 		return nil, errNotSent
 	}
-	overdue := time.NewTimer(patience)
+	overdue := time.NewTimer(to.patience)
 	defer overdue.Stop()
 	select {
 	case answer := <-s.answers:
@@ -167,7 +167,7 @@ func (s *socket) report(ctx context.Context, patience time.Duration, report wire
 	case <-s.watch.ctx.Done():
 		return nil, errNotSent
 	case <-overdue.C:
-		return nil, fmt.Errorf("%w for %s", errSilent, patience)
+		return nil, fmt.Errorf("%w for %s", errSilent, to.patience)
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}

@@ -57,6 +57,7 @@ secret, so each can also be read from the file that ROLLCALL_..._FILE names:
 				return err
 			}
 			defer server.Close()
+			go tightenHeap(command.Context())
 			return server.Run(command.Context())
 		},
 	}

@@ -86,9 +86,11 @@ type Client struct {
 	watch     string
 	held      *heldStream // nil while none is open
 	connected bool
-	failure   error // of the last attempt to hear from a server
-	refusal   error
-	cutOff    bool // a server has refused the token, and none has answered well since
+	// unreachable is when no server last took a connection, in a whole round.
+	unreachable time.Time
+	failure     error // of the last attempt to hear from a server
+	refusal     error
+	cutOff      bool // a server has refused the token, and none has answered well since
 	// What has come of it.
 	offered, running *Release
 	rejection        *rejection // of the release that was last tried

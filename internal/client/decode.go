@@ -32,9 +32,14 @@ func checkInfo(info *wire.Info) error {
 }
 
 // decodeUpdate keeps no part of body.
-func decodeUpdate(body []byte, decode func([]byte, any) error) (*wire.Update, error) {
+func decodeUpdate(body []byte, binary bool) (_ *wire.Update, err error) {
 	var update wire.Update
-	if err := decode(body, &update); err != nil {
+	if binary {
+		err = wire.Decode(body, &update)
+	} else {
+		err = json.Unmarshal(body, &update)
+	}
+	if err != nil {
 		return nil, fmt.Errorf("%w: %w", errNotProtocol, err)
 	}
 	if err := checkUpdate(&update); err != nil {
@@ -81,7 +86,7 @@ func (r *eventReader) next() (*wire.Update, error) {
 		case string(field) == "event":
 			r.event = string(bytes.TrimSpace(value))
 		case string(field) == "data" && r.event == wire.UpdateEvent:
-			if update, err = decodeUpdate(value, json.Unmarshal); err != nil {
+			if update, err = decodeUpdate(value, false); err != nil {
 				return nil, err
 			}
 		}

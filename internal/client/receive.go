@@ -24,6 +24,8 @@ type receiver struct {
 	// trustsSocket says that the last upgrade worked, so that the next needs no pull before it.
 	trustsSocket bool
 	lastUnfit    time.Time
+	// undialled counts the attempts in a row that got no connection.
+	undialled int
 }
 
 // newReceiver starts out having heard of the last good copy, so that a replica that is behind it cannot take the instance back.
@@ -157,6 +159,7 @@ func (r *receiver) accept(update *wire.Update) error {
 
 // deliver follows each good answer.
 func (r *receiver) deliver() {
+	r.undialled = 0
 	var failure error
 	if r.latest == nil {
 		failure = errNoRelease
@@ -191,6 +194,13 @@ func (r *receiver) failed(ctx context.Context, err error) {
 	r.warned = r.log.problem(level, "cannot get config from a server; keeping what there is", named) || r.warned
 	r.mu.Lock()
 	r.connected, r.failure = false, named
+	r.undialled++
+	if !isDialError(err) {
+		r.undialled = 0
+	}
+	if r.undialled >= len(r.options.Servers) {
+		r.unreachable = time.Now()
+	}
 	r.mu.Unlock()
 	r.http.closeIdle() // they may be as dead as the one that failed
 	if round == nil {

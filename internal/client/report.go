@@ -58,10 +58,10 @@ func spreadTime(info *wire.Info, release *Release) time.Duration {
 func reportDelay(info *wire.Info, release *Release, onSocket bool) time.Duration {
 	const mayQueue = 300 * time.Millisecond
 	least, taking := max(minReportDelay, spreadTime(info, release)), spreadTime(info, nil)
-	if !onSocket {
-		taking *= 3
+	if onSocket {
+		return between(least, least+max(taking-mayQueue, minReportDelay))
 	}
-	return between(least, least+max(taking-mayQueue, maxReportDelay-minReportDelay))
+	return between(least, least+max(3*taking-mayQueue, maxReportDelay-minReportDelay))
 }
 
 func boundedMillis(millis int64) time.Duration {
@@ -133,6 +133,13 @@ func (c *Client) reportLoop(ctx context.Context) {
 		}
 		if c.held != nil && c.held.socket.ready() { // whichever server took the last report
 			servers.at = c.held.server
+		}
+		// The receiver asks again within seconds, and its new stream brings a report. A fleet's posts would only crowd it.
+		if c.watch == WatchStream && !c.connected && time.Since(c.unreachable) < 2*longestPause && c.reportWaiters == nil {
+			c.reportDue = false
+			c.reportTimer.Reset(heartbeatOf(c.info) / 10)
+			c.mu.Unlock()
+			continue
 		}
 		waiters := c.reportWaiters
 		c.reportWaiters = nil

@@ -9,6 +9,9 @@ import (
 	"github.com/cenkalti/backoff/v5"
 )
 
+// longestPause is the usual one between rounds that fail.
+const longestPause = 2 * time.Second
+
 // rotation chooses servers for one goroutine. It stays with one that works, moves
 // to the next at once after a failure, and pauses only when all have failed.
 type rotation struct {
@@ -23,7 +26,7 @@ type rotation struct {
 func (c *Client) newRotation() *rotation {
 	return &rotation{
 		servers: c.options.Servers, at: c.first, patience: c.timing.patience,
-		pauses: growingPauses(100*time.Millisecond, 2*time.Second),
+		pauses: growingPauses(100*time.Millisecond, longestPause),
 	}
 }
 

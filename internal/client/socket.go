@@ -56,7 +56,7 @@ func (t *transport) dial(ctx context.Context, to attempt, cursor wire.Cursor) (*
 }
 
 func (s *socket) whyNone(response *http.Response, err error) error {
-	if failure, ok := errors.AsType[*net.OpError](err); ok && failure.Op == "dial" {
+	if isDialError(err) {
 		return s.watch.explain(err)
 	}
 	if response != nil && response.StatusCode >= http.StatusMultipleChoices {
@@ -67,6 +67,11 @@ func (s *socket) whyNone(response *http.Response, err error) error {
 		err = errors.New(s.transport.hideToken(err.Error()))
 	}
 	return fmt.Errorf("%w: %w", errNoSocket, err)
+}
+
+func isDialError(err error) bool {
+	failure, ok := errors.AsType[*net.OpError](err)
+	return ok && failure.Op == "dial"
 }
 
 func (s *socket) close() {
@@ -149,7 +154,7 @@ func (s *socket) report(ctx context.Context, to attempt, report wire.Report) (*w
 	}
 	s.owed.Store(true)
 	// With one report at a time the write has room, and it ends with the socket if it has not.
-	if s.conn.Write(context.Background(), websocket.MessageBinary, wire.Encode(report)) != nil {
+	if s.conn.Write(context.Background(), websocket.MessageBinary, wire.Encode(&report)) != nil {
 		return nil, errNotSent
 	}
 	overdue := time.NewTimer(to.patience)

@@ -82,7 +82,7 @@ func fakeSocket(messages ...wire.Message) clienttest.Hook {
 		}
 		defer conn.CloseNow() //nolint:errcheck // it has failed already
 		for _, message := range messages {
-			_ = conn.Write(r.Context(), websocket.MessageBinary, wire.Encode(message))
+			_ = conn.Write(r.Context(), websocket.MessageBinary, wire.Encode(&message))
 		}
 		for err == nil {
 			_, _, err = conn.Read(r.Context())

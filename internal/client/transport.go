@@ -97,10 +97,8 @@ func (t *transport) pull(ctx context.Context, to attempt, cursor wire.Cursor) (*
 		return nil, nil
 	case err != nil:
 		return nil, err
-	case contentType == wire.BinaryType:
-		return decodeUpdate(body, wire.Decode)
 	}
-	return decodeUpdate(body, json.Unmarshal)
+	return decodeUpdate(body, contentType == wire.BinaryType)
 }
 
 // stream returns an open stream of events, which fails after so long a silence.

@@ -44,7 +44,11 @@ func Patch(base, entry wire.Entry) wire.Entry {
 	}
 	packing := &wire.Packing{Patch: true}
 	cut, put := []byte{}, []byte{}
-	for _, h := range differences(base.Content, entry.Content) {
+	hunks := differences(base.Content, entry.Content)
+	if len(hunks) > wire.MaxSplices {
+		hunks = []hunk{{cut: base.Content, put: entry.Content}}
+	}
+	for _, h := range hunks {
 		packing.Splices = append(packing.Splices, wire.Splice{At: h.at, Cut: len(h.cut), Put: len(h.put)})
 		cut, put = append(cut, h.cut...), append(put, h.put...)
 	}

@@ -33,7 +33,7 @@ func file(pieces ...string) wire.Entry { return wire.Entry{Content: []byte(strin
 // sent packs and expands, and returns the size on the wire.
 func sent(t *testing.T, base, entry wire.Entry) int {
 	t.Helper()
-	data := wire.Encode(Patch(base, entry))
+	data := wire.Encode(new(Patch(base, entry)))
 	var got wire.Entry
 	err := wire.Decode(data, &got)
 	if err == nil && got.Packing != nil {

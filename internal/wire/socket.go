@@ -1,9 +1,14 @@
 package wire
 
-import "github.com/fxamacker/cbor/v2"
+import "github.com/tinylib/msgp/msgp"
 
-// BinaryType is that of CBOR, which has the same fields as JSON, and content as bytes.
-const BinaryType = "application/cbor"
+// The codec is generated, since reflection was a quarter of what a small update costs a client.
+// Its limits keep a short message from claiming much memory: that of arrays is MaxSplices.
+//
+//go:generate go run github.com/tinylib/msgp@v1.6.5 -file . -o binary_gen.go -io=false -tests=false -d "tags msg,json" -d "limit arrays:16384 maps:1024" -d "ignore Cursor Scope"
+
+// BinaryType is that of MessagePack, which has the same fields as JSON, and content as bytes.
+const BinaryType = "application/vnd.msgpack"
 
 // Message is what a server sends on a socket. With no field set, it is a heartbeat.
 type Message struct {
@@ -13,14 +18,14 @@ type Message struct {
 	Refusal *Problem `json:"refusal,omitempty"`
 }
 
-// A host's name or a label need not be UTF-8, and must not cost its instance the place in the roll call.
-var binary, _ = cbor.DecOptions{UTF8: cbor.UTF8DecodeInvalid}.DecMode() // the options are valid
-
-// Encode returns one of this package's types in CBOR.
-func Encode(value any) []byte {
-	data, _ := cbor.Marshal(value) // strings, numbers and bytes always encode
+// Encode returns one of this package's types in MessagePack.
+func Encode(value msgp.Marshaler) []byte {
+	data, _ := value.MarshalMsg(nil) // strings, numbers and bytes always encode
 	return data
 }
 
 // Decode is the inverse of [Encode]. It keeps no part of data.
-func Decode(data []byte, into any) error { return binary.Unmarshal(data, into) }
+func Decode(data []byte, into msgp.Unmarshaler) error {
+	_, err := into.UnmarshalMsg(data)
+	return err
+}

@@ -143,14 +143,14 @@ type Update struct {
 
 // Entry is a file or an item, with inheritance and references resolved.
 type Entry struct {
-	Ref
+	Ref `msg:",flatten"`
 	// Format and Charset are empty for items, which are UTF-8.
 	Format  string `json:"format,omitempty"`
 	Charset string `json:"charset,omitempty"`
 	// Secret marks a secret, and a file that has one resolved into it.
 	Secret  bool   `json:"secret,omitempty"`
 	Digest  string `json:"digest"`
-	Content []byte `json:"content"`
+	Content []byte `json:"content" msg:"content,limit=10485760"` // MaxFileSize
 	// Packing is nil where Content is the entry's own.
 	Packing *Packing `json:"packing,omitempty"`
 }
@@ -165,6 +165,9 @@ type Packing struct {
 	// In a patch, the frame's dictionary is all that the splices cut out, in their order.
 	Expanded int `json:"expanded,omitempty"`
 }
+
+// MaxSplices is the most that one patch has.
+const MaxSplices = 16384
 
 // Splice replaces Cut bytes, from the offset At in the base, by Put bytes.
 type Splice struct {

@@ -40,7 +40,7 @@ func (s *Server) socket(w http.ResponseWriter, r *http.Request, state *scopeStat
 		return
 	}
 	ctx, end := context.WithCancel(context.Background())
-	send := func(message wire.Message) { _ = conn.Write(ctx, websocket.MessageBinary, wire.Encode(message)) }
+	send := func(message wire.Message) { _ = conn.Write(ctx, websocket.MessageBinary, wire.Encode(&message)) }
 	var work sync.WaitGroup
 	work.Go(func() {
 		defer end()

@@ -29,8 +29,8 @@ func newParcel(update wire.Update) *parcel {
 		update:      update,
 		packable:    slices.ContainsFunc(update.Entries, pack.Fit),
 		holdsSecret: slices.ContainsFunc(update.Entries, func(entry wire.Entry) bool { return entry.Secret }),
-		binary:      sync.OnceValue(func() []byte { return wire.Encode(update) }),
-		message:     sync.OnceValue(func() []byte { return wire.Encode(wire.Message{Update: &update}) }),
+		binary:      sync.OnceValue(func() []byte { return wire.Encode(&update) }),
+		message:     sync.OnceValue(func() []byte { return wire.Encode(&wire.Message{Update: &update}) }),
 		json: sync.OnceValue(func() []byte {
 			data, _ := json.Marshal(update) // strings, numbers and bytes always encode
 			return data

@@ -15,7 +15,7 @@ import (
 	"github.com/rollcall-config/rollcall/web/internal/refusal"
 )
 
-var heartbeatMessage = wire.Encode(wire.Message{})
+var heartbeatMessage = wire.Encode(&wire.Message{})
 
 // Sockets counts the WebSockets that this replica holds.
 func (r *Routes) Sockets() int64 { return r.sockets.Load() }
@@ -42,7 +42,7 @@ func (r *Routes) socket(q *request) error {
 	return nil
 }
 
-// takeover gives the library the connection with buffers that fit a report and a small update.
+// takeover gives the library the connection with buffers that fit a report, and an update of one packet.
 // Those of net/http would be a third of an instance's memory.
 type takeover struct {
 	gin.ResponseWriter
@@ -50,7 +50,7 @@ type takeover struct {
 }
 
 func (t *takeover) Hijack() (net.Conn, *bufio.ReadWriter, error) {
-	const readSize, writeSize = 512, 2 << 10
+	const readSize, writeSize = 512, 1536
 	conn, buffers, err := t.ResponseWriter.Hijack()
 	if err == nil && buffers.Reader.Buffered() == 0 {
 		buffers = bufio.NewReadWriter(bufio.NewReaderSize(conn, readSize), bufio.NewWriterSize(conn, writeSize))
@@ -107,13 +107,13 @@ func (s *socket) answer(data []byte) (open bool) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.sent(s.send(wire.Encode(answer))) == nil
+	return s.sent(s.send(wire.Encode(&answer))) == nil
 }
 
 func (s *socket) take(from asker, data []byte) (wire.Info, error) {
 	var report wire.Report
 	if wire.Decode(data, &report) != nil {
-		return wire.Info{}, problem.Refuse(problem.Invalid, "the message is not a report in CBOR")
+		return wire.Info{}, problem.Refuse(problem.Invalid, "the message is not a report in MessagePack")
 	}
 	return s.routes.take(context.Background(), from, s.address, report)
 }

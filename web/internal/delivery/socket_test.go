@@ -76,7 +76,7 @@ func TestASocketCarriesUpdatesDownAndReportsUp(t *testing.T) {
 		if update := p.next().Update; update == nil || update.Generation != generation {
 			t.Fatalf("got %+v, want generation %d", update, generation)
 		}
-		report := wire.Encode(wire.Report{Instance: "a", Host: "not UTF-8: \xff", State: wire.Pending, Sequence: generation})
+		report := wire.Encode(&wire.Report{Instance: "a", Host: "not UTF-8: \xff", State: wire.Pending, Sequence: generation})
 		if info := p.ask(report).Info; info == nil || info.HeartbeatMillis != s.Info.HeartbeatMillis {
 			t.Fatalf("the answer is %+v", info)
 		}
@@ -85,14 +85,14 @@ func TestASocketCarriesUpdatesDownAndReportsUp(t *testing.T) {
 	}
 	p.next()
 	for detail, report := range map[string][]byte{
-		"not a report in CBOR": []byte(`{"instance":"a"}`), "state is": wire.Encode(wire.Report{Instance: "a"}),
+		"not a report in MessagePack": []byte(`{"instance":"a"}`), "state is": wire.Encode(&wire.Report{Instance: "a"}),
 	} {
 		if refused := p.ask(report).Refusal; refused == nil || refused.Code != "invalid" || !strings.Contains(refused.Detail, detail) {
 			t.Errorf("want a refusal with %q, got %+v", detail, refused)
 		}
 	}
 
-	p.ask(wire.Encode(wire.Report{Instance: "a", State: wire.Pending, Sequence: 9, Leaving: true}))
+	p.ask(wire.Encode(&wire.Report{Instance: "a", State: wire.Pending, Sequence: 9, Leaving: true}))
 	stored, err := s.Hub.store.With(t.Context()).Instances(s.scope.ID)
 	if err != nil || len(stored) != 1 || !stored[0].Leaving || stored[0].Address != "127.0.0.1" {
 		t.Errorf("when the goodbye is answered, the database has %+v: %v", stored, err)

@@ -15,6 +15,8 @@ const (
 	MinSize = 4 << 10
 	// minCompressed is the least of a patch's new bytes that are worth an encoder.
 	minCompressed = 512
+	// smallDictionary is the largest in which the default level finds all that has moved.
+	smallDictionary = 128 << 10
 	// spliceSize is about what a splice takes on the wire.
 	spliceSize = 24
 )
@@ -78,6 +80,10 @@ func compressAgainst(dictionary, content []byte) []byte {
 	options := []zstd.EOption{
 		zstd.WithWindowSize(max(zstd.MinWindowSize, 1<<bits.Len(uint(len(dictionary)+len(content))))),
 	}
+	// A fleet waits for a patch, and the default level is several times as quick. It loses track of a large dictionary.
+	if len(dictionary) <= smallDictionary {
+		options = append(options, zstd.WithEncoderLevel(zstd.SpeedDefault))
+	}
 	if len(dictionary) > 0 {
 		options = append(options, zstd.WithEncoderDictRaw(0, dictionary))
 	}
@@ -85,7 +91,7 @@ func compressAgainst(dictionary, content []byte) []byte {
 }
 
 func newEncoder(more ...zstd.EOption) *zstd.Encoder {
-	// Lower levels lose track of a dictionary of some megabytes. Digests make a checksum needless.
+	// Digests make a checksum needless.
 	options := []zstd.EOption{
 		zstd.WithEncoderLevel(zstd.SpeedBetterCompression), zstd.WithEncoderCRC(false),
 		zstd.WithEncoderConcurrency(1), zstd.WithLowerEncoderMem(true),

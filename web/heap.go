@@ -14,7 +14,7 @@ func tightenHeap(ctx context.Context) {
 	if os.Getenv("GOGC") != "" {
 		return
 	}
-	const usual, tight, large = 100, 40, 40 << 20
+	const usual, tight, large = 100, 25, 40 << 20
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	for percent, ticks := usual, time.Tick(time.Second/4); ; {
 		select {

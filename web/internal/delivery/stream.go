@@ -1,6 +1,7 @@
 package delivery
 
 import (
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -44,6 +45,7 @@ func (r *Routes) open(from asker, out outlet) *stream {
 	s := &stream{routes: r, out: out, asker: from}
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.cursor.Instance = strings.Clone(s.cursor.Instance) // it is part of the request's whole first line
 	s.channel = r.Hub.join(from.channel.name)
 	s.leave, s.timer = r.attend(s), time.AfterFunc(0, s.tick)
 	return s

@@ -21,7 +21,8 @@ const (
 
 // watchers connect one client, and return once it listens. It calls hold with each content that it gets.
 var watchers = map[string]func(address string, hold func([]byte)) error{
-	"stream": watchRollcall("stream", false), "zookeeper": watchRollcall("zookeeper", false), "hosts": watchRollcall("stream", true),
+	"stream": watchRollcall("stream", nil), "zookeeper": watchRollcall("zookeeper", nil),
+	"hosts": watchRollcall("stream", fromOwnAddress), "events": watchRollcall("stream", withoutUpgrades),
 	"etcd": watchEtcd, "floor": watchFloor,
 }
 

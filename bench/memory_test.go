@@ -34,7 +34,19 @@ func BenchmarkMemory(b *testing.B) {
 	result{Measure: "memory_per_instance", Unit: "KiB", Ours: site.system("stream", site.server).perInstance(figures), Etcd: etcd, AtMost: 0.35, More: figures}.print(b)
 }
 
-// BenchmarkTLS is for sizing a replica that serves HTTPS itself, and so HTTP/2. It has no target.
+// BenchmarkEvents is for sizing a replica whose instances cannot have a WebSocket. It has no target.
+func BenchmarkEvents(b *testing.B) {
+	site := install(b)
+	site.server.Stop()
+	site.AdminPassword = ""
+	site.server.Start()
+	ours, figures := site.system("events", site.server), map[string]float64{"instances": residentInstances}
+	perInstance := ours.perInstance(figures)
+	figures["deliveryP50"], figures["serverDescriptors"] = ours.delivered.median(), float64(site.server.Descriptors())
+	result{Measure: "events_memory_per_instance", Unit: "KiB", Ours: perInstance, More: figures}.print(b)
+}
+
+// BenchmarkTLS is for sizing a replica that serves HTTPS itself. It has no target.
 func BenchmarkTLS(b *testing.B) {
 	site, certificates, address := install(b), testenv.NewCertificates(b), freeAddress(b)
 	site.AdminPassword = ""

@@ -2,6 +2,7 @@ package bench
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net"
 	"net/http"
@@ -25,11 +26,12 @@ const fileName = "settings.txt"
 
 var scope = wire.Scope{App: "bench", Version: "default", Env: "prod"}
 
-func watchRollcall(mode string, ownAddress bool) func(string, func([]byte)) error {
+// watchRollcall gives each client what newClient returns, or lets it make its own if that is nil.
+func watchRollcall(mode string, newClient func() *http.Client) func(string, func([]byte)) error {
 	return func(address string, hold func([]byte)) error {
 		options := sdk.Options{Server: address, Scope: scope.String(), Watch: mode, NoCache: true}
-		if ownAddress {
-			options.HTTPClient = fromOwnAddress()
+		if newClient != nil {
+			options.HTTPClient = newClient()
 		}
 		client, err := sdk.New(options)
 		if err != nil {
@@ -55,6 +57,18 @@ func fromOwnAddress() *http.Client {
 	dialer := net.Dialer{LocalAddr: &net.TCPAddr{IP: net.IPv4(127, 1+byte(host>>16), byte(host>>8), byte(host))}}
 	return &http.Client{Transport: &http.Transport{DialContext: dialer.DialContext}}
 }
+
+// noUpgrades stands for a proxy that does not pass them on.
+type noUpgrades struct{ http.Transport }
+
+func (t *noUpgrades) RoundTrip(request *http.Request) (*http.Response, error) {
+	if request.Header.Get("Upgrade") != "" {
+		return nil, errors.New("no upgrades")
+	}
+	return t.Transport.RoundTrip(request)
+}
+
+func withoutUpgrades() *http.Client { return &http.Client{Transport: new(noUpgrades)} }
 
 // installation is Rollcall as it runs in production.
 type installation struct {

@@ -187,7 +187,11 @@ type member struct {
 // RoundTrip lets only one report of a rejection through, so that a server has to act on that one.
 func (m *member) RoundTrip(request *http.Request) (*http.Response, error) {
 	if !reportsRejection(request) {
-		return http.DefaultTransport.RoundTrip(request)
+		response, err := http.DefaultTransport.RoundTrip(request)
+		if err == nil && response.StatusCode == http.StatusSwitchingProtocols {
+			response.Body = memberSocket{response.Body.(io.ReadWriteCloser), m}
+		}
+		return response, err
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -198,6 +202,33 @@ func (m *member) RoundTrip(request *http.Request) (*http.Response, error) {
 	response, err := http.DefaultTransport.RoundTrip(request)
 	m.rejected = err == nil && response.StatusCode == http.StatusOK
 	return response, err
+}
+
+// memberSocket does the same on a WebSocket, where each write is one report in a masked frame.
+type memberSocket struct {
+	io.ReadWriteCloser
+	*member
+}
+
+func (s memberSocket) Write(frame []byte) (int, error) {
+	head := 2
+	if frame[1]&0x7f == 126 {
+		head += 2
+	}
+	mask, payload := frame[head:head+4], slices.Clone(frame[head+4:])
+	for i := range payload {
+		payload[i] ^= mask[i%4]
+	}
+	var report wire.Report
+	if wire.Decode(payload, &report) == nil && report.State == wire.Rejected {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		if s.rejected {
+			return len(frame), nil
+		}
+		s.rejected = true
+	}
+	return s.ReadWriteCloser.Write(frame)
 }
 
 func reportsRejection(request *http.Request) bool {

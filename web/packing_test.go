@@ -103,7 +103,7 @@ func TestPlainRoutesCompressWhatHoldsNoSecret(t *testing.T) {
 	for _, route := range []string{"/files/a.txt", wire.PullRoute} {
 		_, want := get(route, "identity")
 		for accepted, coding := range map[string]string{
-			"gzip": "gzip", "GZip, deflate": "gzip", "gzip;q=0.5, zstd": "zstd", "br": "", "gzip;q=0": "", "zstd;q=0, gzip;q=0": "",
+			"gzip": "gzip", "GZip, deflate": "gzip", "gzip, zstd": "zstd", "br": "", "gzip;q=0": "", "zstd;q=0, gzip;q=0": "",
 		} {
 			answer, plain := get(route, accepted)
 			equal(t, accepted, []string{answer.header.Get("Content-Encoding"), answer.header.Get("Vary"), plain}, []string{coding, "Accept-Encoding", want})

@@ -60,7 +60,8 @@ func (s *socket) whyNone(response *http.Response, err error) error {
 		return s.watch.explain(err)
 	}
 	if response != nil && response.StatusCode >= http.StatusMultipleChoices {
-		return fmt.Errorf("%w: %w", errNoSocket, s.transport.statusError(response, response.Body, s.token))
+		// Whether the token is at fault is for the pull that follows to find out.
+		return fmt.Errorf("%w: %s", errNoSocket, s.transport.describe(response.StatusCode, readProblem(response.Body), s.token))
 	}
 	// The library quotes the answer's headers.
 	if err = s.watch.explain(err); !errors.Is(err, errSilent) {

@@ -135,7 +135,7 @@ func TestAProxyThatRefusesTheUpgradeCostsNoReleaseAndIsAskedAgain(t *testing.T) 
 			in.timing.patience, in.timing.upgradeAgain = 300*time.Millisecond, 300*time.Millisecond
 			in.start().ready().awaitStream(false)
 			publishAndAwaitReport(server, value("2"))
-			if status := in.Status(); status.CutOff || in.out.count("using server-sent events") == 0 || in.out.count("level=ERROR") > 0 {
+			if status := in.Status(); status.CutOff || in.out.count("using server-sent events") == 0 || in.out.count("level=ERROR")+in.out.count("token refused") > 0 {
 				t.Errorf("status %+v, log %q", status, in.out.all())
 			}
 			server.Intercept(nil)

@@ -35,6 +35,7 @@ func (r *receiver) listen(ctx context.Context, to attempt, heartbeat time.Durati
 		return err
 	}
 	r.log.problem(slog.LevelInfo, "using server-sent events", err)
+	r.http.closeIdle() // that of the refusal would serve only another upgrade
 	to.last = false
 	return r.readEvents(ctx, to, heartbeat, sessionChanged)
 }

@@ -172,7 +172,7 @@ func (t *transport) open(ctx context.Context, to attempt, path string, body []by
 	a.contentType, _, _ = mime.ParseMediaType(a.response.Header.Get("Content-Type"))
 	switch {
 	case a.response.StatusCode != http.StatusOK:
-		err = t.statusError(a.response, a, token)
+		err = t.statusError(a, token)
 	case !slices.Contains(want.allowed, a.contentType):
 		err = fmt.Errorf("the answer is %.60s, not %s: check the URL and any proxy on the way",
 			cmp.Or(a.contentType, "of no type"), want.allowed[0])
@@ -192,34 +192,43 @@ var (
 )
 
 // statusError reads an answer that is no success. sent is the token of its request.
-func (t *transport) statusError(response *http.Response, body io.Reader, sent string) error {
-	code := response.StatusCode
+func (t *transport) statusError(a *answer, sent string) error {
+	code := a.response.StatusCode
 	if code == http.StatusNotModified {
 		return errNotModified
 	}
-	if location, err := response.Location(); err == nil && code/100 == 3 {
+	if location, err := a.response.Location(); err == nil && code/100 == 3 {
 		return fmt.Errorf("%d %s to %s://%.200s: redirects are not followed, so give the final URL",
 			code, http.StatusText(code), location.Scheme, t.hideSent(location.Host, sent))
 	}
-	var problem wire.Problem
-	_ = json.NewDecoder(io.LimitReader(body, maxSmallSize)).Decode(&problem) // a proxy's page says no more than its status
-	return t.refusalError(code, problem, sent)
+	return t.refusalError(code, readProblem(a), sent)
 }
 
-func (t *transport) refusalError(code int, problem wire.Problem, sent string) error {
+// readProblem is empty for a proxy's page, which says no more than its status.
+func readProblem(body io.Reader) (problem wire.Problem) {
+	_ = json.NewDecoder(io.LimitReader(body, maxSmallSize)).Decode(&problem)
+	return problem
+}
+
+func (t *transport) describe(code int, problem wire.Problem, sent string) string {
 	status := fmt.Sprintf("%d %s", code, http.StatusText(code))
 	if problem.Detail != "" {
 		status += fmt.Sprintf(": %.1000s", t.hideSent(problem.Detail, sent))
 	}
-	switch {
+	return status
+}
+
+func (t *transport) refusalError(code int, problem wire.Problem, sent string) error {
+	switch status := t.describe(code, problem, sent); {
 	case problem.Code == "unauthorized" || problem.Code == "forbidden":
 		return fmt.Errorf("%w: %s", errToken, status)
 	case code == http.StatusUnauthorized || code == http.StatusForbidden:
 		return fmt.Errorf("token %w: %s", ErrRefused, status)
 	case problem.Code == "not_found" || problem.Code == "archived":
 		return fmt.Errorf("%w: %s", ErrRefused, status)
+	default:
+		return errors.New(status)
 	}
-	return errors.New(status)
 }
 
 func (t *transport) hideSent(text, sent string) string {

@@ -1,6 +1,11 @@
 package wire
 
-import "github.com/tinylib/msgp/msgp"
+import (
+	"bytes"
+	"encoding/json"
+
+	"github.com/tinylib/msgp/msgp"
+)
 
 // The codec is generated, since reflection was a quarter of what a small update costs a client.
 // Its limits keep a short message from claiming much memory: that of arrays is MaxSplices.
@@ -28,4 +33,19 @@ func Encode(value msgp.Marshaler) []byte {
 func Decode(data []byte, into msgp.Unmarshaler) error {
 	_, err := into.UnmarshalMsg(data)
 	return err
+}
+
+// DecodeReport takes all that a posted report may hold. Other languages send nil for a field that has no value,
+// which the generated codec refuses, so such a report is read by way of JSON.
+func DecodeReport(data []byte) (report Report, err error) {
+	if Decode(data, &report) == nil {
+		return report, nil
+	}
+	var translated bytes.Buffer
+	if _, err := msgp.UnmarshalAsJSON(&translated, data); err != nil {
+		return Report{}, err
+	}
+	report = Report{}
+	err = json.Unmarshal(translated.Bytes(), &report)
+	return report, err
 }

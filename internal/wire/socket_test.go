@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"reflect"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -78,5 +79,19 @@ func TestAShortMessageCannotClaimMuchMemory(t *testing.T) {
 	largest := &Entry{Content: make([]byte, MaxFileSize), Packing: &Packing{Splices: make([]Splice, MaxSplices)}}
 	if err := Decode(Encode(largest), &Entry{}); err != nil {
 		t.Error(err)
+	}
+}
+
+func TestAReportMayHaveNilForAnyField(t *testing.T) {
+	encode := func(fields map[string]any) []byte {
+		data, _ := msgp.AppendIntf(nil, fields)
+		return data
+	}
+	got, err := DecodeReport(encode(map[string]any{"instance": "a", "labels": nil, "reason": nil, "revision": nil, "sequence": 2}))
+	if err != nil || !cmp.Equal(got, Report{Instance: "a", Sequence: 2}) {
+		t.Errorf("got %+v: %v", got, err)
+	}
+	if _, err := DecodeReport(encode(map[string]any{"sequence": "2"})); err == nil || !strings.Contains(err.Error(), "sequence") {
+		t.Errorf("a field of the wrong type: %v", err)
 	}
 }

@@ -11,10 +11,20 @@ import (
 	"github.com/rollcall-config/rollcall/internal/pack"
 )
 
-// The library would choose the first of these even where a request rules it out.
-var codings = []string{"identity", "zstd", "gzip"}
-
-var compressors = map[string]func([]byte) []byte{"zstd": pack.Zstd, "gzip": gzipped}
+// chooseCoding prefers zstd wherever that is accepted. It returns nil if nothing is.
+func chooseCoding(accepted string) (coding string, compress func([]byte) []byte) {
+	// The library would choose the first of a list even where a request rules it out.
+	accepts := func(coding string) bool {
+		return negotiation.SelectQValue(strings.ToLower(accepted), []string{"", coding}) == coding
+	}
+	switch {
+	case accepts("zstd"):
+		return "zstd", pack.Zstd
+	case accepts("gzip"):
+		return "gzip", gzipped
+	}
+	return "", nil
+}
 
 type codingKey struct{ name, coding string }
 
@@ -25,8 +35,7 @@ func (p *Packer) coded(q *request, kept *sync.Map, name string, body []byte) []b
 		return body
 	}
 	q.Header("Vary", "Accept-Encoding")
-	coding := negotiation.SelectQValue(strings.ToLower(q.GetHeader("Accept-Encoding")), codings)
-	compress := compressors[coding]
+	coding, compress := chooseCoding(q.GetHeader("Accept-Encoding"))
 	if compress == nil {
 		return body
 	}

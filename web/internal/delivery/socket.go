@@ -111,9 +111,9 @@ func (s *socket) answer(data []byte) (open bool) {
 }
 
 func (s *socket) take(from asker, data []byte) (wire.Info, error) {
-	var report wire.Report
-	if wire.Decode(data, &report) != nil {
-		return wire.Info{}, problem.Refuse(problem.Invalid, "the message is not a report in MessagePack")
+	report, err := wire.DecodeReport(data)
+	if err != nil {
+		return wire.Info{}, problem.Refuse(problem.Invalid, "the message is not a report in MessagePack: %.200v", err)
 	}
 	return s.routes.take(context.Background(), from, s.address, report)
 }

@@ -188,8 +188,14 @@ func (c *checker) checkHolds(holds []Hold, releases []Release, eras []era) {
 
 func (c *checker) checkStep(who string, p *path, matches []Release, hold Hold, restored rank) {
 	from, restarted := p.last, hold.Run != p.run
-	to, floor := p.step(matches, hold.Run, restored)
 	isGone := func(r Release) bool { return !r.goneBy.IsZero() && hold.At.After(r.goneBy) }
+	// An undo that a restore has taken back is made again, with the same number and files.
+	remade := func(r Release) bool {
+		return isGone(r) && slices.ContainsFunc(matches, func(again Release) bool {
+			return again.Revision == r.Revision && again.era > r.era && !isGone(again) && !again.Created.After(hold.At)
+		})
+	}
+	to, floor := p.step(slices.DeleteFunc(slices.Clone(matches), remade), hold.Run, restored)
 	switch {
 	case to.rank() < floor:
 		c.flag(WentBack, "%s went from r%d to r%d", who, floor.revision(), to.Revision)

@@ -34,7 +34,9 @@ type Loop struct {
 	Timeout time.Duration
 	// Gentle rests three times as long as each run took, so that the job never takes over a core.
 	Gentle bool
-	Logger *slog.Logger
+	// LongestRest, if set, bounds that rest: a run that has only waited for the network has earned none.
+	LongestRest func() time.Duration
+	Logger      *slog.Logger
 }
 
 // Run runs the job at once, and then again until ctx ends. It logs when the job starts to fail and when it recovers,
@@ -57,10 +59,18 @@ func (l Loop) Run(ctx context.Context, job func(context.Context) error) {
 			logged = false
 		}
 		failing := err != nil
-		if l.Gentle && !failing && !pause(ctx, min(3*time.Since(started), l.Every), nil) || !pause(ctx, l.Every, l.Wake) {
+		if l.Gentle && !failing && !pause(ctx, l.rest(time.Since(started)), nil) || !pause(ctx, l.Every, l.Wake) {
 			return
 		}
 	}
+}
+
+func (l Loop) rest(took time.Duration) time.Duration {
+	rest := min(3*took, l.Every)
+	if l.LongestRest != nil {
+		rest = min(rest, l.LongestRest())
+	}
+	return rest
 }
 
 func pause(ctx context.Context, length time.Duration, wake Signal) bool {

@@ -49,6 +49,8 @@ type Mirror struct {
 	// Only passes use these, and they run one at a time.
 	shareSize int
 	nextShare int64
+	// shares is how many the last full pass read.
+	shares int
 	// checked is the root's history when the last full pass that succeeded began.
 	checked history
 	// lingering says that running clients have kept nodes of purged scopes from being deleted.
@@ -123,7 +125,7 @@ func (m *Mirror) Run(ctx context.Context, hint loop.Signal) {
 	jobs.Go(func() {
 		loop.Loop{
 			Name: "repairing the znode tree", Every: anyRepairsEvery, Wake: m.repair,
-			Timeout: 30 * time.Minute, Gentle: true, Logger: m.logger,
+			Timeout: 30 * time.Minute, Gentle: true, LongestRest: m.longestRest, Logger: m.logger,
 		}.Run(ctx, m.pass)
 	})
 	jobs.Go(func() {

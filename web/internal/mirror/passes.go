@@ -74,10 +74,15 @@ func (m *Mirror) syncAll(ctx context.Context) error {
 	return nil
 }
 
+// longestRest follows the size of the tree. Time alone would let one pass over a slow network hold up the repair
+// after a restore or a wipe, and with it every instance that watches a znode.
+func (m *Mirror) longestRest() time.Duration { return time.Duration(1+m.shares) * time.Second }
+
 // syncEveryShare goes on past a share that it cannot repair, and returns the first such failure.
 func (m *Mirror) syncEveryShare(ctx context.Context) error {
 	var failure error
-	for from := int64(0); ; {
+	m.shares = 0
+	for from := int64(0); ; m.shares++ {
 		share, err := m.readShare(ctx, from)
 		if err != nil {
 			return err

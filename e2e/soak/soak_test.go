@@ -29,6 +29,8 @@ const (
 	// Clients converge within promptly of a healing or, where a connection stays dead and says nothing, within atTheBackstop.
 	promptly      = 5 * time.Second
 	atTheBackstop = 35 * time.Second
+	// twoHeartbeats is how long a client waits on a silent stream.
+	twoHeartbeats = 20 * time.Second
 	// untilDead is an outage after which a silent instance counts as dead: two heartbeats, the grace, and a little.
 	untilDead = 33 * time.Second
 	// A run ends early if so many episodes in a row leave something wrong for good. Each would take minutes.
@@ -173,6 +175,13 @@ func (w *world) play(e episode) {
 		}
 	}
 	healed := time.Now()
+	// A stream that an earlier episode has left dead may not have had a release to miss yet.
+	if healed.Before(w.deadStreamsUntil) {
+		e.within = atTheBackstop
+	}
+	if slices.ContainsFunc(e.faults, func(f fault) bool { return f.kind == "silent client-replica" }) {
+		w.deadStreamsUntil = healed.Add(twoHeartbeats)
+	}
 	w.settle(e.String(), healed, e.within)
 	w.probe(e.String())
 	if w.unsettled++; w.settle(e.String()+", and a new publish", healed, e.within) {

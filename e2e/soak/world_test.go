@@ -55,7 +55,10 @@ type world struct {
 	runs    int
 	witness *httptest.Server
 	// clients gives each client's scope.
-	clients   map[string]string
+	clients map[string]string
+	// deadStreamsUntil is when clients will have given up on all streams that a silence has killed.
+	deadStreamsUntil time.Time
+
 	faults    map[string][]fault
 	processes map[string][]*rig.Process
 	releases  map[string][]history.Release

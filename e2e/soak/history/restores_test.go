@@ -1,6 +1,10 @@
 package history
 
-import "testing"
+import (
+	"slices"
+	"testing"
+	"time"
+)
 
 // restored has a backup with r2, a restore that takes back r3 and r4, and a new r3 and r4.
 func restored() History {
@@ -57,4 +61,15 @@ func TestEachViolationAroundARestoreIsFound(t *testing.T) {
 			holdLater(h, 4)
 		}, WentBack},
 	})
+}
+
+func TestAReleaseThatIsMadeAgainAfterARestoreIsNotTheLostOne(t *testing.T) {
+	h := restored()
+	h.Releases[3].Files, h.Releases[3].Created = files(4), at(31)
+	for when, want := range map[int]bool{33: false, 30: true} { // before it is made again, it is the lost one
+		h.Holds = append(h.Holds[:3], Hold{Client: "agent", Scope: "race", At: at(when).Add(time.Microsecond), Files: files(4)})
+		if got := slices.ContainsFunc(h.Check(), func(v Violation) bool { return v.Kind == WentBack }); got != want {
+			t.Errorf("held at %d: going back is %v", when, got)
+		}
+	}
 }

@@ -40,9 +40,11 @@ type socket struct {
 
 // dial opens a socket, which ends with ctx. It fails after a silence as long as the attempt's patience.
 func (t *transport) dial(ctx context.Context, to attempt, cursor wire.Cursor) (*socket, error) {
-	s := &socket{transport: t, token: t.token.current(), watch: newAnswer(ctx, to.patience), answers: make(chan wire.Message, 1)}
+	s := &socket{transport: t, token: t.token.current(), answers: make(chan wire.Message, 1)}
+	s.watch = newAnswer(ctx, to.patience)
 	url := to.server + wire.ScopePath(t.scope) + wire.SocketRoute + "?" + cursor.Query()
-	options := &websocket.DialOptions{HTTPClient: &t.client, HTTPHeader: http.Header{"Authorization": {"Bearer " + s.token}}}
+	header := http.Header{"Authorization": {"Bearer " + s.token}}
+	options := &websocket.DialOptions{HTTPClient: &t.client, HTTPHeader: header}
 	conn, response, err := websocket.Dial(s.watch.ctx, url, options) //nolint:bodyclose // the library does
 	if err != nil {
 		defer s.watch.close()
@@ -61,7 +63,8 @@ func (s *socket) whyNone(response *http.Response, err error) error {
 	}
 	if response != nil && response.StatusCode >= http.StatusMultipleChoices {
 		// Whether the token is at fault is for the pull that follows to find out.
-		return fmt.Errorf("%w: %s", errNoSocket, s.transport.describe(response.StatusCode, readProblem(response.Body), s.token))
+		status := s.transport.describe(response.StatusCode, readProblem(response.Body), s.token)
+		return fmt.Errorf("%w: %s", errNoSocket, status)
 	}
 	// The library quotes the answer's headers.
 	if err = s.watch.explain(err); !errors.Is(err, errSilent) {

@@ -40,7 +40,9 @@ func (r *receiver) listen(ctx context.Context, to attempt, heartbeat time.Durati
 	return r.readEvents(ctx, to, heartbeat, sessionChanged)
 }
 
-func (r *receiver) readSocket(ctx context.Context, to attempt, heartbeat time.Duration, sessionChanged <-chan struct{}) error {
+func (r *receiver) readSocket(
+	ctx context.Context, to attempt, heartbeat time.Duration, sessionChanged <-chan struct{},
+) error {
 	ctx, end := context.WithCancel(ctx)
 	defer end()
 	position := r.position()
@@ -67,7 +69,9 @@ func (r *receiver) readSocket(ctx context.Context, to attempt, heartbeat time.Du
 	return r.streamError(ctx, r.hold(s, func() (*wire.Update, error) { return s.next(arriving) }))
 }
 
-func (r *receiver) readEvents(ctx context.Context, to attempt, heartbeat time.Duration, sessionChanged <-chan struct{}) error {
+func (r *receiver) readEvents(
+	ctx context.Context, to attempt, heartbeat time.Duration, sessionChanged <-chan struct{},
+) error {
 	ctx, end := context.WithTimeout(ctx, between(r.timing.upgradeAgain, 2*r.timing.upgradeAgain))
 	defer end()
 	defer r.endOnNews(ctx, end, sessionChanged)()

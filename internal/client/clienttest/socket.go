@@ -27,7 +27,9 @@ func (s *Server) endSockets() {
 	s.dropped = make(chan struct{})
 }
 
-func (s *Server) socket(w http.ResponseWriter, r *http.Request, state *scopeState, cursor wire.Cursor, stopped <-chan struct{}) {
+func (s *Server) socket(
+	w http.ResponseWriter, r *http.Request, state *scopeState, cursor wire.Cursor, stopped <-chan struct{},
+) {
 	s.mu.Lock()
 	plain, dropped := s.plain, s.dropped
 	s.mu.Unlock()
@@ -50,7 +52,8 @@ func (s *Server) socket(w http.ResponseWriter, r *http.Request, state *scopeStat
 				return
 			}
 			if info, err := s.take(state, report); err != nil {
-				send(wire.Message{Refusal: &wire.Problem{Status: http.StatusBadRequest, Code: "invalid", Detail: err.Error()}})
+				refusal := wire.Problem{Status: http.StatusBadRequest, Code: "invalid", Detail: err.Error()}
+				send(wire.Message{Refusal: &refusal})
 			} else {
 				send(wire.Message{Info: &info})
 			}

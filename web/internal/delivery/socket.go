@@ -34,7 +34,8 @@ func (r *Routes) socket(q *request) error {
 		return nil // it has answered
 	}
 	conn.SetReadLimit(wire.MaxReportSize)
-	s := &socket{conn: conn, under: taken.conn, address: q.ClientIP(), requestID: q.Writer.Header().Get(refusal.RequestIDHeader)}
+	requestID := q.Writer.Header().Get(refusal.RequestIDHeader)
+	s := &socket{conn: conn, under: taken.conn, address: q.ClientIP(), requestID: requestID}
 	s.stream = r.open(q.asker, s)
 	r.sockets.Add(1)
 	// A handler that stayed would hold the request and a deep stack for each instance.

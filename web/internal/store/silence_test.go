@@ -54,6 +54,38 @@ func aSilentReplicaLosesTheWriteLock(t *testing.T, address string) {
 	}
 }
 
+func TestAWriteOnADeadConnectionHoldsUpItsOwnReplicaOnlyForTheLease(t *testing.T) {
+	t.Parallel()
+	far, _, relay := relayed(t, testenv.Postgres(t))
+	far.lease = time.Second
+	lost := make(chan struct{})
+	stuck, giveUp := context.WithCancel(t.Context())
+	ended := make(chan error)
+	go func() {
+		ended <- far.Write(stuck, func(tx *Tx) error {
+			relay.Silence()
+			relay.SetTap(func([]byte, bool) bool {
+				relay.SetTap(func([]byte, bool) bool { return true })
+				close(lost)
+				return true
+			})
+			_, err := tx.Counters()
+			return err
+		})
+	}()
+	<-lost
+	testenv.Eventually(t, "another write", func() bool {
+		ctx, cancel := context.WithTimeout(t.Context(), 3*far.lease)
+		defer cancel()
+		time.AfterFunc(far.lease/2, relay.Restore)
+		return far.Write(ctx, func(*Tx) error { return nil }) == nil
+	})
+	if giveUp(); <-ended == nil {
+		t.Error("the connection was not dead")
+	}
+	check(t, far.Write(t.Context(), func(*Tx) error { return nil }))
+}
+
 func TestABusyReplicaKeepsTheWriteLock(t *testing.T) { eachWay(t, aBusyReplicaKeepsTheWriteLock) }
 
 func aBusyReplicaKeepsTheWriteLock(t *testing.T, address string) {

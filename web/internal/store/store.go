@@ -54,6 +54,7 @@ type Store struct {
 	prober    prober
 	// writers queues this process's writes of config, so that they hold one connection between them.
 	writers  chan struct{}
+	writing  atomic.Pointer[turn]
 	lease    time.Duration
 	contents *cache[[]byte]
 	parts    *cache[part]
@@ -118,10 +119,11 @@ func (tx *Tx) Locked() Counters { return tx.counters }
 // Write runs work under the one lock that all replicas take to change config. Config changes rarely, and one
 // lock rules out deadlocks between parents and children, cycles made by two writers, and counters out of order.
 func (s *Store) Write(ctx context.Context, work func(*Tx) error) error {
-	if err := s.awaitTurn(ctx); err != nil {
+	endTurn, err := s.awaitTurn(ctx)
+	if err != nil {
 		return err
 	}
-	defer func() { <-s.writers }()
+	defer endTurn()
 	return s.locked(ctx, func(db *gorm.DB, before Counters) error {
 		tx := &Tx{Queries: Queries{db: db, store: s}, announced: map[int64]Scope{}, counters: before}
 		if err := tx.checkWriter(); err != nil {
@@ -133,22 +135,6 @@ func (s *Store) Write(ctx context.Context, work func(*Tx) error) error {
 		return pipelined(db).Exec("UPDATE store SET changes = ?, access_changes = ?",
 			tx.counters.Changes, tx.counters.AccessChanges).Error
 	})
-}
-
-// awaitTurn queues among this process's writers. A long queue that moves is no reason to give up.
-func (s *Store) awaitTurn(ctx context.Context) error {
-	for patience := s.health.lockPatience; ; patience = s.health.longWait {
-		select {
-		case s.writers <- struct{}{}:
-			return nil
-		case <-ctx.Done():
-			return s.noted(ctx.Err())
-		case <-time.After(patience):
-			if found := s.Condition(); found.State == LockWait {
-				return found.Cause
-			}
-		}
-	}
 }
 
 // first runs a query for one row, and says whether there is one.

@@ -113,11 +113,26 @@ func (w *world) standing(t truth, client string, listed adminapi.Instance) histo
 		standing.Listed = listed.Revision
 	case mustReject && hasRejected && standing.Holds == 0 && w.holdsReplaced(client, listed.Revision):
 		standing.Holds, standing.Listed, standing.Wanted = listed.Revision, listed.Revision, listed.Revision
+	// An agent that leaves a canary keeps the stable files, although its application refuses them and stays on the canary.
+	case mustReject && hasRejected && standing.Holds == t.Stable && w.wasCanary(t.Scope, listed.Revision):
+		standing.Listed = t.Stable
 	case mustReject && hasRejected && listed.Revision <= int64(len(releases)):
 		standing.Listed = w.revisionOf(t.Scope, releases[listed.Revision-1].Files)
 		standing.Wanted = standing.Listed
 	}
 	return standing
+}
+
+func (w *world) wasCanary(scope string, revision int64) bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	releases := slices.Clone(w.releases[scope])
+	for _, restore := range w.history.Restores {
+		releases = append(releases, restore.Replaced...)
+	}
+	return slices.ContainsFunc(releases, func(r history.Release) bool {
+		return r.Scope == scope && r.Revision == revision && r.Staged
+	})
 }
 
 // holdsReplaced says whether a client has a revision as it was before a restore.

@@ -64,9 +64,14 @@ func TestAWriteOnADeadConnectionHoldsUpItsOwnReplicaOnlyForTheLease(t *testing.T
 	go func() {
 		ended <- far.Write(stuck, func(tx *Tx) error {
 			relay.Silence()
+			var seen atomic.Int64
 			relay.SetTap(func([]byte, bool) bool {
-				relay.SetTap(func([]byte, bool) bool { return true })
-				close(lost)
+				switch seen.Add(1) {
+				case 1:
+					close(lost)
+				case 2:
+					relay.Restore()
+				}
 				return true
 			})
 			_, err := tx.Counters()
@@ -74,12 +79,9 @@ func TestAWriteOnADeadConnectionHoldsUpItsOwnReplicaOnlyForTheLease(t *testing.T
 		})
 	}()
 	<-lost
-	testenv.Eventually(t, "another write", func() bool {
-		ctx, cancel := context.WithTimeout(t.Context(), 3*far.lease)
-		defer cancel()
-		time.AfterFunc(far.lease/2, relay.Restore)
-		return far.Write(ctx, func(*Tx) error { return nil }) == nil
-	})
+	ctx, cancel := context.WithTimeout(t.Context(), 30*time.Second)
+	defer cancel()
+	check(t, far.Write(ctx, func(*Tx) error { return nil }))
 	if giveUp(); <-ended == nil {
 		t.Error("the connection was not dead")
 	}

@@ -223,7 +223,7 @@ func brief(report wire.Report, row store.Instance) wire.Report {
 	return wire.Report{
 		Run: row.Run, Sequence: row.Sequence, Watch: row.Watch, Release: row.Running, Revision: row.Revision,
 		Offered: row.Offered, State: row.State, Reason: clean(row.Reason, longest), Unhealthy: clean(row.Unhealthy, longest),
-		Signals: report.Signals, Restarts: report.Restarts,
+		Proof: row.Proof, Signals: report.Signals, Restarts: report.Restarts,
 		Leaving: row.Leaving, Exit: report.Exit, ExitReason: clean(report.ExitReason, longest),
 	}
 }

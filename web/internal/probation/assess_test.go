@@ -137,6 +137,7 @@ type rows = map[string]struct {
 	want  string
 }
 
+func deploy(h *host) { h.End("").StartIll(h.Revision()) }
 func sicken(h *host) { h.SetHealth("down") }
 func heal(h *host)   { h.SetHealth("") }
 func kill(h *host)   { h.Kill() }
@@ -152,6 +153,12 @@ func TestHalfOfThoseThatWereWellUndoARelease(t *testing.T) {
 		"one of a young fleet":       {young(10).rejectedBy(1), "kept"},
 		"half fall ill":              {well(4).applied().then(40, 2, sicken), "undo [2]: 2 of 4 instances failed (h0, h1); h0 became unhealthy"},
 		"all are ill for a moment":   {well(4).applied().then(5, 4, sicken).then(1, 4, heal), "kept"},
+		"a deploy starts slowly":     {well(4).applied().then(20, 4, deploy).then(50, 4, heal), "kept"},
+		"a deploy is still starting": {well(4).applied().then(20, 4, deploy), "kept"},
+		"a deploy never comes up":    {well(4).applied().then(20, 4, deploy).then(61, 0, nil), "undo [2]: 4 of 4"},
+		"ill soon after a deploy": {
+			well(4).applied().then(20, 4, deploy).then(5, 4, heal).then(5, 4, sicken), "undo [2]: 4 of 4",
+		},
 		"they were not well for 15s": {young(4).then(10, 0, nil).applied().then(1, 4, sicken), "alarm r2: the instances had been well for less"},
 		"they were ill before it":    {well(4).then(0, 4, sicken).then(5, 0, nil).applied().then(1, 4, sicken), "kept"},
 		"a rejection that has passed": {

@@ -206,6 +206,7 @@ func (c *releaseCase) failureOn(release Release, instance Instance) (rollout.Fai
 	crash := past.Crash(c.trial(release), release.Everyone)
 	rejections, illnesses := past.On(release.UID, track.Rejected), past.On(release.UID, track.FellIll)
 	staysIll := len(illnesses) > 0 && run.Running == release.UID && run.IllSince != 0 && c.Now-run.IllSince >= illFor
+	staysIll = staysIll && !run.Starting(c.Now)
 	// An application that is shutting down fails its health check too.
 	staysIll = staysIll && (instance.Presence == rollout.Live || run.Heard-run.IllSince >= illFor) && run.Ending != track.Stopped
 

@@ -98,7 +98,7 @@ func (p Plan) judge(member Instance, facts Facts, offered time.Duration) (kind s
 	case member.Presence == Died:
 		// The release may have killed it before it could answer, and would then kill the next one too.
 		return Death, problem.Say("it went silent without answering")
-	case member.Answer == wire.Applied && member.Unhealthy != "":
+	case member.Answer == wire.Applied && member.Unhealthy != "" && !member.Track.Run.Starting(facts.Now):
 		return Illness, problem.Verbatim(member.Unhealthy)
 	case member.Answer != wire.Applied && facts.Now-member.askedSince(offered, facts.UID) > p.timeout():
 		return Timeout, problem.Say("it did not answer within %s", p.timeout())

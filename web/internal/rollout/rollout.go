@@ -142,7 +142,8 @@ func (r *Rollout) fillStage(facts Facts, failed map[Key]bool) bool {
 	for _, instance := range instances {
 		if _, member := r.Members[instance.Key]; member {
 			chosen[instance.Key] = true
-			if !failed[instance.Key] && instance.Presence <= Silent && instance.Answer != wire.Applied {
+			runsIt := instance.Answer == wire.Applied && !instance.Track.Run.Starting(facts.Now)
+			if !failed[instance.Key] && instance.Presence <= Silent && !runsIt {
 				applying++
 			}
 		}

@@ -166,6 +166,7 @@ func (t *Track) noteRelease(a Arrival) {
 }
 
 func (t *Track) noteHealth(a Arrival) {
+	t.Run.Passed = t.Run.Passed || a.Proof == wire.Healthy
 	switch {
 	case a.Unhealthy == "":
 		t.Run.IllSince = 0

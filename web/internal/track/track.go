@@ -77,12 +77,19 @@ type Run struct {
 	Rejects  string `json:"rejects,omitempty"`
 	// IllSince is 0 while its health check passes.
 	IllSince time.Duration `json:"illSince,omitempty"`
+	// Passed says that its health check has passed at some time.
+	Passed bool `json:"passed,omitempty"`
 	// Restarts is its own count of its application's.
 	Restarts int64 `json:"restarts,omitempty"`
 }
 
 // Life is how long the run is known to have lasted.
 func (r Run) Life() time.Duration { return r.Heard - r.Start }
+
+// Starting says whether its ill health may be that of an application which is not up yet, as after a deploy.
+func (r Run) Starting(now time.Duration) bool {
+	return r.IllSince != 0 && !r.Passed && r.Running == r.First && now-r.Start < Soon
+}
 
 // Holds says whether a release was the last to be in the run's hands.
 func (r Run) Holds(uid string) bool { return r.Applying == uid || r.Applying == "" && r.Running == uid }

@@ -139,9 +139,21 @@ func (h *Host) Start(revision int64) *Host {
 	return h.Apply(revision)
 }
 
+// StartIll begins a new run on a revision, with an application that is not up.
+func (h *Host) StartIll(revision int64) *Host {
+	h.fleet.runs++
+	h.up, h.signals = true, wire.Signals{}
+	h.report = wire.Report{
+		Run: fmt.Sprint("run", h.fleet.runs), State: wire.Applied,
+		Release: UID(revision), Revision: revision, Offered: UID(revision),
+	}
+	return h.SetHealth("connection refused")
+}
+
 // Apply takes a revision, and is healthy on it.
 func (h *Host) Apply(revision int64) *Host {
 	r := &h.report
+	r.Proof = wire.Healthy
 	r.Release, r.Revision, r.Offered, r.State, r.Reason, r.Unhealthy = UID(revision), revision, UID(revision), wire.Applied, "", ""
 	return h.send()
 }
@@ -160,7 +172,10 @@ func (h *Host) Wait(revision int64) *Host {
 
 // SetHealth makes its health check fail with a reason, or pass with none.
 func (h *Host) SetHealth(reason string) *Host {
-	h.report.Unhealthy = reason
+	h.report.Unhealthy, h.report.Proof = reason, wire.Healthy
+	if reason != "" {
+		h.report.Proof = wire.Reloaded
+	}
 	return h.send()
 }
 

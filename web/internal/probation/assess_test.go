@@ -164,6 +164,9 @@ func TestHalfOfThoseThatWereWellUndoARelease(t *testing.T) {
 		"a rejection that has passed": {
 			well(4).rejectedBy(4).then(0, 4, func(h *host) { h.Apply(2) }), "kept",
 		},
+		"a restore has lost the undo": {
+			young(4).rejectedBy(4).then(1, 4, func(h *host) { h.Apply(3).Reject(2) }), "undo [2]: 4 of 4",
+		},
 		"one has rejected all along": {well(2).with(func(s *scope) { s.rejectedBy(1).line[0].Watched = false }).rejectedBy(1), "kept"},
 		"their health comes and goes": {
 			well(1).applied().then(2, 1, sicken).then(1, 1, heal).then(2, 1, sicken).then(1, 1, heal).then(2, 1, sicken).then(1, 1, heal),

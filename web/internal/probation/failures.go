@@ -47,7 +47,10 @@ func (c *releaseCase) byRejections() *Finding {
 
 // rejectionBy finds a rejection that still stands: the instance has not come to run the release, or accepted a later one.
 func (c *releaseCase) rejectionBy(instance Instance) (track.Mishap, bool) {
-	if instance.Track.Run.Revision >= c.release.Revision {
+	run, stable := instance.Track.Run, c.Line[len(c.Line)-1]
+	// After a restore it may run a release that is lost, whose number says nothing.
+	runsLost := run.Rejects == stable.UID && run.Revision >= stable.Revision
+	if run.Revision >= c.release.Revision && !runsLost {
 		return track.Mishap{}, false
 	}
 	if later := c.later(); len(later) > 0 && len(instance.Track.On(later[len(later)-1].UID, track.Rejected)) == 0 {

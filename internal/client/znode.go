@@ -67,8 +67,11 @@ func (c *Client) watchZnode(tree *wire.ZooKeeper) *znodeWatch {
 func (c *Client) followZnode(ctx context.Context, conn *zkconn.Conn, path string) {
 	pulled := false
 	var last int64 // the last generation that the node has held
+	settled := time.AfterFunc(mirrorLag, c.doubtNewerThanZnode)
+	defer settled.Stop()
 	fired := func() {
 		pulled = true
+		settled.Stop()
 		c.pullNow.send()
 		c.mu.Lock()
 		spread := spreadTime(c.info, nil)
@@ -93,7 +96,22 @@ func (c *Client) followZnode(ctx context.Context, conn *zkconn.Conn, path string
 			c.pullNow.send()
 		}
 		pulled = false
+		settled.Reset(mirrorLag)
 	})
+}
+
+// mirrorLag is how long a znode may be behind a release that has been pulled.
+const mirrorLag = time.Second
+
+// doubtNewerThanZnode is for a client that never saw the node go down: it has pulled a release that a restore
+// has lost, from a replica that had yet to notice.
+func (c *Client) doubtNewerThanZnode() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.offered != nil && 0 < c.heard && c.heard < c.offered.generation {
+		c.told = math.MaxInt64
+		c.pullNow.send()
+	}
 }
 
 func (w *znodeWatch) session() (live bool, changed <-chan struct{}) {

@@ -15,6 +15,7 @@ import (
 	"github.com/rollcall-config/rollcall/internal/testenv"
 	"github.com/rollcall-config/rollcall/internal/wire"
 	"github.com/rollcall-config/rollcall/web"
+	"github.com/rollcall-config/rollcall/web/internal/store"
 )
 
 // backstage is a test's own connection to a server's PostgreSQL database.
@@ -243,8 +244,8 @@ func TestReportsThatCannotBeStoredRefuseNoRollback(t *testing.T) {
 	equal(t, "what is delivered", r.delivered(shop)["pool"], "5")
 }
 
+// It runs alone, and puts the clock back: all servers of a process share [store.Now].
 func TestSchedulesGoByTheDatabasesClock(t *testing.T) {
-	t.Parallel()
 	settings := postgres(t)
 	database := goBackstage(t, settings.Database)
 	setClock := func(ahead string) {
@@ -254,6 +255,12 @@ func TestSchedulesGoByTheDatabasesClock(t *testing.T) {
 	setClock("-5 hours")
 	database.exec(fmt.Sprintf("ALTER DATABASE %q SET search_path = public, pg_catalog", database.conn.Config().Database))
 	r := start(t, settings)
+	defer func() {
+		setClock("0 hours")
+		testenv.Eventually(t, "the clock to be right again", func() bool {
+			return time.Since(store.Now().Time()).Abs() < time.Second
+		})
+	}()
 	r.publish(shop, item("pool", "5"))
 
 	call(r, adminapi.Publish, in(-2*time.Hour, item("later", "1")))

@@ -150,3 +150,16 @@ func TestKnocksTakeBoundedMemory(t *testing.T) {
 	}
 	r.want("none was listed", "")
 }
+
+func TestAKnockCountsThoughTheReportBeforeItIsNotStoredYet(t *testing.T) {
+	r := newRig(t, 10)
+	r.report(1, "knocks")
+	r.report(1, "leaves")
+	r.causes[1] = access.Revoked
+	r.knock(1, pullOf("knocks"))
+	r.knock(1, goodbyeOf("leaves"))
+	r.want("the roll call", "knocks cut_off revoked, leaves gone")
+	if knocking, err := r.Knocking(r.queries()); err != nil || len(knocking) != 1 {
+		t.Fatalf("the endings with which instances knock are %v: %v", knocking, err)
+	}
+}

@@ -83,6 +83,7 @@ func (f *Fleet) storeKnocks(ctx context.Context) error {
 	if len(knocks) == 0 {
 		return nil
 	}
+	f.TryFlush(ctx) // a report from before a knock may be what makes its row, and stored after it would clear its mark
 	q, now := f.store.With(ctx), f.Uptime()
 	if err := f.listKnockers(q, knocks); err != nil {
 		return err

@@ -15,6 +15,7 @@ import (
 	"github.com/oauth2-proxy/mockoidc"
 
 	"github.com/rollcall-config/rollcall/e2e/internal/rig"
+	"github.com/rollcall-config/rollcall/internal/adminapi"
 	"github.com/rollcall-config/rollcall/internal/testenv"
 	"github.com/rollcall-config/rollcall/internal/zkconn"
 )
@@ -72,7 +73,7 @@ func (s *stage) carryOut(o order) any {
 	case "stopZooKeeper":
 		s.zooKeeper.Stop()
 	case "setReadOnly":
-		testenv.SetReadOnly(s.t, s.site.Database, o.Text == "on")
+		s.setReadOnly(o.Text == "on")
 	case "stopServer":
 		s.server.Stop()
 	case "startServer":
@@ -83,6 +84,15 @@ func (s *stage) carryOut(o order) any {
 		s.t.Fatalf("unknown order %q", o.Do)
 	}
 	return nil
+}
+
+// setReadOnly returns once the server knows: the switch ends its connections, and a page that loads just then fails.
+func (s *stage) setReadOnly(on bool) {
+	testenv.SetReadOnly(s.t, s.site.Database, on)
+	testenv.Eventually(s.t, "the server to know the database's state", func() bool {
+		status, err := adminapi.GetStatus.Call(s.t.Context(), s.site.Admin(), adminapi.None{})
+		return err == nil && (status.Database.State == "read-only") == on
+	})
 }
 
 func (s *stage) install(kind string, flags []string) map[string]string {

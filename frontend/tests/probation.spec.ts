@@ -98,7 +98,8 @@ test("an alarm's rollback restores a secret only when asked to", async ({ page, 
   // A secret that has changed together with something else needs a choice.
   await site.run("publish", shop, "--secret", "db.password=third-sesame", "--item", "db.user=third");
   await page.goto("/");
-  await button(page, "Roll back").click();
+  // The alarm of r3 may show for another second.
+  await button(page.getByRole("alert").filter({ hasText: "r5 has failed" }), "Roll back").click();
   await expect(dialog(page)).toContainText(/What becomes of them.*item:db.password.*item:db.user/);
   await expect(button(dialog(page), "Roll back")).toBeDisabled();
   await look(page, "choice");

@@ -6,6 +6,7 @@ import "time"
 const (
 	Disconf = "disconf"
 	Apollo  = "apollo"
+	Nacos   = "nacos"
 )
 
 // Abilities are what a kind of client can do. Nothing else may depend on a client's name.
@@ -34,6 +35,7 @@ var ownClient = Abilities{Confirms: true, Staged: true, SaysGoodbye: true, Track
 var foreignClients = map[string]Abilities{
 	Disconf: {Confirms: true, ListsDifferences: true},
 	Apollo:  {Staged: true, SaysGoodbye: true, RefusedPause: LongestRefusedPause},
+	Nacos:   {Staged: true, SaysGoodbye: true, RefusedPause: LongestRefusedPause},
 }
 
 // AbilitiesOf takes the name that a report gives its client.

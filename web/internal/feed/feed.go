@@ -1,5 +1,5 @@
 // Package feed is a replica's one follower of the database. It learns which scopes have changed, here or on
-// another replica, tells those who hold something of them, and knows every scope's name.
+// another replica, tells those who hold something of them, and knows every scope's name and every Nacos route.
 package feed
 
 import (
@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/rollcall-config/rollcall/internal/nacosroute"
 	"github.com/rollcall-config/rollcall/web/internal/access"
 	"github.com/rollcall-config/rollcall/web/internal/loop"
 	"github.com/rollcall-config/rollcall/web/internal/store"
@@ -46,12 +47,14 @@ type Feed struct {
 	// followed is when the last look that worked ended.
 	followed atomic.Pointer[time.Time]
 	// seen is the counters at the last look that worked. Only look touches it.
-	seen store.Counters
+	seen    store.Counters
+	routing atomic.Pointer[routing]
 }
 
 // New takes the first look, which also fills the directory.
 func New(ctx context.Context, st *store.Store, directory *access.Directory) (*Feed, error) {
 	f := &Feed{Names: newNames(), Hint: loop.NewSignal(), store: st, directory: directory}
+	f.routing.Store(&routing{nacosroute.NewTable(), make(chan struct{})})
 	f.looks = loop.NewCoalescer(func(ctx context.Context) error {
 		ctx, cancel := context.WithTimeout(ctx, followTimeout)
 		defer cancel()
@@ -97,10 +100,14 @@ func (f *Feed) CatchUp(ctx context.Context) {
 	}
 }
 
+// Refresh takes a look that begins now, even if the last one failed. It is for a write that must be in force here
+// when it is answered.
+func (f *Feed) Refresh(ctx context.Context) error { return f.looks.DoWithin(ctx, 2*followTimeout) }
+
 // Run follows until ctx ends.
 func (f *Feed) Run(ctx context.Context, logger *slog.Logger) {
 	following := loop.Loop{Name: "reaching the database", Every: followEvery, Wake: f.Hint, Timeout: 2 * followTimeout, Logger: logger}
-	following.Run(ctx, func(ctx context.Context) error { return f.looks.DoWithin(ctx, 2*followTimeout) })
+	following.Run(ctx, f.Refresh)
 }
 
 func (f *Feed) look(ctx context.Context) error {
@@ -114,19 +121,26 @@ func (f *Feed) look(ctx context.Context) error {
 	}
 	// After an outage it may be another database: a standby that was behind, or a restored dump.
 	doubtful := !f.Up() || counters.Epoch != f.seen.Epoch || counters.Changes < f.seen.Changes
-	purged := false
+	var news store.News
 	if counters.Changes > f.seen.Changes {
-		if purged, err = q.PurgedSince(f.seen.Changes); err != nil {
+		if news, err = q.NewsSince(f.seen.Changes); err != nil {
+			return err
+		}
+	}
+	// Routes are read before the scopes and put in force after them, so that none shows before its scope.
+	var routes *nacosroute.Table
+	if doubtful || news.Rerouted {
+		if routes, err = q.NacosTable(); err != nil {
 			return err
 		}
 	}
 	switch {
-	case doubtful, purged:
+	case doubtful, news.Purged:
 		scopes, err := q.Scopes("")
 		if err != nil {
 			return err
 		}
-		if purged {
+		if news.Purged {
 			f.forget(scopes)
 		}
 		for _, listener := range f.listeners {
@@ -143,6 +157,9 @@ func (f *Feed) look(ctx context.Context) error {
 		// Listeners first, so that whoever the names wake finds nothing older.
 		f.notice(scopes)
 		f.update(scopes)
+	}
+	if routes != nil {
+		f.reroute(routes)
 	}
 	f.seen = counters
 	return nil

@@ -98,7 +98,8 @@ type Tx struct {
 // Counters tell replicas what to read again.
 type Counters struct {
 	Epoch string
-	// Changes rises whenever a scope's generation does, and AccessChanges whenever a user, a grant or a token does.
+	// Changes rises with a scope's generation, a purge or a change of Nacos routes, and AccessChanges with a change
+	// of a user, a grant or a token.
 	Changes       int64
 	AccessChanges int64
 }

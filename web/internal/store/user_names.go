@@ -37,6 +37,7 @@ var followsRenames = []nameColumn{
 	{table: "protections", column: "author"},
 	{table: "schemas", column: "author"},
 	{table: "retention", column: "author"},
+	{table: "nacos_routes", column: "author"},
 }
 
 // RenameUser gives a user a name that is free, with all that is kept under the old one.

@@ -59,4 +59,12 @@ func TestTheRealSpringClientForNodeReads(t *testing.T) {
 	equal(t, "the config", config, map[string]any{"hosts": []any{"x"}, "db": map[string]any{"port": 5432.0, "tls": true}, "log": map[string]any{"level": "info"}})
 	load("release/2", "wrong").Want(1, "401")
 	load("release/3", site.ClientToken()).Want(1, "404")
+
+	const scope = "shop/release_2/prod"
+	site.Run("status", scope).Want(0, "0 of 1 applied, 1 fetched", "127.0.0.1/shop", "spring")
+	site.Run("set", scope, "application.yml", "db.tls", "off", "--wait").
+		Want(0, "no instance is listening, 1 outdated (yet to fetch again: 127.0.0.1/shop)")
+	site.Run("status", scope, "--state", "outdated").Want(0, "1 outdated", "outdated until it fetches again")
+	load("release/2", site.ClientToken()).Want(0)
+	site.Run("wait", scope).Want(0, "0 of 1 applied, 1 fetched")
 }

@@ -90,7 +90,7 @@ func (s *Server) assembleForeign(router *gin.Engine, requests *monitor.Requests,
 	for _, base := range []string{"/apollo/:env", "/apollo/:env/t/:token"} {
 		(&apollo.Routes{Door: door, Roster: f.roster, Public: settings.public(), Closing: s.closing}).Register(router.Group(base))
 	}
-	(&spring.Routes{Door: door}).Register(router.Group("/spring"))
+	(&spring.Routes{Door: door, Fleet: s.fleet}).Register(router.Group("/spring"))
 
 	if door.Anonymous, door.AnonymousFrom, err = settings.anonymous(); err != nil {
 		return err
@@ -107,7 +107,7 @@ func (s *Server) assembleForeign(router *gin.Engine, requests *monitor.Requests,
 		case apolloProtocol:
 			(&apollo.Routes{Door: door, Roster: f.roster, Env: own.env, Closing: s.closing}).Register(root)
 		case springProtocol:
-			(&spring.Routes{Door: door}).Register(root)
+			(&spring.Routes{Door: door, Fleet: s.fleet}).Register(root)
 		}
 	}
 	return nil

@@ -140,6 +140,26 @@ test("a scope is copied, extends another, overrides a key, and is archived", asy
   await expect(page.getByText("This scope is archived")).toBeVisible();
 });
 
+test("a Spring client shows as having fetched, and as outdated after the next release", async ({ page, site }) => {
+  await site.publish("shop/prod", "application.yml", "pool: 5\n");
+  await page.goto("/scopes/shop/default/prod/connect");
+  await button(page, "Create a token").click();
+  await expect(page.getByText("is in the command below")).toBeVisible();
+  await steps.choose(page, "Other clients");
+  const token = (await steps.snippet(page, "disconf")).split("/").at(-1);
+  const answer = await fetch(new URL("/spring/shop/prod", page.url()), {
+    headers: { Authorization: `Bearer ${token}` },
+  });
+  expect(answer.status).toBe(200);
+  await site.publish("shop/prod", "application.yml", "pool: 6\n");
+  await link(page, "Roll call").click();
+  await expect(page.getByText("No instance is listening, 1 outdated")).toBeVisible();
+  await expect(steps.row(page, "127.0.0.1/shop")).toContainText(/fetched.*outdated.*r1 → r2.*spring/);
+  await look(page, "1 outdated");
+  await link(section(page, "Instances"), "127.0.0.1/shop").click();
+  await expect(dialog(page)).toContainText("It fetched r1 at");
+});
+
 test.describe(() => {
   test.use({ installation: "production" });
 

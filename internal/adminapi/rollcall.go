@@ -10,7 +10,7 @@ import (
 type InstanceQuery struct {
 	ScopePath
 	Page
-	State string `query:"state" enum:"live,applied,fetched,pending,rejected,cut_off,gone,lagging,drifted,unhealthy,crashed,old-token"`
+	State string `query:"state" enum:"live,applied,fetched,outdated,pending,rejected,cut_off,gone,lagging,drifted,unhealthy,crashed,old-token"`
 	Text  string `query:"q" doc:"Part of an id, host, address or KEY=VALUE label."`
 }
 
@@ -26,7 +26,7 @@ type Instance struct {
 	Watch         string            `json:"watch"`
 	Revision      int64             `json:"revision" doc:"The revision that it runs."`
 	Target        int64             `json:"target" doc:"The revision that it should run."`
-	State         wire.State        `json:"state" enum:"applied,fetched,pending,rejected,cut_off,gone" doc:"An Apollo client is fetched where another would be applied. cut_off: it still calls with a token that has ended, or went silent along with its replica."`
+	State         wire.State        `json:"state" enum:"applied,fetched,pending,rejected,cut_off,gone" doc:"A client that never says what it did with a release is fetched where another would be applied. If its watch is once, it stays so for a day after its last fetch. cut_off: it still calls with a token that has ended, or went silent along with its replica."`
 	Error         string            `json:"error" doc:"Why it rejected its target."`
 	LastSeen      time.Time         `json:"lastSeen"`
 	FromCache     bool              `json:"fromCache"`
@@ -35,6 +35,8 @@ type Instance struct {
 	Unhealthy     string            `json:"unhealthy,omitempty"`
 	Lagging       bool              `json:"lagging" doc:"Live, and still pending long after its target changed."`
 	Left          bool              `json:"left,omitempty" doc:"Gone by a clean stop."`
+
+	Outdated bool `json:"outdated,omitempty" doc:"It does not watch, and what it fetched last has been replaced. It is not among the live ones."`
 
 	Cause     string `json:"cause,omitempty" enum:"revoked,expired,rotated,disabled,replica" doc:"Why it is cut off."`
 	Dismissed bool   `json:"dismissed,omitempty" doc:"It is cut off, and counts for nothing until it is back."`
@@ -77,6 +79,7 @@ type Counts struct {
 	CutOff    int `json:"cutOff" doc:"Those that still call with a token that has ended, or went silent along with their replica. They are neither live nor gone."`
 	Dismissed int `json:"dismissed" doc:"Those that would count as cut off, had nobody dismissed them."`
 	Unlisted  int `json:"unlisted" doc:"Those whose reports are refused because their token has too many instances. A replica counts up to 100 for each scope and token."`
+	Outdated  int `json:"outdated,omitempty" doc:"Those that do not watch, and whose last fetch was of a release that has been replaced. They are neither live nor gone."`
 }
 
 // RollCall is a page of a scope's instances: cut off, rejected, pending, fetched, applied, then gone, each by id.
@@ -116,7 +119,7 @@ type Progress struct {
 	Live          int         `json:"live"`
 	Offered       int         `json:"offered" doc:"During a rollout, its live members. Otherwise all."`
 	Applied       int         `json:"applied"`
-	Fetched       int         `json:"fetched" doc:"Apollo clients that have it."`
+	Fetched       int         `json:"fetched" doc:"Those that have it, and never say what they did with it."`
 	Rejected      int         `json:"rejected"`
 	ElapsedMillis int64       `json:"elapsedMillis" doc:"From the publish until the last instance that was there at the time applied it."`
 	AppliedMillis []int64     `json:"appliedMillis" doc:"When each of those applied it, in order. Of more than 100, the percentiles."`
@@ -126,6 +129,9 @@ type Progress struct {
 	CutOff   int      `json:"cutOff" doc:"The instances that are cut off and not dismissed. They are not among the live ones."`
 	CutOffs  []CutOff `json:"cutOffs,omitempty"`
 	Unlisted int      `json:"unlisted,omitempty" doc:"The instances of which nothing is known, because their token has too many."`
+
+	Outdated    int      `json:"outdated,omitempty" doc:"The clients that do not watch, and have not fetched the stable release. They are not among the live ones, and no state waits for them."`
+	OutdatedIDs []string `json:"outdatedIds,omitempty" doc:"The first 20 of those."`
 
 	Returned    int      `json:"returned" doc:"Once it is aborted or undone: the live instances that have applied what they are offered now."`
 	Stranded    int      `json:"stranded" doc:"Then also the live ones that still run it, or have rejected the way back."`

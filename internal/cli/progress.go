@@ -27,9 +27,11 @@ func describeSpread(p adminapi.Progress) string {
 		applied += fmt.Sprintf(" in %.1f s", float64(p.ElapsedMillis)/1000)
 	}
 	applied = joinSome(", ", when(p.Live > 0 || missing == "", "%s", applied), missing)
+	outdated := when(p.Outdated > 0, "%d outdated (yet to fetch again: %s)", p.Outdated, sample(p.OutdatedIDs, p.Outdated, 3))
+	applied = joinSome(", ", applied, outdated)
 	switch rollout := p.Release.Rollout; {
 	case p.State == "unheard" && missing == "":
-		return "no instance is listening"
+		return joinSome(", ", "no instance is listening", outdated)
 	case p.State == "superseded":
 		return "a later release has taken its place"
 	case rollout != nil && rollout.State == "aborted":

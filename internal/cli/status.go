@@ -16,8 +16,8 @@ import (
 func (p *program) status() *cobra.Command {
 	var query adminapi.InstanceQuery
 	states := []string{
-		"live", "applied", "fetched", "pending", "rejected", "cut_off", "gone", "lagging", "drifted", "unhealthy", "crashed",
-		"old-token",
+		"live", "applied", "fetched", "outdated", "pending", "rejected", "cut_off", "gone", "lagging", "drifted",
+		"unhealthy", "crashed", "old-token",
 	}
 	command := p.command(spec{
 		use: "status SCOPE", short: "Call the roll: which instance runs which revision",
@@ -110,6 +110,7 @@ func noteOn(i adminapi.Instance) string {
 		when(i.Cause != "", "%s", describeEnding(i.Token, i.Cause)), when(i.Dismissed, "dismissed"),
 		i.Error, i.Waiting, when(i.State == wire.Applied, "%s", proofs[i.Proof]), crashes,
 		when(len(i.Differs) > 0, "differs: %s", strings.Join(i.Differs, ", ")), when(i.FromCache, "runs from its cache"),
+		when(i.Outdated, "outdated until it fetches again"),
 		when(i.Lagging, "lagging"), when(i.Drift != "", "drift: %s", i.Drift), when(i.Unhealthy != "", "unhealthy: %s", i.Unhealthy),
 		when(i.OldTokenUntil != nil, "has the old token, until %s", clockOr(i.OldTokenUntil, "")),
 		when(i.NoSignals != "", "no signals: %s", i.NoSignals), when(i.Left, "stopped cleanly"),
@@ -126,6 +127,7 @@ func describeCounts(n adminapi.Counts) string {
 		when(n.CutOff > 0, "%d cut off", n.CutOff), when(n.Dismissed > 0, "%d dismissed", n.Dismissed),
 		describeUnlisted(n.Unlisted),
 		when(n.Fetched > 0, "%d fetched", n.Fetched), when(n.Pending > 0, "%d pending", n.Pending), when(n.Rejected > 0, "%d rejected", n.Rejected),
+		when(n.Outdated > 0, "%d outdated", n.Outdated),
 		when(n.Lagging > 0, "%d lagging", n.Lagging), when(n.Drifted > 0, "%d drifted", n.Drifted),
 		when(n.Unhealthy > 0, "%d unhealthy", n.Unhealthy), when(n.Gone > 0, "%d gone", n.Gone),
 		when(n.Crashed > 0, "%d crashed%s", n.Crashed, aside(describeCrashes(n.Restarts, n.FailedExits))))

@@ -1460,6 +1460,11 @@ export interface components {
             lagging: number;
             /** Format: int64 */
             live: number;
+            /**
+             * Format: int64
+             * @description Those that do not watch, and whose last fetch was of a release that has been replaced. They are neither live nor gone.
+             */
+            outdated?: number;
             /** Format: int64 */
             pending: number;
             /** Format: int64 */
@@ -1999,6 +2004,8 @@ export interface components {
              * @description Its token has been rotated, and it is live with an old secret, which works until then.
              */
             oldTokenUntil?: string;
+            /** @description It does not watch, and what it fetched last has been replaced. It is not among the live ones. */
+            outdated?: boolean;
             /**
              * @description How much is known of the revision that it runs: the files are in place, the application was told, or it has passed its health check since.
              * @enum {string}
@@ -2017,7 +2024,7 @@ export interface components {
             /** @description It reports its application's requests. */
             signals?: boolean;
             /**
-             * @description An Apollo client is fetched where another would be applied. cut_off: it still calls with a token that has ended, or went silent along with its replica.
+             * @description A client that never says what it did with a release is fetched where another would be applied. If its watch is once, it stays so for a day after its last fetch. cut_off: it still calls with a token that has ended, or went silent along with its replica.
              * @enum {string}
              */
             state: "applied" | "fetched" | "pending" | "rejected" | "cut_off" | "gone";
@@ -2506,7 +2513,7 @@ export interface components {
             elapsedMillis: number;
             /**
              * Format: int64
-             * @description Apollo clients that have it.
+             * @description Those that have it, and never say what they did with it.
              */
             fetched: number;
             /** Format: int64 */
@@ -2516,6 +2523,13 @@ export interface components {
              * @description During a rollout, its live members. Otherwise all.
              */
             offered: number;
+            /**
+             * Format: int64
+             * @description The clients that do not watch, and have not fetched the stable release. They are not among the live ones, and no state waits for them.
+             */
+            outdated?: number;
+            /** @description The first 20 of those. */
+            outdatedIds?: string[];
             /** Format: int64 */
             rejected: number;
             /** @description The 20 most common reasons. */
@@ -5691,7 +5705,7 @@ export interface operations {
             query?: {
                 offset?: number;
                 limit?: number;
-                state?: "live" | "applied" | "fetched" | "pending" | "rejected" | "cut_off" | "gone" | "lagging" | "drifted" | "unhealthy" | "crashed" | "old-token";
+                state?: "live" | "applied" | "fetched" | "outdated" | "pending" | "rejected" | "cut_off" | "gone" | "lagging" | "drifted" | "unhealthy" | "crashed" | "old-token";
                 /** @description Part of an id, host, address or KEY=VALUE label. */
                 q?: string;
             };

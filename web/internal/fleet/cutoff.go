@@ -32,7 +32,7 @@ func (f *Fleet) longestPatience() time.Duration {
 // One that was live at the end is so at once: its first knock may be a heartbeat away.
 // Of one that was lost with its replica nothing is known, so it is taken to be there for as long as it is listed.
 func (f *Fleet) cutOff(row *store.Instance, now time.Duration) bool {
-	if row.Ended == "" || row.Leaving {
+	if row.Ended == "" || row.Leaving || isReader(row) {
 		return false
 	}
 	if row.LostWith != nil {

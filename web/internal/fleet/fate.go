@@ -42,7 +42,7 @@ func withdrawn(tallied adminapi.Progress, of fate, standings []standing) adminap
 	progress.Rejected, progress.Rejections = rejections(failures)
 	for _, s := range standings {
 		switch {
-		case !s.live():
+		case !s.live(), isReader(s.Instance) && s.Revision < of.header.Revision: // as in tally
 		case s.Running == of.header.UID || s.state == wire.Rejected:
 			progress.Stranded++
 			progress.StrandedIDs = append(progress.StrandedIDs, s.Name)

@@ -72,6 +72,8 @@ type hearing struct {
 	gist uint64
 	// place is in its token's room.
 	place *list.Element
+	// reader says that the report was a reader's.
+	reader bool
 }
 
 var gistSeed = maphash.MakeSeed()
@@ -102,7 +104,9 @@ type Fleet struct {
 
 	mu        sync.Mutex
 	unwritten map[identity]*waiting
-	// hasNews says that one of those says something new.
+	// rereads are readers' fetches of what they had. They wait for a heartbeat, or for someone who calls the roll.
+	rereads map[identity]*waiting
+	// hasNews says that one of the unwritten says something new.
 	hasNews   bool
 	lastHeard map[identity]hearing
 	pasts     map[identity]past
@@ -124,7 +128,7 @@ func New(ctx context.Context, st *store.Store, settings Settings, logger *slog.L
 		News: loop.NewSignal(), Trouble: loop.NewSignal(), store: st, settings: settings, logger: logger,
 		unwritten: map[identity]*waiting{}, lastHeard: map[identity]hearing{}, pasts: map[identity]past{},
 		rooms: map[int64]*room{}, evicted: map[group][]string{}, unlisted: map[group]map[string]turnedAway{},
-		knocks: map[access.Credential]map[Knocker]knocking{},
+		knocks: map[access.Credential]map[Knocker]knocking{}, rereads: map[identity]*waiting{},
 	}
 	f.flushes = loop.NewCoalescer(func(ctx context.Context) error {
 		err := f.flush(ctx)
@@ -143,9 +147,11 @@ func (f *Fleet) Run(ctx context.Context) {
 	}
 	run("winding the uptime clock", store.MaxUptimeStep/2, f.keepTime)
 	run("storing reports", flushEvery, f.Flush)
+	run("queueing repeated fetches", f.settings.Heartbeat, f.keepQueueingRereads)
 	run("storing refused calls", min(knocksEvery, f.settings.Heartbeat/2), f.refusals.Do)
 	run("sweeping old instances", time.Minute, f.sweep)
 	jobs.Wait()
+	f.queueRereads() // for the last flush
 }
 
 // Origin is where a report came from.
@@ -166,19 +172,25 @@ func (f *Fleet) Record(origin Origin, report wire.Report) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	sinceWound := time.Since(f.wound)
-	heard := hearing{at: f.uptime + min(sinceWound, store.MaxUptimeStep), gist: gistOf(row)}
+	heard := hearing{at: f.uptime + min(sinceWound, store.MaxUptimeStep), gist: gistOf(row), reader: isReader(&row)}
 	if heard.place = f.seat(who, row.Leaving, heard.at); heard.place == nil {
 		f.noteUnlisted(who, turnedAway{at: heard.at, secretNumber: origin.SecretNumber, leaving: row.Leaving})
 		const text = "this token has reached the limit of %d instances: use another, or raise the server's --max-instances"
 		return problem.Refuse(problem.TooMany, text, f.settings.MaxPerToken)
 	}
-	f.hasNews = f.hasNews || heard.gist != f.lastHeard[who].gist
+	before := f.lastHeard[who]
+	f.hasNews = f.hasNews || heard.gist != before.gist
 	f.lastHeard[who], row.Heard = heard, heard.at.Milliseconds()
 	taken := &waiting{row: row}
 	if offer.AbilitiesOf(row.Client).Tracked {
 		taken.arrivals = []track.Arrival{{Report: brief(report, row), At: heard.at, Replica: f.settings.Replica, Steady: f.steady}}
 	}
-	f.unwritten[who] = f.unwritten[who].then(taken)
+	if heard.reader && before.reader && heard.gist == before.gist {
+		f.rereads[who] = taken
+	} else {
+		delete(f.rereads, who)
+		f.unwritten[who] = f.unwritten[who].then(taken)
+	}
 	// Other replicas may still reach the database, and would take this instance for dead.
 	if sinceWound > 2*store.MaxUptimeStep {
 		return f.errNotStored()
@@ -258,7 +270,7 @@ func (f *Fleet) wind(ctx context.Context) error {
 		}
 		f.uptime, f.wound, f.crowds = uptime, time.Now(), map[int64]int{}
 		for who, heard := range f.lastHeard {
-			if heard.at > uptime-f.settings.Heartbeat {
+			if heard.at > uptime-f.settings.Heartbeat && !heard.reader {
 				f.crowds[who.scopeID]++
 			}
 		}
@@ -290,8 +302,9 @@ func (f *Fleet) ReportDelay(scopeID int64) time.Duration {
 func (f *Fleet) sweep(ctx context.Context) error {
 	f.mu.Lock()
 	before := f.uptime - max(keepGone, f.settings.times().Death)
+	readersBefore := f.uptime - keepReaders
 	for who, heard := range f.lastHeard {
-		if heard.at < before {
+		if heard.at < before && (!heard.reader || heard.at < readersBefore) {
 			f.forget(who)
 		}
 	}
@@ -300,7 +313,7 @@ func (f *Fleet) sweep(ctx context.Context) error {
 	if err := q.FoldBeats(f.Uptime() - f.settings.keepBeats()); err != nil {
 		return err
 	}
-	if err := q.SweepInstances(before); err != nil {
+	if err := q.SweepInstances(before, readersBefore, offer.Unconfirming()); err != nil {
 		return err
 	}
 	return q.SweepUnlisted(f.Uptime() - 2*f.settings.Heartbeat)

@@ -127,6 +127,9 @@ func (f *Fleet) storeKnocks(ctx context.Context) error {
 
 // knockOf finds a row's knock among those that came with its secret.
 func (f *Fleet) knockOf(row *store.Listed, waiting map[Knocker]knocking, now time.Duration) (knocking, bool) {
+	if isReader(&row.Instance) { // its row keeps the time of its last fetch
+		return knocking{}, false
+	}
 	if knock, found := waiting[Knocker{Scope: row.Scope, Instance: row.Name}]; found {
 		// One that has left is back only by a later report: it has been started again.
 		return knock, !row.Leaving || knock.reports && knock.at >= row.Seen

@@ -15,7 +15,8 @@ const replicaLost = "replica"
 func (f *Fleet) markLost(q store.Queries, rows []store.Instance, now time.Duration) error {
 	var silent []*store.Instance
 	for i := range rows {
-		if row := &rows[i]; row.Ended == "" && !row.Leaving && now-millis(row.Heard) > 2*f.settings.Heartbeat {
+		row := &rows[i]
+		if row.Ended == "" && !row.Leaving && now-millis(row.Heard) > 2*f.settings.Heartbeat && !isReader(row) {
 			silent = append(silent, row)
 		}
 	}

@@ -48,6 +48,7 @@ func (f *Fleet) Progress(q store.Queries, scope store.Scope, revision int64) (ad
 	if of.rollout.Phase == rollout.Aborted || of.watch.State == probation.Undone {
 		progress = withdrawn(progress, of, standings)
 	}
+	progress.Outdated, progress.OutdatedIDs = outdated(standings)
 	progress.CutOffs = f.cutOffs(standings)
 	for _, group := range progress.CutOffs {
 		progress.CutOff += group.Count
@@ -102,7 +103,7 @@ func stateOf(progress adminapi.Progress, scope store.Scope, staged store.Rollout
 // tally counts the live instances' answers to a release, and returns their rejections.
 func tally(progress *adminapi.Progress, header store.Release, standings []standing) (rejected []rollout.Failure) {
 	for _, s := range standings {
-		if !s.live() {
+		if !s.live() || isReader(s.Instance) && s.Revision < header.Revision { // a reader is in no rollout
 			continue
 		}
 		if progress.Live++; s.target < header.Revision {
@@ -130,6 +131,16 @@ func tally(progress *adminapi.Progress, header store.Release, standings []standi
 		progress.ElapsedMillis = slices.Max(progress.AppliedMillis)
 	}
 	return rejected
+}
+
+// outdated counts the readers that are behind, and names the first.
+func outdated(standings []standing) (count int, ids []string) {
+	for _, s := range standings {
+		if s.outdated {
+			ids = append(ids, s.Name)
+		}
+	}
+	return len(ids), firstNames(ids)
 }
 
 // quantiles sorts values, and keeps at most limit of them: evenly spaced, and ending with the largest.

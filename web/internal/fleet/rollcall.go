@@ -84,6 +84,10 @@ func (s standing) is(filter string) bool {
 		return true
 	case "live":
 		return s.live()
+	case "fetched":
+		return s.state == wire.Fetched && !s.outdated
+	case "outdated":
+		return s.outdated
 	case "lagging":
 		return s.lagging
 	case "unhealthy":
@@ -116,6 +120,7 @@ func (s standing) describe(token string) adminapi.Instance {
 		Drift: s.Drift, Unhealthy: s.Unhealthy, Lagging: s.lagging, Differs: s.differs(),
 		Left: s.Leaving && s.able.SaysGoodbye && !s.endedBadly, Proof: s.Proof, Signals: s.HasSignals, NoSignals: s.NoSignals,
 		Restarts: s.crashes.Restarts, FailedExits: s.crashes.FailedExits, OldTokenUntil: s.oldTokenUntil.Optional(),
+		Outdated: s.outdated,
 	}
 	if s.state == wire.CutOff {
 		described.Cause, described.Dismissed = s.Ended, s.Dismissed

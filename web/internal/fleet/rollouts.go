@@ -59,7 +59,7 @@ func (f *Fleet) factsOf(q store.Queries, trial track.Trial, rows []*store.Instan
 			facts.Deserted = false
 			answers = answers || able.Staged && able.Confirms
 		}
-		if able.Staged {
+		if able.Staged && !isReader(row) {
 			instance := f.instance(row, trial.Now, trial.UID)
 			if row.Ended != "" && instance.Presence != rollout.CutOff { // its silence says nothing of the release
 				instance.Presence = rollout.Left

@@ -78,6 +78,7 @@ func (f *Fleet) forget(who identity) {
 	}
 	delete(f.lastHeard, who)
 	delete(f.pasts, who)
+	delete(f.rereads, who)
 }
 
 // deleteEvicted takes the rows of those that have made room, unless another replica still hears them.

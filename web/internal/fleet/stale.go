@@ -55,6 +55,7 @@ func (f *Fleet) Stale() *problem.Error {
 // CatchUp stores the reports that wait, for a reader of the roll call. If it cannot, it returns [Fleet.Stale].
 func (f *Fleet) CatchUp(ctx context.Context) *problem.Error {
 	if f.Stale() == nil {
+		f.queueRereads()
 		_ = f.Flush(ctx) // a failure shows in Stale, and the end of ctx in the caller's next query
 		f.tryStoreRefusals(ctx)
 	}

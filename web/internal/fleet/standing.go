@@ -20,6 +20,8 @@ type standing struct {
 	target  int64
 	state   wire.State
 	lagging bool
+	// outdated says that it is a reader, and that its last fetch was of a release that has been replaced.
+	outdated bool
 	// crashes is zero unless the last was within the hour. crashedAgo is how long ago that was.
 	crashes    track.Tally
 	crashedAgo time.Duration
@@ -29,7 +31,7 @@ type standing struct {
 	oldTokenUntil store.Millis
 }
 
-func (s standing) live() bool { return s.state != wire.Gone && s.state != wire.CutOff }
+func (s standing) live() bool { return s.state != wire.Gone && s.state != wire.CutOff && !s.outdated }
 
 // missed says that it is cut off, and that nobody has dismissed it.
 func (s standing) missed() bool { return s.state == wire.CutOff && !s.Dismissed }
@@ -42,6 +44,8 @@ func key(row *store.Instance) rollout.Key { return rollout.Key{TokenID: row.Toke
 
 func (f *Fleet) presence(row *store.Instance, now time.Duration) rollout.Presence {
 	switch silence := now - time.Duration(row.Heard)*time.Millisecond; {
+	case isReader(row): // no release reaches it, so nothing may wait for it
+		return rollout.Left
 	case f.cutOff(row, now) && !row.Dismissed:
 		return rollout.CutOff
 	case row.Leaving, row.Ended != "" && (row.Dismissed || row.Knocked != 0),
@@ -70,7 +74,9 @@ func answer(row *store.Instance, uid string) wire.State {
 func (f *Fleet) stand(o *offer.Offer, row *store.Instance, now time.Duration) standing {
 	target := o.To(key(row))
 	s := standing{Instance: row, able: offer.AbilitiesOf(row.Client), target: target.Revision, state: answer(row, target.UID)}
-	if f.cutOff(row, now) {
+	if isReader(row) && !row.Leaving {
+		s.state, s.outdated = wire.Fetched, row.Running != target.UID && row.Running != o.Stable.UID
+	} else if f.cutOff(row, now) {
 		s.state = wire.CutOff
 	} else if f.presence(row, now) != rollout.Live {
 		s.state = wire.Gone
@@ -148,6 +154,7 @@ func count(counts *adminapi.Counts, s standing) {
 		}
 	}
 	add(&counts.Gone, s.state == wire.Gone)
+	add(&counts.Outdated, s.outdated)
 	add(&counts.CutOff, s.missed())
 	add(&counts.Dismissed, s.state == wire.CutOff && s.Dismissed)
 	if !s.live() {

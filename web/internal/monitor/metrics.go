@@ -108,7 +108,7 @@ func collectInstances(gauge func(*prometheus.Desc, int, ...string), overview adm
 	c := overview.Counts
 	states := map[string]int{
 		"applied": c.Applied, "fetched": c.Fetched, "pending": c.Pending, "rejected": c.Rejected, "gone": c.Gone,
-		"cut_off": c.CutOff, "dismissed": c.Dismissed, "unlisted": c.Unlisted,
+		"cut_off": c.CutOff, "dismissed": c.Dismissed, "unlisted": c.Unlisted, "outdated": c.Outdated,
 	}
 	for state, count := range states {
 		gauge(instances, count, state)

@@ -7,6 +7,7 @@ const (
 	Disconf = "disconf"
 	Apollo  = "apollo"
 	Nacos   = "nacos"
+	Spring  = "spring"
 )
 
 // Abilities are what a kind of client can do. Nothing else may depend on a client's name.
@@ -36,6 +37,17 @@ var foreignClients = map[string]Abilities{
 	Disconf: {Confirms: true, ListsDifferences: true},
 	Apollo:  {Staged: true, SaysGoodbye: true, RefusedPause: LongestRefusedPause},
 	Nacos:   {Staged: true, SaysGoodbye: true, RefusedPause: LongestRefusedPause},
+	Spring:  {},
+}
+
+// Unconfirming names the clients that never say what they did with a release.
+func Unconfirming() (clients []string) {
+	for client, abilities := range foreignClients {
+		if !abilities.Confirms {
+			clients = append(clients, client)
+		}
+	}
+	return clients
 }
 
 // AbilitiesOf takes the name that a report gives its client.

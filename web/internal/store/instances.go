@@ -216,10 +216,15 @@ func scanInstances(rows *sql.Rows, visit func(*Instance), more ...any) error {
 
 // SweepInstances forgets the instances that have neither reported nor knocked since a reading of the uptime clock,
 // apart from members of a rollout. It goes by rows alone, so call [Queries.FoldBeats] first.
-func (q Queries) SweepInstances(before time.Duration) error {
+// The clients of some kinds are kept since an earlier reading, if they have read once and do not watch.
+func (q Queries) SweepInstances(before, readersBefore time.Duration, readers []string) error {
 	q.store.copies.dropUnused()
-	const sweep = "DELETE FROM instances WHERE heard < ? AND knocked < ? AND " + noMember
-	return q.db.Exec(sweep, before.Milliseconds(), before.Milliseconds()).Error
+	const sweep = `DELETE FROM instances WHERE heard < @before AND knocked < @before
+		AND (watch <> @once OR client NOT IN @readers OR leaving OR heard < @readersBefore) AND ` + noMember
+	return q.db.Exec(sweep, map[string]any{
+		"before": before.Milliseconds(), "readersBefore": readersBefore.Milliseconds(),
+		"once": wire.WatchOnce, "readers": readers,
+	}).Error
 }
 
 // ScopesWithComplaints lists the ids of the scopes in which some instance's last report was a rejection or told of drift.

@@ -51,7 +51,7 @@ func (q Queries) ListedUnder(tokenIDs []int64, knockedBefore time.Duration) ([]L
 	var rows []Listed
 	for chunk := range slices.Chunk(tokenIDs, batchSize) {
 		found, err := all[Listed](q.db.Table("instances").Joins("JOIN scopes ON scopes.id = scope_id").
-			Select(`scope_id, token_id, secret_number, instances.name, host, address, client, leaving, seen,
+			Select(`scope_id, token_id, secret_number, instances.name, host, address, client, watch, leaving, seen,
 				heard, knocked, stamp, app, version, env`).
 			Where("token_id IN ? AND (leaving OR knocked < ?)", chunk, knockedBefore.Milliseconds()))
 		if err != nil {

@@ -202,9 +202,9 @@ func TestALateReportNeverReplacesANewerOneAndOldOnesAreSwept(t *testing.T) {
 			check(t, err)
 			equal(t, "replaced", stored[0].Seen == row.seen, row.wins)
 		}
-		check(t, q.SweepInstances(time.Second))
+		check(t, q.SweepInstances(time.Second, 0, []string{"reader"}))
 		equal(t, "kept", rowsOf(t, q.store, "instances"), 1)
-		check(t, q.SweepInstances(2*time.Second))
+		check(t, q.SweepInstances(2*time.Second, 0, []string{"reader"}))
 		equal(t, "kept", rowsOf(t, q.store, "instances"), 0)
 	})
 }

@@ -5,6 +5,7 @@ import { instancesQuery } from "@/api/queries";
 import type { Instance, Progress } from "@/api/schema";
 import { formatNumber } from "@/lib/format";
 import { useUrlState } from "@/lib/urls";
+import { isReader } from "./InstanceTags";
 import { isTakenBack } from "./progress";
 import { t } from "./strings";
 
@@ -73,6 +74,7 @@ export function FleetGrid({ progress }: { progress: Progress }) {
   const squares: Square[] =
     named && instances
       ? instances
+          .filter((instance) => !isReader(instance) || instance.revision >= progress.release.revision)
           .toSorted((a, b) => a.id.localeCompare(b.id, "en", { numeric: true }))
           .map((instance): Square => ({ standing: standingOf(instance, progress), instance: instance.id }))
           .concat(cutOffIds.map((instance) => ({ standing: "cut_off", instance })))

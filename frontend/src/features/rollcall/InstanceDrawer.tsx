@@ -15,7 +15,7 @@ import { Loaded } from "@/ui/Loaded";
 import { Notice } from "@/ui/Notice";
 import { ScopeDiff } from "@/ui/ScopeDiff";
 import { ScopeName } from "@/ui/ScopeName";
-import { InstanceTags, spellLabels, spellRevision } from "./InstanceTags";
+import { InstanceTags, isReader, spellLabels, spellRevision } from "./InstanceTags";
 import { t } from "./strings";
 
 /** All that is known of one instance, and why it differs if it does. */
@@ -83,6 +83,11 @@ function Details({ instance, stable }: { instance: Instance; stable: number }) {
         </Notice>
       )}
       {instance.client === "apollo" && <Notice tone="plain">{t("whyApollo")}</Notice>}
+      {isReader(instance) && (
+        <Notice tone={instance.outdated ? "warn" : "plain"}>
+          {t("whyReader", { ...revisions, time: formatTime(instance.lastSeen) })}
+        </Notice>
+      )}
       {instance.client === "disconf" && <Notice tone="plain">{t("whyDisconf")}</Notice>}
       {differs && (
         <Notice tone="warn" title={t("whyDiffers", revisions)}>

@@ -27,6 +27,7 @@ const states = [
   "live",
   "applied",
   "fetched",
+  "outdated",
   "pending",
   "rejected",
   "cut_off",
@@ -37,6 +38,9 @@ const states = [
   "old-token",
   "gone",
 ] as const;
+
+/** The filter offers these only where some instance has them. */
+const rareStates = ["fetched", "outdated", "old-token", "cut_off"];
 
 export function InstanceTable() {
   const scope = useScope();
@@ -53,7 +57,8 @@ export function InstanceTable() {
     cut_off: list.data.counts.cutOff + list.data.counts.dismissed,
     "old-token": list.data.oldToken,
   };
-  const nobody = counts !== undefined && counts.live + counts.gone + counts.cut_off + counts.unlisted === 0;
+  const nobody =
+    counts !== undefined && !counts.outdated && counts.live + counts.gone + counts.cut_off + counts.unlisted === 0;
   if (nobody && scope.children.length > 0) return null;
 
   const filters = !nobody && (
@@ -65,9 +70,7 @@ export function InstanceTable() {
         data={[
           { value: "", label: t("anyState") },
           ...states
-            .filter(
-              (value) => !["fetched", "old-token", "cut_off"].includes(value) || value === state || counts?.[value],
-            )
+            .filter((value) => !rareStates.includes(value) || value === state || counts?.[value])
             .map((value) => ({
               value,
               label: `${t(`state-${value}`)} (${formatNumber(counts?.[value] ?? 0)})`,

@@ -17,6 +17,7 @@ export function InstanceTags({ instance }: { instance: Instance }) {
     <Group gap={4}>
       <Tag tone={instance.dismissed ? "plain" : tones[instance.state]}>{t(`state-${instance.state}`)}</Tag>
       {instance.dismissed && <Tag>{t("state-dismissed")}</Tag>}
+      {instance.outdated && <Tag tone="warn">{t("state-outdated")}</Tag>}
       {instance.lagging && <Tag tone="warn">{t("state-lagging")}</Tag>}
       {instance.drift && <Tag tone="warn">{t("state-drifted")}</Tag>}
       {instance.unhealthy && <Tag tone="bad">{t("state-unhealthy")}</Tag>}
@@ -27,6 +28,9 @@ export function InstanceTags({ instance }: { instance: Instance }) {
     </Group>
   );
 }
+
+/** A reader fetches, and then neither watches nor answers. */
+export const isReader = ({ state, watch }: Instance) => state === "fetched" && watch === "once";
 
 export const spellRevision = (revision: number) => (revision ? `r${revision}` : "–");
 

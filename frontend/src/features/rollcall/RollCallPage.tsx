@@ -64,7 +64,7 @@ export default function RollCallPage() {
 
 function Spread({ progress }: { progress: Progress }) {
   const scope = useScope();
-  const { state, release, stragglers, stranded, strandedIds, verdict } = progress;
+  const { state, release, stragglers, stranded, strandedIds, outdated, outdatedIds, verdict } = progress;
   const { revision, probation, undoes } = release;
   const unheard = state === "unheard";
   const moving = state === "spreading" && (!release.rollout || ["running", "promoted"].includes(release.rollout.state));
@@ -116,6 +116,11 @@ function Spread({ progress }: { progress: Progress }) {
           {stranded > 0 && (
             <Notice tone="warn" title={t("stranded", { count: stranded, revision })}>
               <InstanceLinks ids={strandedIds} total={stranded} />
+            </Notice>
+          )}
+          {outdated && outdatedIds && state !== "superseded" && (
+            <Notice tone="plain" title={t("outdated", { count: outdated })}>
+              <InstanceLinks ids={outdatedIds} total={outdated} />
             </Notice>
           )}
           {stragglers.length > 0 && state === "spreading" && (

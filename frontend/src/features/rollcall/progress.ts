@@ -35,11 +35,12 @@ const tones: Record<Progress["state"], Tone> = {
 };
 
 /** That every instance has applied a release is no good news while its alarm stands, or where it is an undo. */
-export function toneOf({ state, release, stalePhrase }: Progress): Tone {
+export function toneOf({ state, release, stalePhrase, outdated }: Progress): Tone {
   if (release.probation?.open) return "bad";
   if (stalePhrase && tones[state] === "good") return "plain";
   if (release.rollout?.expired) return "plain";
-  return release.undoes && state === "applied" ? "warn" : tones[state];
+  if (release.undoes && state === "applied") return "warn";
+  return outdated && state === "applied" ? "info" : tones[state];
 }
 
 export const undoneTitle = (revisions: number[]) =>
@@ -47,17 +48,21 @@ export const undoneTitle = (revisions: number[]) =>
 
 export const isTakenBack = ({ state }: Progress) => state === "aborted" || state === "undone";
 
-/** Adds the Apollo clients, which only ever say that they have fetched a release. */
+/** Adds the clients that only ever say that they have fetched a release. */
 export const withFetched = (text: string, fetched: number) => (fetched > 0 ? t("andFetched", { text, fetched }) : text);
+
+/** Adds the clients that do not watch, and have yet to fetch the stable release. */
+export const withOutdated = (text: string, outdated = 0) =>
+  outdated > 0 ? t("andOutdated", { text, outdated }) : text;
 
 export const withCutOff = (text: string, cutOff: number) => (cutOff > 0 ? t("andCutOff", { text, cutOff }) : text);
 
 /** Reads "40 of 40 applied in 0.2 s". */
 export function headline(progress: Progress) {
-  const { state, live, fetched, cutOff } = progress;
+  const { state, live, fetched, cutOff, outdated } = progress;
   if (isTakenBack(progress) || state === "superseded") return standing(progress);
   if (live === 0 && cutOff > 0) return t("headline-cut_off", { cutOff });
-  return withCutOff(withFetched(standing(progress), fetched), cutOff);
+  return withOutdated(withCutOff(withFetched(standing(progress), fetched), cutOff), outdated);
 }
 
 function standing({ state, applied, live, rejected, elapsedMillis, release }: Progress) {

@@ -19,6 +19,7 @@ import (
 	"github.com/rollcall-config/rollcall/web/internal/access"
 	"github.com/rollcall-config/rollcall/web/internal/compat"
 	"github.com/rollcall-config/rollcall/web/internal/delivery"
+	"github.com/rollcall-config/rollcall/web/internal/fleet"
 	"github.com/rollcall-config/rollcall/web/internal/store"
 	"github.com/rollcall-config/rollcall/web/internal/translate"
 )
@@ -31,7 +32,10 @@ var (
 )
 
 // Routes serves the config server's calls. It gives every caller the stable releases.
-type Routes struct{ compat.Door }
+type Routes struct {
+	compat.Door
+	Fleet *fleet.Fleet
+}
 
 // Register adds the route below a base path.
 func (r *Routes) Register(base gin.IRouter) { base.GET("/*path", r.Serve(r.serve)) }
@@ -76,8 +80,17 @@ func (r *Routes) serve(c *gin.Context) error {
 		return err
 	}
 	if q.file != "" {
-		return q.serveFile(scopes)
+		err = q.serveFile(scopes)
+	} else {
+		err = q.serveProperties(scopes)
 	}
+	if err == nil {
+		r.noteFetch(q, scopes...)
+	}
+	return err
+}
+
+func (q *request) serveProperties(scopes []*delivery.Held) error {
 	sources, err := propertySources(scopes, q.profiles)
 	switch {
 	case err != nil:

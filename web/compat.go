@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -19,6 +20,7 @@ import (
 	"github.com/rollcall-config/rollcall/web/internal/compat"
 	"github.com/rollcall-config/rollcall/web/internal/compat/apollo"
 	"github.com/rollcall-config/rollcall/web/internal/compat/disconf"
+	"github.com/rollcall-config/rollcall/web/internal/compat/nacos"
 	"github.com/rollcall-config/rollcall/web/internal/compat/spring"
 	"github.com/rollcall-config/rollcall/web/internal/monitor"
 	"github.com/rollcall-config/rollcall/web/internal/refusal"
@@ -29,6 +31,8 @@ const (
 	disconfProtocol = "disconf"
 	apolloProtocol  = "apollo"
 	springProtocol  = "spring"
+	// nacosProtocol has no paths on the main listener.
+	nacosProtocol = "nacos"
 )
 
 // foreignPath says whether a path is below the base of another system's protocol, where it may hold a token.
@@ -52,19 +56,45 @@ type ownListener struct {
 	protocol, env, address string
 	secure                 bool
 
-	listener net.Listener
-	handler  http.Handler
+	// ports has one listener, or for Nacos two.
+	ports   []net.Listener
+	handler http.Handler
+}
+
+func (own *ownListener) listen(secured *tls.Config) error {
+	first, err := net.Listen("tcp", own.address)
+	if err != nil {
+		return err
+	}
+	own.ports = append(own.ports, first)
+	if own.protocol == nacosProtocol {
+		host, _, _ := net.SplitHostPort(own.address) // it has been listened on
+		port := first.Addr().(*net.TCPAddr).Port + nacos.GRPCPortOffset
+		second, err := net.Listen("tcp", net.JoinHostPort(host, strconv.Itoa(port)))
+		if err != nil {
+			return fmt.Errorf("clients look for gRPC %d ports higher, on %d: %w", nacos.GRPCPortOffset, port, err)
+		}
+		own.ports = append(own.ports, second)
+	}
+	if own.secure {
+		secured = secured.Clone() // the main server changes its own
+		if own.protocol == nacosProtocol {
+			secured.NextProtos = []string{"h2", "http/1.1"}
+		}
+		for i, plain := range own.ports {
+			own.ports[i] = tls.NewListener(plain, secured)
+		}
+	}
+	return nil
 }
 
 // listen takes the ports of the protocols' own listeners.
 func (f *foreign) listen(settings Settings, secured *tls.Config) error {
 	wanted, err := settings.ownListeners()
 	for _, own := range wanted {
-		if own.listener, err = net.Listen("tcp", own.address); err != nil {
+		f.listeners = append(f.listeners, own)
+		if err := own.listen(secured); err != nil {
 			return fmt.Errorf("--%s-listen: %w", own.protocol, err)
-		}
-		if f.listeners = append(f.listeners, own); own.secure {
-			own.listener = tls.NewListener(own.listener, secured.Clone()) // the main server changes its own
 		}
 	}
 	return err
@@ -72,7 +102,9 @@ func (f *foreign) listen(settings Settings, secured *tls.Config) error {
 
 func (f *foreign) close() {
 	for _, own := range f.listeners {
-		_ = own.listener.Close() // its server has closed it, if it ran
+		for _, port := range own.ports {
+			_ = port.Close() // its server has closed it, if it ran
+		}
 	}
 }
 
@@ -108,6 +140,8 @@ func (s *Server) assembleForeign(router *gin.Engine, requests *monitor.Requests,
 			(&apollo.Routes{Door: door, Roster: f.roster, Env: own.env, Closing: s.closing}).Register(root)
 		case springProtocol:
 			(&spring.Routes{Door: door, Fleet: s.fleet}).Register(root)
+		case nacosProtocol:
+			nacos.New(door, s.fleet, s.shedder, s.closing).Register(root)
 		}
 	}
 	return nil
@@ -125,12 +159,18 @@ func (f *foreign) run(ctx context.Context, main *http.Server, logger *slog.Logge
 			Handler: own.handler, ErrorLog: main.ErrorLog, MaxHeaderBytes: main.MaxHeaderBytes,
 			ReadHeaderTimeout: main.ReadHeaderTimeout, ReadTimeout: main.ReadTimeout, IdleTimeout: main.IdleTimeout,
 		}
-		logger.Info("serving "+strings.TrimSpace(own.protocol+" "+own.env)+" at the root", "address", own.listener.Addr().String())
-		jobs.Go(func() {
-			if err := server.Serve(own.listener); !errors.Is(err, http.ErrServerClosed) {
-				logger.Error("a listener has failed", "protocol", own.protocol, "error", err)
-			}
-		})
+		if own.protocol == nacosProtocol {
+			nacos.Configure(server)
+		}
+		for _, port := range own.ports {
+			name := strings.TrimSpace(own.protocol + " " + own.env)
+			logger.Info("serving "+name+" at the root", "address", port.Addr().String())
+			jobs.Go(func() {
+				if err := server.Serve(port); !errors.Is(err, http.ErrServerClosed) {
+					logger.Error("a listener has failed", "protocol", own.protocol, "error", err)
+				}
+			})
+		}
 		jobs.Go(func() {
 			<-ctx.Done()
 			drain, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTimeout)

@@ -17,6 +17,8 @@ func foreignFlags(flags *pflag.FlagSet, s *Settings) {
 	flags.StringVar(&s.DisconfListen, "disconf-listen", "", "also serve disconf's clients at the root of this `ADDRESS`; with https:// before it, over TLS")
 	flags.StringSliceVar(&s.ApolloListen, "apollo-listen", nil, "the same for Apollo's, as `ENV=ADDRESS` for each env")
 	flags.StringVar(&s.SpringListen, "spring-listen", "", "the same for Spring Cloud Config's, on this `ADDRESS`")
+	flags.StringVar(&s.NacosListen, "nacos-listen", "",
+		"serve Nacos's config clients on this `HOST:PORT`, and on the port 1000 above it, where they look for gRPC")
 	flags.StringSliceVar(&s.AnonymousFrom, "anonymous-from", nil, "on those listeners alone, let these `ADDRESSES` and ranges read without a token")
 	flags.StringSliceVar(&s.AnonymousScopes, "anonymous-scopes", nil, "`PATTERNS` of the scopes that they may read, secrets included")
 }
@@ -30,7 +32,8 @@ func (s Settings) checkForeign() error {
 	case anonymous != (len(s.AnonymousScopes) > 0):
 		return errors.New("--anonymous-from and --anonymous-scopes go together")
 	case anonymous && len(listeners) == 0:
-		return errors.New("--anonymous-from needs --disconf-listen, --apollo-listen or --spring-listen: --listen always asks for a token")
+		return errors.New("--anonymous-from needs --disconf-listen, --apollo-listen, --spring-listen or " +
+			"--nacos-listen: --listen always asks for a token")
 	case !anonymous && s.DisconfListen != "":
 		return errors.New("--disconf-listen needs --anonymous-from and --anonymous-scopes, since disconf's clients send no credentials")
 	}
@@ -39,7 +42,11 @@ func (s Settings) checkForeign() error {
 }
 
 func (s Settings) ownListeners() (listeners []*ownListener, err error) {
-	for _, own := range []*ownListener{{protocol: disconfProtocol, address: s.DisconfListen}, {protocol: springProtocol, address: s.SpringListen}} {
+	for _, own := range []*ownListener{
+		{protocol: disconfProtocol, address: s.DisconfListen},
+		{protocol: springProtocol, address: s.SpringListen},
+		{protocol: nacosProtocol, address: s.NacosListen},
+	} {
 		if own.address != "" {
 			listeners = append(listeners, own)
 		}

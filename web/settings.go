@@ -69,6 +69,8 @@ type Settings struct {
 	// ApolloListen holds an ENV=ADDRESS for each env.
 	DisconfListen, SpringListen string
 	ApolloListen                []string
+	// NacosListen is such an address too. The port 1000 above it is served alike.
+	NacosListen string
 	// AnonymousFrom are the addresses and ranges that may read AnonymousScopes on those listeners without a token.
 	AnonymousFrom, AnonymousScopes []string
 	// Logger is slog's default if nil.

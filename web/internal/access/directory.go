@@ -87,13 +87,18 @@ func (d *Directory) Authenticate(ctx context.Context, token string) (*Principal,
 	if token == "" {
 		return nil, problem.Refuse(problem.Unauthorized, "no token was sent: set ROLLCALL_TOKEN, or send the header Authorization: Bearer TOKEN")
 	}
-	principal := d.holder(token)
-	if principal == nil { // another replica may just have created it
-		if err := d.reread.Do(ctx); err != nil {
-			return nil, err
-		}
-		principal = d.holder(token)
+	if principal := d.holder(token); principal != nil {
+		return principal.use()
 	}
+	if err := d.reread.Do(ctx); err != nil { // another replica may just have created it
+		return nil, err
+	}
+	return d.Recognize(token)
+}
+
+// Recognize is Authenticate for a caller that has caught up with the database already. It never waits.
+func (d *Directory) Recognize(token string) (*Principal, error) {
+	principal := d.holder(token)
 	if principal == nil {
 		return nil, problem.Refuse(problem.Unauthorized, "the token is wrong, or has been revoked")
 	}

@@ -27,10 +27,15 @@ type Door struct {
 // Admit takes the result of checking a request's credentials, and falls back to the anonymous caller where that is allowed.
 // Wrong ones count as none, since clients go on sending those of their old server.
 func (d Door) Admit(c *gin.Context, caller *access.Principal, err error) (*access.Principal, error) {
+	return d.AdmitFrom(c.ClientIP(), caller, err)
+}
+
+// AdmitFrom is Admit for a connection that outlasts its requests.
+func (d Door) AdmitFrom(peer string, caller *access.Principal, err error) (*access.Principal, error) {
 	if err == nil {
 		return caller, caller.CheckAnywhere(access.Fetch)
 	}
-	address, _ := netip.ParseAddr(c.ClientIP()) // one that does not parse is in no range
+	address, _ := netip.ParseAddr(peer) // one that does not parse is in no range
 	if slices.ContainsFunc(d.AnonymousFrom, func(allowed netip.Prefix) bool { return allowed.Contains(address.Unmap()) }) {
 		return d.Anonymous, nil
 	}

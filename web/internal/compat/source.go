@@ -1,5 +1,5 @@
-// Package compat holds what the protocols of disconf, Apollo and Spring Cloud Config share: finding a scope
-// by a name in any letter case, reading it as the database has it now, and admitting callers.
+// Package compat holds what the protocols of disconf, Apollo, Nacos and Spring Cloud Config share: finding a
+// scope by a name in any letter case, reading it as the database has it now, and admitting callers.
 package compat
 
 import (

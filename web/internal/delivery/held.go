@@ -14,7 +14,9 @@ import (
 type Held struct {
 	Scope store.Scope
 	Epoch string
-	view  *view
+	// Behind says that the scope has changed since, and could not be read again.
+	Behind bool
+	view   *view
 }
 
 // Release is one of a held scope's releases. Its entries are shared, and in the order of their refs.
@@ -28,6 +30,7 @@ type Release struct {
 func (h *Hub) Held(ctx context.Context, name wire.Scope) (*Held, error) {
 	c := h.join(name)
 	defer h.leave(c)
+	notices := c.notices.Load()
 	v, err := c.current(ctx, wire.Cursor{})
 	if errors.Is(err, errMissing) || v != nil && v.scope.Archived {
 		return nil, nil
@@ -35,7 +38,7 @@ func (h *Hub) Held(ctx context.Context, name wire.Scope) (*Held, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Held{Scope: v.scope, Epoch: v.epoch, view: v}, nil
+	return &Held{Scope: v.scope, Epoch: v.epoch, Behind: v.notices < notices, view: v}, nil
 }
 
 // Stable is empty before the first release.

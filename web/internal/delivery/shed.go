@@ -58,7 +58,10 @@ func (s *Shedder) endStreams(ctx context.Context) {
 
 // endsConnection says whether a refusal should close its connection, which a load balancer may have tied to this
 // replica. At first every second one does.
-func (s *Shedder) endsConnection() bool { return s.sheds() && rand.N(s.round()) < s.Heartbeat/4 }
+func (s *Shedder) endsConnection() bool { return s.Picks(s.Heartbeat / 4) }
+
+// Picks is for a protocol that holds streams of its own. It says whether one that has waited so long should end now.
+func (s *Shedder) Picks(waited time.Duration) bool { return s.sheds() && rand.N(s.round()) < waited }
 
 func (h *Hub) allStreams() (streams []*stream) {
 	h.mu.Lock()

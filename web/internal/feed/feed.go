@@ -94,10 +94,9 @@ func (f *Feed) Announce(scopes []store.Scope) {
 
 // CatchUp brings this replica up to the database, if that can be reached soon. It is for clients that hear of a
 // change from elsewhere and name no generation, which a replica that was behind would leave on the old content.
-func (f *Feed) CatchUp(ctx context.Context) {
-	if f.Up() {
-		_ = f.looks.DoWithin(ctx, catchUpPatience) // what is held is better than no answer
-	}
+// It says whether that has worked. If not, what is held is mostly better than no answer.
+func (f *Feed) CatchUp(ctx context.Context) bool {
+	return f.Up() && f.looks.DoWithin(ctx, catchUpPatience) == nil
 }
 
 // Refresh takes a look that begins now, even if the last one failed. It is for a write that must be in force here

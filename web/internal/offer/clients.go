@@ -36,7 +36,7 @@ var ownClient = Abilities{Confirms: true, Staged: true, SaysGoodbye: true, Track
 var foreignClients = map[string]Abilities{
 	Disconf: {Confirms: true, ListsDifferences: true},
 	Apollo:  {Staged: true, SaysGoodbye: true, RefusedPause: LongestRefusedPause},
-	Nacos:   {Staged: true, SaysGoodbye: true, RefusedPause: LongestRefusedPause},
+	Nacos:   {Staged: true, RefusedPause: 15 * time.Second},
 	Spring:  {},
 }
 

@@ -58,6 +58,7 @@ func TestABackupMovesEverythingBetweenTheDatabasesAndBack(t *testing.T) {
 	id := call(r, adminapi.Publish, to("pay/prod", forReview(item("x", "1")))).Review
 	bob, fleet := r.newUser("bob", "publisher */*/*"), r.newToken("fleet", "client", shop)
 	r.setTarget("hook", "webhook", "http://127.0.0.1:1/never-called", "", "schedule_failed")
+	r.addRoutes(toEnv("7f3a", "prod"))
 	held := fleet.pull(shop, wire.Cursor{})
 
 	path := filepath.Join(dir, "0")
@@ -80,6 +81,7 @@ func TestABackupMovesEverythingBetweenTheDatabasesAndBack(t *testing.T) {
 		update := restored.as(fleet.token).pull(shop, wire.Cursor{})
 		equal(t, "the content", contents(update), contents(held))
 		equal(t, "whether the epoch is the same", update.Epoch == held.Epoch, false)
+		equal(t, "the route", restored.feed.NacosRoutes().Env("7f3a"), "prod")
 		equal(t, "the canary", restored.offer(shop, "h1").Revision, 32)
 		restored.as(bob.token).act(id, "approve")
 		restored.act(id, "publish")

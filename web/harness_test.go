@@ -20,6 +20,7 @@ import (
 	"github.com/rollcall-config/rollcall/internal/wire"
 	"github.com/rollcall-config/rollcall/web"
 	"github.com/rollcall-config/rollcall/web/internal/access"
+	"github.com/rollcall-config/rollcall/web/internal/feed"
 )
 
 func TestMain(m *testing.M) {
@@ -43,6 +44,7 @@ type replica struct {
 	log      *syncBuffer
 	stop     func()
 	routes   []string
+	feed     *feed.Feed
 }
 
 type syncBuffer struct {
@@ -106,7 +108,7 @@ func start(t *testing.T, settings web.Settings) *replica {
 		}
 	})
 	t.Cleanup(stop)
-	return &replica{t, settings, server.URL(), settings.AdminToken, log, stop, server.Routes()}
+	return &replica{t, settings, server.URL(), settings.AdminToken, log, stop, server.Routes(), server.Feed()}
 }
 
 func (r *replica) as(token string) *replica {

@@ -101,6 +101,11 @@ var routeRules = map[string]rule{
 	"GET /api/v1/reviews/:id":    {members, ""},
 	"POST /api/v1/reviews/:id":   {members, ""},
 
+	"GET /api/v1/nacos/routes":         {members, ""},
+	"POST /api/v1/nacos/routes":        {admins, ""},
+	"POST /api/v1/nacos/routes/remove": {admins, ""},
+	"GET /api/v1/nacos/resolve":        {viewers, "?namespace=prod&group=shop&dataId=x"},
+
 	"GET /api/v1/targets":                    {admins, ""},
 	"PUT /api/v1/targets/:name":              {admins, ""},
 	"DELETE /api/v1/targets/:name":           {admins, ""},

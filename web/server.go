@@ -36,6 +36,7 @@ import (
 	"github.com/rollcall-config/rollcall/web/internal/purge"
 	"github.com/rollcall-config/rollcall/web/internal/retention"
 	"github.com/rollcall-config/rollcall/web/internal/review"
+	"github.com/rollcall-config/rollcall/web/internal/routing"
 	"github.com/rollcall-config/rollcall/web/internal/schedule"
 	"github.com/rollcall-config/rollcall/web/internal/store"
 )
@@ -144,6 +145,7 @@ func (s *Server) assemble(ctx context.Context) (err error) {
 		Keeper:    s.keeper,
 		Publisher: publish.New(s.store, changer, reviews, s.fleet), Reviews: reviews, Scheduler: s.scheduler, Conductor: s.conductor,
 		Purger: s.purger,
+		Router: &routing.Router{Store: s.store, Feed: s.feed},
 		Store:  s.store, Directory: directory, Fleet: s.fleet, Notifier: s.notifier, Replica: s.replica, SSO: settings.provider(), Public: public, Logger: logger,
 	}).Register(router)
 	if err := s.assembleForeign(router, requests, info.ZooKeeper); err != nil {

@@ -54,6 +54,7 @@ Exit codes: 0 done, 1 failed, 2 wrong usage, 3 drift (apply --check).`,
 		{"Review changes:", []*cobra.Command{p.review(), p.protection()}},
 		{"Manage access:", []*cobra.Command{p.login(), p.logout(), p.whoami(), p.password(), p.token(), p.user(), p.userGroup(), p.grant(), p.audit()}},
 		{"Watch the installation:", []*cobra.Command{p.health(), p.znodes(), p.services(), p.target(), p.notification()}},
+		{"Serve Nacos's clients:", []*cobra.Command{p.nacos()}},
 		{"Bound the history:", []*cobra.Command{p.retention()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: section.title, Title: section.title})

@@ -44,23 +44,23 @@ func (a Address) String() string {
 
 // Check says why no Nacos client can ask for the address.
 func (a Address) Check() error {
-	if err := checkName("namespace", a.Namespace, maxNamespaceLength); err != nil {
-		return err
+	const rule = "%.80q must be at most %d letters, digits, '_', '-', '.' or ':'"
+	switch {
+	case !fits(a.Namespace, maxNamespaceLength):
+		return problem.Errorf("namespace "+rule, a.Namespace, maxNamespaceLength)
+	case !fits(a.Group, maxGroupLength):
+		return problem.Errorf("group "+rule, a.Group, maxGroupLength)
+	case !fits(a.DataID, maxDataIDLength):
+		return problem.Errorf("dataId "+rule, a.DataID, maxDataIDLength)
 	}
-	if err := checkName("group", a.Group, maxGroupLength); err != nil {
-		return err
-	}
-	return checkName("dataId", a.DataID, maxDataIDLength)
+	return nil
 }
 
-func checkName(field, name string, longest int) error {
+func fits(name string, longest int) bool {
 	foreign := func(r rune) bool {
 		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_-.:", r)
 	}
-	if utf8.RuneCountInString(name) > longest || strings.ContainsFunc(name, foreign) {
-		return problem.Errorf("%s %.80q must be at most %d letters, digits, '_', '-', '.' or ':'", field, name, longest)
-	}
-	return nil
+	return utf8.RuneCountInString(name) <= longest && !strings.ContainsFunc(name, foreign)
 }
 
 // Match is the addresses that a route is for. No two routes have the same, once normalized.

@@ -179,6 +179,58 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/nacos/resolve": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Say where a Nacos address leads */
+        get: operations["resolveNacosAddress"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/nacos/routes": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the Nacos routes that touch what the caller may read */
+        get: operations["listNacosRoutes"];
+        put?: never;
+        /** Add Nacos routes, all or none */
+        post: operations["addNacosRoutes"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/nacos/routes/remove": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Remove Nacos routes, all or none */
+        post: operations["removeNacosRoutes"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/notifications": {
         parameters: {
             query?: never;
@@ -2154,6 +2206,56 @@ export interface components {
             /** Format: int64 */
             weight: number;
         };
+        NacosDestination: {
+            file: string;
+            /** @description Those that decide it: none, one or two. */
+            routes: components["schemas"]["NacosRoute"][];
+            scope: string;
+            /**
+             * @description With rollingOut, only the release in rollout has the file. An archived scope counts as none.
+             * @enum {string}
+             */
+            state: "served" | "rollingOut" | "noFile" | "noScope";
+        };
+        NacosMatch: {
+            /** @description A whole dataId, or the start of one and then *. Left out, the whole group. */
+            dataId?: string;
+            /** @description Left out beside a dataId, it is DEFAULT_GROUP. */
+            group?: string;
+            /** @description The id. Left out, it is public in a route to an env, and every namespace in a route to an app. */
+            namespace?: string;
+        };
+        NacosRoute: {
+            /** @description For a group or a dataId. */
+            app?: string;
+            /** @description A whole dataId, or the start of one and then *. Left out, the whole group. */
+            dataId?: string;
+            /** @description For a namespace alone. */
+            env?: string;
+            /** @description Left out beside a dataId, it is DEFAULT_GROUP. */
+            group?: string;
+            /** @description The id. Left out, it is public in a route to an env, and every namespace in a route to an app. */
+            namespace?: string;
+        };
+        NacosRouteAddition: {
+            /** @description Only say what it would do, and which configs would be missing. */
+            dryRun?: boolean;
+            /** @description Make the change though configs that are served now would be missing. Otherwise that is refused with 409. */
+            force?: boolean;
+            /** @description Replace a route for the same address. Otherwise that is refused with 409. */
+            replace?: boolean;
+            routes: components["schemas"]["NacosRoute"][];
+        };
+        NacosRouteList: {
+            routes: components["schemas"]["StoredNacosRoute"][];
+        };
+        NacosRouteRemoval: {
+            /** @description Only say what it would do, and which configs would be missing. */
+            dryRun?: boolean;
+            /** @description Make the change though configs that are served now would be missing. Otherwise that is refused with 409. */
+            force?: boolean;
+            routes: components["schemas"]["NacosMatch"][];
+        };
         NeededCount: {
             /** @description A draft's author, the id of a schedule or a change request, or a descendant. */
             by?: string;
@@ -2818,6 +2920,14 @@ export interface components {
             version: string;
             /** @description It has a ZooKeeper session. */
             zookeeper: boolean;
+        };
+        Rerouting: {
+            /** @description The routes that are added, replaced or removed. */
+            changed: components["schemas"]["NacosRoute"][];
+            /** @description The configs that were served and are then missing, as NAMESPACE/GROUP/DATAID: at most 1000. */
+            missing: string[];
+            /** Format: int64 */
+            missingCount: number;
         };
         Retention: {
             /**
@@ -3619,6 +3729,23 @@ export interface components {
              */
             stage?: number;
         };
+        StoredNacosRoute: {
+            /** @description For a group or a dataId. */
+            app?: string;
+            /** Format: date-time */
+            createdAt: string;
+            createdBy: string;
+            /** @description A whole dataId, or the start of one and then *. Left out, the whole group. */
+            dataId?: string;
+            /** @description For a namespace alone. */
+            env?: string;
+            /** @description Left out beside a dataId, it is DEFAULT_GROUP. */
+            group?: string;
+            /** @description The id. Left out, it is public in a route to an env, and every namespace in a route to an app. */
+            namespace?: string;
+            /** @description It leads to no scope that the caller may read and that is not archived. */
+            noScope?: boolean;
+        };
         Target: {
             /** @description All unless given. */
             events?: ("published" | "rejected" | "turned_back" | "undone" | "alarm" | "cut_off" | "review_wanted" | "review_decided" | "drift" | "schedule_failed" | "held_behind" | "token_expiring")[];
@@ -3918,6 +4045,12 @@ export type KeyRef = components['schemas']['KeyRef'];
 export type LoginMethods = components['schemas']['LoginMethods'];
 export type Match = components['schemas']['Match'];
 export type Member = components['schemas']['Member'];
+export type NacosDestination = components['schemas']['NacosDestination'];
+export type NacosMatch = components['schemas']['NacosMatch'];
+export type NacosRoute = components['schemas']['NacosRoute'];
+export type NacosRouteAddition = components['schemas']['NacosRouteAddition'];
+export type NacosRouteList = components['schemas']['NacosRouteList'];
+export type NacosRouteRemoval = components['schemas']['NacosRouteRemoval'];
 export type NeededCount = components['schemas']['NeededCount'];
 export type NewPassword = components['schemas']['NewPassword'];
 export type NewScope = components['schemas']['NewScope'];
@@ -3954,6 +4087,7 @@ export type Rejection = components['schemas']['Rejection'];
 export type Release = components['schemas']['Release'];
 export type RenamedUser = components['schemas']['RenamedUser'];
 export type Replica = components['schemas']['Replica'];
+export type Rerouting = components['schemas']['Rerouting'];
 export type Retention = components['schemas']['Retention'];
 export type RetentionForecast = components['schemas']['RetentionForecast'];
 export type RetentionPolicy = components['schemas']['RetentionPolicy'];
@@ -3997,6 +4131,7 @@ export type StagePreview = components['schemas']['StagePreview'];
 export type Start = components['schemas']['Start'];
 export type Status = components['schemas']['Status'];
 export type SteerRequest = components['schemas']['SteerRequest'];
+export type StoredNacosRoute = components['schemas']['StoredNacosRoute'];
 export type Target = components['schemas']['Target'];
 export type TargetList = components['schemas']['TargetList'];
 export type TargetRequest = components['schemas']['TargetRequest'];
@@ -4511,6 +4646,136 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["None"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    resolveNacosAddress: {
+        parameters: {
+            query: {
+                /** @description The id. Left out, it is public. */
+                namespace?: string;
+                /** @description Left out, it is DEFAULT_GROUP. */
+                group?: string;
+                dataId: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["NacosDestination"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    listNacosRoutes: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["NacosRouteList"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    addNacosRoutes: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NacosRouteAddition"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Rerouting"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    removeNacosRoutes: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NacosRouteRemoval"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Rerouting"];
                 };
             };
             /** @description Error */

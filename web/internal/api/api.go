@@ -30,6 +30,7 @@ import (
 	"github.com/rollcall-config/rollcall/web/internal/refusal"
 	"github.com/rollcall-config/rollcall/web/internal/retention"
 	"github.com/rollcall-config/rollcall/web/internal/review"
+	"github.com/rollcall-config/rollcall/web/internal/routing"
 	"github.com/rollcall-config/rollcall/web/internal/schedule"
 	"github.com/rollcall-config/rollcall/web/internal/sso"
 	"github.com/rollcall-config/rollcall/web/internal/store"
@@ -51,6 +52,7 @@ type API struct {
 	Notifier  *notify.Notifier
 	Replica   *cluster.Replica
 	Keeper    *retention.Keeper
+	Router    *routing.Router
 	// SSO is nil without single sign-on.
 	SSO *sso.Provider
 	// Public is where browsers reach the server. It is empty if that is not known, and its path never ends in a slash.
@@ -86,6 +88,7 @@ func (a *API) Register(router *gin.Engine) {
 	a.registerTeam()
 	a.registerInstallation()
 	a.registerRetention()
+	a.registerNacosRoutes()
 	a.registerScopes()
 	a.registerPurges()
 	a.registerAcross()

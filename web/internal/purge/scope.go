@@ -138,7 +138,8 @@ func surveyScope(q store.Queries, caller *access.Principal, scope store.Scope) (
 	s.tellOfReviews(caller)
 	s.stays = append(s.stays,
 		problem.Say("Its records in the audit log, and content that another scope has too"),
-		problem.Say("Grants, tokens and protections that cover its name. They will apply to a new scope of that name"),
+		problem.Say("Grants, tokens, protections and Nacos routes that cover its name. "+
+			"They will apply to a new scope of that name"),
 		beyondReach())
 	return s, nil
 }

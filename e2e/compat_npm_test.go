@@ -61,10 +61,10 @@ func TestTheRealSpringClientForNodeReads(t *testing.T) {
 	load("release/3", site.ClientToken()).Want(1, "404")
 
 	const scope = "shop/release_2/prod"
-	site.Run("status", scope).Want(0, "0 of 1 applied, 1 fetched", "127.0.0.1/shop", "spring")
+	contains(t, site.Must("status", scope), "0 of 1 applied, 1 fetched", "127.0.0.1/shop", "spring")
 	site.Run("set", scope, "application.yml", "db.tls", "off", "--wait").
 		Want(0, "no instance is listening, 1 outdated (yet to fetch again: 127.0.0.1/shop)")
-	site.Run("status", scope, "--state", "outdated").Want(0, "1 outdated", "outdated until it fetches again")
+	contains(t, site.Must("status", scope, "--state", "outdated"), "1 outdated", "outdated until it fetches again")
 	load("release/2", site.ClientToken()).Want(0)
 	site.Run("wait", scope).Want(0, "0 of 1 applied, 1 fetched")
 }

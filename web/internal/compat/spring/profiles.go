@@ -4,28 +4,65 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 )
 
+// The keys that Spring itself acts on, each as one value or as a list.
 var (
-	activationKey = regexp.MustCompile(`^spring\.(config\.activate\.on-profile|profiles)(\[\d+])?$`)
-	profileToken  = regexp.MustCompile(`[!&|()]|[^!&|()\s]+`)
+	activationKey = springKey(`config\.activate\.on[-_]?profile|profiles`)
+	importKey     = springKey(`config\.import`)
+	includeKey    = springKey(`profiles\.include`)
+	activeKey     = springKey(`profiles\.(?:active|default)`)
+	groupKey      = springKey(`profiles\.group(?:\.([^\[]+)|\.?\[([^]]+)])`)
 )
 
-// active says whether a document names no profile, or has a profile expression that the profiles meet.
-func active(document properties, profiles []string) bool {
-	conditional := false
-	for _, member := range document {
-		if !activationKey.MatchString(member.key) || member.value == "" {
+var profileToken = regexp.MustCompile(`[!&|()]|[^!&|()\s]+`)
+
+func springKey(pattern string) *regexp.Regexp {
+	return regexp.MustCompile(`(?i)^spring\.(?:` + pattern + `)(?:\[\d+])?$`)
+}
+
+// values lists those of a key that are not empty.
+func (p properties) values(key *regexp.Regexp) (values []string) {
+	for _, member := range p {
+		if member.isSprings() && member.value != "" && key.MatchString(member.key) {
+			values = append(values, fmt.Sprint(member.value))
+		}
+	}
+	return values
+}
+
+// isSprings spares most keys the regular expressions.
+func (p property) isSprings() bool {
+	_, found := cutPrefixFold(p.key, "spring.")
+	return found
+}
+
+// groups has the values of each group of profiles.
+func (p properties) groups() map[string][]string {
+	groups := map[string][]string{}
+	for _, member := range p {
+		if !member.isSprings() {
 			continue
 		}
-		conditional = true
-		for _, text := range list(fmt.Sprint(member.value)) {
+		if match := groupKey.FindStringSubmatch(member.key); match != nil {
+			name := strings.Join(match[1:], "")
+			groups[name] = append(groups[name], fmt.Sprint(member.value))
+		}
+	}
+	return groups
+}
+
+// meets says whether profiles meet one of the expressions in some lists of them.
+func meets(profiles, conditions []string) bool {
+	for _, condition := range conditions {
+		for _, text := range list(condition) {
 			if e := (expression{profileToken.FindAllString(text, maxTokens), profiles}); e.either() {
 				return true
 			}
 		}
 	}
-	return !conditional
+	return false
 }
 
 // maxTokens bounds the depth of an expression.

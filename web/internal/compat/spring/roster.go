@@ -11,7 +11,7 @@ import (
 )
 
 // noteFetch tells the roll call that a caller has been served the stable releases of some scopes.
-func (r *Routes) noteFetch(q *request, scopes ...*delivery.Held) {
+func (r *Routes) noteFetch(q *request, scopes []*delivery.Held) {
 	origin := fleet.Origin{TokenID: q.caller.TokenID, SecretNumber: q.caller.SecretNumber, Address: q.peer()}
 	if q.caller == r.Anonymous {
 		origin.TokenID = fleet.NoToken

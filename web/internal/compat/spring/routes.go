@@ -4,27 +4,27 @@ package spring
 import (
 	"net/http"
 	"net/url"
-	"path"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/gin-gonic/gin"
 
-	"github.com/rollcall-config/rollcall/internal/format"
 	"github.com/rollcall-config/rollcall/internal/problem"
-	"github.com/rollcall-config/rollcall/internal/wire"
 	"github.com/rollcall-config/rollcall/web/internal/access"
 	"github.com/rollcall-config/rollcall/web/internal/compat"
 	"github.com/rollcall-config/rollcall/web/internal/delivery"
 	"github.com/rollcall-config/rollcall/web/internal/fleet"
-	"github.com/rollcall-config/rollcall/web/internal/store"
 	"github.com/rollcall-config/rollcall/web/internal/translate"
 )
 
-const textType = "text/plain;charset=UTF-8"
+const (
+	textType   = "text/plain;charset=UTF-8"
+	binaryType = "application/octet-stream"
+	// profileRule is validProfile in words.
+	profileRule = "a profile has letters, digits and - _ . + @, and starts and ends with a letter or digit"
+)
 
 var (
 	mergedView   = regexp.MustCompile(`^(.+)-([^-]+)\.(properties|yml|yaml|json)$`)
@@ -75,31 +75,28 @@ func (r *Routes) serve(c *gin.Context) error {
 		return err
 	}
 	r.Source.CatchUp(c.Request.Context())
-	scopes, err := r.scopes(q)
-	if err != nil {
-		return err
-	}
+	serve := r.serveProperties
 	if q.file != "" {
-		err = q.serveFile(scopes)
-	} else {
-		err = q.serveProperties(scopes)
+		serve = r.serveFile
 	}
+	served, err := serve(q)
 	if err == nil {
-		r.noteFetch(q, scopes...)
+		r.noteFetch(q, served)
 	}
 	return err
 }
 
-func (q *request) serveProperties(scopes []*delivery.Held) error {
-	sources, err := propertySources(scopes, q.profiles)
+// serveProperties returns the scopes that its answer is made from.
+func (r *Routes) serveProperties(q *request) ([]*delivery.Held, error) {
+	found, err := r.environment(q)
 	switch {
 	case err != nil:
-		return err
+		return nil, err
 	case q.view != "":
-		return q.serveView(merge(sources))
+		return found.scopes, q.serveView(merge(found.sources))
 	}
-	q.serveEnvironment(scopes, sources)
-	return nil
+	q.serveEnvironment(found.scopes, found.sources)
+	return found.scopes, nil
 }
 
 // segments splits the path before it decodes it, since a label's slash may come as %2F.
@@ -134,8 +131,11 @@ func (q *request) parse() error {
 		q.name, profiles, q.label, q.file = parts[0], parts[1], &parts[2], strings.Join(parts[3:], "/")
 	}
 	q.profiles = list(profiles)
+	if len(q.profiles) > maxCombinations {
+		return tooManyCombinations()
+	}
 	if slices.ContainsFunc(q.profiles, func(profile string) bool { return !validProfile.MatchString(profile) }) {
-		return compat.BadRequest("a profile has letters, digits and - _ . + @, and starts and ends with a letter or digit")
+		return compat.BadRequest(profileRule)
 	}
 	return nil
 }
@@ -174,59 +174,3 @@ func (q *request) serveEnvironment(scopes []*delivery.Held, sources []source) {
 }
 
 func (q *request) resolves() bool { return !strings.EqualFold(q.Query("resolvePlaceholders"), "false") }
-
-// findFile tries the profiles from the first, where properties go from the last.
-func (q *request) findFile(scopes []*delivery.Held) (wire.Entry, bool) {
-	for _, profile := range append(slices.Clone(q.profiles), noProfile) {
-		for _, held := range scopes {
-			if entry, found := held.Stable().Find(wire.Ref{Kind: wire.File, Name: q.file}); found && strings.EqualFold(held.Scope.Env, profile) {
-				return entry, true
-			}
-		}
-	}
-	return wire.Entry{}, false
-}
-
-func (q *request) serveFile(scopes []*delivery.Held) error {
-	entry, found := q.findFile(scopes)
-	if !found {
-		return problem.Refuse(problem.NotFound, "none of these profiles has a file %.200s", path.Clean(q.file))
-	}
-	if q.notModified(scopes) {
-		q.Status(http.StatusNotModified)
-		return nil
-	}
-	text, err := format.File{Format: format.Format(entry.Format), Charset: entry.Charset, Content: entry.Content}.Text()
-	if err != nil || strings.Contains(q.GetHeader("Accept"), "application/octet-stream") {
-		q.Data(http.StatusOK, "application/octet-stream", entry.Content)
-		return nil
-	}
-	if q.resolves() && strings.Contains(text, "${") {
-		sources, err := propertySources(scopes, q.profiles)
-		if err != nil {
-			return err
-		}
-		if text, err = newResolver(merge(sources)).resolve(text); err != nil {
-			return err
-		}
-	}
-	q.Data(http.StatusOK, textType, []byte(text))
-	return nil
-}
-
-// notModified never dates an answer after a change that is yet to come within the same second.
-func (q *request) notModified(scopes []*delivery.Held) bool {
-	var changed time.Time
-	for _, held := range scopes {
-		if updated := held.Scope.Updated.Time(); updated.After(changed) {
-			changed = updated
-		}
-	}
-	dated := changed.Truncate(time.Second)
-	if store.At(dated).Age() > time.Second {
-		dated = dated.Add(time.Second)
-	}
-	q.Header("Last-Modified", dated.Format(http.TimeFormat))
-	since, err := http.ParseTime(q.GetHeader("If-Modified-Since"))
-	return err == nil && changed.Before(since)
-}

@@ -31,24 +31,31 @@ func lastFirst(items []string) []string {
 	return items
 }
 
+func tooManyCombinations() error {
+	return compat.BadRequest("the names, profiles and labels make more than %d combinations", maxCombinations)
+}
+
+// apps are those that the request names, the highest first.
+func (q *request) apps() []string { return lastFirst(list(underscores.Replace(q.name))) }
+
 // scopes lists those that apply, the highest first. The shared app and the default env count only if the caller may read them.
-func (r *Routes) scopes(q *request) (scopes []*delivery.Held, err error) {
-	apps, labels := lastFirst(list(underscores.Replace(q.name))), []string{wire.DefaultVersion}
+func (r *Routes) scopes(q *request, profiles []string) (scopes []*delivery.Held, err error) {
+	apps, labels := q.apps(), []string{wire.DefaultVersion}
 	if q.label != nil {
 		labels = lastFirst(list(underscores.Replace(*q.label)))
 	}
-	if len(apps)*len(q.profiles)*len(labels) > maxCombinations {
-		return nil, compat.BadRequest("the names, profiles and labels make more than %d combinations", maxCombinations)
+	if len(apps)*len(profiles)*len(labels) > maxCombinations {
+		return nil, tooManyCombinations()
 	}
 	versions := r.versions(q, append(slices.Clone(apps), sharedApp), labels)
-	if err := r.check(q, apps, versions); err != nil {
+	if err := r.check(q, apps, versions, profiles); err != nil {
 		return nil, err
 	}
 	if versions == nil {
 		return nil, problem.Refuse(problem.NotFound, "%.200s has no version %.200s", q.name, *q.label)
 	}
 	var names []wire.Scope
-	for _, env := range append(lastFirst(q.profiles), noProfile) {
+	for _, env := range append(lastFirst(profiles), noProfile) {
 		for _, app := range apps {
 			for _, version := range versions {
 				names = append(names, wire.Scope{App: app, Version: version, Env: env})
@@ -96,7 +103,7 @@ func (r *Routes) versions(q *request, apps, labels []string) (versions []string)
 }
 
 // check refuses a caller who may read nothing of the apps, or not a scope that it has named: that would be left out unnoticed.
-func (r *Routes) check(q *request, apps, versions []string) error {
+func (r *Routes) check(q *request, apps, versions, profiles []string) error {
 	some := false
 	for _, app := range apps {
 		spelled := app
@@ -110,7 +117,7 @@ func (r *Routes) check(q *request, apps, versions []string) error {
 	}
 	for _, app := range apps {
 		for _, version := range versions {
-			for _, env := range q.profiles {
+			for _, env := range profiles {
 				if name, found := r.Source.Spell(wire.Scope{App: app, Version: version, Env: env}); found && env != noProfile && !q.caller.Can(access.Fetch, name) {
 					return q.caller.Check(access.Fetch, name)
 				}

@@ -3,7 +3,10 @@ package spring
 import (
 	"bytes"
 	"encoding/json"
+	"encoding/xml"
 	"fmt"
+	"io"
+	"path"
 	"slices"
 	"strings"
 
@@ -13,9 +16,6 @@ import (
 	"github.com/rollcall-config/rollcall/web/internal/compat"
 	"github.com/rollcall-config/rollcall/web/internal/delivery"
 )
-
-// sourceFiles are a scope's property sources, the highest first.
-var sourceFiles = []string{"application.properties", "application.yml", "application.yaml", "application.json", "application.toml"}
 
 // property has a string, a bool or a json.Number for its value.
 type property struct {
@@ -66,32 +66,44 @@ type documentsKey struct {
 	compat.Version
 }
 
-// propertySources lists the documents of the scopes' files that the profiles activate, the highest first.
-func propertySources(scopes []*delivery.Held, profiles []string) (sources []source, err error) {
-	for _, held := range scopes {
-		// The Java client ranks a source as profile-specific if its name has "-PROFILE".
-		place := strings.TrimSuffix(held.Scope.App+"-"+held.Scope.Env, "-"+noProfile) + "/" + held.Scope.Version
-		for _, name := range sourceFiles {
-			entry, found := compat.Find(held.Stable(), wire.Ref{Kind: wire.File, Name: name})
-			if !found {
-				continue
-			}
-			documents, err := delivery.Derive(held, documentsKey{name, compat.VersionOf(entry)}, func() ([]properties, error) { return readDocuments(entry) })
-			if err != nil { // the cause may quote a secret
-				return nil, problem.Refuse(problem.Internal, "%s of %s cannot be read in the format of its name", name, held.Scope.Name())
-			}
-			for i, document := range slices.Backward(documents) {
-				next := source{place + "/" + name, document}
-				if len(documents) > 1 {
-					next.Name += fmt.Sprintf(" (document #%d)", i)
-				}
-				if len(document) > 0 && active(document, profiles) {
-					sources = append(sources, next)
-				}
-			}
+// documents reads a file. The last of its documents wins, and so comes first.
+func (f file) documents(profiles []string) (documents []*document, err error) {
+	entry, scope := f.entry, f.held.Scope
+	entry.Name += f.readAs
+	key := documentsKey{entry.Name, compat.VersionOf(entry)}
+	read, err := delivery.Derive(f.held, key, func() ([]properties, error) { return readDocuments(entry) })
+	if err != nil { // the cause may quote a secret
+		const text = "%s of %s cannot be read in the format of its name"
+		return nil, problem.Refuse(problem.Internal, text, f.entry.Name, scope.Name())
+	}
+	name := f.entry.Name
+	if strings.EqualFold(name, sharedApp+path.Ext(name)) {
+		name = strings.ToLower(name)
+	}
+	// The Java client ranks a source as profile-specific if its name has "-PROFILE".
+	name = strings.TrimSuffix(scope.App+"-"+scope.Env, "-"+noProfile) + "/" + scope.Version + "/" + name
+	for i, flat := range slices.Backward(read) {
+		conditions := flat.values(activationKey)
+		d := &document{
+			file: f, source: source{name, flat},
+			conditional: conditions != nil, active: conditions == nil || meets(profiles, conditions),
+		}
+		if len(read) > 1 {
+			d.Name += fmt.Sprintf(" (document #%d)", i)
+		}
+		documents = append(documents, d)
+	}
+	return documents, nil
+}
+
+// sourcesOf keeps the documents that are served.
+func sourcesOf(documents []*document) (sources []source) {
+	for _, d := range documents {
+		if d.active && len(d.Properties) > 0 {
+			sources = append(sources, d.source)
 		}
 	}
-	return sources, nil
+	return sources
 }
 
 func readDocuments(entry wire.Entry) (documents []properties, err error) {
@@ -106,6 +118,8 @@ func readDocuments(entry wire.Entry) (documents []properties, err error) {
 	switch named {
 	case format.YAML:
 		return readYAML(text)
+	case format.XML:
+		return readXML(text)
 	case format.Properties:
 		for _, part := range format.SplitProperties(text) {
 			parsed, err := format.File{Format: named, Content: []byte(part)}.Parse()
@@ -117,6 +131,29 @@ func readDocuments(entry wire.Entry) (documents []properties, err error) {
 		return documents, nil
 	}
 	return []properties{typed(whole)}, nil
+}
+
+// readXML reads the XML form of Java's properties. Other XML has no document.
+func readXML(text string) ([]properties, error) {
+	var root struct {
+		XMLName xml.Name
+		Entries []struct {
+			Key   string `xml:"key,attr"`
+			Value string `xml:",chardata"`
+		} `xml:"entry"`
+	}
+	decoder := xml.NewDecoder(strings.NewReader(text))
+	decoder.CharsetReader = func(_ string, decoded io.Reader) (io.Reader, error) { return decoded, nil }
+	if err := decoder.Decode(&root); root.XMLName.Local != "properties" {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	var flat properties
+	for _, entry := range root.Entries {
+		flat = append(flat, property{entry.Key, entry.Value})
+	}
+	return []properties{flat.distinct()}, nil
 }
 
 func typed(document *format.Document) (flat properties) {

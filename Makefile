@@ -57,6 +57,7 @@ lint: lint-go lint-console
 lint-go: $(LINTER)
 	CGO_ENABLED=0 $(LINTER) run
 	cd bench && CGO_ENABLED=0 ../$(LINTER) run
+	cd e2e/nacosclient && CGO_ENABLED=0 ../../$(LINTER) run
 
 lint-console: $(NODE_MODULES)
 	$(NPM) run lint

@@ -29,8 +29,9 @@ lint_go() {
 	fi
 }
 
-lint_go ':!bench'
+lint_go ':!bench' ':!e2e/nacosclient'
 (cd bench && lint_go)
+(cd e2e/nacosclient && lint_go)
 
 cd frontend
 files=$(changed . ':!dist' ':!*.go' | while read -r file; do

@@ -43,24 +43,39 @@ var (
 
 // FreePort returns a loopback port that is free now and that it has not returned before. It stays below the
 // ports that systems give to outgoing connections, so that none of those takes the port while its service is stopped.
-func FreePort() (int, error) {
-	const first, count = 10000, 22000
+func FreePort() (int, error) { return FreePorts(0) }
+
+// FreePorts is [FreePort] for a program that listens at these offsets from the port, none above 1000.
+func FreePorts(offsets ...int) (int, error) {
+	const first, count = 10000, 21000
 	portsMu.Lock()
 	defer portsMu.Unlock()
 	var err error
 	for range 100 {
 		port := first + rand.IntN(count)
-		var held net.PacketConn
-		if held, err = net.ListenPacket("udp", fmt.Sprintf("127.0.0.1:%d", port)); err != nil {
-			continue
+		for _, offset := range offsets {
+			if err = reserve(port + offset); err != nil {
+				break
+			}
 		}
-		if err = tryPort(port); err == nil {
-			portsGiven = append(portsGiven, held)
+		if err == nil {
 			return port, nil
 		}
-		held.Close()
 	}
 	return 0, fmt.Errorf("found no free loopback port: %w", err)
+}
+
+func reserve(port int) error {
+	held, err := net.ListenPacket("udp", fmt.Sprintf("127.0.0.1:%d", port))
+	if err != nil {
+		return err
+	}
+	if err := tryPort(port); err != nil {
+		held.Close()
+		return err
+	}
+	portsGiven = append(portsGiven, held)
+	return nil
 }
 
 // tryPort keeps other tests from forking meanwhile: until its exec, a child would hold the port.

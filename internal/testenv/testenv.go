@@ -112,7 +112,7 @@ func NodeModule(t testing.TB, name string) string {
 }
 
 // Build builds a main package of this module, such as "./cmd/rollcall" or its import path,
-// once for each test binary, and returns the program's path.
+// once for each test binary, and returns the program's path. Its folder may be a module of its own.
 func Build(t testing.TB, pkg string) string {
 	t.Helper()
 	needMain(t)
@@ -141,10 +141,13 @@ func build(root, pkg string) (string, error) {
 	if _, err := os.Stat(filepath.Join(root, pkg)); err == nil {
 		pkg = "./" + path.Clean(pkg)
 	}
+	program := filepath.Join(dir, path.Base(pkg))
+	if _, err := os.Stat(filepath.Join(root, pkg, "go.mod")); err == nil {
+		root, pkg = filepath.Join(root, pkg), "."
+	}
 	if err := openSources(root, pkg); err != nil {
 		return "", fmt.Errorf("listing the sources of %s: %w", pkg, err)
 	}
-	program := filepath.Join(dir, path.Base(pkg))
 	cmd := exec.Command("go", "build", "-buildvcs=false", "-o", program, pkg)
 	cmd.Dir = root
 	cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
@@ -180,6 +183,16 @@ func FreePort(t testing.TB) int {
 		t.Fatal(err)
 	}
 	return port
+}
+
+// NacosAddress returns a free loopback address whose port 1000 higher, for gRPC, is free too.
+func NacosAddress(t testing.TB) string {
+	t.Helper()
+	port, err := testbase.FreePorts(0, 1000)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return loopback(port)
 }
 
 func loopback(port int) string { return fmt.Sprintf("127.0.0.1:%d", port) }

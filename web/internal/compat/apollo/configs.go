@@ -45,8 +45,16 @@ func (r *Routes) fetch(q *request, name string) (namespace, error) {
 			continue
 		}
 		offer := held.Offer(rollout.Key{TokenID: origin.TokenID, ID: report.Instance})
+		list := func() {
+			origin.ScopeID = held.Scope.ID
+			_ = r.Roster.Fleet.Record(origin, having(report, held, offer)) // one that cannot be listed is served all the same
+		}
 		entry, found := compat.Find(offer, fileOf(name))
 		if !found {
+			// A rollout that adds the file can take only a client that is listed.
+			if has(held.Candidate(), fileOf(name)) && q.caller.Can(access.Fetch, held.Scope.Name()) {
+				list()
+			}
 			continue
 		}
 		// Passing on to the next cluster would quietly give the caller other config than its own.
@@ -55,8 +63,7 @@ func (r *Routes) fetch(q *request, name string) (namespace, error) {
 		}
 		read, err := readNamespace(held, offer, entry)
 		if err == nil {
-			origin.ScopeID = held.Scope.ID
-			_ = r.Roster.Fleet.Record(origin, having(report, held, offer)) // a client that cannot be listed is served all the same
+			list()
 		}
 		return read, err
 	}

@@ -4,13 +4,11 @@ import (
 	"context"
 	"encoding/json"
 	"net/http"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/rollcall-config/rollcall/internal/apollowire"
 	"github.com/rollcall-config/rollcall/internal/wire"
-	"github.com/rollcall-config/rollcall/web/internal/access"
 	"github.com/rollcall-config/rollcall/web/internal/compat"
 	"github.com/rollcall-config/rollcall/web/internal/delivery"
 	"github.com/rollcall-config/rollcall/web/internal/store"
@@ -61,7 +59,7 @@ func (r *Routes) poll(q *request) error {
 		return err
 	}
 	timeout := time.After(q.caller.TimeLeft(hold)) // a poll that outlived its token would pass for a report
-	present := &poller{tokenID: r.tokenID(q), address: address(q.Query("ip")), peer: q.peer(), watched: watched}
+	present := &poller{tokenID: r.tokenID(q), address: address(q.Query("ip")), peer: q.peer()}
 	present.secretNumber = q.caller.SecretNumber
 	defer r.Roster.leave(present)
 	for {
@@ -69,8 +67,11 @@ func (r *Routes) poll(q *request) error {
 		if err := r.admit(q); err != nil {
 			return err
 		}
-		scopes := slices.DeleteFunc(r.scopes(q), func(name wire.Scope) bool { return !q.caller.Can(access.Fetch, name) })
-		news, err := r.news(q.Request.Context(), scopes, watched)
+		sources, err := r.sources(q, present)
+		if err != nil {
+			return err
+		}
+		news, err := r.news(q.Request.Context(), sources, watched)
 		if err != nil {
 			return err
 		}
@@ -79,7 +80,7 @@ func (r *Routes) poll(q *request) error {
 			q.PureJSON(http.StatusOK, news)
 			return nil
 		}
-		r.Roster.attend(present, scopes)
+		r.Roster.attend(present, byScope(sources, watched))
 		select {
 		case <-changed:
 			continue
@@ -96,16 +97,16 @@ func (r *Routes) poll(q *request) error {
 
 // news lists the namespaces whose id is not the client's. An id is the sum of the generations at which
 // the file last changed in each scope, so that it moves with any of them, alike on every replica.
-func (r *Routes) news(ctx context.Context, scopes []wire.Scope, watched []notification) (news []notification, err error) {
+//
+// It leaves out what the client could not fetch. agollo keeps its old id after a failed fetch, so it would be told
+// again at each poll, and each time shuns the server for 30 s. The id still differs once the file can be fetched.
+func (r *Routes) news(ctx context.Context, sources []source, watched []notification) (news []notification, err error) {
 	current := make([]notification, len(watched))
-	for _, name := range scopes {
-		held, err := r.Source.Held(ctx, name)
-		if err != nil {
-			return nil, err
-		}
-		if held == nil {
+	for _, from := range sources {
+		if !from.allowed {
 			continue
 		}
+		held, name := from.held, from.held.Scope.Name()
 		changes, err := lastChanges(r.Roster.Store.With(ctx), held)
 		if err != nil {
 			return nil, err
@@ -126,7 +127,9 @@ func (r *Routes) news(ctx context.Context, scopes []wire.Scope, watched []notifi
 		}
 	}
 	for i, namespace := range watched {
-		if current[i].Name = namespace.Name; current[i].ID != 0 && current[i].ID != namespace.ID {
+		current[i].Name = namespace.Name
+		differs := current[i].ID != 0 && current[i].ID != namespace.ID
+		if differs && canFetch(sources, fileOf(namespace.Name)) {
 			news = append(news, current[i])
 		}
 	}

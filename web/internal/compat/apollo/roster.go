@@ -30,8 +30,8 @@ type Roster struct {
 	Logger    *slog.Logger
 
 	mu sync.Mutex
-	// polls holds the scopes that each held poll watches.
-	polls map[*poller][]wire.Scope
+	// polls holds the files that each held poll watches in each scope.
+	polls map[*poller]map[wire.Scope][]wire.Ref
 	// renewals says when each scope's reports were last renewed. Only Run touches it.
 	renewals map[wire.Scope]renewal
 }
@@ -41,7 +41,20 @@ type poller struct {
 	tokenID       int64
 	secretNumber  int64
 	address, peer string
-	watched       []notification
+}
+
+// watcher is a held poll as one scope sees it.
+type watcher struct {
+	*poller
+	files []wire.Ref
+}
+
+// mayBe says whether a poll fits the report of a client.
+func (p *poller) mayBe(row store.Instance) bool {
+	if p.address != "" {
+		return row.TokenID == p.tokenID && row.Address == p.address
+	}
+	return row.TokenID == p.tokenID && row.Host == p.peer
 }
 
 type renewal struct {
@@ -49,13 +62,13 @@ type renewal struct {
 	generation int64
 }
 
-func (r *Roster) attend(p *poller, scopes []wire.Scope) {
+func (r *Roster) attend(p *poller, files map[wire.Scope][]wire.Ref) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.polls == nil {
-		r.polls = map[*poller][]wire.Scope{}
+		r.polls = map[*poller]map[wire.Scope][]wire.Ref{}
 	}
-	r.polls[p] = scopes
+	r.polls[p] = files
 }
 
 func (r *Roster) leave(p *poller) {
@@ -79,19 +92,19 @@ func (r *Roster) Run(ctx context.Context) {
 	})
 }
 
-func (r *Roster) byScope() map[wire.Scope][]*poller {
+func (r *Roster) byScope() map[wire.Scope][]watcher {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	polls := map[wire.Scope][]*poller{}
+	polls := map[wire.Scope][]watcher{}
 	for p, scopes := range r.polls {
-		for _, name := range scopes {
-			polls[name] = append(polls[name], p)
+		for name, files := range scopes {
+			polls[name] = append(polls[name], watcher{p, files})
 		}
 	}
 	return polls
 }
 
-func (r *Roster) renewIfDue(ctx context.Context, name wire.Scope, polls []*poller) error {
+func (r *Roster) renewIfDue(ctx context.Context, name wire.Scope, polls []watcher) error {
 	held, err := r.Source.Held(ctx, name)
 	if held == nil {
 		return err
@@ -112,7 +125,12 @@ func (r *Roster) renewIfDue(ctx context.Context, name wire.Scope, polls []*polle
 	for row, p := range match(rows, polls) {
 		origin, report := fleet.Repeat(*row)
 		origin.SecretNumber = p.secretNumber
-		if offer := held.Offer(rollout.Key{TokenID: row.TokenID, ID: row.Name}); nothingToFetch(held, offer, changes, row.Revision, p.watched) {
+		offer := held.Offer(rollout.Key{TokenID: row.TokenID, ID: row.Name})
+		upToDate := nothingToFetch(held, offer, changes, row.Revision, p.files)
+		if row.Revision > offer.Revision {
+			upToDate = nothingToTakeBack(q, held, offer, row.Revision, p.files)
+		}
+		if upToDate {
 			report = having(report, held, offer)
 		}
 		err = cmp.Or(err, r.Fleet.Record(origin, report))
@@ -121,12 +139,12 @@ func (r *Roster) renewIfDue(ctx context.Context, name wire.Scope, polls []*polle
 }
 
 // match gives each poll one report: by its address, or else by its peer. Of several, the newest fetch's is the likeliest.
-func match(rows []store.Instance, polls []*poller) map[*store.Instance]*poller {
+func match(rows []store.Instance, polls []watcher) map[*store.Instance]watcher {
 	type clue struct {
 		tokenID       int64
 		address, peer string
 	}
-	waiting := map[clue][]*poller{}
+	waiting := map[clue][]watcher{}
 	for _, p := range polls {
 		known := clue{tokenID: p.tokenID, address: p.address}
 		if p.address == "" {
@@ -137,7 +155,7 @@ func match(rows []store.Instance, polls []*poller) map[*store.Instance]*poller {
 	slices.SortFunc(rows, func(a, b store.Instance) int {
 		return cmp.Or(cmp.Compare(b.Sequence, a.Sequence), cmp.Compare(b.Seen, a.Seen))
 	})
-	matched := map[*store.Instance]*poller{}
+	matched := map[*store.Instance]watcher{}
 	for i, row := range rows {
 		for _, known := range []clue{{tokenID: row.TokenID, address: row.Address}, {tokenID: row.TokenID, peer: row.Host}} {
 			if fitting := waiting[known]; len(fitting) > 0 {
@@ -149,14 +167,44 @@ func match(rows []store.Instance, polls []*poller) map[*store.Instance]*poller {
 	return matched
 }
 
-// nothingToFetch says that none of a client's namespaces has changed between the revision that it fetched and its offer.
-func nothingToFetch(held *delivery.Held, offer delivery.Release, changes map[string]store.EntryNode, fetched int64, watched []notification) bool {
-	return !slices.ContainsFunc(watched, func(namespace notification) bool {
-		ref := fileOf(namespace.Name)
+// nothingToFetch says that none of a client's files has changed between the revision that it fetched and its offer.
+// Those that the offer lacks do not count: no client can fetch a deletion.
+func nothingToFetch(held *delivery.Held, offer delivery.Release, changes map[string]store.EntryNode,
+	fetched int64, files []wire.Ref,
+) bool {
+	return !slices.ContainsFunc(files, func(ref wire.Ref) bool {
 		needed := changes[strings.ToLower(ref.Name)].Revision
 		if offer.Revision != held.Scope.Stable && inRollout(held, ref) {
 			needed = offer.Revision
 		}
-		return fetched < needed || fetched > offer.Revision
+		return fetched < needed && has(offer, ref)
 	})
+}
+
+type versionsKey int64
+
+// nothingToTakeBack is nothingToFetch for a client that has fetched from a rollout that was turned back.
+// While that release cannot be read, the client stays as it is listed.
+func nothingToTakeBack(q store.Queries, held *delivery.Held, offer delivery.Release, fetched int64, files []wire.Ref,
+) bool {
+	had, err := delivery.Derive(held, versionsKey(fetched), func() (map[wire.Ref]compat.Version, error) {
+		return versionsIn(q, held.Scope.ID, fetched)
+	})
+	return err == nil && !slices.ContainsFunc(files, func(ref wire.Ref) bool {
+		entry, offered := compat.Find(offer, ref)
+		return offered && had[entry.Ref] != compat.VersionOf(entry)
+	})
+}
+
+func versionsIn(q store.Queries, scopeID, revision int64) (map[wire.Ref]compat.Version, error) {
+	header, err := q.Release(scopeID, revision)
+	if err != nil {
+		return nil, err
+	}
+	imprints, entries, err := q.ResolvedBeyond(header, nil)
+	versions := map[wire.Ref]compat.Version{}
+	for ref, entry := range entries {
+		versions[ref] = compat.Version{Digest: imprints[ref].Digest(entry.Content), Charset: entry.Charset}
+	}
+	return versions, err
 }

@@ -70,12 +70,18 @@ func TestDisconfsJavaClientReloadsWhatChangesAndJoinsTheRollCall(t *testing.T) {
 	client.await(rate, "3", 3)
 	site.AwaitApplied(shop, 6, 2)
 
-	// A field keeps the value of a deleted key, which no reload cures.
-	site.Publish(shop, limits, "pool.max=6\nratio=0.5\n")
-	listed = client.awaitListed(site, wire.Pending, limits+"#host")
-	equal(t, "the last revision that it matched", listed.Revision, 6)
+	// A field keeps the value of a deleted key, and takes a boolean in any letter case.
+	const shorter = "pool.max=6\nhost=hunter2\ndebug=FALSE\n"
+	site.Publish(shop, limits, shorter)
+	site.AwaitApplied(shop, 7, 2)
+	client.await(pool, shorter, 2)
+
+	// It reads every file as UTF-8, and gets nothing out of UTF-16.
+	site.Publish(shop, limits, "\xff\xfeh\x00=\x001\x00")
+	listed = client.awaitListed(site, wire.Pending, limits)
+	equal(t, "the last revision that it matched", listed.Revision, 7)
 	shown := site.Must("status", shop) + site.Must("znodes", site.Prefix+"/shop_1.0_prod/file/"+limits)
-	contains(t, shown, "differs: "+limits+"#host")
+	contains(t, shown, "differs: "+limits)
 	lacks(t, "the roll call, the tree and the log", shown+server.Log(), "hunter2", site.ClientToken())
 	_, reloads := client.state(steady)
 	equal(t, "reloads of the item that never changed", reloads, 0)
@@ -119,6 +125,37 @@ func TestADisconfClientThatMissedAChangeIsToldAgain(t *testing.T) {
 	equal(t, "the node's data", string(data), "1")
 	_, reloads := client.state(itemRef("rate"))
 	equal(t, "reloads of the item that it did not miss", reloads, 0)
+}
+
+func TestADisconfClientThatHoldsAWholeFileIsToldAgainOfADeletedKey(t *testing.T) {
+	t.Parallel()
+	site := rig.Production(t)
+	server := site.StartServer("--heartbeat", "1s")
+	site.Publish(shop, limits, "name=plain\nold=1\n")
+	awaitZnode(t, site, limits, 1)
+	z := openTree(t, site)
+	hold := func(client *javaClient) (leave func()) {
+		ctx, leave := context.WithCancel(t.Context())
+		go z.conn.Hold(ctx, z.node("/file/"+limits+"/"+client.id), []byte(`{"name":"plain","old":"1"}`), nil)
+		return leave
+	}
+	client := newJavaClient(t, disconfBase(site, server), shop, "web1")
+	client.inXMLMode = true
+	client.start(fileRef(limits))
+	deaf := newJavaClient(t, "", shop, "deaf")
+	leave := hold(deaf)
+	deaf.awaitListed(site, wire.Applied)
+
+	site.Publish(shop, limits, "name=plain\n")
+	deaf.awaitListed(site, wire.Pending, limits+"#old")
+	client.await(fileRef(limits), "name=plain\n", 2)
+	leave()
+	deaf.awaitListed(site, wire.Gone)
+
+	// The same report from one that has loaded the file since can only be of a field's default.
+	fresh := newJavaClient(t, "", shop, "fresh")
+	hold(fresh)
+	equal(t, "its revision", fresh.awaitListed(site, wire.Applied).Revision, 2)
 }
 
 func TestAGuardedTreeServesTheJavaClientButForEntriesThatAreMissing(t *testing.T) {

@@ -30,6 +30,8 @@ type javaClient struct {
 	id    string
 	// afterFetch, if set, runs once between a fetch and the watch that follows it.
 	afterFetch func()
+	// inXMLMode has it report a file's keys as they are, and no fields.
+	inXMLMode bool
 
 	conn   *zk.Conn
 	prefix string
@@ -129,7 +131,8 @@ func (c *javaClient) ensure(path, data string) {
 	}
 }
 
-// fetch keeps what it had if the call fails. A properties file is bound to fields, which are numbers where they can be.
+// fetch keeps what it had if the call fails. A properties file is bound to fields, which are numbers or booleans
+// where they can be.
 func (c *javaClient) fetch(ref wire.Ref) (report string, reports bool) {
 	path := fmt.Sprintf("/api/config/%s?version=%s&app=%s&env=%s&key=%s", ref.Kind, c.scope.Version, c.scope.App, c.scope.Env, ref.Name)
 	var value string
@@ -148,14 +151,19 @@ func (c *javaClient) fetch(ref wire.Ref) (report string, reports bool) {
 	if ref.Kind == wire.Item {
 		return value, fetched
 	}
-	if c.fields[ref] == nil {
+	if c.fields[ref] == nil || c.inXMLMode {
 		c.fields[ref] = map[string]any{}
 	}
 	if document, err := (format.File{Format: format.Properties, Content: []byte(c.values[ref])}).Parse(); err == nil && strings.HasSuffix(ref.Name, ".properties") {
 		for _, key := range document.Keys {
 			c.fields[ref][key.Name] = key.Value
+			if c.inXMLMode {
+				continue
+			}
 			if number, err := strconv.ParseFloat(key.Value, 64); err == nil {
 				c.fields[ref][key.Name] = number
+			} else if flag, err := strconv.ParseBool(key.Value); err == nil {
+				c.fields[ref][key.Name] = flag
 			}
 		}
 	}

@@ -9,10 +9,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/rollcall-config/rollcall/internal/format"
 	"github.com/rollcall-config/rollcall/internal/wire"
 	"github.com/rollcall-config/rollcall/web/internal/catalog"
-	"github.com/rollcall-config/rollcall/web/internal/compat"
 	"github.com/rollcall-config/rollcall/web/internal/delivery"
 	"github.com/rollcall-config/rollcall/web/internal/fleet"
 	"github.com/rollcall-config/rollcall/web/internal/loop"
@@ -113,8 +111,10 @@ func (s *Survey) read(ctx context.Context, held *delivery.Held) ([]*sighting, er
 		data, _, err := s.Conn.Get(ctx, path(seen.entry)+"/"+seen.id)
 		if err == nil {
 			seen.digest = wire.Digest(data)
-			seen.difference = compare(seen.entry, data, func() *format.Document { return compat.Properties(held, seen.entry) })
-		} else if unreadable(err) {
+			seen.difference = compare(seen.entry, data, func() readings { return readingsIn(held, seen.entry) })
+			err = s.settleDoubt(ctx, held, seen)
+		}
+		if unreadable(err) {
 			return nil
 		}
 		return err

@@ -1,32 +1,70 @@
 package disconf
 
 import (
-	"bytes"
 	"encoding/json"
 	"maps"
-	"math"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
 
 	"github.com/rollcall-config/rollcall/internal/format"
 	"github.com/rollcall-config/rollcall/internal/wire"
+	"github.com/rollcall-config/rollcall/web/internal/compat"
+	"github.com/rollcall-config/rollcall/web/internal/delivery"
 )
+
+const byteOrderMark = "\uFEFF"
 
 // difference is how an ephemeral node's data departs from its entry.
 type difference struct {
 	// names never hold a value, nor a key of a secret file.
 	names []string
-	// curable says that a reload may end it. None ends that of a key which the file lacks: its field keeps the old value.
+	// curable says that a reload may end it.
 	curable bool
+	// doubts name keys that the client has and the file lacks. Fields keep their default or their old value then,
+	// but a client that holds a whole file drops such keys when it reloads, and the data does not say which it is.
+	doubts []string
 }
 
-// compare follows disconf's rules. parse gives a file as Java properties, or nil.
-func compare(entry wire.Entry, data []byte, parse func() *format.Document) (d difference) {
+// readings are a properties file's keys. Either is nil if the file does not parse that way.
+type readings struct {
+	// meant is by the file's charset, and read is as the client has it: in UTF-8, with a BOM as part of the text.
+	meant, read *format.Document
+}
+
+type readingKey compat.Version
+
+func readingsIn(held *delivery.Held, entry wire.Entry) readings {
+	both, _ := delivery.Derive(held, readingKey(compat.VersionOf(entry)), func() (readings, error) {
+		meant := compat.Properties(held, entry)
+		return readings{meant, asClientReads(entry, meant)}, nil
+	})
+	return both
+}
+
+func asClientReads(entry wire.Entry, meant *format.Document) *format.Document {
+	if !slices.ContainsFunc(entry.Content, func(b byte) bool { return b == 0 || b >= utf8.RuneSelf }) {
+		return meant // ASCII reads the same either way
+	}
+	text, _ := unicode.UTF8.NewDecoder().String(string(entry.Content)) // it replaces what does not decode
+	if rest, marked := strings.CutPrefix(text, byteOrderMark); marked {
+		text = `\uFEFF` + rest
+	}
+	document, err := format.File{Format: format.Properties, Content: []byte(text)}.Parse()
+	if err != nil {
+		return nil
+	}
+	return document.AsOne()
+}
+
+// compare asks whether a client that had just loaded the entry could report this data, and has what was meant.
+// An item is reported as it was fetched, and a file as a JSON object of its keys or of the fields bound to them.
+func compare(entry wire.Entry, data []byte, parse func() readings) (d difference) {
 	if entry.Kind == wire.Item {
-		if trim(string(data)) != trim(string(entry.Content)) {
-			d = difference{[]string{entry.String()}, true}
+		if string(data) != string(entry.Content) {
+			d = difference{names: []string{entry.String()}, curable: true}
 		}
 		return d
 	}
@@ -34,51 +72,52 @@ func compare(entry wire.Entry, data []byte, parse func() *format.Document) (d di
 	if json.Unmarshal(data, &held) != nil {
 		return difference{names: []string{entry.Name}}
 	}
-	if len(held) == 0 && !strings.HasSuffix(entry.Name, ".properties") {
+	if !strings.HasSuffix(entry.Name, ".properties") { // the client takes keys from no other file
 		return d
 	}
-	document := parse()
-	if document == nil {
+	file := parse()
+	if file.meant == nil || file.read == nil {
 		return difference{names: []string{entry.Name}}
 	}
+	d = file.compare(held)
+	return difference{qualify(entry, d.names), d.curable, qualify(entry, d.doubts)}
+}
+
+// compare names bare keys.
+func (r readings) compare(held map[string]json.RawMessage) (d difference) {
+	hasFields := false
 	for _, name := range slices.Sorted(maps.Keys(held)) {
-		key, found := document.Lookup(name)
-		if !found || !same(key.Value, plain(held[name])) {
-			d.names, d.curable = append(d.names, entry.Name+"#"+name), d.curable || found
+		hasFields = hasFields || !isString(held[name])
+		unmarked := strings.TrimPrefix(name, byteOrderMark)
+		read, isRead := r.read.Lookup(name)
+		meant, isMeant := r.meant.Lookup(unmarked)
+		switch {
+		case !isRead && !isMeant:
+			d.doubts = append(d.doubts, name)
+		case !isRead: // a BOM or the charset hides the key
+			d.names = append(d.names, name)
+		case !isMeant && unmarked != name: // a BOM makes a key of a first line that has none
+		default:
+			outcome := compareValue(read.Value, held[name])
+			garbled := !isMeant || unmarked != name || meant.Value != read.Value
+			if outcome != same || garbled {
+				d.names = append(d.names, unmarked)
+			}
+			d.curable = d.curable || outcome == stale
 		}
 	}
-	if entry.Secret && d.names != nil {
-		d.names = []string{entry.Name}
+	if hasFields {
+		d.doubts = nil
 	}
 	return d
 }
 
-// plain is a JSON string's text, and any other value as it is written.
-func plain(value json.RawMessage) string {
-	var text string
-	if !bytes.HasPrefix(value, []byte(`"`)) || json.Unmarshal(value, &text) != nil {
-		return string(value)
+func qualify(entry wire.Entry, keys []string) (names []string) {
+	if entry.Secret && keys != nil {
+		return []string{entry.Name}
 	}
-	return text
+	for _, key := range keys {
+		names = append(names, entry.Name+"#"+key)
+	}
+	return names
 }
-
-// javaDouble is the decimal form that Double.parseDouble takes.
-var javaDouble = regexp.MustCompile(`^([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)[fFdD]?$`)
-
-func same(stored, held string) bool {
-	if stored, held = trim(stored), trim(held); stored == held {
-		return true
-	}
-	var numbers [2]float64
-	for i, text := range []string{stored, held} {
-		match := javaDouble.FindStringSubmatch(text)
-		if match == nil {
-			return false
-		}
-		numbers[i], _ = strconv.ParseFloat(match[1], 64) // one out of range is infinite, as in Java
-	}
-	return math.Abs(numbers[0]-numbers[1]) <= 0.001
-}
-
-// trim is Java's.
-func trim(text string) string { return strings.TrimFunc(text, func(r rune) bool { return r <= ' ' }) }

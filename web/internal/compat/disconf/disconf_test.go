@@ -21,34 +21,67 @@ func entry(kind wire.Kind, name, content string) wire.Entry {
 	return wire.Entry{Ref: wire.Ref{Kind: kind, Name: name}, Content: []byte(content), Digest: wire.Digest([]byte(content))}
 }
 
-func TestReportsAreComparedByDisconfsRules(t *testing.T) {
-	file := entry(wire.File, "a.properties", "port=6379\nratio=0.5f\nurl=a=b \non=true\nname=\\u4e2d\nhex=0x10\n")
-	hidden := file
-	hidden.Secret = true
-	for _, c := range []struct {
-		entry   wire.Entry
-		data    string
-		want    []string
-		curable bool
-	}{
-		{file, `{}`, nil, false},
-		{file, `{"port":6379,"ratio":0.5009,"url":" a\u003db","on":true,"name":"中"}`, nil, false},
-		{file, `{"port":"6.379e3"}`, nil, false},
-		{file, `{"ratio":0.502,"on":"TRUE","hex":16,"port":null}`, []string{"a.properties#hex", "a.properties#on", "a.properties#port", "a.properties#ratio"}, true},
-		{file, `{"deleted":1}`, []string{"a.properties#deleted"}, false},
-		{file, `10.0.0.7`, []string{"a.properties"}, false},
-		{hidden, `{"port":1}`, []string{"a.properties"}, true},
-		{entry(wire.File, "a.properties", `a=\ue9`), `{}`, []string{"a.properties"}, false},
-		{entry(wire.File, "a.xml", `<a>\ue9</a>`), `{}`, nil, false},
-		{entry(wire.Item, "rate", "0.5\n"), " 0.5", nil, false},
-		{entry(wire.Item, "rate", "0.5"), "0.50", []string{"item:rate"}, true},
+func TestValuesAreComparedAsTheClientConvertsThem(t *testing.T) {
+	for want, cases := range map[outcome][][2]string{
+		same: {
+			{"FALSE", "false"}, {"True ", "true"}, {"yes", "false"}, {"", "false"}, {"1", "false"},
+			{"+5", "5"}, {"007 ", "7"}, {"-0", "0"}, {"１２", "12"}, {"9007199254740993", "9007199254740993"},
+			{"1e3", "1000.0"}, {"1.0f", "1.0"}, {".5D\t", "0.5"}, {"10000000000", "1.0E10"}, {"0x1p3", "8.0"},
+			{"5.0", "5"}, {"a=b ", `"a\u003db "`}, {"1.0f", `"1.0f"`},
+		},
+		stale: {
+			{"TRUE", "false"}, {"yes", "true"}, {"6", "5"}, {"9007199254740993", "9007199254740992"},
+			{"0.0005", "1.0E-4"}, {"1.10", `"1.1"`}, {"007", `"7"`}, {"FALSE", `"false"`}, {"a", `"a "`},
+			{"1", "null"}, {"a", `["a"]`},
+		},
+		unconvertible: {
+			{"many", "5"}, {"", "5"}, {"1e3", "5"}, {"0x10", "16"}, {"1_0", "10"}, {"9223372036854775808", "1"},
+			{"", "0.5"}, {"half", "0.5"}, {"NaN", "0.5"}, {"1e999", "0.5"}, {"inf", "0.5"},
+		},
 	} {
-		got := compare(c.entry, []byte(c.data), func() *format.Document {
-			document, _ := compat.As(c.entry, format.Properties).Parse()
-			return document
+		for _, c := range cases {
+			if got := compareValue(c[0], []byte(c[1])); got != want {
+				t.Errorf("%q in the file and %s in the client: got %d, want %d", c[0], c[1], got, want)
+			}
+		}
+	}
+}
+
+func TestReportsAreComparedAsTheClientReads(t *testing.T) {
+	properties := func(content string) wire.Entry { return entry(wire.File, "a.properties", content) }
+	file := properties("port=6379\non=FALSE\nname=\\u4e2d\nsize=big\n")
+	hidden, gbk := file, properties("port=1\ncity=\xb1\xb1\n")
+	hidden.Secret, gbk.Charset = true, "gbk"
+	for _, c := range []struct {
+		entry      wire.Entry
+		data, want string
+	}{
+		{file, `{}`, "{[] false []}"},
+		{file, `{"port":6379,"on":false,"name":"中","default":"x"}`, "{[] false []}"},
+		{file, `{"port":"6379","deleted":"x"}`, "{[] false [a.properties#deleted]}"},
+		{file, `{"port":1,"size":1}`, "{[a.properties#port a.properties#size] true []}"},
+		{file, `{"size":1}`, "{[a.properties#size] false []}"},
+		{file, `10.0.0.7`, "{[a.properties] false []}"},
+		{hidden, `{"port":"1","deleted":"x"}`, "{[a.properties] true [a.properties]}"},
+		{properties(`a=\ue9`), `{}`, "{[a.properties] false []}"},
+		{properties("city=北"), `{"city":"北"}`, "{[] false []}"},
+		{gbk, `{"port":1}`, "{[] false []}"},
+		{gbk, `{"city":"\ufffd\ufffd"}`, "{[a.properties#city] false []}"},
+		{gbk, `{"city":"old"}`, "{[a.properties#city] true []}"},
+		{properties("\ufeffport=1"), `{"\ufeffport":"1"}`, "{[a.properties#port] false []}"},
+		{properties("\ufeffport=1"), `{"port":80}`, "{[a.properties#port] false []}"},
+		{properties("\ufeff# note\nport=1"), `{"\ufeff#":"note","port":"1"}`, "{[] false []}"},
+		{properties("\xff\xfea\x00=\x001\x00"), `{}`, "{[a.properties] false []}"},
+		{entry(wire.File, "a.conf", `port=\ue9`), `{"port":80}`, "{[] false []}"},
+		{entry(wire.Item, "on", "FALSE\n"), "FALSE\n", "{[] false []}"},
+		{entry(wire.Item, "name", "a"), "a ", "{[item:name] true []}"},
+	} {
+		got := compare(c.entry, []byte(c.data), func() readings {
+			meant, _ := compat.As(c.entry, format.Properties).Parse()
+			return readings{meant, asClientReads(c.entry, meant)}
 		})
-		if !slices.Equal(got.names, c.want) || got.curable != c.curable {
-			t.Errorf("%s against %s: got %+v, want %q, curable %t", c.data, c.entry.Ref, got, c.want, c.curable)
+		if fmt.Sprint(got) != c.want {
+			t.Errorf("%s against %q: got %v, want %s", c.data, c.entry.Content, got, c.want)
 		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -97,6 +98,16 @@ func TestImportFromDisconfKeepsEveryByteAndEveryClient(t *testing.T) {
 	})
 	equal(t, "the first value", site.Must("get", "shop/2/online", "pool", "--revision", "1"), "4")
 	equal(t, "unchanged scopes in a further run", strings.Count(disconf("--only", "shop/*/*").Want(0).Stdout, "no change"), 3)
+
+	// An application that reads ISO-8859-1 gets later edits as disconf would have written them.
+	const redis = "redis.properties"
+	site.Must("set", online, redis, "port", "中")
+	contains(t, site.Must("get", online, redis), "port=\\u4E2D\r\n")
+	whole := filepath.Join(t.TempDir(), redis)
+	must(t, os.WriteFile(whole, []byte("port=文\n"), 0o600))
+	site.Must("check", online, whole)
+	site.Must("publish", online, whole)
+	equal(t, "a whole file", site.Must("get", online, redis), "port=\\u6587\n")
 
 	run("ALTER TABLE config_history DROP update_by; UPDATE config SET version = '4' WHERE config_id IN (20, 21, 22)")
 	contains(t, disconf("--only", "shop/4/*", "--history", "4").Want(0).Stdout, "imported as r4, with 4 releases of history", "the oldest 4 of 7 changes")

@@ -154,6 +154,8 @@ func readFolder(dir string) ([]wire.Entry, error) {
 				return nil, fmt.Errorf("folder %s: %s: %w", dir, entry.Name, err)
 			}
 			entry.Format = string(fileOf(entry).AsNamed(entry.Name).Format)
+			entry.Content = fileOf(entry).Escaped().Content
+			entry.Digest = wire.Digest(entry.Content)
 		}
 		entries = append(entries, entry)
 	}

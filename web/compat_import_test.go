@@ -49,6 +49,24 @@ func TestAnImportIsWholeRepeatableAndKeepsEditsMadeHere(t *testing.T) {
 	})
 }
 
+func TestASecondImportDeclaresTheCharsetThatTheFirstDidNot(t *testing.T) {
+	t.Parallel()
+	r := start(t, embedded(t))
+	const untouched, edited = "a.properties", "b.properties"
+	entries := []adminapi.Change{file(untouched, "name=plain\n"), file(edited, "name=plain\n")}
+	call(r, adminapi.Import, to(shop, fromDisconf(entries...)))
+	r.publish(shop, setKey(edited, "name", "mine"))
+
+	entries[0].Charset, entries[1].Charset = "us-ascii", "us-ascii"
+	second := call(r, adminapi.Import, to(shop, fromDisconf(entries...)))
+	equal(t, "changed", second.Changed, []string{"file:" + untouched})
+	equal(t, "kept", second.Kept, []string{"file:" + edited})
+	equal(t, "a third run", call(r, adminapi.Import, to(shop, fromDisconf(entries...))).Changed, []string{})
+
+	r.publish(shop, setKey(untouched, "name", "中"))
+	equal(t, "the files", r.delivered(shop), map[string]string{untouched: "name=\\u4E2D\n", edited: "name=mine\n"})
+}
+
 func TestAnImportNeverGetsAroundReview(t *testing.T) {
 	t.Parallel()
 	r := start(t, embedded(t))

@@ -225,7 +225,7 @@ func (c *invocation) checkFile(name string, content []byte, reading readingFlags
 	}
 	if request.Charset, err = file.CharsetFor(content, reading.charset); err == nil {
 		file = format.File{Format: cmp.Or(file.Format, format.Text), Charset: request.Charset, Content: content}
-		request.Text, err = file.Text()
+		request.Text, err = file.Escaped().Text()
 	}
 	if err != nil {
 		return adminapi.CheckResult{}, about(name, err)

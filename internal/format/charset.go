@@ -170,7 +170,7 @@ func isASCII(text string) bool {
 }
 
 // WithText returns the file with new text, in the same charset and with the same BOM.
-// The error is a *Problem.
+// A properties file in [ASCII] gets other characters as escapes. The error is a *Problem.
 func (f File) WithText(text string) (File, error) {
 	return outcome(f.withText(text))
 }
@@ -188,6 +188,9 @@ func (f File) withText(text string) (File, *Problem) {
 	}
 	if c.bom != "" {
 		text = strings.TrimPrefix(text, "\uFEFF")
+	}
+	if f.Format == Properties && c.name == ASCII {
+		text = escapeBeyondASCII(strings.TrimPrefix(text, "\uFEFF"))
 	}
 	raw, bad := c.encodeLike(text, f.Content[len(c.bom):])
 	if bad >= 0 {

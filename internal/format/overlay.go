@@ -6,8 +6,8 @@ import (
 
 // Overlay lays the keys of child, with their comments, over the text of parent. Maps are merged, and anything else,
 // lists included, is replaced whole. Documents pair by what activates or names them, and those with no partner are
-// kept. The result has the parent's charset, and is in the dialect of JSON or INI that either is in.
-// The error is a *Problem.
+// kept. The result has the parent's charset, unless the child is a properties file in [ASCII], whose readers may
+// understand no other. It is in the dialect of JSON or INI that either is in. The error is a *Problem.
 func Overlay(parent, child File) (File, error) {
 	return outcome(overlay(parent, child))
 }
@@ -22,6 +22,12 @@ func overlay(parent, child File) (File, *Problem) {
 			return File{}, problem
 		}
 		parent.Format, child.Format = dialect, dialect
+	}
+	if child.escapesToASCII() && parent.Format == Properties {
+		var problem *Problem
+		if parent, problem = parent.inASCII(); problem != nil {
+			return File{}, problem
+		}
 	}
 	e, from, problem := combine(child, parent)
 	if problem != nil {

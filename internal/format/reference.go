@@ -28,7 +28,7 @@ type filled struct {
 }
 
 // cutReference returns the key and length of the reference that text opens with, or a length of 0.
-// With escapedColon it also takes the `\:` that Java's Properties.store writes.
+// With escapedColon it also takes what Java's Properties.store writes: `\:`, and \uXXXX for what is not ASCII.
 func cutReference(text string, escapedColon bool) (string, int) {
 	rest, ok := strings.CutPrefix(text, referenceStart)
 	if escapedColon {
@@ -37,11 +37,27 @@ func cutReference(text string, escapedColon bool) (string, int) {
 	if !ok || !strings.HasPrefix(rest, ":") {
 		return "", 0
 	}
-	end := strings.IndexAny(rest, "{}\"'\\\r\n\t")
-	if end <= 1 || rest[end] != '}' {
-		return "", 0
+	var key strings.Builder
+	for rest = rest[1:]; ; {
+		end := strings.IndexAny(rest, "{}\"'\\\r\n\t")
+		if end < 0 {
+			return "", 0
+		}
+		key.WriteString(rest[:end])
+		rest = rest[end:]
+		if rest[0] == '}' && key.Len() > 0 {
+			return key.String(), len(text) - len(rest) + 1
+		}
+		escapesOtherScript := strings.HasPrefix(rest, `\u`) && rest >= `\u0080`
+		if !escapedColon || !escapesOtherScript {
+			return "", 0
+		}
+		size, whole := unescapeUTF16(&key, rest)
+		if size == 0 || !whole {
+			return "", 0
+		}
+		rest = rest[size:]
 	}
-	return rest[1:end], len(text) - len(rest) + end + 1
 }
 
 func referenceLength(text string) int {

@@ -1,6 +1,9 @@
 package format
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // RenameReferences makes each reference to a key of names one to that key's new name, and changes no other byte.
 // What stands in a comment is no reference, and stays. The error is a *Problem.
@@ -31,8 +34,8 @@ func (f File) renameReferences(names map[string]string) (File, *Problem) {
 			key := ref.key
 			if isRenamed(ref) {
 				key = names[ref.key]
-				closingBrace := ref.end - 1
-				w.replace(span{closingBrace - len(ref.key), closingBrace}, key)
+				colon, closingBrace := ref.start+strings.IndexByte(text[ref.start:], ':'), ref.end-1
+				w.replace(span{colon + 1, closingBrace}, key)
 			}
 			want = append(want, key)
 		}

@@ -11,8 +11,10 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/rollcall-config/rollcall/internal/adminapi"
+	"github.com/rollcall-config/rollcall/internal/format"
 	"github.com/rollcall-config/rollcall/internal/wire"
 )
 
@@ -163,9 +165,14 @@ func (r disconfReading) scope(g *group) {
 
 func (r disconfReading) entry(scope wire.Scope, c *config) adminapi.Change {
 	ref, place := c.ref(), scope.String()
-	change, why := verbatim(ref, c.value)
+	change, why := asDisconfWrites(ref, c.value)
 	if why != "" {
 		r.Note(Warning, place, ref.String(), "%s", why)
+	}
+	if isProperties(ref) && change.Charset != format.ASCII {
+		const text = "it holds characters that disconf has not escaped, so it stays UTF-8; if its application reads " +
+			"ISO-8859-1, run: rollcall publish %s --declare %s --charset us-ascii"
+		r.Note(Warning, place, ref.String(), text, place, ref.Name)
 	}
 	if lines := damagedLines(c.value); lines != nil {
 		r.Note(Warning, place, ref.String(), `damaged escapes, kept as they are, on line %s: disconf wrote \u with too few digits, so retype those characters`, strings.Join(lines, ", "))
@@ -177,6 +184,25 @@ func (r disconfReading) entry(scope wire.Scope, c *config) adminapi.Change {
 		r.Note(Warning, place, ref.String(), "its znode's name is percent-encoded, so Java clients get no live reloads of it")
 	}
 	return change
+}
+
+// asDisconfWrites is verbatim, and keeps disconf's habit of escaping all that is not ASCII in a properties file,
+// on which applications that read ISO-8859-1 rely. One that holds such characters unescaped did not come through
+// disconf's console. Its charset is given too, since that of an earlier content would be remembered.
+func asDisconfWrites(ref wire.Ref, content []byte) (change adminapi.Change, why string) {
+	change, why = verbatim(ref, content)
+	if isProperties(ref) {
+		change.Charset = format.ASCII
+		if slices.ContainsFunc(content, func(b byte) bool { return b > unicode.MaxASCII }) {
+			change.Charset = format.DefaultCharset
+		}
+	}
+	return change, why
+}
+
+func isProperties(ref wire.Ref) bool {
+	named, _ := format.ByName(ref.Name)
+	return ref.Kind == wire.File && named == format.Properties
 }
 
 // escapeDigits finds each \u that is no part of \\u, with the digits that disconf may have written.

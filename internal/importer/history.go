@@ -111,7 +111,7 @@ func (e event) change() adminapi.Change {
 	if e.deleted {
 		return adminapi.Change{Kind: ref.Kind, Name: ref.Name, Delete: true}
 	}
-	change, _ := verbatim(ref, e.value)
+	change, _ := asDisconfWrites(ref, e.value)
 	return change
 }
 

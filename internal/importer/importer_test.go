@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/rollcall-config/rollcall/internal/adminapi"
 	"github.com/rollcall-config/rollcall/internal/wire"
 )
 
@@ -30,6 +31,28 @@ func TestTheHistoryShowsWhatClientsGot(t *testing.T) {
 	}
 	if want := "[2010 item:rate old 2012 item:rate new]"; fmt.Sprint(got) != want {
 		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func TestPropertiesFilesKeepDisconfsHabitOfEscaping(t *testing.T) {
+	for _, c := range []struct{ name, content, want string }{
+		{"a.properties", `name=\u4e2d`, "properties us-ascii"},
+		{"a.properties", "", "properties us-ascii"},
+		{"a.properties", `name=caf\ue9`, "text us-ascii"},
+		{"a.properties", "name=中", "properties utf-8"},
+		{"a.json", `{"name":"\u4e2d"}`, "json "},
+		{"a.xml", "<a/>", "xml "},
+	} {
+		row := &config{name: c.name, live: true, value: []byte(c.content)}
+		r := disconfReading{Reading: new(Reading)}
+		for _, change := range []adminapi.Change{r.entry(wire.Scope{}, row), event{config: row, value: row.value}.change()} {
+			if got := change.Format + " " + change.Charset; got != c.want || string(*change.Content) != c.content {
+				t.Errorf("%q: got %q as %s, want %s", c.content, *change.Content, got, c.want)
+			}
+		}
+		if warned := strings.Contains(fmt.Sprint(r.Notes), "--charset"); warned != (c.want == "properties utf-8") {
+			t.Errorf("%q: the notes are %v", c.content, r.Notes)
+		}
 	}
 }
 

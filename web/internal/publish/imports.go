@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/rollcall-config/rollcall/internal/adminapi"
+	"github.com/rollcall-config/rollcall/internal/format"
 	"github.com/rollcall-config/rollcall/internal/wire"
 	"github.com/rollcall-config/rollcall/web/internal/access"
 	"github.com/rollcall-config/rollcall/web/internal/catalog"
@@ -137,7 +138,7 @@ func (i *importing) takeEntries(w *change.Work) error {
 	w.Own, i.kept = w.Stable.Own.Clone(), nil
 	for _, ref := range release.Refs(wanted) {
 		held, exists := w.Stable.Own[ref]
-		upToDate := named[ref] && exists && bytes.Equal(held.Content, wanted[ref].Content)
+		upToDate := named[ref] && exists && isImported(held, wanted[ref])
 		if upToDate || !named[ref] && !i.request.Prune {
 			continue
 		}
@@ -154,6 +155,13 @@ func (i *importing) takeEntries(w *change.Work) error {
 		}
 	}
 	return w.Admit(changes, refs)
+}
+
+// isImported says whether an entry is as the source wants it. Of the ways to read it, only us-ascii is the source's
+// to choose: it decides how later edits are written, and imports by earlier versions did not declare it.
+func isImported(held, wanted release.Entry) bool {
+	lacksASCII := wanted.Charset == format.ASCII && held.Charset != format.ASCII
+	return bytes.Equal(held.Content, wanted.Content) && !lacksASCII
 }
 
 // changedHere says whether the last change to one of the scope's own entries came from anything but this source.

@@ -171,6 +171,7 @@ func (l Layers) changeFile(entry *Entry, before format.File, inherited Entry, ch
 		}
 		return refusal
 	}
+	change = escapeToASCII(entry, before, change)
 	var err error
 	declared := entry.Format
 	switch {

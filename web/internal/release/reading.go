@@ -22,6 +22,26 @@ func declare(entry *Entry, before format.File, change Change) (err error) {
 	return err
 }
 
+// escapeToASCII spells what a change brings to a properties file in us-ascii with escapes, and returns the change
+// that is left to make. So it does where the file is stored as text, as an imported one that does not parse is.
+func escapeToASCII(entry *Entry, before format.File, change Change) Change {
+	named, _ := format.ByName(entry.Name)
+	isProperties := entry.Format == format.Properties || entry.Format == format.Text && named == format.Properties
+	if !isProperties || entry.Charset != format.ASCII {
+		return change
+	}
+	escaped := func(content []byte) []byte {
+		return format.File{Format: format.Properties, Charset: format.ASCII, Content: content}.Escaped().Content
+	}
+	switch {
+	case change.Text != nil:
+		change.Text = new(string(escaped([]byte(*change.Text))))
+	case change.Content != nil, before.Charset == format.DefaultCharset:
+		entry.Content = escaped(entry.Content)
+	}
+	return change
+}
+
 // laysOver says whether a file of one format is merged with a parent's of another, rather than hiding it.
 func laysOver(child, parent format.Format) bool {
 	return child.Structured() && child.Family() == parent.Family()

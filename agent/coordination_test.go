@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"net/url"
 	"os"
 	"slices"
 	"strconv"
@@ -148,6 +149,24 @@ func TestTemplateFollowsTheProvidersThatPassTheCheck(t *testing.T) {
 	f.provide("http://c")
 	f.awaitFile("conf/upstream", "c:80*100;")
 	f.AwaitReport(shop, "the present list", func(r wire.Report) bool { return !strings.Contains(r.Drift, "old list") })
+}
+
+func TestTemplateChoosesProvidersByVersionAndHonoursDubbosRules(t *testing.T) {
+	f := newFleet(t)
+	for _, provider := range []string{"dubbo://a:1?version=1", "dubbo://b:1?version=2", "dubbo://c:1?version=2"} {
+		f.provide(provider)
+	}
+	f.publish(file("a", "1"))
+	flags := f.upstreamFlags()
+	f.write("upstream.tmpl", `{{providers "shop" "release=2"}}`)
+	f.start(append(flags, "--once")...).expectExit(1, `"version=VERSION"`)
+
+	f.write("upstream.tmpl", `{{range providers "shop" "version=2" "group=*"}}{{.Address}};{{end}}`)
+	f.start(flags...)
+	f.awaitFile("conf/upstream", "b:1;c:1;")
+	rule := url.QueryEscape("override://b:1/shop?version=2&disabled=true")
+	f.must(f.tree.Conn.Create(t.Context(), f.tree.Root+"/shop/configurators/"+rule, nil))
+	f.awaitFile("conf/upstream", "c:1;")
 }
 
 func TestTemplateKeepsTheLastProvidersWithoutZooKeeper(t *testing.T) {

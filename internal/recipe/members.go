@@ -37,6 +37,7 @@ type Member struct {
 	// Port is that of the scheme if an HTTP URL has none, and else 0.
 	Port int
 	// Weight is the URL's parameter "weight", by default 100. It is 0 for a member that wants no requests.
+	// In a list of providers it is as the service's rules leave it.
 	Weight int
 }
 
@@ -51,7 +52,7 @@ func ParseMember(text string) (Member, error) {
 	if err != nil || u.Scheme == "" || u.Hostname() == "" {
 		return Member{}, errors.New("the URL is not of the form SCHEME://HOST:PORT")
 	}
-	m := Member{URL: text, Scheme: u.Scheme, Host: u.Hostname(), Port: map[string]int{"http": 80, "https": 443}[u.Scheme], Weight: defaultWeight}
+	m := Member{URL: text, Scheme: u.Scheme, Host: u.Hostname(), Port: map[string]int{"http": 80, "https": 443}[u.Scheme]}
 	if ip, err := netip.ParseAddr(m.Host); (err != nil || ip.Zone() != "") && !hostName.MatchString(m.Host) {
 		return Member{}, errors.New("the URL's host is neither a name nor an IP address")
 	}
@@ -62,17 +63,13 @@ func ParseMember(text string) (Member, error) {
 		}
 		m.Port = int(port)
 	}
-	query := u.Query()
-	if query.Has("weight") {
-		weight, err := strconv.ParseInt(query.Get("weight"), 10, 32)
-		if err != nil {
+	parameters := parametersOf(u)
+	if u.Query().Has("weight") {
+		if _, ok := parameters.weight(); !ok {
 			return Member{}, errors.New("the URL's weight is not a whole number")
 		}
-		m.Weight = int(min(max(weight, 0), maxWeight))
 	}
-	if query.Get("enabled") == "false" || query.Get("disabled") == "true" { // Dubbo's two ways to say so
-		m.Weight = 0
-	}
+	m.Weight = parameters.effectiveWeight()
 	return m, nil
 }
 
@@ -105,32 +102,6 @@ func (t Tree) Register(ctx context.Context, service string, side Side, memberURL
 	}
 	t.Conn.Hold(ctx, t.sideNode(service, side)+"/"+url.QueryEscape(memberURL), t.scopeData(), tried)
 	return nil
-}
-
-// WatchMembers calls notify until ctx ends: with the first list, and whenever the list or its staleness changes.
-// Lists are sorted by URL, and are not changed afterwards. The service's name has passed [CheckName].
-func (t Tree) WatchMembers(ctx context.Context, service string, side Side, notify func(members []Member, stale bool)) {
-	var last []Member
-	known, wasStale := false, false
-	tell := func(members []Member, stale bool) {
-		if !known || stale != wasStale || !slices.Equal(members, last) {
-			known, last, wasStale = true, members, stale
-			notify(members, stale)
-		}
-	}
-	t.Conn.WatchChildren(ctx, t.sideNode(service, side), func(nodes []string) error {
-		if nodes == nil && len(last) > 0 {
-			// Members leave their parent behind. So ZooKeeper has lost its data, and they are about to return.
-			tell(last, true)
-		} else {
-			tell(membersOf(nodes), false)
-		}
-		return nil
-	}, func() {
-		if known {
-			tell(last, true)
-		}
-	})
 }
 
 func memberOf(node string) (Member, error) {

@@ -121,6 +121,15 @@ func (s *surveyor) service(ctx context.Context, path string) (*Service, error) {
 	if service.Providers, err = s.shown(ctx, path+"/"+string(Providers), providers); err != nil {
 		return nil, err
 	}
+	rules, _, err := s.children(ctx, path+"/"+configurators)
+	if err != nil {
+		return nil, err
+	}
+	overrides := rulesOf(service.Name, rules)
+	for i, listed := range service.Providers {
+		registered, _ := memberOf(listed.node) // with nothing hidden
+		service.Providers[i].Weight = overrides.weigh(registered)
+	}
 	service.Consumers, err = s.shown(ctx, path+"/"+string(Consumers), consumers)
 	return service, err
 }

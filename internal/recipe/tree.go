@@ -2,6 +2,7 @@
 //
 //	ROOT/SERVICE/providers/URL    ephemeral; the URL is percent-encoded, as Dubbo has it; holds the scope, if any
 //	ROOT/SERVICE/consumers/URL
+//	ROOT/SERVICE/configurators/URL    Dubbo's rules, which are only read
 //	ROOT/.locks/NAME/ID-NUMBER    ephemeral and sequential; the lowest number holds the lock
 //	ROOT/.elections/NAME/ID-NUMBER
 //	ROOT/.locks/NAME/ID.scope-NUMBER    beside the place of that ID, if it has a scope; holds the scope

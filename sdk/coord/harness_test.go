@@ -42,6 +42,7 @@ func TestOnAnEnsemble(t *testing.T) {
 			"ObserverFollowsCampaignsAndResignations": observerFollows,
 			"RegistrationReturnsAfterALostSession":    registrationReturns,
 			"LayoutIsDubbos":                          layoutIsDubbos,
+			"DubbosRulesAndVersionsAreHonoured":       dubbosRulesAreHonoured,
 			"NoGETFailsWhileAProviderIsKilled":        noGETFails,
 			"TransportRepeatsOnlyWhatIsSafe":          transportRepeats,
 			"ExamplesOfClaimsRun":                     examplesOfClaimsRun,

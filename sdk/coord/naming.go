@@ -51,8 +51,14 @@ type Member struct {
 	URL *url.URL
 	// Weight is the URL's parameter "weight", by default 100. A member of weight 0 is never picked.
 	// That is also the weight of one with Dubbo's "enabled=false" or "disabled=true".
+	// Dubbo's rules in the service's "configurators" can override a provider's "weight" and "disabled".
 	Weight int
 }
+
+// Selection chooses among a service's providers by their URLs' parameters "version" and "group", as a Dubbo
+// consumer does. "*" takes any, and Group may be a list with commas. A field that is left empty while the other
+// is not takes the providers that have no such parameter.
+type Selection struct{ Version, Group string }
 
 // Group is a live list of a service's providers or consumers, kept in memory.
 type Group struct {
@@ -70,16 +76,31 @@ type view struct {
 }
 
 // Providers follows a service's providers, and returns once it has the first list, which may be empty.
+//
+// Of Dubbo's providers it never mixes versions or groups. It takes those that have neither. If it finds none such
+// and the others all agree, it keeps to their version and group. For any other choice, use [Client.ProvidersOf].
 func (c *Client) Providers(ctx context.Context, service string) (*Group, error) {
-	return c.follow(ctx, service, recipe.Providers)
+	return c.ProvidersOf(ctx, service, Selection{})
 }
 
-// Consumers is like [Client.Providers].
+// ProvidersOf is [Client.Providers] for those of a version and a group.
+func (c *Client) ProvidersOf(ctx context.Context, service string, selection Selection) (*Group, error) {
+	query := recipe.Query{Service: service, Version: selection.Version, Group: selection.Group}
+	return c.follow(ctx, service, recipe.Providers, func(ctx context.Context, notify recipe.Notify) {
+		c.tree.WatchProviders(ctx, query, notify)
+	})
+}
+
+// Consumers follows all of a service's consumers, and returns once it has the first list.
 func (c *Client) Consumers(ctx context.Context, service string) (*Group, error) {
-	return c.follow(ctx, service, recipe.Consumers)
+	return c.follow(ctx, service, recipe.Consumers, func(ctx context.Context, notify recipe.Notify) {
+		c.tree.WatchConsumers(ctx, service, notify)
+	})
 }
 
-func (c *Client) follow(ctx context.Context, service string, side recipe.Side) (*Group, error) {
+func (c *Client) follow(ctx context.Context, service string, side recipe.Side,
+	watch func(context.Context, recipe.Notify),
+) (*Group, error) {
 	if err := recipe.CheckName(service); err != nil {
 		return nil, err
 	}
@@ -87,7 +108,7 @@ func (c *Client) follow(ctx context.Context, service string, side recipe.Side) (
 	g.current.Store(&view{replaced: make(chan struct{})})
 	g.task = c.start(context.Background(), func(ctx context.Context) {
 		var last []recipe.Member
-		c.tree.WatchMembers(ctx, service, side, func(members []recipe.Member, stale bool) {
+		watch(ctx, func(members []recipe.Member, stale bool) {
 			last = members
 			g.install(members, stale)
 			offer(outcome, nil)
@@ -129,6 +150,7 @@ type Event struct {
 }
 
 // Events sends a join for each present member, and then each join and leave, until ctx ends or the group is closed.
+// A member whose weight changes leaves and joins again.
 // A slow reader delays nobody. It misses members that came and went meanwhile, and ends on the present list.
 func (g *Group) Events(ctx context.Context) <-chan Event {
 	events := make(chan Event)
@@ -161,12 +183,12 @@ func (g *Group) Events(ctx context.Context) <-chan Event {
 
 // missingFrom makes an event for each of members that list lacks.
 func missingFrom(list, members []Member, joined bool) (events []Event) {
-	listed := map[string]bool{}
+	weights := map[string]int{}
 	for _, m := range list {
-		listed[m.URL.String()] = true
+		weights[m.URL.String()] = m.Weight
 	}
 	for _, m := range members {
-		if !listed[m.URL.String()] {
+		if weight, listed := weights[m.URL.String()]; !listed || weight != m.Weight {
 			events = append(events, Event{Member: m, Joined: joined})
 		}
 	}

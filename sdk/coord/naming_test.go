@@ -3,11 +3,15 @@ package coord_test
 import (
 	"context"
 	"fmt"
+	"net/url"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/go-zookeeper/zk"
+
+	"github.com/rollcall-config/rollcall/internal/recipe"
 	"github.com/rollcall-config/rollcall/internal/testenv"
 	"github.com/rollcall-config/rollcall/sdk/coord"
 )
@@ -110,6 +114,64 @@ func layoutIsDubbos(s *site) {
 	s.awaitList(consumers, false, url)
 	registration.Close()
 	s.awaitList(consumers, false)
+}
+
+func dubbosRulesAreHonoured(s *site) {
+	const (
+		a, b, newer = "dubbo://a:1/shop?version=1", "dubbo://b:1/shop?version=1", "dubbo://c:1/shop?version=2"
+		disableA    = "override://a:1/shop?category=configurators&version=1&disabled=true"
+	)
+	node := func(dir, text string) string { return s.root + "/shop/" + dir + "/" + url.QueryEscape(text) }
+	create := func(dir, text string) { s.must(s.raw.Create(s.patient(), node(dir, text), nil)) }
+	p := s.peer("p", longSession)
+	follow := func(version string) *coord.Group {
+		group, err := p.ProvidersOf(s.patient(), "shop", coord.Selection{Version: version})
+		s.must(err)
+		return group
+	}
+	picks := func(group *coord.Group) string {
+		balancer, picked := coord.RoundRobin(), map[string]int{}
+		for range 3 {
+			m, err := group.Pick(balancer, "")
+			s.must(err)
+			picked[m.URL.Hostname()] = m.Weight
+		}
+		return fmt.Sprint(picked)
+	}
+	unnamed := s.providers(p)
+	awaitPicks := func(want string) { s.await(want, func() bool { return picks(unnamed) == want }) }
+
+	create("providers", a)
+	s.awaitList(unnamed, false, a)
+	create("providers", newer)
+	create("providers", b)
+	s.awaitList(unnamed, false, a, b)
+	s.awaitList(follow("2"), false, newer)
+	events := unnamed.Events(s.Context())
+	receive(s, events)
+	receive(s, events)
+
+	create("configurators", disableA)
+	awaitPicks("map[b:100]")
+	if left, joined := receive(s, events), receive(s, events); left.Joined || !joined.Joined || joined.Member.Weight != 0 {
+		s.Errorf("the events are %+v and %+v", left, joined)
+	}
+	if got := picks(follow("*")); got != "map[b:100 c:100]" {
+		s.Errorf("the first list gives %s", got)
+	}
+	survey, err := recipe.Tree{Conn: s.raw, Root: s.root}.Survey(s.patient())
+	s.must(err)
+	if listed := survey.Services[0].Providers[0]; listed.URL != a || listed.Weight != 0 {
+		s.Errorf("the survey lists %+v", listed)
+	}
+
+	create("configurators", "override://0.0.0.0/shop?version=1&weight=7")
+	s.must(s.raw.Delete(s.patient(), node("configurators", disableA), -1))
+	awaitPicks("map[a:7 b:7]")
+
+	// Rules that may not be read keep nobody from the providers.
+	s.must(s.raw.SetACL(s.patient(), s.root+"/shop/configurators", zk.WorldACL(zk.PermAdmin)))
+	s.awaitList(follow("2"), false, newer)
 }
 
 func TestBadInputIsNamed(t *testing.T) {

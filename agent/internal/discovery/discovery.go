@@ -36,9 +36,11 @@ type Provider struct {
 }
 
 // Unknown is the error for a service whose first list has not come. See [Directory.Await].
-type Unknown struct{ Service string }
+type Unknown struct{ Query recipe.Query }
 
-func (u *Unknown) Error() string { return "the providers of " + u.Service + " are not known yet" }
+func (u *Unknown) Error() string {
+	return "the providers of " + u.Query.String() + " are not known yet"
+}
 
 // Options configure a [Directory].
 type Options struct {
@@ -54,7 +56,7 @@ type Directory struct {
 	changed chan struct{}
 
 	mu       sync.Mutex
-	services map[string]*service
+	services map[recipe.Query]*service
 }
 
 type service struct {
@@ -66,40 +68,40 @@ type service struct {
 
 // New does no I/O. All work ends with the coordinator.
 func New(options Options) *Directory {
-	return &Directory{options: options, changed: make(chan struct{}, 1), services: map[string]*service{}}
+	return &Directory{options: options, changed: make(chan struct{}, 1), services: map[recipe.Query]*service{}}
 }
 
 // Changed fires after lists have changed. It has one reader.
 func (d *Directory) Changed() <-chan struct{} { return d.changed }
 
 // Providers returns the last known list, which must not be changed, or an [*Unknown]. It never waits.
-func (d *Directory) Providers(name string) ([]Provider, error) {
-	if err := recipe.CheckName(name); err != nil {
+func (d *Directory) Providers(query recipe.Query) ([]Provider, error) {
+	if err := recipe.CheckName(query.Service); err != nil {
 		return nil, err
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if s := d.follow(name); s.providers != nil {
+	if s := d.follow(query); s.providers != nil {
 		return s.providers, nil
 	}
-	return nil, &Unknown{name}
+	return nil, &Unknown{query}
 }
 
 // follow is called with mu held.
-func (d *Directory) follow(name string) *service {
-	if s := d.services[name]; s != nil {
+func (d *Directory) follow(query recipe.Query) *service {
+	if s := d.services[query]; s != nil {
 		return s
 	}
 	s, tree := &service{}, d.options.Coordinator.Tree()
-	d.services[name] = s
+	d.services[query] = s
 	var wanted context.Context
 	wanted, s.stop = context.WithCancel(context.Background())
 	s.settled, s.settle = context.WithCancel(wanted)
 	tree.Conn.Go(func(life context.Context) {
 		defer context.AfterFunc(life, s.stop)()
-		tree.WatchMembers(wanted, name, recipe.Providers, func(members []recipe.Member, stale bool) {
+		tree.WatchProviders(wanted, query, func(members []recipe.Member, stale bool) {
 			if !stale {
-				d.update(name, s, usable(members))
+				d.update(query, s, usable(members))
 			}
 		})
 	})
@@ -116,9 +118,9 @@ func usable(members []recipe.Member) []Provider {
 	return slices.Compact(providers)
 }
 
-func (d *Directory) update(name string, s *service, providers []Provider) {
-	if err := d.save(name, providers); err != nil {
-		d.options.Logger.Warn("cannot save the list of providers", "service", name, "error", err)
+func (d *Directory) update(query recipe.Query, s *service, providers []Provider) {
+	if err := d.save(query, providers); err != nil {
+		d.options.Logger.Warn("cannot save the list of providers", "service", query.String(), "error", err)
 	}
 	d.mu.Lock()
 	s.providers = providers
@@ -131,58 +133,58 @@ func (d *Directory) update(name string, s *service, providers []Provider) {
 }
 
 // Await returns when it is worth asking for a service again. If ZooKeeper is slow to answer, a saved list stands in.
-func (d *Directory) Await(ctx context.Context, name string) error {
+func (d *Directory) Await(ctx context.Context, query recipe.Query) error {
 	d.mu.Lock()
-	s := d.follow(name)
+	s := d.follow(query)
 	d.mu.Unlock()
 	for impatient := time.After(savedAfter); ; {
 		select {
 		case <-s.settled.Done():
 			return nil
 		case <-ctx.Done():
-			return fmt.Errorf("list the providers of %s: %w", name, d.options.Coordinator.Tree().Conn.WhyEnded(ctx))
+			return fmt.Errorf("list the providers of %s: %w", query, d.options.Coordinator.Tree().Conn.WhyEnded(ctx))
 		case <-impatient:
-			d.useSaved(name, s)
+			d.useSaved(query, s)
 		}
 	}
 }
 
-func (d *Directory) useSaved(name string, s *service) {
-	saved, err := d.load(name)
+func (d *Directory) useSaved(query recipe.Query, s *service) {
+	saved, err := d.load(query)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		d.options.Logger.Warn("ignoring a saved list of providers that cannot be read", "service", name, "error", err)
+		d.options.Logger.Warn("ignoring a saved list of providers that cannot be read", "service", query.String(), "error", err)
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	switch {
 	case s.providers != nil:
 	case err != nil || saved == nil:
-		d.options.Logger.Warn("waiting for ZooKeeper to list the providers", "service", name)
+		d.options.Logger.Warn("waiting for ZooKeeper to list the providers", "service", query.String())
 	default:
-		d.options.Logger.Warn("using the saved list of providers until ZooKeeper answers", "service", name)
+		d.options.Logger.Warn("using the saved list of providers until ZooKeeper answers", "service", query.String())
 		s.providers = saved
 		s.settle()
 	}
 }
 
 // Keep stops following all other services.
-func (d *Directory) Keep(lists map[string][]Provider) {
+func (d *Directory) Keep(lists map[recipe.Query][]Provider) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	for name, s := range d.services {
-		if lists[name] == nil {
+	for query, s := range d.services {
+		if lists[query] == nil {
 			s.stop()
-			delete(d.services, name)
+			delete(d.services, query)
 		}
 	}
 }
 
-func (d *Directory) path(name string) string {
-	key := fmt.Appendf(nil, "%q", []string{d.options.Origin, d.options.Coordinator.Root(), name})
+func (d *Directory) path(query recipe.Query) string {
+	key := fmt.Appendf(nil, "%q", []string{d.options.Origin, d.options.Coordinator.Root(), query.String()})
 	return filepath.Join(d.options.CacheDir, wire.Digest(key)[:16]+".providers.json")
 }
 
-func (d *Directory) save(name string, providers []Provider) error {
+func (d *Directory) save(query recipe.Query, providers []Provider) error {
 	if d.options.CacheDir == "" {
 		return nil
 	}
@@ -193,14 +195,14 @@ func (d *Directory) save(name string, providers []Provider) error {
 	if err != nil {
 		return err
 	}
-	return renameio.WriteFile(d.path(name), content, 0o600, renameio.WithTempDir(d.options.CacheDir))
+	return renameio.WriteFile(d.path(query), content, 0o600, renameio.WithTempDir(d.options.CacheDir))
 }
 
-func (d *Directory) load(name string) (providers []Provider, err error) {
+func (d *Directory) load(query recipe.Query) (providers []Provider, err error) {
 	if d.options.CacheDir == "" {
 		return nil, nil
 	}
-	content, err := os.ReadFile(d.path(name))
+	content, err := os.ReadFile(d.path(query))
 	if err == nil {
 		err = json.Unmarshal(content, &providers)
 	}

@@ -20,6 +20,7 @@ import (
 	"github.com/rollcall-config/rollcall/agent/internal/render"
 	"github.com/rollcall-config/rollcall/agent/internal/restarts"
 	"github.com/rollcall-config/rollcall/internal/client"
+	"github.com/rollcall-config/rollcall/internal/recipe"
 	"github.com/rollcall-config/rollcall/internal/wire"
 )
 
@@ -160,7 +161,7 @@ func (k *Keeper) plan(release *client.Release, used lists) (next *target, plan *
 	if k.folder == nil {
 		return next, nil, nil
 	}
-	providers := func(service string) ([]discovery.Provider, error) { return k.providers(used, service) }
+	providers := func(query recipe.Query) ([]discovery.Provider, error) { return k.providers(used, query) }
 	if next.files, next.live, err = k.renderer.Files(release, k.folder.Read, providers); err != nil {
 		return nil, nil, err
 	}

@@ -8,13 +8,14 @@ import (
 
 	"github.com/rollcall-config/rollcall/agent/internal/discovery"
 	"github.com/rollcall-config/rollcall/internal/client"
+	"github.com/rollcall-config/rollcall/internal/recipe"
 )
 
 // lists holds the providers that a target was rendered with, by service.
-type lists map[string][]discovery.Provider
+type lists map[recipe.Query][]discovery.Provider
 
 // providers gives one list for a service however often it is asked, and notes it in used.
-func (k *Keeper) providers(used lists, service string) (_ []discovery.Provider, err error) {
+func (k *Keeper) providers(used lists, service recipe.Query) (_ []discovery.Provider, err error) {
 	list, known := used[service]
 	if !known {
 		if list, err = k.options.Directory.Providers(service); err == nil {

@@ -45,7 +45,7 @@ func (k *Keeper) transact(ctx context.Context, step func(*attempt) error) error 
 		waiting, stop := k.waiting(ctx)
 		var claim *recipe.Claim
 		if lacksList {
-			err = k.options.Directory.Await(waiting, unknown.Service)
+			err = k.options.Directory.Await(waiting, unknown.Query)
 		} else {
 			claim, err = k.awaitTurn(waiting, a.urgent)
 			a.inTurn = true

@@ -16,6 +16,7 @@ import (
 	"github.com/rollcall-config/rollcall/agent/internal/folder"
 	"github.com/rollcall-config/rollcall/internal/client"
 	"github.com/rollcall-config/rollcall/internal/format"
+	"github.com/rollcall-config/rollcall/internal/recipe"
 	"github.com/rollcall-config/rollcall/internal/wire"
 )
 
@@ -48,7 +49,7 @@ func New(scope *config.Scope, host Host) (*Renderer, error) {
 }
 
 // Providers lists a service's providers.
-type Providers func(service string) ([]discovery.Provider, error)
+type Providers func(recipe.Query) ([]discovery.Provider, error)
 
 // Files lists all that the release should leave on disk, and names those that depend on providers.
 // read gives the files that it is merged into.
@@ -61,7 +62,7 @@ func (r *Renderer) Files(release *client.Release, read func(dest string) ([]byte
 		file := newFile(rule, entry)
 		switch {
 		case rule.Template != "":
-			file.Content, file.Secret, err = r.execute(rule.Template, release, func(service string) ([]discovery.Provider, error) {
+			file.Content, file.Secret, err = r.execute(rule.Template, release, func(service recipe.Query) ([]discovery.Provider, error) {
 				live = append(live, file.Name)
 				return providers(service)
 			})

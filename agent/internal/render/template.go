@@ -4,14 +4,17 @@ import (
 	"bytes"
 	"encoding/base64"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"strings"
 	"text/template"
 
 	"github.com/rollcall-config/rollcall/agent/internal/config"
+	"github.com/rollcall-config/rollcall/agent/internal/discovery"
 	"github.com/rollcall-config/rollcall/internal/client"
 	"github.com/rollcall-config/rollcall/internal/format"
+	"github.com/rollcall-config/rollcall/internal/recipe"
 	"github.com/rollcall-config/rollcall/internal/wire"
 )
 
@@ -56,7 +59,7 @@ func (l *lookup) functions() template.FuncMap {
 		"item": l.item, "hasItem": l.hasItem, "items": l.items,
 		"key": l.key, "hasKey": l.hasKey, "keys": l.keys,
 		"file": l.file, "hasFile": l.hasFile, "label": l.label,
-		"providers": l.providers,
+		"providers": l.listProviders,
 
 		"upper": strings.ToUpper, "lower": strings.ToLower, "trim": strings.TrimSpace,
 		"split":      split,
@@ -66,6 +69,22 @@ func (l *lookup) functions() template.FuncMap {
 		"base64":     func(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) },
 		"json":       toJSON,
 	}
+}
+
+// listProviders takes conditions such as "version=1.0.0" and "group=a,b".
+func (l *lookup) listProviders(service string, conditions ...string) ([]discovery.Provider, error) {
+	query := recipe.Query{Service: service}
+	for _, condition := range conditions {
+		switch name, value, _ := strings.Cut(condition, "="); {
+		case name == "version" && value != "" && query.Version == "":
+			query.Version = value
+		case name == "group" && value != "" && query.Group == "":
+			query.Group = value
+		default:
+			return nil, errors.New(`after the service, give "version=VERSION" or "group=GROUP", each at most once`)
+		}
+	}
+	return l.providers(query)
 }
 
 func (l *lookup) hasItem(name string) bool {

@@ -21,7 +21,8 @@ type agollo struct {
 
 // newAgollo fetches each of its namespaces once. All watch "application", which the scope must have.
 func newAgollo(r *replica, base, cluster, host, label string, namespaces ...string) *agollo {
-	c := &agollo{r, base, cluster, "?ip=" + host + "&label=" + label, []string{"X-Forwarded-For", host}, map[string]int64{}}
+	c := &agollo{r: r, base: base, cluster: cluster, ids: map[string]int64{}}
+	c.query, c.headers = "?ip="+host+"&label="+label, []string{"X-Forwarded-For", host}
 	for _, name := range append(namespaces, "application") {
 		c.ids[name] = -1
 		c.fetch(name)
@@ -154,6 +155,8 @@ func TestAFileThatARolloutAddsIsAnnouncedInItsStagesAlone(t *testing.T) {
 	equal(t, "the news after a promotion", news(), []string{"added", "added", "added", "added"})
 
 	rollOut(deletion("added.properties"))
-	testenv.Eventually(t, "the canary to lose the file", func() bool { return clients[0].fetch("added") == http.StatusNotFound })
+	testenv.Eventually(t, "the canary to lose the file", func() bool {
+		return clients[0].fetch("added") == http.StatusNotFound
+	})
 	equal(t, "the news to a canary of a deletion", clients[0].news(), "")
 }

@@ -45,7 +45,8 @@ func TestPropertiesFilesKeepDisconfsHabitOfEscaping(t *testing.T) {
 	} {
 		row := &config{name: c.name, live: true, value: []byte(c.content)}
 		r := disconfReading{Reading: new(Reading)}
-		for _, change := range []adminapi.Change{r.entry(wire.Scope{}, row), event{config: row, value: row.value}.change()} {
+		past := event{config: row, value: row.value}
+		for _, change := range []adminapi.Change{r.entry(wire.Scope{}, row), past.change()} {
 			if got := change.Format + " " + change.Charset; got != c.want || string(*change.Content) != c.content {
 				t.Errorf("%q: got %q as %s, want %s", c.content, *change.Content, got, c.want)
 			}

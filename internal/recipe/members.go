@@ -52,7 +52,8 @@ func ParseMember(text string) (Member, error) {
 	if err != nil || u.Scheme == "" || u.Hostname() == "" {
 		return Member{}, errors.New("the URL is not of the form SCHEME://HOST:PORT")
 	}
-	m := Member{URL: text, Scheme: u.Scheme, Host: u.Hostname(), Port: map[string]int{"http": 80, "https": 443}[u.Scheme]}
+	m := Member{URL: text, Scheme: u.Scheme, Host: u.Hostname()}
+	m.Port = map[string]int{"http": 80, "https": 443}[u.Scheme]
 	if ip, err := netip.ParseAddr(m.Host); (err != nil || ip.Zone() != "") && !hostName.MatchString(m.Host) {
 		return Member{}, errors.New("the URL's host is neither a name nor an IP address")
 	}

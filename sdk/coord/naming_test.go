@@ -153,7 +153,8 @@ func dubbosRulesAreHonoured(s *site) {
 
 	create("configurators", disableA)
 	awaitPicks("map[b:100]")
-	if left, joined := receive(s, events), receive(s, events); left.Joined || !joined.Joined || joined.Member.Weight != 0 {
+	left, joined := receive(s, events), receive(s, events)
+	if left.Joined || !joined.Joined || joined.Member.Weight != 0 {
 		s.Errorf("the events are %+v and %+v", left, joined)
 	}
 	if got := picks(follow("*")); got != "map[b:100 c:100]" {

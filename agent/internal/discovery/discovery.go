@@ -152,7 +152,8 @@ func (d *Directory) Await(ctx context.Context, query recipe.Query) error {
 func (d *Directory) useSaved(query recipe.Query, s *service) {
 	saved, err := d.load(query)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		d.options.Logger.Warn("ignoring a saved list of providers that cannot be read", "service", query.String(), "error", err)
+		d.options.Logger.Warn("ignoring a saved list of providers that cannot be read",
+			"service", query.String(), "error", err)
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()

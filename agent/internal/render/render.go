@@ -62,10 +62,11 @@ func (r *Renderer) Files(release *client.Release, read func(dest string) ([]byte
 		file := newFile(rule, entry)
 		switch {
 		case rule.Template != "":
-			file.Content, file.Secret, err = r.execute(rule.Template, release, func(service recipe.Query) ([]discovery.Provider, error) {
+			noting := func(service recipe.Query) ([]discovery.Provider, error) {
 				live = append(live, file.Name)
 				return providers(service)
-			})
+			}
+			file.Content, file.Secret, err = r.execute(rule.Template, release, noting)
 		case rule.Merge:
 			file.Borrowed = true
 			file.Content, err = merger.merge(rule, entry, found)

@@ -47,7 +47,8 @@ func (r *Routes) fetch(q *request, name string) (namespace, error) {
 		offer := held.Offer(rollout.Key{TokenID: origin.TokenID, ID: report.Instance})
 		list := func() {
 			origin.ScopeID = held.Scope.ID
-			_ = r.Roster.Fleet.Record(origin, having(report, held, offer)) // one that cannot be listed is served all the same
+			// A client that cannot be listed is served all the same.
+			_ = r.Roster.Fleet.Record(origin, having(report, held, offer))
 		}
 		entry, found := compat.Find(offer, fileOf(name))
 		if !found {

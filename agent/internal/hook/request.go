@@ -9,6 +9,8 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"regexp"
+	"strings"
 )
 
 // maxMarkedAnswer is how far into an answer a marker is looked for.
@@ -27,7 +29,7 @@ func Request(method, address string) Hook {
 		}
 		// The rest of the URL may hold credentials.
 		name := method + " " + request.URL.Host + request.URL.Path
-		response, err := client.Do(request)
+		response, err := send(client, request)
 		if failed, ok := errors.AsType[*url.Error](err); ok {
 			err = fmt.Errorf("%s: %w", name, failed.Err)
 			if network, ok := errors.AsType[*net.OpError](err); ok && network.Op == "dial" {
@@ -46,8 +48,39 @@ func Request(method, address string) Hook {
 		case http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
 			err = classified{err, ErrUnready}
 		}
+		output.data = withoutStamps(output.data)
 		return output.failure(err)
 	}
+}
+
+// send repeats a POST as one of an empty JSON object, if the application will have none without a content type.
+// It does not start with that, since an application that expects no body may refuse one.
+func send(client *http.Client, request *http.Request) (*http.Response, error) {
+	response, err := client.Do(request)
+	if err != nil || request.Method != http.MethodPost || response.StatusCode != http.StatusUnsupportedMediaType {
+		return response, err
+	}
+	_ = response.Body.Close() // nothing more is wanted of it
+	const object = "{}"
+	again := request.Clone(request.Context())
+	again.Body, again.ContentLength = io.NopCloser(strings.NewReader(object)), int64(len(object))
+	again.Header.Set("Content-Type", "application/json")
+	return client.Do(again)
+}
+
+// Spring Boot's errors start with their time, and WebFlux adds the request's id.
+var (
+	timestamp = regexp.MustCompile(`^\{"timestamp":("[-+:.\dTZ]+"|\d+),`)
+	requestID = regexp.MustCompile(`,"requestId":"[-\da-f]+"`)
+)
+
+// withoutStamps makes one failure read the same each time and on each host. The roll call groups rejections by
+// their text, and the agent knows by it that a reload still fails as before.
+func withoutStamps(answer []byte) []byte {
+	if !timestamp.Match(answer) {
+		return answer
+	}
+	return requestID.ReplaceAll(timestamp.ReplaceAll(answer, []byte("{")), nil)
 }
 
 func findMarker(name string, answer io.Reader, marker string) error {

@@ -78,7 +78,8 @@ type ownPaths []string
 
 func pathsOf(addresses ...string) (paths ownPaths) {
 	for _, address := range addresses {
-		if u, err := url.Parse(address); err == nil && address != "" {
+		// Actuator's routes always have its prefix, so a plain /refresh is the application's own.
+		if u, err := url.Parse(address); err == nil && address != "" && !strings.Contains(u.Path, "/actuator/") {
 			paths = append(paths, cleanPath(u.Path))
 		}
 	}

@@ -36,7 +36,7 @@ func TestSpringFilesNamedAfterAProfileOrAnAppAreServed(t *testing.T) {
 	r.springFiles("my-app/default", "application.yml", "application-prod.yml", "nginx.conf", "nginx-eu.conf")
 	r.springFiles("my-app/prod", "application.yml", "application-prod.yml", "application-eu.yml", "my-app.yml")
 	r.publish("my-app/prod", file("my-app.json", "[1]"), file("my-app.xml", "<beans/>"),
-		file("application-eu.xml", `<?xml version="1.0" encoding="UTF-8"?><properties><entry key="x">&lt;</entry></properties>`))
+		file("application-eu.xml", `<?xml version="1.0"?><properties><entry key="x">&lt;</entry></properties>`))
 	own := r.newToken("own", "client", "my-app/*/*")
 	own.wantSpringSources("my-app/prod,eu", "my-app-prod/application-eu.xml", "my-app-prod/application-eu.yml",
 		"my-app-prod/application-prod.yml", "my-app-prod/my-app.yml", "my-app-prod", "my-app/application-prod.yml", "my-app")
@@ -60,8 +60,8 @@ func TestSpringImportsAreServedInSpringsOrder(t *testing.T) {
 
 	r.springFiles("application/default", "common.yml")
 	r.springFiles("pay/default", "extra/pay.yml", "extra/other.yml", "bare", "cp.yml", "eu.yml")
-	r.springFiles("pay/prod", "application.yml=spring.config.import: [common.yml, extra/, 'bare[.yaml]', 'classpath:/cp.yml',"+
-		" 'optional:none.yml', 'optional:file:/etc/x.yml', 'optional:vault://x', 'optional:file:./db.yml']\n"+
+	r.springFiles("pay/prod", "application.yml=spring.config.import: [common.yml, extra/, 'bare[.yaml]',"+
+		" 'classpath:/cp.yml', 'optional:none.yml', 'optional:file:/etc/x.yml', 'optional:vault://x', 'optional:file:./db.yml']\n"+
 		"---\nspring.config: {activate.on-profile: eu, import: eu.yml}")
 	r.publish("pay/prod", file("db.yml", "password: ${rollcall:pw}"), secret(item("pw", "hunter2")))
 	late := []string{
@@ -69,7 +69,8 @@ func TestSpringImportsAreServedInSpringsOrder(t *testing.T) {
 		"pay-prod/application.yml (document #0)",
 	}
 	r.wantSpringSources("pay/prod", late...)
-	r.wantSpringSources("pay/prod,eu", append([]string{"pay/eu.yml", "pay-prod/application.yml (document #1)"}, late...)...)
+	r.wantSpringSources("pay/prod,eu",
+		append([]string{"pay/eu.yml", "pay-prod/application.yml (document #1)"}, late...)...)
 	contains(t, r.refuses("/spring/pay-prod.properties", http.StatusOK, basic(adminToken)...), "password: hunter2")
 	narrow := r.newToken("narrow", "client", "pay/*/*")
 	contains(t, r.refuses("/spring/pay/prod", http.StatusInternalServerError, basic(narrow.token)...),
@@ -88,7 +89,8 @@ func TestSpringIncludesAndGroupsActivateProfiles(t *testing.T) {
 	r.wantSpringSources("shop/prod",
 		"shop-deep/application.properties", "shop-common", "shop/application-mq.yml", "shop-db", "shop-prod", "shop")
 	r.awaitStates("shop/common", "127.0.0.1/shop fetched r1")
-	r.answers("/spring/shop/prod/main/page.txt", http.StatusOK, "from: page.txt\napplication.properties", basic(adminToken)...)
+	r.answers("/spring/shop/prod/main/page.txt", http.StatusOK, "from: page.txt\napplication.properties",
+		basic(adminToken)...)
 	// The Java client's two requests.
 	r.wantSpringSources("shop/default", "shop")
 	r.wantSpringSources("shop/common,qa", "shop-deep/application.properties", "shop-common", "shop")
@@ -104,7 +106,8 @@ func TestSpringFilesThatCannotBeServedFailWithTheCause(t *testing.T) {
 	for i := range 101 {
 		many = append(many, fmt.Sprint("p", i))
 	}
-	const imports, onProfile = "application.yml=spring.config.import: ", "application.yml=spring.config.activate.on-profile: "
+	const imports = "application.yml=spring.config.import: "
+	const onProfile = "application.yml=spring.config.activate.on-profile: "
 	for i, row := range [][2]string{
 		{imports + "none.yml", "imports none.yml, but none of the scopes"},
 		{imports + "none/", "none of the scopes"},
@@ -131,7 +134,8 @@ func TestSpringFilesThatCannotBeServedFailWithTheCause(t *testing.T) {
 		equal(t, "those listed", r.rollCall(app+"/prod").Total, 0)
 	}
 
-	r.publish("pay/prod", file("application.yml", "spring.config.import: vault://${rollcall:pw}"), secret(item("pw", "hunter2")))
+	r.publish("pay/prod", file("application.yml", "spring.config.import: vault://${rollcall:pw}"),
+		secret(item("pw", "hunter2")))
 	lacks(t, r.refuses("/spring/pay/prod", http.StatusInternalServerError, basic(adminToken)...), "hunter2")
 
 	// Only a profile has the file, so the Java client's first request must do without it.

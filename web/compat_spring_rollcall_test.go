@@ -44,7 +44,8 @@ func TestSpringClientsAreListedAsFetchedAndCountedApartWhenBehind(t *testing.T) 
 	request := changes(file("application.yml", "n: 2"))
 	request.Plan = &adminapi.Plan{Stages: []string{"addr:10.0.0.1"}, BakeSeconds: new(0.0), Manual: true}
 	call(a, adminapi.Publish, to(scope, request))
-	a.answers("/spring/shop-prod.properties", http.StatusOK, "n: 1", append(basic(adminToken), "X-Forwarded-For", "10.0.0.1")...)
+	a.answers("/spring/shop-prod.properties", http.StatusOK, "n: 1",
+		append(basic(adminToken), "X-Forwarded-For", "10.0.0.1")...)
 	stands("in a rollout", "spreading", 0, 0)
 	equal(t, "its members", a.progress(scope).Release.Rollout.Members, 0)
 
@@ -52,7 +53,8 @@ func TestSpringClientsAreListedAsFetchedAndCountedApartWhenBehind(t *testing.T) 
 	stands("once it is stable", "unheard", 0, 0, "10.0.0.1/shop", "10.0.0.2/shop")
 	fetch(a, "10.0.0.2", "shop/prod", http.StatusOK)
 	fetch(a, "10.0.0.1", "shop/prod/main/application.yml", http.StatusOK)
-	a.awaitStates(scope, "10.0.0.1/shop fetched r1", "10.0.0.1/shop/application.yml fetched r2", "10.0.0.2/shop fetched r2")
+	a.awaitStates(scope,
+		"10.0.0.1/shop fetched r1", "10.0.0.1/shop/application.yml fetched r2", "10.0.0.2/shop fetched r2")
 	stands("after a refresh", "applied", 2, 2, "10.0.0.1/shop")
 	after := a.rollCall(scope)
 	equal(t, "the counts", after.Counts, adminapi.Counts{Live: 2, Fetched: 2, Outdated: 1})

@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { expect } from "@playwright/test";
@@ -138,6 +139,21 @@ test("a scope is copied, extends another, overrides a key, and is archived", asy
   await button(page, "Archive…").click();
   await steps.submit(page, "Archive");
   await expect(page.getByText("This scope is archived")).toBeVisible();
+});
+
+test("the Connect page offers the manual's recipe for Spring Boot", async ({ page, site }) => {
+  const manual = readFileSync(new URL("../../docs/jvm.md", import.meta.url), "utf8");
+  await site.publish("shop/prod", "application.yml", "pool: 5\n");
+  await page.goto("/scopes/shop/default/prod/connect");
+  await steps.choose(page, "Spring Boot");
+  const service = await steps.snippet(page, "Service command"); // first, since only this tab has one
+  const agent = await steps.snippet(page, "Agent command");
+  for (const command of [agent.slice(agent.indexOf("rollcall-agent")), service]) {
+    expect(manual).toContain(`sh\n${command}\n\`\`\``);
+  }
+  await look(page, "1 recipe");
+  await page.setViewportSize({ width: 375, height: 700 });
+  await look(page, "2 narrow");
 });
 
 test("a Spring client shows as having fetched, and as outdated after the next release", async ({ page, site }) => {

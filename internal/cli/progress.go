@@ -27,7 +27,8 @@ func describeSpread(p adminapi.Progress) string {
 		applied += fmt.Sprintf(" in %.1f s", float64(p.ElapsedMillis)/1000)
 	}
 	applied = joinSome(", ", when(p.Live > 0 || missing == "", "%s", applied), missing)
-	outdated := when(p.Outdated > 0, "%d outdated (yet to fetch again: %s)", p.Outdated, sample(p.OutdatedIDs, p.Outdated, 3))
+	behind := sample(p.OutdatedIDs, p.Outdated, 3)
+	outdated := when(p.Outdated > 0, "%d outdated (yet to fetch again: %s)", p.Outdated, behind)
 	applied = joinSome(", ", applied, outdated)
 	switch rollout := p.Release.Rollout; {
 	case p.State == "unheard" && missing == "":

@@ -42,7 +42,8 @@ func TestAReaderIsInNoRolloutAndNoAudience(t *testing.T) {
 	r.check(err)
 	audiences, err := r.AudienceIn(r.queries(), []int64{r.scope.ID})
 	r.check(err)
-	if facts, live := all[r.scope.ID], audiences[r.scope.ID].Live; len(facts.Instances) > 0 || !facts.Deserted || live > 0 {
+	facts, live := all[r.scope.ID], audiences[r.scope.ID].Live
+	if len(facts.Instances) > 0 || !facts.Deserted || live > 0 {
 		t.Errorf("the facts are %+v, and the audience is %d", facts, live)
 	}
 }

@@ -9,6 +9,18 @@ const quoted = (word: string) => (/^[\w./:-]+$/.test(word) ? word : `'${word.rep
 export const variablesFor = (token: string) =>
   `export ROLLCALL_SERVER=${quoted(serverUrl)}\nexport ROLLCALL_TOKEN=${quoted(token)}`;
 
+const agentCommand = (scope: string) => `rollcall-agent --scope ${quoted(scope)} --dir ./config`;
+
+// These two are the recipe of docs/jvm.md. A browser test compares them with it.
+const actuatorFlags = ` \\
+  --reload-url http://127.0.0.1:8081/actuator/refresh \\
+  --health-url http://127.0.0.1:8081/actuator/health \\
+  --metrics-url http://127.0.0.1:8081/actuator/prometheus`;
+
+const javaCommand = (scope: string) => `java -jar ${quoted(`${pathOf(scope).app}.jar`)} \\
+  --management.server.address=127.0.0.1 --management.server.port=8081 \\
+  --management.endpoints.web.exposure.include=health,refresh,prometheus`;
+
 const goProgram = (scope: string, file: string) => `package main
 
 import (
@@ -55,26 +67,33 @@ interface Props {
 /** What to paste to make an instance of a scope. */
 export function Snippets({ scope, token, file = "app.properties" }: Props) {
   const [params, update] = useUrlState();
-  const way = ["sdk", "others"].find((known) => known === params.get("way")) ?? "agent";
+  const way = ["spring", "sdk", "others"].find((known) => known === params.get("way")) ?? "agent";
   const variables = variablesFor(token);
   return (
     <Stack gap="sm">
       <SegmentedControl
         aria-label={t("way")}
         w="fit-content"
+        style={{ flexWrap: "wrap" }}
         value={way}
         onChange={(next) => update({ way: next }, { replace: true })}
         data={[
           { value: "agent", label: t("agent") },
+          { value: "spring", label: "Spring Boot" },
           { value: "sdk", label: "Go SDK" },
           { value: "others", label: t("others") },
         ]}
       />
-      {way === "agent" && (
-        <Snippet
-          label={t("agentCommand")}
-          text={`${variables}\nrollcall-agent --scope ${quoted(scope)} --dir ./config`}
-        />
+      {way === "agent" && <Snippet label={t("agentCommand")} text={`${variables}\n${agentCommand(scope)}`} />}
+      {way === "spring" && (
+        <>
+          <Text size="sm">{t("springBootHint")}</Text>
+          <Snippet label={t("agentCommand")} text={`${variables}\n${agentCommand(scope)}${actuatorFlags}`} />
+          <Snippet label={t("serviceCommand")} text={javaCommand(scope)} />
+          <Text size="sm" c="dimmed">
+            {t("springBootRefresh")}
+          </Text>
+        </>
       )}
       {way === "others" && (
         <>
@@ -91,7 +110,7 @@ export function Snippets({ scope, token, file = "app.properties" }: Props) {
           <Snippet label="main.go" text={goProgram(scope, file)} />
         </>
       )}
-      {way !== "others" && (
+      {(way === "agent" || way === "sdk") && (
         <Text size="sm" c="dimmed">
           {t(way === "sdk" ? "sdkSignals" : "agentSignals")}
         </Text>

@@ -30,6 +30,7 @@ const addresses: Record<string, boolean> = {
   audit: true,
   notifications: false,
   retention: false,
+  "nacos-routes?dataId=shop.yaml": false,
   status: false,
   services: false,
   "apps/shop/1.0": true,

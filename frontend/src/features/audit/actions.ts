@@ -11,7 +11,7 @@ export const topics = {
   drafts: "draft",
   logins: "session,password",
   access: "user,group,grant,token",
-  settings: "scope,schema,plan,notification,store,retention,audit",
+  settings: "scope,schema,plan,route,notification,store,retention,audit",
 } as const;
 
 // A dot in a key would mean nesting.

@@ -233,7 +233,7 @@ func TestTheTourLeavesOutNoCommand(t *testing.T) {
 		toured = append(toured, command)
 	}
 	// These need another system to read from, and have tests of their own.
-	for _, source := range []string{"disconf", "apollo"} {
+	for _, source := range []string{"disconf", "apollo", "nacos"} {
 		command, _, err := root.Find([]string{"import", source})
 		must(t, err)
 		toured = append(toured, command)

@@ -103,6 +103,6 @@ func (p *program) importScope() *cobra.Command {
 	command.Flags().BoolVar(&request.Create, "create", false, "create the scope if it is missing")
 	command.Flags().BoolVar(&request.Prune, "prune", false, "delete the scope's own entries that PATH does not name, but for secrets")
 	flags.add(command)
-	command.AddCommand(p.importDisconf(), p.importApollo())
+	command.AddCommand(p.importDisconf(), p.importApollo(), p.importNacos())
 	return command
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/url"
@@ -138,9 +139,22 @@ func distinctNames(given []string) (names []string) {
 type imported struct {
 	Scope string `json:"scope"`
 	adminapi.ImportOutcome
+	// deleted are those of the changed entries that a source with no history no longer has.
+	deleted []string
 }
 
-// run ends with the report even if the server goes away, since the scopes before that are in.
+func importedAs(scope importer.Scope, outcome adminapi.ImportOutcome) imported {
+	line := imported{Scope: scope.Name.String(), ImportOutcome: outcome}
+	if len(scope.Request.History) == 0 {
+		sent := map[string]bool{}
+		for _, entry := range scope.Request.Entries {
+			sent[wire.Ref{Kind: entry.Kind, Name: entry.Name}.String()] = true
+		}
+		line.deleted = slices.DeleteFunc(slices.Clone(outcome.Changed), func(name string) bool { return sent[name] })
+	}
+	return line
+}
+
 func (f *importFlags) run(c *invocation, read func() (*importer.Reading, error)) error {
 	if _, err := call(c, adminapi.GetSession, adminapi.None{}); err != nil {
 		return err
@@ -149,31 +163,65 @@ func (f *importFlags) run(c *invocation, read func() (*importer.Reading, error))
 	if err != nil {
 		return err
 	}
-	done := []imported{}
-	var stopped error
-	for i, scope := range reading.Scopes {
-		name, request := scope.Name.String(), scope.Request
-		if stopped != nil {
-			reading.Note(importer.Failed, name, "", "it was not tried")
-			continue
-		}
-		c.log.line("[%d/%d] %s", i+1, len(reading.Scopes), name)
-		request.DryRun, request.Overwrite, request.Review = f.dryRun, f.overwrite, f.review
-		outcome, err := call(c, adminapi.Import, scopeBody(adminapi.ScopePath(scope.Name), request))
-		if err != nil {
-			reading.Note(importer.Failed, name, "", "%v", err)
-			if problem, refused := errors.AsType[*adminapi.Problem](err); !refused || problem.Code == adminapi.Unauthorized {
-				stopped = fmt.Errorf("the import has stopped, and can be run again: %w", err)
-			}
-			continue
-		}
-		done = append(done, imported{name, outcome})
-		noteOutcome(reading, name, outcome)
+	run := &importRun{importFlags: *f, c: c, reading: reading, total: len(reading.Scopes)}
+	for _, scope := range reading.Scopes {
+		run.send(scope)
 	}
-	if err := f.report(c, done, reading.Notes); stopped == nil {
-		return err
+	return run.finish()
+}
+
+// importRun sends scopes to the server, and gathers the report.
+type importRun struct {
+	importFlags
+	c            *invocation
+	reading      *importer.Reading
+	tried, total int
+	done         []imported
+	// routes are those that it has made. It is nil for a source that needs none.
+	routes []adminapi.NacosRoute
+	// stopped is why nothing more is tried.
+	stopped error
+}
+
+// send imports a scope, and says whether the server has taken it.
+func (r *importRun) send(scope importer.Scope) (adminapi.ImportOutcome, bool) {
+	name := scope.Name.String()
+	if r.stopped != nil {
+		r.reading.Note(importer.Failed, name, "", "it was not tried")
+		return adminapi.ImportOutcome{}, false
 	}
-	return stopped
+	outcome, err := r.try(scope)
+	if err != nil {
+		r.reading.Note(importer.Failed, name, "", "%v", err)
+		return outcome, false
+	}
+	r.done = append(r.done, importedAs(scope, outcome))
+	noteOutcome(r.reading, name, outcome)
+	return outcome, true
+}
+
+func (r *importRun) try(scope importer.Scope) (adminapi.ImportOutcome, error) {
+	r.tried++
+	r.c.log.line("[%d/%d] %s", r.tried, r.total, scope.Name)
+	request := scope.Request
+	request.DryRun, request.Overwrite, request.Review = r.dryRun, r.overwrite, r.review
+	outcome, err := call(r.c, adminapi.Import, scopeBody(adminapi.ScopePath(scope.Name), request))
+	r.stopAt(err)
+	return outcome, err
+}
+
+// stopAt ends the run at an error that the next call would meet too.
+func (r *importRun) stopAt(err error) {
+	problem, refused := errors.AsType[*adminapi.Problem](err)
+	if err != nil && (!refused || problem.Code == adminapi.Unauthorized) {
+		r.stopped = fmt.Errorf("the import has stopped, and can be run again: %w", err)
+	}
+}
+
+// finish prints the report even if the server has gone away, since the scopes before that are in.
+func (r *importRun) finish() error {
+	err := r.report(r.c, append([]imported{}, r.done...), r.reading.Notes)
+	return cmp.Or(r.stopped, err)
 }
 
 func noteOutcome(reading *importer.Reading, scope string, outcome adminapi.ImportOutcome) {
@@ -185,7 +233,7 @@ func noteOutcome(reading *importer.Reading, scope string, outcome adminapi.Impor
 	}
 }
 
-func (f *importFlags) report(c *invocation, done []imported, notes []importer.Note) error {
+func (r *importRun) report(c *invocation, done []imported, notes []importer.Note) error {
 	order := []importer.Weight{importer.Warning, importer.Skipped, importer.Failed}
 	notes = append([]importer.Note{}, notes...)
 	slices.SortStableFunc(notes, func(a, b importer.Note) int { return slices.Index(order, a.Weight) - slices.Index(order, b.Weight) })
@@ -193,18 +241,26 @@ func (f *importFlags) report(c *invocation, done []imported, notes []importer.No
 	for _, note := range notes {
 		counts[note.Weight]++
 	}
-	err := c.print(map[string]any{"dryRun": f.dryRun, "scopes": done, "notes": notes}, func() {
+	data := map[string]any{"dryRun": r.dryRun, "scopes": done, "notes": notes}
+	if r.routes != nil {
+		data["routes"] = r.routes
+	}
+	err := c.print(data, func() {
 		for _, scope := range done {
-			c.out.line("%s: %s", scope.Scope, f.describe(scope.ImportOutcome))
+			c.out.line("%s: %s", scope.Scope, r.describe(scope))
 			for _, finding := range scope.Warnings {
 				c.out.line("  %s", finding)
 			}
 		}
+		for _, route := range r.routes {
+			c.out.line("route %s: %sadded", spellRoute(route), when(r.dryRun, "would be "))
+		}
 		for _, note := range notes {
 			c.out.line("%s", joinSome(": ", string(note.Weight), note.Place, note.Entry, note.Reason))
 		}
-		c.out.line("%s, %s, %d skipped, %d failed%s", count(len(done), "scope"), count(counts[importer.Warning], "warning"),
-			counts[importer.Skipped], counts[importer.Failed], when(f.dryRun, "; this was a dry run, and nothing is stored"))
+		made := joinSome(", ", count(len(done), "scope"), when(r.routes != nil, "%s", count(len(r.routes), "route")))
+		c.out.line("%s, %s, %d skipped, %d failed%s", made, count(counts[importer.Warning], "warning"),
+			counts[importer.Skipped], counts[importer.Failed], when(r.dryRun, "; this was a dry run, and nothing is stored"))
 	})
 	switch {
 	case err != nil:
@@ -217,8 +273,12 @@ func (f *importFlags) report(c *invocation, done []imported, notes []importer.No
 	return nil
 }
 
-func (f *importFlags) describe(outcome adminapi.ImportOutcome) string {
-	entries := sample(outcome.Changed, len(outcome.Changed), 5)
+func (f *importFlags) describe(outcome imported) string {
+	written := slices.DeleteFunc(slices.Clone(outcome.Changed), func(name string) bool {
+		return slices.Contains(outcome.deleted, name)
+	})
+	entries := joinSome("; ", sample(written, len(written), 5),
+		when(len(outcome.deleted) > 0, "deleting %s", sample(outcome.deleted, len(outcome.deleted), 5)))
 	switch {
 	case outcome.Review != 0:
 		return joinSome(": ", fmt.Sprintf("change request %d waits for a review", outcome.Review), entries)

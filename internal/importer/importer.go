@@ -1,4 +1,4 @@
-// Package importer reads the config of disconf and of Apollo, and shapes it into one import for each scope.
+// Package importer reads the config of disconf, Apollo and Nacos, and shapes it into one import for each scope.
 package importer
 
 import (
@@ -71,13 +71,18 @@ func (c claims) take(name wire.Scope) error {
 // verbatim writes an entry so that its bytes are delivered as they are. Where the format of a file's name
 // would refuse or change them it takes another, and says why.
 func verbatim(ref wire.Ref, content []byte) (change adminapi.Change, why string) {
-	change = adminapi.Change{Kind: ref.Kind, Name: ref.Name, Content: new(append([]byte{}, content...))}
-	if ref.Kind == wire.Item {
-		return change, ""
-	}
 	named, known := format.ByName(ref.Name)
 	if !known {
 		named = format.Text
+	}
+	return verbatimAs(ref, content, named)
+}
+
+// verbatimAs is verbatim for a file whose format the source names.
+func verbatimAs(ref wire.Ref, content []byte, named format.Format) (change adminapi.Change, why string) {
+	change = adminapi.Change{Kind: ref.Kind, Name: ref.Name, Content: new(append([]byte{}, content...))}
+	if ref.Kind == wire.Item {
+		return change, ""
 	}
 	for _, candidate := range []format.Format{named, format.Text} {
 		file := format.File{Format: candidate, Content: content}

@@ -77,6 +77,11 @@ func (t *Table) Resolve(a Address) wire.Scope {
 	return wire.Scope{App: app, Version: wire.DefaultVersion, Env: t.Env(a.Namespace)}
 }
 
+// Fold gives all spellings of a scope's name one, since clients find a scope in any letter case.
+func Fold(name wire.Scope) wire.Scope {
+	return wire.Scope{App: strings.ToLower(name.App), Version: name.Version, Env: strings.ToLower(name.Env)}
+}
+
 // Env names a namespace's env.
 func (t *Table) Env(namespace string) string {
 	route, _ := t.Find(Match{Namespace: namespace})

@@ -2004,7 +2004,7 @@ export interface components {
         };
         ImportRequest: {
             dryRun?: boolean;
-            /** @description What the source has now, each with its kind and content. */
+            /** @description What the source has now, each with its kind and content. It may be empty only to prune a scope that exists. */
             entries: components["schemas"]["Change"][];
             /** @description Oldest first. It is taken only by a scope that has no release and needs no review. */
             history?: components["schemas"]["PastChange"][];
@@ -2015,7 +2015,7 @@ export interface components {
             /** @description Make it a change request even where nothing is protected, as an editor must. */
             review?: boolean;
             /** @enum {string} */
-            source: "disconf" | "apollo";
+            source: "disconf" | "apollo" | "nacos";
         };
         Instance: {
             address: string;

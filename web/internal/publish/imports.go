@@ -9,6 +9,7 @@ import (
 
 	"github.com/rollcall-config/rollcall/internal/adminapi"
 	"github.com/rollcall-config/rollcall/internal/format"
+	"github.com/rollcall-config/rollcall/internal/problem"
 	"github.com/rollcall-config/rollcall/internal/wire"
 	"github.com/rollcall-config/rollcall/web/internal/access"
 	"github.com/rollcall-config/rollcall/web/internal/catalog"
@@ -22,6 +23,9 @@ import (
 
 // Import brings a scope to what another system has, whole or not at all. A second time it changes nothing.
 func (p *Publisher) Import(ctx context.Context, caller *access.Principal, name wire.Scope, request adminapi.ImportRequest) (adminapi.ImportOutcome, error) {
+	if len(request.Entries) == 0 && !request.Prune {
+		return adminapi.ImportOutcome{}, problem.Refuse(problem.Invalid, "there is no file to publish").At("entries")
+	}
 	origin := store.ImportFrom(request.Source)
 	if waiting, err := p.waitingImport(ctx, caller, name, origin); err != nil || waiting.Review != 0 {
 		return waiting, err
@@ -29,6 +33,9 @@ func (p *Publisher) Import(ctx context.Context, caller *access.Principal, name w
 	message := "Import from " + request.Source
 	edit := &importing{request: request, origin: origin, mayReplay: !request.Review && caller.Can(access.Publish, name)}
 	target := change.Target{Scope: name, Creation: change.CreateIfMissing, Edits: []change.Edit{edit}, Repeatable: true}
+	if len(request.Entries) == 0 {
+		target.Creation = change.MustExist
+	}
 	if edit.mayReplay {
 		target.History = historyOf(request, message)
 	}

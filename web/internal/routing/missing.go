@@ -22,7 +22,7 @@ func findMissing(q store.Queries, before *nacosroute.Table, change rerouting) ([
 	}
 	moved := map[nacosroute.Address]wire.Scope{}
 	for _, address := range served {
-		if next := fold(change.after.Resolve(address)); next != fold(before.Resolve(address)) {
+		if next := nacosroute.Fold(change.after.Resolve(address)); next != nacosroute.Fold(before.Resolve(address)) {
 			moved[address] = next
 		}
 	}
@@ -107,7 +107,7 @@ func servedIn(q store.Queries, table *nacosroute.Table, groups map[group]bool) (
 	for g := range groups {
 		env := table.Env(g.namespace)
 		for _, app := range slices.Concat([]string{g.name}, apps[g], apps[group{name: g.name}]) {
-			name := fold(wire.Scope{App: app, Version: wire.DefaultVersion, Env: env})
+			name := nacosroute.Fold(wire.Scope{App: app, Version: wire.DefaultVersion, Env: env})
 			if feeders[name] == nil {
 				feeders[name] = map[group]bool{}
 			}
@@ -120,7 +120,7 @@ func servedIn(q store.Queries, table *nacosroute.Table, groups map[group]bool) (
 		files := slices.AppendSeq(slices.Collect(maps.Keys(place.Stable)), maps.Keys(place.Candidate))
 		for g := range feeders[name] {
 			for _, file := range files {
-				if address := g.address(file); address.Check() == nil && fold(table.Resolve(address)) == name {
+				if address := g.address(file); address.Check() == nil && nacosroute.Fold(table.Resolve(address)) == name {
 					served = append(served, address)
 				}
 			}

@@ -57,7 +57,7 @@ func placesOf(scopes []store.Scope, caller *access.Principal) map[wire.Scope]boo
 		if scope.Archived || scope.Version != wire.DefaultVersion || !caller.Can(access.View, scope.Name()) {
 			continue
 		}
-		name := fold(scope.Name())
+		name := nacosroute.Fold(scope.Name())
 		places[wire.Scope{App: name.App}] = true
 		places[wire.Scope{Env: name.Env}] = true
 		places[wire.Scope{App: name.App, Env: name.Env}] = true
@@ -74,7 +74,7 @@ func placeOf(table *nacosroute.Table, route nacosroute.Route) wire.Scope {
 	if !route.IsNamespace() {
 		place.App = route.Target
 	}
-	return fold(place)
+	return nacosroute.Fold(place)
 }
 
 // Resolve says where an address leads, to a caller who may read that scope.
@@ -98,7 +98,7 @@ func (r *Router) Resolve(
 		return destination, err
 	}
 	name := table.Resolve(address)
-	place, exists := places[fold(name)]
+	place, exists := places[nacosroute.Fold(name)]
 	if exists {
 		name = place.name
 	}

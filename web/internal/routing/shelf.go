@@ -3,8 +3,8 @@ package routing
 import (
 	"maps"
 	"slices"
-	"strings"
 
+	"github.com/rollcall-config/rollcall/internal/nacosroute"
 	"github.com/rollcall-config/rollcall/internal/wire"
 	"github.com/rollcall-config/rollcall/web/internal/store"
 )
@@ -15,11 +15,6 @@ type shelf map[wire.Scope]shelved
 type shelved struct {
 	name wire.Scope
 	store.ServedFiles
-}
-
-// fold gives all spellings of a name one, as clients find a scope in any letter case.
-func fold(name wire.Scope) wire.Scope {
-	return wire.Scope{App: strings.ToLower(name.App), Version: name.Version, Env: strings.ToLower(name.Env)}
 }
 
 func readShelf(q store.Queries, names []wire.Scope) (shelf, error) {
@@ -35,7 +30,7 @@ func readShelf(q store.Queries, names []wire.Scope) (shelf, error) {
 	files, err := q.ServedFiles(scopes)
 	read := shelf{}
 	for _, scope := range scopes {
-		read[fold(scope.Name())] = shelved{scope.Name(), files[scope.ID]}
+		read[nacosroute.Fold(scope.Name())] = shelved{scope.Name(), files[scope.ID]}
 	}
 	return read, err
 }

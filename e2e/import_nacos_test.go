@@ -1,0 +1,173 @@
+package e2e
+
+import (
+	"fmt"
+	"net/url"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/rollcall-config/rollcall/e2e/internal/rig"
+	"github.com/rollcall-config/rollcall/internal/adminapi"
+)
+
+// importNacos gives the report of an import that exits with a code, and shows no secret.
+func importNacos(t *testing.T, site *rig.Site, code int, args ...string) string {
+	t.Helper()
+	result := importing(t, site, stubPassword, append([]string{"nacos"}, args...)...).Want(code)
+	lacks(t, "the output", result.Stdout+result.Stderr, stubPassword, url.QueryEscape(stubPassword), stubToken)
+	return result.Stdout + result.Stderr
+}
+
+// routedTo reads "SCOPE STATE" for NAMESPACE/GROUP/DATAID.
+func routedTo(t *testing.T, site *rig.Site, address string) string {
+	t.Helper()
+	parts := strings.Split(address, "/")
+	query := adminapi.NacosAddressQuery{Namespace: parts[0], Group: parts[1], DataID: parts[2]}
+	destination, err := adminapi.ResolveNacosAddress.Call(t.Context(), site.Admin(), query)
+	must(t, err)
+	return destination.Scope + " " + destination.State
+}
+
+func TestImportFromNacosReadsEachVersionWhole(t *testing.T) {
+	t.Parallel()
+	const exact = "\ufeffname: 北京\r\nport: 0072 \r\n\r\n"
+	for major := 1; major <= 3; major++ {
+		t.Run(fmt.Sprint(major), func(t *testing.T) {
+			t.Parallel()
+			configs := map[string]stubConfig{
+				"7f3a/DEFAULT_GROUP/shop":               {content: exact, kind: "yaml"},
+				"7f3a/DEFAULT_GROUP/a:b.json":           {content: "{", kind: "json"},
+				"7f3a/DEFAULT_GROUP/cipher-aes-db.yaml": {content: "password: opensesame", kind: "yaml"},
+			}
+			for i := range 130 {
+				configs[fmt.Sprint("public/SEATA_GROUP/key.", i)] = stubConfig{content: "1", kind: "text"}
+			}
+			nacos := startNacosStub(t, major, files{"7f3a": "prod", "e0": "空"}, configs)
+			nacos.change(func() { nacos.shifting = true })
+			site := rig.Embedded(t)
+			site.StartServer()
+			contains(t, importNacos(t, site, 0, nacos.URL, "--dry-run"), "route 7f3a -> env prod: would be added")
+			equal(t, "what a dry run leaves", site.Must("scopes")+site.Must("nacos", "route", "list"), "")
+
+			report := importNacos(t, site, 0, nacos.URL)
+			contains(t, report, "and 125 more", "not valid json", "2 scopes, 1 route, 1 warning, 1 skipped, 0 failed")
+			equal(t, "the address", routedTo(t, site, "7f3a//shop"), "DEFAULT_GROUP/default/prod served")
+			equal(t, "the bytes", site.Must("get", "DEFAULT_GROUP/prod", "shop"), exact)
+			contains(t, site.Must("get", "DEFAULT_GROUP/prod", "shop", "--keys"), `"name": "北京"`)
+			site.Run("get", "DEFAULT_GROUP/prod", "cipher-aes-db.yaml").Want(1, "secret")
+			contains(t, site.Must("get", "DEFAULT_GROUP/prod", "cipher-aes-db.yaml", "--reveal"), "opensesame")
+			equal(t, "unchanged scopes", strings.Count(importNacos(t, site, 0, nacos.URL+"/nacos/#/"), "no change"), 2)
+
+			nacos.change(func() { delete(configs, "7f3a/DEFAULT_GROUP/shop"); nacos.uncounted = 1 })
+			contains(t, importNacos(t, site, 1, nacos.URL), "its pages hold 2 configs, and Nacos counts 3")
+			nacos.change(func() { nacos.uncounted, nacos.denied = 0, "7f3a" })
+			contains(t, importNacos(t, site, 1, nacos.URL), "failed: namespace prod (7f3a): listing its configs")
+			equal(t, "after partial reads", routedTo(t, site, "7f3a//shop"), "DEFAULT_GROUP/default/prod served")
+			nacos.change(func() { nacos.denied = "" })
+			importNacos(t, site, 0, nacos.URL, "--namespace", "prod")
+			equal(t, "once deleted", routedTo(t, site, "7f3a//shop"), "DEFAULT_GROUP/default/prod noFile")
+
+			importing(t, site, "", "nacos", nacos.URL).Want(1, "403", "ROLLCALL_IMPORT_SECRET")
+			contains(t, importNacos(t, site, 1, strings.Replace(nacos.URL, "//", "//bob@", 1)), `check the user "bob"`)
+			contains(t, importNacos(t, site, 1, nacos.URL+"/other"), "404", "8848/nacos")
+			contains(t, importNacos(t, site, 2, "nacos:"+stubPassword+"@127.0.0.1"), "is like http://")
+		})
+	}
+}
+
+func TestSplittingANacosGroupLosesNoConfigAndNoEdit(t *testing.T) {
+	onBothStores(t, func(t *testing.T, site *rig.Site) {
+		configs := map[string]stubConfig{"7f3a/DEFAULT_GROUP/pay.yaml": {content: "a: 1", app: "billing"}}
+		for _, dataID := range strings.Fields("shop shop.yaml shop-prod.yaml pay-prod.yaml order.yaml order-service.yaml") {
+			configs["7f3a/DEFAULT_GROUP/"+dataID] = stubConfig{content: "a: 1"}
+		}
+		nacos := startNacosStub(t, 2, files{"7f3a": "prod"}, configs)
+		site.StartServer()
+		importNacos(t, site, 0, nacos.URL)
+		site.Must("set", "DEFAULT_GROUP/prod", "order.yaml", "a", "2")
+		contains(t, importNacos(t, site, 2, nacos.URL, "--split", "DEFAULT"), "--split")
+
+		split := []string{nacos.URL, "--split", "DEFAULT_GROUP"}
+		const summary = "4 scopes, 6 routes, 0 warnings, 3 skipped, 0 failed"
+		contains(t, importNacos(t, site, 0, append(split, "--dry-run")...), summary)
+		contains(t, importNacos(t, site, 0, split...), summary, "file:order.yaml: it does not move",
+			"DEFAULT_GROUP/default/prod: imported as r3: deleting file:order-service.yaml")
+		for dataID, app := range (files{
+			"shop": "shop", "shop.yaml": "shop", "shop-prod.yaml": "shop", "pay.yaml": "billing", "pay-prod.yaml": "billing",
+			"order-service.yaml": "order-service", "order.yaml": "DEFAULT_GROUP",
+		}) {
+			equal(t, dataID, routedTo(t, site, "7f3a//"+dataID), app+"/default/prod served")
+		}
+		lacks(t, "the old place", site.Must("entries", "DEFAULT_GROUP/prod"), "shop")
+		contains(t, importNacos(t, site, 0, append(split, "--overwrite")...), "order.yaml -> app order: added")
+
+		// Routes are honoured with no flag, and an app whose last config is deleted is pruned too.
+		nacos.change(func() {
+			delete(configs, "7f3a/DEFAULT_GROUP/order-service.yaml")
+			configs["7f3a/DEFAULT_GROUP/shop"] = stubConfig{content: "b"}
+		})
+		contains(t, importNacos(t, site, 0, nacos.URL), "shop/default/prod: imported as r2: file:shop\n", "0 routes")
+		equal(t, "once deleted", routedTo(t, site, "7f3a//order-service.yaml"), "order-service/default/prod noFile")
+	})
+}
+
+func TestANacosImportGetsAroundNeitherReviewNorAdmins(t *testing.T) {
+	t.Parallel()
+	nacos := startNacosStub(t, 3, files{"7f3a": "prod"}, map[string]stubConfig{
+		"7f3a/DEFAULT_GROUP/shop.yaml": {content: "a: 1"}, "7f3a/DEFAULT_GROUP/pay.yaml": {content: "a: 1"},
+	})
+	site := rig.Embedded(t)
+	site.StartServer()
+	token := strings.TrimSpace(site.Must("token", "create", "ci", "--role", "publisher", "--scope", "*/*/*"))
+	contains(t, importNacos(t, site, 1, nacos.URL, "--token", token),
+		"imported as r1", "only an admin", "rollcall nacos route add --namespace 7f3a --env prod")
+	contains(t, importNacos(t, site, 0, nacos.URL), "no change", "route 7f3a -> env prod: added")
+
+	site.Must("protection", "set", "pay/*/*")
+	split := []string{nacos.URL, "--split", "DEFAULT_GROUP"}
+	contains(t, importNacos(t, site, 1, append(split, "--token", token)...), "only an admin")
+	equal(t, "with no route", routedTo(t, site, "7f3a//shop.yaml"), "DEFAULT_GROUP/default/prod served")
+	contains(t, importNacos(t, site, 0, split...), "change request 1 waits", "clients stay at the old place")
+	equal(t, "with its route", routedTo(t, site, "7f3a//shop.yaml"), "shop/default/prod served")
+	equal(t, "in review", routedTo(t, site, "7f3a//pay.yaml"), "DEFAULT_GROUP/default/prod served")
+}
+
+func TestANacosNamespaceMovesToAnotherEnvAllAtOnce(t *testing.T) {
+	t.Parallel()
+	nacos := startNacosStub(t, 1, files{}, map[string]stubConfig{
+		"public/DEFAULT_GROUP/shop.yaml": {content: "a: 1"}, "public/PAY/pay.yaml": {content: "a: 1"},
+	})
+	site := rig.Embedded(t)
+	site.StartServer()
+	importNacos(t, site, 0, nacos.URL)
+	site.Must("set", "PAY/public", "pay.yaml", "a", "2")
+	move := []string{nacos.URL, "--env", "public=dev", "--split", "DEFAULT_GROUP"}
+	contains(t, importNacos(t, site, 1, move...), "it leads to PAY/default/public now")
+	move = append(move, "--overwrite")
+	contains(t, importNacos(t, site, 0, append(move, "--dry-run")...), "2 scopes, 2 routes")
+	importNacos(t, site, 0, move...)
+	equal(t, "the address", routedTo(t, site, "//shop.yaml"), "shop/default/dev served")
+	contains(t, importNacos(t, site, 1, nacos.URL, "--env", "qa"), "its route leads to the env dev")
+}
+
+func TestImportFromANacosZipNeverPrunes(t *testing.T) {
+	t.Parallel()
+	site := rig.Embedded(t)
+	site.StartServer()
+	dir := rig.Folder(t, files{
+		"new.zip": string(zipOf(files{
+			"G/shop": "a=1\r\n", "G/pay.yaml": "a: 1",
+			".metadata.yml": "metadata:\n- appName: ''\n  dataId: shop\n  desc: null\n  group: G\n  type: properties\n",
+		})),
+		"old.zip": string(zipOf(files{"G/db.v2.yaml": "a: 1", ".meta.yml": "G.db.v2~yaml.app=store\r\n"})),
+	})
+	newZip, oldZip := filepath.Join(dir, "new.zip"), filepath.Join(dir, "old.zip")
+	contains(t, importNacos(t, site, 2, newZip), "--namespace")
+	contains(t, importNacos(t, site, 0, newZip, "--namespace", "7f3a", "--env", "prod"), "route 7f3a -> env prod")
+	contains(t, site.Must("get", "G/prod", "shop", "--keys"), `"a": "1"`)
+	importNacos(t, site, 0, oldZip, "--env", "prod", "--split", "G")
+	equal(t, "by its appName", routedTo(t, site, "7f3a/G/db.v2.yaml"), "store/default/prod served")
+	equal(t, "what the zip lacks", routedTo(t, site, "7f3a/G/pay.yaml"), "G/default/prod served")
+	contains(t, importNacos(t, site, 0, oldZip, "--env", "qa"), "only in the namespace with the id qa")
+}

@@ -132,3 +132,32 @@ func TestNacosClientsOfARevokedTokenAreCutOff(t *testing.T) {
 	link.hangUp()
 	r.awaitStates(scope, "10.0.0.1 gone r1", "127.0.0.1 cut_off r1")
 }
+
+func TestARouteGivesANacosServiceItsOwnRightsAndRollCall(t *testing.T) {
+	t.Parallel()
+	settings := postgres(t)
+	admin, r := start(t, settings), start(t, withNacos(t, settings))
+	const namespace, name = "7f3a9c1e-52d4", "7f3a9c1e-52d4/DEFAULT_GROUP/shop.yaml"
+	admin.addRoutes(toEnv(namespace, "prod"))
+	admin.publish("DEFAULT_GROUP/prod", file("shop.yaml", "n: 1"), file("pay.yaml", "n: 1"))
+	held := inNacos(name).holding("n: 1")
+	link := r.nacosDial("10.0.0.1").setUp()
+	equal(t, "changes", link.listen(held), "")
+	poll := r.nacosPoll(t.Context(), []nacosConfig{held})
+	r.awaitStates("DEFAULT_GROUP/prod", "10.0.0.1 fetched r1", "127.0.0.1 fetched r1")
+
+	admin.publish("shop/prod", file("shop.yaml", "n: 1"))
+	admin.addRoutes(toApp("", "DEFAULT_GROUP", "shop*", "shop"))
+	admin.publish("DEFAULT_GROUP/prod", deletion("shop.yaml"))
+	equal(t, "a get at once", r.nacosGet(name).body, "n: 1")
+	r.awaitStates("shop/prod", "10.0.0.1 fetched r1", "127.0.0.1 fetched r1")
+	r.awaitStates("DEFAULT_GROUP/prod", "10.0.0.1 gone r1", "127.0.0.1 gone r1")
+	equal(t, "news of a move", len(link.pushes)+len(poll), 0)
+
+	admin.publish("shop/prod", file("shop.yaml", "n: 2"))
+	equal(t, "the poll", next(t, poll).body, "shop.yaml|DEFAULT_GROUP|"+namespace+";")
+	equal(t, "the content", link.follow(held), "n: 2")
+	own := r.as(admin.newToken("shop", "client", "shop/*/prod").token)
+	equal(t, "its own config", own.nacosGet(name).body, "n: 2")
+	equal(t, "another's", own.nacosGet(namespace+"/DEFAULT_GROUP/pay.yaml").status, http.StatusForbidden)
+}

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/rollcall-config/rollcall/internal/testenv"
+	"github.com/rollcall-config/rollcall/internal/wire"
 	"github.com/rollcall-config/rollcall/internal/zkconn"
 	"github.com/rollcall-config/rollcall/web"
 )
@@ -117,6 +118,10 @@ func TestANacosClientsPasswordIsAToken(t *testing.T) {
 		_, token := logIn(path, client.token)
 		equal(t, "a get after a login", r.as(token).nacosGet("prod/shop/app.txt").body, "shop/prod")
 	}
+	// Java's client logs its access token.
+	_, pass := logIn("/nacos/v1/auth/users/login", client.token)
+	lacks(t, pass, client.token)
+	equal(t, "the pass elsewhere", r.as(pass).send(http.MethodGet, clientPath("shop/prod", wire.PullRoute), "").status, 401)
 	listed := []string{"X-Forwarded-For", "10.1.2.3"}
 	_, token := logIn("/nacos/v1/auth/users/login", "the old server's", listed...)
 	equal(t, "a listed address", r.as(token).nacosGet("prod/pay/app.txt", listed...).body, "pay/prod")
@@ -130,6 +135,10 @@ func TestANacosClientsPasswordIsAToken(t *testing.T) {
 	allAtOnce(t, map[string]func(*testing.T){
 		"a wrong password": func(t *testing.T) {
 			status, _ := logIn("/nacos/v1/auth/users/login", "wrong")
+			equal(t, "the status", status, http.StatusForbidden)
+		},
+		"a pass as the password": func(t *testing.T) {
+			status, _ := logIn("/nacos/v1/auth/users/login", pass)
 			equal(t, "the status", status, http.StatusForbidden)
 		},
 		"another app":           refusedSlowly(client, "prod/pay/app.txt", "is for shop/*/prod"),

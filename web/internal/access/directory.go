@@ -93,11 +93,10 @@ func (d *Directory) Authenticate(ctx context.Context, token string) (*Principal,
 	if err := d.reread.Do(ctx); err != nil { // another replica may just have created it
 		return nil, err
 	}
-	return d.Recognize(token)
+	return d.recognize(token)
 }
 
-// Recognize is Authenticate for a caller that has caught up with the database already. It never waits.
-func (d *Directory) Recognize(token string) (*Principal, error) {
+func (d *Directory) recognize(token string) (*Principal, error) {
 	principal := d.holder(token)
 	if principal == nil {
 		return nil, problem.Refuse(problem.Unauthorized, "the token is wrong, or has been revoked")
@@ -256,7 +255,7 @@ func (d *Directory) load(ctx context.Context) error {
 	for _, row := range tokens {
 		for _, secret := range secretsOf(row) {
 			p := tokenPrincipal(row, next.users[row.Creator])
-			p.SecretNumber, p.overlapEnds = secret.Number, secret.Ends
+			p.SecretNumber, p.secretHash, p.overlapEnds = secret.Number, secret.Hash, secret.Ends
 			next.byCredential[p.credential()] = p
 			if earlier := old.byHash[secret.Hash]; earlier != nil {
 				p.used = earlier.used

@@ -29,6 +29,7 @@ type Principal struct {
 	SecretNumber int64
 	origin       Origin
 
+	secretHash           string
 	tokenName, tokenRole string
 	expires              store.Millis
 	// overlapEnds is when a secret that a rotation has replaced stops working. It is 0 for the newest.

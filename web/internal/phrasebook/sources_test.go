@@ -20,6 +20,7 @@ const root = "../../.."
 // forPrograms answer agents, SDKs and other systems' clients, and never the console.
 var forPrograms = []string{
 	"web/compat.go", "web/internal/compat", "web/internal/delivery", "web/internal/fleet/fleet.go",
+	"web/internal/access/passes.go",
 	"internal/cli", "internal/client", "internal/importer", "internal/bundle/dir.go", "internal/testenv",
 }
 

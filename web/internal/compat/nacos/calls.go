@@ -5,7 +5,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"net/http"
-	"strings"
 	"time"
 
 	"github.com/gin-gonic/gin"
@@ -125,7 +124,7 @@ func (*Server) checkHealth(context.Context, payload) ([]byte, error) {
 
 func (*Server) refuseWrite(context.Context, payload) ([]byte, error) { return nil, errReadOnly }
 
-func (p payload) token() string { return strings.TrimSpace(p.headers["accessToken"]) }
+func (p payload) credentials() credentials { return showing(p.headers["accessToken"]) }
 
 type queryKey struct{ *config }
 
@@ -139,7 +138,7 @@ func (s *Server) query(ctx context.Context, request payload) ([]byte, error) {
 		return nil, err
 	}
 	from := open.client
-	from.token = request.token()
+	from.credentials = request.credentials()
 	found, err := s.get(ctx, from, at)
 	if err != nil {
 		return nil, err
@@ -178,7 +177,7 @@ func (s *Server) listen(ctx context.Context, request payload) ([]byte, error) {
 	}
 	var changed news
 	if asked.Listen {
-		changed, err = open.listen(ctx, request.token(), asked.Configs)
+		changed, err = open.listen(ctx, request.credentials(), asked.Configs)
 	} else {
 		open.stopListening(asked.Configs)
 	}

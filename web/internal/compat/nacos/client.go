@@ -15,6 +15,7 @@ import (
 	"github.com/rollcall-config/rollcall/web/internal/access"
 	"github.com/rollcall-config/rollcall/web/internal/fleet"
 	"github.com/rollcall-config/rollcall/web/internal/rollout"
+	"github.com/rollcall-config/rollcall/web/internal/store"
 )
 
 // anonymousToken is what a login gives to a client that is let in by its address.
@@ -43,10 +44,20 @@ var (
 	overGRPC = transport{"stream", 6 * time.Second}
 )
 
-// client is who a request is from. All but peer and token are claims, which grant nothing.
+// credentials are a token, or the pass that a login has given for one. A pass that was good when it was shown
+// stays so for the poll or the subscriptions that it came with.
+type credentials struct {
+	token string
+	shown store.Millis
+}
+
+func showing(token string) credentials { return credentials{strings.TrimSpace(token), store.Now()} }
+
+// client is who a request is from. All but its peer and its credentials are claims, which grant nothing.
 type client struct {
 	transport
-	peer, token          string
+	credentials
+	peer                 string
 	id, address, version string
 	labels               map[string]string
 }
@@ -127,7 +138,7 @@ func (s *Server) admit(who client, caughtUp bool) (caller, error) {
 	var rights *access.Principal
 	var err error = errNoToken
 	if who.token != "" && who.token != anonymousToken {
-		rights, err = s.Directory.Recognize(who.token)
+		rights, err = s.Directory.RecognizePass(who.token, who.shown)
 		if _, ended := access.EndingIn(err); err != nil && !ended && !caughtUp {
 			err = errUnsure
 		}

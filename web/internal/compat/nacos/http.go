@@ -10,16 +10,17 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"github.com/rollcall-config/rollcall/internal/problem"
+	"github.com/rollcall-config/rollcall/web/internal/access"
 	"github.com/rollcall-config/rollcall/web/internal/refusal"
 )
 
 const plainText = "text/plain;charset=UTF-8"
 
-// Clients log in again shortly before these seconds have passed. The token itself ends by its own terms.
 const (
-	loginSeconds = 18000
-	// anonymousSeconds is short, since the client's password may be a token that this replica could not yet know.
-	anonymousSeconds = 300
+	// logInEvery is short, since no refusal makes a client log in sooner.
+	logInEvery = 10 * time.Minute
+	// passLife leaves room for logins that fail.
+	passLife = time.Hour
 )
 
 func (s *Server) registerHTTP(base gin.IRouter) {
@@ -65,17 +66,17 @@ func clientOf(c *gin.Context) client {
 	who := newClient(overHTTP, c.ClientIP(), address, c.GetHeader("Client-Version"), labels)
 	// npm's client never logs in, and sends its password each time.
 	form := c.Request.Form
-	who.token = strings.TrimSpace(cmp.Or(form.Get("accessToken"), c.GetHeader("accessToken"), form.Get("password")))
+	who.credentials = showing(cmp.Or(form.Get("accessToken"), c.GetHeader("accessToken"), form.Get("password")))
 	return who
 }
 
 // statusFor is the status that Nacos has for one of Rollcall's. It is never 404, which clients take for a
 // missing config, or for a write that has worked.
 func statusFor(status int) int {
-	switch {
-	case status == http.StatusUnauthorized, status == http.StatusForbidden:
+	switch status {
+	case http.StatusUnauthorized, http.StatusForbidden:
 		return http.StatusForbidden
-	case status == http.StatusUnprocessableEntity:
+	case http.StatusUnprocessableEntity:
 		return http.StatusBadRequest
 	}
 	return http.StatusInternalServerError
@@ -97,18 +98,21 @@ func (s *Server) refuseRoute(c *gin.Context) {
 	s.refuse(c, time.Now(), func(int) int { return http.StatusNotImplemented }, errNotServed(method+" "+path))
 }
 
-// logIn hands the password back as the access token, which so works on every replica and ends with the token.
+// logIn gives a pass, and not the token itself: Java's client writes it into its log whenever a call fails.
 func (s *Server) logIn(c *gin.Context, from client) error {
-	from.token = strings.TrimSpace(c.Request.Form.Get("password"))
+	from.credentials = showing(c.Request.Form.Get("password"))
+	if access.IsPass(from.token) { // it would otherwise never end
+		from.token = ""
+	}
 	who, err := s.admit(from, s.Source.CatchUp(c.Request.Context()))
 	if err != nil {
 		return err
 	}
-	answer := gin.H{"accessToken": from.token, "tokenTtl": loginSeconds, "globalAdmin": false}
-	if who.rights == s.Anonymous {
-		answer["accessToken"], answer["tokenTtl"] = anonymousToken, anonymousSeconds
+	pass := anonymousToken
+	if who.rights != s.Anonymous {
+		pass = s.Directory.Pass(who.rights, passLife)
 	}
-	c.JSON(http.StatusOK, answer)
+	c.JSON(http.StatusOK, gin.H{"accessToken": pass, "tokenTtl": int(logInEvery.Seconds()), "globalAdmin": false})
 	return nil
 }
 

@@ -20,7 +20,7 @@ const (
 
 // session is a gRPC client's connection, from its setup on.
 type session struct {
-	// client never changes, and has no token: each call brings its own.
+	// client never changes, and has no credentials: each call brings its own.
 	client client
 	// wake is sent when the subscriptions have changed.
 	wake loop.Signal
@@ -53,7 +53,7 @@ func (s *Server) newSession(who client) *session {
 }
 
 // listen adds subscriptions, and returns those of them that have changed.
-func (n *session) listen(ctx context.Context, token string, configs []listened) (news, error) {
+func (n *session) listen(ctx context.Context, shown credentials, configs []listened) (news, error) {
 	server := n.watcher.server
 	caughtUp := server.Source.CatchUp(ctx)
 	n.mu.Lock()
@@ -63,7 +63,7 @@ func (n *session) listen(ctx context.Context, token string, configs []listened) 
 		return nil, errNoSetup
 	}
 	w := n.watcher
-	w.client.token = token
+	w.client.credentials = shown
 	if _, err := server.admit(w.client, caughtUp); err != nil {
 		// A stranger must take no memory. A client that is refused repeats its listen.
 		server.roster.knock(ctx, w.client, err, server.scopesOf(configs), false)

@@ -189,6 +189,7 @@ test.describe(() => {
     await expect(page.getByText("is in the command below")).toBeVisible();
     await steps.choose(page, "Other clients");
     await look(page, "1 addresses");
+    expect(await steps.snippet(page, "Nacos")).toMatch(/namespace=prod\n.*group=shop\n.*\n.*password=rc_/);
     const apollo = await fetch(`${await steps.snippet(page, "Apollo")}/configs/shop/default/application?ip=10.1.2.3`);
     expect(await apollo.json()).toMatchObject({ configurations: { "pool.max": "5" } });
     const disconf = await fetch(

@@ -60,7 +60,8 @@ func (f *changeFlags) add(p *program, command *cobra.Command) {
 	flags.StringArrayVar(&f.deletions, "delete", nil, "delete the entry `NAME`")
 	flags.StringVar(&f.name, "name", "", "give the one file this `NAME` instead of its base name; the PATH - is stdin")
 	f.readingFlags.add(command, "; remembered")
-	flags.StringArrayVar(&f.declared, "declare", nil, "apply --format and --charset to the published `FILE`, and keep its bytes")
+	flags.StringArrayVar(&f.declared, "declare", nil,
+		"apply --format and --charset to the published `FILE`; its bytes stay, but us-ascii escapes a properties file")
 	flags.StringArrayVar(&f.marked, "mark-secret", nil, "make the entry `NAME` secret, with its history")
 	flags.StringArrayVar(&f.unmarked, "unmark-secret", nil, "store the entry `NAME`, whose content is given too, as no secret")
 	flags.StringArrayVar(&f.literal, "literal", nil, literalUsage)

@@ -83,6 +83,7 @@ function Details({ instance, stable }: { instance: Instance; stable: number }) {
         </Notice>
       )}
       {instance.client === "apollo" && <Notice tone="plain">{t("whyApollo")}</Notice>}
+      {instance.client === "nacos" && !isReader(instance) && <Notice tone="plain">{t("whyNacos")}</Notice>}
       {isReader(instance) && (
         <Notice tone={instance.outdated ? "warn" : "plain"}>
           {t("whyReader", { ...revisions, time: formatTime(instance.lastSeen) })}

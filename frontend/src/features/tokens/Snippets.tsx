@@ -21,6 +21,13 @@ const javaCommand = (scope: string) => `java -jar ${quoted(`${pathOf(scope).app}
   --management.server.address=127.0.0.1 --management.server.port=8081 \\
   --management.endpoints.web.exposure.include=health,refresh,prometheus`;
 
+const nacosSettings = (scope: string, token: string) => {
+  const { app, env } = pathOf(scope);
+  return Object.entries({ namespace: env, group: app, username: app, password: token })
+    .map(([name, value]) => `spring.cloud.nacos.config.${name}=${value}`)
+    .join("\n");
+};
+
 const goProgram = (scope: string, file: string) => `package main
 
 import (
@@ -102,6 +109,12 @@ export function Snippets({ scope, token, file = "app.properties" }: Props) {
           <Snippet label="Apollo" text={`${serverUrl}/apollo/${pathOf(scope).env}/t/${token}`} />
           <Snippet label={t("spring")} text={`${serverUrl}/spring`} />
           <Snippet label={t("token")} text={token} />
+          {pathOf(scope).version === "default" && (
+            <>
+              <Text size="sm">{t("nacosHint")}</Text>
+              <Snippet label="Nacos" text={nacosSettings(scope, token)} />
+            </>
+          )}
         </>
       )}
       {way === "sdk" && (

@@ -79,7 +79,8 @@ func TestImportFromNacosReadsEachVersionWhole(t *testing.T) {
 func TestSplittingANacosGroupLosesNoConfigAndNoEdit(t *testing.T) {
 	onBothStores(t, func(t *testing.T, site *rig.Site) {
 		configs := map[string]stubConfig{"7f3a/DEFAULT_GROUP/pay.yaml": {content: "a: 1", app: "billing"}}
-		for _, dataID := range strings.Fields("shop shop.yaml shop-prod.yaml pay-prod.yaml order.yaml order-service.yaml") {
+		const dataIDs = "shop shop.yaml shop-prod.yaml pay-prod.yaml order.yaml order-service.yaml"
+		for dataID := range strings.FieldsSeq(dataIDs) {
 			configs["7f3a/DEFAULT_GROUP/"+dataID] = stubConfig{content: "a: 1"}
 		}
 		nacos := startNacosStub(t, 2, files{"7f3a": "prod"}, configs)
@@ -94,7 +95,8 @@ func TestSplittingANacosGroupLosesNoConfigAndNoEdit(t *testing.T) {
 		contains(t, importNacos(t, site, 0, split...), summary, "file:order.yaml: it does not move",
 			"DEFAULT_GROUP/default/prod: imported as r3: deleting file:order-service.yaml")
 		for dataID, app := range (files{
-			"shop": "shop", "shop.yaml": "shop", "shop-prod.yaml": "shop", "pay.yaml": "billing", "pay-prod.yaml": "billing",
+			"shop": "shop", "shop.yaml": "shop", "shop-prod.yaml": "shop",
+			"pay.yaml": "billing", "pay-prod.yaml": "billing",
 			"order-service.yaml": "order-service", "order.yaml": "DEFAULT_GROUP",
 		}) {
 			equal(t, dataID, routedTo(t, site, "7f3a//"+dataID), app+"/default/prod served")

@@ -88,3 +88,19 @@ func TestAnImportNeverGetsAroundReview(t *testing.T) {
 	equal(t, "an editor's import", call(eve, adminapi.Import, to("shop/qa", request)).NeedsReview, true)
 	equal(t, "the stable revision", r.scope("shop/qa").Revision, 0)
 }
+
+func TestAnImportWithNoEntriesOnlyPrunes(t *testing.T) {
+	t.Parallel()
+	r := start(t, embedded(t))
+	empty := adminapi.ImportRequest{Source: "nacos", Entries: []adminapi.Change{}}
+	refused(r, adminapi.Import, to(shop, empty), adminapi.Invalid)
+	empty.Prune = true
+	refused(r, adminapi.Import, to(shop, empty), adminapi.NotFound)
+
+	call(r, adminapi.Import, to(shop, adminapi.ImportRequest{Source: "nacos", Entries: []adminapi.Change{file("a", "1")}}))
+	r.publish(shop, item("mine", "1"))
+	call(r, adminapi.Import, to(shop, empty))
+	equal(t, "what is left", r.delivered(shop), map[string]string{"mine": "1"})
+	call(r, adminapi.Protect, with(adminapi.ProtectionRequest{Scope: shop}))
+	equal(t, "the change request of a repetition", call(r, adminapi.Import, to(shop, empty)).Review, 0)
+}

@@ -68,7 +68,8 @@ func TestOneAddressHasOneNacosRoute(t *testing.T) {
 		add(adminapi.Conflict, "leads to dev", toEnv("new", "new"), toEnv("public", "prod"))
 		add(adminapi.Conflict, "two routes", toApp("", "", "a", "x"), toApp("", "DEFAULT_GROUP", "a", "y"))
 		add(adminapi.Invalid, "a route sends", toApp("7f3a", "", "", "shop"))
-		add(adminapi.Invalid, "a route sends", adminapi.NacosRoute{NacosMatch: adminapi.NacosMatch{Group: "G"}, Env: "x"})
+		add(adminapi.Invalid, "a route sends",
+			adminapi.NacosRoute{NacosMatch: adminapi.NacosMatch{Group: "G"}, Env: "x"})
 		add(adminapi.Invalid, "dataId", toApp("", "G", "a\x00", "shop"))
 		add(adminapi.Invalid, "1 to 64", toEnv("7f3a", "生产"))
 		refused(r, adminapi.RemoveNacosRoutes, routeRemoval(toApp("public", "G", "", "")), adminapi.NotFound)
@@ -102,7 +103,8 @@ func TestNoNacosRouteMakesAServedConfigMissingUnlessForced(t *testing.T) {
 		r.publish("common/all", file("shop.yaml", "a: 1"))
 		r.extend("shop/prod", "common/all")
 		r.publish("shop/public", item("shop.yaml", "an item is no file"))
-		refused(r, adminapi.AddNacosRoutes, routeAddition(prefix), adminapi.Conflict, ": public/DEFAULT_GROUP/shop.yaml.")
+		refused(r, adminapi.AddNacosRoutes, routeAddition(prefix), adminapi.Conflict,
+			": public/DEFAULT_GROUP/shop.yaml.")
 		r.publish("shop/public", file("shop.yaml", "a: 2"))
 		r.addRoutes(prefix)
 		equal(t, "the address", r.leadsTo("7f3a", "", "shop.yaml"), "shop/default/prod served")

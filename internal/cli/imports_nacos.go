@@ -39,8 +39,10 @@ which only an admin may. A zip names no namespace, so give --namespace.
 		},
 	}, flags.importNacos)
 	set := command.Flags()
-	set.StringSliceVar(&flags.namespaces, "namespace", nil, "read only these `NAMESPACES`, by id or name; of a zip, its id")
-	set.StringSliceVar(&flags.envs, "env", nil, "name a namespace's env as `NAMESPACE=ENV`; for a single one, ENV will do")
+	set.StringSliceVar(&flags.namespaces, "namespace", nil,
+		"read only these `NAMESPACES`, by id or name; of a zip, its id")
+	set.StringSliceVar(&flags.envs, "env", nil,
+		"name a namespace's env as `NAMESPACE=ENV`; for a single one, ENV will do")
 	set.StringSliceVar(&flags.split, "split", nil, "split these `GROUPS` into an app for each service")
 	flags.add(command)
 	return command

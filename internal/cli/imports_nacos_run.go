@@ -126,8 +126,8 @@ func (n *nacosImport) route(place string, routes []nacosroute.Route, inReview bo
 		n.reading.Note(importer.Failed, place, "", "its routes: %v. Run the import again once they are there, or "+
 			"give --force to: %s", strings.TrimSuffix(err.Error(), ", or force it"), routeCommand(routes[0]))
 	case refusal != nil && refusal.Code == adminapi.Forbidden:
-		n.reading.Note(importer.Failed, place, "", "clients need %s to find it, which only an admin may make: one must "+
-			"run this import again%s", count(len(routes), "route"),
+		n.reading.Note(importer.Failed, place, "", "clients need %s to find it, which only an admin may make: "+
+			"one must run this import again%s", count(len(routes), "route"),
 			when(len(routes) == 1, ", or run: %s", routeCommand(routes[0])))
 	default:
 		n.reading.Note(importer.Failed, place, "", "its routes: %v", err)

@@ -103,7 +103,8 @@ func (n Nacos) wishOf(namespace NacosNamespace) (namedNamespace, error) {
 		return namedNamespace{namespace, n.spellEnv(given), true}, nil
 	}
 	if err := wire.CheckScopePart(namespace.Name); err != nil {
-		return namedNamespace{}, fmt.Errorf("its name cannot be an env, as %w: name one with --env %s=ENV", err, namespace.ID)
+		return namedNamespace{}, fmt.Errorf("its name cannot be an env, as %w: name one with --env %s=ENV",
+			err, namespace.ID)
 	}
 	return namedNamespace{namespace, n.spellEnv(namespace.Name), false}, nil
 }

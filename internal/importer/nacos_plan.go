@@ -125,7 +125,8 @@ func (p nacosPlanner) keepEdits(namespace namedNamespace, placements []placement
 	leaving := map[wire.Scope][]*placement{}
 	for i, placed := range placements {
 		old, exists := p.existing[nacosroute.Fold(p.Routes.Resolve(placed.address))]
-		if exists && nacosroute.Fold(old) != nacosroute.Fold(placed.to) && p.ChangedHere != nil && placed.ref().Check() == nil {
+		moves := exists && nacosroute.Fold(old) != nacosroute.Fold(placed.to)
+		if moves && p.ChangedHere != nil && placed.ref().Check() == nil {
 			leaving[old] = append(leaving[old], &placements[i])
 		}
 	}
@@ -142,8 +143,8 @@ func (p nacosPlanner) keepEdits(namespace namedNamespace, placements []placement
 		for _, placed := range leaving[old] {
 			isKept := slices.Contains(kept, placed.ref().String())
 			if isKept {
-				p.Note(Skipped, old.String(), placed.ref().String(), "it does not move to %s, where clients would lose "+
-					"the change made in Rollcall: --overwrite moves it", placed.to)
+				p.Note(Skipped, old.String(), placed.ref().String(), "it does not move to %s, where clients would "+
+					"lose the change made in Rollcall: --overwrite moves it", placed.to)
 			}
 			if isKept || err != nil {
 				placed.to = placed.routed

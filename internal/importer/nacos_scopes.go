@@ -58,7 +58,8 @@ func (p nacosPlanner) scope(name wire.Scope, placements []placement) (scope Naco
 		}
 		scope.Addresses = append(scope.Addresses, placed.address)
 		if nacosroute.Fold(placed.to) != nacosroute.Fold(placed.routed) {
-			scope.Routes = append(scope.Routes, nacosroute.Route{Match: nacosroute.Match(placed.address), Target: name.App})
+			exact := nacosroute.Route{Match: nacosroute.Match(placed.address), Target: name.App}
+			scope.Routes = append(scope.Routes, exact)
 		}
 		if first, twice := byFile[placed.DataID]; twice {
 			if !bytes.Equal(first.Content, placed.Content) {

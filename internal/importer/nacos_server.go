@@ -40,7 +40,8 @@ func (s *NacosServer) Connect(ctx context.Context) ([]NacosNamespace, error) {
 	}
 	switch {
 	case isDenial(failure) && s.password == "":
-		return nil, fmt.Errorf("%w: name Nacos's user in the URL, and put the password in ROLLCALL_IMPORT_SECRET", failure)
+		return nil, fmt.Errorf("%w: name Nacos's user in the URL, and put the password in ROLLCALL_IMPORT_SECRET",
+			failure)
 	case isDenial(failure):
 		return nil, fmt.Errorf("%w: check the user %.80q, its rights, and ROLLCALL_IMPORT_SECRET", failure, s.user)
 	case s.password != "":
@@ -135,7 +136,8 @@ func (s *NacosServer) configs(ctx context.Context, namespace string) ([]NacosCon
 	return configs, nil
 }
 
-var errNamespaceTooLarge = fmt.Errorf("it is past the limit of %d configs or %d MiB", maxNacosConfigs, maxNacosContent>>20)
+var errNamespaceTooLarge = fmt.Errorf("it is past the limit of %d configs or %d MiB",
+	maxNacosConfigs, maxNacosContent>>20)
 
 // list fails unless it has as many distinct configs as Nacos counts. Nacos pages in no order, so pages can repeat
 // some and miss others, and one that was missed would be pruned. It then asks for all on one page.

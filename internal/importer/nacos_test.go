@@ -15,7 +15,8 @@ func TestAStemLosesItsExtensionAndItsProfileAndNoMore(t *testing.T) {
 	for dataID, want := range map[string]string{
 		"shop": "shop", "shop.yml": "shop", "shop-PROD.properties": "shop", "shop-eu-prod.json": "shop",
 		"order-service": "order-service", "order-service-dev.yaml": "order-service", "prod.yaml": "prod",
-		"cipher-aes-shop.yaml": "shop", "cipher-order-service.yaml": "order-service", "com.acme.service": "com.acme.service",
+		"cipher-aes-shop.yaml": "shop", "cipher-order-service.yaml": "order-service",
+		"com.acme.service": "com.acme.service",
 	} {
 		if got := stemOf(dataID, append([]string{"eu-prod"}, usualProfiles...)); got != want {
 			t.Errorf("%s has the stem %s, want %s", dataID, got, want)
@@ -28,7 +29,8 @@ func namespaceOf(id, name string, paths ...string) NacosNamespace {
 	namespace := NacosNamespace{ID: id, Name: name}
 	for _, path := range paths {
 		group, dataID, _ := strings.Cut(path, "/")
-		namespace.Configs = append(namespace.Configs, NacosConfig{Group: group, DataID: dataID, Content: []byte(id + path)})
+		config := NacosConfig{Group: group, DataID: dataID, Content: []byte(id + path)}
+		namespace.Configs = append(namespace.Configs, config)
 	}
 	return namespace
 }
@@ -53,20 +55,23 @@ func TestWhatANacosImportPlans(t *testing.T) {
 			"b>Prod G/default/Prod:1", nil,
 		},
 		"one file from both": {
-			Nacos{Routes: toProd, Envs: map[string]string{"b": "prod"}}, []NacosNamespace{a, namespaceOf("b", "b", "G/x")},
-			"b>prod", []string{"a/G/x and b/G/x differ"},
+			Nacos{Routes: toProd, Envs: map[string]string{"b": "prod"}},
+			[]NacosNamespace{a, namespaceOf("b", "b", "G/x")}, "b>prod", []string{"a/G/x and b/G/x differ"},
 		},
-		"a name that is no env": {Nacos{}, []NacosNamespace{namespaceOf("a", "生产", "G/x")}, "", []string{"--env a=ENV"}},
+		"a name that is no env": {
+			Nacos{}, []NacosNamespace{namespaceOf("a", "生产", "G/x")}, "", []string{"--env a=ENV"},
+		},
 		"an env in another case": {
 			Nacos{Scopes: []wire.Scope{{App: "pay", Env: "prod"}}}, []NacosNamespace{b}, "b>prod G/default/prod:1", nil,
 		},
 		"names that Rollcall cannot hold": {
-			Nacos{}, []NacosNamespace{namespaceOf("a", "a", "G/a:b", "a:b/x", "H/..x", "H/y", "i/x", "I/y")}, "G/default/a:1",
-			[]string{"--group a:b --app APP", "starts with '..'", "differ only in letter case"},
+			Nacos{}, []NacosNamespace{namespaceOf("a", "a", "G/a:b", "a:b/x", "H/..x", "H/y", "i/x", "I/y")},
+			"G/default/a:1", []string{"--group a:b --app APP", "starts with '..'", "differ only in letter case"},
 		},
 		"a split beside a group of that name": {
 			Nacos{Split: []string{"G"}}, []NacosNamespace{namespaceOf("a", "a", "G/Shop.txt", "G/订单", "shop/x")},
-			"Shop-G/default/a:1 a/G/Shop.txt>Shop-G shop/default/a:1 G/default/a:1", []string{"it stays with its group"},
+			"Shop-G/default/a:1 a/G/Shop.txt>Shop-G shop/default/a:1 G/default/a:1",
+			[]string{"it stays with its group"},
 		},
 	} {
 		if c.shape.Routes == nil {

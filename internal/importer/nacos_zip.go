@@ -93,7 +93,8 @@ func applyMetadata(r *Reading, configs []NacosConfig, text []byte) error {
 		case listed.Group == "" || listed.DataID == "":
 			return fmt.Errorf("item %d lacks its group or its dataId", i+1)
 		case config == nil:
-			r.Note(Failed, "group "+listed.Group, listed.ref().String(), "%s lists it, and the zip lacks it", nacosMetadata)
+			r.Note(Failed, "group "+listed.Group, listed.ref().String(),
+				"%s lists it, and the zip lacks it", nacosMetadata)
 		default:
 			config.Type, config.App = item.Type, strings.TrimSpace(item.AppName)
 		}

@@ -120,7 +120,8 @@ func servedIn(q store.Queries, table *nacosroute.Table, groups map[group]bool) (
 		files := slices.AppendSeq(slices.Collect(maps.Keys(place.Stable)), maps.Keys(place.Candidate))
 		for g := range feeders[name] {
 			for _, file := range files {
-				if address := g.address(file); address.Check() == nil && nacosroute.Fold(table.Resolve(address)) == name {
+				address := g.address(file)
+				if address.Check() == nil && nacosroute.Fold(table.Resolve(address)) == name {
 					served = append(served, address)
 				}
 			}

@@ -1,14 +1,19 @@
 package e2e
 
 import (
+	"context"
 	"fmt"
+	"net/http"
 	"net/url"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
+	"time"
 
 	"github.com/rollcall-config/rollcall/e2e/internal/rig"
 	"github.com/rollcall-config/rollcall/internal/adminapi"
+	"github.com/rollcall-config/rollcall/internal/testenv"
 )
 
 // importNacos gives the report of an import that exits with a code, and shows no secret.
@@ -76,6 +81,29 @@ func TestImportFromNacosReadsEachVersionWhole(t *testing.T) {
 	}
 }
 
+// keepGetting asks for a config again and again until it is stopped, and wants it each time.
+func keepGetting(t *testing.T, address string) (stop func()) {
+	ctx, cancel := context.WithCancel(t.Context())
+	var getting sync.WaitGroup
+	getting.Go(func() {
+		for pace := time.Tick(5 * time.Millisecond); ctx.Err() == nil; <-pace {
+			response, err := http.Get(address)
+			if err != nil {
+				t.Errorf("getting the config: %v", err)
+				return
+			}
+			if response.Body.Close(); response.StatusCode != http.StatusOK {
+				t.Errorf("a client was answered %s", response.Status)
+				return
+			}
+		}
+	})
+	return func() {
+		cancel()
+		getting.Wait()
+	}
+}
+
 func TestSplittingANacosGroupLosesNoConfigAndNoEdit(t *testing.T) {
 	onBothStores(t, func(t *testing.T, site *rig.Site) {
 		configs := map[string]stubConfig{"7f3a/DEFAULT_GROUP/pay.yaml": {content: "a: 1", app: "billing"}}
@@ -84,9 +112,12 @@ func TestSplittingANacosGroupLosesNoConfigAndNoEdit(t *testing.T) {
 			configs["7f3a/DEFAULT_GROUP/"+dataID] = stubConfig{content: "a: 1"}
 		}
 		nacos := startNacosStub(t, 2, files{"7f3a": "prod"}, configs)
-		site.StartServer()
+		address := testenv.NacosAddress(t)
+		site.StartServer("--nacos-listen", address)
 		importNacos(t, site, 0, nacos.URL)
 		site.Must("set", "DEFAULT_GROUP/prod", "order.yaml", "a", "2")
+		defer keepGetting(t, "http://"+address+"/nacos/v1/cs/configs?tenant=7f3a&group=DEFAULT_GROUP&dataId=shop.yaml"+
+			"&accessToken="+site.ClientToken())()
 		contains(t, importNacos(t, site, 2, nacos.URL, "--split", "DEFAULT"), "--split")
 
 		split := []string{nacos.URL, "--split", "DEFAULT_GROUP"}
@@ -151,6 +182,26 @@ func TestANacosNamespaceMovesToAnotherEnvAllAtOnce(t *testing.T) {
 	importNacos(t, site, 0, move...)
 	equal(t, "the address", routedTo(t, site, "//shop.yaml"), "shop/default/dev served")
 	contains(t, importNacos(t, site, 1, nacos.URL, "--env", "qa"), "its route leads to the env dev")
+}
+
+func TestASplitDropsNeitherAParentsKeysNorARollout(t *testing.T) {
+	t.Parallel()
+	nacos := startNacosStub(t, 2, files{}, map[string]stubConfig{
+		"public/G/shop.yaml": {content: "a: 1"}, "public/G/pay.yaml": {content: "a: 1"},
+	})
+	site := rig.Embedded(t)
+	site.StartServer()
+	importNacos(t, site, 0, nacos.URL)
+	site.Publish("common/all", "shop.yaml", "b: 1")
+	site.Publish("G/public", "mine.txt", "1", "--extends", "common/all")
+	site.StartAgent("G/public")
+	site.AwaitApplied("G/public", 2, 1)
+	site.Must("set", "G/public", "pay.yaml", "a", "2", "--stages", "1", "--manual")
+	contains(t, importNacos(t, site, 1, nacos.URL, "--split", "G"), "it is not split: a release is rolling out")
+	site.Must("rollout", "abort", "G/public")
+	contains(t, importNacos(t, site, 0, nacos.URL, "--split", "G"), "file:shop.yaml: it does not move")
+	equal(t, "laid over a parent's", routedTo(t, site, "/G/shop.yaml"), "G/default/public served")
+	equal(t, "the other", routedTo(t, site, "/G/pay.yaml"), "pay/default/public served")
 }
 
 func TestImportFromANacosZipNeverPrunes(t *testing.T) {

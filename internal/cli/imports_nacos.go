@@ -239,17 +239,34 @@ func (n *nacosImport) survey() (shape importer.Nacos, err error) {
 		shape.ChangedHere = n.changedHere
 	}
 	list, err := call(n.c, adminapi.ListScopes, adminapi.ScopeQuery{})
+	n.rollingOut = map[wire.Scope]bool{}
 	for _, scope := range list.Scopes {
-		shape.Scopes = append(shape.Scopes, wire.Scope{App: scope.App, Version: scope.Version, Env: scope.Env})
+		name := wire.Scope{App: scope.App, Version: scope.Version, Env: scope.Env}
+		shape.Scopes, n.rollingOut[name] = append(shape.Scopes, name), scope.Candidate != 0
 	}
 	return shape, err
 }
 
+// changedHere lists the entries of which clients get something that Rollcall has added: an edit, or a parent's part.
 func (n *nacosImport) changedHere(scope importer.Scope) ([]string, error) {
+	path := adminapi.ScopePath(scope.Name)
+	if n.rollingOut[scope.Name] {
+		return nil, errors.New("a release is rolling out")
+	}
 	scope.Request.DryRun, scope.Request.Review = true, n.review
-	outcome, err := call(n.c, adminapi.Import, scopeBody(adminapi.ScopePath(scope.Name), scope.Request))
+	outcome, err := call(n.c, adminapi.Import, scopeBody(path, scope.Request))
+	if err != nil {
+		return nil, err
+	}
 	if outcome.Review != 0 {
 		return nil, fmt.Errorf("change request %d of an earlier import waits for a review", outcome.Review)
+	}
+	list, err := call(n.c, adminapi.ListEntries, adminapi.EntriesQuery{ScopePath: path})
+	for _, entry := range list.Entries {
+		isSent := func(change adminapi.Change) bool { return change.Kind == entry.Kind && change.Name == entry.Name }
+		if len(entry.Inherited) > 0 && slices.ContainsFunc(scope.Request.Entries, isSent) {
+			outcome.Kept = append(outcome.Kept, entry.String())
+		}
 	}
 	return outcome.Kept, err
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/rollcall-config/rollcall/internal/adminapi"
 	"github.com/rollcall-config/rollcall/internal/importer"
 	"github.com/rollcall-config/rollcall/internal/nacosroute"
+	"github.com/rollcall-config/rollcall/internal/wire"
 )
 
 // routeSpread is how long other replicas get to learn of a route before its old place is pruned. They look four
@@ -24,7 +25,8 @@ type nacosImport struct {
 	// routed is when the last route was made.
 	routed time.Time
 	// arrived has the addresses whose scope is in, or in a dry run would be.
-	arrived map[string]bool
+	arrived    map[string]bool
+	rollingOut map[wire.Scope]bool
 }
 
 func (n *nacosImport) all(envs []importer.NacosEnv) error {

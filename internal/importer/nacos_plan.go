@@ -23,7 +23,7 @@ type Nacos struct {
 	// Scopes are those that are not archived.
 	Scopes   []wire.Scope
 	MayRoute bool
-	// ChangedHere lists the entries that an import would keep as they are. If it is nil, none is kept.
+	// ChangedHere lists those of the entries that Rollcall has changed. If it is nil, all may move.
 	ChangedHere func(Scope) ([]string, error)
 }
 

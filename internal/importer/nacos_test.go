@@ -93,7 +93,7 @@ func spellPlan(envs []NacosEnv) string {
 	var words []string
 	spell := func(routes []nacosroute.Route) {
 		for _, route := range routes {
-			words = append(words, route.Match.String()+">"+route.Target)
+			words = append(words, route.String()+">"+route.Target)
 		}
 	}
 	for _, env := range envs {

@@ -73,9 +73,10 @@ func (r *Routes) fetch(q *request, name string) (namespace, error) {
 
 // identify knows a client by its address and its label. Its host is the peer, by which its polls find it.
 func (r *Routes) identify(q *request) (fleet.Origin, wire.Report) {
-	origin := fleet.Origin{TokenID: r.tokenID(q), Address: cmp.Or(address(q.Query("ip")), q.peer())}
+	sender := compat.Sender(q.Context)
+	origin := fleet.Origin{TokenID: r.TokenID(q.caller), Address: cmp.Or(compat.Address(q.Query("ip")), sender)}
 	origin.SecretNumber = q.caller.SecretNumber
-	report := wire.Report{Instance: q.instance(), Host: q.peer(), Client: offer.Apollo, Watch: "poll", State: wire.Applied}
+	report := wire.Report{Instance: q.instance(), Host: sender, Client: offer.Apollo, Watch: "poll", State: wire.Applied}
 	if label := strings.TrimSpace(q.Query("label")); label != "" {
 		report.Labels = map[string]string{"label": label}
 	}
@@ -84,7 +85,7 @@ func (r *Routes) identify(q *request) (fleet.Origin, wire.Report) {
 
 // instance is the id of a client that fetches.
 func (q *request) instance() string {
-	id := cmp.Or(address(q.Query("ip")), q.peer())
+	id := cmp.Or(compat.Address(q.Query("ip")), compat.Sender(q.Context))
 	if label := strings.TrimSpace(q.Query("label")); label != "" {
 		id += "/" + label
 	}

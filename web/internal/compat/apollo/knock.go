@@ -5,6 +5,7 @@ import (
 
 	"github.com/rollcall-config/rollcall/internal/wire"
 	"github.com/rollcall-config/rollcall/web/internal/access"
+	"github.com/rollcall-config/rollcall/web/internal/compat"
 	"github.com/rollcall-config/rollcall/web/internal/fleet"
 )
 
@@ -16,13 +17,13 @@ func (r *Routes) noteKnock(q *request, scopes []wire.Scope, refusal error) {
 		return
 	}
 	var who fleet.Knocker
-	switch given := address(q.Query("ip")); {
+	switch given := compat.Address(q.Query("ip")); {
 	case !strings.HasSuffix(q.FullPath(), pollPath):
 		who.Instance = q.instance()
 	case given != "":
 		who.Address = given
 	default:
-		who.Host = q.peer()
+		who.Host = compat.Sender(q.Context)
 	}
 	for _, who.Scope = range scopes {
 		r.Roster.Fleet.Knocked(q.Request.Context(), ending.Credential, fleet.Knock{Knocker: who})

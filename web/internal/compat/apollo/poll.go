@@ -59,7 +59,9 @@ func (r *Routes) poll(q *request) error {
 		return err
 	}
 	timeout := time.After(q.caller.TimeLeft(hold)) // a poll that outlived its token would pass for a report
-	present := &poller{tokenID: r.tokenID(q), address: address(q.Query("ip")), peer: q.peer()}
+	present := &poller{
+		tokenID: r.TokenID(q.caller), address: compat.Address(q.Query("ip")), peer: compat.Sender(q.Context),
+	}
 	present.secretNumber = q.caller.SecretNumber
 	defer r.Roster.leave(present)
 	for {

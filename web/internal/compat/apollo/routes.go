@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"crypto/hmac"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"regexp"
 	"slices"
@@ -20,7 +19,6 @@ import (
 	"github.com/rollcall-config/rollcall/internal/wire"
 	"github.com/rollcall-config/rollcall/web/internal/access"
 	"github.com/rollcall-config/rollcall/web/internal/compat"
-	"github.com/rollcall-config/rollcall/web/internal/fleet"
 )
 
 const (
@@ -172,26 +170,4 @@ func (r *Routes) signer(q *request, scopes []wire.Scope) (caller *access.Princip
 		}
 	}
 	return nil, err
-}
-
-// tokenID is the caller's in the roll call.
-func (r *Routes) tokenID(q *request) int64 {
-	if q.caller == r.Anonymous {
-		return fleet.NoToken
-	}
-	return q.caller.TokenID
-}
-
-// peer is the request's sender as Apollo sees it. Like the parameter ip, it is a claim that grants nothing.
-func (q *request) peer() string {
-	first, _, _ := strings.Cut(q.GetHeader("X-Forwarded-For"), ",")
-	return cmp.Or(address(first), q.ClientIP())
-}
-
-// address is empty for text that is none.
-func address(text string) string {
-	if parsed, err := netip.ParseAddr(strings.TrimSpace(text)); err == nil {
-		return parsed.Unmap().WithZone("").String()
-	}
-	return ""
 }

@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"maps"
-	"net/netip"
 	"slices"
 	"strings"
 	"time"
@@ -13,7 +12,7 @@ import (
 	"github.com/rollcall-config/rollcall/internal/problem"
 	"github.com/rollcall-config/rollcall/internal/wire"
 	"github.com/rollcall-config/rollcall/web/internal/access"
-	"github.com/rollcall-config/rollcall/web/internal/fleet"
+	"github.com/rollcall-config/rollcall/web/internal/compat"
 	"github.com/rollcall-config/rollcall/web/internal/rollout"
 	"github.com/rollcall-config/rollcall/web/internal/store"
 )
@@ -64,10 +63,8 @@ type client struct {
 
 // newClient knows a client by its address, its app and its labels, since it has no id that outlives a connection.
 func newClient(over transport, peer, claimedAddress, version string, given map[string]string) client {
-	who := client{transport: over, peer: peer, address: peer, version: version, labels: ownLabels(given)}
-	if address, err := netip.ParseAddr(strings.TrimSpace(claimedAddress)); err == nil {
-		who.address = address.Unmap().WithZone("").String()
-	}
+	who := client{transport: over, peer: peer, version: version, labels: ownLabels(given)}
+	who.address = cmp.Or(compat.Address(claimedAddress), peer)
 	parts := []string{who.address}
 	app := given[appLabel]
 	if app != "" && app != "unknown" && fits(appLabel, app) {
@@ -144,11 +141,8 @@ func (s *Server) admit(who client, caughtUp bool) (caller, error) {
 		}
 	}
 	rights, err = s.AdmitFrom(who.peer, rights, err)
-	switch {
-	case err != nil:
+	if err != nil {
 		return caller{}, err
-	case rights == s.Anonymous:
-		return caller{who, rights, fleet.NoToken}, nil
 	}
-	return caller{who, rights, rights.TokenID}, nil
+	return caller{who, rights, s.TokenID(rights)}, nil
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/rollcall-config/rollcall/internal/problem"
 	"github.com/rollcall-config/rollcall/web/internal/access"
+	"github.com/rollcall-config/rollcall/web/internal/compat"
 	"github.com/rollcall-config/rollcall/web/internal/refusal"
 )
 
@@ -60,10 +61,8 @@ func limitWriting(c *gin.Context, deadline time.Time) {
 }
 
 func clientOf(c *gin.Context) client {
-	forwarded, _, _ := strings.Cut(c.GetHeader("X-Forwarded-For"), ",")
 	labels := map[string]string{appLabel: c.GetHeader("Client-AppName"), tagLabel: c.GetHeader(tagLabel)}
-	address := cmp.Or(forwarded, c.GetHeader("X-Real-IP"))
-	who := newClient(overHTTP, c.ClientIP(), address, c.GetHeader("Client-Version"), labels)
+	who := newClient(overHTTP, c.ClientIP(), compat.Sender(c), c.GetHeader("Client-Version"), labels)
 	// npm's client never logs in, and sends its password each time.
 	form := c.Request.Form
 	who.credentials = showing(cmp.Or(form.Get("accessToken"), c.GetHeader("accessToken"), form.Get("password")))

@@ -1,10 +1,8 @@
 package spring
 
 import (
-	"net/netip"
-	"strings"
-
 	"github.com/rollcall-config/rollcall/internal/wire"
+	"github.com/rollcall-config/rollcall/web/internal/compat"
 	"github.com/rollcall-config/rollcall/web/internal/delivery"
 	"github.com/rollcall-config/rollcall/web/internal/fleet"
 	"github.com/rollcall-config/rollcall/web/internal/offer"
@@ -12,10 +10,8 @@ import (
 
 // noteFetch tells the roll call that a caller has been served the stable releases of some scopes.
 func (r *Routes) noteFetch(q *request, scopes []*delivery.Held) {
-	origin := fleet.Origin{TokenID: q.caller.TokenID, SecretNumber: q.caller.SecretNumber, Address: q.peer()}
-	if q.caller == r.Anonymous {
-		origin.TokenID = fleet.NoToken
-	}
+	origin := fleet.Origin{TokenID: r.TokenID(q.caller), SecretNumber: q.caller.SecretNumber}
+	origin.Address = compat.Sender(q.Context)
 	report := wire.Report{
 		Instance: q.instance(), Host: origin.Address, Client: offer.Spring, Watch: wire.WatchOnce, State: wire.Applied,
 	}
@@ -32,21 +28,12 @@ func (r *Routes) noteFetch(q *request, scopes []*delivery.Held) {
 // instance knows a client by its address and the name that it asks for, since it gives no id.
 // The fetch of a plain file is listed apart: it does not renew the properties that its client has.
 func (q *request) instance() string {
-	id := q.peer() + "/" + slashes.Replace(q.name)
+	id := compat.Sender(q.Context) + "/" + slashes.Replace(q.name)
 	if q.file != "" {
 		id += "/" + q.file
 	}
 	if wire.CheckIdentity(id, nil) != nil {
-		return q.peer()
+		return compat.Sender(q.Context)
 	}
 	return id
-}
-
-// peer believes any proxy, as the roll call believes any report. It decides no right.
-func (q *request) peer() string {
-	first, _, _ := strings.Cut(q.GetHeader("X-Forwarded-For"), ",")
-	if address, err := netip.ParseAddr(strings.TrimSpace(first)); err == nil {
-		return address.Unmap().WithZone("").String()
-	}
-	return q.ClientIP()
 }

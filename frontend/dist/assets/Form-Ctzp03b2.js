@@ -1,1 +1,0 @@
-import{c as e}from"./ProblemAlert-6nKiW1vU.js";import{Bn as t}from"./libraries-Ba5LlQT6.js";var n=t();function r({onSubmit:t,children:r}){return n.jsx(`form`,{onSubmit:e=>{e.preventDefault(),e.stopPropagation(),t()},children:n.jsx(e,{children:r})})}export{r as t};

@@ -1,1 +1,0 @@
-import{Bn as e,Mt as t,Xt as n}from"./libraries-Ba5LlQT6.js";import{i}from"./ProblemAlert-6nKiW1vU.js";var r=e();function a({onClick:e}){return r.jsx(n,{children:r.jsx(t,{variant:`default`,size:`xs`,onClick:e,children:i(`lookedAgain`)})})}export{a as t};

@@ -1,1 +1,0 @@
-import{P as e}from"./widgets-B0NHPntC.js";import{i,n}from"./ProblemAlert-6nKiW1vU.js";import{Bn as r}from"./libraries-Ba5LlQT6.js";var t=r();function a({title:r,of:a,children:o}){return t.jsxs(n,{tone:`warn`,title:r,children:[o,t.jsx(e,{required:!0,label:i(`replaceIt`)},JSON.stringify([r,a]))]})}export{a as t};

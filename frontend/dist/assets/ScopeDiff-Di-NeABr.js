@@ -1,1 +1,0 @@
-import{Bn as e,Y as a}from"./libraries-Ba5LlQT6.js";import{_ as n,ut as r}from"./index-U94jLZYl.js";import{i,t}from"./DiffList-Bwdq_GG7.js";import{_ as o}from"./ProblemAlert-6nKiW1vU.js";var s=e();function c({scope:e,query:c,only:l}){let u=a(r(e,c));return s.jsx(n,{query:u,children:a=>s.jsx(t,{entries:a.entries.filter(e=>!l||o(e)===o(l)),source:i(e,a,c.own)})})}export{c as t};

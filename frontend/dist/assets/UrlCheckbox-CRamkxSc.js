@@ -1,1 +1,0 @@
-import{P as e}from"./widgets-B0NHPntC.js";import{u as t,v as n}from"./ProblemAlert-6nKiW1vU.js";import{Bn as r}from"./libraries-Ba5LlQT6.js";var i=r();function a({param:r,...a}){let[o,s]=n();return i.jsx(e,{checked:o.has(r),onChange:e=>s({[r]:Number(e.target.checked),...t},{replace:!0}),...a})}export{a as t};

@@ -1,1 +1,0 @@
-import{U as e}from"./libraries-Ba5LlQT6.js";var t=()=>e();export{t};

@@ -1,0 +1,1 @@
+import{W as e}from"./libraries-fsuZvC9l.js";var t=()=>e();export{t};

@@ -5,6 +5,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/rollcall-config/rollcall/internal/format"
@@ -46,6 +47,7 @@ func (l Layers) Apply(resolved Set, changes []Change) (Set, []wire.Ref, error) {
 	result, renamed := own.Clone(), l.Under(own)
 	seen := make(map[wire.Ref]bool, len(changes))
 	var added []wire.Ref
+	inASCII := sync.OnceValue(resolved.keepsToASCII)
 	for i, change := range changes {
 		if change.RenameTo != nil {
 			continue
@@ -60,6 +62,9 @@ func (l Layers) Apply(resolved Set, changes []Change) (Set, []wire.Ref, error) {
 		seen[ref], named[i] = true, ref
 		if _, exists := own[ref]; !exists && !change.Delete {
 			added = append(added, ref)
+			if _, inherited := resolved[ref]; !inherited && isUndeclaredProperties(ref, change) && inASCII() {
+				change.Charset = format.ASCII
+			}
 		}
 		if change.Delete {
 			delete(result, ref)

@@ -49,12 +49,22 @@ type watcher struct {
 	files []wire.Ref
 }
 
-// mayBe says whether a poll fits the report of a client.
-func (p *poller) mayBe(row store.Instance) bool {
+// clue is what a poll shows of its client: its address, or else its peer.
+type clue struct {
+	tokenID       int64
+	address, peer string
+}
+
+func (p *poller) clue() clue {
 	if p.address != "" {
-		return row.TokenID == p.tokenID && row.Address == p.address
+		return clue{tokenID: p.tokenID, address: p.address}
 	}
-	return row.TokenID == p.tokenID && row.Host == p.peer
+	return clue{tokenID: p.tokenID, peer: p.peer}
+}
+
+// cluesTo lists those that fit the report of a client, the better one first.
+func cluesTo(row store.Instance) []clue {
+	return []clue{{tokenID: row.TokenID, address: row.Address}, {tokenID: row.TokenID, peer: row.Host}}
 }
 
 type renewal struct {
@@ -140,24 +150,16 @@ func (r *Roster) renewIfDue(ctx context.Context, name wire.Scope, polls []watche
 
 // match gives each poll one report: by its address, or else by its peer. Of several, the newest fetch's is the likeliest.
 func match(rows []store.Instance, polls []watcher) map[*store.Instance]watcher {
-	type clue struct {
-		tokenID       int64
-		address, peer string
-	}
 	waiting := map[clue][]watcher{}
 	for _, p := range polls {
-		known := clue{tokenID: p.tokenID, address: p.address}
-		if p.address == "" {
-			known.peer = p.peer
-		}
-		waiting[known] = append(waiting[known], p)
+		waiting[p.clue()] = append(waiting[p.clue()], p)
 	}
 	slices.SortFunc(rows, func(a, b store.Instance) int {
 		return cmp.Or(cmp.Compare(b.Sequence, a.Sequence), cmp.Compare(b.Seen, a.Seen))
 	})
 	matched := map[*store.Instance]watcher{}
 	for i, row := range rows {
-		for _, known := range []clue{{tokenID: row.TokenID, address: row.Address}, {tokenID: row.TokenID, peer: row.Host}} {
+		for _, known := range cluesTo(row) {
 			if fitting := waiting[known]; len(fitting) > 0 {
 				matched[&rows[i]], waiting[known] = fitting[0], fitting[1:]
 				break

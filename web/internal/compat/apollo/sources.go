@@ -1,7 +1,6 @@
 package apollo
 
 import (
-	"context"
 	"slices"
 	"sync"
 
@@ -9,9 +8,6 @@ import (
 	"github.com/rollcall-config/rollcall/web/internal/access"
 	"github.com/rollcall-config/rollcall/web/internal/compat"
 	"github.com/rollcall-config/rollcall/web/internal/delivery"
-	"github.com/rollcall-config/rollcall/web/internal/fleet"
-	"github.com/rollcall-config/rollcall/web/internal/offer"
-	"github.com/rollcall-config/rollcall/web/internal/rollout"
 )
 
 // source is a scope that a fetch by a poll's client would try.
@@ -61,35 +57,6 @@ func canFetch(sources []source, ref wire.Ref) bool {
 		return stableServes
 	}
 	return !slices.ContainsFunc(from.offers(), func(release delivery.Release) bool { return !serves(release) })
-}
-
-// offersTo gives the offers of all the listed clients that a poll may be from, since it names no label and often no
-// address. Those that are gone count only if all are. A client that is not listed is in no rollout.
-func (r *Roster) offersTo(ctx context.Context, held *delivery.Held, p *poller) []delivery.Release {
-	r.Fleet.TryFlush(ctx)
-	rows, err := fleet.Reports(r.Store.With(ctx), held.Scope.ID, offer.Apollo)
-	if err != nil { // the poll is held all the same, and others log an outage
-		return []delivery.Release{held.Stable(), held.Candidate()}
-	}
-	var live, gone []delivery.Release
-	for _, row := range rows {
-		if !p.mayBe(row) {
-			continue
-		}
-		offered := held.Offer(rollout.Key{TokenID: row.TokenID, ID: row.Name})
-		if row.Seen.Age() > 2*r.Heartbeat {
-			gone = append(gone, offered)
-		} else {
-			live = append(live, offered)
-		}
-	}
-	switch {
-	case live != nil:
-		return live
-	case gone != nil:
-		return gone
-	}
-	return []delivery.Release{held.Stable()}
 }
 
 // byScope gives each scope that the caller may read the watched files that no scope before it is sure to serve.

@@ -25,6 +25,7 @@ type difference struct {
 	curable bool
 	// doubts name keys that the client has and the file lacks. Fields keep their default or their old value then,
 	// but a client that holds a whole file drops such keys when it reloads, and the data does not say which it is.
+	// They also name values that it holds trimmed.
 	doubts []string
 }
 
@@ -63,7 +64,11 @@ func asClientReads(entry wire.Entry, meant *format.Document) *format.Document {
 // An item is reported as it was fetched, and a file as a JSON object of its keys or of the fields bound to them.
 func compare(entry wire.Entry, data []byte, parse func() readings) (d difference) {
 	if entry.Kind == wire.Item {
-		if string(data) != string(entry.Content) {
+		switch compareText(string(entry.Content), string(data)) {
+		case same:
+		case trimmed:
+			d.doubts = []string{entry.String()}
+		default:
 			d = difference{names: []string{entry.String()}, curable: true}
 		}
 		return d
@@ -86,6 +91,7 @@ func compare(entry wire.Entry, data []byte, parse func() readings) (d difference
 // compare names bare keys.
 func (r readings) compare(held map[string]json.RawMessage) (d difference) {
 	hasFields := false
+	var lacking []string
 	for _, name := range slices.Sorted(maps.Keys(held)) {
 		hasFields = hasFields || !isString(held[name])
 		unmarked := strings.TrimPrefix(name, byteOrderMark)
@@ -93,21 +99,23 @@ func (r readings) compare(held map[string]json.RawMessage) (d difference) {
 		meant, isMeant := r.meant.Lookup(unmarked)
 		switch {
 		case !isRead && !isMeant:
-			d.doubts = append(d.doubts, name)
+			lacking = append(lacking, name)
 		case !isRead: // a BOM or the charset hides the key
 			d.names = append(d.names, name)
 		case !isMeant && unmarked != name: // a BOM makes a key of a first line that has none
 		default:
 			outcome := compareValue(read.Value, held[name])
 			garbled := !isMeant || unmarked != name || meant.Value != read.Value
-			if outcome != same || garbled {
+			if outcome == trimmed && !garbled {
+				d.doubts = append(d.doubts, name)
+			} else if outcome != same || garbled {
 				d.names = append(d.names, unmarked)
 			}
 			d.curable = d.curable || outcome == stale
 		}
 	}
-	if hasFields {
-		d.doubts = nil
+	if !hasFields {
+		d.doubts = append(d.doubts, lacking...)
 	}
 	return d
 }

@@ -34,6 +34,7 @@ func TestValuesAreComparedAsTheClientConvertsThem(t *testing.T) {
 			{"0.0005", "1.0E-4"}, {"1.10", `"1.1"`}, {"007", `"7"`}, {"FALSE", `"false"`}, {"a", `"a "`},
 			{"1", "null"}, {"a", `["a"]`},
 		},
+		trimmed: {{"a ", `"a"`}},
 		unconvertible: {
 			{"many", "5"}, {"", "5"}, {"1e3", "5"}, {"0x10", "16"}, {"1_0", "10"}, {"9223372036854775808", "1"},
 			{"", "0.5"}, {"half", "0.5"}, {"NaN", "0.5"}, {"1e999", "0.5"}, {"inf", "0.5"},
@@ -74,6 +75,8 @@ func TestReportsAreComparedAsTheClientReads(t *testing.T) {
 		{properties("\xff\xfea\x00=\x001\x00"), `{}`, "{[a.properties] false []}"},
 		{entry(wire.File, "a.conf", `port=\ue9`), `{"port":80}`, "{[] false []}"},
 		{entry(wire.Item, "on", "FALSE\n"), "FALSE\n", "{[] false []}"},
+		{entry(wire.Item, "on", "FALSE\n"), "FALSE", "{[] false [item:on]}"},
+		{properties("port=1\nname=a "), `{"port":1,"name":"a"}`, "{[] false [a.properties#name]}"},
 		{entry(wire.Item, "name", "a"), "a ", "{[item:name] true []}"},
 	} {
 		got := compare(c.entry, []byte(c.data), func() readings {

@@ -9,7 +9,7 @@ import (
 	"github.com/rollcall-config/rollcall/web/internal/delivery"
 )
 
-// settleDoubt counts the keys that a file lacks as differences, unless the client has loaded it since it last changed.
+// settleDoubt counts doubts as differences, unless the client has loaded the entry since it last changed.
 func (s *Survey) settleDoubt(ctx context.Context, held *delivery.Held, seen *sighting) error {
 	if seen.doubts == nil {
 		return nil

@@ -15,6 +15,8 @@ type outcome int
 const (
 	same outcome = iota
 	stale
+	// trimmed is text without the blanks at its ends: an earlier value, or the work of a client that trims.
+	trimmed
 	// unconvertible is a value that the field's type does not take. The field keeps its old one through any reload.
 	unconvertible
 )
@@ -25,12 +27,22 @@ func compareValue(text string, held json.RawMessage) outcome {
 	switch written := string(held); {
 	case isString(held):
 		var heldText string
-		return sameIf(json.Unmarshal(held, &heldText) == nil && heldText == text)
+		if json.Unmarshal(held, &heldText) != nil {
+			return stale
+		}
+		return compareText(text, heldText)
 	case written == "true", written == "false":
 		return sameIf(strings.EqualFold(trim(text), "true") == (written == "true"))
 	default:
 		return compareNumber(trim(text), written)
 	}
+}
+
+func compareText(text, held string) outcome {
+	if held != text && held == trim(text) {
+		return trimmed
+	}
+	return sameIf(held == text)
 }
 
 // compareNumber relies on Java writing every double with a point.

@@ -74,7 +74,8 @@ func TestTheRealNacosClientsFollowChangesOverReplicasAndRestarts(t *testing.T) {
 	site.Publish(scope, "dropped.txt", "1")
 
 	token, servers := site.ClientToken(), strings.Join(addresses, ",")
-	inGo := startNacosGo(t, []string{"nacos_config_gray_label=canary", "nacos_app_conn_labels=zone=a"}, servers, token, "")
+	labels := []string{"nacos_config_gray_label=canary", "nacos_app_conn_labels=zone=a"}
+	inGo := startNacosGo(t, labels, servers, token, "")
 	inNode := startNacosNode(t, servers, token, "public")
 	both := []*nacosClient{inGo, inNode}
 	bothGet := func(content string) {

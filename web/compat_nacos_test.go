@@ -147,7 +147,8 @@ func TestANacosClientsPasswordIsAToken(t *testing.T) {
 		"an anonymous login's":  refusedSlowly(r.as(token), "prod/pay/app.txt", "a client token as its password"),
 		"a token for no config": refusedSlowly(r.newToken("watch", "monitor"), "prod/shop/app.txt", "monitor"),
 		"a poll": func(t *testing.T) {
-			equal(t, "the status", next(t, client.nacosPoll(t.Context(), []nacosConfig{forbidden})).status, http.StatusForbidden)
+			refused := next(t, client.nacosPoll(t.Context(), []nacosConfig{forbidden}))
+			equal(t, "the status", refused.status, http.StatusForbidden)
 		},
 		"a listen": func(t *testing.T) {
 			answer := r.as("wrong").nacosDial("").setUp().tryListen(true, own)
@@ -318,7 +319,8 @@ func TestAReplicaWithoutItsDatabaseCallsNoNacosConfigMissing(t *testing.T) {
 	})
 	equal(t, "what it holds", r.nacosGet("prod/shop/app.txt").body, "1")
 	equal(t, "news for a client that has had more from another replica",
-		r.nacosNews(held.holding("2"), inNacos("prod/shop/new.txt").holding("1"), inNacos("prod/cart/app.txt").holding("1")), "")
+		r.nacosNews(held.holding("2"), inNacos("prod/shop/new.txt").holding("1"),
+			inNacos("prod/cart/app.txt").holding("1")), "")
 
 	// Its clients are sent to look for a better one.
 	sentAway := next(t, poll)
@@ -340,7 +342,8 @@ func TestNacosIsServedOverTLSOnBothPorts(t *testing.T) {
 	t.Parallel()
 	settings, certificates := withNacos(t, embedded(t)), testenv.NewCertificates(t)
 	address := settings.NacosListen
-	settings.TLSCertFile, settings.TLSKeyFile, settings.NacosListen = certificates.CertFile, certificates.KeyFile, "https://"+address
+	settings.TLSCertFile, settings.TLSKeyFile = certificates.CertFile, certificates.KeyFile
+	settings.NacosListen = "https://" + address
 	r := start(t, settings)
 	trusted, err := zkconn.ReadCAs(certificates.CAFile)
 	equal(t, "reading the CA", err, nil)

@@ -260,7 +260,8 @@ func (r *importRun) report(c *invocation, done []imported, notes []importer.Note
 		}
 		made := joinSome(", ", count(len(done), "scope"), when(r.routes != nil, "%s", count(len(r.routes), "route")))
 		c.out.line("%s, %s, %d skipped, %d failed%s", made, count(counts[importer.Warning], "warning"),
-			counts[importer.Skipped], counts[importer.Failed], when(r.dryRun, "; this was a dry run, and nothing is stored"))
+			counts[importer.Skipped], counts[importer.Failed],
+			when(r.dryRun, "; this was a dry run, and nothing is stored"))
 	})
 	switch {
 	case err != nil:

@@ -67,6 +67,16 @@ func TestASecondImportDeclaresTheCharsetThatTheFirstDidNot(t *testing.T) {
 	equal(t, "the files", r.delivered(shop), map[string]string{untouched: "name=\\u4E2D\n", edited: "name=mine\n"})
 }
 
+func TestANewChildsPropertiesFileFollowsItsParentsASCII(t *testing.T) {
+	t.Parallel()
+	r := start(t, embedded(t))
+	inherited := file("a.properties", "a=1\n")
+	inherited.Charset = "us-ascii"
+	r.publish(shop, inherited)
+	r.extend("shop/qa", shop, file("b.properties", "b=中\n"))
+	equal(t, "the new file", r.delivered("shop/qa")["b.properties"], "b=\\u4E2D\n")
+}
+
 func TestAnImportNeverGetsAroundReview(t *testing.T) {
 	t.Parallel()
 	r := start(t, embedded(t))

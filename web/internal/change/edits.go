@@ -47,6 +47,16 @@ func (e Lay) lay(w *Work) error {
 	if err != nil {
 		return err
 	}
+	if err := w.extend(e.Extends); err != nil {
+		return err
+	}
+	if e.Extends != nil && len(changes) > 0 {
+		layers, err := w.layersOfNewParents()
+		if err != nil {
+			return err
+		}
+		changes = layers.InHabit(changes)
+	}
 	own, named, err := w.Changed(changes)
 	if err != nil {
 		return err
@@ -68,9 +78,6 @@ func (e Lay) lay(w *Work) error {
 			missing.Scope = w.Scope.Name().String()
 			w.remark(missing)
 		}
-	}
-	if err := w.extend(e.Extends); err != nil {
-		return err
 	}
 	return w.Admit(changes, named)
 }

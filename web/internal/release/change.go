@@ -5,7 +5,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"sync"
 	"unicode/utf8"
 
 	"github.com/rollcall-config/rollcall/internal/format"
@@ -39,6 +38,7 @@ func (l Layers) Apply(resolved Set, changes []Change) (Set, []wire.Ref, error) {
 	if len(changes) > 2*wire.MaxEntries {
 		return nil, nil, tooManyEntries()
 	}
+	changes = l.InHabit(changes)
 	named := make([]wire.Ref, len(changes))
 	own, err := l.renameAll(resolved, changes, named)
 	if err != nil {
@@ -47,7 +47,6 @@ func (l Layers) Apply(resolved Set, changes []Change) (Set, []wire.Ref, error) {
 	result, renamed := own.Clone(), l.Under(own)
 	seen := make(map[wire.Ref]bool, len(changes))
 	var added []wire.Ref
-	inASCII := sync.OnceValue(resolved.keepsToASCII)
 	for i, change := range changes {
 		if change.RenameTo != nil {
 			continue
@@ -62,9 +61,6 @@ func (l Layers) Apply(resolved Set, changes []Change) (Set, []wire.Ref, error) {
 		seen[ref], named[i] = true, ref
 		if _, exists := own[ref]; !exists && !change.Delete {
 			added = append(added, ref)
-			if _, inherited := resolved[ref]; !inherited && isUndeclaredProperties(ref, change) && inASCII() {
-				change.Charset = format.ASCII
-			}
 		}
 		if change.Delete {
 			delete(result, ref)

@@ -3,7 +3,6 @@ package release
 import (
 	"github.com/rollcall-config/rollcall/internal/format"
 	"github.com/rollcall-config/rollcall/internal/problem"
-	"github.com/rollcall-config/rollcall/internal/wire"
 )
 
 // declare settles how a changed file is read. before is the file that it replaces or overrides, if there is one.
@@ -21,26 +20,6 @@ func declare(entry *Entry, before format.File, change Change) (err error) {
 		entry.Charset, err = before.CharsetFor(entry.Content, change.Charset)
 	}
 	return err
-}
-
-// keepsToASCII says that there are properties files, and that all are in us-ascii, as after an import from disconf.
-// A new one then is too, since the application that reads them as ISO-8859-1 will read it alike.
-func (s Set) keepsToASCII() bool {
-	found := false
-	for _, entry := range s {
-		if entry.Format == format.Properties {
-			if entry.Charset != format.ASCII {
-				return false
-			}
-			found = true
-		}
-	}
-	return found
-}
-
-func isUndeclaredProperties(ref wire.Ref, change Change) bool {
-	named, _ := format.ByName(ref.Name)
-	return ref.Kind == wire.File && named == format.Properties && change.Format == "" && change.Charset == ""
 }
 
 // escapeToASCII spells what a change brings to a properties file in us-ascii with escapes, and returns the change

@@ -5,6 +5,8 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+
+	"github.com/rollcall-config/rollcall/internal/adminapi"
 )
 
 // springFiles publishes files, each given as "NAME" or "NAME=TEXT".
@@ -131,7 +133,7 @@ func TestSpringFilesThatCannotBeServedFailWithTheCause(t *testing.T) {
 			body := r.refuses("/spring/"+path, http.StatusInternalServerError, basic(adminToken)...)
 			contains(t, body, ".yml of "+app+"/default/prod", row[1])
 		}
-		equal(t, "those listed", r.rollCall(app+"/prod").Total, 0)
+		equal(t, "the counts", r.rollCall(app+"/prod").Counts, adminapi.Counts{Outdated: 1})
 	}
 
 	r.publish("pay/prod", file("application.yml", "spring.config.import: vault://${rollcall:pw}"),

@@ -60,3 +60,33 @@ func TestSpringClientsAreListedAsFetchedAndCountedApartWhenBehind(t *testing.T) 
 	equal(t, "the counts", after.Counts, adminapi.Counts{Live: 2, Fetched: 2, Outdated: 1})
 	equal(t, "who is outdated", []bool{after.Instances[0].Outdated, after.Instances[2].Outdated}, []bool{true, false})
 }
+
+func TestASpringClientsFailedFetchShowsInTheRollCall(t *testing.T) {
+	t.Parallel()
+	r := start(t, embedded(t))
+	const scope = "shop/prod"
+	r.publish(scope, file("application.yml", "spring.config.import: s3cret.yml"))
+	r.refuses("/spring/shop/prod", http.StatusInternalServerError, basic(adminToken)...)
+	failed := r.rollCall(scope)
+	equal(t, "the counts", failed.Counts, adminapi.Counts{Outdated: 1})
+	equal(t, "the note", failed.Instances[0].Error,
+		"its last fetch failed: ask for shop/prod yourself, and the answer names the cause")
+
+	r.publish(scope, file("application.yml", "n: 1"))
+	r.refuses("/spring/shop/prod", http.StatusOK, basic(adminToken)...)
+	r.awaitStates(scope, "127.0.0.1/shop fetched r2")
+	equal(t, "the note afterwards", r.rollCall(scope).Instances[0].Error, "")
+}
+
+func TestStagesGoByTheirBakeWhereThereAreOnlySpringClients(t *testing.T) {
+	t.Parallel()
+	r := start(t, embedded(t))
+	const scope = "shop/prod"
+	r.publish(scope, file("application.yml", "n: 1"))
+	r.refuses("/spring/shop/prod", http.StatusOK, basic(adminToken)...)
+	r.awaitStates(scope, "127.0.0.1/shop fetched r1")
+	request := changes(file("application.yml", "n: 2"))
+	request.Plan = &adminapi.Plan{Stages: []string{"1", "100%"}, BakeSeconds: new(0.0)}
+	call(r, adminapi.Publish, to(scope, request))
+	testenv.Eventually(t, "the rollout to end", func() bool { return r.progress(scope).State == "unheard" })
+}

@@ -27,7 +27,7 @@ type Instance struct {
 	Revision      int64             `json:"revision" doc:"The revision that it runs."`
 	Target        int64             `json:"target" doc:"The revision that it should run."`
 	State         wire.State        `json:"state" enum:"applied,fetched,pending,rejected,cut_off,gone" doc:"A client that never says what it did with a release is fetched where another would be applied. If its watch is once, it stays so for a day after its last fetch. cut_off: it still calls with a token that has ended, or went silent along with its replica."`
-	Error         string            `json:"error" doc:"Why it rejected its target."`
+	Error         string            `json:"error" doc:"Why it rejected its target or, if it is outdated, that its last fetch failed."`
 	LastSeen      time.Time         `json:"lastSeen"`
 	FromCache     bool              `json:"fromCache"`
 	Drift         string            `json:"drift,omitempty"`

@@ -133,7 +133,8 @@ func (s standing) describe(token string) adminapi.Instance {
 	if s.State == wire.Pending && s.state == wire.Pending && !s.able.ListsDifferences {
 		described.Waiting = s.Reason
 	}
-	if s.state == wire.Rejected || !s.live() && s.State == wire.Rejected {
+	fetchFailed := s.outdated && s.State == wire.Pending
+	if s.state == wire.Rejected || !s.live() && s.State == wire.Rejected || fetchFailed {
 		described.Error = s.Reason
 	}
 	return described

@@ -52,7 +52,7 @@ func (f *Fleet) ForRollouts(q store.Queries, all ...store.Staged) (map[int64]rol
 // factsOf takes the rows of one scope.
 func (f *Fleet) factsOf(q store.Queries, trial track.Trial, rows []*store.Instance) (rollout.Facts, error) {
 	facts := rollout.Facts{Trial: trial, Deserted: true}
-	answers, signals := false, false
+	answers, signals, readers := false, false, false
 	for _, row := range rows {
 		able := offer.AbilitiesOf(row.Client)
 		if lasted(row, trial.Now) {
@@ -66,9 +66,9 @@ func (f *Fleet) factsOf(q store.Queries, trial track.Trial, rows []*store.Instan
 			}
 			facts.Instances = append(facts.Instances, instance)
 		}
-		signals = signals || row.HasSignals
+		signals, readers = signals || row.HasSignals, readers || isReader(row)
 	}
-	facts.OnlyFetched = !facts.Deserted && !answers
+	facts.OnlyFetched = (!facts.Deserted || readers) && !answers
 	if trial.UID != "" {
 		if err := f.excuseBlackout(q, &facts, rows); err != nil {
 			return facts, err

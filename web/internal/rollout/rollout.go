@@ -76,7 +76,8 @@ type Facts struct {
 	Instances []Instance
 	// Verdict is nil if no instance gives signals.
 	Verdict *verdict.Verdict
-	// Deserted says that the scope has had no lasting instance for an hour. OnlyFetched says that it has, and that none can answer.
+	// Deserted says that the scope has had no lasting instance for an hour.
+	// OnlyFetched says that it has one, or a client that reads and does not watch, and that none can answer.
 	Deserted, OnlyFetched bool
 }
 

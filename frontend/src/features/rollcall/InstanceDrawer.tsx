@@ -78,13 +78,13 @@ function Details({ instance, stable }: { instance: Instance; stable: number }) {
         </Notice>
       )}
       {error && (
-        <Notice tone="bad" title={t("whyRejected", revisions)}>
+        <Notice tone="bad" title={t(instance.outdated ? "whyFetchFailed" : "whyRejected", revisions)}>
           <span className="mono">{error}</span>
         </Notice>
       )}
       {instance.client === "apollo" && <Notice tone="plain">{t("whyApollo")}</Notice>}
       {instance.client === "nacos" && !isReader(instance) && <Notice tone="plain">{t("whyNacos")}</Notice>}
-      {isReader(instance) && (
+      {isReader(instance) && !error && (
         <Notice tone={instance.outdated ? "warn" : "plain"}>
           {t("whyReader", { ...revisions, time: formatTime(instance.lastSeen) })}
         </Notice>

@@ -28,6 +28,7 @@ func (r *Routes) environment(q *request) (environment, error) {
 		if err != nil {
 			return environment{}, err
 		}
+		q.read = scopes
 		documents, err := load(repository{scopes, q.apps(), lastFirst(profiles)}, learning)
 		if err == nil && !learning {
 			err = active.add(documents)

@@ -1,6 +1,9 @@
 package spring
 
 import (
+	"fmt"
+	"strings"
+
 	"github.com/rollcall-config/rollcall/internal/wire"
 	"github.com/rollcall-config/rollcall/web/internal/compat"
 	"github.com/rollcall-config/rollcall/web/internal/delivery"
@@ -10,19 +13,29 @@ import (
 
 // noteFetch tells the roll call that a caller has been served the stable releases of some scopes.
 func (r *Routes) noteFetch(q *request, scopes []*delivery.Held) {
-	origin := fleet.Origin{TokenID: r.TokenID(q.caller), SecretNumber: q.caller.SecretNumber}
-	origin.Address = compat.Sender(q.Context)
-	report := wire.Report{
-		Instance: q.instance(), Host: origin.Address, Client: offer.Spring, Watch: wire.WatchOnce, State: wire.Applied,
-	}
 	for _, held := range scopes {
 		stable := held.Stable()
-		origin.ScopeID = held.Scope.ID
-		// The generation orders the reports of all replicas.
-		report.Run, report.Sequence = held.Epoch, held.Scope.Generation
-		report.Release, report.Offered, report.Revision = stable.UID, stable.UID, stable.Revision
-		_ = r.Fleet.Record(origin, report) // a client that cannot be listed is served all the same
+		r.record(q, held, wire.Report{State: wire.Applied, Release: stable.UID, Revision: stable.Revision})
 	}
+}
+
+// noteFailure tells it that no answer could be made of them. The cause can quote a secret, so only the caller gets that.
+func (r *Routes) noteFailure(q *request) {
+	reason := fmt.Sprintf("its last fetch failed: ask for %.200s/%.200s yourself, and the answer names the cause",
+		q.name, strings.Join(q.profiles, ","))
+	for _, held := range q.read {
+		r.record(q, held, wire.Report{State: wire.Pending, Reason: reason})
+	}
+}
+
+// record completes a report.
+func (r *Routes) record(q *request, held *delivery.Held, report wire.Report) {
+	origin := fleet.Origin{ScopeID: held.Scope.ID, TokenID: r.TokenID(q.caller), SecretNumber: q.caller.SecretNumber}
+	origin.Address = compat.Sender(q.Context)
+	report.Instance, report.Host, report.Client, report.Watch = q.instance(), origin.Address, offer.Spring, wire.WatchOnce
+	// The generation orders the reports of all replicas.
+	report.Run, report.Sequence, report.Offered = held.Epoch, held.Scope.Generation, held.Stable().UID
+	_ = r.Fleet.Record(origin, report) // a client that cannot be listed is served all the same
 }
 
 // instance knows a client by its address and the name that it asks for, since it gives no id.

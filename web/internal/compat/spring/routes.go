@@ -49,6 +49,8 @@ type request struct {
 	label    *string
 	// view is the extension of a merged view, and file the name of a plain file.
 	view, file string
+	// read are the scopes that its environment was last looked for in.
+	read []*delivery.Held
 }
 
 func (r *Routes) serve(c *gin.Context) error {
@@ -80,8 +82,10 @@ func (r *Routes) serve(c *gin.Context) error {
 		serve = r.serveFile
 	}
 	served, err := serve(q)
-	if err == nil {
+	if refused := problem.Final(err); err == nil {
 		r.noteFetch(q, served)
+	} else if refused != nil && refused.Code != problem.Unavailable {
+		r.noteFailure(q)
 	}
 	return err
 }

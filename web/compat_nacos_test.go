@@ -93,6 +93,23 @@ func TestNacosClientsFollowChangesMadeOnAnyReplica(t *testing.T) {
 	})
 }
 
+func TestNacosGoClientIsRemindedOfAListenThatItMayHaveLost(t *testing.T) {
+	t.Parallel()
+	r := start(t, withNacos(t, embedded(t)))
+	r.publish("shop/prod", file("a.txt", "1"), file("b.txt", "1"))
+	link := r.nacosDial("10.0.0.1")
+	link.version = "Nacos-Go-Client:v2.3.2"
+	link.setUp().query("prod/shop/a.txt")
+	link.query("prod/shop/b.txt")
+	link.listen(inNacos("prod/shop/a.txt").holding("1"))
+	equal(t, "the reminder", next(t, link.pushes).nacosConfig, inNacos("prod/shop/b.txt"))
+
+	held := inNacos("prod/shop/b.txt").holding("1")
+	link.listen(held)
+	r.publish("shop/prod", file("b.txt", "2"))
+	equal(t, "the change", link.follow(held), "2")
+}
+
 func TestANacosClientsPasswordIsAToken(t *testing.T) {
 	t.Parallel()
 	settings := withNacos(t, embedded(t))

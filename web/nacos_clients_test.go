@@ -113,6 +113,7 @@ func (m nacosMessage) outcome() string {
 // nacosLink is one connection of a gRPC client.
 type nacosLink struct {
 	*replica
+	version        string
 	base, clientIP string
 	transport      *http.Transport
 	stream         *io.PipeWriter
@@ -127,7 +128,8 @@ func (r *replica) nacosDial(clientIP string) *nacosLink {
 	transport.Protocols.SetUnencryptedHTTP2(true)
 	r.t.Cleanup(transport.CloseIdleConnections)
 	base := "http://" + netip.AddrPortFrom(address.Addr(), address.Port()+1000).String()
-	return &nacosLink{replica: r, base: base, clientIP: clientIP, transport: transport}
+	const version = "Nacos-Java-Client:v2.5.1"
+	return &nacosLink{replica: r, base: base, clientIP: clientIP, version: version, transport: transport}
 }
 
 // setUp takes labels as names and values in turn.
@@ -150,7 +152,7 @@ func (l *nacosLink) setUp(labels ...string) *nacosLink {
 	for i := 0; i < len(labels); i += 2 {
 		named[labels[i]] = labels[i+1]
 	}
-	l.tell("ConnectionSetupRequest", map[string]any{"clientVersion": "Nacos-Java-Client:v2.5.1", "labels": named})
+	l.tell("ConnectionSetupRequest", map[string]any{"clientVersion": l.version, "labels": named})
 	return l
 }
 

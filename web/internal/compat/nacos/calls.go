@@ -143,6 +143,7 @@ func (s *Server) query(ctx context.Context, request payload) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	open.noteGet(at)
 	if found.config == nil {
 		return frame(queryResponse, failed(missingCode, s.whyMissing(at))), nil
 	}

@@ -29,6 +29,8 @@ type holding struct {
 	release  string
 	revision int64
 	offered  string
+	// unheard is about a config that it listens to in vain.
+	unheard string
 }
 
 // holdingOf is that of a client which has its offer.
@@ -156,7 +158,7 @@ func (r *roster) record(has holding, report wire.Report) {
 	who := has.who
 	report.Instance, report.Labels, report.Client, report.ClientVersion = who.id, who.labels, offer.Nacos, who.version
 	report.Run, report.Release, report.Revision, report.Offered = has.epoch, has.release, has.revision, has.offered
-	report.State = wire.Applied
+	report.State, report.Drift = wire.Applied, has.unheard
 	if has.release != has.offered {
 		report.State = wire.Pending
 	}

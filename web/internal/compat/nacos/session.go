@@ -34,7 +34,8 @@ type session struct {
 	unanswered map[int64]address
 	lastID     int64
 	// probeID is that of the last ClientDetectionRequest.
-	probeID int64
+	probeID   int64
+	reminders reminders
 }
 
 type notice struct {
@@ -49,6 +50,7 @@ func (s *Server) newSession(who client) *session {
 	return &session{
 		client: who, wake: loop.NewSignal(), watcher: s.newWatcher(who),
 		notices: map[address]*notice{}, unanswered: map[int64]address{},
+		reminders: reminders{onlyGot: map[address]bool{}},
 	}
 }
 
@@ -71,6 +73,9 @@ func (n *session) listen(ctx context.Context, shown credentials, configs []liste
 	}
 	if err := w.add(configs); err != nil {
 		return nil, err
+	}
+	if n.isGo() {
+		n.reminders.noteListen(configs)
 	}
 	w.look(ctx, caughtUp)
 	changed, err := w.announce(configs)
@@ -118,6 +123,7 @@ func (n *session) look(ctx context.Context) (frames [][]byte, next outlook) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	next = n.watcher.look(ctx, n.watcher.server.Source.Up())
+	frames = n.remind(&next)
 	ignored := false
 	for at, sub := range n.watcher.subscriptions {
 		known := n.notices[at]
@@ -146,11 +152,15 @@ func (n *session) look(ctx context.Context) (frames [][]byte, next outlook) {
 	return frames, next
 }
 
-func (n *session) notify(at address, known *notice) []byte {
-	framed := frame("ConfigChangeNotifyRequest", struct {
+func (n *session) frameChange(at address) []byte {
+	return frame("ConfigChangeNotifyRequest", struct {
 		serverRequest
 		address
 	}{n.nextRequest(), at})
+}
+
+func (n *session) notify(at address, known *notice) []byte {
+	framed := n.frameChange(at)
 	delete(n.unanswered, known.pushID)
 	known.pushID, known.due = n.lastID, time.Now().Add(known.pause)
 	known.pause = min(2*known.pause, longestPushPause)

@@ -98,7 +98,7 @@ func (w *watcher) look(ctx context.Context, caughtUp bool) outlook {
 		s.roster.knock(ctx, w.client, err, slices.Collect(maps.Keys(byScope)), false)
 		return next
 	}
-	holdings := map[wire.Scope]holding{}
+	holdings, strays := map[wire.Scope]holding{}, newStrays()
 	for name, addresses := range byScope {
 		next.wakers = append(next.wakers, s.Source.Changed(name.App))
 		held, err := s.Source.Held(ctx, name)
@@ -109,6 +109,9 @@ func (w *watcher) look(ctx context.Context, caughtUp bool) outlook {
 		for _, at := range addresses {
 			found, refusal := find(who, name, held, at.DataID)
 			w.subscriptions[at].compare(found.config, refusal, sure)
+			if sure {
+				strays.note(at, name, found, refusal)
+			}
 		}
 		last, listed := w.holdings[name]
 		switch {
@@ -117,6 +120,10 @@ func (w *watcher) look(ctx context.Context, caughtUp bool) outlook {
 		case err != nil && listed:
 			holdings[name] = last
 		}
+	}
+	for name, has := range holdings {
+		has.unheard = strays.describeIn(name)
+		holdings[name] = has
 	}
 	s.roster.update(w, w.holdings, holdings)
 	w.holdings = holdings

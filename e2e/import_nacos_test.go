@@ -204,7 +204,7 @@ func TestASplitDropsNeitherAParentsKeysNorARollout(t *testing.T) {
 	equal(t, "the other", routedTo(t, site, "/G/pay.yaml"), "pay/default/public served")
 }
 
-func TestImportFromANacosZipNeverPrunes(t *testing.T) {
+func TestImportFromANacosZipDeletesOnlyWhatItMoves(t *testing.T) {
 	t.Parallel()
 	site := rig.Embedded(t)
 	site.StartServer()
@@ -223,4 +223,32 @@ func TestImportFromANacosZipNeverPrunes(t *testing.T) {
 	equal(t, "by its appName", routedTo(t, site, "7f3a/G/db.v2.yaml"), "store/default/prod served")
 	equal(t, "what the zip lacks", routedTo(t, site, "7f3a/G/pay.yaml"), "G/default/prod served")
 	contains(t, importNacos(t, site, 0, oldZip, "--env", "qa"), "only in the namespace with the id qa")
+	contains(t, importNacos(t, site, 0, oldZip, "--namespace", "9b1c", "--dry-run"), "the env is 9b1c")
+
+	importNacos(t, site, 0, rig.Folder(t, files{"more.zip": string(zipOf(files{"G/cart.yaml": "a: 1"}))})+"/more.zip",
+		"--env", "prod")
+	site.Must("set", "G/prod", "pay.yaml", "a", "2")
+	split := []string{newZip, "--env", "prod", "--split", "G"}
+	contains(t, importNacos(t, site, 0, split...), "deleting file:shop\n", "file:pay.yaml: it does not move")
+	contains(t, importNacos(t, site, 0, append(split, "--overwrite")...), "deleting file:pay.yaml\n")
+	equal(t, "what no split named", routedTo(t, site, "7f3a/G/cart.yaml"), "G/default/prod served")
+}
+
+func TestASplitWaitsForTheTokensInUse(t *testing.T) {
+	t.Parallel()
+	site, address := rig.Embedded(t), testenv.NacosAddress(t)
+	site.StartServer("--nacos-listen", address)
+	zip := filepath.Join(rig.Folder(t, files{"a.zip": string(zipOf(files{"G/shop.yaml": "a: 1"}))}), "a.zip")
+	importNacos(t, site, 0, zip, "--env", "prod")
+	token := strings.TrimSpace(site.Must("token", "create", "old", "--role", "client", "--scope", "G/*/prod"))
+	stop := keepGetting(t, "http://"+address+"/nacos/v1/cs/configs?tenant=prod&group=G&dataId=shop.yaml"+
+		"&accessToken="+token)
+	testenv.Eventually(t, "the client", func() bool { return strings.Contains(site.Must("status", "G/prod"), "nacos") })
+
+	split := []string{zip, "--env", "prod", "--split", "G"}
+	contains(t, importNacos(t, site, 1, append(split, "--dry-run")...),
+		"the token old has Nacos clients in G/default/prod")
+	contains(t, importNacos(t, site, 1, split...), "old (shop/default/prod)", "--force")
+	stop()
+	contains(t, importNacos(t, site, 0, append(split, "--force")...), "-> app shop: added", "deleting file:shop.yaml")
 }

@@ -161,3 +161,37 @@ func TestARouteGivesANacosServiceItsOwnRightsAndRollCall(t *testing.T) {
 	equal(t, "its own config", own.nacosGet(name).body, "n: 2")
 	equal(t, "another's", own.nacosGet(namespace+"/DEFAULT_GROUP/pay.yaml").status, http.StatusForbidden)
 }
+
+func TestNoRouteShutsOutATokenInUseUnlessForced(t *testing.T) {
+	t.Parallel()
+	settings := postgres(t)
+	admin, r := start(t, settings), start(t, withNacos(t, settings))
+	admin.publish("G/prod", file("shop.yaml", "n: 1"), file("common.yaml", "n: 1"))
+	admin.publish("shop/prod", file("shop.yaml", "n: 1"))
+	admin.publish("common/prod", file("common.yaml", "n: 1"))
+	admin.newToken("idle", "client", "G/*/prod")
+	client := r.as(admin.newToken("shop", "client", "G/*/prod", "shop/*/prod").token)
+	client.nacosDial("10.0.0.1").setUp().listen(inNacos("prod/G/shop.yaml").holding("n: 1"),
+		inNacos("prod/G/common.yaml").holding("n: 1"), inNacos("prod/G/shop-prod.yaml"))
+	admin.awaitStates("G/prod", "10.0.0.1 fetched r1")
+	awaitNote := func(want string) {
+		t.Helper()
+		testenv.Eventually(t, "the note "+want, func() bool {
+			roll := admin.rollCall("shop/prod").Instances
+			return len(roll) == 1 && roll[0].Drift == want
+		})
+	}
+	admin.addRoutes(toApp("", "G", "shop.yaml", "shop"))
+	awaitNote("")
+
+	admin.publish("shop/prod", file("shop-prod.yaml", "n: 1"))
+	awaitNote("it listens to G/shop-prod.yaml and does not get it, since no route sends that here")
+
+	move := routeAddition(toApp("", "G", "common.yaml", "common"))
+	refused(admin, adminapi.AddNacosRoutes, move, adminapi.Conflict, ": shop (common/default/prod).")
+	move.Body.Force = true
+	equal(t, "who is shut out", call(admin, adminapi.AddNacosRoutes, move).ShutOut,
+		[]adminapi.ShutOut{{Token: "shop", From: "G/default/prod", To: "common/default/prod"}})
+	contains(t, admin.auditText(), "these tokens are then shut out: shop")
+	awaitNote("its token may not read G/common.yaml, so it hears of no change to that")
+}

@@ -141,11 +141,15 @@ func (s *Server) assemble(ctx context.Context) (err error) {
 		Store: s.store, Directory: directory, Fleet: s.fleet, Replica: s.replica, Requests: requests, DatabaseUp: s.feed.Up, Closing: s.closing, Logger: logger,
 		Sockets: clients.Sockets, Patches: clients.Packer.Patches,
 	}).Register(router)
+	anonymous, _, err := settings.anonymous()
+	if err != nil {
+		return err
+	}
 	(&api.API{
 		Keeper:    s.keeper,
 		Publisher: publish.New(s.store, changer, reviews, s.fleet), Reviews: reviews, Scheduler: s.scheduler, Conductor: s.conductor,
 		Purger: s.purger,
-		Router: &routing.Router{Store: s.store, Feed: s.feed},
+		Router: &routing.Router{Store: s.store, Feed: s.feed, Fleet: s.fleet, Directory: directory, Anonymous: anonymous},
 		Store:  s.store, Directory: directory, Fleet: s.fleet, Notifier: s.notifier, Replica: s.replica, SSO: settings.provider(), Public: public, Logger: logger,
 	}).Register(router)
 	if err := s.assembleForeign(router, requests, info.ZooKeeper); err != nil {

@@ -16,9 +16,10 @@ type PastChange struct {
 // ImportRequest is a scope as another system has it. A missing scope is created.
 type ImportRequest struct {
 	Source    string       `json:"source" enum:"disconf,apollo,nacos"`
-	Entries   []Change     `json:"entries" doc:"What the source has now, each with its kind and content. It may be empty only to prune a scope that exists."`
+	Entries   []Change     `json:"entries" doc:"What the source has now, each with its kind and content. It may be empty only to delete from a scope that exists."`
 	History   []PastChange `json:"history,omitempty" maxItems:"1000" doc:"Oldest first. It is taken only by a scope that has no release and needs no review."`
 	Prune     bool         `json:"prune,omitempty" doc:"Delete what an earlier import from this source brought, and entries no longer names."`
+	Moved     []string     `json:"moved,omitempty" maxItems:"50000" doc:"Files that are now served from another scope. They are deleted as by prune or, with overwrite, whoever changed them last."`
 	Overwrite bool         `json:"overwrite,omitempty" doc:"Also replace the entries that were last changed here, and not by an import."`
 	Review    bool         `json:"review,omitempty" doc:"Make it a change request even where nothing is protected, as an editor must."`
 	DryRun    bool         `json:"dryRun,omitempty"`

@@ -19,7 +19,7 @@ var (
 		"Say where a Nacos address leads").openTo(Members)
 )
 
-// MaxMissingListed bounds [Rerouting.Missing].
+// MaxMissingListed bounds [Rerouting.Missing] and [Rerouting.ShutOut].
 const MaxMissingListed = 1000
 
 // NacosMatch is the addresses that a route is for: a namespace or, with a group or a dataId, configs.
@@ -67,7 +67,7 @@ type NacosRouteList struct {
 
 // ReroutingTerms go with each change of routes.
 type ReroutingTerms struct {
-	Force  bool `json:"force,omitempty" doc:"Make the change though configs that are served now would be missing. Otherwise that is refused with 409."`
+	Force  bool `json:"force,omitempty" doc:"Make the change though configs that are served now would be missing, or a token in use would be shut out. Otherwise that is refused with 409."`
 	DryRun bool `json:"dryRun,omitempty" doc:"Only say what it would do, and which configs would be missing."`
 }
 
@@ -89,6 +89,14 @@ type Rerouting struct {
 	Changed      []NacosRoute `json:"changed" doc:"The routes that are added, replaced or removed."`
 	Missing      []string     `json:"missing" doc:"The configs that were served and are then missing, as NAMESPACE/GROUP/DATAID: at most 1000."`
 	MissingCount int          `json:"missingCount"`
+	ShutOut      []ShutOut    `json:"shutOut" doc:"At most 1000."`
+}
+
+// ShutOut is a token whose Nacos clients are listed in a scope, and may not read one that some of its configs move to.
+type ShutOut struct {
+	Token string `json:"token" doc:"Its name, or (none) for the clients that are let in without one."`
+	From  string `json:"from"`
+	To    string `json:"to"`
 }
 
 // NacosAddressQuery names a config as a Nacos client does.

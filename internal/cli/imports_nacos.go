@@ -22,6 +22,7 @@ import (
 type nacosImportFlags struct {
 	importFlags
 	namespaces, envs, split []string
+	force                   bool
 }
 
 func (p *program) importNacos() *cobra.Command {
@@ -44,6 +45,7 @@ which only an admin may. A zip names no namespace, so give --namespace.
 	set.StringSliceVar(&flags.envs, "env", nil,
 		"name a namespace's env as `NAMESPACE=ENV`; for a single one, ENV will do")
 	set.StringSliceVar(&flags.split, "split", nil, "split these `GROUPS` into an app for each service")
+	set.BoolVar(&flags.force, "force", false, "move configs though a token in use may not read their new scope")
 	flags.add(command)
 	return command
 }
@@ -54,6 +56,7 @@ func (f *nacosImportFlags) importNacos(c *invocation) error {
 		return Usage(err)
 	}
 	run := &nacosImport{importRun: importRun{importFlags: f.importFlags, c: c, reading: new(importer.Reading)}}
+	run.force = f.force
 	shape, err := run.survey()
 	if err != nil {
 		return err
@@ -196,7 +199,12 @@ func (f *nacosImportFlags) readZip(
 // zipNamespace is the id that a flag gives. With only an env, it is the namespace that leads there.
 func (f *nacosImportFlags) zipNamespace(routes *nacosroute.Table, reading *importer.Reading) (string, error) {
 	if len(f.namespaces) > 0 {
-		return f.namespaces[0], nil
+		id := f.namespaces[0]
+		if _, isRouted := routes.Find(nacosroute.Match{Namespace: id}); !isRouted && len(f.envs) == 0 {
+			reading.Note(importer.Warning, "", "", "the env is %s, as a zip has no display name: give --env for one "+
+				"such as prod, whose protection and plan then apply", id)
+		}
+		return id, nil
 	}
 	env := f.envs[0]
 	if at := strings.LastIndex(env, "="); at >= 0 {

@@ -20,6 +20,8 @@ const routeSpread = time.Second
 // nacosImport takes scopes and routes in, in an order that never makes a served config missing.
 type nacosImport struct {
 	importRun
+	// force makes routes that shut a token out, but none that make a config missing.
+	force bool
 	// table is the routes as they stand, or in a dry run would.
 	table *nacosroute.Table
 	// routed is when the last route was made.
@@ -65,10 +67,18 @@ func (n *nacosImport) scope(scope importer.NacosScope) (outcome adminapi.ImportO
 	stillLeadsHere := func(address nacosroute.Address) bool {
 		return !n.arrived[address.String()] || strings.EqualFold(n.table.Resolve(address).String(), scope.Name.String())
 	}
-	if slices.ContainsFunc(scope.Left, stillLeadsHere) {
-		scope.Request.Prune = false
+	staying := map[string]bool{}
+	for _, address := range scope.Left {
+		if stillLeadsHere(address) {
+			staying[address.DataID], scope.Request.Prune = true, false
+		}
 	}
-	if scope.Request.Prune && len(scope.Left) > 0 && scope.Exists {
+	for _, address := range scope.Left {
+		if scope.Exists && !scope.Shared && !staying[address.DataID] {
+			scope.Request.Moved = append(scope.Request.Moved, address.DataID)
+		}
+	}
+	if len(scope.Request.Moved) > 0 {
 		select {
 		case <-time.After(time.Until(n.routed.Add(routeSpread))):
 		case <-n.c.ctx.Done():
@@ -87,7 +97,7 @@ func (n *nacosImport) scope(scope importer.NacosScope) (outcome adminapi.ImportO
 
 // prune is for a scope of which Nacos has nothing. It is in the report only if that changes it.
 func (n *nacosImport) prune(scope importer.Scope) {
-	if !scope.Request.Prune || n.stopped != nil {
+	if !scope.Request.Prune && len(scope.Request.Moved) == 0 || n.stopped != nil {
 		return
 	}
 	switch outcome, err := n.try(scope); {
@@ -108,11 +118,20 @@ func (n *nacosImport) route(place string, routes []nacosroute.Route, inReview bo
 		request.Routes = append(request.Routes, adminapi.NacosRouteOf(route))
 	}
 	outcome, err := call(n.c, adminapi.AddNacosRoutes, withBody(request))
+	if refusalCode(err) == shutsOut && n.force {
+		request.Force = true
+		outcome, err = call(n.c, adminapi.AddNacosRoutes, withBody(request))
+	}
 	// A dry run has stored no scope, so the server takes for missing what the import would have brought.
 	missing := slices.DeleteFunc(outcome.Missing, func(address string) bool { return n.arrived[address] })
 	loses := len(missing) > 0 || refusalCode(err) == losesConfigs
 	if len(missing) > 0 {
 		err = fmt.Errorf("configs that are served now would be missing: %s", sample(missing, len(missing), 10))
+	}
+	if err == nil && len(outcome.ShutOut) > 0 && !n.force {
+		n.reading.Note(importer.Failed, place, "", "its routes would be refused, as %s: move those clients to a token "+
+			"that may, or give --force if they do not use these configs", describeShutOut(outcome.ShutOut[0]))
+		return
 	}
 	refusal, _ := errors.AsType[*adminapi.Problem](err)
 	switch {
@@ -127,6 +146,8 @@ func (n *nacosImport) route(place string, routes []nacosroute.Route, inReview bo
 	case loses:
 		n.reading.Note(importer.Failed, place, "", "its routes: %v. Run the import again once they are there, or "+
 			"give --force to: %s", strings.TrimSuffix(err.Error(), ", or force it"), routeCommand(routes[0]))
+	case refusalCode(err) == shutsOut:
+		n.reading.Note(importer.Failed, place, "", "its routes: %v with --force", err)
 	case refusal != nil && refusal.Code == adminapi.Forbidden:
 		n.reading.Note(importer.Failed, place, "", "clients need %s to find it, which only an admin may make: "+
 			"one must run this import again%s", count(len(routes), "route"),

@@ -11,8 +11,11 @@ import (
 	"github.com/rollcall-config/rollcall/internal/nacosroute"
 )
 
-// losesConfigs is the code of the refusal to turn served configs into missing ones.
-const losesConfigs = "route-loses-configs"
+// The codes of the refusals to turn served configs into missing ones, and into ones that their clients may not read.
+const (
+	losesConfigs = "route-loses-configs"
+	shutsOut     = "route-shuts-out"
+)
 
 func (p *program) nacos() *cobra.Command {
 	const long = "With no route, a namespace's id is the env, the group is the app, and the\ndataId is the file."
@@ -60,8 +63,8 @@ func (f *routeFlags) add(command *cobra.Command) {
 	flags.StringVar(&f.given.Namespace, "namespace", "", "the namespace's `ID`; without it, a group in every namespace")
 	flags.StringVar(&f.given.Group, "group", "", "the `GROUP`, which beside --data-id is DEFAULT_GROUP unless given")
 	flags.StringVar(&f.given.DataID, "data-id", "", "a whole `DATAID`, or the start of one and then *")
-	flags.BoolVar(&f.terms.Force, "force", false, "do it though configs that are served now would be missing")
-	flags.BoolVar(&f.terms.DryRun, "dry-run", false, "only say which configs would be missing")
+	flags.BoolVar(&f.terms.Force, "force", false, "do it though configs that are served now would be missing or refused")
+	flags.BoolVar(&f.terms.DryRun, "dry-run", false, "only say which configs would be missing or refused")
 }
 
 // match reads an empty namespace or group as Nacos does, so that no unset variable widens a route.
@@ -85,8 +88,10 @@ func (f *routeFlags) match(c *invocation) (adminapi.NacosMatch, error) {
 // report prints the outcome of a change. done is what became of the route, such as "added".
 func (f *routeFlags) report(c *invocation, outcome adminapi.Rerouting, err error, done string) error {
 	switch refusalCode(err) {
-	case losesConfigs:
+	case losesConfigs, shutsOut:
 		return fmt.Errorf("%w with --force", err)
+	case "no-nacos-route":
+		return fmt.Errorf("%w: name its namespace too, if 'rollcall nacos route list' shows one", err)
 	case "route-exists":
 		return fmt.Errorf("%w (--replace)", err)
 	}
@@ -106,7 +111,17 @@ func (f *routeFlags) report(c *invocation, outcome adminapi.Rerouting, err error
 		if more := outcome.MissingCount - len(outcome.Missing); more > 0 {
 			c.out.line("  and %d more", more)
 		}
+		for _, shut := range outcome.ShutOut {
+			c.out.line("  %s", describeShutOut(shut))
+		}
+		if f.terms.DryRun && !f.terms.Force && outcome.MissingCount+len(outcome.ShutOut) > 0 {
+			c.out.line("So it would be refused without --force.")
+		}
 	})
+}
+
+func describeShutOut(shut adminapi.ShutOut) string {
+	return fmt.Sprintf("the token %s has Nacos clients in %s, and may not read %s", shut.Token, shut.From, shut.To)
 }
 
 // refusalCode is the code of a refusal's phrase, or empty.

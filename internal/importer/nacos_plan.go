@@ -44,6 +44,8 @@ type NacosScope struct {
 	Routes    []nacosroute.Route
 	// Left are the addresses of its groups that are to lead elsewhere. It may be pruned only once all of them do.
 	Left []nacosroute.Address
+	// Shared says that configs which were not read may lead here too, and need the files of those addresses.
+	Shared bool
 }
 
 // placement says where a config goes.
@@ -79,19 +81,19 @@ func (n Nacos) Plan(r *Reading, namespaces []NacosNamespace) (envs []NacosEnv) {
 		byEnv[key], p.profiles = append(byEnv[key], namespace), append(p.profiles, namespace.env)
 	}
 	for _, key := range slices.Sorted(maps.Keys(byEnv)) {
-		// What a namespace that was not read has brought would look deleted.
-		envs = append(envs, p.env(byEnv[key], n.Prune && others[key] == ""))
+		envs = append(envs, p.env(byEnv[key], others[key] != ""))
 	}
 	return envs
 }
 
-func (p nacosPlanner) env(namespaces []namedNamespace, prune bool) (env NacosEnv) {
+// env deletes nothing if it is shared with a namespace that was not read: what that has brought would look deleted.
+func (p nacosPlanner) env(namespaces []namedNamespace, shared bool) (env NacosEnv) {
 	var placements []placement
 	for _, namespace := range namespaces {
 		namespace.env = namespaces[0].env
 		placed := p.place(namespace)
 		if !p.keepEdits(namespace, placed) {
-			prune = false
+			shared = true
 			continue
 		}
 		placements = append(placements, placed...)
@@ -99,8 +101,8 @@ func (p nacosPlanner) env(namespaces []namedNamespace, prune bool) (env NacosEnv
 			env.Routes = append(env.Routes, route)
 		}
 	}
-	env.Scopes = p.scopes(placements, prune)
-	if prune {
+	env.Scopes = p.scopes(placements, shared)
+	if p.Prune && !shared {
 		env.Scopes = append(env.Scopes, p.emptied(namespaces, placements)...)
 	}
 	return env

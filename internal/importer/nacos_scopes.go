@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/rollcall-config/rollcall/internal/adminapi"
 	"github.com/rollcall-config/rollcall/internal/nacosroute"
@@ -13,7 +14,7 @@ import (
 )
 
 // scopes makes the imports of one env's scopes, with those that configs have left at the end.
-func (p nacosPlanner) scopes(placements []placement, prune bool) (scopes []NacosScope) {
+func (p nacosPlanner) scopes(placements []placement, shared bool) (scopes []NacosScope) {
 	arriving, left := map[wire.Scope][]placement{}, map[wire.Scope][]nacosroute.Address{}
 	for _, placed := range placements {
 		to, home := nacosroute.Fold(placed.to), nacosroute.Fold(placed.home)
@@ -23,7 +24,7 @@ func (p nacosPlanner) scopes(placements []placement, prune bool) (scopes []Nacos
 		}
 	}
 	for key := range left {
-		if _, exists := p.existing[key]; exists && prune && arriving[key] == nil {
+		if _, exists := p.existing[key]; exists && !shared && arriving[key] == nil {
 			arriving[key] = nil
 		}
 	}
@@ -37,11 +38,19 @@ func (p nacosPlanner) scopes(placements []placement, prune bool) (scopes []Nacos
 			p.Note(Failed, name.String(), entry, "%v", err)
 			continue
 		}
-		scope.Request.Prune, scope.Exists, scope.Left = prune, exists, left[key]
+		scope.Request.Prune, scope.Exists, scope.Left = p.Prune && !shared, exists, left[key]
+		scope.Shared = shared || !p.Prune && len(scope.Left) > 0 && p.servesOtherGroup(name.App, scope.Left[0].Group)
 		scopes = append(scopes, scope)
 	}
 	slices.SortStableFunc(scopes, func(a, b NacosScope) int { return min(len(a.Left), 1) - min(len(b.Left), 1) })
 	return scopes
+}
+
+// servesOtherGroup says whether configs that a zip need not have may lead to a group's app.
+func (p nacosPlanner) servesOtherGroup(app, group string) bool {
+	return slices.ContainsFunc(p.Routes.Routes(), func(route nacosroute.Route) bool {
+		return !route.IsNamespace() && route.Group != group && strings.EqualFold(route.Target, app)
+	})
 }
 
 // scope says which entry is at fault, if one is.

@@ -94,7 +94,11 @@ func (m Match) Normalized() Match {
 
 // Check says why a normalized match can match nothing.
 func (m Match) Check() error {
-	return Address{m.Namespace, m.Group, strings.TrimSuffix(m.DataID, wildcard)}.Check()
+	start := strings.TrimSuffix(m.DataID, wildcard)
+	if strings.Contains(start, wildcard) {
+		return problem.Errorf("dataId %.80q may have * only at its end", m.DataID)
+	}
+	return Address{m.Namespace, m.Group, start}.Check()
 }
 
 // String is NAMESPACE, or NAMESPACE/GROUP/DATAID with "*" for what is left open.

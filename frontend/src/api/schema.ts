@@ -2004,10 +2004,12 @@ export interface components {
         };
         ImportRequest: {
             dryRun?: boolean;
-            /** @description What the source has now, each with its kind and content. It may be empty only to prune a scope that exists. */
+            /** @description What the source has now, each with its kind and content. It may be empty only to delete from a scope that exists. */
             entries: components["schemas"]["Change"][];
             /** @description Oldest first. It is taken only by a scope that has no release and needs no review. */
             history?: components["schemas"]["PastChange"][];
+            /** @description Files that are now served from another scope. They are deleted as by prune or, with overwrite, whoever changed them last. */
+            moved?: string[];
             /** @description Also replace the entries that were last changed here, and not by an import. */
             overwrite?: boolean;
             /** @description Delete what an earlier import from this source brought, and entries no longer names. */
@@ -2031,7 +2033,7 @@ export interface components {
             /** @description It is cut off, and counts for nothing until it is back. */
             dismissed?: boolean;
             drift?: string;
-            /** @description Why it rejected its target. */
+            /** @description Why it rejected its target or, if it is outdated, that its last fetch failed. */
             error: string;
             /** Format: int64 */
             failedExits?: number;
@@ -2240,7 +2242,7 @@ export interface components {
         NacosRouteAddition: {
             /** @description Only say what it would do, and which configs would be missing. */
             dryRun?: boolean;
-            /** @description Make the change though configs that are served now would be missing. Otherwise that is refused with 409. */
+            /** @description Make the change though configs that are served now would be missing, or a token in use would be shut out. Otherwise that is refused with 409. */
             force?: boolean;
             /** @description Replace a route for the same address. Otherwise that is refused with 409. */
             replace?: boolean;
@@ -2252,7 +2254,7 @@ export interface components {
         NacosRouteRemoval: {
             /** @description Only say what it would do, and which configs would be missing. */
             dryRun?: boolean;
-            /** @description Make the change though configs that are served now would be missing. Otherwise that is refused with 409. */
+            /** @description Make the change though configs that are served now would be missing, or a token in use would be shut out. Otherwise that is refused with 409. */
             force?: boolean;
             routes: components["schemas"]["NacosMatch"][];
         };
@@ -2928,6 +2930,8 @@ export interface components {
             missing: string[];
             /** Format: int64 */
             missingCount: number;
+            /** @description At most 1000. */
+            shutOut: components["schemas"]["ShutOut"][];
         };
         Retention: {
             /**
@@ -3672,6 +3676,12 @@ export interface components {
              */
             revision?: number;
         };
+        ShutOut: {
+            from: string;
+            to: string;
+            /** @description Its name, or (none) for the clients that are let in without one. */
+            token: string;
+        };
         SpecificList: {
             keys: components["schemas"]["KeyRef"][];
         };
@@ -4125,6 +4135,7 @@ export type Service = components['schemas']['Service'];
 export type Services = components['schemas']['Services'];
 export type Session = components['schemas']['Session'];
 export type SettleRequest = components['schemas']['SettleRequest'];
+export type ShutOut = components['schemas']['ShutOut'];
 export type SpecificList = components['schemas']['SpecificList'];
 export type SpecificRequest = components['schemas']['SpecificRequest'];
 export type StagePreview = components['schemas']['StagePreview'];

@@ -7,6 +7,7 @@ import (
 
 	"github.com/rollcall-config/rollcall/internal/wire"
 	"github.com/rollcall-config/rollcall/web/internal/access"
+	"github.com/rollcall-config/rollcall/web/internal/rollout"
 	"github.com/rollcall-config/rollcall/web/internal/store"
 )
 
@@ -49,4 +50,21 @@ func Repeat(row store.Instance) (Origin, wire.Report) {
 		Instance: row.Name, Run: row.Run, Sequence: row.Sequence, Host: row.Host, Labels: labels(&row), Client: row.Client, Watch: row.Watch,
 		Release: row.Running, Revision: row.Revision, Offered: row.Offered, State: row.State,
 	}
+}
+
+// TokensIn gives, by the scopes' ids, those of the tokens that a client's instances use: the live ones, and readers.
+func (f *Fleet) TokensIn(q store.Queries, scopeIDs []int64, client string) (map[int64]map[int64]bool, error) {
+	now, rows, err := f.readIn(q, scopeIDs, store.WithCrashes)
+	tokens := map[int64]map[int64]bool{}
+	for i := range rows {
+		row := &rows[i]
+		if row.Client != client || !isReader(row) && f.presence(row, now) != rollout.Live {
+			continue
+		}
+		if tokens[row.ScopeID] == nil {
+			tokens[row.ScopeID] = map[int64]bool{}
+		}
+		tokens[row.ScopeID][row.TokenID] = true
+	}
+	return tokens, err
 }

@@ -23,7 +23,7 @@ import (
 
 // Import brings a scope to what another system has, whole or not at all. A second time it changes nothing.
 func (p *Publisher) Import(ctx context.Context, caller *access.Principal, name wire.Scope, request adminapi.ImportRequest) (adminapi.ImportOutcome, error) {
-	if len(request.Entries) == 0 && !request.Prune {
+	if len(request.Entries)+len(request.Moved) == 0 && !request.Prune {
 		return adminapi.ImportOutcome{}, problem.Refuse(problem.Invalid, "there is no file to publish").At("entries")
 	}
 	origin := store.ImportFrom(request.Source)
@@ -138,15 +138,18 @@ func (i *importing) takeEntries(w *change.Work) error {
 	if err != nil {
 		return err
 	}
-	named := map[wire.Ref]bool{}
+	named, moved := map[wire.Ref]bool{}, map[wire.Ref]bool{}
 	for _, ref := range refs {
 		named[ref] = true
+	}
+	for _, name := range i.request.Moved {
+		moved[wire.Ref{Kind: wire.File, Name: name}] = true
 	}
 	w.Own, i.kept = w.Stable.Own.Clone(), nil
 	for _, ref := range release.Refs(wanted) {
 		held, exists := w.Stable.Own[ref]
 		upToDate := named[ref] && exists && isImported(held, wanted[ref])
-		if upToDate || !named[ref] && !i.request.Prune {
+		if upToDate || !named[ref] && !moved[ref] && !i.request.Prune {
 			continue
 		}
 		changedHere, err := i.changedHere(w, ref)
@@ -157,7 +160,7 @@ func (i *importing) takeEntries(w *change.Work) error {
 			w.Own[ref] = wanted[ref]
 		case named[ref]:
 			i.kept = append(i.kept, ref.String())
-		case !changedHere:
+		case !changedHere, moved[ref] && i.request.Overwrite:
 			delete(w.Own, ref)
 		}
 	}

@@ -9,16 +9,18 @@ import (
 	"github.com/rollcall-config/rollcall/internal/problem"
 	"github.com/rollcall-config/rollcall/web/internal/access"
 	"github.com/rollcall-config/rollcall/web/internal/feed"
+	"github.com/rollcall-config/rollcall/web/internal/fleet"
 	"github.com/rollcall-config/rollcall/web/internal/store"
 )
 
-// missingNamed is how many configs a refusal names.
-const missingNamed = 10
-
 // Router reads and changes routes. Only admins change them, since a route decides what an app's clients get.
 type Router struct {
-	Store *store.Store
-	Feed  *feed.Feed
+	Store     *store.Store
+	Feed      *feed.Feed
+	Fleet     *fleet.Fleet
+	Directory *access.Directory
+	// Anonymous is what this replica lets a client without a token do.
+	Anonymous *access.Principal
 }
 
 // rerouting is a change of routes, worked out against those that are stored.
@@ -123,27 +125,24 @@ func (r *Router) Remove(
 func (r *Router) change(
 	ctx context.Context, terms adminapi.ReroutingTerms, plan func(*nacosroute.Table) (rerouting, error),
 ) (outcome adminapi.Rerouting, err error) {
+	r.Fleet.TryFlush(ctx)
 	if terms.DryRun {
 		err = r.Store.Read(ctx, func(q store.Queries) (err error) {
-			_, outcome, err = judge(q, plan)
+			_, outcome, err = r.judge(q, plan)
 			return err
 		})
 		return outcome, err
 	}
 	err = r.Store.Write(ctx, func(tx *store.Tx) (err error) {
 		var change rerouting
-		change, outcome, err = judge(tx.Queries, plan)
+		change, outcome, err = r.judge(tx.Queries, plan)
 		if err != nil || len(change.changed) == 0 {
 			return err
 		}
-		if outcome.MissingCount > 0 {
-			if !terms.Force {
-				return problem.Refuse(problem.Conflict, "configs that are served now would be missing, and their "+
-					"clients would wipe their snapshots: %s. Publish them at their new place first, or force it",
-					nameMissing(outcome))
-			}
-			change.records[0].Detail += ". Forced, though these are then missing: " + nameMissing(outcome).Text
+		if err := refuseLosses(outcome); err != nil && !terms.Force {
+			return err
 		}
+		change.records[0].Detail += describeForced(outcome)
 		if err := change.save(tx); err != nil {
 			return err
 		}
@@ -155,7 +154,7 @@ func (r *Router) change(
 	return outcome, err
 }
 
-func judge(
+func (r *Router) judge(
 	q store.Queries, plan func(*nacosroute.Table) (rerouting, error),
 ) (change rerouting, outcome adminapi.Rerouting, err error) {
 	before, err := q.NacosTable()
@@ -165,20 +164,11 @@ func judge(
 	if change, err = plan(before); err != nil {
 		return change, outcome, err
 	}
+	outcome, err = r.findLosses(q, before, change)
 	for _, route := range change.changed {
 		outcome.Changed = append(outcome.Changed, adminapi.NacosRouteOf(route))
 	}
-	missing, err := findMissing(q, before, change)
-	outcome.Missing, outcome.MissingCount = missing[:min(len(missing), adminapi.MaxMissingListed)], len(missing)
 	return change, outcome, err
-}
-
-func nameMissing(outcome adminapi.Rerouting) problem.Phrase {
-	named := problem.Join("%s, %s", outcome.Missing[:min(len(outcome.Missing), missingNamed)])
-	if outcome.MissingCount > missingNamed {
-		return problem.Say("%s and %d more", named, outcome.MissingCount-missingNamed)
-	}
-	return named
 }
 
 // reachOf is the scopes that a route can lead to.

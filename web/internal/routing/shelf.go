@@ -13,6 +13,7 @@ import (
 type shelf map[wire.Scope]shelved
 
 type shelved struct {
+	id   int64
 	name wire.Scope
 	store.ServedFiles
 }
@@ -30,7 +31,7 @@ func readShelf(q store.Queries, names []wire.Scope) (shelf, error) {
 	files, err := q.ServedFiles(scopes)
 	read := shelf{}
 	for _, scope := range scopes {
-		read[nacosroute.Fold(scope.Name())] = shelved{scope.Name(), files[scope.ID]}
+		read[nacosroute.Fold(scope.Name())] = shelved{scope.ID, scope.Name(), files[scope.ID]}
 	}
 	return read, err
 }

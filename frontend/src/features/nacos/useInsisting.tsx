@@ -3,7 +3,7 @@ import { useState } from "react";
 import { problemOf } from "@/api/client";
 import { t } from "./strings";
 
-const ways = { "route-exists": "replace", "route-loses-configs": "force" } as const;
+const ways = { "route-exists": "replace", "route-loses-configs": "force", "route-shuts-out": "force" } as const;
 
 type Way = (typeof ways)[keyof typeof ways];
 
@@ -23,7 +23,7 @@ export function useInsisting(subject: string) {
     throw error;
   }
 
-  const checkboxes = Object.values(ways)
+  const checkboxes = [...new Set(Object.values(ways))]
     .filter((way) => way in ticks)
     .map((way) => (
       <Checkbox key={way} label={t(way)} checked={ticks[way]} onChange={({ target }) => tick(way, target.checked)} />

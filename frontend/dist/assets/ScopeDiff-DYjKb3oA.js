@@ -1,1 +1,0 @@
-import{Vn as e,X as a}from"./libraries-fsuZvC9l.js";import{_ as n,ut as r}from"./index-DBlMFtHU.js";import{i,t}from"./DiffList-CRJ1obMz.js";import{_ as o}from"./ProblemAlert-ByLf5flX.js";var s=e();function c({scope:e,query:c,only:l}){let u=a(r(e,c));return s.jsx(n,{query:u,children:a=>s.jsx(t,{entries:a.entries.filter(e=>!l||o(e)===o(l)),source:i(e,a,c.own)})})}export{c as t};

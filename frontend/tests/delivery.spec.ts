@@ -163,10 +163,9 @@ test("a Spring client shows as having fetched, and as outdated after the next re
   await expect(page.getByText("is in the command below")).toBeVisible();
   await steps.choose(page, "Other clients");
   const token = (await steps.snippet(page, "disconf")).split("/").at(-1);
-  const answer = await fetch(new URL("/spring/shop/prod", page.url()), {
-    headers: { Authorization: `Bearer ${token}` },
-  });
-  expect(answer.status).toBe(200);
+  const refresh = () =>
+    fetch(new URL("/spring/shop/prod", page.url()), { headers: { Authorization: `Bearer ${token}` } });
+  expect((await refresh()).status).toBe(200);
   await site.publish("shop/prod", "application.yml", "pool: 6\n");
   await link(page, "Roll call").click();
   await expect(page.getByText("No instance is listening, 1 outdated")).toBeVisible();
@@ -174,6 +173,11 @@ test("a Spring client shows as having fetched, and as outdated after the next re
   await look(page, "1 outdated");
   await link(section(page, "Instances"), "127.0.0.1/shop").click();
   await expect(dialog(page)).toContainText("It fetched r1 at");
+
+  await site.publish("shop/prod", "application.yml", "spring.config.import: typo.yml\n");
+  expect((await refresh()).status).toBe(500);
+  await expect(dialog(page)).toContainText("It asked for r3, and got an error");
+  await look(page, "2 failed");
 });
 
 test.describe(() => {

@@ -51,10 +51,10 @@ func TestOwnListenersLetListedAddressesReadListedScopes(t *testing.T) {
 	r.newAccessKey("pay", "pay/*/prod")
 	apollo.refuses("/configs/pay/default/application", http.StatusOK, signed(accessKey, "/configs/pay/default/application", 0)...)
 	contains(t, apollo.refuses("/services/config", http.StatusOK), `"homepageUrl":"http://`+forApollo+`/"`)
-	testenv.Eventually(t, "the anonymous client in the roll call", func() bool {
-		roll := r.rollCall("shop/prod").Instances
-		return len(roll) == 1 && roll[0].ID == "10.1.2.3" && roll[0].Token == "(none)"
-	})
+	r.awaitStates("shop/prod", "10.1.2.3 fetched r1", "10.1.2.3/shop fetched r1")
+	for _, instance := range r.rollCall("shop/prod").Instances {
+		equal(t, "the token of "+instance.ID, instance.Token, "(none)")
+	}
 }
 
 func TestAnOwnListenerCanUseTheServersCertificate(t *testing.T) {

@@ -16,7 +16,7 @@ export GOLANGCI_LINT_CACHE := $(CURDIR)/.bin/lint-cache$(CURDIR)
 GO_TEST := ROLLCALL_TEST_REQUIRE=1 go test -race -vet=off -count=1 -gcflags=modernc.org/sqlite/lib=-race=false -gcflags=modernc.org/libc=-race=false
 
 .PHONY: build dist generate console lint lint-go lint-console check-generated
-.PHONY: quick test lint-go-when-idle check-when-idle test-in-turn install-test-tools test-rules test-go test-e2e test-browser
+.PHONY: quick test lint-go-when-idle check-when-idle test-in-turn install-test-tools test-rules test-go test-e2e test-harm test-browser
 .PHONY: test-upgrade soak bench bench-quick bench-program
 
 # Both programs, into bin/.
@@ -29,7 +29,7 @@ dist:
 
 # One kind of test runs at a time. The checks that need no clock take only what those leave idle while they wait.
 test:
-	$(MAKE) -j3 lint-go-when-idle test-in-turn
+	$(MAKE) -j4 lint-go-when-idle test-in-turn
 
 lint-go-when-idle:
 	nice -n 19 $(MAKE) lint-go
@@ -40,7 +40,7 @@ check-when-idle:
 test-in-turn: install-test-tools
 	$(MAKE) $(NODE_MODULES)
 	$(MAKE) test-go
-	$(MAKE) test-e2e check-when-idle
+	$(MAKE) test-e2e test-harm check-when-idle
 	$(MAKE) test-browser
 
 # Lints what differs from BASE, and runs the tests that need only Go, unless Go's test cache has their result.
@@ -80,8 +80,11 @@ test-go:
 
 test-e2e:
 	$(GO_TEST) -parallel 4 ./e2e
-	$(GO_TEST) ./e2e/harm
 	$(GO_TEST) ./e2e/soak/...
+
+# These mostly wait for bakes and probations, so `make test` runs them beside the other end-to-end tests.
+test-harm:
+	$(GO_TEST) ./e2e/harm
 
 test-browser: $(NODE_MODULES)
 	$(GO_TEST) ./e2e/browser

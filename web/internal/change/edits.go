@@ -50,7 +50,7 @@ func (e Lay) lay(w *Work) error {
 	if err := w.extend(e.Extends); err != nil {
 		return err
 	}
-	if e.Extends != nil && len(changes) > 0 {
+	if w.newParents() != nil {
 		layers, err := w.layersOfNewParents()
 		if err != nil {
 			return err

@@ -30,7 +30,7 @@ func (r *Router) findLosses(
 	var names []wire.Scope
 	spelled := map[move]wire.Scope{}
 	for address, m := range moves {
-		names, spelled[m] = append(names, m.from, m.to), change.after.Resolve(address)
+		names, spelled[m] = append(names, m.to), change.after.Resolve(address)
 	}
 	places, err := readShelf(q, names)
 	if err != nil {
@@ -52,25 +52,29 @@ func (r *Router) findLosses(
 // findShutOut takes each move with the name that its new scope has in the route. The roll call does not say which
 // configs a client uses, so any client of the old scope counts.
 func (r *Router) findShutOut(q store.Queries, places shelf, moves map[move]wire.Scope) ([]adminapi.ShutOut, error) {
-	left := map[int64]bool{}
+	left := map[int64]wire.Scope{}
 	for m := range moves {
-		left[places[m.from].id] = true
+		left[m.from.id] = m.from.name
 	}
 	inUse, err := r.Fleet.TokensIn(q, slices.Collect(maps.Keys(left)), offer.Nacos)
 	if err != nil {
 		return nil, err
 	}
+	for scopeID, tokens := range inUse {
+		mayRead := r.fetchers(left[scopeID])
+		maps.DeleteFunc(tokens, func(id int64, _ bool) bool { return !mayRead[id] })
+	}
 	var shut []adminapi.ShutOut
 	var ids []int64
 	for m, spelled := range moves {
-		from, to := places[m.from], cmp.Or(places[m.to].name, spelled)
-		if len(inUse[from.id]) == 0 {
+		if len(inUse[m.from.id]) == 0 {
 			continue
 		}
-		before, after := r.fetchers(from.name), r.fetchers(to)
-		for id := range inUse[from.id] {
-			if before[id] && !after[id] {
-				shut, ids = append(shut, adminapi.ShutOut{From: from.name.String(), To: to.String()}), append(ids, id)
+		to := cmp.Or(places[m.to].name, spelled)
+		mayRead := r.fetchers(to)
+		for id := range inUse[m.from.id] {
+			if !mayRead[id] {
+				shut, ids = append(shut, adminapi.ShutOut{From: m.from.name.String(), To: to.String()}), append(ids, id)
 			}
 		}
 	}

@@ -9,8 +9,11 @@ import (
 	"github.com/rollcall-config/rollcall/web/internal/store"
 )
 
-// move has the folded names of the scope that an address leads to now, and of the one after a change.
-type move struct{ from, to wire.Scope }
+// move has the scope that an address leads to now, and the folded name of the one after a change.
+type move struct {
+	from storedScope
+	to   wire.Scope
+}
 
 // findMoves gives the addresses at which some client gets a file now, and which a change leads elsewhere.
 // Nobody can tell which addresses clients use, so it takes each that leads to a file.
@@ -24,9 +27,8 @@ func findMoves(q store.Queries, before *nacosroute.Table, change rerouting) (map
 		return nil, err
 	}
 	moves := map[nacosroute.Address]move{}
-	for _, address := range served {
-		from, to := nacosroute.Fold(before.Resolve(address)), nacosroute.Fold(change.after.Resolve(address))
-		if from != to {
+	for address, from := range served {
+		if to := nacosroute.Fold(change.after.Resolve(address)); to != nacosroute.Fold(from.name) {
 			moves[address] = move{from, to}
 		}
 	}
@@ -89,8 +91,10 @@ func knownNames(q store.Queries, table *nacosroute.Table) (namespaces, groups []
 	return distinct(namespaces), distinct(groups), err
 }
 
-// servedIn lists the addresses in some groups that lead to a file.
-func servedIn(q store.Queries, table *nacosroute.Table, groups map[group]bool) ([]nacosroute.Address, error) {
+// servedIn gives the addresses in some groups that lead to a file, with its scope.
+func servedIn(
+	q store.Queries, table *nacosroute.Table, groups map[group]bool,
+) (map[nacosroute.Address]storedScope, error) {
 	apps := map[group][]string{}
 	for _, route := range table.Routes() {
 		in := group{route.Namespace, route.Group}
@@ -108,14 +112,14 @@ func servedIn(q store.Queries, table *nacosroute.Table, groups map[group]bool) (
 		}
 	}
 	places, err := readShelf(q, slices.Collect(maps.Keys(feeders)))
-	var served []nacosroute.Address
+	served := map[nacosroute.Address]storedScope{}
 	for name, place := range places {
 		files := slices.AppendSeq(slices.Collect(maps.Keys(place.Stable)), maps.Keys(place.Candidate))
 		for g := range feeders[name] {
 			for _, file := range files {
 				address := g.address(file)
 				if address.Check() == nil && nacosroute.Fold(table.Resolve(address)) == name {
-					served = append(served, address)
+					served[address] = place.storedScope
 				}
 			}
 		}

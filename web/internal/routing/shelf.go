@@ -12,9 +12,13 @@ import (
 // shelf holds what some scopes serve, by their names in lower case. It lacks those that are missing or archived.
 type shelf map[wire.Scope]shelved
 
-type shelved struct {
+type storedScope struct {
 	id   int64
 	name wire.Scope
+}
+
+type shelved struct {
+	storedScope
 	store.ServedFiles
 }
 
@@ -31,7 +35,7 @@ func readShelf(q store.Queries, names []wire.Scope) (shelf, error) {
 	files, err := q.ServedFiles(scopes)
 	read := shelf{}
 	for _, scope := range scopes {
-		read[nacosroute.Fold(scope.Name())] = shelved{scope.ID, scope.Name(), files[scope.ID]}
+		read[nacosroute.Fold(scope.Name())] = shelved{storedScope{scope.ID, scope.Name()}, files[scope.ID]}
 	}
 	return read, err
 }

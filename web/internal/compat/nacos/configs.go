@@ -26,6 +26,8 @@ type address struct {
 	Tenant string `json:"tenant"`
 }
 
+func (a address) size() int { return len(a.DataID) + len(a.Group) + len(a.Tenant) }
+
 // scopeOf is the scope that an address leads to, which may not exist.
 func (s *Server) scopeOf(at address) wire.Scope {
 	routed := s.Source.NacosRoutes().Resolve(nacosroute.Address{Namespace: at.Tenant, Group: at.Group, DataID: at.DataID})

@@ -25,7 +25,7 @@ func (n *session) isGo() bool { return strings.HasPrefix(n.client.version, goCli
 
 // noteGet takes a config that the client has been answered, also if that was "missing".
 func (n *session) noteGet(at address) {
-	if !n.isGo() || len(at.DataID)+len(at.Group)+len(at.Tenant) > maxAddressLength {
+	if !n.isGo() || at.size() > maxAddressLength {
 		return
 	}
 	n.mu.Lock()

@@ -9,7 +9,7 @@ import (
 	"github.com/rollcall-config/rollcall/web/internal/delivery"
 )
 
-// maxStrays bounds the missing configs of one group that are looked for in each scope.
+// maxStrays bounds the search in each scope: a client that misses more of one group's configs gets no note of them.
 const maxStrays = 20
 
 // strays finds the configs that a client listens to in vain, as it may after its group has been split.

@@ -61,7 +61,7 @@ func (s *Server) newWatcher(who client) *watcher {
 // add subscribes, or takes a newer MD5.
 func (w *watcher) add(configs []listened) error {
 	for _, next := range configs {
-		if len(next.DataID)+len(next.Group)+len(next.Tenant)+len(next.MD5) > maxAddressLength {
+		if next.size()+len(next.MD5) > maxAddressLength {
 			return problem.Refuse(problem.Invalid, "a config's names may have %d bytes together", maxAddressLength)
 		}
 		known := w.subscriptions[next.address]

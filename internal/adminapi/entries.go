@@ -10,6 +10,10 @@ type View struct {
 	Revision int64 `query:"revision" minimum:"0" doc:"The stable one unless given."`
 	Draft    bool  `query:"draft" doc:"The caller's draft, laid over the stable release."`
 	Own      bool  `query:"own" doc:"The scope's own text, for editing: nothing inherited, and references as written. Otherwise what instances get."`
+
+	For      string `query:"for" doc:"What an instance gets that these selectors match, joined by commas: zone=east,id:web1. With own, the text of the override for one selector."`
+	Instance string `query:"instance" doc:"What the instance with this id in the roll call gets. Unless a revision or the draft is given, of the one that it should run."`
+	Token    string `query:"token" doc:"The name of its token, where two have an instance with that id."`
 }
 
 // EntriesQuery selects a list of entries.
@@ -45,12 +49,14 @@ type Entry struct {
 	Purged bool `json:"purged,omitempty" doc:"Its content was purged, so it has no size and no value, and reading it is refused."`
 
 	Overrides *Overridden `json:"overrides,omitempty" doc:"The entry of that name in the next ancestor that has one."`
+
+	For []string `json:"for,omitempty" doc:"In a view for an instance: the selectors of the overrides that go into it, the weakest first."`
 }
 
 // EntryList holds files, then items, each in the order of their names.
 type EntryList struct {
 	Revision int64   `json:"revision"`
-	Entries  []Entry `json:"entries"`
+	Entries  []Entry `json:"entries" doc:"Overrides are among them only in a list of own entries, as NAME@{SELECTOR}."`
 }
 
 // Key is one line of a file's flat view.
@@ -64,6 +70,7 @@ type Key struct {
 	Written   string       `json:"written,omitempty" doc:"The value with its references, if it has any."`
 	Items     []ItemOrigin `json:"items,omitempty" doc:"The items that go into the value."`
 	Overrides *Overridden  `json:"overrides,omitempty" doc:"What the key would be without the scope that writes it."`
+	For       string       `json:"for,omitempty" doc:"The selector of the override that has the key. writtenIn is then that override's scope."`
 
 	Exposed bool `json:"exposed,omitempty" doc:"It is named like a password, and has its value in plain text."`
 }
@@ -162,6 +169,7 @@ type EntryDiff struct {
 
 	From   string   `json:"from,omitempty" doc:"The old name of a renamed entry."`
 	Edited bool     `json:"edited,omitempty" doc:"More than the name of a renamed entry changes."`
+	For    []string `json:"for,omitempty" doc:"The selectors in its name, if it is what some instances get by overrides. Both sides are then what such an instance gets."`
 	UsedBy []string `json:"usedBy,omitempty" doc:"The files whose references follow a renamed item. Not in a diff of own text, which shows them."`
 
 	Purged bool `json:"purged,omitempty" doc:"The content of either side was purged: no text is shown."`

@@ -11,6 +11,7 @@ import (
 type Change struct {
 	Kind    wire.Kind `json:"kind,omitempty" enum:"file,item" doc:"May be left out where the name alone finds one existing entry."`
 	Name    string    `json:"name"`
+	For     string    `json:"for,omitempty" doc:"A selector: the change is to the entry's override for the instances that it matches. Labels, ids and addresses are claims, so an override keeps no secret from a holder of the scope's token."`
 	Delete  bool      `json:"delete,omitempty"`
 	Content *[]byte   `json:"content,omitempty" doc:"The exact bytes."`
 	Text    *string   `json:"text,omitempty" doc:"Encoded in the entry's charset. An existing BOM stays."`
@@ -91,24 +92,26 @@ type RollbackRequest struct {
 
 // ScopeOutcome is what a publish did, or would do, to one scope.
 type ScopeOutcome struct {
-	Scope            string      `json:"scope"`
-	Revision         int64       `json:"revision" doc:"The new revision, or the stable one if nothing changed."`
-	Changed          bool        `json:"changed" doc:"A release is made, or would be by the dry run, schedule or change request."`
-	Created          bool        `json:"created,omitempty" doc:"The scope is new."`
-	Protected        bool        `json:"protected,omitempty"`
-	Inherited        bool        `json:"inherited,omitempty" doc:"Only an ancestor's change reaches it."`
-	Extends          *[]string   `json:"extends,omitempty" doc:"The new list of parents, if it changes."`
-	Plan             *Plan       `json:"plan,omitempty" doc:"The plan of the rollout that starts."`
-	Deserted         bool        `json:"deserted,omitempty" doc:"It skips its env's default plan, having had no lasting instance for an hour."`
-	Aborted          int64       `json:"aborted,omitempty" doc:"The revision whose rollout this ends."`
-	CatchesUp        bool        `json:"catchesUp,omitempty" doc:"A descendant in mid-rollout. It takes the change when that has ended."`
-	RollbackOf       int64       `json:"rollbackOf,omitempty" doc:"The revision that a rollback returns to."`
-	ProbationSeconds float64     `json:"probationSeconds,omitempty" doc:"How long its release is watched after it has reached everyone."`
-	Exempt           string      `json:"exempt,omitempty" enum:"rollback,undo,revert,emergency,off,republished,secret" doc:"Why the server will not undo it, as in a probation."`
-	Pruned           bool        `json:"pruned,omitempty" doc:"There is no diff, since its release or the one before it has been pruned."`
-	Instances        int         `json:"instances" doc:"How many live instances the scope has. Only in a dry run."`
-	CutOffs          []CutOff    `json:"cutOffs,omitempty" doc:"The instances that it would not reach. Only in a dry run."`
-	Diff             []EntryDiff `json:"diff" doc:"What changes for instances. Outside a dry run it holds names only."`
+	Scope            string         `json:"scope"`
+	Revision         int64          `json:"revision" doc:"The new revision, or the stable one if nothing changed."`
+	Changed          bool           `json:"changed" doc:"A release is made, or would be by the dry run, schedule or change request."`
+	Created          bool           `json:"created,omitempty" doc:"The scope is new."`
+	Protected        bool           `json:"protected,omitempty"`
+	Inherited        bool           `json:"inherited,omitempty" doc:"Only an ancestor's change reaches it."`
+	Extends          *[]string      `json:"extends,omitempty" doc:"The new list of parents, if it changes."`
+	Plan             *Plan          `json:"plan,omitempty" doc:"The plan of the rollout that starts."`
+	Deserted         bool           `json:"deserted,omitempty" doc:"It skips its env's default plan, having had no lasting instance for an hour."`
+	Aborted          int64          `json:"aborted,omitempty" doc:"The revision whose rollout this ends."`
+	CatchesUp        bool           `json:"catchesUp,omitempty" doc:"A descendant in mid-rollout. It takes the change when that has ended."`
+	RollbackOf       int64          `json:"rollbackOf,omitempty" doc:"The revision that a rollback returns to."`
+	ProbationSeconds float64        `json:"probationSeconds,omitempty" doc:"How long its release is watched after it has reached everyone."`
+	Exempt           string         `json:"exempt,omitempty" enum:"rollback,undo,revert,emergency,off,republished,secret" doc:"Why the server will not undo it, as in a probation."`
+	Pruned           bool           `json:"pruned,omitempty" doc:"There is no diff, since its release or the one before it has been pruned."`
+	Instances        int            `json:"instances" doc:"How many live instances the scope has. Only in a dry run."`
+	Affected         *int           `json:"affected,omitempty" doc:"How many of those get other files or items, where overrides keep the change from some. Only in a dry run."`
+	Stages           []StagePreview `json:"stages,omitempty" doc:"With affected and a plan: whom its stages would take, of those alone."`
+	CutOffs          []CutOff       `json:"cutOffs,omitempty" doc:"The instances that it would not reach. Only in a dry run."`
+	Diff             []EntryDiff    `json:"diff" doc:"What changes for instances. Outside a dry run it holds names only."`
 }
 
 // Outcome is the answer to every kind of publish.

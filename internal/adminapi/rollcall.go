@@ -10,7 +10,7 @@ import (
 type InstanceQuery struct {
 	ScopePath
 	Page
-	State string `query:"state" enum:"live,applied,fetched,outdated,pending,rejected,cut_off,gone,lagging,drifted,unhealthy,crashed,old-token"`
+	State string `query:"state" enum:"live,applied,fetched,outdated,pending,rejected,cut_off,gone,lagging,drifted,unhealthy,crashed,old-token,misses-overrides"`
 	Text  string `query:"q" doc:"Part of an id, host, address or KEY=VALUE label."`
 }
 
@@ -49,6 +49,9 @@ type Instance struct {
 	Signals     bool       `json:"signals,omitempty" doc:"It reports its application's requests."`
 	NoSignals   string     `json:"noSignals,omitempty" doc:"Why it has found none, where it has looked."`
 
+	Overrides       []string `json:"overrides,omitempty" doc:"The selectors of the overrides that it gets in its target, the weakest first."`
+	MissesOverrides string   `json:"missesOverrides,omitempty" enum:"labels,address,client" doc:"Why it may lack overrides that are meant for it: its labels or its address were not known when it fetched, or its kind of client takes none."`
+
 	OldTokenUntil *time.Time `json:"oldTokenUntil,omitempty" doc:"Its token has been rotated, and it is live with an old secret, which works until then."`
 }
 
@@ -76,10 +79,11 @@ type Counts struct {
 	Restarts    int `json:"restarts" doc:"The sum of theirs, like failedExits."`
 	FailedExits int `json:"failedExits"`
 
-	CutOff    int `json:"cutOff" doc:"Those that still call with a token that has ended, or went silent along with their replica. They are neither live nor gone."`
-	Dismissed int `json:"dismissed" doc:"Those that would count as cut off, had nobody dismissed them."`
-	Unlisted  int `json:"unlisted" doc:"Those whose reports are refused because their token has too many instances. A replica counts up to 100 for each scope and token."`
-	Outdated  int `json:"outdated,omitempty" doc:"Those that do not watch, and whose last fetch was of a release that has been replaced. They are neither live nor gone."`
+	CutOff        int `json:"cutOff" doc:"Those that still call with a token that has ended, or went silent along with their replica. They are neither live nor gone."`
+	Dismissed     int `json:"dismissed" doc:"Those that would count as cut off, had nobody dismissed them."`
+	Unlisted      int `json:"unlisted" doc:"Those whose reports are refused because their token has too many instances. A replica counts up to 100 for each scope and token."`
+	MissOverrides int `json:"missOverrides,omitempty" doc:"Those, live or not, that have missesOverrides."`
+	Outdated      int `json:"outdated,omitempty" doc:"Those that do not watch, and whose last fetch was of a release that has been replaced. They are neither live nor gone."`
 }
 
 // RollCall is a page of a scope's instances: cut off, rejected, pending, fetched, applied, then gone, each by id.

@@ -125,6 +125,7 @@ type KeyHistoryQuery struct {
 	Kind string `query:"kind" enum:"file,item" default:"file"`
 	Name string `query:"name" required:"true"`
 	Key  string `query:"key"`
+	For  string `query:"for" doc:"Follow what an instance gets that these selectors match, joined by commas."`
 }
 
 // KeyChange is a release that changed the entry or the key.

@@ -93,6 +93,12 @@ func (r Ref) Check() error {
 	if r.Kind != File && r.Kind != Item {
 		return problem.Errorf("kind %.40q is neither file nor item", r.Kind)
 	}
+	if r.IsOverride() {
+		if err := r.checkSelector(); err != nil {
+			return err
+		}
+		r = r.Base()
+	}
 	err := checkName(r.Name)
 	if err == nil && r.Kind == File {
 		err = checkPath(r.Name)

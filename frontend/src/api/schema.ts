@@ -733,6 +733,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/scopes/{app}/{version}/{env}/overrides": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the overrides, and whom they match */
+        get: operations["listOverrides"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/scopes/{app}/{version}/{env}/plan-preview": {
         parameters: {
             query?: never;
@@ -1437,6 +1454,8 @@ export interface components {
             content?: string;
             delete?: boolean;
             edits?: components["schemas"]["KeyEdit"][];
+            /** @description A selector: the change is to the entry's override for the instances that it matches. Labels, ids and addresses are claims, so an override keeps no secret from a holder of the scope's token. */
+            for?: string;
             /** @description Remembered. At first the extension decides. */
             format?: string;
             /**
@@ -1512,6 +1531,11 @@ export interface components {
             lagging: number;
             /** Format: int64 */
             live: number;
+            /**
+             * Format: int64
+             * @description Those, live or not, that have missesOverrides.
+             */
+            missOverrides?: number;
             /**
              * Format: int64
              * @description Those that do not watch, and whose last fetch was of a release that has been replaced. They are neither live nor gone.
@@ -1716,6 +1740,8 @@ export interface components {
              * @enum {string}
              */
             exposed?: "private key" | "keystore";
+            /** @description In a view for an instance: the selectors of the overrides that go into it, the weakest first. */
+            for?: string[];
             format?: string;
             /** @description Not secret itself, but a secret item is resolved into it. */
             holdsSecret?: boolean;
@@ -1758,6 +1784,8 @@ export interface components {
              * @enum {string}
              */
             exposed?: "private key" | "keystore";
+            /** @description In a view for an instance: the selectors of the overrides that go into it, the weakest first. */
+            for?: string[];
             format?: string;
             /** @description Not secret itself, but a secret item is resolved into it. */
             holdsSecret?: boolean;
@@ -1805,6 +1833,8 @@ export interface components {
             edited?: boolean;
             /** @description It had text, and is left with none. */
             emptied?: boolean;
+            /** @description The selectors in its name, if it is what some instances get by overrides. Both sides are then what such an instance gets. */
+            for?: string[];
             format?: string;
             /** @description The old name of a renamed entry. */
             from?: string;
@@ -1832,6 +1862,7 @@ export interface components {
             usedBy?: string[];
         };
         EntryList: {
+            /** @description Overrides are among them only in a list of own entries, as NAME@{SELECTOR}. */
             entries: components["schemas"]["Entry"][];
             /** Format: int64 */
             revision: number;
@@ -2051,6 +2082,11 @@ export interface components {
             lastSeen: string;
             /** @description Gone by a clean stop. */
             left?: boolean;
+            /**
+             * @description Why it may lack overrides that are meant for it: its labels or its address were not known when it fetched, or its kind of client takes none.
+             * @enum {string}
+             */
+            missesOverrides?: "labels" | "address" | "client";
             /** @description Why it has found none, where it has looked. */
             noSignals?: string;
             /**
@@ -2060,6 +2096,8 @@ export interface components {
             oldTokenUntil?: string;
             /** @description It does not watch, and what it fetched last has been replaced. It is not among the live ones. */
             outdated?: boolean;
+            /** @description The selectors of the overrides that it gets in its target, the weakest first. */
+            overrides?: string[];
             /**
              * @description How much is known of the revision that it runs: the files are in place, the application was told, or it has passed its health check since.
              * @enum {string}
@@ -2095,6 +2133,8 @@ export interface components {
             watch: string;
         };
         ItemOrigin: {
+            /** @description The selector of the override that gives it its value. */
+            for?: string;
             /** @description The ancestor that has it, unless it is the scope's own. */
             from?: string;
             name: string;
@@ -2110,6 +2150,8 @@ export interface components {
         Key: {
             /** @description It is named like a password, and has its value in plain text. */
             exposed?: boolean;
+            /** @description The selector of the override that has the key. writtenIn is then that override's scope. */
+            for?: string;
             /** @description The ancestor that the value comes from: the nearest that has a part in it, by the key, an item or a YAML anchor. Empty if that is the scope itself. */
             from?: string;
             /** @description The items that go into the value. */
@@ -2172,6 +2214,10 @@ export interface components {
             /** @enum {string} */
             kind: "file" | "item";
             name: string;
+        };
+        KeyValue: {
+            key: string;
+            value: string;
         };
         LoginMethods: {
             /** @description Why this browser's last single sign-on has failed, for ten minutes. */
@@ -2432,9 +2478,63 @@ export interface components {
         Overridden: {
             /** @description The list or map that is replaced whole, or the key whose value makes way for keys below it. */
             key?: string;
+            /** @description Empty where an override takes the place of what the scope itself has. */
             scope: string;
             /** @description With its references as written. Absent for a file, a secret item, and where there is no single value. */
             value?: string;
+        };
+        Override: {
+            /**
+             * Format: int64
+             * @description How many more it matches in the descendants that it reaches, and that the caller sees.
+             */
+            below?: number;
+            entries: components["schemas"]["OverrideEntry"][];
+            /** @description The selector. */
+            for: string;
+            /** @description It has matched nobody for a week. */
+            idle?: boolean;
+            /**
+             * Format: int64
+             * @description How many of the scope's live instances it matches.
+             */
+            instances: number;
+            /**
+             * Format: date-time
+             * @description When it last matched an instance, here or below, to within about ten minutes. Absent if it never has.
+             */
+            lastMatched?: string;
+        };
+        OverrideEntry: {
+            /**
+             * @description What the draft does to it. A draft's list includes what it deletes.
+             * @enum {string}
+             */
+            draft?: "added" | "changed" | "deleted";
+            /**
+             * Format: date-time
+             * @description When the next temporary change to it is reverted.
+             */
+            endsAt?: string;
+            /** @description Its own name, as NAME@{SELECTOR}, which any call takes as the name of an entry. */
+            entry: string;
+            /** @description The ancestor that has it, unless it is the scope's own. */
+            from?: string;
+            /** @description The keys that it sets, with references as written, unless it is secret. Of an ancestor's, only those that no nearer scope sets for everyone. */
+            keys?: components["schemas"]["KeyValue"][];
+            /** @enum {string} */
+            kind: "file" | "item";
+            name: string;
+            secret: boolean;
+            /** @description An item's value, unless it is secret. */
+            value?: string;
+            /** @description It is a file without keys, which replaces the other whole. */
+            whole?: boolean;
+        };
+        OverrideList: {
+            overrides: components["schemas"]["Override"][];
+            /** Format: int64 */
+            revision: number;
         };
         Overview: {
             counts: components["schemas"]["Counts"];
@@ -3554,6 +3654,11 @@ export interface components {
              * @description The revision whose rollout this ends.
              */
             aborted?: number;
+            /**
+             * Format: int64
+             * @description How many of those get other files or items, where overrides keep the change from some. Only in a dry run.
+             */
+            affected?: number;
             /** @description A descendant in mid-rollout. It takes the change when that has ended. */
             catchesUp?: boolean;
             /** @description A release is made, or would be by the dry run, schedule or change request. */
@@ -3601,6 +3706,8 @@ export interface components {
              */
             rollbackOf?: number;
             scope: string;
+            /** @description With affected and a plan: whom its stages would take, of those alone. */
+            stages?: components["schemas"]["StagePreview"][];
         };
         ScopeRequest: {
             /** @description A scope whose own entries, parents and specific keys the new one starts with. */
@@ -4052,6 +4159,7 @@ export type KeyDiff = components['schemas']['KeyDiff'];
 export type KeyEdit = components['schemas']['KeyEdit'];
 export type KeyHistory = components['schemas']['KeyHistory'];
 export type KeyRef = components['schemas']['KeyRef'];
+export type KeyValue = components['schemas']['KeyValue'];
 export type LoginMethods = components['schemas']['LoginMethods'];
 export type Match = components['schemas']['Match'];
 export type Member = components['schemas']['Member'];
@@ -4071,6 +4179,9 @@ export type NotificationList = components['schemas']['NotificationList'];
 export type Outcome = components['schemas']['Outcome'];
 export type Overlap = components['schemas']['Overlap'];
 export type Overridden = components['schemas']['Overridden'];
+export type Override = components['schemas']['Override'];
+export type OverrideEntry = components['schemas']['OverrideEntry'];
+export type OverrideList = components['schemas']['OverrideList'];
 export type Overview = components['schemas']['Overview'];
 export type Parent = components['schemas']['Parent'];
 export type PasswordChange = components['schemas']['PasswordChange'];
@@ -5756,6 +5867,12 @@ export interface operations {
                 draft?: boolean;
                 /** @description The scope's own text, for editing: nothing inherited, and references as written. Otherwise what instances get. */
                 own?: boolean;
+                /** @description What an instance gets that these selectors match, joined by commas: zone=east,id:web1. With own, the text of the override for one selector. */
+                for?: string;
+                /** @description What the instance with this id in the roll call gets. Unless a revision or the draft is given, of the one that it should run. */
+                instance?: string;
+                /** @description The name of its token, where two have an instance with that id. */
+                token?: string;
             };
             header?: never;
             path: {
@@ -5796,6 +5913,12 @@ export interface operations {
                 draft?: boolean;
                 /** @description The scope's own text, for editing: nothing inherited, and references as written. Otherwise what instances get. */
                 own?: boolean;
+                /** @description What an instance gets that these selectors match, joined by commas: zone=east,id:web1. With own, the text of the override for one selector. */
+                for?: string;
+                /** @description What the instance with this id in the roll call gets. Unless a revision or the draft is given, of the one that it should run. */
+                instance?: string;
+                /** @description The name of its token, where two have an instance with that id. */
+                token?: string;
                 /** @description Needed only where a file and an item share the name. */
                 kind?: "file" | "item";
                 name: string;
@@ -5981,7 +6104,7 @@ export interface operations {
             query?: {
                 offset?: number;
                 limit?: number;
-                state?: "live" | "applied" | "fetched" | "outdated" | "pending" | "rejected" | "cut_off" | "gone" | "lagging" | "drifted" | "unhealthy" | "crashed" | "old-token";
+                state?: "live" | "applied" | "fetched" | "outdated" | "pending" | "rejected" | "cut_off" | "gone" | "lagging" | "drifted" | "unhealthy" | "crashed" | "old-token" | "misses-overrides";
                 /** @description Part of an id, host, address or KEY=VALUE label. */
                 q?: string;
             };
@@ -6098,6 +6221,8 @@ export interface operations {
                 kind?: "file" | "item";
                 name: string;
                 key?: string;
+                /** @description Follow what an instance gets that these selectors match, joined by commas. */
+                for?: string;
             };
             header?: never;
             path: {
@@ -6116,6 +6241,44 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["KeyHistory"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    listOverrides: {
+        parameters: {
+            query?: {
+                /** @description The stable one unless given. */
+                revision?: number;
+                /** @description The caller's draft, laid over the stable release. */
+                draft?: boolean;
+            };
+            header?: never;
+            path: {
+                app: string;
+                version: string;
+                env: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["OverrideList"];
                 };
             };
             /** @description Error */
@@ -6392,6 +6555,12 @@ export interface operations {
                 draft?: boolean;
                 /** @description The scope's own text, for editing: nothing inherited, and references as written. Otherwise what instances get. */
                 own?: boolean;
+                /** @description What an instance gets that these selectors match, joined by commas: zone=east,id:web1. With own, the text of the override for one selector. */
+                for?: string;
+                /** @description What the instance with this id in the roll call gets. Unless a revision or the draft is given, of the one that it should run. */
+                instance?: string;
+                /** @description The name of its token, where two have an instance with that id. */
+                token?: string;
                 /** @description Needed only where a file and an item share the name. */
                 kind?: "file" | "item";
                 name: string;

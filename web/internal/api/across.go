@@ -17,6 +17,10 @@ func (a *API) registerAcross() {
 	handle(a, adminapi.DeleteSchema, func(c call, in adminapi.SchemaQuery) (adminapi.None, error) {
 		return done(p.DeleteSchema(c, c.caller, in.App, in.File))
 	})
+	read(a, adminapi.ListOverrides,
+		func(c call, scope store.Scope, in adminapi.OverridesQuery) (adminapi.OverrideList, error) {
+			return adminapi.OverrideList{}, nil
+		})
 	read(a, adminapi.GetUsage, func(c call, scope store.Scope, _ adminapi.ScopePath) (adminapi.Usage, error) {
 		return catalog.Usage(c.q, c.caller, scope)
 	})

@@ -24,6 +24,8 @@ type ItemOrigin struct {
 	// From is empty for the scope's own item.
 	From      string
 	Overrides *Overridden
+	// For is the selector of the override that gives it its value, or empty.
+	For string
 }
 
 // KeyOrigin says how a key of a resolved file comes by its value. An empty name stands for the scope itself.

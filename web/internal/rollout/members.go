@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/rollcall-config/rollcall/internal/selector"
 	"github.com/rollcall-config/rollcall/internal/wire"
 	"github.com/rollcall-config/rollcall/web/internal/track"
 )
@@ -49,6 +50,11 @@ type Instance struct {
 	// so no quota picks it, and its silence is no failure.
 	Passive bool
 	Track   track.Track
+}
+
+// Who is what selectors know of it.
+func (i Instance) Who() selector.Who {
+	return selector.Who{ID: i.ID, Address: i.Address, Labels: i.Labels}
 }
 
 // ranked orders instances in the same way on every replica, and without regard to how hosts are numbered.

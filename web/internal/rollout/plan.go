@@ -5,7 +5,6 @@ package rollout
 import (
 	"cmp"
 	"math"
-	"net/netip"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,6 +12,7 @@ import (
 	"unicode"
 
 	"github.com/rollcall-config/rollcall/internal/problem"
+	"github.com/rollcall-config/rollcall/internal/selector"
 )
 
 // DefaultBakeSeconds is the bake of a plan that is given with none.
@@ -86,14 +86,9 @@ func parseStage(text string) (stage, error) {
 	if len(text) > maxStageSize || strings.ContainsFunc(text, unicode.IsControl) {
 		return stage{}, problem.Errorf("a stage is one line of at most %d KiB", maxStageSize>>10)
 	}
-	if list, found := strings.CutPrefix(text, "id:"); found {
-		return idStage(terms(list))
-	}
-	if list, found := strings.CutPrefix(text, "addr:"); found {
-		return addressStage(terms(list))
-	}
-	if strings.Contains(text, "=") {
-		return labelStage(terms(text))
+	if selector.Looks(text) {
+		chosen, err := selector.Parse(text)
+		return stage{matches: func(instance Instance) bool { return chosen.Matches(instance.Who()) }}, err
 	}
 	if number, found := strings.CutSuffix(text, "%"); found {
 		percent, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
@@ -109,60 +104,4 @@ func parseStage(text string) (stage, error) {
 			"ids (id:web1+web2) or addresses (addr:10.1.0.0/16)")
 	}
 	return stage{quota: func(int) int { return count }}, nil
-}
-
-func terms(list string) []string {
-	parts := strings.Split(list, "+")
-	for i, part := range parts {
-		parts[i] = strings.TrimSpace(part)
-	}
-	return parts
-}
-
-func idStage(ids []string) (stage, error) {
-	wanted := map[string]bool{}
-	for _, id := range ids {
-		if id == "" {
-			return stage{}, problem.Errorf("an id is empty")
-		}
-		wanted[id] = true
-	}
-	return stage{matches: func(instance Instance) bool { return wanted[instance.ID] }}, nil
-}
-
-func addressStage(texts []string) (stage, error) {
-	var ranges []netip.Prefix
-	for _, text := range texts {
-		prefix, err := netip.ParsePrefix(text)
-		if address, notOne := netip.ParseAddr(text); notOne == nil {
-			prefix, err = address.Prefix(address.BitLen())
-		}
-		if err != nil {
-			return stage{}, problem.Errorf("%.60q is neither an address nor a range", text)
-		}
-		ranges = append(ranges, prefix)
-	}
-	return stage{matches: func(instance Instance) bool {
-		return slices.ContainsFunc(ranges, func(prefix netip.Prefix) bool { return prefix.Contains(instance.Address) })
-	}}, nil
-}
-
-func labelStage(pairs []string) (stage, error) {
-	wanted := map[string]string{}
-	for _, pair := range pairs {
-		key, value, found := strings.Cut(pair, "=")
-		key = strings.TrimSpace(key)
-		if _, twice := wanted[key]; !found || key == "" || twice {
-			return stage{}, problem.Errorf("labels are KEY=VALUE, joined by '+', with each key once")
-		}
-		wanted[key] = strings.TrimSpace(value)
-	}
-	return stage{matches: func(instance Instance) bool {
-		for key, value := range wanted {
-			if held, found := instance.Labels[key]; !found || held != value {
-				return false
-			}
-		}
-		return true
-	}}, nil
 }

@@ -57,6 +57,7 @@ type Client struct {
 	options Options
 	timing  timing
 	host    string
+	labels  wire.Labels
 	run     string
 	first   int // the server to try first, random so that a fleet spreads out
 	http    *transport
@@ -133,6 +134,7 @@ func New(options Options) (*Client, error) {
 			recovery: 5 * time.Second, proving: time.Minute, tokenPoll: time.Second, upgradeAgain: 5 * time.Minute,
 		},
 		host:     host,
+		labels:   wire.LabelsOf(options.Labels),
 		run:      rand.Text(),
 		first:    mathrand.IntN(len(options.Servers)),
 		http:     newTransport(options),

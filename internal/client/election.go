@@ -90,7 +90,7 @@ func (c *Client) serve(term context.Context, fence int64) {
 	defer resign(nil)
 	c.mu.Lock()
 	c.term = term
-	c.reportSoon()
+	c.noteRole()
 	c.mu.Unlock()
 	c.log.Info("is now master", "election", c.options.Election.Name, "fence", fence)
 
@@ -99,7 +99,7 @@ func (c *Client) serve(term context.Context, fence int64) {
 	context.AfterFunc(term, func() {
 		defer close(noted)
 		c.mu.Lock()
-		c.reportSoon()
+		c.noteRole()
 		c.mu.Unlock()
 		c.log.Info("is now standby", "election", c.options.Election.Name, "reason", context.Cause(term))
 	})
@@ -119,4 +119,18 @@ func (c *Client) standBy(ctx context.Context) (told bool) {
 		c.log.problem(slog.LevelWarn, "cannot tell the application that it is standby, and does not campaign until it can", err)
 	}
 	return err == nil
+}
+
+// labelsNow are those that a report would have. The caller holds mu.
+func (c *Client) labelsNow() wire.Labels {
+	if c.options.Election == nil {
+		return c.labels
+	}
+	return wire.LabelsOf(withRole(c.options.Labels, c.role()))
+}
+
+// noteRole follows a change of the role, for which there may be overrides. The caller holds mu.
+func (c *Client) noteRole() {
+	c.reportSoon()
+	c.pullNow.send()
 }

@@ -100,7 +100,7 @@ func (r *receiver) position() wire.Cursor {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	cursor := r.cursor
-	cursor.Heard = max(cursor.Heard, r.heard, r.told)
+	cursor.Heard, cursor.Labels = max(cursor.Heard, r.heard, r.told), r.labelsNow()
 	return cursor
 }
 

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/rollcall-config/rollcall/internal/problem"
+	"github.com/rollcall-config/rollcall/internal/wire"
 )
 
 // Format says how a file's bytes are to be read.
@@ -64,7 +65,7 @@ func ParseFormat(name string) (Format, error) {
 
 // ByName returns the format that a file's name implies, and false if it implies none.
 func ByName(fileName string) (Format, bool) {
-	base := strings.ToLower(path.Base(fileName))
+	base := strings.ToLower(path.Base(wire.BaseName(fileName)))
 	extension := strings.TrimPrefix(path.Ext(base), ".")
 	if dialect, implied := iniDialectByName(fileName); implied {
 		return dialect, true

@@ -4,6 +4,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/rollcall-config/rollcall/internal/wire"
 )
 
 func (f Format) iniDialect() iniDialect {
@@ -60,7 +62,7 @@ var iniNames = []struct {
 
 // iniDialectByName returns the dialect that a file's name implies, and false if it implies none.
 func iniDialectByName(fileName string) (Format, bool) {
-	lower := strings.ToLower(fileName)
+	lower := strings.ToLower(wire.BaseName(fileName))
 	folders := strings.Split(path.Dir(lower), "/")
 	for _, names := range iniNames {
 		inFolder := slices.ContainsFunc(folders, func(folder string) bool { return matchesAny(names.folders, folder) })

@@ -5,6 +5,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/rollcall-config/rollcall/internal/wire"
 )
 
 // jsoncNames are the files, in lower case, whose readers take comments although their names do not say so.
@@ -17,7 +19,7 @@ var jsoncNames = []string{
 }
 
 func isJSONCName(fileName string) bool {
-	lower := strings.ToLower(fileName)
+	lower := strings.ToLower(wire.BaseName(fileName))
 	inVSCode := path.Base(path.Dir(lower)) == ".vscode" && path.Ext(lower) == ".json"
 	return inVSCode || matchesAny(jsoncNames, path.Base(lower))
 }

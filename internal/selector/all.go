@@ -2,6 +2,7 @@ package selector
 
 import (
 	"maps"
+	"math/big"
 	"net/netip"
 	"slices"
 	"strings"
@@ -160,4 +161,62 @@ func choicesAmong(selectors []Selector, limit int) (choices []All) {
 		}
 	}
 	return choices
+}
+
+// Variant names which of the selectors match an instance. It is empty if none does.
+func (all All) Variant(who Who) string {
+	var matched big.Int
+	for i, s := range all {
+		if s.Matches(who) {
+			matched.SetBit(&matched, i, 1)
+		}
+	}
+	if matched.Sign() == 0 {
+		return ""
+	}
+	return matched.Text(variantBase)
+}
+
+const variantBase = 36
+
+// In is the inverse of [All.Variant]. It returns false for a text which that cannot have given.
+func (all All) In(variant string) (matched All, sound bool) {
+	if variant == "" {
+		return nil, true
+	}
+	if len(variant) > len(all) {
+		return nil, false
+	}
+	bits, isNumber := new(big.Int).SetString(variant, variantBase)
+	if !isNumber || bits.Sign() <= 0 || bits.BitLen() > len(all) || bits.Text(variantBase) != variant {
+		return nil, false
+	}
+	for i, s := range all {
+		if bits.Bit(i) == 1 {
+			matched = append(matched, s)
+		}
+	}
+	return matched, true
+}
+
+// Has says whether s is one of them.
+func (all All) Has(s Selector) bool {
+	return slices.ContainsFunc(all, func(other Selector) bool { return other.text == s.text })
+}
+
+// Uses says whether any is of a kind.
+func (all All) Uses(kind Kind) bool {
+	return slices.ContainsFunc(all, func(s Selector) bool { return s.kind == kind })
+}
+
+// ParseAll reads selectors, and refuses one that no override can have.
+func ParseAll(texts []string) (all All, err error) {
+	for _, text := range texts {
+		s, err := ForOverride(text)
+		if err != nil {
+			return nil, problem.Errorf("the selector %.200q: %v", text, err)
+		}
+		all = append(all, s)
+	}
+	return all, nil
 }

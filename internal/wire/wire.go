@@ -77,6 +77,8 @@ type ZooKeeper struct {
 // Cursor says who asks and what it has received. Its zero value asks for the whole stable release.
 type Cursor struct {
 	Instance string
+	// Labels are the instance's. If they are not given, the server takes those of its reports.
+	Labels Labels
 	// Epoch, Generation, Release and Revision come from the last Update received, whether it was applied or rejected.
 	// Before the first, Release and Revision may be those of the last good copy.
 	Epoch      string
@@ -99,6 +101,9 @@ func (c Cursor) Query() string {
 		"revision":   {strconv.FormatInt(c.Revision, 10)},
 		"heard":      {strconv.FormatInt(c.Heard, 10)},
 	}
+	if c.Labels != "" {
+		query["label"] = c.Labels.pairs()
+	}
 	if c.Packed {
 		query.Set("packing", "zstd")
 	}
@@ -109,9 +114,12 @@ func (c Cursor) Query() string {
 func ParseCursor(query url.Values) (Cursor, error) {
 	c := Cursor{Instance: query.Get("instance"), Epoch: query.Get("epoch"), Release: query.Get("release")}
 	c.Packed = query.Get("packing") == "zstd"
+	var err error
+	if c.Labels, err = parseLabels(query["label"]); err != nil {
+		return Cursor{}, err
+	}
 	for name, number := range map[string]*int64{"generation": &c.Generation, "revision": &c.Revision, "heard": &c.Heard} {
 		if text := query.Get(name); text != "" {
-			var err error
 			if *number, err = strconv.ParseInt(text, 10, 64); err != nil {
 				return Cursor{}, fmt.Errorf("%s is not a whole number", name)
 			}
@@ -127,8 +135,8 @@ type Update struct {
 	Generation int64  `json:"generation"`
 	// Rewound says that the database itself is behind the cursor, as after a restore from a dump.
 	Rewound bool `json:"rewound,omitempty"`
-	// Release is a random id that no other release has, even after a restore. It is empty while the
-	// scope has no release: the instance then keeps what it has.
+	// Release is an id that no other release has, even after a restore, nor this one under other overrides.
+	// It is empty while the scope has no release: the instance then keeps what it has.
 	Release  string `json:"release"`
 	Revision int64  `json:"revision"`
 	// Canary marks a release whose rollout has not ended. On promotion it comes again without the mark.

@@ -19,7 +19,7 @@ func (a *API) registerAcross() {
 	})
 	read(a, adminapi.ListOverrides,
 		func(c call, scope store.Scope, in adminapi.OverridesQuery) (adminapi.OverrideList, error) {
-			return adminapi.OverrideList{}, nil
+			return a.Fleet.Overrides(c.q, c.caller, scope, in)
 		})
 	read(a, adminapi.GetUsage, func(c call, scope store.Scope, _ adminapi.ScopePath) (adminapi.Usage, error) {
 		return catalog.Usage(c.q, c.caller, scope)

@@ -59,7 +59,7 @@ func compare(q store.Queries, scopes []store.Scope, own, includeEqual bool) (adm
 		if err != nil {
 			return comparison, err
 		}
-		column := release.Column{Visible: v.visible(own), Specific: scope.Specific.In(v.Resolved), Layers: v.layers}
+		column := release.Column{Visible: v.comparable(own), Specific: scope.Specific.In(v.Resolved), Layers: v.layers}
 		if own {
 			column.Delivered = v.Resolved
 		}
@@ -68,6 +68,21 @@ func compare(q store.Queries, scopes []store.Scope, own, includeEqual bool) (adm
 	}
 	comparison.Rows = translate.Rows(release.Compare(columns, includeEqual))
 	return comparison, nil
+}
+
+// comparable has the scope's own overrides as they are written, in place of variants, which would repeat every key.
+func (v view) comparable(own bool) release.Visible {
+	if own {
+		return v.visible(true)
+	}
+	v.Resolved = v.Resolved.WithoutOverrides()
+	visible := v.visible(false)
+	for ref, entry := range v.Own {
+		if ref.IsOverride() {
+			visible.Exact[ref], visible.Shown[ref] = entry, entry
+		}
+	}
+	return visible
 }
 
 // Specific lists the keys and entries that promotion into a scope leaves alone.

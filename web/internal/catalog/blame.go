@@ -18,6 +18,15 @@ const maxKeyScan = 200
 // KeyHistory lists the releases that changed one entry, or one key of it, under its earlier names too.
 func KeyHistory(q store.Queries, scope store.Scope, query adminapi.KeyHistoryQuery) (history adminapi.KeyHistory, err error) {
 	ref := wire.Ref{Kind: wire.Kind(query.Kind), Name: query.Name}
+	if query.For != "" {
+		all, err := parseFor(query.For)
+		if err != nil {
+			return history, err
+		}
+		ref = ref.For(all.Strings()...)
+	} else if spelt, err := wire.OverrideName(ref.Name, ""); err == nil {
+		ref.Name = spelt
+	}
 	touches, unknown, err := touchesOf(q, scope, ref, cmp.Or(query.Before, math.MaxInt64), maxKeyScan+1)
 	if err != nil {
 		return history, err

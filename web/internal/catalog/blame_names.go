@@ -20,8 +20,8 @@ func touchesOf(q store.Queries, scope store.Scope, ref wire.Ref, before int64, l
 	}
 	// The last has no revision, and stands for the start of the history.
 	for _, renaming := range append(renamings, store.Release{}) {
-		old, renamed := renaming.Renamed.Renames().Inverse()[ref]
-		if !renamed && renaming.Revision != 0 {
+		old := renaming.Renamed.Renames().Inverse().Of(ref)
+		if old == ref && renaming.Revision != 0 {
 			continue
 		}
 		if renaming.Revision < before {
@@ -44,7 +44,7 @@ func touchesOf(q store.Queries, scope store.Scope, ref wire.Ref, before int64, l
 
 func touchOf(header store.Release, ref wire.Ref) touch {
 	renames := header.Renamed.Renames()
-	if old, arrived := renames.Inverse()[ref]; arrived {
+	if old := renames.Inverse().Of(ref); old != ref {
 		return touch{header, old, ref}
 	}
 	return touch{header, ref, renames.Of(ref)}

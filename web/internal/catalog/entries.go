@@ -18,27 +18,35 @@ import (
 // Entries lists the entries of a release, or of the caller's draft.
 func Entries(q store.Queries, caller *access.Principal, scope store.Scope, chosen adminapi.View,
 ) (adminapi.EntryList, error) {
-	v, err := loadView(q, scope, caller.User, chosen)
+	v, whose, err := loadViewFor(q, scope, caller.User, chosen)
 	if err != nil {
 		return adminapi.EntryList{}, err
 	}
-	entries, deleted := v.Resolved, v.renamed.Inverse().Move(v.stable.Own)
-	if chosen.Own {
-		entries = v.Own
+	entries, deleted := v.Own, v.renamed.Inverse().Move(v.stable.Own)
+	if !chosen.Own {
+		entries, deleted = whose.resolved(v), deleted.WithoutOverrides()
 	}
-	list := adminapi.EntryList{Revision: v.Revision}
+	list, variants := adminapi.EntryList{Revision: v.Revision}, v.Resolved.Variants()
 	for _, ref := range release.Refs(entries, deleted) {
+		if whose.name(ref.Name) != ref.Name {
+			continue
+		}
 		entry, present := entries[ref]
 		if !present {
 			entry = deleted[ref]
 		}
-		list.Entries = append(list.Entries, v.describe(caller, entry))
+		described := v.describe(caller, entry)
+		whose.label(&described, variants)
+		list.Entries = append(list.Entries, described)
 	}
 	return list, nil
 }
 
 func (v view) describe(caller *access.Principal, entry release.Entry) adminapi.Entry {
 	_, own := v.Own[entry.Ref]
+	if entry.Kind == wire.File && entry.IsOverride() && !own {
+		own = slices.ContainsFunc(v.layers.Having(entry.Ref), func(layer release.Layer) bool { return layer.Scope == "" })
+	}
 	resolved := v.Resolved[entry.Ref]
 	described := adminapi.Entry{
 		Ref: entry.Ref, Format: string(entry.Format), Charset: entry.Charset, Secret: entry.Secret,
@@ -79,11 +87,11 @@ func Entry(q store.Queries, caller *access.Principal, query adminapi.EntryQuery,
 	if err != nil {
 		return adminapi.EntryDetail{}, err
 	}
-	v, err := loadView(q, scope, caller.User, query.View)
+	v, whose, err := loadViewFor(q, scope, caller.User, query.View)
 	if err != nil {
 		return adminapi.EntryDetail{}, err
 	}
-	entry, err := v.find(wire.Kind(query.Kind), query.Name, query.Own)
+	entry, err := v.findFor(whose, wire.Kind(query.Kind), query.Name, query.Own)
 	if err != nil {
 		return adminapi.EntryDetail{}, err
 	}
@@ -93,6 +101,7 @@ func Entry(q store.Queries, caller *access.Principal, query adminapi.EntryQuery,
 	detail := adminapi.EntryDetail{
 		Entry: v.describe(caller, entry), Revision: v.Revision, Structured: entry.Format.Structured(),
 	}
+	whose.label(&detail.Entry, v.Resolved.Variants())
 	if held, drafted := v.held(entry.Ref); drafted {
 		detail.Revision, detail.Stamp = held.Base, held.Stamp
 	}
@@ -120,7 +129,8 @@ func Entry(q store.Queries, caller *access.Principal, query adminapi.EntryQuery,
 	if document != nil {
 		detail.Keys = describeKeys(document.Keys)
 	}
-	if len(detail.Keys) > 0 && len(entry.Inherited)+len(entry.Uses) > 0 {
+	isLayered := len(entry.Inherited)+len(entry.Uses) > 0 || entry.IsOverride() && !query.Own
+	if isLayered && len(detail.Keys) > 0 {
 		addOrigins(caller, detail.Keys, v.layers.KeyOrigins(entry.Ref))
 	}
 	if entry.Sensitive() && !detail.Masked {
@@ -163,7 +173,7 @@ func findForEntry(q store.Queries, caller *access.Principal, query adminapi.Entr
 	if err != nil {
 		return scope, err
 	}
-	if query.View != (adminapi.View{}) {
+	if query.View != (adminapi.View{For: query.For}) {
 		return scope, problem.Refuse(problem.Forbidden, "a client token reads only the stable release, as instances get it")
 	}
 	return scope, CheckActive(scope)
@@ -177,8 +187,8 @@ func (v view) admitReveal(q store.Queries, caller *access.Principal, scope store
 		item, _ := v.layers.Item(key)
 		parts = append(parts, item)
 	}
-	for _, layer := range v.layers[:len(v.layers)-1] {
-		for _, part := range parts {
+	for _, part := range parts {
+		for _, layer := range v.layers.Having(part.Ref) {
 			if layer.Entries[part.Ref].Secret && slices.Contains(part.Inherited, layer.Scope) {
 				if err := caller.Check(access.Reveal, access.Split(layer.Scope)); err != nil {
 					return err
@@ -226,11 +236,13 @@ func Usage(q store.Queries, caller *access.Principal, scope store.Scope) (admina
 		if err != nil {
 			return usage, err
 		}
+		listed := map[adminapi.Use]bool{}
 		for _, ref := range release.Refs(resolved) {
 			for _, key := range resolved[ref].Uses {
 				source := resolved[wire.Ref{Kind: wire.Item, Name: key}].Inherited
-				if user.ID == scope.ID || slices.Contains(source, scope.Name().String()) {
-					usage.Uses = append(usage.Uses, adminapi.Use{Item: key, Scope: user.Name().String(), File: ref.Name})
+				use := adminapi.Use{Item: wire.BaseName(key), Scope: user.Name().String(), File: ref.Base().Name}
+				if !listed[use] && (user.ID == scope.ID || slices.Contains(source, scope.Name().String())) {
+					listed[use], usage.Uses = true, append(usage.Uses, use)
 				}
 			}
 		}

@@ -12,7 +12,7 @@ func describeOverridden(caller *access.Principal, overridden *release.Overridden
 	switch {
 	case overridden == nil:
 		return nil
-	case caller.Can(access.View, access.Split(overridden.Scope)):
+	case overridden.Scope == "", caller.Can(access.View, access.Split(overridden.Scope)):
 		return new(adminapi.Overridden(*overridden))
 	case isOwn:
 		return &adminapi.Overridden{Scope: overridden.Scope, Key: overridden.Key}
@@ -25,11 +25,12 @@ func addOrigins(caller *access.Principal, keys []adminapi.Key, origins map[strin
 	for i := range keys {
 		key := &keys[i]
 		origin := origins[key.Key]
-		key.From, key.WrittenIn = origin.From, origin.WrittenIn
+		key.From, key.WrittenIn, key.For = origin.From, origin.WrittenIn, origin.For
 		key.Overrides = describeOverridden(caller, origin.Overrides, origin.WrittenIn == "")
 		for _, item := range origin.Items {
 			overrides := describeOverridden(caller, item.Overrides, item.From == "")
-			key.Items = append(key.Items, adminapi.ItemOrigin{Name: item.Name, From: item.From, Overrides: overrides})
+			described := adminapi.ItemOrigin{Name: item.Name, From: item.From, Overrides: overrides, For: item.For}
+			key.Items = append(key.Items, described)
 			key.Written = origin.Written
 		}
 	}

@@ -63,7 +63,7 @@ func Rebase(q store.Queries, scopeID int64, current release.Snapshot, changes []
 func LayBlind(q store.Queries, current release.Snapshot, changes, rebased []store.Held) (release.Set, error) {
 	own := store.Overlay(current.Own, rebased)
 	named, sources := current.Named(own), release.RenamesBetween(current.Own, own).Inverse()
-	if !slices.ContainsFunc(rebased, func(held store.Held) bool { return named.Resolved[held.Ref].Sensitive() }) {
+	if !slices.ContainsFunc(rebased, func(held store.Held) bool { return named.Resolved.At(held.Ref).Sensitive() }) {
 		return own, nil
 	}
 	layers, err := q.Layers(current.Ancestors, named.Own)
@@ -96,8 +96,7 @@ func Causes(q store.Queries, scope store.Scope, conflict Conflict) ([]store.Rele
 			continue
 		}
 		stable = header.Previous
-		namesAll := len(header.Changed) == header.ChangedCount
-		if header.Cause != "" || namesAll && !slices.Contains(header.Changed, clash.Ref.String()) {
+		if header.Cause != "" || !header.MayHaveChanged(clash.Ref) {
 			continue
 		}
 		renames := header.Renamed.Renames()

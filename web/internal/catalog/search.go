@@ -78,7 +78,7 @@ func (s *search) nameAsDelivered(scope store.Scope, entry release.Entry, matches
 		return nil
 	}
 	delivered, err := s.q.ResolvedEntry(scope.ID, scope.Stable, entry.Ref)
-	if err != nil || len(delivered[entry.Ref].Inherited) == 0 {
+	if err != nil || len(delivered[entry.Ref].Inherited) == 0 && !entry.IsOverride() {
 		return err
 	}
 	own := entry.Document()

@@ -77,7 +77,7 @@ func (v view) visible(own bool) release.Visible {
 	if own {
 		return release.Plain(v.Own)
 	}
-	return release.Visible{Exact: v.Resolved, Shown: v.layers.Shown(v.Resolved)}
+	return release.Delivered(v.Resolved, v.layers.Shown(v.Resolved))
 }
 
 func (v view) held(ref wire.Ref) (store.Held, bool) {
@@ -163,7 +163,7 @@ func ReleaseDiff(q store.Queries, differ *release.Differ, scope store.Scope, rev
 func visible(q store.Queries, scope store.Scope, revision int64) (release.Visible, error) {
 	resolved, err := q.ResolvedEntries(scope.ID, revision)
 	if err != nil || !resolved.HoldsSecrets() {
-		return release.Plain(resolved), err
+		return release.Delivered(resolved, resolved), err
 	}
 	v, err := loadRevision(q, scope, revision)
 	if err != nil {

@@ -196,6 +196,9 @@ func (w *Writer) recordApplies() error {
 // prune deletes the entries that the edit does not name. It lists the secrets that stay although it does not name them.
 func (e Lay) prune(own release.Set, named []wire.Ref) (spared []wire.Ref) {
 	before := maps.Clone(own)
+	if !e.PrunesOverrides && !slices.ContainsFunc(named, wire.Ref.IsOverride) {
+		named = append(slices.Clone(named), e.overridesThatStay(own, named)...)
+	}
 	release.Prune(own, named, e.Keep)
 	for _, ref := range release.Changed(before, own) {
 		if _, managed := slices.BinarySearch(e.managed, ref.String()); before[ref].Secret && !managed {
@@ -203,6 +206,16 @@ func (e Lay) prune(own release.Set, named []wire.Ref) (spared []wire.Ref) {
 		}
 	}
 	return spared
+}
+
+// overridesThatStay are all but those of the own entries that are pruned.
+func (e Lay) overridesThatStay(own release.Set, named []wire.Ref) []wire.Ref {
+	left := own.Clone()
+	release.Prune(left, named, e.Keep)
+	return slices.DeleteFunc(release.Refs(own), func(ref wire.Ref) bool {
+		base, isOwn := own[ref.Base()]
+		return !ref.IsOverride() || isOwn && !base.Secret && left[ref.Base()].Kind == ""
+	})
 }
 
 func (w *Work) remarkOnSpared(secrets []wire.Ref) {

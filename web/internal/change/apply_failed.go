@@ -91,7 +91,7 @@ func (h history) withhold(wanted release.Set) (withheld []Withheld, err error) {
 func (h history) withholdOne(failed setback, wanted release.Set, refs []wire.Ref) (withheld []Withheld, err error) {
 	header, err := h.q.Release(h.scope.ID, failed.revision)
 	mayHaveChanged := func(ref wire.Ref) bool {
-		return ref == parentsRef || header.ChangedCount > len(header.Changed) || slices.Contains(header.Changed, ref.String())
+		return ref == parentsRef || header.MayHaveChanged(ref)
 	}
 	if err != nil || header.Cause != "" || !slices.ContainsFunc(refs, mayHaveChanged) {
 		return nil, err

@@ -18,7 +18,7 @@ func (in Intake) MarkBlind(stable release.Snapshot, own release.Set, changes []r
 	var layers release.Layers
 	for i, change := range changes {
 		writes := change.Content != nil || change.Text != nil || len(change.Edits) > 0
-		if !writes || !stable.Resolved[named[i]].Sensitive() {
+		if !writes || !stable.Resolved.At(named[i]).Sensitive() {
 			continue
 		}
 		// A diff says whether a renamed secret has kept its value, which would confirm a guess.

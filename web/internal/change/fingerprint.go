@@ -56,16 +56,17 @@ func (f *fingerprint) add(step Step, ended int64, probationSeconds *float64, bef
 	if f.keys != nil {
 		_ = json.NewEncoder(f.keys).Encode(heading)
 	}
+	delta := release.Delta{Before: before, After: after.resolved}.Filled()
 	for _, ref := range after.changed {
 		var lines []byte
-		for _, set := range []release.Set{before, after.resolved} {
+		for _, set := range []release.Set{delta.Before, delta.After} {
 			e, present := set[ref]
 			lines = fmt.Appendf(lines, "%q %t %s %s %t %t %s\n",
 				string(ref.Kind)+":"+ref.Name, present, e.Format, e.Charset, e.Secret, e.HoldsSecret, f.q.Digest(e.Content))
 		}
 		f.hash.Write(lines)
 		if f.keys != nil {
-			f.keys.Write(f.gistOf(before[ref], after.resolved[ref], lines))
+			f.keys.Write(f.gistOf(delta.Before[ref], delta.After[ref], lines))
 		}
 	}
 }

@@ -49,6 +49,11 @@ func (g *literalGuard) checkContent(ref wire.Ref) ([]problem.Finding, error) {
 		}
 	}
 	found, err := g.checkValues(ref, lost)
+	if len(found) == 0 && ref.IsOverride() && copied.Keys > 0 {
+		const text = "repeats the values of %d keys, which then stop following %s for its instances: " +
+			"an override needs only the keys that differ"
+		return []problem.Finding{release.Warn(ref.Name, text, copied.Keys, copied.From)}, err
+	}
 	if len(found) > 0 || err != nil || !copied.Whole || copied.Keys < 2 {
 		return found, err
 	}
@@ -86,7 +91,7 @@ func (g *literalGuard) checkEdits(ref wire.Ref) ([]problem.Finding, error) {
 // newLiterals finds where text has replaced a reference, and names the items that have lost one.
 func (g *literalGuard) newLiterals(ref wire.Ref) (literals []release.Literal, lost []string) {
 	refers := func(layer release.Layer) bool { return layer.Entries[ref].RefersTo("") }
-	if !slices.ContainsFunc(g.stable, refers) { // which spares most files their parse
+	if !slices.ContainsFunc(g.stable.Having(ref), refers) { // which spares most files their parse
 		return nil, nil
 	}
 	before, after := g.stable.Written(ref), g.after.Written(ref)
@@ -202,7 +207,7 @@ func (g *literalGuard) isBeyondWriter(entry release.Entry) bool {
 // mayReadLayers says whether the writer may read each layer of a file. A secret one's keys and references are secret.
 func (g *literalGuard) mayReadLayers(ref wire.Ref) bool {
 	var whole release.Entry
-	for _, layer := range slices.Concat(g.stable, g.next) {
+	for _, layer := range slices.Concat(g.stable.Having(ref), g.next.Having(ref)) {
 		if !layer.Entries[ref].Secret {
 			continue
 		}

@@ -39,7 +39,7 @@ func (toStore) freeze(w *Work, edited *Edited) {
 }
 
 func (toStore) diff(w *Work, c content) ([]release.EntryDiff, error) {
-	return release.Summary(w.Stable.Resolved, c.resolved), nil
+	return release.Summary(w.Stable.Resolved, c.resolved, c.listed), nil
 }
 
 func (o toStore) pack(w *Work, next *nextRelease, c content) (err error) {

@@ -1,6 +1,9 @@
 package change
 
 import (
+	"slices"
+
+	"github.com/rollcall-config/rollcall/internal/problem"
 	"github.com/rollcall-config/rollcall/internal/wire"
 	"github.com/rollcall-config/rollcall/web/internal/release"
 )
@@ -22,7 +25,8 @@ func (w *Work) Changed(changes []release.Change) (release.Set, []wire.Ref, error
 // inheritAgain drops each own file that the work leaves with nothing to override. A rollback restores what was.
 func (p *planner) inheritAgain(w *Work, ancestors []release.Ancestor) error {
 	changed := release.Changed(w.Stable.Own, w.Own)
-	if len(changed) == 0 || len(ancestors) == 0 || w.rollbackOf != 0 {
+	liesOverSome := len(ancestors) > 0 || slices.ContainsFunc(changed, wire.Ref.IsOverride)
+	if len(changed) == 0 || !liesOverSome || w.rollbackOf != 0 {
 		return nil
 	}
 	layers, err := p.layers(ancestors, w.Own)
@@ -35,4 +39,14 @@ func (p *planner) inheritAgain(w *Work, ancestors []release.Ancestor) error {
 	}
 	w.Own = kept
 	return nil
+}
+
+// noteNewOverrides says once, where overrides for selectors are made, what they cannot do.
+func (w *Work) noteNewOverrides(touched []wire.Ref) {
+	before := release.RenamesBetween(w.Stable.Own, w.Own).Move(w.Stable.Own)
+	isNew := func(ref wire.Ref) bool { return ref.IsOverride() && before[ref].Kind == "" && w.Own[ref].Kind != "" }
+	if at := slices.IndexFunc(touched, isNew); at >= 0 && !w.planner.plan.Intent.takesBack() {
+		const text = "labels, ids and addresses are claims, so an override keeps no secret from a holder of the scope's token"
+		w.remarkAll([]problem.Finding{release.Warn(touched[at].Name, text)})
+	}
 }

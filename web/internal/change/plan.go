@@ -100,6 +100,8 @@ type Step struct {
 	Probation probation.Terms
 	// Diff is what changes for instances. Outside a preview it holds names only.
 	Diff []release.EntryDiff
+	// Reach is nil unless overrides keep the change from some instances.
+	Reach *release.Reach
 
 	findings, dooms []problem.Finding
 }

@@ -134,6 +134,7 @@ func (p *planner) edit(target Target) (*Work, error) {
 		CatchUp: w.catchUp, RollbackOf: w.rollbackOf, Replayed: w.Replayed, Pins: w.held, Follows: w.follows,
 	}
 	w.flagExposed(edited.Touched)
+	w.noteNewOverrides(edited.Touched)
 	p.output.freeze(w, &edited)
 	p.plan.Targets = append(p.plan.Targets, edited)
 	return w, nil

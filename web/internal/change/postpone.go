@@ -68,7 +68,7 @@ func (p *planner) foreseeCatchUp(w *Work, step *Step, later *postponed) error {
 	if err != nil {
 		return err
 	}
-	later.entries = release.Names(shown.changed, catalog.MaxNamed)
+	later.entries = release.Names(shown.listed, catalog.MaxNamed)
 	if step.Diff, err = p.output.diff(w, shown); err != nil || !step.Protected {
 		return err
 	}

@@ -17,6 +17,9 @@ type content struct {
 	resolved  release.Set
 	// changed are the entries that differ for instances.
 	changed []wire.Ref
+	// listed leaves out the variants that only repeat another's change.
+	listed []wire.Ref
+	reach  *release.Reach
 }
 
 // resolve returns no content if the findings hold an error.
@@ -41,8 +44,16 @@ func (p *planner) resolve(w *Work, ancestors []release.Ancestor) (content, []pro
 		p.hintAtWithheld(w, ancestors, findings)
 		return content{}, findings, err
 	}
-	changed := release.Changed(w.Stable.Resolved, resolved)
-	return content{ancestors, layers, resolved, changed}, append(parted, findings...), p.q.CheckStorable(w.Own)
+	if !p.plan.Intent.takesBack() {
+		if findings = append(findings, layers.CheckOrphans(w.Stable, resolved)...); release.Refusal(findings) != nil {
+			return content{}, findings, nil
+		}
+	}
+	delta := release.Delta{Before: w.Stable.Resolved, After: resolved}
+	c := content{ancestors: ancestors, layers: layers, resolved: resolved}
+	c.changed = release.Changed(delta.Before, delta.After)
+	c.listed, c.reach = delta.WithoutRepeats(c.changed), release.ReachOf(delta, c.changed, p.q.Digest)
+	return c, append(parted, findings...), p.q.CheckStorable(w.Own)
 }
 
 // check is [release.Check], but a file that fails although nothing has touched it stays as the stable release has it.

@@ -64,8 +64,9 @@ func (p *planner) checkPairs(w *Work, c content) ([]problem.Finding, error) {
 }
 
 func (r *rollback) findParting(w *Work, c content, moving, staying half) (parting, bool, error) {
+	before, after := w.Stable.Resolved.Filled(slices.Values(c.changed)), c.resolved.Filled(slices.Values(c.changed))
 	for _, ref := range c.changed {
-		now, back := w.Stable.Resolved[ref], c.resolved[ref]
+		now, back := before[ref], after[ref]
 		if !moving.is(now) || !moving.is(back) || bytes.Equal(now.Content, back.Content) {
 			continue
 		}

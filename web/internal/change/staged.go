@@ -3,6 +3,7 @@ package change
 import (
 	"fmt"
 	"maps"
+	"slices"
 
 	"github.com/rollcall-config/rollcall/internal/problem"
 	"github.com/rollcall-config/rollcall/internal/wire"
@@ -51,7 +52,8 @@ func (w *Writer) startRollouts(releases []nextRelease) error {
 	var starting []store.Staged
 	for _, next := range releases {
 		if next.stages != nil {
-			starting = append(starting, store.Staged{Rollout: store.Rollout{ScopeID: next.Header.ScopeID}})
+			row := store.Rollout{ScopeID: next.Header.ScopeID, Revision: next.Header.Revision}
+			starting = append(starting, store.Staged{Rollout: row, Partial: next.Header.Partial})
 		}
 	}
 	if len(starting) == 0 {
@@ -170,9 +172,9 @@ func (s *Staged) promote(tx *store.Tx) error {
 	if err := tx.MoveMarks(scope, header.Renamed); err != nil {
 		return err
 	}
-	nodes := make([]store.EntryNode, len(changed))
-	for i, ref := range changed {
-		nodes[i] = store.NodeOf(*scope, scope.Stable, ref)
+	nodes := map[store.EntryNode]bool{}
+	for _, ref := range changed {
+		nodes[store.NodeOf(*scope, scope.Stable, ref)] = true
 	}
-	return tx.TouchEntries(nodes)
+	return tx.TouchEntries(slices.Collect(maps.Keys(nodes)))
 }

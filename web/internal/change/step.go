@@ -118,6 +118,7 @@ func (p *planner) release(w *Work, extended bool, step *Step) error {
 	if err := p.inheritAgain(w, ancestors); err != nil {
 		return err
 	}
+	w.Own = release.WithSecretOverrides(w.Stable.Own, w.Own)
 	if step.findings, err = p.remarksOnLags(w); err != nil {
 		return err
 	}
@@ -167,7 +168,7 @@ func (p *planner) release(w *Work, extended bool, step *Step) error {
 	} else {
 		why = cause{w.Scope.Name(), next.Header.Revision}
 	}
-	step.Probation = next.probation
+	step.Probation, step.Reach = next.probation, content.reach
 	step.Changed, step.Revision, step.Extends = true, next.Header.Revision, w.newParents()
 	if next.stages != nil {
 		next.byDefault = !intent.asksStagesOf(w)
@@ -207,8 +208,9 @@ func (p *planner) nextOf(w *Work, c content) nextRelease {
 		ScopeID: w.Scope.ID, Revision: w.Scope.Head + 1, UID: rand.Text(), Previous: w.Scope.Stable,
 		Author: intent.Author, Publisher: intent.Publisher, Message: intent.Message, Origin: intent.Origin,
 		RollbackOf: w.rollbackOf, Undoes: intent.undoes, Review: intent.Approval.Review, Emergency: intent.Emergency,
-		Changed: release.Names(c.changed, catalog.MaxNamed), ChangedCount: len(c.changed),
-		Renamed: store.RenamedBetween(w.Stable.Resolved, c.resolved),
+		Changed: release.Names(c.listed, catalog.MaxNamed), ChangedCount: len(c.listed),
+		Renamed:   store.RenamedBetween(w.Stable.Resolved, c.resolved),
+		Selectors: c.resolved.Variants().Selectors().Strings(), Partial: c.reach != nil,
 	}
 	return nextRelease{NewRelease: store.NewRelease{Header: header, Ancestors: c.ancestors}, changed: c.changed}
 }

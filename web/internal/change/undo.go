@@ -38,8 +38,10 @@ func (e undo) Apply(w *Work) error {
 	w.returnsTo = before.Revision
 	if !slices.Equal(before.Ancestors, failing.Ancestors) {
 		// The scope's own entries do not show what has become of the keys that it inherited.
-		left, err := w.revertOrRefuse(failing.Revision, before.Resolved, failing.Resolved, w.Stable.Resolved)
-		if err != nil || len(release.Changed(w.Stable.Resolved, left)) == 0 {
+		all := slices.Values(release.Refs(before.Resolved, failing.Resolved, w.Stable.Resolved))
+		stable := w.Stable.Resolved.Filled(all)
+		left, err := w.revertOrRefuse(failing.Revision, before.Resolved.Filled(all), failing.Resolved.Filled(all), stable)
+		if err != nil || len(release.Changed(stable, left)) == 0 {
 			return err
 		}
 		if err := undoParents(w, before, failing); err != nil {

@@ -185,7 +185,8 @@ func (w *Writer) moveScopes(releases []nextRelease) error {
 			continue
 		}
 		for _, ref := range next.changed {
-			nodes[entryID{next.Header.ScopeID, ref}] = store.NodeOf(*w.scopeOf(next), next.Header.Revision, ref)
+			node := store.NodeOf(*w.scopeOf(next), next.Header.Revision, ref)
+			nodes[entryID{node.ScopeID, node.Ref()}] = node
 		}
 	}
 	return w.Tx.TouchEntries(slices.Collect(maps.Values(nodes)))

@@ -114,7 +114,7 @@ func (c *Conductor) step(q store.Queries, staged *change.Staged, from rollout.Ro
 	if err != nil {
 		return from, err
 	}
-	all, err := c.Fleet.ForRollouts(q, store.Staged{Rollout: staged.Row, UID: header.UID})
+	all, err := c.Fleet.ForRollouts(q, store.Staged{Rollout: staged.Row, UID: header.UID, Partial: header.Partial})
 	if err != nil {
 		return from, err
 	}

@@ -2,8 +2,10 @@ package delivery
 
 import (
 	"context"
+	"net/netip"
 	"time"
 
+	"github.com/rollcall-config/rollcall/internal/selector"
 	"github.com/rollcall-config/rollcall/internal/wire"
 	"github.com/rollcall-config/rollcall/web/internal/probation"
 )
@@ -20,18 +22,23 @@ func (r *Routes) answer(ctx context.Context, q asker, report wire.Report) wire.I
 	watched, known := r.probationOf(ctx, q.view)
 	now := r.Fleet.Uptime()
 	info.OnProbation = !known || now < watched.ends
-	if !info.OnProbation && report.Release == q.view.stable.uid {
+	if !info.OnProbation && wire.ReleaseOf(report.Release) == q.view.stable.uid {
 		info.Settled = report.Release
 	}
 
 	q.cursor.Instance = report.Instance
-	if q.offered().uid != report.Offered {
+	if q.view.selects() {
+		address, _ := netip.ParseAddr(q.address) // one that does not parse is in no range
+		q.who = &selector.Who{ID: report.Instance, Address: address, Labels: report.Labels}
+	}
+	offered := q.offered()
+	if offered.uid != report.Offered {
 		info.Generation = q.view.scope.Generation
 	}
 
 	// Each scope's instances are asked for at most 500 reports a second in all.
 	switch {
-	case q.offered() == q.view.candidate: // a bake ends only when every member has been heard from
+	case q.view.isCanary(offered): // a bake ends only when every member has been heard from
 		info.ReportMillis = min(max(500, 2*int64(len(q.view.offers.Members))), info.HeartbeatMillis)
 	case report.Signals != nil && (q.view.candidate != nil || info.OnProbation && now < watched.began+closeWatch):
 		info.ReportMillis = min(max(2000, 2*int64(r.Fleet.Crowd(q.view.scope.ID))), info.HeartbeatMillis)

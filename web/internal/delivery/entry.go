@@ -15,6 +15,9 @@ import (
 
 // entry serves one entry's bytes, for callers that speak only HTTP.
 func (r *Routes) entry(q *request, kind wire.Kind) error {
+	if err := r.identify(q.Request.Context(), &q.asker); err != nil {
+		return err
+	}
 	offered, name := q.offered(), strings.TrimPrefix(q.Param("name"), "/")
 	entry, found := offered.find(wire.Ref{Kind: kind, Name: name})
 	if !found {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"sync"
 
+	"github.com/rollcall-config/rollcall/internal/selector"
 	"github.com/rollcall-config/rollcall/internal/wire"
 	"github.com/rollcall-config/rollcall/web/internal/rollout"
 	"github.com/rollcall-config/rollcall/web/internal/store"
@@ -24,6 +25,9 @@ type Release struct {
 	UID      string
 	Revision int64
 	Entries  []wire.Entry
+
+	// whole is the release before any override.
+	whole *loaded
 }
 
 // Held returns what the hub has of a scope, or nil if it is missing or archived.
@@ -44,7 +48,7 @@ func (h *Hub) Held(ctx context.Context, name wire.Scope) (*Held, error) {
 // Stable is empty before the first release.
 func (h *Held) Stable() Release { return h.view.stable.release() }
 
-// Offer is the release that an instance should run.
+// Offer is the release that an instance should run, before any override.
 func (h *Held) Offer(who rollout.Key) Release { return h.view.offer(who).release() }
 
 // Candidate is the release in rollout, or else the stable one.
@@ -55,11 +59,25 @@ func (h *Held) Candidate() Release {
 	return h.view.candidate.release()
 }
 
-func (r *loaded) release() Release { return Release{r.uid, r.revision, r.entries} }
+func (r *loaded) release() Release { return Release{r.uid, r.revision, r.entries, r} }
+
+// For is the release with the overrides that match an instance, in place of any that it has.
+// Its UID is then the id that the instance's reports must name, and that no other result has.
+func (r Release) For(who selector.Who) Release {
+	if r.whole == nil {
+		return r
+	}
+	result := r.whole.resultFor(who).release()
+	result.whole = r.whole
+	return result
+}
+
+// Selectors are those of the release's overrides.
+func (r Release) Selectors() selector.All { return r.whole.selectors() }
 
 // Find looks an entry up by its exact name.
 func (r Release) Find(ref wire.Ref) (wire.Entry, bool) {
-	return (&loaded{entries: r.Entries}).find(ref)
+	return findIn(r.Entries, ref)
 }
 
 type derived[T any] struct {

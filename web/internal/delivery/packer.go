@@ -9,6 +9,7 @@ import (
 
 	"github.com/rollcall-config/rollcall/internal/pack"
 	"github.com/rollcall-config/rollcall/internal/wire"
+	"github.com/rollcall-config/rollcall/web/internal/offer"
 	"github.com/rollcall-config/rollcall/web/internal/release"
 	"github.com/rollcall-config/rollcall/web/internal/store"
 )
@@ -90,11 +91,31 @@ func (p *Packer) pack(v *view, key packedKey) *parcel {
 			update.Entries[i] = p.whole(v, entry)
 			continue
 		}
-		if p.packing.take(func() { update.Entries[i] = pack.Patch(base, entry) }); update.Entries[i].Packing != nil {
-			p.patches.Add(1)
-		}
+		outlined, _ := way.base.find(entry.Ref)
+		update.Entries[i] = p.patch(v, outlined.Digest, base, entry)
 	}
 	return newParcel(update)
+}
+
+type patchKey struct {
+	wire.Ref
+	from, to string
+}
+
+// patch is made once for all the results that differ only in other entries. from is the digest of base.
+func (p *Packer) patch(v *view, from string, base, entry wire.Entry) wire.Entry {
+	work := func() (packed wire.Entry) {
+		if p.packing.take(func() { packed = pack.Patch(base, entry) }); packed.Packing != nil {
+			p.patches.Add(1)
+		}
+		return packed
+	}
+	if !v.selects() {
+		return work()
+	}
+	packed := recent(v, patchKey{entry.Ref, from, entry.Digest}, work)
+	entry.Content, entry.Packing = packed.Content, packed.Packing
+	return entry
 }
 
 // read returns a release's entries, or nil if it is not the one that was meant or cannot be had. It asks the database,
@@ -108,8 +129,11 @@ func (p *Packer) read(scopeID int64, name baseName) (entries release.Set) {
 		defer cancel()
 		q := p.store.With(ctx)
 		header, err := q.Release(scopeID, name.revision)
-		if err == nil && header.UID == name.uid {
-			entries, err = q.ResolvedEntries(scopeID, name.revision)
+		uid, variant := wire.SplitID(name.uid)
+		if matched, sound := offer.ReleaseOf(header).Selectors.In(variant); err == nil && header.UID == uid && sound {
+			if entries, err = q.ResolvedEntries(scopeID, name.revision); err == nil && len(header.Selectors) > 0 {
+				entries = entries.For(matched.Has)
+			}
 		}
 		if err != nil {
 			p.logger.Debug("sending whole files, since their base cannot be read", "revision", name.revision, "error", err)

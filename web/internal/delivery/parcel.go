@@ -11,7 +11,7 @@ import (
 	"github.com/rollcall-config/rollcall/internal/wire"
 )
 
-// maxParcels is how many different updates a view keeps. A fleet needs two or three.
+// maxParcels is how many different updates a view keeps that has no overrides. A fleet needs two or three.
 const maxParcels = 16
 
 // parcel is one update, for all who need the same. Each of its forms is encoded when it is first asked for.
@@ -69,7 +69,7 @@ func (v *view) plainParcel(way route) *parcel {
 func (v *view) update(way route) wire.Update {
 	update := wire.Update{
 		Epoch: v.epoch, Generation: v.scope.Generation, Rewound: way.rewound,
-		Release: way.offered.uid, Revision: way.offered.revision, Canary: way.offered == v.candidate,
+		Release: way.offered.uid, Revision: way.offered.revision, Canary: v.isCanary(way.offered),
 		Entries: []wire.Entry{}, Digest: way.offered.digest,
 	}
 	if way.base == nil {
@@ -97,14 +97,7 @@ type recentKey struct{}
 // recent makes a value once for a view, while its key is among the last that were asked for. Clients choose the keys.
 func recent[T any](v *view, key any, work func() T) T {
 	kept, _ := Derive(&Held{view: v}, recentKey{}, func() (*lru.Cache[any, any], error) { // fails only for no room
-		return lru.New[any, any](maxParcels)
+		return lru.New[any, any](v.room())
 	})
-	once, found := kept.Get(key)
-	if !found {
-		once = sync.OnceValue(work)
-		if other, lost, _ := kept.PeekOrAdd(key, once); lost {
-			once = other
-		}
-	}
-	return once.(func() T)()
+	return onceIn(kept, key, work)
 }

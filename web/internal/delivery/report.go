@@ -21,7 +21,7 @@ func (r *Routes) report(q *request) error {
 	if err != nil || json.Unmarshal(body, &report) != nil {
 		return problem.Refuse(problem.Invalid, "the body is not a report in JSON")
 	}
-	info, err := r.take(q.Request.Context(), q.asker, q.ClientIP(), report)
+	info, err := r.take(q.Request.Context(), q.asker, report)
 	if err == nil {
 		q.JSON(http.StatusOK, info)
 	}
@@ -29,14 +29,15 @@ func (r *Routes) report(q *request) error {
 }
 
 // take records a report, whether it was posted or came on a socket, and returns its answer.
-func (r *Routes) take(ctx context.Context, from asker, address string, report wire.Report) (wire.Info, error) {
+func (r *Routes) take(ctx context.Context, from asker, report wire.Report) (wire.Info, error) {
 	for _, text := range []*string{&report.Reason, &report.Drift, &report.Unhealthy, &report.ExitReason, &report.NoSignals} {
 		if *text != "" {
 			*text = from.view.masker.Mask(*text)
 		}
 	}
 	origin := fleet.Origin{
-		ScopeID: from.view.scope.ID, TokenID: from.caller.TokenID, SecretNumber: from.caller.SecretNumber, Address: address,
+		ScopeID: from.view.scope.ID, TokenID: from.caller.TokenID, SecretNumber: from.caller.SecretNumber,
+		Address: from.address,
 	}
 	if err := r.Fleet.Record(origin, report); err != nil {
 		return wire.Info{}, err

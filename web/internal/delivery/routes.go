@@ -12,6 +12,7 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"github.com/rollcall-config/rollcall/internal/problem"
+	"github.com/rollcall-config/rollcall/internal/selector"
 	"github.com/rollcall-config/rollcall/internal/wire"
 	"github.com/rollcall-config/rollcall/web/internal/access"
 	"github.com/rollcall-config/rollcall/web/internal/catalog"
@@ -41,9 +42,9 @@ type Routes struct {
 func (r *Routes) Register(router gin.IRouter) {
 	router.GET(wire.InfoPath, r.info)
 	scope := router.Group(wire.ScopePath(wire.Scope{App: ":app", Version: ":version", Env: ":env"}))
-	scope.GET(wire.PullRoute, r.inScope(r.pull))
-	scope.GET(wire.SocketRoute, r.inScope(r.socket))
-	scope.GET(wire.StreamRoute, r.inScope(r.events))
+	scope.GET(wire.PullRoute, r.inScope(r.following(r.pull)))
+	scope.GET(wire.SocketRoute, r.inScope(r.following(r.socket)))
+	scope.GET(wire.StreamRoute, r.inScope(r.following(r.events)))
 	scope.POST(wire.ReportRoute, r.inScope(r.report))
 	for route, kind := range map[string]wire.Kind{wire.FilesRoute: wire.File, wire.ItemsRoute: wire.Item} {
 		scope.Match([]string{http.MethodGet, http.MethodHead}, route+"*name", r.inScope(func(q *request) error { return r.entry(q, kind) }))
@@ -57,10 +58,19 @@ type asker struct {
 	channel *channel
 	cursor  wire.Cursor
 	view    *view
+	address string
+	// who is nil until a view has overrides. lookedUp says that its reports have been searched for its labels.
+	who      *selector.Who
+	lookedUp bool
 }
 
+// offered is for an asker that has been identified on its view.
 func (a asker) offered() *loaded {
-	return a.view.offer(rollout.Key{TokenID: a.caller.TokenID, ID: a.cursor.Instance})
+	offered := a.view.offer(rollout.Key{TokenID: a.caller.TokenID, ID: a.cursor.Instance})
+	if offered.overrides == nil {
+		return offered
+	}
+	return offered.resultFor(*a.who)
 }
 
 // request is an authorized call to one scope.
@@ -71,7 +81,7 @@ type request struct {
 
 func (r *Routes) inScope(serve func(*request) error) gin.HandlerFunc {
 	return func(c *gin.Context) {
-		q := &request{Context: c, asker: asker{token: access.Bearer(c.GetHeader("Authorization"))}}
+		q := &request{Context: c, asker: asker{token: access.Bearer(c.GetHeader("Authorization")), address: c.ClientIP()}}
 		if err := r.serveScope(q, serve); err != nil {
 			if r.Shedder.endsConnection() {
 				c.Header("Connection", "close")
@@ -102,6 +112,22 @@ func (r *Routes) serveScope(q *request, serve func(*request) error) (err error) 
 		return err
 	}
 	return serve(q)
+}
+
+// following is for the routes that give updates.
+func (r *Routes) following(serve func(*request) error) func(*request) error {
+	return func(q *request) error {
+		if r.awaitReport(q.Request.Context(), q.asker) {
+			// As for a stream, the token is checked after the view is taken.
+			if q.view = q.channel.view.Load(); q.view.check() != nil || !r.Directory.MayFetch(q.token, q.channel.name) {
+				return problem.Refuse(problem.Unavailable, "the scope has just changed: ask again")
+			}
+		}
+		if err := r.identify(q.Request.Context(), &q.asker); err != nil {
+			return err
+		}
+		return serve(q)
+	}
 }
 
 func (r *Routes) info(c *gin.Context) {

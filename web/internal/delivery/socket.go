@@ -35,7 +35,7 @@ func (r *Routes) socket(q *request) error {
 	}
 	conn.SetReadLimit(wire.MaxReportSize)
 	requestID := q.Writer.Header().Get(refusal.RequestIDHeader)
-	s := &socket{conn: conn, under: taken.conn, address: q.ClientIP(), requestID: requestID}
+	s := &socket{conn: conn, under: taken.conn, requestID: requestID}
 	s.stream = r.open(q.asker, s)
 	r.sockets.Add(1)
 	// A handler that stayed would hold the request and a deep stack for each instance.
@@ -64,8 +64,8 @@ type socket struct {
 	*stream
 	conn *websocket.Conn
 	// under is for deadlines, which cost less there than as a context for each write.
-	under              net.Conn
-	address, requestID string
+	under     net.Conn
+	requestID string
 }
 
 func (s *socket) sendUpdate(p *parcel) error { return s.send(p.message()) }
@@ -116,5 +116,5 @@ func (s *socket) take(from asker, data []byte) (wire.Info, error) {
 	if err != nil {
 		return wire.Info{}, problem.Refuse(problem.Invalid, "the message is not a report in MessagePack: %.200v", err)
 	}
-	return s.routes.take(context.Background(), from, s.address, report)
+	return s.routes.take(context.Background(), from, report)
 }

@@ -1,6 +1,7 @@
 package delivery
 
 import (
+	"context"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -86,15 +87,18 @@ func (s *stream) mayGoOn() bool {
 }
 
 func (s *stream) catchUp() error {
+	if err := s.routes.identify(context.Background(), &s.asker); err != nil {
+		return err
+	}
 	v, offered := s.view, s.offered()
-	canary := offered == v.candidate
+	canary := v.isCanary(offered)
 	// A rollout's steps are no news to the instances whose offer they leave alone.
 	sameOffer := v.candidate != nil && offered == s.last && canary == s.lastCanary
 	s.last, s.lastCanary = offered, canary
 	if !sameOffer && !v.holds(s.cursor, offered) {
 		news := s.routes.Packer.parcel(v, s.cursor, offered)
 		s.cursor = wire.Cursor{
-			Instance: s.cursor.Instance, Packed: s.cursor.Packed,
+			Instance: s.cursor.Instance, Labels: s.cursor.Labels, Packed: s.cursor.Packed,
 			Epoch: v.epoch, Generation: v.scope.Generation, Release: offered.uid, Revision: offered.revision,
 		}
 		return s.sent(s.out.sendUpdate(news))

@@ -21,8 +21,14 @@ type loaded struct {
 	uid      string
 	revision int64
 	digest   string
-	// entries are in the order of their refs.
+	// entries are those that instances get, in the order of their refs.
 	entries []wire.Entry
+
+	// The rest is zero in what overrides have made of a release.
+
+	// all has the variants too. overrides is nil if there are none.
+	all       []wire.Entry
+	overrides *overrides
 	// imprints say which of the entries the next release can share.
 	imprints store.Imprints
 }
@@ -79,7 +85,7 @@ func (v *view) loadOffer(q store.Queries, current store.Current, old *view) (err
 	return err
 }
 
-func (v *view) loadRelease(q store.Queries, header store.Release, old *view) (*loaded, error) {
+func (v *view) loadRelease(q store.Queries, header offer.Release, old *view) (*loaded, error) {
 	// A candidate is made from the stable release, and so is the next stable one.
 	before := v.stable
 	if old != nil {
@@ -93,7 +99,7 @@ func (v *view) loadRelease(q store.Queries, header store.Release, old *view) (*l
 			before = old.stable
 		}
 	}
-	imprints, fresh, err := q.ResolvedBeyond(header, before.imprints)
+	imprints, fresh, err := q.ResolvedBeyond(header.Release, before.imprints)
 	if err != nil {
 		return nil, err
 	}
@@ -101,10 +107,10 @@ func (v *view) loadRelease(q store.Queries, header store.Release, old *view) (*l
 		return nil, problem.Refuse(problem.Unavailable, "the scope has just changed: ask again")
 	}
 	r := &loaded{uid: header.UID, revision: header.Revision, imprints: imprints}
-	r.entries = slices.Grow(r.entries, len(imprints))
-	for _, entry := range before.entries {
+	all := make([]wire.Entry, 0, len(imprints))
+	for _, entry := range before.all {
 		if imprints[entry.Ref] == before.imprints[entry.Ref] {
-			r.entries = append(r.entries, entry)
+			all = append(all, entry)
 		}
 	}
 	for ref, e := range fresh {
@@ -112,12 +118,13 @@ func (v *view) loadRelease(q store.Queries, header store.Release, old *view) (*l
 		if content == nil {
 			content = []byte{}
 		}
-		r.entries = append(r.entries, wire.Entry{
+		all = append(all, wire.Entry{
 			Ref: ref, Format: string(e.PlainestFormat()), Charset: e.Charset, Secret: e.Sensitive(),
 			Digest: imprints[ref].Digest(content), Content: content,
 		})
 	}
-	slices.SortFunc(r.entries, func(a, b wire.Entry) int { return a.Compare(b.Ref) })
+	slices.SortFunc(all, func(a, b wire.Entry) int { return a.Compare(b.Ref) })
+	r.setEntries(all, header.Selectors)
 	r.digest = wire.ReleaseDigest(r.entries)
 	v.remember(r)
 	return r, nil
@@ -127,19 +134,21 @@ func (v *view) remember(r *loaded) {
 	if v.base(r.uid) != nil {
 		return
 	}
-	outline := *r
-	outline.entries, outline.imprints = slices.Clone(r.entries), nil
-	for i, entry := range outline.entries {
+	outline, all := loaded{uid: r.uid, revision: r.revision}, slices.Clone(r.all)
+	for i, entry := range all {
 		if !entry.Secret {
-			outline.entries[i].Content = nil
+			all[i].Content = nil
 		}
 	}
+	outline.setEntries(all, r.selectors())
 	v.bases = slices.Concat(v.bases[max(0, len(v.bases)+1-maxBases):], []*loaded{&outline})
 }
 
-func (v *view) base(uid string) *loaded {
+// base is a recent release as an instance has it that names this id, or nil.
+func (v *view) base(id string) *loaded {
+	uid, variant := wire.SplitID(id)
 	if at := slices.IndexFunc(v.bases, func(r *loaded) bool { return r.uid == uid }); at >= 0 {
-		return v.bases[at]
+		return v.bases[at].result(variant)
 	}
 	return nil
 }
@@ -148,7 +157,7 @@ func (v *view) base(uid string) *loaded {
 func (v *view) secrets() (secrets []wire.Entry) {
 	seen := map[string]bool{}
 	for _, r := range v.bases {
-		for _, entry := range r.entries {
+		for _, entry := range r.all {
 			if entry.Secret && !seen[entry.Digest] {
 				seen[entry.Digest], secrets = true, append(secrets, entry)
 			}
@@ -168,7 +177,7 @@ func (v *view) size() int64 {
 	size := perView
 	for _, r := range append([]*loaded{v.stable, v.candidate}, v.bases...) {
 		if r != nil {
-			for _, entry := range r.entries {
+			for _, entry := range r.all {
 				size += perEntry + copies*len(entry.Content)
 			}
 		}
@@ -184,11 +193,12 @@ func (v *view) behind(cursor wire.Cursor) bool {
 	if cursor.Epoch != v.epoch {
 		return cursor.Epoch != ""
 	}
-	unknown := cursor.Release != "" && cursor.Release != v.stable.uid && (v.candidate == nil || cursor.Release != v.candidate.uid)
+	uid := wire.ReleaseOf(cursor.Release)
+	unknown := uid != "" && uid != v.stable.uid && (v.candidate == nil || uid != v.candidate.uid)
 	return cursor.Generation > v.scope.Generation || cursor.Generation == v.scope.Generation && unknown
 }
 
-// offer is the content of the release that an instance should run.
+// offer is the release that an instance should run, before any override.
 func (v *view) offer(who rollout.Key) *loaded {
 	if v.candidate != nil && v.offers.To(who).UID == v.candidate.uid {
 		return v.candidate
@@ -196,10 +206,17 @@ func (v *view) offer(who rollout.Key) *loaded {
 	return v.stable
 }
 
-func (r *loaded) find(ref wire.Ref) (wire.Entry, bool) {
-	at, found := slices.BinarySearchFunc(r.entries, ref, func(entry wire.Entry, ref wire.Ref) int { return entry.Compare(ref) })
+// isCanary says whether a release, under whatever overrides, is the one in rollout.
+func (v *view) isCanary(r *loaded) bool {
+	return v.candidate != nil && r.revision == v.candidate.revision
+}
+
+func (r *loaded) find(ref wire.Ref) (wire.Entry, bool) { return findIn(r.entries, ref) }
+
+func findIn(entries []wire.Entry, ref wire.Ref) (wire.Entry, bool) {
+	at, found := slices.BinarySearchFunc(entries, ref, func(entry wire.Entry, ref wire.Ref) int { return entry.Compare(ref) })
 	if !found {
 		return wire.Entry{}, false
 	}
-	return r.entries[at], true
+	return entries[at], true
 }

@@ -157,7 +157,10 @@ func prepare(q store.Queries, scope store.Scope, caller *access.Principal, reque
 	}
 	changes, stable, rebased := d.stored, d.stable, d.rebased
 	intake := change.Intake{Queries: q, Writer: caller, Scope: scope, Before: store.Overlay(stable.Own, rebased)}
-	written := translate.ChangesIn(request.Changes)
+	written, err := translate.ChangesIn(request.Changes)
+	if err != nil {
+		return save{}, err
+	}
 	followed, err := d.followPublished(written, starts)
 	if err != nil {
 		return save{}, err

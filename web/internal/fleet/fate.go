@@ -43,7 +43,7 @@ func withdrawn(tallied adminapi.Progress, of fate, standings []standing) adminap
 	for _, s := range standings {
 		switch {
 		case !s.live(), isReader(s.Instance) && s.Revision < of.header.Revision: // as in tally
-		case s.Running == of.header.UID || s.state == wire.Rejected:
+		case wire.ReleaseOf(s.Running) == of.header.UID || s.state == wire.Rejected:
 			progress.Stranded++
 			progress.StrandedIDs = append(progress.StrandedIDs, s.Name)
 		case s.state != wire.Pending:

@@ -73,7 +73,10 @@ type hearing struct {
 	// place is in its token's room.
 	place *list.Element
 	// reader says that the report was a reader's.
-	reader bool
+	reader  bool
+	leaving bool
+	// labels are as a row has them.
+	labels string
 }
 
 var gistSeed = maphash.MakeSeed()
@@ -150,6 +153,7 @@ func (f *Fleet) Run(ctx context.Context) {
 	run("queueing repeated fetches", f.settings.Heartbeat, f.keepQueueingRereads)
 	run("storing refused calls", min(knocksEvery, f.settings.Heartbeat/2), f.refusals.Do)
 	run("sweeping old instances", time.Minute, f.sweep)
+	run("noting whom overrides match", noteMatchesEvery, f.NoteMatches)
 	jobs.Wait()
 	f.queueRereads() // for the last flush
 }
@@ -173,6 +177,7 @@ func (f *Fleet) Record(origin Origin, report wire.Report) error {
 	defer f.mu.Unlock()
 	sinceWound := time.Since(f.wound)
 	heard := hearing{at: f.uptime + min(sinceWound, store.MaxUptimeStep), gist: gistOf(row), reader: isReader(&row)}
+	heard.labels, heard.leaving = row.Labels, row.Leaving
 	if heard.place = f.seat(who, row.Leaving, heard.at); heard.place == nil {
 		f.noteUnlisted(who, turnedAway{at: heard.at, secretNumber: origin.SecretNumber, leaving: row.Leaving})
 		const text = "this token has reached the limit of %d instances: use another, or raise the server's --max-instances"
@@ -230,11 +235,13 @@ func newRow(origin Origin, report wire.Report) (store.Instance, error) {
 }
 
 // brief is what a track needs of a report, with its texts as the row has them or shorter.
+// A track knows releases, and not which of their overrides the instance has.
 func brief(report wire.Report, row store.Instance) wire.Report {
 	const longest = 400
 	return wire.Report{
-		Run: row.Run, Sequence: row.Sequence, Watch: row.Watch, Release: row.Running, Revision: row.Revision,
-		Offered: row.Offered, State: row.State, Reason: clean(row.Reason, longest), Unhealthy: clean(row.Unhealthy, longest),
+		Run: row.Run, Sequence: row.Sequence, Watch: row.Watch, Revision: row.Revision,
+		Release: wire.ReleaseOf(row.Running), Offered: wire.ReleaseOf(row.Offered),
+		State: row.State, Reason: clean(row.Reason, longest), Unhealthy: clean(row.Unhealthy, longest),
 		Proof: row.Proof, Signals: report.Signals, Restarts: report.Restarts,
 		Leaving: row.Leaving, Exit: report.Exit, ExitReason: clean(report.ExitReason, longest),
 	}

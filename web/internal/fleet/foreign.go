@@ -1,7 +1,6 @@
 package fleet
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -12,21 +11,14 @@ import (
 )
 
 // NoToken is the token id of an instance that is known without one.
-const NoToken = -1
-
-func tokenName(names map[int64]string, id int64) string {
-	if id == NoToken {
-		return "(none)"
-	}
-	return cmp.Or(names[id], access.SettingsTokenName)
-}
+const NoToken = access.NoToken
 
 // TokenNames names the tokens of instances.
 func TokenNames(q store.Queries, ids []int64) ([]string, error) {
 	known, err := q.TokenNames()
 	names := make([]string, len(ids))
 	for i, id := range ids {
-		names[i] = tokenName(known, id)
+		names[i] = access.InstanceTokenName(known, id)
 	}
 	return names, err
 }

@@ -20,7 +20,7 @@ func (f *Fleet) Stirs(q store.Queries, now time.Duration) ([]store.Stir, error) 
 
 // Assess finds those of a scope's open probations that have failed, oldest first.
 func (f *Fleet) Assess(q store.Queries, scope store.Scope, open []store.Probation) ([]probation.Finding, error) {
-	line, err := lineOf(q, scope, open)
+	line, partial, err := lineOf(q, scope, open)
 	if len(line) == 0 {
 		return nil, err
 	}
@@ -44,25 +44,54 @@ func (f *Fleet) Assess(q store.Queries, scope store.Scope, open []store.Probatio
 	if err := f.explainSilence(q, scope, &facts, rows); err != nil {
 		return nil, err
 	}
-	if slices.ContainsFunc(rows, func(row store.Instance) bool { return row.HasSignals }) {
-		newest := line[len(line)-1]
-		sample := track.Trial{Revision: newest.Revision, Published: max(newest.Published, line[0].Published)}
-		if facts.Sources, err = sources(q, scope.ID, sample, true); err != nil {
+	signals := slices.ContainsFunc(rows, func(row store.Instance) bool { return row.HasSignals })
+	newest := line[len(line)-1]
+	sample := track.Trial{Revision: newest.Revision, Published: max(newest.Published, line[0].Published)}
+	if signals {
+		if facts.Sources, err = sources(q, scope.ID, sample, true, nil); err != nil {
 			return nil, err
+		}
+	}
+	for i := range line {
+		judged := &line[i]
+		reached, err := reachedIn(q, scope.ID, judged.Revision, partial[judged.Revision])
+		if err != nil {
+			return nil, err
+		}
+		if reached == nil {
+			continue
+		}
+		judged.Spared = sparedAmong(rows, reached)
+		if signals && judged.Watched { // a sample of all may have none of the few that it reaches
+			if judged.Sources, err = sources(q, scope.ID, sample, true, reached); err != nil {
+				return nil, err
+			}
 		}
 	}
 	return probation.Assess(facts), nil
 }
 
-// lineOf lists the releases from the oldest that is on probation to the stable one.
-func lineOf(q store.Queries, scope store.Scope, open []store.Probation) (line []probation.Release, err error) {
+func sparedAmong(rows []store.Instance, reached store.Reached) map[rollout.Key]bool {
+	spared := map[rollout.Key]bool{}
+	for i := range rows {
+		if !reached(&rows[i]) {
+			spared[key(&rows[i])] = true
+		}
+	}
+	return spared
+}
+
+// lineOf lists the releases from the oldest that is on probation to the stable one, and which revisions are partial.
+func lineOf(q store.Queries, scope store.Scope, open []store.Probation,
+) (line []probation.Release, partial map[int64]bool, err error) {
+	partial = map[int64]bool{}
 	headers, err := q.History(scope.ID, scope.Stable+1, probation.MaxBehind+1)
 	wanted := scope.Stable
 	for _, header := range headers {
 		if header.Revision != wanted {
 			continue // it was turned back
 		}
-		wanted = header.Previous
+		wanted, partial[header.Revision] = header.Previous, header.Partial
 		release := probation.Release{
 			UID: header.UID, Revision: header.Revision, Previous: header.Previous,
 			Idle: header.ChangedCount == 0, IsUndo: len(header.Undoes) > 0,
@@ -77,9 +106,9 @@ func lineOf(q store.Queries, scope store.Scope, open []store.Probation) (line []
 	slices.Reverse(line)
 	first := slices.IndexFunc(line, func(release probation.Release) bool { return release.Watched })
 	if first < 0 {
-		return nil, err
+		return nil, nil, err
 	}
-	return line[first:], err
+	return line[first:], partial, err
 }
 
 // explainSilence finds out whether those that have died could have been heard. rows are in the order of the facts' instances.

@@ -110,14 +110,14 @@ func tally(progress *adminapi.Progress, header store.Release, standings []standi
 			continue
 		}
 		progress.Offered++
-		switch state := answer(s.Instance, header.UID); {
+		switch state := s.answer(header.UID); {
 		case state == wire.Rejected:
 			rejected = append(rejected, rollout.Failure{Key: key(s.Instance), Kind: rollout.Rejection, Reason: s.Reason})
 		case s.state == wire.Fetched:
 			progress.Fetched++
 		case state == wire.Applied && s.able.Confirms:
 			progress.Applied++
-			if s.Started <= header.Created && s.Offered == header.UID {
+			if s.Started <= header.Created && wire.ReleaseOf(s.Offered) == header.UID {
 				progress.AppliedMillis = append(progress.AppliedMillis, max(int64(s.Answered-header.Created), 0))
 			}
 		case s.target > header.Revision && s.state == wire.Applied: // it has moved on to a later release

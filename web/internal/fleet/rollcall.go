@@ -10,6 +10,7 @@ import (
 	"github.com/rollcall-config/rollcall/internal/problem"
 	"github.com/rollcall-config/rollcall/internal/textfind"
 	"github.com/rollcall-config/rollcall/internal/wire"
+	"github.com/rollcall-config/rollcall/web/internal/access"
 	"github.com/rollcall-config/rollcall/web/internal/phrasebook"
 	"github.com/rollcall-config/rollcall/web/internal/store"
 )
@@ -47,7 +48,7 @@ func (f *Fleet) RollCall(q store.Queries, scope store.Scope, query adminapi.Inst
 	page := leading(standings, offset+min(query.Limit, len(standings)-offset))[offset:]
 	tokens, err := q.TokenNames()
 	for _, s := range page {
-		call.Instances = append(call.Instances, s.describe(tokenName(tokens, s.TokenID)))
+		call.Instances = append(call.Instances, s.describe(access.InstanceTokenName(tokens, s.TokenID)))
 	}
 	return call, err
 }
@@ -96,6 +97,8 @@ func (s standing) is(filter string) bool {
 		return s.crashed()
 	case "old-token":
 		return s.oldTokenUntil != 0
+	case "misses-overrides":
+		return s.misses != ""
 	case "drifted":
 		return s.drifted()
 	}
@@ -120,7 +123,10 @@ func (s standing) describe(token string) adminapi.Instance {
 		Drift: s.Drift, Unhealthy: s.Unhealthy, Lagging: s.lagging, Differs: s.differs(),
 		Left: s.Leaving && s.able.SaysGoodbye && !s.endedBadly, Proof: s.Proof, Signals: s.HasSignals, NoSignals: s.NoSignals,
 		Restarts: s.crashes.Restarts, FailedExits: s.crashes.FailedExits, OldTokenUntil: s.oldTokenUntil.Optional(),
-		Outdated: s.outdated,
+		Outdated: s.outdated, MissesOverrides: s.misses,
+	}
+	if len(s.selectors) > 0 {
+		described.Overrides = matching(s.selectors, s.able.Who(s.Instance)).Strings()
 	}
 	if s.state == wire.CutOff {
 		described.Cause, described.Dismissed = s.Ended, s.Dismissed

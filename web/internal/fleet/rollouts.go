@@ -2,6 +2,7 @@ package fleet
 
 import (
 	"net/netip"
+	"slices"
 	"time"
 
 	"github.com/rollcall-config/rollcall/internal/adminapi"
@@ -13,7 +14,7 @@ import (
 )
 
 // ForRollouts reads what the next steps of rollouts rest on, by their scopes' ids. The number of queries grows
-// only with the scopes that give signals. A rollout with no UID is one that has not begun.
+// only with the scopes that give signals or have overrides. A rollout with no UID is one that has not begun.
 func (f *Fleet) ForRollouts(q store.Queries, all ...store.Staged) (map[int64]rollout.Facts, error) {
 	scopeIDs, tracks := make([]int64, len(all)), store.WithCrashes
 	for i, staged := range all {
@@ -42,33 +43,53 @@ func (f *Fleet) ForRollouts(q store.Queries, all ...store.Staged) (map[int64]rol
 			UID: staged.UID, Revision: row.Revision, Published: millis(row.Published),
 			Now: now, Heartbeat: f.settings.Heartbeat, Failed: failed[row.ScopeID],
 		}
-		if facts[row.ScopeID], err = f.factsOf(q, trial, byScope[row.ScopeID]); err != nil {
+		reached, err := reachedIn(q, row.ScopeID, row.Revision, staged.Partial)
+		if err != nil {
+			return nil, err
+		}
+		if facts[row.ScopeID], err = f.factsOf(q, trial, byScope[row.ScopeID], reached); err != nil {
 			return nil, err
 		}
 	}
 	return facts, nil
 }
 
-// factsOf takes the rows of one scope.
-func (f *Fleet) factsOf(q store.Queries, trial track.Trial, rows []*store.Instance) (rollout.Facts, error) {
-	facts := rollout.Facts{Trial: trial, Deserted: true}
-	answers, signals, readers := false, false, false
+// presentFacts is what the rows of one scope say of a release. Only those that it reaches have a say.
+func (f *Fleet) presentFacts(now time.Duration, uid string, rows []*store.Instance, reached store.Reached) rollout.Facts {
+	facts := rollout.Facts{Deserted: true}
+	answers, readers, othersLast := false, false, false
 	for _, row := range rows {
 		able := offer.AbilitiesOf(row.Client)
-		if lasted(row, trial.Now) {
+		if !reached.Has(row) {
+			if f.presence(row, now) == rollout.Live {
+				facts.Spared = append(facts.Spared, f.instance(row, now, uid))
+			}
+			othersLast = othersLast || lasted(row, now)
+			continue
+		}
+		if lasted(row, now) {
 			facts.Deserted = false
 			answers = answers || able.Staged && able.Confirms
 		}
 		if able.Staged && !isReader(row) {
-			instance := f.instance(row, trial.Now, trial.UID)
+			instance := f.instance(row, now, uid)
 			if row.Ended != "" && instance.Presence != rollout.CutOff { // its silence says nothing of the release
 				instance.Presence = rollout.Left
 			}
 			facts.Instances = append(facts.Instances, instance)
 		}
-		signals, readers = signals || row.HasSignals, readers || isReader(row)
+		readers = readers || isReader(row)
 	}
-	facts.OnlyFetched = (!facts.Deserted || readers) && !answers
+	facts.OnlyFetched, facts.AllSpared = (!facts.Deserted || readers) && !answers, facts.Deserted && othersLast
+	return facts
+}
+
+// factsOf takes the rows of one scope.
+func (f *Fleet) factsOf(q store.Queries, trial track.Trial, rows []*store.Instance, reached store.Reached,
+) (rollout.Facts, error) {
+	facts := f.presentFacts(trial.Now, trial.UID, rows, reached)
+	facts.Trial = trial
+	signals := slices.ContainsFunc(rows, func(row *store.Instance) bool { return row.HasSignals })
 	if trial.UID != "" {
 		if err := f.excuseBlackout(q, &facts, rows); err != nil {
 			return facts, err
@@ -77,7 +98,7 @@ func (f *Fleet) factsOf(q store.Queries, trial track.Trial, rows []*store.Instan
 	if !signals || trial.UID == "" {
 		return facts, nil
 	}
-	found, err := sources(q, rows[0].ScopeID, trial, false)
+	found, err := sources(q, rows[0].ScopeID, trial, false, reached)
 	facts.Verdict = rollout.VerdictOn(trial, found)
 	return facts, err
 }

@@ -8,8 +8,9 @@ import (
 )
 
 // sources reads the instances on whose signals a verdict rests. knownOnly is as for [store.Queries.Sources].
-func sources(q store.Queries, scopeID int64, trial track.Trial, knownOnly bool) ([]rollout.Source, error) {
-	rows, err := q.Sources(scopeID, trial.Revision, trial.Published, knownOnly)
+func sources(q store.Queries, scopeID int64, trial track.Trial, knownOnly bool, reached store.Reached,
+) ([]rollout.Source, error) {
+	rows, err := q.Sources(scopeID, trial.Revision, trial.Published, knownOnly, reached)
 	var found []rollout.Source
 	for i := range rows {
 		if history, err := verdict.DecodeHistory(rows[i].Signals); err == nil {
@@ -34,6 +35,10 @@ func (f *Fleet) Verdict(q store.Queries, header store.Release, published int64, 
 		UID: header.UID, Revision: header.Revision, Published: millis(published),
 		Now: now, Heartbeat: f.settings.Heartbeat, Failed: failed[header.ScopeID],
 	}
-	found, err := sources(q, header.ScopeID, trial, onProbation)
+	reached, err := reachedIn(q, header.ScopeID, header.Revision, header.Partial)
+	if err != nil {
+		return nil, err
+	}
+	found, err := sources(q, header.ScopeID, trial, onProbation, reached)
 	return rollout.VerdictOn(trial, found), err
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/rollcall-config/rollcall/internal/adminapi"
+	"github.com/rollcall-config/rollcall/internal/selector"
 	"github.com/rollcall-config/rollcall/internal/wire"
 	"github.com/rollcall-config/rollcall/web/internal/offer"
 	"github.com/rollcall-config/rollcall/web/internal/rollout"
@@ -20,6 +21,11 @@ type standing struct {
 	target  int64
 	state   wire.State
 	lagging bool
+	// targetID is the id of its target with its overrides, and selectors are all that release's.
+	targetID  string
+	selectors selector.All
+	// misses says why it may lack overrides, or is empty.
+	misses string
 	// outdated says that it is a reader, and that its last fetch was of a release that has been replaced.
 	outdated bool
 	// crashes is zero unless the last was within the hour. crashedAgo is how long ago that was.
@@ -59,23 +65,43 @@ func (f *Fleet) presence(row *store.Instance, now time.Duration) rollout.Presenc
 	return rollout.Live
 }
 
-// answer is what a report says of one release. What it claims of any other counts for nothing.
+// answer is what a report says of one release, under whatever overrides. What it claims of any other counts for nothing.
 func answer(row *store.Instance, uid string) wire.State {
+	return answerTo(uid, row.State, wire.ReleaseOf(row.Offered), wire.ReleaseOf(row.Running))
+}
+
+func answerTo(id string, state wire.State, offered, running string) wire.State {
 	switch {
-	case uid == "":
-	case row.Offered == uid && row.State == wire.Rejected:
+	case id == "":
+	case offered == id && state == wire.Rejected:
 		return wire.Rejected
-	case row.Running == uid:
+	case running == id:
 		return wire.Applied
 	}
 	return wire.Pending
 }
 
+// answer counts the instance's target only with the overrides that it should have.
+func (s standing) answer(uid string) wire.State {
+	if wire.ReleaseOf(s.targetID) == uid {
+		return answerTo(s.targetID, s.State, s.Offered, s.Running)
+	}
+	return answer(s.Instance, uid)
+}
+
 func (f *Fleet) stand(o *offer.Offer, row *store.Instance, now time.Duration) standing {
-	target := o.To(key(row))
-	s := standing{Instance: row, able: offer.AbilitiesOf(row.Client), target: target.Revision, state: answer(row, target.UID)}
+	target, stableID := o.To(key(row)), o.Stable.UID
+	s := standing{Instance: row, able: offer.AbilitiesOf(row.Client), target: target.Revision, targetID: target.UID}
+	if len(target.Selectors)+len(o.Stable.Selectors) > 0 {
+		known := row.Who()
+		s.selectors, s.misses = target.Selectors, missesOverrides(row, s.able, target, known)
+		if s.able.Overridden {
+			s.targetID, stableID = target.IDFor(known), o.Stable.IDFor(known)
+		}
+	}
+	s.state = s.answer(target.UID)
 	if isReader(row) && !row.Leaving {
-		s.state, s.outdated = wire.Fetched, row.Running != target.UID && row.Running != o.Stable.UID
+		s.state, s.outdated = wire.Fetched, row.Running != s.targetID && row.Running != stableID
 	} else if f.cutOff(row, now) {
 		s.state = wire.CutOff
 	} else if f.presence(row, now) != rollout.Live {
@@ -155,6 +181,7 @@ func count(counts *adminapi.Counts, s standing) {
 	}
 	add(&counts.Gone, s.state == wire.Gone)
 	add(&counts.Outdated, s.outdated)
+	add(&counts.MissOverrides, s.misses != "")
 	add(&counts.CutOff, s.missed())
 	add(&counts.Dismissed, s.state == wire.CutOff && s.Dismissed)
 	if !s.live() {

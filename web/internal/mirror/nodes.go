@@ -170,7 +170,9 @@ func (m *Mirror) syncEntries(ctx context.Context, q store.Queries, scope store.S
 	readDatabase := func() error {
 		rows, err := q.EntryNodes(scope.ID, after)
 		for _, row := range rows {
-			revisions[m.entryPath(scope, row)] = row.Revision
+			if !row.Ref().IsOverride() {
+				revisions[m.entryPath(scope, row)] = row.Revision
+			}
 		}
 		return err
 	}

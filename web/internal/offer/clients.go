@@ -1,6 +1,11 @@
 package offer
 
-import "time"
+import (
+	"time"
+
+	"github.com/rollcall-config/rollcall/internal/selector"
+	"github.com/rollcall-config/rollcall/web/internal/store"
+)
 
 // The clients of other systems, for which the server writes the reports.
 const (
@@ -16,6 +21,8 @@ type Abilities struct {
 	Confirms bool
 	// Staged can be offered a rollout's release. One that cannot always follows the stable release.
 	Staged bool
+	// Overridden gets the overrides that match what is known of it.
+	Overridden bool
 	// SaysGoodbye tells a clean stop from a crash.
 	SaysGoodbye bool
 	// Tracked reports for itself, so that its runs, its crashes and its silence can fail a probation.
@@ -31,13 +38,23 @@ const LongestRefusedPause = 150 * time.Second
 
 // ownClient is the agent, the SDK, and any other that speaks Rollcall's protocol.
 // One that was started with an ended token has learned no heartbeat, and reports up to five seconds apart.
-var ownClient = Abilities{Confirms: true, Staged: true, SaysGoodbye: true, Tracked: true, RefusedPause: 10 * time.Second}
+var ownClient = Abilities{
+	Confirms: true, Staged: true, Overridden: true, SaysGoodbye: true, Tracked: true, RefusedPause: 10 * time.Second,
+}
 
 var foreignClients = map[string]Abilities{
 	Disconf: {Confirms: true, ListsDifferences: true},
 	Apollo:  {Staged: true, SaysGoodbye: true, RefusedPause: LongestRefusedPause},
 	Nacos:   {Staged: true, RefusedPause: 15 * time.Second},
 	Spring:  {},
+}
+
+// Who is what overrides go by for an instance of this kind. It is zero, and so matches none, where it takes none.
+func (a Abilities) Who(row *store.Instance) selector.Who {
+	if !a.Overridden {
+		return selector.Who{}
+	}
+	return row.Who()
 }
 
 // Unconfirming names the clients that never say what they did with a release.

@@ -3,6 +3,8 @@
 package offer
 
 import (
+	"github.com/rollcall-config/rollcall/internal/selector"
+	"github.com/rollcall-config/rollcall/internal/wire"
 	"github.com/rollcall-config/rollcall/web/internal/rollout"
 	"github.com/rollcall-config/rollcall/web/internal/store"
 )
@@ -11,12 +13,33 @@ import (
 type Offer struct {
 	Scope store.Scope
 	// Stable is zero before the first release, and Candidate outside a rollout.
-	Stable, Candidate store.Release
+	Stable, Candidate Release
 	Members           store.Members
 }
 
+// Release is a header with its selectors read.
+type Release struct {
+	store.Release
+	Selectors selector.All
+}
+
+// ReleaseOf reads a header's selectors.
+func ReleaseOf(header store.Release) Release {
+	read := Release{Release: header}
+	for _, text := range header.Selectors {
+		parsed, _ := selector.Parse(text) // a publish has checked it
+		read.Selectors = append(read.Selectors, parsed)
+	}
+	return read
+}
+
+// IDFor is the id by which an instance knows the release with its overrides.
+func (r Release) IDFor(who selector.Who) string {
+	return wire.VariantID(r.UID, r.Selectors.Variant(who))
+}
+
 // To is the release that an instance should run.
-func (o Offer) To(who rollout.Key) store.Release {
+func (o Offer) To(who rollout.Key) Release {
 	if _, member := o.Members[who]; member {
 		return o.Candidate
 	}
@@ -28,10 +51,12 @@ func Load(q store.Queries, scope store.Scope) (o Offer, err error) {
 	if o.Scope, o.Members, err = withMembers(q, scope); err != nil {
 		return o, err
 	}
-	if o.Stable, err = q.ReleaseOrNone(scope.ID, o.Scope.Stable); err != nil {
+	stable, err := q.ReleaseOrNone(scope.ID, o.Scope.Stable)
+	if err != nil {
 		return o, err
 	}
-	o.Candidate, err = q.ReleaseOrNone(scope.ID, o.Scope.Candidate)
+	candidate, err := q.ReleaseOrNone(scope.ID, o.Scope.Candidate)
+	o.Stable, o.Candidate = ReleaseOf(stable), ReleaseOf(candidate)
 	return o, err
 }
 
@@ -40,7 +65,7 @@ func Of(q store.Queries, current store.Current) (Offer, error) {
 	if current.Scope.Candidate != 0 {
 		return Load(q, current.Scope)
 	}
-	return Offer{Scope: current.Scope, Stable: current.Stable}, nil
+	return Offer{Scope: current.Scope, Stable: ReleaseOf(current.Stable)}, nil
 }
 
 // withMembers counts members only if their rollout outlasted the reading. Its end deletes
@@ -83,10 +108,10 @@ func LoadAll(q store.Queries, scopes []store.Scope) (map[int64]Offer, error) {
 	return offers, nil
 }
 
-func byScope(headers []store.Release, err error) (map[int64]store.Release, error) {
-	found := make(map[int64]store.Release, len(headers))
+func byScope(headers []store.Release, err error) (map[int64]Release, error) {
+	found := make(map[int64]Release, len(headers))
 	for _, header := range headers {
-		found[header.ScopeID] = header
+		found[header.ScopeID] = ReleaseOf(header)
 	}
 	return found, err
 }

@@ -31,15 +31,41 @@ func OfPreview(q store.Queries, instances *fleet.Fleet, result change.Result, ca
 		}
 	}
 	live, err := instances.AudienceIn(q, changed)
-	if err != nil || len(skippable) == 0 {
-		return describe(result, caller, live), err
+	if err == nil && len(skippable) > 0 {
+		var deserted map[int64]bool
+		deserted, err = instances.Deserted(q, skippable)
+		result.Deserted = map[wire.Scope]bool{}
+		for _, step := range result.Plan.Steps {
+			result.Deserted[step.Scope.Name()] = deserted[step.Scope.ID]
+		}
 	}
-	deserted, err := instances.Deserted(q, skippable)
-	result.Deserted = map[wire.Scope]bool{}
-	for _, step := range result.Plan.Steps {
-		result.Deserted[step.Scope.Name()] = deserted[step.Scope.ID]
+	described := describe(result, caller, live)
+	if err != nil {
+		return described, err
 	}
-	return describe(result, caller, live), err
+	return described, addAffected(q, instances, result.Plan, described.Scopes)
+}
+
+// addAffected says whom each release would reach that overrides keep from some instances.
+func addAffected(q store.Queries, instances *fleet.Fleet, plan *change.Plan, scopes []adminapi.ScopeOutcome) error {
+	byName := map[string]*adminapi.ScopeOutcome{}
+	for i := range scopes {
+		byName[scopes[i].Scope] = &scopes[i]
+	}
+	for _, step := range plan.Steps {
+		described := byName[step.Scope.Name().String()]
+		if described == nil || step.Reach == nil {
+			continue
+		}
+		affected, stages, err := instances.Foresee(q, step.Scope.ID, step.Reach, step.Stages)
+		if err != nil {
+			return err
+		}
+		if described.Affected = &affected; stages != nil && described.Plan != nil {
+			described.Stages = translate.PlanPreview(stages).Stages
+		}
+	}
+	return nil
 }
 
 // reaches says whether anything becomes of the step's scope, now or later.

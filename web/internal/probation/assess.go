@@ -21,6 +21,15 @@ type Release struct {
 	Exempt              Exemption
 	// Idle says that it changed nothing for instances, and IsUndo that the server published it.
 	Idle, IsUndo bool
+	// Spared are the instances whose files it leaves as they were, by overrides. They have no say about it.
+	// Unless it is nil, Sources takes the place of those of the facts.
+	Spared  map[rollout.Key]bool
+	Sources []rollout.Source
+}
+
+// spares says whether it has changed nothing for any of some instances, of which there must be one.
+func (r Release) spares(instances []Instance) bool {
+	return len(instances) > 0 && !slices.ContainsFunc(instances, func(i Instance) bool { return !r.Spared[i.Key] })
 }
 
 func (r Release) undoable() bool { return r.Watched && r.Exempt == "" }
@@ -86,21 +95,25 @@ type releaseCase struct {
 }
 
 func newCase(facts Facts, at int) *releaseCase {
-	end := at + 1
-	for end < len(facts.Line) && facts.Line[end].Idle {
-		end++
-	}
-	c := &releaseCase{Facts: facts, release: facts.Line[at], at: at, span: facts.Line[at:end], tokens: map[int64]bool{}}
+	c := &releaseCase{Facts: facts, release: facts.Line[at], at: at, tokens: map[int64]bool{}}
 	for _, instance := range facts.Instances {
 		if since := instance.Track.Since; since != 0 && since < c.release.Published {
 			c.tokens[instance.TokenID] = true
 		}
 	}
 	for _, instance := range facts.Instances {
-		if c.tokens[instance.TokenID] && instance.Track.Since != 0 {
+		if c.tokens[instance.TokenID] && instance.Track.Since != 0 && !c.release.Spared[instance.Key] {
 			c.heard = append(c.heard, instance)
 		}
 	}
+	if c.release.Spared != nil {
+		c.Sources = c.release.Sources
+	}
+	end := at + 1
+	for end < len(facts.Line) && (facts.Line[end].Idle || facts.Line[end].spares(c.heard)) {
+		end++
+	}
+	c.span = facts.Line[at:end]
 	return c
 }
 
@@ -148,7 +161,7 @@ func (c *releaseCase) chain(inDoubt func(Release) bool) []Release {
 		if earlier.Idle {
 			continue
 		}
-		if !earlier.undoable() || !inDoubt(earlier) {
+		if !earlier.undoable() || earlier.spares(c.heard) || !inDoubt(earlier) {
 			break
 		}
 		first = at

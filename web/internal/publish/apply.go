@@ -36,13 +36,22 @@ func (p *Publisher) Apply(ctx context.Context, caller *access.Principal, request
 		if err != nil {
 			return adminapi.Outcome{}, err
 		}
-		folder := change.Folder{Lay: layOf(wanted.Edit, request.Prune), Overwrite: request.Overwrite, Retry: request.Retry}
-		folder.OneOfMany = true
+		folder, err := folderOf(wanted, request.Prune)
+		if err != nil {
+			return adminapi.Outcome{}, err
+		}
+		folder.Overwrite, folder.Retry, folder.OneOfMany = request.Overwrite, request.Retry, true
 		s.Targets = append(s.Targets, change.Target{
 			Scope: name, Creation: change.CreateIfMissing, Edits: []change.Edit{folder}, Repeatable: true,
 		})
 	}
 	return p.answer(ctx, s)
+}
+
+func folderOf(wanted adminapi.ScopeEdit, prune bool) (change.Folder, error) {
+	lay, err := layOf(wanted.Edit, prune)
+	lay.PrunesOverrides = true
+	return change.Folder{Lay: lay}, err
 }
 
 func scopesOf(request adminapi.ApplyRequest) ([]adminapi.ScopeEdit, error) {
@@ -101,7 +110,11 @@ func driftOf(q store.Queries, caller *access.Principal, wanted adminapi.ScopeEdi
 	if err := catalog.CheckActive(scope); err != nil {
 		return none, err
 	}
-	drift, err := change.Folder{Lay: layOf(wanted.Edit, prune)}.Drift(q, scope)
+	folder, err := folderOf(wanted, prune)
+	if err != nil {
+		return none, err
+	}
+	drift, err := folder.Drift(q, scope)
 	if refusal := problem.Final(err); refusal != nil {
 		refusal.Reword("%s: %s", name, refusal)
 	}

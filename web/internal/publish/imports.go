@@ -37,7 +37,10 @@ func (p *Publisher) Import(ctx context.Context, caller *access.Principal, name w
 		target.Creation = change.MustExist
 	}
 	if edit.mayReplay {
-		target.History = historyOf(request, message)
+		var err error
+		if target.History, err = historyOf(request, message); err != nil {
+			return adminapi.ImportOutcome{}, err
+		}
 	}
 	s := newSubmission(caller, adminapi.Delivery{Message: message, DryRun: request.DryRun}, target)
 	if request.DryRun {
@@ -77,18 +80,22 @@ func (p *Publisher) waitingImport(ctx context.Context, caller *access.Principal,
 	return adminapi.ImportOutcome{NeedsReview: true, Review: id, Revision: scope.Head}, catalog.CheckActive(scope)
 }
 
-func historyOf(request adminapi.ImportRequest, message string) []change.Past {
+func historyOf(request adminapi.ImportRequest, message string) ([]change.Past, error) {
 	history := make([]change.Past, len(request.History))
 	for i, past := range request.History {
+		changes, err := translate.ChangesIn(past.Changes)
+		if err != nil {
+			return nil, err
+		}
 		history[i] = change.Past{
 			Message: strings.TrimSuffix(message+": "+store.Storable(past.Message), ": "),
-			At:      past.At, Changes: translate.ChangesIn(past.Changes),
+			At:      past.At, Changes: changes,
 		}
 		if past.Author != "" {
 			history[i].Author = fmt.Sprintf("%s (%s)", store.Storable(past.Author), request.Source)
 		}
 	}
-	return history
+	return history, nil
 }
 
 // importing is the edit that lays the source's entries over a scope, but for those that people have changed here since.
@@ -133,7 +140,10 @@ func (i *importing) whyNoHistory(w *change.Work) (string, error) {
 }
 
 func (i *importing) takeEntries(w *change.Work) error {
-	changes := translate.ChangesIn(i.request.Entries)
+	changes, err := translate.ChangesIn(i.request.Entries)
+	if err != nil {
+		return err
+	}
 	wanted, refs, err := w.Changed(changes)
 	if err != nil {
 		return err

@@ -35,7 +35,11 @@ func (p *Publisher) Publish(ctx context.Context, caller *access.Principal, name 
 		return adminapi.Outcome{}, err
 	}
 
-	target := change.Target{Scope: name, Edits: []change.Edit{layOf(edit, request.Prune)}, Base: request.Base, CatchUp: request.CatchUp}
+	lay, err := layOf(edit, request.Prune)
+	if err != nil {
+		return adminapi.Outcome{}, err
+	}
+	target := change.Target{Scope: name, Edits: []change.Edit{lay}, Base: request.Base, CatchUp: request.CatchUp}
 	if len(request.MakeSecret) > 0 {
 		target.Edits = append(target.Edits, change.MakeSecret(translate.SecretKeysIn(request.MakeSecret)))
 	}
@@ -112,8 +116,9 @@ func editOf(request adminapi.PublishRequest) (adminapi.Edit, error) {
 	return edit, nil
 }
 
-func layOf(edit adminapi.Edit, prune bool) change.Lay {
-	return change.Lay{Changes: translate.ChangesIn(edit.Changes), Extends: edit.Extends, Keep: edit.Keep, Prune: prune}
+func layOf(edit adminapi.Edit, prune bool) (change.Lay, error) {
+	changes, err := translate.ChangesIn(edit.Changes)
+	return change.Lay{Changes: changes, Extends: edit.Extends, Keep: edit.Keep, Prune: prune}, err
 }
 
 // Rollback publishes an earlier revision again as it was resolved, to everyone at once.

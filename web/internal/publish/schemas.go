@@ -60,11 +60,12 @@ func violations(q store.Queries, caller *access.Principal, app string, ref wire.
 				return nil, err
 			}
 		}
-		if entry, present := stable.Resolved[ref]; present && !scope.Archived {
-			for _, finding := range release.CheckSchema(rules, entry, stable.Own) {
-				finding.Scope = scope.Name().String()
-				findings = append(findings, finding)
-			}
+		if scope.Archived {
+			continue
+		}
+		for _, finding := range release.CheckSchemaInAll(rules, ref, stable) {
+			finding.Scope = scope.Name().String()
+			findings = append(findings, finding)
 		}
 	}
 	findings, _ = release.Split(findings)

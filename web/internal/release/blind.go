@@ -6,6 +6,9 @@ import "github.com/rollcall-config/rollcall/internal/wire"
 // The layers and the resolved entries are those of the release that it is written over.
 func (l Layers) MarkBlind(resolved, own Set, ref wire.Ref) {
 	entry, present := own[ref]
+	if present && ref.IsOverride() {
+		resolved = Set{ref: resolved.At(ref)}
+	}
 	switch {
 	case !present, !entry.Secret && !Differs(l.Own(), own, ref):
 		return

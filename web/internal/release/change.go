@@ -47,11 +47,15 @@ func (l Layers) Apply(resolved Set, changes []Change) (Set, []wire.Ref, error) {
 	result, renamed := own.Clone(), l.Under(own)
 	seen := make(map[wire.Ref]bool, len(changes))
 	var added []wire.Ref
-	for i, change := range changes {
+	for _, i := range overridesLast(changes) {
+		change, layers := changes[i], renamed
 		if change.RenameTo != nil {
 			continue
 		}
-		ref, err := target(own, resolved, change)
+		if change.isToOverride() { // it may lie over an entry that comes with it
+			layers = l.Under(result)
+		}
+		ref, err := layers.target(resolved, change)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -64,7 +68,7 @@ func (l Layers) Apply(resolved Set, changes []Change) (Set, []wire.Ref, error) {
 		}
 		if change.Delete {
 			delete(result, ref)
-		} else if result[ref], err = renamed.changed(resolved, ref, change); err != nil {
+		} else if result[ref], err = layers.changed(resolved, ref, change); err != nil {
 			return nil, nil, err
 		}
 	}
@@ -72,9 +76,24 @@ func (l Layers) Apply(resolved Set, changes []Change) (Set, []wire.Ref, error) {
 	return result, named, nil
 }
 
+func (c Change) isToOverride() bool { return wire.Ref{Name: c.Name}.IsOverride() }
+
+// overridesLast orders the places of the changes.
+func overridesLast(changes []Change) []int {
+	var plain, overrides []int
+	for i, change := range changes {
+		if change.isToOverride() {
+			overrides = append(overrides, i)
+		} else {
+			plain = append(plain, i)
+		}
+	}
+	return append(plain, overrides...)
+}
+
 // target finds the entry that a change is about.
-func target(own, resolved Set, change Change) (wire.Ref, error) {
-	ref := wire.Ref{Kind: change.Kind, Name: change.Name}
+func (l Layers) target(resolved Set, change Change) (wire.Ref, error) {
+	own, ref := l.Own(), wire.Ref{Kind: change.Kind, Name: change.Name}
 	ways := 0
 	for _, given := range []bool{change.Delete, change.Content != nil, change.Text != nil, len(change.Edits) > 0} {
 		if given {
@@ -98,6 +117,9 @@ func target(own, resolved Set, change Change) (wire.Ref, error) {
 			return ref, nil
 		}
 	}
+	if ref.IsOverride() {
+		return l.overrideTarget(ref, change)
+	}
 	entry, err := own.Find(ref.Kind, ref.Name)
 	if err == nil {
 		return entry.Ref, nil
@@ -117,6 +139,9 @@ func replacesContent(change Change) bool { return change.Content != nil || chang
 func (l Layers) changed(resolved Set, ref wire.Ref, change Change) (Entry, error) {
 	entry, exists := l.Own()[ref]
 	inherited, before := resolved[ref], entry.File
+	if !exists && ref.IsOverride() {
+		inherited = l.Written(ref)
+	}
 	if !exists {
 		before = inherited.File
 		entry = Entry{Ref: ref, File: format.File{Format: inherited.Format, Charset: inherited.Charset}, Secret: inherited.Secret}
@@ -250,6 +275,9 @@ func textHasNoKeys(name string) error {
 
 // checkInheritedEdits refuses the edits that would not do what they say once the file is laid over its parent's.
 func (l Layers) checkInheritedEdits(entry, inherited Entry, edits []format.Edit) error {
+	if entry.IsOverride() {
+		return l.checkOverrideEdits(entry, edits)
+	}
 	if len(inherited.Inherited) == 0 {
 		return nil
 	}
@@ -328,23 +356,32 @@ func Prune(own Set, named []wire.Ref, keep []string) {
 }
 
 // CheckShape refuses a set past the limits, and one whose files cannot stand in one folder.
+// An entry counts once, by the largest of its overrides or variants, so that the limits hold for every instance.
 func CheckShape(set Set) error {
-	if len(set) > wire.MaxEntries {
+	sizes, overrides := make(map[wire.Ref]int, len(set)), 0
+	for ref, entry := range set {
+		if sizes[ref.Base()] = max(sizes[ref.Base()], len(entry.Content)); ref.IsOverride() {
+			overrides++
+		}
+	}
+	if len(sizes) > wire.MaxEntries || overrides > MaxVariants {
 		return tooManyEntries()
 	}
-	size := 0
 	for _, ref := range Refs(set) {
-		size += len(set[ref].Content)
 		if len(set[ref].Content) > sizeLimit(ref.Kind) {
 			return tooLarge(ref)
 		}
-		for folder := path.Dir(ref.Name); ref.Kind == wire.File && folder != "."; folder = path.Dir(folder) {
-			if _, clash := set[wire.Ref{Kind: wire.File, Name: folder}]; clash {
+		for folder := path.Dir(ref.Base().Name); ref.Kind == wire.File && folder != "."; folder = path.Dir(folder) {
+			if _, clash := sizes[wire.Ref{Kind: wire.File, Name: folder}]; clash {
 				return problem.Refuse(problem.Invalid, "%q cannot be both a file and the folder of %q", folder, ref.Name)
 			}
 		}
 	}
-	if size > wire.MaxReleaseSize {
+	total := 0
+	for _, size := range sizes {
+		total += size
+	}
+	if total > wire.MaxReleaseSize {
 		return releaseTooLarge()
 	}
 	return nil

@@ -2,6 +2,7 @@ package release
 
 import (
 	"bytes"
+	"slices"
 
 	"github.com/rollcall-config/rollcall/internal/format"
 	"github.com/rollcall-config/rollcall/internal/format/schema"
@@ -42,13 +43,27 @@ func CheckSchema(rules *schema.Schema, resolved Entry, own Set) []problem.Findin
 		if has(written, violation.Key) {
 			key, _ := written.Lookup(violation.Key)
 			violation.Line, violation.Column = key.Line, 0
-		} else if len(resolved.Inherited) > 0 {
+		} else if len(resolved.Inherited) > 0 || resolved.IsOverride() {
 			violation.Line, violation.Column = 0, 0
 		}
 		findings = append(findings, finding(Error, resolved, violation))
 	}
 	return findings
 }
+
+// CheckSchemaInAll is [CheckSchema] for a stored file and its variants.
+func CheckSchemaInAll(rules *schema.Schema, file wire.Ref, stored Snapshot) []problem.Finding {
+	refs := slices.DeleteFunc(Refs(stored.Resolved), func(ref wire.Ref) bool { return ref.Base() != file })
+	slices.SortStableFunc(refs, byFewerSelectors)
+	findings := newFindings(nil)
+	for _, ref := range refs {
+		findings.add(ref, CheckSchema(rules, stored.Resolved[ref], stored.Own))
+	}
+	return findings.list
+}
+
+// byFewerSelectors lets a fault be told of the override that causes it, and not of a combination that has that.
+func byFewerSelectors(a, b wire.Ref) int { return len(a.Selectors()) - len(b.Selectors()) }
 
 // Snapshot is all the content of one release. Its zero value is the empty scope.
 type Snapshot struct {
@@ -84,7 +99,12 @@ func Check(stable Snapshot, layers Layers, schemas map[string]*schema.Schema, se
 	if findings = append(findings, unresolved...); err != nil || len(unresolved) > 0 {
 		return nil, findings, err
 	}
+	var variants []wire.Ref
 	for _, ref := range Changed(stable.Resolved, resolved) {
+		if ref.IsOverride() {
+			variants = append(variants, ref)
+			continue
+		}
 		if entry, isSettled := settled[ref]; isSettled {
 			if schemas[ref.Name] != nil && entry.Document() != nil {
 				findings = append(findings, CheckSchema(schemas[ref.Name], entry, own)...)
@@ -98,7 +118,23 @@ func Check(stable Snapshot, layers Layers, schemas map[string]*schema.Schema, se
 			findings = append(findings, CheckSchema(schemas[ref.Name], entry, own)...)
 		}
 	}
-	return resolved, findings, nil
+	if len(variants) == 0 {
+		return resolved, findings, nil
+	}
+	slices.SortStableFunc(variants, byFewerSelectors)
+	overrides, ofVariants := layers.selected(), newFindings(findings)
+	before := stable.Resolved.Filled(slices.Values(variants))
+	for _, ref := range variants {
+		entry, rules := resolved[ref], schemas[ref.Base().Name]
+		switch _, isSettled := settled[ref]; {
+		case entry.Kind != wire.File:
+		case !isSettled:
+			ofVariants.add(ref, overrides.check(entry, before[ref], rules))
+		case rules != nil && entry.Document() != nil:
+			ofVariants.add(ref, CheckSchema(rules, entry, own))
+		}
+	}
+	return resolved, append(findings, ofVariants.list...), nil
 }
 
 func noteUnknownBinary(entry Entry) []problem.Finding {

@@ -76,7 +76,7 @@ func Compare(columns []Column, includeEqual bool) []Row {
 
 // addOrigins fills in the column's cell, at this index, in the rows of one entry.
 func (c Column) addOrigins(ref wire.Ref, rows []Row, at int) {
-	if len(rows) == 0 || len(c.Layers) < 2 {
+	if len(rows) == 0 || len(c.Layers) < 2 || ref.IsOverride() {
 		return
 	}
 	if rows[0].Key == "" {

@@ -45,28 +45,35 @@ type EntryDiff struct {
 // Visible is a set of entries with the form in which people may see it.
 type Visible struct {
 	Exact, Shown Set
+	// resolved says that names with selectors are variants, and not overrides as they are written.
+	resolved bool
 }
 
-// Plain is the Visible of entries that have no secret resolved into them, as a scope's own entries.
-func Plain(set Set) Visible { return Visible{set, set} }
+// Delivered is the Visible of resolved entries.
+func Delivered(exact, shown Set) Visible { return Visible{exact, shown, true} }
+
+// Plain is the Visible of a scope's own entries.
+func Plain(set Set) Visible { return Visible{Exact: set, Shown: set} }
 
 // ChangeKind says "added", "changed" or "deleted".
 func ChangeKind(before, after Set, ref wire.Ref) string {
-	if _, existed := before[ref]; !existed {
+	if entry, existed := before[ref]; !existed || entry.standsIn {
 		return "added"
 	}
-	if _, exists := after[ref]; !exists {
+	if entry, exists := after[ref]; !exists || entry.standsIn {
 		return "deleted"
 	}
 	return "changed"
 }
 
-// Summary is a diff with no content in it.
-func Summary(before, after Set) []EntryDiff {
+// Summary is a diff of resolved entries with no content in it. Of the variants it has those that are listed.
+func Summary(before, after Set, listed []wire.Ref) []EntryDiff {
 	var diffs []EntryDiff
 	c := compared(Plain(before), Plain(after))
 	for _, ref := range c.changed() {
-		diffs = append(diffs, c.outline(ref))
+		if _, isListed := slices.BinarySearchFunc(listed, ref, wire.Ref.Compare); isListed || !ref.IsOverride() {
+			diffs = append(diffs, c.outline(ref))
+		}
 	}
 	return diffs
 }
@@ -83,13 +90,28 @@ type comparison struct {
 
 func compared(before, after Visible) comparison {
 	renames := RenamesBetween(before.Exact, after.Exact)
-	return comparison{Visible{renames.Move(before.Exact), renames.Move(before.Shown)}, after, renames.Inverse()}
+	before.Exact, before.Shown = renames.Move(before.Exact), renames.Move(before.Shown)
+	if after.resolved {
+		exact, shown := Delta{before.Exact, after.Exact}.Filled(), Delta{before.Shown, after.Shown}.Filled()
+		before, after = Delivered(exact.Before, shown.Before), Delivered(exact.After, shown.After)
+	}
+	return comparison{before, after, renames.Inverse()}
 }
 
 func (c comparison) changed() []wire.Ref {
 	refs := append(Changed(c.before.Exact, c.after.Exact), c.sources.Old()...)
+	if c.after.resolved {
+		for ref, entry := range c.after.Exact {
+			if entry.standsIn != c.before.Exact[ref].standsIn { // an override comes or goes, be it with no effect
+				refs = append(refs, ref)
+			}
+		}
+	}
 	slices.SortFunc(refs, wire.Ref.Compare)
-	return slices.Compact(refs)
+	if refs = slices.Compact(refs); c.after.resolved {
+		return Delta{c.before.Shown, c.after.Shown}.WithoutRepeats(refs)
+	}
+	return refs
 }
 
 func (c comparison) outline(ref wire.Ref) EntryDiff {
@@ -138,6 +160,9 @@ func (c comparison) entry(ref wire.Ref) EntryDiff {
 	if existed && exists {
 		differs := next.Blind || !bytes.Equal(before.Exact[ref].Content, after.Exact[ref].Content)
 		diff.Notes = notes(old, next, differs)
+		if ref.IsOverride() && !old.Sensitive() && !next.Sensitive() && old.same(next) && diff.Change != Renamed {
+			diff.Notes = append(diff.Notes, problem.Say("its instances get the same as before"))
+		}
 	}
 	if diff.Secret || diff.Change == Renamed && !diff.Edited {
 		return diff

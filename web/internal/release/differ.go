@@ -31,6 +31,7 @@ type Look [sha256.Size]byte
 // pair is all that an entry's diff depends on.
 type pair struct {
 	ref, from               wire.Ref
+	change                  string
 	before, after           side
 	shownBefore, shownAfter side
 }
@@ -76,7 +77,7 @@ func (d *Differ) Size() int {
 
 func (d *Differ) entry(c comparison, ref wire.Ref) EntryDiff {
 	key := pair{
-		ref, c.sources[ref],
+		ref, c.sources[ref], ChangeKind(c.before.Exact, c.after.Exact, ref),
 		d.side(c.before.Exact, ref), d.side(c.after.Exact, ref), d.side(c.before.Shown, ref), d.side(c.after.Shown, ref),
 	}
 	if diff, known := d.byPair[key]; known {
@@ -104,8 +105,12 @@ func (d *Differ) entry(c comparison, ref wire.Ref) EntryDiff {
 }
 
 func (d *Differ) side(set Set, ref wire.Ref) side {
+	return sideIn(set, ref, d.digest)
+}
+
+func sideIn(set Set, ref wire.Ref, digestOf func([]byte) string) side {
 	entry, present := set[ref]
-	digest := d.digest(entry.Content)
+	digest := digestOf(entry.Content)
 	return side{present, entry.Secret, entry.HoldsSecret, entry.Blind, entry.Format, entry.Charset, digest}
 }
 

@@ -34,6 +34,8 @@ type Entry struct {
 	Inherited []string
 	// Uses holds the keys of the items that a file refers to.
 	Uses []string
+	// standsIn marks a variant that its set lacks, and that [Set.Filled] has put there. It is never stored.
+	standsIn bool
 }
 
 // Sensitive says whether the content must be encrypted and masked.

@@ -15,6 +15,7 @@ type Delta struct{ Before, After Set }
 // A comment is no key, so it can be empty though the sets differ.
 func (d Delta) Keys() map[KeyRef]bool {
 	keys := map[KeyRef]bool{}
+	d = d.Filled()
 	for _, ref := range Changed(d.Before, d.After) {
 		before, existed := d.Before[ref]
 		after, exists := d.After[ref]
@@ -70,6 +71,7 @@ func (d Delta) ChangesSecret() bool {
 func (d Delta) OnlyHides() bool {
 	used := map[string]bool{}
 	var added []string
+	d = d.Filled()
 	for _, ref := range Changed(d.Before, d.After) {
 		before, existed := d.Before[ref]
 		after := d.After[ref]

@@ -31,9 +31,12 @@ func (l Literal) Spells(value string) bool {
 }
 
 // Written is a file laid over its ancestors', with its references as they are written. It is zero if no layer has it.
-func (l Layers) Written(ref wire.Ref) Entry {
+func (l Layers) Written(ref wire.Ref) Entry { return l.Having(ref).written(ref) }
+
+// written is Written for the layers that [Layers.Having] gives.
+func (l Layers) written(ref wire.Ref) Entry {
 	var written Entry
-	for i, layer := range l.stack(ref) {
+	for i, layer := range l.stackAsIs(ref) {
 		entry := layer.Entries[ref]
 		if i > 0 {
 			if laid, err := format.Overlay(written.File, entry.File); err == nil {
@@ -74,6 +77,9 @@ type Copy struct {
 
 // Copied holds the next form of an own file against the keys that the scope inherits so far.
 func (l Layers) Copied(next Entry) Copy {
+	if next.IsOverride() {
+		return l.copiedByOverride(next)
+	}
 	stack := l.stack(next.Ref)
 	if len(stack) == 0 || stack[0].Scope == "" {
 		return Copy{}
@@ -283,7 +289,7 @@ func Spilled(before, after Entry, secrets []Entry) (Entry, bool) {
 // secretValues is the content of a secret. For the file that is laid over it, each of its passwords is one too.
 func (e Entry) secretValues(writing wire.Ref) []string {
 	values := []string{strings.TrimSpace(e.text())}
-	if e.Ref == writing {
+	if e.Base() == writing.Base() {
 		for _, key := range keysOf(e.Document()) {
 			if secrettext.LooksLikePassword(key.Name, key.Value) {
 				values = append(values, key.Value)

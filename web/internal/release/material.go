@@ -14,7 +14,7 @@ import (
 // Material says whether the entry holds a private key or is a keystore. It is empty otherwise.
 func (e Entry) Material() secrettext.Material {
 	if e.Kind == wire.File {
-		if found := secrettext.BinaryMaterial(e.Name, e.Content); found != "" {
+		if found := secrettext.BinaryMaterial(e.Base().Name, e.Content); found != "" {
 			return found
 		}
 	}

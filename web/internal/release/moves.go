@@ -29,7 +29,8 @@ var oddInName = regexp.MustCompile(`[^\pL\pN_-]+`)
 func (k SecretKey) SuggestItem(attempt int) string {
 	name := k.Key
 	if attempt > 0 {
-		name = strings.TrimSuffix(k.File, path.Ext(k.File)) + "." + name
+		file := k.FileRef().Base().Name
+		name = strings.Join(append([]string{strings.TrimSuffix(file, path.Ext(file)), name}, k.FileRef().Selectors()...), ".")
 	}
 	if attempt > 1 {
 		name += "." + strconv.Itoa(attempt)
@@ -90,8 +91,11 @@ func fileWithKey(layers Layers, move SecretKey) (file Entry, ownKey string, err 
 	file = layers.Own()[written.Ref]
 	document := file.Document()
 	ownKey = move.Key
-	if len(layers.stack(written.Ref)) > 1 && written.Format.HasDocuments() {
+	if document != nil && len(layers.stack(written.Ref)) > 1 && written.Format.HasDocuments() {
 		ownKey, _ = format.AlignLayers(written.Document(), document)[0].Renamer(document)(move.Key)
+	}
+	if file.Kind == "" || !has(document, ownKey) {
+		return Entry{}, "", problem.Refuse(problem.Invalid, "%s does not set %s", move.File, move.Key)
 	}
 	key, _ := document.Lookup(ownKey)
 	if items := itemsIn(key.Value); len(items) > 0 {

@@ -34,6 +34,8 @@ type KeyOrigin struct {
 	From string
 	// WrittenIn is the nearest scope whose file has the key.
 	WrittenIn string
+	// For is the selector of that scope's override which has the key, or empty.
+	For string
 	// Written is the value with its references.
 	Written   string
 	Items     []ItemOrigin
@@ -42,6 +44,9 @@ type KeyOrigin struct {
 
 // Overrides finds what the nearest layer with an entry hides or is laid over, or returns nil.
 func (l Layers) Overrides(ref wire.Ref) *Overridden {
+	if ref.IsOverride() {
+		l = l.Having(ref)
+	}
 	covered := false
 	for _, layer := range slices.Backward(l) {
 		entry, found := layer.Entries[ref]
@@ -98,14 +103,18 @@ func (l Layers) KeyOrigins(ref wire.Ref) map[string]KeyOrigin {
 	var origins map[string]KeyOrigin
 	labels := result.Labels()
 	for i, layer := range stack {
-		origins = layOrigins(origins, layer.Scope, documents[2*i], documents[2*i+1], labels)
+		origins = layOrigins(origins, layer, documents[2*i], documents[2*i+1], labels)
 	}
-	l.creditItems(origins)
+	items := l
+	if ref.IsOverride() {
+		items = l.selected().view(ref)
+	}
+	l.creditItems(origins, items)
 	return origins
 }
 
 // layOrigins goes from the origins beneath a scope's own keys to those of the file that both make.
-func layOrigins(beneath map[string]KeyOrigin, scope string, own, laid *format.Document, labels map[string]bool,
+func layOrigins(beneath map[string]KeyOrigin, layer Layer, own, laid *format.Document, labels map[string]bool,
 ) map[string]KeyOrigin {
 	// The scope that gives each list, and each map or list that has lost a key.
 	wholes := map[string]string{}
@@ -127,9 +136,9 @@ func layOrigins(beneath map[string]KeyOrigin, scope string, own, laid *format.Do
 			origins[key.Name] = was
 			continue
 		}
-		origin := KeyOrigin{From: scope, WrittenIn: scope, Written: key.Value}
+		origin := KeyOrigin{From: layer.Scope, WrittenIn: layer.Scope, For: layer.For, Written: key.Value}
 		if inherited && !isOwn {
-			origin.WrittenIn = was.WrittenIn
+			origin.WrittenIn, origin.For = was.WrittenIn, was.For
 		}
 		if !labels[key.Name] {
 			origin.Overrides = overriddenKey(key.Name, beneath, wholes)
@@ -172,7 +181,7 @@ func outerNames(name string) []string {
 }
 
 // creditItems notes the items of each value, and credits the value to one that is nearer than its key.
-func (l Layers) creditItems(origins map[string]KeyOrigin) {
+func (l Layers) creditItems(origins map[string]KeyOrigin, view Layers) {
 	nearness := map[string]int{}
 	for i, layer := range l {
 		nearness[layer.Scope] = i
@@ -181,12 +190,14 @@ func (l Layers) creditItems(origins map[string]KeyOrigin) {
 		items := itemsIn(origin.Written)
 		slices.Sort(items)
 		for _, key := range slices.Compact(items) {
-			item, found := l.Item(key)
+			item, found := view.Item(key)
 			if !found {
 				continue
 			}
 			from := strings.Join(item.Inherited, "")
-			origin.Items = append(origin.Items, ItemOrigin{Name: key, From: from, Overrides: l.Overrides(item.Ref)})
+			origin.Items = append(origin.Items, ItemOrigin{
+				Name: key, From: from, Overrides: l.Overrides(item.Ref), For: strings.Join(item.Selectors(), ""),
+			})
 			if nearness[from] > nearness[origin.From] {
 				origin.From = from
 			}

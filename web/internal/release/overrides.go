@@ -12,7 +12,8 @@ import (
 // NumberedAs numbers the documents of a scope's own file as they are in the file that its instances get, so that
 // a key has one name in the scope. delivered may be zero, and own nil.
 func NumberedAs(delivered Entry, own *format.Document) *format.Document {
-	if own == nil || len(delivered.Inherited) == 0 || !delivered.Format.HasDocuments() {
+	isLaidOver := len(delivered.Inherited) > 0 || delivered.IsOverride()
+	if own == nil || !isLaidOver || !delivered.Format.HasDocuments() {
 		return own
 	}
 	return format.AlignLayers(delivered.Document(), own)[0]
@@ -20,8 +21,18 @@ func NumberedAs(delivered Entry, own *format.Document) *format.Document {
 
 // beneath is the ancestors' file, as it is written, over which an own entry is laid.
 func (l Layers) beneath(own Entry) (Entry, bool) {
-	written := l[:len(l)-1].Written(own.Ref)
+	written := l.below(own.Ref).Written(own.Ref)
 	return written, written.Kind != "" && laysOver(own.Format, written.Format)
+}
+
+// below is the layers without an own entry. An override for a selector lies over the scope's own file too.
+func (l Layers) below(ref wire.Ref) Layers {
+	if !ref.IsOverride() {
+		return l[:len(l)-1]
+	}
+	own := l.Own().Clone()
+	delete(own, ref)
+	return l.Under(own)
 }
 
 // editKeys edits an own file. Its keys are named, and typed where it lacks them, as in the file that it overrides.
@@ -39,7 +50,13 @@ func (l Layers) WithoutIdleOverrides(refs []wire.Ref) Set {
 	own := l.Own().Clone()
 	for _, ref := range refs {
 		entry, present := own[ref]
-		if !present || len(l.stack(ref)) < 2 {
+		if !present || ref.Kind != wire.File || len(l.stack(ref)) < 2 {
+			continue
+		}
+		if ref.IsOverride() && entry.Document() != nil && len(ownKeys(entry)) == 0 {
+			if _, laysOver := l.beneath(entry); laysOver {
+				delete(own, ref)
+			}
 			continue
 		}
 		if document := entry.Document(); document == nil || len(document.Keys) > 0 {
@@ -71,5 +88,8 @@ func (l Layers) CheckSpelling(resolved, before Entry) []problem.Finding {
 	parents := slices.DeleteFunc(slices.Clone(resolved.Inherited), func(scope string) bool {
 		return scope == stack[len(stack)-1].Scope
 	})
+	if slices.ContainsFunc(stack, func(layer Layer) bool { return layer.For != "" }) {
+		parents = []string{resolved.Base().Name}
+	}
 	return errorsOf(resolved, format.CheckSpelling(resolved.Document(), problem.Join("%s or %s", parents), sources))
 }

@@ -35,7 +35,7 @@ func (l Layers) Partings(earlier Layers) (partings []Parting) {
 	seen := map[pairing]bool{}
 	for _, source := range l {
 		renames := namesChanged(earlier.Of(source.Scope), source.Entries)
-		for _, from := range renames.Old() {
+		for _, from := range slices.DeleteFunc(renames.Old(), wire.Ref.IsOverride) {
 			rename := Parting{Source: source.Scope, From: from, To: renames[from]}
 			for _, other := range l {
 				pair := pairing{from, rename.To, other.Scope}
@@ -53,7 +53,13 @@ func (l Layers) Partings(earlier Layers) (partings []Parting) {
 func (l Layer) partings(had Set, source Layer, rename Parting) (partings []Parting) {
 	from, to := rename.From, rename.To
 	stays := func(ref wire.Ref) bool {
-		return had[ref].Kind != "" && l.Entries[ref].Identity() == had[ref].Identity()
+		for other, entry := range l.Entries {
+			isFor := other == ref || other.IsOverride() && other.Base() == ref
+			if isFor && had[other].Kind != "" && entry.Identity() == had[other].Identity() {
+				return true
+			}
+		}
+		return false
 	}
 	add := func(fault problem.Finding, why problem.Phrase) {
 		rename.Fault, rename.Why = fault, why
@@ -106,7 +112,8 @@ func (l Layers) Rejoined(earlier Layers, evenEdited bool) (Set, Renames) {
 		maps.Copy(items, renames)
 		for ref, override := range had {
 			is, wanted := ownRenames.Of(ref), renames.Of(ref)
-			overrode := before[ref].Kind != "" && source.Entries[wanted].Identity() == before[ref].Identity()
+			was := before[ref.Base()]
+			overrode := was.Kind != "" && source.Entries[wanted.Base()].Identity() == was.Identity()
 			mayMove := own[is].Identity() == override.Identity() && (evenEdited || !Differs(had, own, ref))
 			if overrode && mayMove && is != wanted {
 				moves[is] = wanted

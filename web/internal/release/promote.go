@@ -66,6 +66,10 @@ func (p *promotion) differences() (chosen []KeyRef) {
 	for _, row := range Compare(columns, false) {
 		_, inTarget := p.target.Own[row.Ref]
 		switch {
+		case row.IsOverride():
+			if entry := (KeyRef{Ref: row.Ref}); p.source.Own[row.Ref].Kind != "" && !slices.Contains(p.skipped, entry) {
+				p.skipped = append(p.skipped, entry)
+			}
 		case row.Cells[0].Secret:
 			p.skipped = append(p.skipped, row.KeyRef)
 		case !inTarget: // a new file comes whole, with its comments
@@ -97,7 +101,7 @@ func (p *promotion) takeEntry(ref wire.Ref) error {
 		delete(p.result, ref)
 		return nil
 	}
-	entry.Secret = entry.Secret || old.Secret
+	entry.Secret = entry.Secret || old.Secret || ref.IsOverride() && p.target.Resolved.At(ref).Secret
 	if old.Kind != "" {
 		entry.FirstName = old.FirstName
 	}
@@ -111,7 +115,8 @@ func (p *promotion) takeKeys(ref wire.Ref, keys []string) error {
 		p.skip(ref, keys...)
 		return nil
 	}
-	if ref.Kind != wire.File || from.Secret || to.Secret {
+	overSecret := ref.IsOverride() && p.target.Resolved.At(ref).Secret
+	if ref.Kind != wire.File || from.Secret || to.Secret || overSecret {
 		return problem.Refuse(problem.Invalid, "%s is promoted whole, not by key", ref)
 	}
 	pair := pairVersions(from, to, p.source.Resolved[ref], p.target.Resolved[ref])
@@ -205,7 +210,7 @@ func (p *promotion) expand(ref wire.Ref, pair versions, names []string) ([]strin
 func (l Layers) CheckPromotion(source, target Snapshot) error {
 	for _, ref := range Changed(target.Own, l.Own()) {
 		theirs := source.Resolved[ref]
-		if len(theirs.Inherited) == 0 {
+		if len(theirs.Inherited) == 0 || ref.IsOverride() {
 			continue
 		}
 		if lost, found := l.lostFrom(target.Resolved[ref], theirs); found {

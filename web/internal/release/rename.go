@@ -55,6 +55,10 @@ func (l Layers) findToRename(change Change) (Entry, error) {
 		const text = "the rename of %.200q takes only a format: give the rest as a second change, to the new name"
 		return Entry{}, problem.Refuse(problem.Invalid, text, change.Name)
 	}
+	if change.isToOverride() || (wire.Ref{Name: *change.RenameTo}).IsOverride() {
+		const text = "an override follows the name of its entry, and keeps its selector: drop it, and set it anew"
+		return Entry{}, problem.Refuse(problem.Invalid, text)
+	}
 	all := Set{}
 	for _, layer := range l {
 		for ref, entry := range layer.Entries {
@@ -95,7 +99,7 @@ func (l Layers) checkNewName(resolved Set, entry Entry, to wire.Ref) error {
 	switch ancestors := l.ancestorsWith(to); {
 	case to == entry.Ref:
 		return problem.Refuse(problem.Invalid, "%s has that name already", to)
-	case isOwn:
+	case isOwn, len(l.selected().byBase[to]) > 0:
 		return problem.Refuse(problem.Exists, "%s exists already: choose another name, or delete it first", to)
 	case len(ancestors) > 0:
 		const text = "%s is inherited from %s, and %s would override it: choose another name"

@@ -106,8 +106,16 @@ func (r Renames) Inverse() Renames {
 	return inverse
 }
 
-// Of is an entry's name after the renames.
-func (r Renames) Of(ref wire.Ref) wire.Ref { return cmp.Or(r[ref], ref) }
+// Of is an entry's name after the renames. An override for a selector follows its entry.
+func (r Renames) Of(ref wire.Ref) wire.Ref {
+	if to, renamed := r[ref]; renamed {
+		return to
+	}
+	if to, renamed := r[ref.Base()]; renamed {
+		return to.For(ref.Selectors()...)
+	}
+	return ref
+}
 
 // Touched lists the old names and the new, and those of the resolved files that refer to a renamed item.
 func (r Renames) Touched(resolved Set) []wire.Ref {
@@ -129,12 +137,12 @@ func (r Renames) Move(set Set) Set {
 	}
 	moved := make(Set, len(set))
 	for ref, entry := range set {
-		if _, renamed := r[ref]; !renamed {
+		if r.Of(ref) == ref {
 			moved[ref] = r.move(entry)
 		}
 	}
-	for from, to := range r {
-		if entry, present := set[from]; present {
+	for from, entry := range set {
+		if to := r.Of(from); to != from {
 			moved[to] = r.move(entry)
 		}
 	}
@@ -142,7 +150,7 @@ func (r Renames) Move(set Set) Set {
 }
 
 func (r Renames) move(entry Entry) Entry {
-	if to, renamed := r[entry.Ref]; renamed {
+	if to := r.Of(entry.Ref); to != entry.Ref {
 		entry.FirstName, entry.Ref = entry.Identity().Name, to
 	}
 	entry.Uses = slices.Clone(entry.Uses)
@@ -175,7 +183,7 @@ func (r Renames) Follow(set Set) Set {
 func (r Renames) items() map[string]string {
 	keys := map[string]string{}
 	for from, to := range r {
-		if from.Kind == wire.Item {
+		if from.Kind == wire.Item && !from.IsOverride() {
 			keys[from.Name] = to.Name
 		}
 	}
@@ -189,9 +197,9 @@ func (s Snapshot) Named(own Set) Snapshot {
 	return s
 }
 
-// aligned is the delta without its renames.
+// aligned is the delta without its renames, and with the same variants on both sides.
 func (d Delta) aligned() Delta {
-	return Delta{RenamesBetween(d.Before, d.After).Move(d.Before), d.After}
+	return Delta{RenamesBetween(d.Before, d.After).Move(d.Before), d.After}.Filled()
 }
 
 // Crossing is the renames of two changes that start from the same entries.

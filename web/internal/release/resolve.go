@@ -1,7 +1,9 @@
 package release
 
 import (
+	"maps"
 	"slices"
+	"sync"
 
 	"github.com/rollcall-config/rollcall/internal/format"
 	"github.com/rollcall-config/rollcall/internal/problem"
@@ -12,6 +14,11 @@ import (
 type Layer struct {
 	Scope   string
 	Entries Set
+	// For is the selector of an override that has been made a layer of its own, or empty.
+	For string
+
+	// fault says why such a layer could not be made.
+	fault error
 }
 
 // Layers are a scope's ancestors from the farthest on, and then the scope.
@@ -37,11 +44,12 @@ func (l Layers) Resolve() (Set, []problem.Finding, error) { return l.resolve(nil
 // resolve takes the settled files as they are.
 func (l Layers) resolve(settled Set) (Set, []problem.Finding, error) {
 	resolved := l.items()
+	maps.DeleteFunc(resolved, func(ref wire.Ref, _ Entry) bool { return ref.IsOverride() })
 	sets := make([]Set, len(l))
 	for i, layer := range l {
 		sets[i] = layer.Entries
 	}
-	refs := Refs(sets...)
+	refs := slices.DeleteFunc(Refs(sets...), wire.Ref.IsOverride)
 	if len(refs) > wire.MaxEntries {
 		return nil, nil, tooManyEntries()
 	}
@@ -59,21 +67,34 @@ func (l Layers) resolve(settled Set) (Set, []problem.Finding, error) {
 			return nil, nil, releaseTooLarge()
 		}
 	}
-	return resolved, findings, CheckShape(resolved)
+	ofVariants, err := l.selected().addVariants(resolved, settled, findings)
+	if err != nil {
+		return nil, nil, err
+	}
+	return resolved, append(findings, ofVariants...), CheckShape(resolved)
 }
 
 // ResolveFile is Resolve for one file.
 func (l Layers) ResolveFile(ref wire.Ref) (Entry, []problem.Finding) {
+	if ref.IsOverride() {
+		return l.selected().file(ref, false)
+	}
 	return l.file(ref, l.items(), false)
 }
 
 // Shown is what people may see of resolved entries: where a file holds secrets, it has the references to them.
 // Such a file is Secret if it cannot be made that way.
 func (l Layers) Shown(resolved Set) Set {
-	shown, items := resolved.Clone(), l.items()
+	shown, items, overrides := resolved.Clone(), l.items(), sync.OnceValue(l.selected)
+	mask := func(ref wire.Ref) (Entry, []problem.Finding) {
+		if ref.IsOverride() {
+			return overrides().file(ref, true)
+		}
+		return l.file(ref, items, true)
+	}
 	for ref, entry := range resolved {
 		if entry.HoldsSecret && !entry.Secret && !entry.Purged {
-			masked, findings := l.file(ref, items, true)
+			masked, findings := mask(entry.Ref)
 			entry.File, entry.Secret = masked.File, masked.Secret || len(findings) > 0
 			entry.Purged = masked.Purged
 			shown[ref] = entry
@@ -84,13 +105,13 @@ func (l Layers) Shown(resolved Set) Set {
 
 // Visible picks some of the resolved entries, with the form in which people may see them.
 func (l Layers) Visible(resolved Set, refs []wire.Ref) Visible {
-	picked := Set{}
+	picked, filled := Set{}, resolved.Filled(slices.Values(refs))
 	for _, ref := range refs {
-		if entry, present := resolved[ref]; present {
+		if entry, present := filled[ref]; present {
 			picked[ref] = entry
 		}
 	}
-	return Visible{Exact: picked, Shown: l.Shown(picked)}
+	return Delivered(picked, l.Shown(picked))
 }
 
 // Origins says, for each key of a file that an ancestor gives its value, which one.
@@ -129,6 +150,14 @@ func (l Layers) items() Set {
 
 // stack is the layers that a file is made of. One without keys, or of another format, hides all below it.
 func (l Layers) stack(ref wire.Ref) Layers {
+	if ref.IsOverride() {
+		l = l.Having(ref)
+	}
+	return l.stackAsIs(ref)
+}
+
+// stackAsIs looks the name up in each layer, whether or not it has selectors.
+func (l Layers) stackAsIs(ref wire.Ref) Layers {
 	var stack Layers
 	for _, layer := range l {
 		entry, found := layer.Entries[ref]
@@ -153,12 +182,15 @@ func (l Layers) file(ref wire.Ref, items Set, maskSecrets bool) (Entry, []proble
 		result.Secret = result.Secret || layer.Entries[ref].Secret
 		result.Blind = result.Blind || layer.Entries[ref].Blind
 		result.Purged = result.Purged || layer.Entries[ref].Purged
-		if layer.Scope != "" {
+		if layer.Scope != "" && !slices.Contains(result.Inherited, layer.Scope) {
 			result.Inherited = append(result.Inherited, layer.Scope)
 		}
 	}
 	for i, layer := range stack {
 		file, findings := result.substitute(layer.Entries[ref], items, maskSecrets)
+		if layer.fault != nil {
+			findings = append(findings, failure(result, layer.fault))
+		}
 		if len(findings) == 0 && i > 0 {
 			var err error
 			if file, err = format.Overlay(result.File, file); err != nil {
@@ -189,7 +221,7 @@ func (e *Entry) substitute(source Entry, items Set, maskSecrets bool) (format.Fi
 	var findings []problem.Finding
 	for _, reference := range references {
 		if item, found := items[wire.Ref{Kind: wire.Item, Name: reference.Key}]; found {
-			e.Uses = append(e.Uses, reference.Key)
+			e.Uses = append(e.Uses, item.Name)
 			e.HoldsSecret = e.HoldsSecret || item.Secret
 			e.Blind = e.Blind || item.Blind
 			e.Purged = e.Purged || item.Purged

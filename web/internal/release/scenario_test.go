@@ -104,7 +104,9 @@ func (w *world) release(s *scenario.Step, sc *scope, own release.Set, ancestors 
 	}
 	next.Resolved = resolved
 	sc.releases = append(sc.releases, next)
-	s.Printf("r%d: %s", next.Revision, scenario.Summarize(release.Summary(stable.Resolved, resolved)))
+	delta := release.Delta{Before: stable.Resolved, After: resolved}
+	listed := delta.WithoutRepeats(release.Changed(delta.Before, delta.After))
+	s.Printf("r%d: %s", next.Revision, scenario.Summarize(release.Summary(stable.Resolved, resolved, listed)))
 	_, warnings := release.Split(findings)
 	s.PrintWarnings(warnings)
 	return nil

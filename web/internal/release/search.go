@@ -109,6 +109,9 @@ func mayHold(content string, wanted textfind.Wanted) bool {
 // It looks at the layers as they lie over each other, so what the scope overrides or keeps secret never matches.
 func (l Layers) SearchInherited(ref wire.Ref, text string) (matches []Match, secret bool) {
 	stack := l.stack(ref)
+	if ref.IsOverride() {
+		return l.searchInheritedOverride(ref, text)
+	}
 	if len(stack) == 0 || stack[0].Scope == "" {
 		return nil, false
 	}
@@ -136,4 +139,22 @@ func (l Layers) SearchInherited(ref wire.Ref, text string) (matches []Match, sec
 		}
 	}
 	return slices.DeleteFunc(matches, func(match Match) bool { return match.From == "" }), entry.Secret
+}
+
+// searchInheritedOverride finds text in as much of the ancestors' overrides of one name as reaches the scope.
+func (l Layers) searchInheritedOverride(ref wire.Ref, text string) (matches []Match, secret bool) {
+	for _, written := range l.WrittenOverrides() {
+		if written.Ref != ref || written.Scope == "" {
+			continue
+		}
+		secret = secret || written.Secret
+		for _, match := range Search(written.Entry, text, math.MaxInt) {
+			isIt := func(key format.Key) bool { return key.Line == match.Line }
+			if !written.Format.Structured() || match.Line == 0 || slices.ContainsFunc(written.Keys, isIt) {
+				match.From = written.Scope
+				matches = append(matches, match)
+			}
+		}
+	}
+	return matches, secret
 }

@@ -24,10 +24,10 @@ func (l Layers) WarnOfEdits(ref wire.Ref, edits []format.Edit) []problem.Finding
 
 func (l Layers) warnOfCopiedLists(ref wire.Ref, edits []format.Edit) []problem.Finding {
 	stack := l.stack(ref)
-	if len(stack) == 0 || stack[0].Scope == "" {
+	if len(stack) == 0 || stack[0].Scope == "" && !ref.IsOverride() {
 		return nil
 	}
-	parent := l[:len(l)-1].Written(ref)
+	parent := l.below(ref).Written(ref)
 	own := format.File{Format: parent.Format, Charset: parent.Charset}
 	if entry, exists := l.Own()[ref]; exists {
 		own = entry.AsNamed(ref.Name)
@@ -35,6 +35,11 @@ func (l Layers) warnOfCopiedLists(ref wire.Ref, edits []format.Edit) []problem.F
 	var findings []problem.Finding
 	lists := own.CopiedLists(parent.File, edits...)
 	for _, list := range lists[:min(len(lists), maxFindings)] {
+		if ref.IsOverride() {
+			const text = "copies the list %.200s into the override, where it no longer follows the file's"
+			findings = append(findings, Warn(ref.Name, text, list))
+			continue
+		}
 		const text = "copies the inherited list %.200s into this scope's file, where it no longer follows the parent's"
 		findings = append(findings, Warn(ref.Name, text, list))
 	}
@@ -96,10 +101,10 @@ func nearKeys(key string, document *format.Document) []string {
 // WarnIfEmptied tells of an own file that loses all its content, as after a redirect from a command that failed.
 // document is the file's, or nil if it has an error.
 func WarnIfEmptied(stable Snapshot, entry Entry, document *format.Document) []problem.Finding {
-	if document == nil || !isEmpty(entry, document) {
+	if document == nil || !isEmpty(entry, document) || entry.IsOverride() && entry.Format.Structured() {
 		return nil
 	}
-	delivered := stable.Resolved[entry.Ref]
+	delivered := stable.Resolved.At(entry.Ref)
 	isLaidOver := len(delivered.Inherited) > 0 && laysOver(entry.Format, delivered.Format)
 	before, message := delivered, problem.Say("this empties the file")
 	if isLaidOver {
@@ -115,14 +120,15 @@ func WarnIfEmptied(stable Snapshot, entry Entry, document *format.Document) []pr
 // isEmpty says that a file has no keys or, if its format has none, only white space.
 func isEmpty(entry Entry, document *format.Document) bool {
 	if entry.Format.Structured() {
-		return !slices.ContainsFunc(keysOf(document), func(key format.Key) bool {
-			isBareRoot := key.Name == "" && (key.Type == format.EmptyMap || key.Type == format.EmptyList)
-			return !isBareRoot
-		})
+		return !slices.ContainsFunc(keysOf(document), func(key format.Key) bool { return !isBareRoot(key) })
 	}
 	if len(entry.Content) == 0 || entry.Format == format.Binary {
 		return len(entry.Content) == 0
 	}
 	text, err := entry.Text()
 	return err == nil && strings.TrimSpace(text) == ""
+}
+
+func isBareRoot(key format.Key) bool {
+	return key.Name == "" && (key.Type == format.EmptyMap || key.Type == format.EmptyList)
 }

@@ -60,7 +60,7 @@ func (w *world) pruneBy(survey store.Survey) error {
 func races(t *testing.T, w *world) {
 	// A publish of the very content that is being dropped stores it again, and need not be planned again.
 	w.fill("race", 4)
-	again := translate.ChangesIn([]adminapi.Change{file("filler.properties", "n=1")})
+	again, _ := translate.ChangesIn([]adminapi.Change{file("filler.properties", "n=1")})
 	equal(t, "plans of a publish", must(w.submitDuring("race", change.Lay{Changes: again}, change.Passage{})), 1)
 
 	// A request to roll back must not come to name a revision that is gone.

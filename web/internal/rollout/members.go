@@ -93,6 +93,12 @@ func (s stage) choose(instances []Instance, chosen, failed map[Key]bool) (added 
 	return added, size
 }
 
+// isSpared says whether the stage selects some of the spared instances, and none of the others that may still answer.
+func (s stage) isSpared(instances, spared []Instance) bool {
+	isAwaited := func(instance Instance) bool { return instance.Presence != Left && s.matches(instance) }
+	return s.matches != nil && slices.ContainsFunc(spared, s.matches) && !slices.ContainsFunc(instances, isAwaited)
+}
+
 const maxPreviewed = 100
 
 // StagePreview says whom a stage would add.
@@ -107,13 +113,15 @@ type StagePreview struct {
 }
 
 // Preview says whom each stage would add if the fleet stayed as it is.
-func (p Plan) Preview(instances []Instance) []StagePreview {
+// spared are as in [Facts].
+func (p Plan) Preview(instances []Instance, spared ...Instance) []StagePreview {
 	instances = ranked(instances)
 	var preview []StagePreview
 	chosen := map[Key]bool{}
 	for i, stage := range p.stages {
 		added, size := stage.choose(instances, chosen, nil)
-		shown := StagePreview{Stage: p.Stages[i], Adds: len(added), Total: len(chosen), Empty: size == 0}
+		shown := StagePreview{Stage: p.Stages[i], Adds: len(added), Total: len(chosen)}
+		shown.Empty = size == 0 && !stage.isSpared(instances, spared)
 		for _, instance := range added[:min(len(added), maxPreviewed)] {
 			shown.Instances = append(shown.Instances, instance.ID)
 		}

@@ -30,6 +30,9 @@ const RanOut = "the temporary change ran out"
 // DesertedReason is why a release has skipped its env's default plan.
 const DesertedReason = "the scope has had no lasting instance for an hour, so it took the release at once"
 
+// SparedReason is why a release that changes only what no instance gets has skipped that plan.
+const SparedReason = "no instance gets other files by it, so it needed no stages"
+
 // Ended says whether nothing can change any more.
 func (p Phase) Ended() bool { return p == Promoted || p == Aborted }
 
@@ -72,18 +75,22 @@ func Start(plan Plan, byDefault bool) Rollout {
 // Facts are what a step rests on.
 type Facts struct {
 	track.Trial
-	// Instances are those that can be staged.
-	Instances []Instance
+	// Instances are those that can be staged. Spared are the live ones whose files the release leaves as they are,
+	// by overrides. All else here is about the others alone.
+	Instances, Spared []Instance
 	// Verdict is nil if no instance gives signals.
 	Verdict *verdict.Verdict
 	// Deserted says that the scope has had no lasting instance for an hour.
 	// OnlyFetched says that it has one, or a client that reads and does not watch, and that none can answer.
 	Deserted, OnlyFetched bool
+	// AllSpared says that it is deserted only because the release spares those that it has.
+	AllSpared bool
 }
 
 // First offers the release to the first stage. It passes no stage, so the rollout is then under way.
 func (r Rollout) First(facts Facts) Rollout {
 	facts.Instances, r.Members = ranked(facts.Instances), map[Key]time.Duration{}
+	r.skipSparedStages(facts)
 	r.fillStage(facts, nil)
 	return r
 }
@@ -104,11 +111,15 @@ func (r Rollout) Step(facts Facts) Rollout {
 		return r
 	case r.Phase == Paused || r.Passed:
 		return r
+	case facts.AllSpared && r.ByDefault && !r.Plan.Manual:
+		r.enter(Promoted, problem.Say(SparedReason))
+		return r
 	case facts.Deserted && r.ByDefault && !r.Plan.Manual:
 		r.enter(Promoted, problem.Say(DesertedReason))
 		return r
 	}
 	r.Members = maps.Collect(maps.All(r.Members))
+	r.skipSparedStages(facts)
 	for r.fillStage(facts, failed) && r.baked(facts, failed) && r.signalsAllow(facts) {
 		if r.Plan.Manual && !r.atLastStage() {
 			const text = "stage %d (%s) has passed; resume the rollout to go on"
@@ -119,6 +130,7 @@ func (r Rollout) Step(facts Facts) Rollout {
 		if r.advance(problem.Say("every stage passed")); r.Phase.Ended() {
 			break
 		}
+		r.skipSparedStages(facts)
 	}
 	return r
 }
@@ -172,6 +184,13 @@ func (r *Rollout) fillStage(facts Facts, failed map[Key]bool) bool {
 	}
 	r.enter(Running, problem.Phrase{})
 	return applying == 0
+}
+
+// skipSparedStages passes over the selectors that choose only instances which the release leaves as they are.
+func (r *Rollout) skipSparedStages(facts Facts) {
+	for r.Plan.stages[r.Stage].isSpared(facts.Instances, facts.Spared) { // the last is no selector
+		r.advance(problem.Phrase{})
+	}
 }
 
 // goesByBakeAlone says whether the stage passes though it is empty, because the scope has no client that it could ever take.

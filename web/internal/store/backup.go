@@ -19,7 +19,7 @@ var backedUp = strings.Fields(`store uptime data_keys contents scopes releases r
 	users former_names
 	user_groups grants tokens audit_records protections reviews review_notes notification_targets notifications
 	notification_paces heartbeats
-	applies draft_heads purges retention nacos_routes nacos_routing`)
+	applies draft_heads purges retention nacos_routes nacos_routing override_matches`)
 
 // Table is a table's rows in a form that both databases share. A cell is nil, or the Go type that its column's kind names.
 type Table struct {

@@ -105,8 +105,8 @@ func (q Queries) ResolvedEntry(scopeID, revision int64, ref wire.Ref) (release.S
 		if err != nil || revision == 0 {
 			return release.Set{}, err
 		}
-		parts, err := q.readPaths([]string{header.ResolvedManifest}, ref)
-		found, present := parts.find(header.ResolvedManifest, ref)
+		parts, err := q.readFor([]string{header.ResolvedManifest}, Resolved, ref)
+		found, present := parts.findOn(header.ResolvedManifest, Resolved, ref)
 		if !present {
 			return release.Set{}, err
 		}

@@ -59,7 +59,7 @@ func (q Queries) changing(page []Release, side Side, ref wire.Ref) (past EntryPa
 		if side == Own {
 			return header.Cause != ""
 		}
-		return len(header.Changed) == header.ChangedCount && !slices.Contains(header.Changed, ref.String())
+		return !header.MayHaveChanged(ref)
 	})
 	if len(suspects) == 0 {
 		return past, nil
@@ -73,13 +73,13 @@ func (q Queries) changing(page []Release, side Side, ref wire.Ref) (past EntryPa
 		return past, err
 	}
 	compared := slices.DeleteFunc(slices.Concat(suspects, previous), func(header Release) bool { return header.Pruned })
-	parts, err := q.readPaths(manifestsOf(compared, side), ref)
+	parts, err := q.readFor(manifestsOf(compared, side), side, ref)
 	if err != nil {
 		return past, err
 	}
 	addresses := map[int64]string{0: ""}
 	for _, header := range compared {
-		found, _ := parts.find(header.manifest(side), ref)
+		found, _ := parts.findOn(header.manifest(side), side, ref)
 		addresses[header.Revision] = found.Address
 	}
 	for _, header := range suspects {
@@ -102,22 +102,28 @@ func (q Queries) ChangedBetween(scopeID, from, to int64) ([]wire.Ref, error) {
 }
 
 func (q Queries) changedBetween(scopeID, from, to int64) ([]wire.Ref, error) {
+	delta, err := q.outlinesBetween(scopeID, from, to)
+	return release.Changed(delta.Before, delta.After), err
+}
+
+// outlinesBetween has the resolved entries of two revisions, with addresses in place of content.
+func (q Queries) outlinesBetween(scopeID, from, to int64) (release.Delta, error) {
 	var sets [2]release.Set
 	for i, revision := range []int64{from, to} {
 		header, err := q.Release(scopeID, revision)
 		if err != nil {
-			return nil, err
+			return release.Delta{}, err
 		}
 		parts, err := q.readManifests(header.ResolvedManifest)
 		if err != nil {
-			return nil, err
+			return release.Delta{}, err
 		}
 		sets[i] = release.Set{}
 		for _, r := range parts.records(header.ResolvedManifest) {
 			entry := r.entry(nil)
-			entry.Content, entry.HoldsSecret = []byte(r.Address), r.HoldsSecret // the address stands for the content
+			entry.Content, entry.HoldsSecret = []byte(r.Address), r.HoldsSecret
 			sets[i][entry.Ref] = entry
 		}
 	}
-	return release.Changed(sets[0], sets[1]), nil
+	return release.Delta{Before: sets[0], After: sets[1]}, nil
 }

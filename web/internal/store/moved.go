@@ -63,7 +63,7 @@ func (m moving) rewriteOwn(r *rewriter, header Release) (Release, error) {
 	for _, added := range moved {
 		header.OwnManifest = r.put(header.OwnManifest, 0, added)
 	}
-	return m.rewriteResolved(r, header, moved)
+	return m.rewriteResolved(r, header, moved, "")
 }
 
 func (m moving) versionOf(r *rewriter, own EntryColumns) (movedVersion, error) {
@@ -94,12 +94,24 @@ func entriesOf(hidden release.Hidden) []release.Entry {
 	return slices.AppendSeq([]release.Entry{hidden.File}, maps.Values(hidden.Items))
 }
 
-// rewriteResolved encrypts the file that was resolved from a version.
-func (m moving) rewriteResolved(r *rewriter, header Release, moved movedVersion) (_ Release, err error) {
-	file, present := r.parts.find(header.ResolvedManifest, m.ref)
-	if !present || len(moved) == 0 {
+// rewriteResolved encrypts the file and the variants that were resolved from a version. In a descendant, from is the
+// scope that they must have inherited it from.
+func (m moving) rewriteResolved(r *rewriter, header Release, moved movedVersion, from string) (_ Release, err error) {
+	if len(moved) == 0 {
 		return header, nil
 	}
+	for _, file := range r.parts.madeOf(header, m.ref) {
+		if from != "" && !slices.Contains(file.Inherited, from) {
+			continue
+		}
+		if header, err = rewriteMade(r, header, file, moved); err != nil {
+			return header, err
+		}
+	}
+	return header, nil
+}
+
+func rewriteMade(r *rewriter, header Release, file record, moved movedVersion) (_ Release, err error) {
 	if !file.Secret && !file.HoldsSecret {
 		if file.Address, err = r.encrypt(file.Address); err != nil {
 			return header, err
@@ -129,11 +141,7 @@ func (m moving) rewriteDescendants(tx *Tx) error {
 	}
 	for scopeID, at := range inherited {
 		err := tx.rewriteReleases(scopeID, func(r *rewriter, header Release) (Release, error) {
-			file, _ := r.parts.find(header.ResolvedManifest, m.ref)
-			if !slices.Contains(file.Inherited, m.source.Name().String()) {
-				return header, nil
-			}
-			return m.rewriteResolved(r, header, at[header.Revision])
+			return m.rewriteResolved(r, header, at[header.Revision], m.source.Name().String())
 		})
 		if err != nil {
 			return err

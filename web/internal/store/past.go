@@ -38,7 +38,7 @@ func (p Past) MadeOf() []string {
 	for _, spots := range p.Releases[p.Scope.ID] {
 		for _, ref := range spots[Resolved] {
 			if ref.Kind != p.Ref.Kind {
-				files[ref.Name] = true
+				files[ref.Base().Name] = true
 			}
 		}
 	}
@@ -228,14 +228,14 @@ func (p *Past) locate(scope Scope, h history, doomed map[int64][]wire.Ref) {
 			if isSource {
 				spots[Own] = append(spots[Own], ref)
 			}
-			resolved, present := h.parts.find(header.ResolvedManifest, ref)
+			resolved := h.parts.madeOf(header, ref)
+			present := len(resolved) > 0
+			resolved = slices.DeleteFunc(resolved, func(r record) bool { return !isSource && !slices.Contains(r.Inherited, source) })
 			// An item is missing there if a value was moved into it later.
-			if present && !isSource && !slices.Contains(resolved.Inherited, source) {
+			if present && len(resolved) == 0 {
 				continue
 			}
-			if present {
-				made = append(made, resolved)
-			}
+			made = append(made, resolved...)
 			for _, file := range usesName(header.ResolvedManifest) {
 				if slices.Contains(file.Uses, ref.Name) {
 					made = append(made, file)

@@ -10,7 +10,7 @@ import (
 // content_uses is missing, since its rows go with the content.
 var scopeTables = []string{
 	"rollout_members", "rollout_states", "probations", "release_ancestors", "releases", "entry_nodes", "applies",
-	"held_changes", "schedules", "draft_changes", "draft_heads", "instances", "unlisted_instances",
+	"held_changes", "schedules", "draft_changes", "draft_heads", "instances", "unlisted_instances", "override_matches",
 }
 
 // Belongings counts what a scope has.

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"slices"
 	"time"
 
 	"gorm.io/gorm"
@@ -51,10 +52,23 @@ type Release struct {
 	Purged []string `gorm:"serializer:json"`
 	// Renamed is nil unless it renames entries for instances.
 	Renamed Renamed `gorm:"serializer:json"`
+	// Selectors are those of its variants, the weakest first. The ids that its instances get count places in this list.
+	Selectors []string `gorm:"serializer:json"`
+	// Partial says that overrides may keep its change from some instances: see [Queries.Reach].
+	Partial bool
 	// OwnManifest and ResolvedManifest are the addresses of their roots.
 	OwnManifest, ResolvedManifest string
 	// Pruned says that it has no content and no ancestors any more. Only lists of releases hold such a one.
 	Pruned bool `gorm:"->"`
+}
+
+// MayHaveChanged is false if the header shows that the release has left an entry alone.
+func (r Release) MayHaveChanged(ref wire.Ref) bool {
+	isIt := func(name string) bool {
+		// A variant is not listed where it only repeats the change of another.
+		return name == ref.String() || ref.IsOverride() && wire.BaseName(name) == ref.Base().String()
+	}
+	return len(r.Changed) < r.ChangedCount || slices.ContainsFunc(r.Changed, isIt)
 }
 
 type releaseAncestor struct {

@@ -94,11 +94,13 @@ func (q Queries) RolloutsUnderWay() ([]Rollout, error) {
 type Staged struct {
 	Rollout Rollout `gorm:"embedded"`
 	UID     string  `gorm:"column:uid"`
+	// Partial is as in its [Release].
+	Partial bool
 }
 
 // AllStaged is RolloutsUnderWay with the releases' UIDs, in one query.
 func (q Queries) AllStaged() ([]Staged, error) {
-	return all[Staged](q.db.Table("rollout_states s").Select("s.*, r.uid").
+	return all[Staged](q.db.Table("rollout_states s").Select("s.*, r.uid, r.partial").
 		Joins("JOIN releases r ON r.scope_id = s.scope_id AND r.revision = s.revision").Where("s.ended = 0").Order("s.scope_id"))
 }
 

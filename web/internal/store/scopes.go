@@ -175,9 +175,20 @@ type EntryNode struct {
 }
 
 // NodeOf says that a revision of the scope, stable as of its generation, has changed or deleted an entry.
+// All variants of an entry share one node, which [VariantsNode] names.
 func NodeOf(scope Scope, revision int64, ref wire.Ref) EntryNode {
+	if ref.IsOverride() {
+		ref = VariantsNode(ref)
+	}
 	return EntryNode{scope.ID, ref.Kind, ref.Name, revision, scope.Generation}
 }
+
+// VariantsNode names the node that says when any override of an entry last changed what its instances get.
+// It has no znode: whoever watches an entry's own gets no override.
+func VariantsNode(ref wire.Ref) wire.Ref { return ref.For("*=*") }
+
+// Ref names the node's entry.
+func (n EntryNode) Ref() wire.Ref { return wire.Ref{Kind: n.Kind, Name: n.Name} }
 
 // TouchEntries stores the nodes of distinct entries.
 func (tx *Tx) TouchEntries(nodes []EntryNode) error {

@@ -17,15 +17,19 @@ func (q Queries) WasEverPlain(scopeID int64, refs []wire.Ref) (bool, error) {
 		return false, err
 	}
 	roots := slices.Concat(manifestsOf(headers, Own), manifestsOf(headers, Resolved))
+	hasVariants := slices.ContainsFunc(headers, func(header Release) bool { return len(header.Selectors) > 0 })
 	parts, err := q.readParts(roots, func(p part, depth int) (paths []string) {
+		if hasVariants {
+			return p.Branches
+		}
 		for _, ref := range refs {
 			paths = append(paths, p.Branches[branchOf(ref, depth)])
 		}
 		return paths
 	})
-	marked := setOfRefs(refs)
+	marked := marksOf(refs)
 	for _, p := range parts {
-		if slices.ContainsFunc(p.Entries, func(r record) bool { return marked[r.ref()] && !r.Secret }) {
+		if slices.ContainsFunc(p.Entries, func(r record) bool { return !r.Secret && marked.cover(r.ref()) }) {
 			return true, err
 		}
 	}
@@ -33,7 +37,7 @@ func (q Queries) WasEverPlain(scopeID int64, refs []wire.Ref) (bool, error) {
 }
 
 func (q Queries) manifestHeaders(scopeID int64) ([]Release, error) {
-	query := q.db.Select("revision", "own_manifest", "resolved_manifest")
+	query := q.db.Select("revision", "own_manifest", "resolved_manifest", "selectors")
 	return all[Release](query.Where("scope_id = ? AND NOT pruned", scopeID))
 }
 
@@ -43,6 +47,22 @@ func setOfRefs(refs []wire.Ref) map[wire.Ref]bool {
 		set[ref] = true
 	}
 	return set
+}
+
+// secretMarks are the entries that become secret, by their names without selectors.
+type secretMarks map[wire.Ref][]wire.Ref
+
+func marksOf(refs []wire.Ref) secretMarks {
+	marks := secretMarks{}
+	for _, ref := range refs {
+		marks[ref.Base()] = append(marks[ref.Base()], ref)
+	}
+	return marks
+}
+
+// cover says whether an entry is marked, overrides one that is, or is a variant in which one has a part.
+func (m secretMarks) cover(ref wire.Ref) bool {
+	return slices.ContainsFunc(m[ref.Base()], func(mark wire.Ref) bool { return !mark.IsOverride() || release.MadeOf(ref, mark) })
 }
 
 // SealHistory makes entries secret in a scope's releases up to a revision,
@@ -79,7 +99,7 @@ func (tx *Tx) seal(scope Scope, refs []wire.Ref, chosen func(forest, Release) bo
 
 // sealIn takes the chosen releases of one scope, which is the source or a descendant.
 func (tx *Tx) sealIn(scopeID int64, source Scope, refs []wire.Ref, chosen func(forest, Release) bool) error {
-	s := &sealing{source: source, marked: setOfRefs(refs), scopeID: scopeID, rewritten: map[rewriting]string{}}
+	s := &sealing{source: source, marked: marksOf(refs), scopeID: scopeID, rewritten: map[rewriting]string{}}
 	return tx.rewriteReleases(scopeID, func(r *rewriter, header Release) (Release, error) {
 		if !chosen(r.parts, header) {
 			return header, nil
@@ -93,13 +113,14 @@ func (tx *Tx) sealIn(scopeID int64, source Scope, refs []wire.Ref, chosen func(f
 type sealing struct {
 	*rewriter
 	source  Scope
-	marked  map[wire.Ref]bool
+	marked  secretMarks
 	scopeID int64
 
 	// rewritten holds each part's new address. Releases share most of their parts, so each is looked at once.
 	rewritten map[rewriting]string
 	// exposed holds the keys of the marked items that the release at hand has from the source, in order.
-	exposed []string
+	exposed     []string
+	markedItems func(root string) []record
 }
 
 // rewriting is a part, in the releases that have these exposed keys.
@@ -108,10 +129,13 @@ type rewriting struct{ address, exposed string }
 // rewriteRelease treats both manifests alike. A descendant's own entries name no ancestor and use no item, so they stay.
 func (s *sealing) rewriteRelease(header Release) (Release, error) {
 	s.exposed = nil
-	for ref := range s.marked {
-		if item, present := s.parts.find(header.ResolvedManifest, ref); present && ref.Kind == wire.Item && s.fromSource(item) {
-			s.exposed = append(s.exposed, ref.Name)
-		}
+	if s.markedItems == nil {
+		s.markedItems = s.parts.selector(func(r record) bool {
+			return r.Kind == wire.Item && s.marked.cover(r.ref()) && s.fromSource(r)
+		})
+	}
+	for _, item := range s.markedItems(header.ResolvedManifest) {
+		s.exposed = append(s.exposed, item.Name)
 	}
 	slices.Sort(s.exposed)
 	own, err := s.rewrite(header.OwnManifest)
@@ -161,7 +185,7 @@ func (s *sealing) rewriteRecord(r record) (_ record, err error) {
 	switch {
 	case r.Secret:
 		return r, nil
-	case s.marked[r.ref()] && s.fromSource(r):
+	case s.marked.cover(r.ref()) && s.fromSource(r):
 		r.Secret = true
 	case usesExposed && !r.HoldsSecret:
 		r.HoldsSecret = true
@@ -191,7 +215,9 @@ func (tx *Tx) replaceUses(scopeID int64, before, after map[string]bool) error {
 // It finds them by their names, and under any other by their identities.
 func (tx *Tx) SealUnpublished(scopeID int64, refs []wire.Ref, identities ...wire.Ref) error {
 	named, known := setOfRefs(refs), setOfRefs(identities)
-	marked := func(row EntryColumns) bool { return named[row.ref()] || known[row.identity()] }
+	marked := func(row EntryColumns) bool {
+		return named[row.ref()] || named[row.ref().Base()] || known[row.identity()]
+	}
 	drafts, err := tx.Drafts(scopeID)
 	if err != nil {
 		return err

@@ -43,7 +43,7 @@ func fileNames(records []record) map[string]bool {
 	names := make(map[string]bool, len(records))
 	for _, r := range records {
 		if r.Kind == wire.File {
-			names[r.Name] = true
+			names[wire.BaseName(r.Name)] = true
 		}
 	}
 	return names

@@ -44,8 +44,9 @@ func (i *Instance) Past() track.Track {
 const MaxSources = 100
 
 // Sources reads, with their signals, a sample of the instances that have given some since a release was published.
-// With knownOnly, it is of the tokens that had instances in the scope before that.
-func (q Queries) Sources(scopeID, revision int64, published time.Duration, knownOnly bool) ([]*Instance, error) {
+// With knownOnly, it is of the tokens that had instances in the scope before that. It is of the reached ones alone.
+func (q Queries) Sources(scopeID, revision int64, published time.Duration, knownOnly bool, reached Reached,
+) ([]*Instance, error) {
 	type source struct {
 		InstanceKey
 		run     string
@@ -58,7 +59,7 @@ func (q Queries) Sources(scopeID, revision int64, published time.Duration, known
 		if i.Since > 0 && i.Since < published.Milliseconds() {
 			known[i.TokenID] = true
 		}
-		if i.HasSignals && i.Heard >= published.Milliseconds() {
+		if i.HasSignals && i.Heard >= published.Milliseconds() && reached.Has(i) {
 			s := source{InstanceKey: i.Key(), run: i.Run, on: i.Revision >= revision}
 			if i.Leaving {
 				s.leaving = 1

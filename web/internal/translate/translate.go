@@ -8,6 +8,7 @@ import (
 	"github.com/rollcall-config/rollcall/internal/adminapi"
 	"github.com/rollcall-config/rollcall/internal/format"
 	"github.com/rollcall-config/rollcall/internal/problem"
+	"github.com/rollcall-config/rollcall/internal/wire"
 	"github.com/rollcall-config/rollcall/web/internal/phrasebook"
 	"github.com/rollcall-config/rollcall/web/internal/release"
 	"github.com/rollcall-config/rollcall/web/internal/rollout"
@@ -25,13 +26,17 @@ func each[From, To any](list []From, convert func(From) To) []To {
 }
 
 // ChangesIn reads the changes of a request.
-func ChangesIn(changes []adminapi.Change) []release.Change {
-	return each(changes, func(c adminapi.Change) release.Change {
-		return release.Change{
+func ChangesIn(changes []adminapi.Change) (read []release.Change, err error) {
+	for _, c := range changes {
+		if c.Name, err = wire.OverrideName(c.Name, c.For); err != nil {
+			return nil, problem.Refuse(problem.Invalid, "%v", err).At("for")
+		}
+		read = append(read, release.Change{
 			Kind: c.Kind, Name: c.Name, Delete: c.Delete, Content: c.Content, Text: c.Text, Edits: EditsIn(c.Edits),
 			Format: c.Format, Charset: c.Charset, Secret: c.Secret, Literal: c.Literal, RenameTo: c.RenameTo,
-		}
-	})
+		})
+	}
+	return read, nil
 }
 
 // EditsIn reads a request's edits of keys.
@@ -172,7 +177,7 @@ func entryDiff(diff release.EntryDiff) adminapi.EntryDiff {
 		Ref: diff.Ref, Change: diff.Change, Format: diff.Format, Secret: diff.Secret, Emptied: diff.Emptied,
 		Notes: each(diff.Notes, problem.Phrase.String), NotePhrases: each(diff.Notes, phrasebook.Describe),
 		Unified: diff.Unified, OldText: diff.OldText, NewText: diff.NewText,
-		From: diff.From, Edited: diff.Edited, UsedBy: diff.UsedBy, Purged: diff.Purged,
+		From: diff.From, Edited: diff.Edited, UsedBy: diff.UsedBy, Purged: diff.Purged, For: diff.Selectors(),
 		Keys: each(diff.Keys, func(key format.KeyChange) adminapi.KeyDiff { return adminapi.KeyDiff(key) }),
 	}
 }

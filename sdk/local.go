@@ -146,6 +146,9 @@ func readFolder(dir string) ([]wire.Entry, error) {
 	var entries []wire.Entry
 	for _, change := range edit.Entries {
 		entry := newEntry(change.Kind, change.Name, change.Content)
+		if entry.IsOverride() { // an export has them, for instances of the fleet
+			continue
+		}
 		if entry.Kind == wire.File {
 			implied, _ := format.ByName(entry.Name)
 			entry.Format = cmp.Or(change.Format, string(implied), string(format.Text))

@@ -207,7 +207,7 @@ func TestABadPatchLeadsToTheWholeFile(t *testing.T) {
 		})
 		in := running(t, server)
 		in.awaitRevision(2)
-		if in.out.count(cause) != 1 || in.out.count("cannot get config") > 0 || requests.count("&instance="+in.options.Instance+"&release=&") != 1 {
+		if in.out.count(cause) != 1 || in.out.count("cannot get config") > 0 || requests.count("&instance="+in.options.Instance+"&label=&release=&") != 1 {
 			t.Errorf("log %q, requests %q", in.out.all(), requests.all())
 		}
 	}

@@ -27,7 +27,7 @@ func (e Folder) Apply(w *Work) error {
 	if err != nil {
 		return err
 	}
-	e.managed = h.last.Secrets
+	e.managed, e.prunesOverrides = h.last.Secrets, true
 	if err := e.Lay.Apply(w); err != nil {
 		return err
 	}
@@ -196,7 +196,7 @@ func (w *Writer) recordApplies() error {
 // prune deletes the entries that the edit does not name. It lists the secrets that stay although it does not name them.
 func (e Lay) prune(own release.Set, named []wire.Ref) (spared []wire.Ref) {
 	before := maps.Clone(own)
-	if !e.PrunesOverrides && !slices.ContainsFunc(named, wire.Ref.IsOverride) {
+	if !e.prunesOverrides && !slices.ContainsFunc(named, wire.Ref.IsOverride) {
 		named = append(slices.Clone(named), e.overridesThatStay(own, named)...)
 	}
 	release.Prune(own, named, e.Keep)

@@ -50,7 +50,7 @@ func (e Folder) driftFrom(q store.Queries, scope store.Scope, revision int64) (D
 	if err != nil {
 		return drift, err
 	}
-	e.managed = h.last.Secrets
+	e.managed, e.prunesOverrides = h.last.Secrets, true
 	e.Changes, drift.Secrets = withoutSecrets(e.Changes, held)
 	layers, err := q.Layers(held.Ancestors, held.Own)
 	if err != nil {

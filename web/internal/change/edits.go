@@ -22,14 +22,14 @@ type Lay struct {
 	// Prune deletes the own entries that Changes does not name, but for those that Keep spells out, and secrets.
 	Prune bool
 	Keep  []string
-	// PrunesOverrides lets Prune take overrides for selectors although Changes names none. Otherwise such changes
-	// say nothing of them.
-	PrunesOverrides bool
 	// OneOfMany starts every refusal with the scope's name.
 	OneOfMany bool
 
 	// managed are the secrets that Prune may delete, in order.
 	managed []string
+	// prunesOverrides lets Prune take overrides for selectors although Changes names none. Otherwise such changes
+	// say nothing of them.
+	prunesOverrides bool
 }
 
 // Apply is for the planner.

@@ -50,7 +50,7 @@ func (g *literalGuard) checkContent(ref wire.Ref) ([]problem.Finding, error) {
 	}
 	found, err := g.checkValues(ref, lost)
 	if len(found) == 0 && ref.IsOverride() && copied.Keys > 0 {
-		const text = "repeats the values of %d keys, which then stop following %s for its instances: " +
+		const text = "repeats %d of the values in %s, which its instances then no longer follow: " +
 			"an override needs only the keys that differ"
 		return []problem.Finding{release.Warn(ref.Name, text, copied.Keys, copied.From)}, err
 	}

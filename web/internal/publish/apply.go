@@ -36,22 +36,17 @@ func (p *Publisher) Apply(ctx context.Context, caller *access.Principal, request
 		if err != nil {
 			return adminapi.Outcome{}, err
 		}
-		folder, err := folderOf(wanted, request.Prune)
+		lay, err := layOf(wanted.Edit, request.Prune)
 		if err != nil {
 			return adminapi.Outcome{}, err
 		}
-		folder.Overwrite, folder.Retry, folder.OneOfMany = request.Overwrite, request.Retry, true
+		folder := change.Folder{Lay: lay, Overwrite: request.Overwrite, Retry: request.Retry}
+		folder.OneOfMany = true
 		s.Targets = append(s.Targets, change.Target{
 			Scope: name, Creation: change.CreateIfMissing, Edits: []change.Edit{folder}, Repeatable: true,
 		})
 	}
 	return p.answer(ctx, s)
-}
-
-func folderOf(wanted adminapi.ScopeEdit, prune bool) (change.Folder, error) {
-	lay, err := layOf(wanted.Edit, prune)
-	lay.PrunesOverrides = true
-	return change.Folder{Lay: lay}, err
 }
 
 func scopesOf(request adminapi.ApplyRequest) ([]adminapi.ScopeEdit, error) {
@@ -110,11 +105,11 @@ func driftOf(q store.Queries, caller *access.Principal, wanted adminapi.ScopeEdi
 	if err := catalog.CheckActive(scope); err != nil {
 		return none, err
 	}
-	folder, err := folderOf(wanted, prune)
+	lay, err := layOf(wanted.Edit, prune)
 	if err != nil {
 		return none, err
 	}
-	drift, err := folder.Drift(q, scope)
+	drift, err := change.Folder{Lay: lay}.Drift(q, scope)
 	if refusal := problem.Final(err); refusal != nil {
 		refusal.Reword("%s: %s", name, refusal)
 	}

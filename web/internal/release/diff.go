@@ -66,14 +66,16 @@ func ChangeKind(before, after Set, ref wire.Ref) string {
 	return "changed"
 }
 
-// Summary is a diff of resolved entries with no content in it. Of the variants it has those that are listed.
+// Summary is a diff of resolved entries with no content in it. listed is what [Delta.WithoutRepeats] has left of
+// the changed ones, which spares finding that again unless entries are renamed.
 func Summary(before, after Set, listed []wire.Ref) []EntryDiff {
 	var diffs []EntryDiff
-	c := compared(Plain(before), Plain(after))
-	for _, ref := range c.changed() {
-		if _, isListed := slices.BinarySearchFunc(listed, ref, wire.Ref.Compare); isListed || !ref.IsOverride() {
-			diffs = append(diffs, c.outline(ref))
-		}
+	c := compared(Delivered(before, before), Delivered(after, after))
+	if len(c.sources) > 0 {
+		listed = c.changed()
+	}
+	for _, ref := range listed {
+		diffs = append(diffs, c.outline(ref))
 	}
 	return diffs
 }

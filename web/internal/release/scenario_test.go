@@ -18,7 +18,8 @@ func TestScenarios(t *testing.T) {
 		return scenario.Commands{
 			"publish": w.publish, "restore": w.restore, "revert": w.revert, "promote": w.promote,
 			"schema": w.setSchema, "specific": w.markSpecific,
-			"show": w.show, "origins": w.origins, "ancestors": w.ancestors,
+			"show": w.show, "show-for": w.showFor, "reaches": w.reaches, "overrides": w.overrides,
+ "origins": w.origins, "ancestors": w.ancestors,
 			"diff": w.diff, "compare": w.compare, "search": w.search, "look-up": lookUp,
 		}
 	})
@@ -188,11 +189,17 @@ func (w *world) origins(s *scenario.Step) error {
 	for _, key := range stable.Resolved[ref].Document().Keys {
 		origin := origins[key.Name]
 		line := cmp.Or(origin.From, "its own") + over(origin.Overrides)
+		if origin.For != "" {
+			line += "; for " + origin.For
+		}
 		if origin.WrittenIn != origin.From {
 			line += "; written in " + origin.WrittenIn
 		}
 		for _, item := range origin.Items {
 			line += "; item " + item.Name + ": " + cmp.Or(item.From, "its own") + over(item.Overrides)
+			if item.For != "" {
+				line += ", for " + item.For
+			}
 		}
 		s.Printf("%s: %s", key.Name, line)
 	}
@@ -203,7 +210,7 @@ func over(overridden *release.Overridden) string {
 	if overridden == nil {
 		return ""
 	}
-	text := " over " + overridden.Scope
+	text := " over " + cmp.Or(overridden.Scope, "its own")
 	if overridden.Value != nil {
 		text += " = " + *overridden.Value
 	}

@@ -66,7 +66,7 @@ func (s *Step) change() release.Change {
 }
 
 func parseRef(word string) wire.Ref {
-	if kind, name, hasKind := strings.Cut(word, ":"); hasKind {
+	if kind, name, hasKind := strings.Cut(word, ":"); hasKind && !strings.Contains(kind, "@{") {
 		return wire.Ref{Kind: wire.Kind(kind), Name: name}
 	}
 	return wire.Ref{Name: word}

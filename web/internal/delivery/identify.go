@@ -62,7 +62,7 @@ func (r *Routes) awaitReport(ctx context.Context, a asker) (waited bool) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, reportPatience)
 	defer cancel()
-	since := r.Fleet.Uptime() - reportPoll
+	since := r.Fleet.Uptime().Truncate(time.Millisecond)
 	for {
 		reported, err := r.Fleet.ReportedSince(ctx, a.key(), since)
 		if err != nil || reported || !rest(ctx, reportPoll) {

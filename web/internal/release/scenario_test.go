@@ -19,7 +19,7 @@ func TestScenarios(t *testing.T) {
 			"publish": w.publish, "restore": w.restore, "revert": w.revert, "promote": w.promote,
 			"schema": w.setSchema, "specific": w.markSpecific,
 			"show": w.show, "show-for": w.showFor, "reaches": w.reaches, "overrides": w.overrides,
- "origins": w.origins, "ancestors": w.ancestors,
+			"origins": w.origins, "ancestors": w.ancestors,
 			"diff": w.diff, "compare": w.compare, "search": w.search, "look-up": lookUp,
 		}
 	})

@@ -7,6 +7,7 @@ import (
 )
 
 // ServedFiles names the files that a scope's instances get: of its stable release, and of the one in rollout.
+// Variants are among them, under their names with selectors.
 type ServedFiles struct{ Stable, Candidate map[string]bool }
 
 // ServedFiles reads the names for many scopes, by their ids. It reads no content.
@@ -43,7 +44,7 @@ func fileNames(records []record) map[string]bool {
 	names := make(map[string]bool, len(records))
 	for _, r := range records {
 		if r.Kind == wire.File {
-			names[wire.BaseName(r.Name)] = true
+			names[r.Name] = true
 		}
 	}
 	return names

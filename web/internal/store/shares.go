@@ -57,7 +57,9 @@ func (q Queries) ScopeNodesBetween(first, last int64) ([]ScopeNodes, error) {
 	}
 	byScope := map[int64][]EntryNode{}
 	for _, entry := range entries {
-		byScope[entry.ScopeID] = append(byScope[entry.ScopeID], entry)
+		if !entry.Ref().IsOverride() { // a [VariantsNode] has no znode
+			byScope[entry.ScopeID] = append(byScope[entry.ScopeID], entry)
+		}
 	}
 	nodes := make([]ScopeNodes, len(scopes))
 	for i, scope := range scopes {

@@ -1,5 +1,6 @@
 // Package bundle reads and writes a scope as a folder or a zip: its own files under their
 // names, and an optional manifest with its parents, items, formats and the names of its secrets.
+// Overrides of files are in a folder of their own, and among the entries under their full names.
 // A tree is a folder or zip of such scopes, each at app/version/env.
 //
 // Every error about what is read is an [*problem.Error].
@@ -129,29 +130,52 @@ func readScope(folder string, members []member) (Scope, error) {
 	if len(members)+len(settings.items) > wire.MaxEntries {
 		return Scope{}, tooLarge("a scope has at most %d entries", wire.MaxEntries)
 	}
-	var files []Entry
-	for _, m := range members {
-		ref := wire.Ref{Kind: wire.File, Name: strings.TrimPrefix(m.name, folder)}
-		if path.Base(ref.Name) == Manifest {
-			return Scope{}, invalid("%.200q describes a scope inside a scope: import that folder alone, or apply a tree of app/version/env folders", m.name)
-		}
-		if strings.EqualFold(ref.Name, Manifest) || strings.EqualFold(ref.Name, ".rollcall.yml") {
-			return Scope{}, invalid("%.200q must be named %s", m.name, Manifest)
-		}
-		if err := ref.Check(); err != nil {
-			return Scope{}, invalid("%v", err)
-		}
-		content, err := m.read()
-		if err != nil {
-			return Scope{}, err
-		}
-		files = append(files, Entry{Kind: wire.File, Name: ref.Name, Content: content})
+	files, err := readFiles(folder, members)
+	if err != nil {
+		return Scope{}, err
 	}
 	edit, err := settings.describe(files)
 	if err != nil {
 		return Scope{}, invalid("%s%s: %v", folder, Manifest, err)
 	}
 	return edit, nil
+}
+
+// readFiles puts overrides after the files that they override.
+func readFiles(folder string, members []member) ([]Entry, error) {
+	var files, overrides []Entry
+	readFrom := map[string]string{}
+	for _, m := range members {
+		name, err := nameAt(folder, m.name)
+		if err != nil {
+			return nil, err
+		}
+		ref := wire.Ref{Kind: wire.File, Name: name}
+		if path.Base(name) == Manifest {
+			return nil, invalid("%.200q describes a scope inside a scope: "+
+				"import that folder alone, or apply a tree of app/version/env folders", m.name)
+		}
+		if strings.EqualFold(name, Manifest) || strings.EqualFold(name, ".rollcall.yml") {
+			return nil, invalid("%.200q must be named %s", m.name, Manifest)
+		}
+		if err := ref.Check(); err != nil {
+			return nil, invalid("%v", err)
+		}
+		if first, twice := readFrom[name]; twice {
+			return nil, invalid("%.200q and %.200q are both the override %.400q: keep one", first, m.name, name)
+		}
+		readFrom[name] = m.name
+		file := Entry{Kind: wire.File, Name: name}
+		if file.Content, err = m.read(); err != nil {
+			return nil, err
+		}
+		if ref.IsOverride() {
+			overrides = append(overrides, file)
+		} else {
+			files = append(files, file)
+		}
+	}
+	return append(files, overrides...), nil
 }
 
 func readOne(folder string, members []member) (Scope, error) {
@@ -167,7 +191,11 @@ func readOne(folder string, members []member) (Scope, error) {
 // outsideTree reports whether a path belongs to the repository around the scopes:
 // anything hidden above a scope's folder, a file at the top, or a README.
 func outsideTree(parts []string, folder bool) bool {
-	if slices.ContainsFunc(parts[:min(len(parts), 3)], func(part string) bool { return strings.HasPrefix(part, ".") && part != Manifest }) {
+	// A manifest or overrides that stand too high are refused, since skipping them would hide the mistake.
+	isHidden := func(part string) bool {
+		return strings.HasPrefix(part, ".") && part != Manifest && !isOverridesFolder(part)
+	}
+	if slices.ContainsFunc(parts[:min(len(parts), 3)], isHidden) {
 		return true
 	}
 	base := parts[len(parts)-1]
@@ -187,7 +215,7 @@ func readTree(wrapper string, members []member) ([]NamedScope, error) {
 		if used = append(used, m); !m.regular {
 			break
 		}
-		if len(parts) <= 3 {
+		if len(parts) <= 3 || overridesAt(parts[:3]) >= 0 {
 			return nil, invalid("%.200q is not inside an app/version/env folder: the scope shop/prod goes in shop/default/prod/", m.name)
 		}
 		scope := strings.Join(parts[:3], "/")
@@ -228,7 +256,7 @@ func contents(edit Scope) ([]Entry, error) {
 			return nil, invalid("%v", err)
 		}
 		if change.Kind == wire.File {
-			files = append(files, change)
+			files = append(files, Entry{Name: pathOf(change.Name), Content: change.Content})
 		}
 	}
 	return files, nil

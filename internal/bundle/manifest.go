@@ -52,9 +52,9 @@ func parseManifest(content []byte) (manifest, error) {
 		case "extends":
 			return m.readExtends(value)
 		case "items":
-			return eachField(value, name, m.readItem)
+			return eachEntry(value, name, m.readItem)
 		case "files":
-			return eachField(value, name, m.readFile)
+			return eachEntry(value, name, m.readFile)
 		case "secrets":
 			m.secrets, err = entryNames(value, name)
 		case "plain":
@@ -125,13 +125,36 @@ func (m *manifest) readFile(name string, value any) error {
 
 func entryNames(value any, setting string) ([]string, error) {
 	names, err := list(value, setting)
-	for _, text := range names {
-		// The message leaves the text out, since someone may have written a secret itself here.
-		if kind, name, _ := strings.Cut(text, ":"); (wire.Ref{Kind: wire.Kind(kind), Name: name}).Check() != nil {
+	for i, text := range names {
+		kind, written, _ := strings.Cut(text, ":")
+		name, badSelector := wire.OverrideName(written, "")
+		ref := wire.Ref{Kind: wire.Kind(kind), Name: name}
+		switch {
+		case badSelector != nil && (ref.Kind == wire.File || ref.Kind == wire.Item):
+			return nil, badSelector
+		case ref.Check() != nil:
+			// The message leaves the text out, since someone may have written a secret itself here.
 			return nil, problem.Errorf("%s holds names only, each as file:NAME or item:NAME", setting)
 		}
+		names[i] = ref.String()
 	}
 	return names, err
+}
+
+// eachEntry is [eachField] for fields that are named after entries. It takes any spelling of a selector.
+func eachEntry(value any, what string, read func(name string, value any) error) error {
+	seen := map[string]bool{}
+	return eachField(value, what, func(written string, value any) error {
+		name, err := wire.OverrideName(written, "")
+		if err != nil {
+			return err
+		}
+		if seen[name] {
+			return problem.Errorf("%.400q is named twice, with two spellings of its selector", name)
+		}
+		seen[name] = true
+		return read(name, value)
+	})
 }
 
 func eachField(value any, what string, read func(name string, value any) error) error {
@@ -180,8 +203,8 @@ func (m manifest) describe(files []Entry) (Scope, error) {
 	}
 	// Settings for a file that is not there may be a misspelt name, which matters only if they say something.
 	for _, name := range slices.Sorted(maps.Keys(m.files)) {
-		implied, _ := format.ByName(name)
-		byExtension, _ := format.ByName("file" + path.Ext(name)) // such as ini for php.ini
+		implied, _ := format.ByName(wire.BaseName(name))
+		byExtension, _ := format.ByName("file" + path.Ext(wire.BaseName(name))) // such as ini for php.ini
 		file := m.files[name]
 		isImplied := slices.Contains([]format.Format{"", implied, byExtension}, format.Format(file.format))
 		if !isImplied || file.charset != "" && file.charset != format.DefaultCharset {

@@ -17,14 +17,15 @@ const maxZipRecords = 100000
 func isAbsolute(name string) bool { return path.IsAbs(name) || strings.Index(name, ":/") == 1 }
 
 // ReadZip reads a zip as one scope. A zip of a folder is read as that folder is,
-// so one folder around all files is no part of their names, unless a manifest stands beside it.
+// so one folder around all files is no part of their names, unless a manifest stands beside it
+// or it holds the overrides.
 func ReadZip(data []byte) (Scope, error) {
 	members, err := listZip(data)
 	if err != nil {
 		return Scope{}, err
 	}
 	wrapper := topFolder(members)
-	if folder, ok := manifestFolder(members); ok && allBelow(members, folder) {
+	if folder, ok := markedFolder(members); ok && allBelow(members, folder) {
 		wrapper = folder
 	}
 	return readOne(wrapper, members)
@@ -40,13 +41,13 @@ func ReadTreeZip(data []byte) ([]NamedScope, error) {
 	if top == "" {
 		return readTree("", members)
 	}
-	// The one folder is either an app or a wrapper. The depth of a manifest, or of any file, tells which.
-	if folder, ok := manifestFolder(members); ok && strings.Count(folder, "/") == 4 {
+	// The one folder is either an app or a wrapper. The depth of a manifest, of overrides or of any file tells which.
+	if folder, ok := markedFolder(members); ok && strings.Count(folder, "/") == 4 {
 		return readTree(top, members)
 	}
 	shallow := func(m member) bool {
 		parts := strings.Split(m.name, "/")
-		return len(parts) <= 4 && !outsideTree(parts, false)
+		return (len(parts) <= 4 || overridesAt(parts[:4]) >= 0) && !outsideTree(parts, false)
 	}
 	if !slices.ContainsFunc(members, shallow) {
 		return nil, invalid("%.80q may be an app or a folder around the apps: put a %s, even an empty one, in a scope's folder", top, Manifest)
@@ -69,8 +70,12 @@ func allBelow(members []member, folder string) bool {
 	return !slices.ContainsFunc(members, func(m member) bool { return !strings.HasPrefix(m.name, folder) })
 }
 
-func manifestFolder(members []member) (string, bool) {
+// markedFolder returns the first folder that a manifest or overrides show to be a scope's.
+func markedFolder(members []member) (string, bool) {
 	for _, m := range members {
+		if at := overridesAt(strings.Split(m.name, "/")); at >= 0 {
+			return strings.Join(strings.SplitAfter(m.name, "/")[:at], ""), true
+		}
 		if folder, base := path.Split(m.name); base == Manifest {
 			return folder, true
 		}

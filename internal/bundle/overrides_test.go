@@ -32,7 +32,9 @@ func TestAnOverrideStandsInItsSelectorsFolder(t *testing.T) {
 }
 
 func TestOverridesRoundTripUnderPortableNames(t *testing.T) {
-	selectors := []string{"zone=east", "addr:10.0.0.1", "addr:10.0.0.0/8+fd00::/8", "id:a:b", "k=" + strings.Repeat("/", 198)}
+	selectors := []string{
+		"zone=east", "addr:10.0.0.1", "addr:10.0.0.0/8+fd00::/8", "id:a:b", "k=" + strings.Repeat("/", 198),
+	}
 	random, alphabet := rand.New(rand.NewPCG(1, 2)), []rune(`a0 .._%/\:<>"|?*#@北`)
 	for range 100 {
 		value := make([]rune, random.IntN(150))
@@ -57,7 +59,9 @@ func TestOverridesRoundTripUnderPortableNames(t *testing.T) {
 		}
 	}
 	must(0, bundle.Unpack(data, dir))
-	anyOrder := cmpopts.SortSlices(func(a, b bundle.Entry) bool { return string(a.Kind)+a.Name < string(b.Kind)+b.Name })
+	anyOrder := cmpopts.SortSlices(func(a, b bundle.Entry) bool {
+		return string(a.Kind)+a.Name < string(b.Kind)+b.Name
+	})
 	for _, got := range []bundle.Scope{must(bundle.ReadZip(data)), must(bundle.ReadDir(dir))} {
 		if diff := cmp.Diff(want, got, anyOrder); diff != "" {
 			t.Error(diff)
@@ -125,7 +129,8 @@ func TestTheOverridesFolderIsNeitherAWrapperNorHidden(t *testing.T) {
 	const override = ".rollcall-for/zone=east/a.yaml"
 	want := files{"file:a.yaml@{zone=east}": "k: 1"}
 	for _, wrapper := range []string{"", "shop/", "config/shop/"} {
-		if diff := cmp.Diff(want, entriesOf(must(bundle.ReadZip(zipOf(files{wrapper + override: "k: 1"}))))); diff != "" {
+		got := must(bundle.ReadZip(zipOf(files{wrapper + override: "k: 1"})))
+		if diff := cmp.Diff(want, entriesOf(got)); diff != "" {
 			t.Errorf("in %q: %s", wrapper, diff)
 		}
 	}

@@ -94,13 +94,18 @@ func (p *program) promote() *cobra.Command {
 	var (
 		flags    publishFlags
 		revision revisionFlag
+		only     forFlag
 	)
 	command := p.command(spec{
 		use: "promote SCOPE TARGET [NAME...]", short: "Take keys from one scope to another, as one release",
 		long: `Each NAME is an entry or FILE#KEY; one that SCOPE lacks is deleted from TARGET. With
-none it takes all that SCOPE has, apart from secrets. Keys that are specific to
-TARGET stay as they are. With --at it publishes the values that SCOPE has now.`,
-		examples: []string{"promote shop/staging shop/prod --dry-run", "promote shop/staging shop/prod app.yaml#pool.max item:rate --wait"},
+none it takes all that SCOPE has, apart from secrets and overrides. Keys that are specific
+to TARGET stay as they are. With --at it publishes the values that SCOPE has now.`,
+		examples: []string{
+			"promote shop/staging shop/prod --dry-run",
+			"promote shop/staging shop/prod app.yaml#pool.max item:rate --wait",
+			"promote shop/staging shop/prod --for zone=east",
+		},
 	}, func(c *invocation) error {
 		target, err := parseScope(c.args[0])
 		if err != nil {
@@ -113,16 +118,25 @@ TARGET stay as they are. With --at it publishes the values that SCOPE has now.`,
 		if request.Delivery, err = flags.delivery(c, target.Env); err != nil {
 			return err
 		}
-		if request.Keys, err = c.resolveKeys(c.args[1:], c.scope, target); err != nil {
+		if err := c.choosePromoted(&request, target, c.args[1:], only); err != nil {
 			return err
 		}
 		outcome, err := call(c, adminapi.Promote, scopeBody(target, request))
 		if err != nil {
 			return err
 		}
+		if !flags.dryRun {
+			var names []string
+			for _, key := range request.Keys {
+				names = append(names, key.Name)
+			}
+			c.warnOfUnmatched(outcome, target, names)
+		}
 		return flags.report(c, outcome)
 	})
 	command.Flags().Var(&revision, "revision", "take from this revision of SCOPE instead of the stable one")
+	only.addAs(p, command,
+		"take each NAME's override for `SELECTOR`, or with no NAME all of SCOPE's for it. "+claimsCaveat)
 	flags.add(command)
 	return command
 }

@@ -55,6 +55,9 @@ env's default plan.`,
 		if err != nil {
 			return err
 		}
+		if !flags.dryRun {
+			c.warnOfUnmatchedInTree(outcome, request.Scopes)
+		}
 		return flags.report(c, outcome)
 	})
 	command.Flags().BoolVar(&request.Prune, "prune", false,

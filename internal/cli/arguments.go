@@ -25,9 +25,9 @@ func parseScope(text string) (adminapi.ScopePath, error) {
 // parseRef reads NAME, file:NAME or item:NAME. The kind of a bare name is empty.
 func parseRef(text string) wire.Ref {
 	if kind, name, ok := strings.Cut(text, ":"); ok && (wire.Kind(kind) == wire.File || wire.Kind(kind) == wire.Item) {
-		return wire.Ref{Kind: wire.Kind(kind), Name: name}
+		return wire.Ref{Kind: wire.Kind(kind), Name: respell(name)}
 	}
-	return wire.Ref{Name: text}
+	return wire.Ref{Name: respell(text)}
 }
 
 // parseRevision reads 3 or r3.
@@ -135,22 +135,56 @@ func parseID(text string) (adminapi.IDPath, error) {
 type viewFlags struct {
 	revision   revisionFlag
 	draft, own bool
+
+	who             whoFlag
+	instance, token string
+}
+
+func (v *viewFlags) addRelease(flags *pflag.FlagSet) {
+	flags.Var(&v.revision, "revision", "read this revision instead of the stable one")
+	flags.BoolVar(&v.draft, "draft", false, "read your draft, laid over the stable release")
 }
 
 func (v *viewFlags) add(flags *pflag.FlagSet) {
-	flags.Var(&v.revision, "revision", "read this revision instead of the stable one")
-	flags.BoolVar(&v.draft, "draft", false, "read your draft, laid over the stable release")
-	flags.BoolVar(&v.own, "own", false, "read the scope's own text: nothing inherited, and references as written")
+	v.addRelease(flags)
+	flags.BoolVar(&v.own, "own", false,
+		"read the scope's own text: nothing inherited, and references as written; with --for, that override's")
+	v.who.add(flags)
+	flags.StringVar(&v.instance, "instance", "", "read what the instance with this `ID` in the roll call gets")
+	flags.StringVar(&v.token, "instance-token", "", "the `NAME` of its token, where two have an instance with that id")
 }
 
-func (v *viewFlags) view() (adminapi.View, error) {
+// view is for reading the entry of that name, if any. Selectors in the name count as --for does.
+func (v *viewFlags) view(c *invocation, name string) (adminapi.View, error) {
+	view, err := v.release()
+	if err != nil {
+		return view, err
+	}
+	view.Own, view.Instance, view.Token = v.own, v.instance, v.token
+	view.For, err = v.who.with(name)
+	switch {
+	case err != nil:
+		return view, err
+	case c.flags.Changed("instance") && v.instance == "":
+		return view, usagef("--instance is empty")
+	case v.token != "" && v.instance == "":
+		return view, usagef("--instance-token needs --instance")
+	case v.instance != "" && (view.For != "" || v.own):
+		return view, usagef("--instance excludes --own, --for and a selector in the name")
+	case v.own && strings.Contains(view.For, ","):
+		return view, usagef("--own reads the text of one override: give one selector")
+	}
+	return view, nil
+}
+
+func (v *viewFlags) release() (adminapi.View, error) {
 	switch {
 	case v.revision.value != nil && v.draft:
 		return adminapi.View{}, usagef("--revision and --draft exclude each other")
 	case v.revision.value != nil && *v.revision.value == 0:
 		return adminapi.View{}, usagef("revisions start at 1")
 	}
-	return adminapi.View{Revision: v.revision.orZero(), Draft: v.draft, Own: v.own}, nil
+	return adminapi.View{Revision: v.revision.orZero(), Draft: v.draft}, nil
 }
 
 // read returns the bytes of a file, or of stdin for "-". It stops as soon as they pass the limit.
@@ -213,7 +247,7 @@ func keyName(ref adminapi.KeyRef) string {
 }
 
 // resolveKeys reads arguments of the form NAME or FILE#KEY. The entries of the scopes settle
-// the kind of a bare name, and where a file's name ends if it has a '#' itself.
+// the kind of a bare name, and where a file's name ends if it has a '#' itself. A name may have a selector.
 func (c *invocation) resolveKeys(texts []string, scopes ...adminapi.ScopePath) ([]adminapi.KeyRef, error) {
 	if len(texts) == 0 {
 		return nil, nil
@@ -242,21 +276,24 @@ func resolveKey(text string, known map[wire.Ref]bool) (adminapi.KeyRef, error) {
 	ref := parseRef(text)
 	file, item := wire.Ref{Kind: wire.File, Name: ref.Name}, wire.Ref{Kind: wire.Item, Name: ref.Name}
 	switch {
-	case ref.Kind == "" && known[file] && known[item]:
+	case ref.Kind == "" && known[file.Base()] && known[item.Base()]:
 		return adminapi.KeyRef{}, fmt.Errorf("%q is both a file and an item: write %s or %s", text, file, item)
-	case ref.Kind == wire.Item || ref.Kind == "" && known[item]:
+	case ref.Kind == wire.Item || ref.Kind == "" && known[item.Base()]:
 		return adminapi.KeyRef{Ref: item}, nil
-	case known[file]:
+	case known[file.Base()]:
 		return adminapi.KeyRef{Ref: file}, nil
 	}
 	for i, r := range ref.Name {
-		if file := (wire.Ref{Kind: wire.File, Name: ref.Name[:i]}); r == '#' && known[file] && i+1 < len(ref.Name) {
+		if r != '#' || i+1 == len(ref.Name) {
+			continue
+		}
+		if file.Name = respell(ref.Name[:i]); known[file.Base()] {
 			return adminapi.KeyRef{Ref: file, Key: ref.Name[i+1:]}, nil
 		}
 	}
 	if ref.Kind == "" {
 		return adminapi.KeyRef{}, fmt.Errorf("%q is no entry and no FILE#KEY here: for one that does not exist yet, write file:NAME or item:NAME", text)
 	}
-	name, key, _ := strings.Cut(ref.Name, "#")
-	return adminapi.KeyRef{Ref: wire.Ref{Kind: wire.File, Name: name}, Key: key}, nil
+	name, key, _ := cutAfterName(ref.Name, "#")
+	return adminapi.KeyRef{Ref: wire.Ref{Kind: wire.File, Name: respell(name)}, Key: key}, nil
 }

@@ -86,15 +86,24 @@ func (p *program) recent() *cobra.Command {
 }
 
 func (p *program) blame() *cobra.Command {
-	var limit int
+	var (
+		limit int
+		who   whoFlag
+	)
 	command := p.command(spec{
-		use: "blame SCOPE NAME", short: "Say who changed an entry or a FILE#KEY, and why", examples: []string{"blame shop/prod app.yaml#pool.max"},
+		use: "blame SCOPE NAME", short: "Say who changed an entry or a FILE#KEY, and why",
+		examples: []string{"blame shop/prod app.yaml#pool.max", "blame shop/prod app.yaml#pool.max --for zone=east"},
 	}, func(c *invocation) error {
 		refs, err := c.resolveKeys(c.args, c.scope)
 		if err != nil {
 			return err
 		}
-		query := adminapi.KeyHistoryQuery{HistoryQuery: adminapi.HistoryQuery{ScopePath: c.scope, Limit: limit}, Kind: string(refs[0].Kind), Name: refs[0].Name, Key: refs[0].Key}
+		ref := refs[0]
+		query := adminapi.KeyHistoryQuery{Kind: string(ref.Kind), Name: ref.Base().Name, Key: ref.Key}
+		query.ScopePath, query.Limit = c.scope, limit
+		if query.For, err = who.with(ref.Name); err != nil {
+			return err
+		}
 		return show(c, adminapi.ListKeyChanges, query, func(history adminapi.KeyHistory) {
 			none := "No release has changed it" + when(history.PrunedAt != 0, " since r%d", history.PrunedAt) + "."
 			c.table(none, "REVISION\tTIME\tAUTHOR\tCHANGE\tVALUE\tMESSAGE", rowsOf(history.Changes, func(k adminapi.KeyChange) []string {
@@ -115,8 +124,12 @@ func (p *program) blame() *cobra.Command {
 			if history.PrunedAt != 0 {
 				c.log.line("What r%d and earlier releases changed is not known: that history has been pruned.", history.PrunedAt)
 			}
+			if query.For == "" {
+				c.hintAtOverrides(ref)
+			}
 		})
 	})
+	who.add(command.Flags())
 	command.Flags().IntVar(&limit, "limit", 20, "list at most `N`")
 	return command
 }

@@ -50,6 +50,7 @@ type changeFlags struct {
 	items, secrets, secretFiles, deletions []string
 	marked, unmarked, declared, literal    []string
 	name                                   string
+	only                                   forFlag
 }
 
 func (f *changeFlags) add(p *program, command *cobra.Command) {
@@ -65,6 +66,7 @@ func (f *changeFlags) add(p *program, command *cobra.Command) {
 	flags.StringArrayVar(&f.marked, "mark-secret", nil, "make the entry `NAME` secret, with its history")
 	flags.StringArrayVar(&f.unmarked, "unmark-secret", nil, "store the entry `NAME`, whose content is given too, as no secret")
 	flags.StringArrayVar(&f.literal, "literal", nil, literalUsage)
+	f.only.add(p, command)
 	for _, flag := range []string{"delete", "declare", "mark-secret", "unmark-secret", "literal"} {
 		completeFlag(command, flag, p.complete("NAME"))
 	}
@@ -114,6 +116,9 @@ func (f *changeFlags) edit(c *invocation, paths []string) (adminapi.Edit, error)
 			return edit, usagef("--literal names %q, whose content is not given", name)
 		}
 	}
+	if err := f.only.overrideAll(&edit); err != nil {
+		return edit, err
+	}
 	seen := map[wire.Ref]bool{}
 	for _, change := range edit.Changes {
 		ref := wire.Ref{Kind: change.Kind, Name: change.Name}
@@ -135,6 +140,9 @@ func (f *changeFlags) addFiles(c *invocation, edit *adminapi.Edit, paths []strin
 	}
 	total := 0
 	for i, path := range paths {
+		if err := refuseOverridePath(path); err != nil && !f.only.given() {
+			return err
+		}
 		part, err := c.readPath(path, f.name)
 		if err != nil {
 			return err
@@ -169,7 +177,7 @@ func (c *invocation) readPath(path, name string) (adminapi.Edit, error) {
 	if err != nil {
 		return adminapi.Edit{}, err
 	}
-	ref := wire.Ref{Kind: wire.File, Name: cmp.Or(name, filepath.Base(path))}
+	ref := wire.Ref{Kind: wire.File, Name: respell(cmp.Or(name, filepath.Base(path)))}
 	return adminapi.Edit{Changes: []adminapi.Change{{Kind: ref.Kind, Name: ref.Name, Content: &content}}}, ref.Check()
 }
 
@@ -183,7 +191,8 @@ func about(path string, err error) error {
 
 // parseItem never quotes text, which may be a secret.
 func (c *invocation) parseItem(text string, secret bool) (adminapi.Change, error) {
-	name, value, ok := strings.Cut(text, "=")
+	name, value, ok := cutAfterName(text, "=")
+	name = respell(name)
 	switch {
 	case (!ok || name == "") && secret:
 		return adminapi.Change{}, usagef("--secret takes KEY=VALUE or KEY=@FILE")

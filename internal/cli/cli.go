@@ -46,7 +46,7 @@ Exit codes: 0 done, 1 failed, 2 wrong usage, 3 drift (apply --check).`,
 	}{
 		{"Change config:", []*cobra.Command{
 			p.publish(), p.set(), p.rename(), p.makeSecret(), p.rollback(), p.keep(), p.draft(), p.check(), p.schema(),
-			p.purge(),
+			p.overrides(), p.purge(),
 		}},
 		{"Read config:", []*cobra.Command{p.scopes(), p.entries(), p.get(), p.history(), p.blame(), p.recent(), p.diff(), p.search()}},
 		{"Work across scopes:", []*cobra.Command{p.compare(), p.envs(), p.promote(), p.specific(), p.export(), p.importScope(), p.apply()}},

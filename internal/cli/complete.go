@@ -80,6 +80,9 @@ func (c *invocation) candidates(word string) (names []string) {
 				names = append(names, entry.Name)
 			}
 		}
+	case inScope && word == "SELECTOR":
+		list, _ := call(c, adminapi.ListOverrides, adminapi.OverridesQuery{ScopePath: c.scope})
+		names = selectorsOf(list)
 	case inScope && word == "KEY":
 		entry, _ := call(c, adminapi.GetEntry, adminapi.EntryQuery{ScopePath: c.scope, Kind: string(wire.File), Name: parseRef(c.args[0]).Name})
 		for _, key := range entry.Keys {

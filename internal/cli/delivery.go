@@ -161,6 +161,8 @@ type publishFlags struct {
 	revertAfter spanFlag
 	// remembered are terms that hold in place of flags.
 	remembered terms
+	// drafted names the entries that a published draft writes.
+	drafted []string
 }
 
 func (f *publishFlags) add(command *cobra.Command) {
@@ -200,6 +202,9 @@ func (f *publishFlags) publish(c *invocation, request adminapi.PublishRequest) (
 	if err != nil {
 		return err
 	}
+	if !f.dryRun {
+		c.warnOfUnmatched(outcome, c.scope, append(writtenNames(request.Changes), f.drafted...))
+	}
 	return f.report(c, outcome)
 }
 
@@ -216,7 +221,8 @@ func (f *releaseFlags) report(c *invocation, outcome adminapi.Outcome) error {
 		c.log.line("These secrets stay deleted, unless --with-secrets restores them: %s", strings.Join(deleted, ", "))
 	}
 	for _, skipped := range outcome.Skipped {
-		c.log.line("Left alone, as specific to the target or as a secret that was not named: %s", keyName(skipped))
+		unnamed := cmp.Or(when(skipped.IsOverride(), "an override"), "a secret")
+		c.log.line("Left alone, as specific to the target or as %s that was not named: %s", unnamed, keyName(skipped))
 	}
 	if !c.json {
 		c.printOutcome(outcome, f.dryRun)
@@ -256,7 +262,13 @@ func (c *invocation) printOutcome(outcome adminapi.Outcome, dryRun bool) {
 		switch {
 		case dryRun && (scope.Changed || scope.Created || scope.CatchesUp):
 			reach := count(scope.Instances, "live instance")
+			if scope.Affected != nil {
+				reach = fmt.Sprintf("%d of %s", *scope.Affected, reach)
+			}
 			diffs.print(fmt.Sprintf("%s: would change, for %s%s%s", scope.Scope, reach, how, describeMissed(scope.CutOffs)), scope)
+			for _, stage := range scope.Stages {
+				c.out.line("%s: stage %s would add %s", scope.Scope, stage.Stage, cmp.Or(namesAdded(stage), "nobody"))
+			}
 		case later || outcome.NeedsReview || scope.Aborted != 0 && !scope.Changed:
 		case scope.CatchesUp:
 			c.out.line("%s: is in a rollout, and catches up when that ends", scope.Scope)

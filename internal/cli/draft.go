@@ -17,13 +17,20 @@ func (p *program) draft() *cobra.Command {
 	}, func(c *invocation) error {
 		return show(c, adminapi.GetDraft, c.scope, c.printDraft)
 	})
+	var only forFlag
 	discard := p.command(spec{
 		use: "discard SCOPE [NAME]", short: "Discard one change of your draft, or all",
 		examples: []string{"draft discard shop/prod app.properties", "draft discard shop/prod"},
 	}, func(c *invocation) error {
 		query := adminapi.DiscardQuery{ScopePath: c.scope}
+		if len(c.args) == 0 && only.given() {
+			return c.discardOverrides(only)
+		}
 		if len(c.args) > 0 {
-			ref := parseRef(c.args[0])
+			ref, err := only.ref(c.args[0])
+			if err != nil {
+				return err
+			}
 			if query.Kind, query.Name = string(ref.Kind), ref.Name; ref.Name == "" {
 				return usagef("NAME is empty: leave it out to discard the whole draft")
 			}
@@ -34,16 +41,46 @@ func (p *program) draft() *cobra.Command {
 		use: "settle SCOPE NAME mine|theirs", short: "Give an entry's conflicting keys one side's values, and merge the rest",
 		examples: []string{"draft settle shop/prod app.properties mine"},
 	}, func(c *invocation) error {
-		ref, keep := parseRef(c.args[0]), c.args[1]
+		ref, err := only.ref(c.args[0])
+		if err != nil {
+			return err
+		}
+		keep := c.args[1]
 		if keep != adminapi.KeepMine && keep != adminapi.KeepTheirs {
 			return usagef("keep mine or theirs, not %q", keep)
 		}
 		request := adminapi.SettleRequest{Kind: ref.Kind, Name: ref.Name, Keep: keep}
 		return show(c, adminapi.SettleDraft, scopeBody(c.scope, request), c.printDraft)
 	})
+	only.addAs(p, discard, "discard the change to NAME's override for `SELECTOR`, or with no NAME to all for it")
+	only.addAs(p, settle, "settle the entry's override for `SELECTOR`")
 	return group("draft", "Collect changes, and publish them together",
 		"A draft is yours alone. Read it with --draft on get, entries and diff, and add one\nkey to it with 'set --draft'.",
 		p.draftSave(), list, p.draftPublish(), settle, discard)
+}
+
+// discardOverrides discards the draft's changes for one selector, and leaves its others.
+func (c *invocation) discardOverrides(only forFlag) error {
+	selector, err := only.selector()
+	if err != nil {
+		return err
+	}
+	draft, err := call(c, adminapi.GetDraft, c.scope)
+	if err != nil {
+		return err
+	}
+	isOther := func(change adminapi.DraftChange) bool { return change.Ref != change.For(selector) }
+	changes := slices.DeleteFunc(draft.Changes, isOther)
+	if len(changes) == 0 {
+		return fmt.Errorf("your draft changes no override for %s", selector)
+	}
+	for _, change := range changes {
+		query := adminapi.DiscardQuery{ScopePath: c.scope, Kind: string(change.Kind), Name: change.Name}
+		if draft, err = call(c, adminapi.DiscardDraft, query); err != nil {
+			return err
+		}
+	}
+	return c.print(draft, func() { c.printDraft(draft) })
 }
 
 func (p *program) draftSave() *cobra.Command {
@@ -93,6 +130,11 @@ revert, each unless a flag says otherwise. One from a change request keeps none 
 		}
 		if err := flags.resume(c, draft.Source); err != nil {
 			return err
+		}
+		for _, change := range draft.Changes {
+			if change.Change != "deleted" {
+				flags.drafted = append(flags.drafted, change.Name)
+			}
 		}
 		return flags.publish(c, adminapi.PublishRequest{Draft: draft.Stamp})
 	})

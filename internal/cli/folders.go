@@ -14,6 +14,9 @@ import (
 
 // readBundle reads a folder, or else a zip.
 func readBundle[T any](c *invocation, path string, fromDir func(string) (T, error), fromZip func([]byte) (T, error)) (T, error) {
+	if err := refuseOverridePath(path); err != nil {
+		return *new(T), err
+	}
 	if isFolder(path) {
 		content, err := fromDir(path)
 		return content, about(path, err)
@@ -33,7 +36,9 @@ func (p *program) export() *cobra.Command {
 	)
 	command := p.command(spec{
 		use: "export SCOPE PATH", short: "Write a release's own entries to a folder or a zip, without secrets",
-		long:     "A PATH that ends in .zip gets a zip, as does stdout for -. Any other is a folder.\nItems, parents, formats and the names of secrets go into " + bundle.Manifest + ".",
+		long: "A PATH that ends in .zip gets a zip, as does stdout for -. Any other is a folder.\n" +
+			"Items, parents, formats and the names of secrets go into " + bundle.Manifest + ", and\n" +
+			"overrides of files into " + bundle.OverridesFolder + "/SELECTOR/.",
 		examples: []string{"export shop/prod shop.zip", "export shop/prod config/shop/default/prod --force"},
 	}, func(c *invocation) error {
 		path := c.args[0]

@@ -11,6 +11,9 @@ import (
 // entryOrigin reads like "own over base/default/prod (5432)".
 func entryOrigin(entry adminapi.Entry) string {
 	origin := joinSome(" over ", when(entry.Own, "own"), strings.Join(entry.Inherited, ", "))
+	if len(entry.For) > 0 {
+		origin += ", overridden for " + strings.Join(entry.For, " and ")
+	}
 	if entry.Overrides != nil && !slices.Contains(entry.Inherited, entry.Overrides.Scope) {
 		origin += over(entry.Overrides)
 	}
@@ -26,23 +29,27 @@ func keyOrigin(key adminapi.Key) string {
 	if key.WrittenIn != key.From {
 		parts = append(parts, "written in "+key.WrittenIn)
 	}
+	parts[len(parts)-1] += forSelector(key.For)
 	if len(key.Items) == 0 {
 		parts[0] += over(key.Overrides)
 	} else {
 		parts[len(parts)-1] += over(key.Overrides)
 	}
 	for _, item := range key.Items {
-		parts = append(parts, "item "+OneLine(item.Name)+": "+cmp.Or(item.From, "own")+over(item.Overrides))
+		origin := cmp.Or(item.From, "own") + forSelector(item.For) + over(item.Overrides)
+		parts = append(parts, "item "+OneLine(item.Name)+": "+origin)
 	}
 	return strings.Join(parts, "; ")
 }
+
+func forSelector(selector string) string { return when(selector != "", " for %s", selector) }
 
 func over(overridden *adminapi.Overridden) string {
 	switch {
 	case overridden == nil:
 		return ""
 	case overridden.Value == nil:
-		return " over " + overridden.Scope
+		return " over " + cmp.Or(overridden.Scope, "own")
 	}
-	return " over " + overridden.Scope + aside(shorten(*overridden.Value))
+	return " over " + cmp.Or(overridden.Scope, "own") + aside(shorten(*overridden.Value))
 }

@@ -35,8 +35,12 @@ the same content again makes no release.`,
 			"publish shop/prod --item rate=0.2 --secret db.password=@password.txt",
 			"publish shop/prod app.properties --stages 1,10%,100% --bake 30s --wait",
 			"publish shop/prod --extends common/prod --dry-run",
+			"publish shop/prod --item db.host=db.east.internal --for zone=east",
 		},
 	}, func(c *invocation) (err error) {
+		if changes.only.given() && (noExtends || c.flags.Changed("extends") || request.CatchUp) {
+			return usagef("--for excludes --extends, --no-extends and --catch-up: all instances share the parents")
+		}
 		if request.Edit, err = changes.edit(c, c.args); err != nil {
 			return err
 		}
@@ -46,7 +50,8 @@ the same content again makes no release.`,
 			}
 			request.Extends = new(append([]string{}, extends...))
 		}
-		if len(request.Changes) == 0 && request.Extends == nil && !request.Create && !request.CatchUp {
+		changesScope := request.Extends != nil || request.Create || request.CatchUp
+		if len(request.Changes) == 0 && (!changesScope || changes.only.given()) {
 			return usagef("there is nothing to publish: name a PATH, or use --item, --secret or --delete")
 		}
 		return flags.publish(c, request)
@@ -66,6 +71,7 @@ func (p *program) set() *cobra.Command {
 	var (
 		flags                    publishFlags
 		deletion, draft, literal bool
+		only                     forFlag
 	)
 	command := p.command(spec{
 		use: "set SCOPE FILE KEY VALUE", optional: 1, short: "Publish a change to one key of a file",
@@ -73,11 +79,16 @@ func (p *program) set() *cobra.Command {
 		examples: []string{
 			"set shop/prod app.properties pool.max 20 --wait",
 			"set shop/prod app.yaml log.level debug --revert-after 30m",
+			"set shop/prod app.yaml log.level debug --for id:web1 --revert-after 1h",
 			"set shop/prod app.yaml 'hosts[1]' --delete",
 			"set shop/prod jvm.env OPTIONS -- -Xmx2g",
 		},
 	}, func(c *invocation) error {
-		file, edit := parseRef(c.args[0]), adminapi.KeyEdit{Key: c.args[1], Delete: deletion}
+		file, err := only.ref(c.args[0])
+		if err != nil {
+			return err
+		}
+		edit := adminapi.KeyEdit{Key: c.args[1], Delete: deletion}
 		switch hasValue := len(c.args) > 2; {
 		case file.Kind == wire.Item:
 			return usagef("an item has no keys: use 'publish --item KEY=VALUE'")
@@ -97,7 +108,8 @@ func (p *program) set() *cobra.Command {
 		}
 		return flags.saveDraft(c, changes)
 	})
-	command.Flags().BoolVar(&deletion, "delete", false, "delete the key")
+	command.Flags().BoolVar(&deletion, "delete", false, "delete the key; with --for, take it out of that override")
+	only.add(p, command)
 	command.Flags().BoolVar(&literal, "literal", false, "take a VALUE that is also that of a secret")
 	command.Flags().BoolVar(&draft, "draft", false, "add the change to your draft instead of publishing it")
 	flags.add(command)
@@ -211,9 +223,9 @@ func (c *invocation) checkFile(name string, content []byte, reading readingFlags
 		return adminapi.CheckResult{}, err
 	}
 	var file format.File
-	file.Format, _ = format.ByName(name)
+	file.Format, _ = format.ByName(wire.BaseName(name))
 	for _, entry := range list.Entries {
-		if entry.Kind == wire.File && entry.Name == name {
+		if entry.Kind == wire.File && entry.Name == wire.BaseName(name) {
 			file.Format, file.Charset = format.Format(entry.Format), entry.Charset
 		}
 	}

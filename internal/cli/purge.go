@@ -19,7 +19,10 @@ import (
 const purgedValue = "(purged)"
 
 func (p *program) purge() *cobra.Command {
-	var flags purgeFlags
+	var (
+		flags purgeFlags
+		only  forFlag
+	)
 	entry := p.command(spec{
 		use: "entry SCOPE NAME", short: "Delete an entry's past contents for good, such as a leaked password",
 		long: `Publish a new content or delete the entry first: what instances get now never changes.
@@ -31,12 +34,16 @@ If a file and an item have both had the name, say file:NAME or item:NAME.`,
 			"purge entry shop/prod deploy.sh --leaked-file leaked.txt",
 		},
 	}, func(c *invocation) error {
-		ref := parseRef(c.args[0])
+		ref, err := only.ref(c.args[0])
+		if err != nil {
+			return err
+		}
 		return flags.run(c, ref.Name, func(confirmed adminapi.PurgeRequest) (adminapi.Purge, error) {
 			request := adminapi.EntryPurgeRequest{Kind: ref.Kind, Name: ref.Name, PurgeRequest: confirmed}
 			return call(c, adminapi.PurgeEntry, scopeBody(c.scope, request))
 		})
 	})
+	only.addAs(p, entry, "purge the entry's override for `SELECTOR`, whose name is NAME@{SELECTOR}")
 	scope := p.command(spec{
 		use: "scope SCOPE", short: "Delete an archived scope with its history, for good",
 		long:     "Its records in the audit log stay, with its passwords masked, and its name can be used again.",

@@ -22,14 +22,20 @@ func (p *program) get() *cobra.Command {
 	)
 	command := p.command(spec{
 		use: "get SCOPE NAME", short: "Print the exact bytes of a file or an item",
-		long:     "Where a file and an item share the name, write file:NAME or item:NAME.",
-		examples: []string{"get shop/prod app.properties > app.properties", "get shop/prod app.yaml --keys --revision 3", "get shop/prod db.password --reveal"},
+		long: "Where a file and an item share the name, write file:NAME or item:NAME.",
+		examples: []string{
+			"get shop/prod app.properties > app.properties",
+			"get shop/prod app.yaml --keys --revision 3",
+			"get shop/prod db.password --reveal",
+			"get shop/prod app.yaml --for zone=east --for id:web1",
+		},
 	}, func(c *invocation) error {
-		view, err := flags.view()
+		ref := parseRef(c.args[0])
+		view, err := flags.view(c, ref.Name)
 		if err != nil {
 			return err
 		}
-		ref, operation := parseRef(c.args[0]), adminapi.GetEntry
+		ref, operation := ref.Base(), adminapi.GetEntry
 		if reveal {
 			operation = adminapi.RevealEntry
 		}
@@ -95,15 +101,21 @@ func (p *program) entries() *cobra.Command {
 	)
 	command := p.command(spec{
 		use: "entries SCOPE [FILE]", short: "List a scope's entries, or a file's keys, and where each comes from",
-		long:     "For each item it also names the files that use it, here and in descendants.",
-		examples: []string{"entries shop/prod", "entries shop/prod app.properties"},
+		long: "For each item it also names the files that use it, here and in descendants.",
+		examples: []string{
+			"entries shop/prod", "entries shop/prod app.properties", "entries shop/prod app.properties --instance web1",
+		},
 	}, func(c *invocation) error {
-		view, err := flags.view()
+		var file string
+		if len(c.args) > 0 {
+			file = strings.TrimPrefix(c.args[0], "file:")
+		}
+		view, err := flags.view(c, file)
 		if err != nil {
 			return err
 		}
 		if len(c.args) > 0 {
-			return c.listKeys(view, strings.TrimPrefix(c.args[0], "file:"), reveal)
+			return c.listKeys(view, wire.BaseName(file), reveal)
 		}
 		if reveal {
 			return usagef("--reveal needs a FILE")

@@ -49,7 +49,7 @@ func (p *program) preview() *cobra.Command {
 		return show(c, adminapi.PreviewPlan, scopeBody(c.scope, plan), func(preview adminapi.PlanPreview) {
 			var rows [][]string
 			for _, stage := range preview.Stages {
-				who := cmp.Or(when(stage.Empty, "none: the rollout would wait here"), sample(stage.Instances, stage.Adds, 10))
+				who := namesAdded(stage)
 				rows = append(rows, []string{stage.Stage, strconv.Itoa(stage.Adds), strconv.Itoa(stage.Total), who})
 			}
 			c.table("The plan has no stages.", "STAGE\tADDS\tTOTAL\tINSTANCES", rows)
@@ -57,6 +57,10 @@ func (p *program) preview() *cobra.Command {
 	})
 	flags.addStages(command.Flags())
 	return command
+}
+
+func namesAdded(stage adminapi.StagePreview) string {
+	return cmp.Or(when(stage.Empty, "none: the rollout would wait here"), sample(stage.Instances, stage.Adds, 10))
 }
 
 func (p *program) steer(action, short string) *cobra.Command {

@@ -11,6 +11,7 @@ func (p *program) makeSecret() *cobra.Command {
 	var (
 		flags deliveryFlags
 		item  string
+		only  forFlag
 	)
 	command := p.command(spec{
 		use: "make-secret SCOPE FILE KEY...", short: "Move the value of a key into a secret item",
@@ -21,8 +22,11 @@ that the key has had is hidden in the history, here and in descendants.`,
 			"make-secret shop/prod app.yaml spring.redis.password --item redis.password --dry-run",
 		},
 	}, func(c *invocation) (err error) {
-		file, keys := parseRef(c.args[0]), c.args[1:]
+		file, err := only.ref(c.args[0])
+		keys := c.args[1:]
 		switch {
+		case err != nil:
+			return err
 		case file.Kind == wire.Item:
 			return usagef("an item has no keys: use 'publish --mark-secret NAME'")
 		case item != "" && len(keys) > 1:
@@ -48,6 +52,7 @@ that the key has had is hidden in the history, here and in descendants.`,
 		return err
 	})
 	command.Flags().StringVar(&item, "item", "", "give the new item this `NAME`, and not one made of the key's")
+	only.addAs(p, command, "take the value from the file's override for `SELECTOR`. "+claimsCaveat)
 	flags.add(command)
 	return command
 }

@@ -17,7 +17,7 @@ func (p *program) status() *cobra.Command {
 	var query adminapi.InstanceQuery
 	states := []string{
 		"live", "applied", "fetched", "outdated", "pending", "rejected", "cut_off", "gone", "lagging", "drifted",
-		"unhealthy", "crashed", "old-token",
+		"unhealthy", "crashed", "old-token", "misses-overrides",
 	}
 	command := p.command(spec{
 		use: "status SCOPE", short: "Call the roll: which instance runs which revision",
@@ -81,6 +81,7 @@ func (c *invocation) printRoll(roll adminapi.RollCall, remarks []string) {
 		c.out.line("Still on the old token: %s", count(roll.OldToken, "instance"))
 	}
 	c.printTokenWarnings(roll.TokenWarnings)
+	hasOverrides := slices.ContainsFunc(roll.Instances, func(i adminapi.Instance) bool { return len(i.Overrides) > 0 })
 	var rows [][]string
 	for _, i := range roll.Instances {
 		var labels []string
@@ -88,14 +89,26 @@ func (c *invocation) printRoll(roll adminapi.RollCall, remarks []string) {
 			labels = append(labels, name+"="+i.Labels[name])
 		}
 		seen := max(time.Since(i.LastSeen), 0).Round(time.Second).String() + " ago"
-		rows = append(rows, []string{
+		row := []string{
 			i.ID, strings.ReplaceAll(string(i.State), "_", " "), revisionName(i.Revision), revisionName(i.Target),
-			i.Client, i.Watch, i.Address, strings.Join(labels, ","), seen, noteOn(i),
-		})
+			i.Client, i.Watch, i.Address, strings.Join(labels, ","),
+		}
+		if hasOverrides {
+			row = append(row, strings.Join(i.Overrides, ","))
+		}
+		rows = append(rows, append(row, seen, noteOn(i)))
 	}
 	if rows != nil {
-		c.table("", "INSTANCE\tSTATE\tRUNS\tTARGET\tCLIENT\tWATCH\tADDRESS\tLABELS\tSEEN\tNOTE", rows)
+		header := "INSTANCE\tSTATE\tRUNS\tTARGET\tCLIENT\tWATCH\tADDRESS\tLABELS" + when(hasOverrides, "\tOVERRIDES")
+		c.table("", header+"\tSEEN\tNOTE", rows)
 	}
+}
+
+// missedOverrides say why an instance may lack overrides that are meant for it.
+var missedOverrides = map[string]string{
+	"labels":  "may miss overrides: its labels were not known when it fetched",
+	"address": "may miss overrides: its address was not known when it fetched",
+	"client":  "may miss overrides: its kind of client takes none",
 }
 
 // proofs say how much is known of an applied release.
@@ -110,7 +123,7 @@ func noteOn(i adminapi.Instance) string {
 		when(i.Cause != "", "%s", describeEnding(i.Token, i.Cause)), when(i.Dismissed, "dismissed"),
 		i.Error, i.Waiting, when(i.State == wire.Applied, "%s", proofs[i.Proof]), crashes,
 		when(len(i.Differs) > 0, "differs: %s", strings.Join(i.Differs, ", ")), when(i.FromCache, "runs from its cache"),
-		when(i.Outdated, "outdated until it fetches again"),
+		when(i.Outdated, "outdated until it fetches again"), missedOverrides[i.MissesOverrides],
 		when(i.Lagging, "lagging"), when(i.Drift != "", "drift: %s", i.Drift), when(i.Unhealthy != "", "unhealthy: %s", i.Unhealthy),
 		when(i.OldTokenUntil != nil, "has the old token, until %s", clockOr(i.OldTokenUntil, "")),
 		when(i.NoSignals != "", "no signals: %s", i.NoSignals), when(i.Left, "stopped cleanly"),
@@ -128,6 +141,7 @@ func describeCounts(n adminapi.Counts) string {
 		describeUnlisted(n.Unlisted),
 		when(n.Fetched > 0, "%d fetched", n.Fetched), when(n.Pending > 0, "%d pending", n.Pending), when(n.Rejected > 0, "%d rejected", n.Rejected),
 		when(n.Outdated > 0, "%d outdated", n.Outdated),
+		when(n.MissOverrides > 0, "%d may miss overrides", n.MissOverrides),
 		when(n.Lagging > 0, "%d lagging", n.Lagging), when(n.Drifted > 0, "%d drifted", n.Drifted),
 		when(n.Unhealthy > 0, "%d unhealthy", n.Unhealthy), when(n.Gone > 0, "%d gone", n.Gone),
 		when(n.Crashed > 0, "%d crashed%s", n.Crashed, aside(describeCrashes(n.Restarts, n.FailedExits))))

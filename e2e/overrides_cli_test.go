@@ -33,11 +33,11 @@ func TestOverridesAreMadeReadMovedAndDroppedFromTheCommandLine(t *testing.T) {
 	run("publish SHOP --item db=east --secret key=eastern --for zone=east").Want(0)
 	run("set SHOP app.yaml log debug --for id:web1 --wait").Want(0)
 	run("set SHOP app.yaml pool 1 --for addr:192.0.2.0/24").Want(0, "addr:192.0.2.0/24 matches no live instance")
-	const ofWeb1 = "db: east\npool: 9\nlog: debug\n"
+	const ofWeb1 = "db: \"east\"\npool: 9\nlog: debug\n"
 	east.AwaitFile("app.yaml", ofWeb1)
 
 	for line, want := range (files{
-		"app.yaml":                                         "db: main\npool: 5\nlog: info\n",
+		"app.yaml":                                         "db: \"main\"\npool: 5\nlog: info\n",
 		"app.yaml --instance web1":                         ofWeb1,
 		"app.yaml --for zone=east --for id:web1":           ofWeb1,
 		"app.yaml --for zone=east --own":                   "pool: 9\n",
@@ -48,7 +48,7 @@ func TestOverridesAreMadeReadMovedAndDroppedFromTheCommandLine(t *testing.T) {
 		equal(t, line, run("get SHOP "+line).Want(0).Stdout, want)
 	}
 	prints("entries SHOP app.yaml --instance web1",
-		"pool 9 own for zone=east over own (5)", "item db: own for zone=east")
+		"pool 9 own for zone=east, instead of 5", "item db: own for zone=east")
 	prints("status SHOP", "zone=east,id:web1")
 	prints("overrides SHOP", "id:web1 app.yaml#log debug own 1", "zone=east item:key ******** own 1")
 	prints("blame SHOP app.yaml@{addr:192.0.2.0/24}#pool", "r5", "changed 1")
@@ -67,13 +67,14 @@ func TestOverridesAreMadeReadMovedAndDroppedFromTheCommandLine(t *testing.T) {
 	run("draft publish shop/qa").Want(0, "zone=east matches no live instance")
 	run("promote shop/qa SHOP").Want(0, "an override that was not named")
 	run("promote shop/qa SHOP --for zone=east").Want(0)
-	east.AwaitFile("app.yaml", "db: east\npool: 12\nlog: debug\n")
+	east.AwaitFile("app.yaml", "db: \"east\"\npool: 12\nlog: debug\n")
 	contains(t, run("apply TREE --check").Want(3).Stdout, "app.yaml@{zone=east}")
 
 	run("publish shop/child --extends SHOP --create").Want(0)
 	run("overrides drop shop/child id:web1").Want(1, "rollcall overrides drop "+shop+" id:web1")
-	run("overrides drop SHOP id:web1 app.yaml#log").Want(0)
+	run("set SHOP app.yaml hosts[0] a --for id:web1").Want(0)
+	run("overrides drop SHOP id:web1 app.yaml#hosts app.yaml#log").Want(0)
 	run("overrides drop SHOP zone=east --wait").Want(0)
-	east.AwaitFile("app.yaml", "db: main\npool: 5\nlog: info\n")
+	east.AwaitFile("app.yaml", "db: \"main\"\npool: 5\nlog: info\n")
 	lacks(t, "the list", run("overrides SHOP").Want(0).Stdout, "zone=east", "id:web1")
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/rollcall-config/rollcall/internal/adminapi"
@@ -145,11 +146,12 @@ func (v *viewFlags) addRelease(flags *pflag.FlagSet) {
 	flags.BoolVar(&v.draft, "draft", false, "read your draft, laid over the stable release")
 }
 
-func (v *viewFlags) add(flags *pflag.FlagSet) {
+func (v *viewFlags) add(p *program, command *cobra.Command) {
+	flags := command.Flags()
 	v.addRelease(flags)
 	flags.BoolVar(&v.own, "own", false,
 		"read the scope's own text: nothing inherited, and references as written; with --for, that override's")
-	v.who.add(flags)
+	v.who.add(p, command)
 	flags.StringVar(&v.instance, "instance", "", "read what the instance with this `ID` in the roll call gets")
 	flags.StringVar(&v.token, "instance-token", "", "the `NAME` of its token, where two have an instance with that id")
 }
@@ -252,6 +254,21 @@ func (c *invocation) resolveKeys(texts []string, scopes ...adminapi.ScopePath) (
 	if len(texts) == 0 {
 		return nil, nil
 	}
+	known, err := c.knownEntries(scopes)
+	if err != nil {
+		return nil, err
+	}
+	refs := make([]adminapi.KeyRef, len(texts))
+	for i, text := range texts {
+		if refs[i], err = resolveKey(text, known); err != nil {
+			return nil, err
+		}
+	}
+	return refs, nil
+}
+
+// knownEntries includes those that only some instances get, by an override.
+func (c *invocation) knownEntries(scopes []adminapi.ScopePath) (map[wire.Ref]bool, error) {
 	known := map[wire.Ref]bool{}
 	for _, scope := range scopes {
 		list, err := call(c, adminapi.ListEntries, adminapi.EntriesQuery{ScopePath: scope})
@@ -261,15 +278,15 @@ func (c *invocation) resolveKeys(texts []string, scopes ...adminapi.ScopePath) (
 		for _, entry := range list.Entries {
 			known[entry.Ref] = true
 		}
-	}
-	refs := make([]adminapi.KeyRef, len(texts))
-	for i, text := range texts {
-		var err error
-		if refs[i], err = resolveKey(text, known); err != nil {
-			return nil, err
+		// A server of an earlier version has no such list.
+		overridden, _ := call(c, adminapi.ListOverrides, adminapi.OverridesQuery{ScopePath: scope})
+		for _, override := range overridden.Overrides {
+			for _, entry := range override.Entries {
+				known[entry.Ref] = true
+			}
 		}
 	}
-	return refs, nil
+	return known, nil
 }
 
 func resolveKey(text string, known map[wire.Ref]bool) (adminapi.KeyRef, error) {

@@ -129,7 +129,7 @@ func (p *program) blame() *cobra.Command {
 			}
 		})
 	})
-	who.add(command.Flags())
+	who.add(p, command)
 	command.Flags().IntVar(&limit, "limit", 20, "list at most `N`")
 	return command
 }

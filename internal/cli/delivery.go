@@ -262,7 +262,7 @@ func (c *invocation) printOutcome(outcome adminapi.Outcome, dryRun bool) {
 		switch {
 		case dryRun && (scope.Changed || scope.Created || scope.CatchesUp):
 			reach := count(scope.Instances, "live instance")
-			if scope.Affected != nil {
+			if scope.Affected != nil && scope.Instances > 0 {
 				reach = fmt.Sprintf("%d of %s", *scope.Affected, reach)
 			}
 			diffs.print(fmt.Sprintf("%s: would change, for %s%s%s", scope.Scope, reach, how, describeMissed(scope.CutOffs)), scope)

@@ -46,10 +46,12 @@ func forSelector(selector string) string { return when(selector != "", " for %s"
 
 func over(overridden *adminapi.Overridden) string {
 	switch {
-	case overridden == nil:
+	case overridden == nil, overridden.Scope == "" && overridden.Value == nil:
 		return ""
+	case overridden.Scope == "": // an override of what the scope itself has
+		return ", instead of " + shorten(*overridden.Value)
 	case overridden.Value == nil:
-		return " over " + cmp.Or(overridden.Scope, "own")
+		return " over " + overridden.Scope
 	}
-	return " over " + cmp.Or(overridden.Scope, "own") + aside(shorten(*overridden.Value))
+	return " over " + overridden.Scope + aside(shorten(*overridden.Value))
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -93,6 +94,11 @@ func selectorsOf(list adminapi.OverrideList) (selectors []string) {
 func setsKey(entry adminapi.OverrideEntry, key string) bool {
 	return slices.ContainsFunc(entry.Keys, func(set adminapi.KeyValue) bool { return isWithin(set.Key, key) })
 }
+
+var fromListIndex = regexp.MustCompile(`\[[0-9]+\].*`)
+
+// listOf names the outermost list that a key is in, or else the key.
+func listOf(key string) string { return fromListIndex.ReplaceAllString(key, "") }
 
 func isWithin(key, outer string) bool {
 	return key == outer || strings.HasPrefix(key, outer+".") || strings.HasPrefix(key, outer+"[")

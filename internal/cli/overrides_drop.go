@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rollcall-config/rollcall/internal/adminapi"
+	"github.com/rollcall-config/rollcall/internal/format"
 	"github.com/rollcall-config/rollcall/internal/wire"
 )
 
@@ -35,7 +36,7 @@ func (p *program) dropOverrides() *cobra.Command {
 		}
 		var changes []adminapi.Change
 		if names := c.args[1:]; len(names) > 0 {
-			changes, err = dropNamed(override, names)
+			changes, err = c.dropNamed(override, list.Revision, names)
 		} else {
 			changes, err = c.dropAll(override)
 		}
@@ -84,7 +85,9 @@ func dropThere(ancestor, selector string, names ...string) string {
 }
 
 // dropNamed deletes entries and keys of an override, all of which must be the scope's own.
-func dropNamed(override adminapi.Override, names []string) (changes []adminapi.Change, err error) {
+func (c *invocation) dropNamed(
+	override adminapi.Override, revision int64, names []string,
+) (changes []adminapi.Change, err error) {
 	known := map[wire.Ref]bool{}
 	for _, entry := range override.Entries {
 		known[entry.Ref] = true
@@ -101,17 +104,58 @@ func dropNamed(override adminapi.Override, names []string) (changes []adminapi.C
 		if err != nil || !known[ref.Ref] {
 			return nil, fmt.Errorf("%q has no override for %s", name, override.For)
 		}
+		if list := (adminapi.KeyRef{Ref: ref.Ref, Key: listOf(ref.Key)}); list != ref {
+			return nil, fmt.Errorf("%s is part of a list, which is overridden whole: drop %s, "+
+				"or shorten it with 'set --delete --for'", keyName(ref), keyName(list))
+		}
 		if err := checkOwn(override, ref); err != nil {
 			return nil, err
 		}
 		keys[ref.Ref] = append(keys[ref.Ref], ref.Key)
 	}
 	for _, entry := range override.Entries {
-		if named := keys[entry.Ref]; entry.From == "" && len(named) > 0 {
-			changes = append(changes, dropKeys(entry, named))
+		named := keys[entry.Ref]
+		if entry.From != "" || len(named) == 0 {
+			continue
 		}
+		if named, err = c.spellOutFlat(entry, revision, named); err != nil {
+			return nil, err
+		}
+		changes = append(changes, dropKeys(entry, named))
 	}
 	return changes, nil
+}
+
+// nestedFormats can delete a list or a map by its name.
+var nestedFormats = []format.Format{format.YAML, format.JSON, format.JSONC, format.TOML}
+
+// spellOutFlat replaces the name of a list or a section by the keys in it, in a format that has no key for it.
+// The last comes first, so that the others keep their indexes.
+func (c *invocation) spellOutFlat(entry adminapi.OverrideEntry, revision int64, names []string) ([]string, error) {
+	var keys []string
+	for _, name := range names {
+		isKey := slices.ContainsFunc(entry.Keys, func(set adminapi.KeyValue) bool { return set.Key == name })
+		if isKey || !setsKey(entry, name) {
+			keys = append(keys, name)
+			continue
+		}
+		query := adminapi.EntryQuery{ScopePath: c.scope, Kind: string(wire.File), Name: entry.Entry}
+		query.Revision, query.Own = revision, true
+		file, err := call(c, adminapi.GetEntry, query)
+		if err != nil {
+			return nil, err
+		}
+		if slices.Contains(nestedFormats, format.Format(file.Format)) {
+			keys = append(keys, name)
+			continue
+		}
+		for _, set := range slices.Backward(entry.Keys) {
+			if isWithin(set.Key, name) {
+				keys = append(keys, set.Key)
+			}
+		}
+	}
+	return keys, nil
 }
 
 // checkOwn refuses what only an ancestor's override has. A key that none is known to have is left to the server.
@@ -142,19 +186,16 @@ func checkOwn(override adminapi.Override, ref adminapi.KeyRef) error {
 	return nil
 }
 
-// dropKeys deletes keys of an override, or all of it if one is empty. The last goes first, so that the
-// others of a list keep their indexes.
+// dropKeys deletes keys of an override, or all of it if one is empty.
 func dropKeys(entry adminapi.OverrideEntry, keys []string) adminapi.Change {
 	change := adminapi.Change{Kind: entry.Kind, Name: entry.Entry, Delete: slices.Contains(keys, "")}
 	if change.Delete {
 		return change
 	}
-	place := func(key string) int {
-		return slices.IndexFunc(entry.Keys, func(set adminapi.KeyValue) bool { return isWithin(set.Key, key) })
-	}
-	slices.SortFunc(keys, func(a, b string) int { return cmp.Or(place(b)-place(a), cmp.Compare(b, a)) })
-	for _, key := range slices.Compact(keys) {
-		change.Edits = append(change.Edits, adminapi.KeyEdit{Key: key, Delete: true})
+	for i, key := range keys {
+		if slices.Index(keys, key) == i {
+			change.Edits = append(change.Edits, adminapi.KeyEdit{Key: key, Delete: true})
+		}
 	}
 	return change
 }

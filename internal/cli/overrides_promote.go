@@ -2,7 +2,6 @@ package cli
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 
 	"github.com/rollcall-config/rollcall/internal/adminapi"
@@ -71,12 +70,10 @@ func (c *invocation) chooseOverride(request *adminapi.PromoteRequest, target adm
 	return nil
 }
 
-var fromListIndex = regexp.MustCompile(`\[[0-9]+\].*`)
-
 // keysAndLists names a list in place of its keys, since it is one value: a longer one in the target loses its tail.
 func keysAndLists(file wire.Ref, keys []adminapi.KeyValue) (refs []adminapi.KeyRef) {
 	for _, key := range keys {
-		refs = append(refs, adminapi.KeyRef{Ref: file, Key: fromListIndex.ReplaceAllString(key.Key, "")})
+		refs = append(refs, adminapi.KeyRef{Ref: file, Key: listOf(key.Key)})
 	}
 	return slices.Compact(refs)
 }

@@ -102,8 +102,10 @@ func serveOverrides(t *testing.T, outcome adminapi.Outcome) <-chan []byte {
 		switch path.Base(r.URL.Path) {
 		case "overrides":
 			return list
+		case "entry":
+			return adminapi.EntryDetail{Entry: adminapi.Entry{Format: "properties"}}
 		case "entries":
-			return adminapi.EntryList{Entries: []adminapi.Entry{{Ref: file}, {Ref: item}}}
+			return adminapi.EntryList{Entries: []adminapi.Entry{{Ref: file}}} // only overrides have the item
 		}
 		var body json.RawMessage
 		_ = json.NewDecoder(r.Body).Decode(&body)
@@ -148,10 +150,10 @@ func TestDropDeletesOnlyWhatTheScopeHasItself(t *testing.T) {
 	file := adminapi.Change{Kind: wire.File, Name: "f#1@{a=1}", Delete: true}
 	item := adminapi.Change{Kind: wire.Item, Name: "k@{a=1}", Delete: true}
 	keys := adminapi.Change{Kind: wire.File, Name: file.Name, Edits: []adminapi.KeyEdit{
-		{Key: "l[1]", Delete: true}, {Key: "l[0]", Delete: true},
+		{Key: "l[1]", Delete: true}, {Key: "l[0]", Delete: true}, {Key: "m", Delete: true},
 	}}
 	for names, want := range map[string][]adminapi.Change{
-		"": {file, item}, "item:k@{a=1}": {item}, "f#1#m f#1": {file}, "f#1#l[0] f#1#l[1] f#1#l[0]": {keys},
+		"": {file, item}, "item:k@{a=1}": {item}, "f#1#m f#1": {file}, "f#1#l f#1#m f#1#l": {keys},
 	} {
 		request := sent[adminapi.PublishRequest](t, writes, "overrides drop a/b a=1 "+names)
 		if diff := cmp.Diff(want, request.Changes); diff != "" || *request.Base != 7 {
@@ -159,10 +161,11 @@ func TestDropDeletesOnlyWhatTheScopeHasItself(t *testing.T) {
 		}
 	}
 	for rest, cause := range map[string]string{
-		"a=2":         "rollcall overrides drop p/1/b a=2",
-		"a=1 k f#1#n": "rollcall overrides drop p/1/b a=1 'f#1#n'",
-		"a=2 k":       `"k" has no override for a=2`,
-		"a=3":         "no override for a=3 in r7, only for id:web1, a=1, a=2",
+		"a=2":          "rollcall overrides drop p/1/b a=2",
+		"a=1 k f#1#n":  "rollcall overrides drop p/1/b a=1 'f#1#n'",
+		"a=1 f#1#l[1]": "overridden whole: drop f#1#l,",
+		"a=2 k":        `"k" has no override for a=2`,
+		"a=3":          "no override for a=3 in r7, only for id:web1, a=1, a=2",
 	} {
 		got := run(t, nil, strings.Fields("overrides drop a/b "+rest)...)
 		if got.code != 1 || !strings.Contains(got.stderr, cause) || len(writes) > 0 {

@@ -132,6 +132,9 @@ func (p printer) diff(entries []adminapi.EntryDiff, byKey bool) {
 		if entry.Secret {
 			notes = append([]string{"secret"}, notes...)
 		}
+		if len(entry.For) > 1 {
+			notes = append(slices.Clip(notes), "for instances that match each of these")
+		}
 		if entry.Edited && entry.Unified == "" && entry.SameAs == "" {
 			notes = append(slices.Clip(notes), "more than its name changes")
 		}

@@ -62,7 +62,7 @@ func (p *program) get() *cobra.Command {
 	})
 	command.Flags().BoolVar(&keys, "keys", false, "print the file's keys as one flat JSON object of strings, in the file's order")
 	command.Flags().BoolVar(&reveal, "reveal", false, "read a secret, or a file that holds one; the server records it")
-	flags.add(command.Flags())
+	flags.add(p, command)
 	return command
 }
 
@@ -135,7 +135,7 @@ func (p *program) entries() *cobra.Command {
 	})
 	command.Aliases = []string{"ls"}
 	command.Flags().BoolVar(&reveal, "reveal", false, "list the keys of a secret file; the server records it")
-	flags.add(command.Flags())
+	flags.add(p, command)
 	return command
 }
 

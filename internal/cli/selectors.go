@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"github.com/rollcall-config/rollcall/internal/adminapi"
 	"github.com/rollcall-config/rollcall/internal/bundle"
@@ -85,9 +84,10 @@ func parseSelector(text string) (string, error) {
 // whoFlag is --for on a command that reads. Its selectors together describe one instance.
 type whoFlag []string
 
-func (f *whoFlag) add(flags *pflag.FlagSet) {
-	flags.StringArrayVar((*[]string)(f), "for", nil,
+func (f *whoFlag) add(p *program, command *cobra.Command) {
+	command.Flags().StringArrayVar((*[]string)(f), "for", nil,
 		"read what an instance gets that `SELECTOR` matches; repeat it to give its labels, its id and its address")
+	completeFlag(command, "for", p.complete("SELECTOR"))
 }
 
 // with joins the selectors, and those in an entry's name, as the admin API takes them.

@@ -21,7 +21,8 @@ func (r *rig) publishFor(selectors ...string) {
 	}
 	r.check(r.store.Write(r.t.Context(), func(tx *store.Tx) error {
 		r.scope.Head, r.scope.Stable = r.scope.Head+1, r.scope.Head+1
-		header := store.Release{ScopeID: r.scope.ID, Revision: r.scope.Head, UID: fmt.Sprint("r", r.scope.Head), Selectors: selectors}
+		header := store.Release{ScopeID: r.scope.ID, Revision: r.scope.Head, UID: fmt.Sprint("r", r.scope.Head)}
+		header.Selectors, header.Changed = selectors, []string{}
 		packed, err := tx.NewPacker().Pack(r.scope.ID, store.Release{}, entries, entries)
 		r.check(err)
 		r.check(tx.InsertReleases(store.NewRelease{Header: header, Content: packed}))

@@ -38,6 +38,9 @@ const addresses: Record<string, boolean> = {
   [`${scope}?file=${named}`]: true,
   [`${scope}?file=${named}&view=keys`]: true,
   [`${scope}/secret?file=${named}&key=key`]: true,
+  [`${scope}?file=${encodeURIComponent(`${file}@{zone=east}`)}`]: true,
+  [`${scope}/overrides`]: true,
+  [`${scope}/override-instance?instance=${encodeURIComponent(markup)}`]: true,
   [`${scope}/publish`]: true,
   [`${scope}/rollcall`]: true,
   [`${scope}/rollcall?instance=${encodeURIComponent(markup)}`]: true,
@@ -68,6 +71,10 @@ async function furnish(page: Page, site: Site) {
   // The agent rejects both. They raise an alarm, and stay.
   await site.publish(shop, file, `key=${markup}\n`, "-m", markup, "--probation", "0s");
   await site.run("set", shop, file, markup, markup, "-m", markup, "--probation", "0s");
+  await site.api("POST", `${scope}/releases`, {
+    changes: [{ name: file, for: "zone=east", edits: [{ key: "key", value: markup }] }],
+    probationSeconds: 0,
+  });
   await site.run("set", shop, limits, "pool.max", "6", "--at", "1h", "-m", markup);
   await site.run("plan", "set", "staging", "--stages", "1,100%");
   await site.run("set", "shop/1.0/staging", limits, "pool.max", "9");

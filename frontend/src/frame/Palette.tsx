@@ -10,6 +10,7 @@ import { spellingsOf } from "@/lib/patterns";
 import { fromMatch, includesText, trimPasted } from "@/lib/text";
 import { keyUrl, matchUrl, scopeUrl, withQuery } from "@/lib/urls";
 import { useReturnFocus } from "@/lib/useReturnFocus";
+import { spellName } from "@/ui/EntryName";
 import { Marked } from "@/ui/Marked";
 import { EnvTag } from "@/ui/ScopeName";
 import { pages, useLinks } from "./pages";
@@ -26,8 +27,10 @@ interface Destination {
 
 const toDestination = (match: Match, typed: string): Destination => ({
   url: match.key ? keyUrl(match.scope, match) : matchUrl(match),
-  label: match.key ?? match.name,
-  detail: [match.scope, match.key && match.name, fromMatch(match.value, typed, 12)].filter(Boolean).join(" · "),
+  label: match.key ?? spellName(match.name),
+  detail: [match.scope, match.key && spellName(match.name), fromMatch(match.value, typed, 12)]
+    .filter(Boolean)
+    .join(" · "),
   scope: match.scope,
 });
 

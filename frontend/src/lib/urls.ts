@@ -37,8 +37,6 @@ export function refIn(params: URLSearchParams): Ref | undefined {
 /** The form in which the API lists entries. */
 export const spellRef = ({ kind, name }: Ref) => `${kind}:${name}`;
 
-export const nameInRef = (spelled: string) => spelled.slice(spelled.indexOf(":") + 1);
-
 /** Goes with any change of a filter, since the page that was reached no longer applies. */
 export const fromTheTop = { page: undefined, before: undefined };
 

@@ -4,9 +4,11 @@ import type { EntryDiff } from "@/api/schema";
 import { type Source, useWholeTexts, type WholeTexts } from "@/api/wholeTexts";
 import { TextDiff } from "@/editor";
 import { describeLineEnds, lineEndsIn, sideOfUnified } from "@/lib/lines";
+import { splitName } from "@/lib/overrides";
 import { say } from "@/lib/phrases";
 import { spellRef, useUrlState } from "@/lib/urls";
 import { ChangeTag } from "./ChangeTag";
+import { ForTag, spellName } from "./EntryName";
 import { KeyDiffTable } from "./KeyDiffTable";
 import { Notice } from "./Notice";
 import { usePaged } from "./Pager";
@@ -59,7 +61,7 @@ function renameNotes({ from, edited, usedBy }: EntryDiff) {
   if (!from) return [];
   return [
     t(edited ? "renamedAndEdited" : "onlyRenamed"),
-    usedBy && t("referencesFollow", { files: usedBy.join(", ") }),
+    usedBy && t("referencesFollow", { files: usedBy.map((file) => spellName(file)).join(", ") }),
   ];
 }
 
@@ -100,9 +102,11 @@ function EntryDifference({ entry, source, actions }: EntryProps) {
   const texts = useWholeTexts(entry, source);
   const [unfolded, setUnfolded] = useState(false);
   const { name, oldText, newText, keys = [] } = texts.entry;
+  const { base, selectors } = splitName(name);
   const folded = Boolean(entry.sameAs && entry.unified) && !unfolded;
   const notes = [
     ...renameNotes(entry),
+    entry.for && t("whatTheyGet"),
     entry.secret && t("secretDiff"),
     lineEndNote(texts.entry),
     ...(entry.notePhrases?.map((note) => say(note)) ?? entry.notes ?? []),
@@ -121,9 +125,9 @@ function EntryDifference({ entry, source, actions }: EntryProps) {
         </Group>
       );
     }
-    if (view === "keys" && keys.length > 0) return <KeyDiffTable name={name} keys={keys} />;
+    if (view === "keys" && keys.length > 0) return <KeyDiffTable name={spellName(name)} keys={keys} />;
     if ((oldText ?? "") !== (newText ?? "")) {
-      return <TextDiff name={name} before={oldText ?? ""} after={newText ?? ""} format={entry.format} />;
+      return <TextDiff name={spellName(name)} before={oldText ?? ""} after={newText ?? ""} format={entry.format} />;
     }
     return (
       <>
@@ -138,11 +142,12 @@ function EntryDifference({ entry, source, actions }: EntryProps) {
   }
 
   return (
-    <Stack gap={6} role="group" aria-label={name}>
+    <Stack gap={6} role="group" aria-label={spellName(name)}>
       <Group gap="xs">
-        <strong className="mono wrap">{entry.from ? `${entry.from} → ${name}` : name}</strong>
+        <strong className="mono wrap">{entry.from ? `${splitName(entry.from).base} → ${base}` : base}</strong>
+        <ForTag selectors={selectors} />
         {entry.kind === "item" && <Tag>{t("item")}</Tag>}
-        <ChangeTag change={entry.change} />
+        <ChangeTag change={entry.change} override={selectors.length > 0} />
         <Group gap="xs" ml="auto">
           {actions}
           {!folded && keys.length > 0 && (

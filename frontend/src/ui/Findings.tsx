@@ -2,13 +2,15 @@ import { Stack } from "@mantine/core";
 import type { Finding } from "@/api/schema";
 import { say } from "@/lib/phrases";
 import { entryUrl, keyUrl } from "@/lib/urls";
+import { spellName } from "./EntryName";
 import { TextLink } from "./links";
 import { t } from "./strings";
 
 const shown = 20;
 
-function placeOf({ scope, name, line, column, key = "", message }: Finding) {
-  const position = [name, line, line && column].filter(Boolean).join(":");
+function placeOf({ scope, name = "", line, column, key = "", message }: Finding) {
+  const at = [line, line && column].filter(Boolean).join(":");
+  const position = name ? spellName(name, at && `:${at}`) : at;
   return [scope, position, !message.includes(JSON.stringify(key)) && key].filter(Boolean).join(" · ");
 }
 

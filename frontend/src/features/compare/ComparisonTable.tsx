@@ -1,10 +1,12 @@
 import { Group, Table, Text } from "@mantine/core";
 import type { ReactNode } from "react";
 import type { Comparison, KeyRef, Row } from "@/api/schema";
+import { baseOf, splitName } from "@/lib/overrides";
 import { includesText } from "@/lib/text";
 import { keyUrl, useUrlState } from "@/lib/urls";
 import { DataTable } from "@/ui/DataTable";
 import { Empty } from "@/ui/Empty";
+import { ForTag } from "@/ui/EntryName";
 import { TextLink } from "@/ui/links";
 import { useUrlPaged } from "@/ui/Pager";
 import { ScopeName } from "@/ui/ScopeName";
@@ -65,11 +67,12 @@ export function ComparisonTable({ comparison: { scopes, rows }, before, after }:
             {before && <Table.Td w={36}>{before(row)}</Table.Td>}
             <Table.Td className="wrap">
               <TextLink to={lastPlaceOf(row)} className="mono" fz="0.8125rem">
-                {row.key ?? row.name}
+                {row.key ?? baseOf(row).name}
               </TextLink>
               <Text size="xs" c="dimmed">
-                {row.key ? row.name : t(`kind-${row.kind}`)}
+                {row.key ? baseOf(row).name : t(`kind-${row.kind}`)}
               </Text>
+              <ForTag selectors={splitName(row.name).selectors} />
             </Table.Td>
             {row.cells.map((cell, column) => (
               <Table.Td

@@ -5,8 +5,10 @@ import { api, call, pathOf } from "@/api/client";
 import { atLeast, isEditable } from "@/api/rights";
 import type { Comparison, Row } from "@/api/schema";
 import { PublishFlow } from "@/features/publish/PublishFlow";
+import { hasSelector } from "@/lib/overrides";
 import { useUrlState } from "@/lib/urls";
 import { useScope } from "@/lib/useScope";
+import { spellName } from "@/ui/EntryName";
 import { Loaded } from "@/ui/Loaded";
 import { ProblemAlert } from "@/ui/ProblemAlert";
 import { UrlCheckbox } from "@/ui/UrlCheckbox";
@@ -16,6 +18,10 @@ import { t } from "./strings";
 
 const isSpecific = (row: Row) => row.cells[1]?.specific ?? false;
 const canPromote = (row: Row) => row.differs && !isSpecific(row);
+
+/** An override's key is named with its selector, or it would read like the file's own. */
+const labelOf = (row: Row) =>
+  row.key && hasSelector(row) ? `${row.key} · ${spellName(row.name)}` : (row.key ?? spellName(row.name));
 
 /** The differences from a source, of which the user picks those to take into this scope. */
 export function Promotion({ source }: { source: string }) {
@@ -43,7 +49,7 @@ export function Promotion({ source }: { source: string }) {
 
   const checkbox = (row: Row) => (
     <Checkbox
-      aria-label={t("pick", { key: row.key ?? row.name })}
+      aria-label={t("pick", { key: labelOf(row) })}
       disabled={!canPromote(row)}
       checked={canPromote(row) && picked.has(rowId(row))}
       onChange={() => toggle(row)}
@@ -76,9 +82,9 @@ export function Promotion({ source }: { source: string }) {
       );
     }
     const promotable = query.own && isEditable(scope) && loaded.rows.length > 0;
-    // A secret, or the deletion of a key, is taken only where it is picked by itself.
+    // A secret, an override for some instances, or the deletion of a key, is taken only where it is picked by itself.
     const ordinary = matchingRows(loaded.rows, params.get("q") ?? "").filter(
-      ({ cells: [from] }) => from?.present && !from.secret,
+      ({ name, cells: [from] }) => from?.present && !from.secret && !hasSelector({ name }),
     );
     return (
       <Paper p="md">
@@ -101,7 +107,7 @@ export function Promotion({ source }: { source: string }) {
                 {t("promote", { count: rows.length, env: scope.env })}
               </Button>
               <Button variant="default" onClick={() => setPicked(new Set(rows.length ? [] : ordinary.map(rowId)))}>
-                {t(rows.length ? "pickNone" : "pickAll")}
+                {rows.length ? t("pickNone") : t(loaded.rows.some(hasSelector) ? "pickAllButOverrides" : "pickAll")}
               </Button>
             </Group>
           )}

@@ -5,6 +5,7 @@ import { atLeast } from "@/api/rights";
 import type { KeyRef } from "@/api/schema";
 import { useAction } from "@/api/useAction";
 import { useScope } from "@/lib/useScope";
+import { spellName } from "@/ui/EntryName";
 import { usePaged } from "@/ui/Pager";
 import { ProblemAlert } from "@/ui/ProblemAlert";
 import { Section } from "@/ui/Section";
@@ -34,9 +35,9 @@ export function SpecificKeys() {
     <Section title={t("specificTo", { env: scope.env })} hint={t("specificHint")} rows>
       {shown.map((key) => (
         <Group key={rowId(key)} gap="xs">
-          <span className="mono wrap">{key.key ?? key.name}</span>
+          <span className="mono wrap">{key.key ?? spellName(key.name)}</span>
           <Text size="xs" c="dimmed" flex={1}>
-            {key.key ? key.name : t(`kind-${key.kind}`)}
+            {key.key ? spellName(key.name) : t(`kind-${key.kind}`)}
           </Text>
           {atLeast(scope.role, "publisher") && (
             <Button variant="default" size="xs" onClick={() => mark.mutate({ key, specific: false })}>

@@ -5,8 +5,9 @@ import { useEffect, useReducer, useState } from "react";
 import { useNavigate } from "react-router";
 import { entriesQuery, queryClient } from "@/api/queries";
 import { isEditable } from "@/api/rights";
-import type { Entry } from "@/api/schema";
+import { OverridePanel } from "@/features/overrides/OverridePanel";
 import { MissingEntry } from "@/features/rename/MissingEntry";
+import { baseOf, hasSelector } from "@/lib/overrides";
 import { entryUrl, type Ref, refIn, scopeUrl, spellRef, useUrlState } from "@/lib/urls";
 import { useScope } from "@/lib/useScope";
 import { Empty } from "@/ui/Empty";
@@ -20,21 +21,16 @@ import { OpenUnasked } from "./OpenUnasked";
 import { droppedFiles, type Picked, useFilePickers } from "./pickFiles";
 import { t } from "./strings";
 import { UploadDialog } from "./UploadDialog";
-
-/** The chosen entry. One that a release deletes stays for as long as the user is at work on it. */
-function useListed(entries: Entry[] | undefined, chosen: Ref | undefined, held: boolean) {
-  const isChosen = (entry?: Entry) => entry && chosen && spellRef(entry) === spellRef(chosen);
-  const found = entries?.find(isChosen);
-  const [last, setLast] = useState(found);
-  if (found && found !== last) setLast(found);
-  return found ?? (held && isChosen(last) ? last : undefined);
-}
+import { useListed } from "./useListed";
 
 export default function EntriesPage() {
   const scope = useScope();
   const editable = isEditable(scope);
   const navigate = useNavigate();
-  const chosen = refIn(useUrlState()[0]);
+  const named = refIn(useUrlState()[0]);
+  // An override opens beside the list, in which its entry is marked.
+  const override = named && hasSelector(named) ? named : undefined;
+  const chosen = named && baseOf(named);
   const list = useQuery(entriesQuery(scope.name, { draft: true }));
   const [adding, setAdding] = useState<Ref["kind"]>();
   const [picked, setPicked] = useState<Picked[]>();
@@ -90,13 +86,21 @@ export default function EntriesPage() {
           >
             {entries.length > 0 && <EntryList entries={entries} chosen={listed} add={editable ? add : []} />}
             {!chosen && entries[0] && <OpenUnasked to={entryUrl(scope.name, entries[0])} />}
-            {item && !list.isFetching && <OpenUnasked to={entryUrl(scope.name, item)} />}
+            {item && named && !list.isFetching && <OpenUnasked to={entryUrl(scope.name, { ...named, kind: "item" })} />}
             <Holds value={countHold}>
-              {listed && (
+              {override && !item && (
+                <OverridePanel
+                  key={`${opening} ${spellRef(override)}`}
+                  chosen={override}
+                  held={holds > 0}
+                  reopen={reopen}
+                />
+              )}
+              {listed && !override && (
                 <EntryPanel key={`${opening} ${spellRef(listed)}`} listed={listed} held={holds > 0} reopen={reopen} />
               )}
             </Holds>
-            {chosen && !listed && !item && entries.length > 0 && !list.isFetching && (
+            {chosen && !override && !listed && !item && entries.length > 0 && !list.isFetching && (
               <Paper>
                 <MissingEntry entry={chosen} entries={entries}>
                   <Empty title={t("noSuchEntry", { name: chosen.name })} hint={t("noSuchEntryHint")} />

@@ -2,12 +2,16 @@ import { Box, Button, Group, Text } from "@mantine/core";
 import { useDebouncedValue } from "@mantine/hooks";
 import { useEffect, useMemo, useState } from "react";
 import { isNews, problemOf } from "@/api/client";
+import { saveDraft } from "@/api/drafts";
 import { isEditable } from "@/api/rights";
 import type { Entry, EntryDetail, KeyEdit } from "@/api/schema";
+import { unsaved } from "@/api/unsaved";
 import { CodeEditor } from "@/editor";
 import { describeLineEnds } from "@/lib/lines";
+import { hasSelector } from "@/lib/overrides";
 import { useUrlState } from "@/lib/urls";
 import { useScope } from "@/lib/useScope";
+import { spellName } from "@/ui/EntryName";
 import { Findings } from "@/ui/Findings";
 import { Notice } from "@/ui/Notice";
 import { ProblemAlert } from "@/ui/ProblemAlert";
@@ -45,21 +49,33 @@ export function EntryEditor({ entry, listed, reopen, onDelivered }: Props) {
   const [settled] = useDebouncedValue(draft.text, 250);
   const checked = useChecked(entry, settled);
   const { findings } = checked;
-  const resolves = kind === "file" && Boolean(listed.inherited || listed.uses);
+  const isOverride = hasSelector(entry);
+  const resolves = kind === "file" && Boolean(isOverride || listed.inherited || listed.uses);
   const [view, viewControl] = useView({ keys: entry.structured, delivered: resolves });
   // Only inherited keys are worth revealing a secret for.
-  const needsDelivered = view === "delivered" || (view === "keys" && Boolean(listed.inherited || !entry.secret));
+  const inherits = !isOverride && Boolean(listed.inherited || !entry.secret);
+  const needsDelivered = view === "delivered" || (view === "keys" && inherits);
   const delivered = useDelivered(entry, resolves && needsDelivered);
   const [focused, setFocused] = useState(false);
   useHold((focused && editable && view === "text") || !draft.saved);
   const broken = findings?.some((finding) => finding.severity === "error");
   const lineEnds = useMemo(() => describeLineEnds(settled), [settled]);
   const ownKeys = checked.keys ?? entry.keys;
-  const keys = useMemo(() => withInherited(ownKeys ?? [], delivered.file?.keys), [ownKeys, delivered.file]);
+  const deliveredKeys = isOverride ? undefined : delivered.file?.keys;
+  const keys = useMemo(() => withInherited(ownKeys ?? [], deliveredKeys), [ownKeys, deliveredKeys]);
   const withEdits = (edits: KeyEdit[]) => checkFile(scope.name, name, draft.text, edits, entry.revision);
-  const editKeys = async (edits: KeyEdit[]) => draft.change((await withEdits(edits)).text);
   const waiver = waiverFor(draft.error);
   const published = !entry.draft && draft.text === entry.text;
+
+  async function editKeys(edits: KeyEdit[]) {
+    const edited = await withEdits(edits);
+    if (!isOverride || edited.keys.length > 0) return draft.change(edited.text);
+    // An override goes with the last of its keys.
+    unsaved.forget(scope.name, entry);
+    const base = listed.draft ? undefined : entry.revision;
+    await saveDraft(scope.name, { changes: [{ kind, name, delete: true }], base });
+    reopen();
+  }
 
   useEffect(() => {
     if (view !== "delivered") return;
@@ -94,7 +110,7 @@ export function EntryEditor({ entry, listed, reopen, onDelivered }: Props) {
       {view === "text" && (
         <Box onFocus={() => setFocused(true)} onBlur={() => setFocused(false)}>
           <CodeEditor
-            label={name}
+            label={spellName(name)}
             text={draft.text}
             format={entry.format}
             onChange={editable ? draft.change : undefined}

@@ -2,19 +2,23 @@ import { Button, Group, Menu, Text, Title } from "@mantine/core";
 import { IconChevronDown } from "@tabler/icons-react";
 import { useState } from "react";
 import { Link, useNavigate } from "react-router";
-import { discardDraft } from "@/api/drafts";
 import { atLeast, isEditable } from "@/api/rights";
 import type { Entry, EntryDetail } from "@/api/schema";
+import { DropEntryDialog } from "@/features/overrides/DropDialog";
 import { RenameDialog } from "@/features/rename/RenameDialog";
+import { splitName } from "@/lib/overrides";
+import { listSome } from "@/lib/text";
 import { entryUrl, scopeUrl } from "@/lib/urls";
 import { useScope } from "@/lib/useScope";
 import { AskButton } from "@/ui/AskButton";
+import { ForTag, spellName } from "@/ui/EntryName";
 import { ProblemAlert } from "@/ui/ProblemAlert";
 import { Tag } from "@/ui/Tag";
 import { DeleteDialog } from "./DeleteDialog";
 import { DraftTag } from "./DraftTag";
 import { EntrySettingsDialog } from "./EntrySettingsDialog";
 import { t } from "./strings";
+import { useDiscard } from "./useDiscard";
 import { type AsDelivered, useDownload } from "./useDownload";
 
 interface Props {
@@ -29,13 +33,16 @@ export function EntryHeader({ entry, revealed, delivered, reopen }: Props) {
   const scope = useScope();
   const navigate = useNavigate();
   const { kind, name, renamedFrom } = entry;
+  const { base, selectors } = splitName(name);
+  const isOverride = selectors.length > 0;
+  const drafted = useDiscard(entry);
   const [dialog, setDialog] = useState<"settings" | "rename" | "delete">();
   const close = () => setDialog(undefined);
   const present = entry.own && entry.draft !== "deleted";
   const { save, possible, label } = useDownload(entry, revealed, delivered);
 
   async function discard() {
-    await discardDraft(scope.name, entry);
+    await drafted.discard();
     if (renamedFrom) navigate(entryUrl(scope.name, { kind, name: renamedFrom }), { replace: true });
     reopen();
   }
@@ -45,20 +52,26 @@ export function EntryHeader({ entry, revealed, delivered, reopen }: Props) {
       <Group justify="space-between" gap="xs">
         <Group gap="xs" miw={0}>
           <Title order={2} className="wrap">
-            {name}
+            {base}
           </Title>
+          <ForTag selectors={selectors} />
           {entry.secret && <Tag tone="warn">{t("secret")}</Tag>}
           {entry.draft && <DraftTag entry={entry} />}
         </Group>
         <Group gap="xs">
           {entry.draft && (
             <AskButton
-              title={t("discardTitle", { name })}
+              title={t("discardTitle", { name: spellName(name) })}
               verb={t("discard")}
               button={{ children: t("discardChange") }}
               action={discard}
             >
               {renamedFrom ? t("discardRenameHint", { name: renamedFrom }) : t("discardHint")}
+              {drafted.along.length > 0 && (
+                <div>
+                  {t("discardOverridesToo", { names: listSome(drafted.along.map((one) => spellName(one.name))) })}
+                </div>
+              )}
             </AskButton>
           )}
           {kind === "file" && revealed?.text !== undefined && (
@@ -88,11 +101,11 @@ export function EntryHeader({ entry, revealed, delivered, reopen }: Props) {
               <Menu.Item disabled={!present || !isEditable(scope)} onClick={() => setDialog("settings")}>
                 {t(kind === "file" ? "fileSettings" : "itemSettings")}
               </Menu.Item>
-              <Menu.Item disabled={!present || !isEditable(scope)} onClick={() => setDialog("rename")}>
+              <Menu.Item disabled={!present || isOverride || !isEditable(scope)} onClick={() => setDialog("rename")}>
                 {t("renameAsk")}
               </Menu.Item>
               <Menu.Item disabled={!present || !isEditable(scope)} onClick={() => setDialog("delete")}>
-                {t("deleteAsk")}
+                {t(isOverride ? "dropAsk" : "deleteAsk")}
               </Menu.Item>
               {atLeast(scope.role, "owner") && (
                 <Menu.Item component={Link} to={scopeUrl(scope.name, "purge", { [kind]: renamedFrom ?? name })}>
@@ -111,7 +124,8 @@ export function EntryHeader({ entry, revealed, delivered, reopen }: Props) {
       <ProblemAlert error={save.error} />
       {dialog === "rename" && <RenameDialog entry={entry} onClose={close} />}
       {dialog === "settings" && <EntrySettingsDialog entry={entry} onSaved={reopen} onClose={close} />}
-      {dialog === "delete" && <DeleteDialog entry={entry} onDeleted={reopen} onClose={close} />}
+      {dialog === "delete" && isOverride && <DropEntryDialog entry={entry} onDropped={reopen} onClose={close} />}
+      {dialog === "delete" && !isOverride && <DeleteDialog entry={entry} onDeleted={reopen} onClose={close} />}
     </>
   );
 }

@@ -1,7 +1,10 @@
 import { Button, Group, Paper, Stack } from "@mantine/core";
 import { useState } from "react";
 import type { Entry, EntryDetail } from "@/api/schema";
-import { scopeUrl } from "@/lib/urls";
+import { EntryOverrides } from "@/features/overrides/EntryOverrides";
+import { OverrideIntro } from "@/features/overrides/OverrideIntro";
+import { hasSelector } from "@/lib/overrides";
+import { scopeUrl, useUrlState } from "@/lib/urls";
 import { useScope } from "@/lib/useScope";
 import { Loaded } from "@/ui/Loaded";
 import { LinkButton } from "@/ui/links";
@@ -31,7 +34,8 @@ export function EntryPanel({ listed, held, reopen }: Props) {
   const scope = useScope();
   const { kind, name } = listed;
   const deleted = listed.draft === "deleted";
-  const exists = !deleted || Boolean(listed.inherited);
+  const isOverride = hasSelector(listed);
+  const exists = !deleted || (!isOverride && Boolean(listed.inherited));
   // Held here and in no cache, so that a secret is masked again once the panel closes.
   const [revealed, setRevealed] = useState<EntryDetail>();
   // Nothing is revealed that the user has not asked for, so a newer secret waits for them.
@@ -40,6 +44,9 @@ export function EntryPanel({ listed, held, reopen }: Props) {
   const conflict = useConflict(listed);
   const [delivered, setDelivered] = useState<AsDelivered>();
   const shownRevision = opened.data?.revision ?? scope.revision;
+  const [params] = useUrlState();
+  const shown = revealed ?? opened.data?.entry;
+  const showsKeys = exists && params.get("view") === "keys" && shown?.structured && shown.text !== undefined;
 
   function content(entry: EntryDetail, edition: number) {
     if (entry.secret && entry.masked) return <MaskedEntry entry={entry} onReveal={setRevealed} reopen={reopen} />;
@@ -52,9 +59,10 @@ export function EntryPanel({ listed, held, reopen }: Props) {
     <Paper p="md">
       <Stack gap="sm">
         <EntryHeader entry={listed} revealed={revealed} delivered={delivered} reopen={reopen} />
-        <EntryOrigin entry={listed} reopen={reopen} />
+        {isOverride ? <OverrideIntro entry={listed} /> : <EntryOrigin entry={listed} reopen={reopen} />}
         {!deleted && <Exposed entry={listed} />}
-        {deleted && (
+        {deleted && isOverride && <Notice tone="warn">{t("droppedInDraft")}</Notice>}
+        {deleted && !isOverride && (
           <Notice tone={exists ? "info" : "warn"}>{t(exists ? "inheritedInDraft" : "deletedInDraft")}</Notice>
         )}
         {conflict && (
@@ -78,7 +86,8 @@ export function EntryPanel({ listed, held, reopen }: Props) {
           </Notice>
         )}
         {exists && <Loaded query={opened}>{({ entry, edition }) => content(revealed ?? entry, edition)}</Loaded>}
-        {kind === "item" && <ItemUses item={name} />}
+        {!isOverride && <EntryOverrides entry={listed} exists={exists} belowKeys={showsKeys} />}
+        {kind === "item" && !isOverride && <ItemUses item={name} />}
       </Stack>
     </Paper>
   );

@@ -4,6 +4,7 @@ import { saveDraft } from "@/api/drafts";
 import type { Entry } from "@/api/schema";
 import { useScope } from "@/lib/useScope";
 import { ActionDialog } from "@/ui/ActionDialog";
+import { spellName } from "@/ui/EntryName";
 import { type Declared, FileFields, SecretField } from "./FileFields";
 import { t } from "./strings";
 import { useBase } from "./useBase";
@@ -30,7 +31,7 @@ export function EntrySettingsDialog({ entry, onSaved, onClose }: Props) {
   };
   return (
     <ActionDialog
-      title={name}
+      title={spellName(name)}
       verb={t("addToDraft")}
       action={() => saveDraft(scope.name, { changes: [change], base }).then(onSaved)}
       onClose={onClose}

@@ -3,6 +3,7 @@ import { isEditable } from "@/api/rights";
 import type { Entry, Key } from "@/api/schema";
 import { scopeUrl } from "@/lib/urls";
 import { useScope } from "@/lib/useScope";
+import { spellName } from "@/ui/EntryName";
 import { LinkButton } from "@/ui/links";
 import { Notice } from "@/ui/Notice";
 import { t } from "./strings";
@@ -29,7 +30,7 @@ export function Exposed({ entry, keys = [] }: { entry: Entry; keys?: Key[] }) {
               variant="default"
               size="xs"
             >
-              {t("makeSecret", { name: key ?? name })}
+              {t("makeSecret", { name: key ?? spellName(name) })}
             </LinkButton>
           ))}
         </Group>

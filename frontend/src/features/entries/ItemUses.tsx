@@ -3,6 +3,7 @@ import { useQuery } from "@tanstack/react-query";
 import { usageQuery } from "@/api/queries";
 import { entryUrl } from "@/lib/urls";
 import { useScope } from "@/lib/useScope";
+import { spellName } from "@/ui/EntryName";
 import { TextLink } from "@/ui/links";
 import { usePaged } from "@/ui/Pager";
 import { ProblemAlert } from "@/ui/ProblemAlert";
@@ -24,7 +25,7 @@ export function ItemUses({ item }: { item: string }) {
         <Group key={`${scope} ${file}`} gap="sm">
           <ScopeName scope={scope} />
           <TextLink to={entryUrl(scope, { kind: "file", name: file })} className="mono wrap" fz="xs">
-            {file}
+            {spellName(file)}
           </TextLink>
         </Group>
       ))}

@@ -1,8 +1,11 @@
 import { ActionIcon, Button, Group, Table } from "@mantine/core";
-import { IconHistory, IconLock, IconPencil, IconPlus, IconTrash } from "@tabler/icons-react";
-import { useMemo, useState } from "react";
+import { IconHistory, IconLock, IconPencil, IconPlus, IconTarget, IconTrash } from "@tabler/icons-react";
+import { Fragment, useMemo, useState } from "react";
 import { Link } from "react-router";
 import type { Entry, Finding, Key, KeyEdit } from "@/api/schema";
+import { AddOverrideDialog } from "@/features/overrides/AddOverrideDialog";
+import { KeyOverrides, useKeyOverrides } from "@/features/overrides/KeyOverrides";
+import { hasSelector } from "@/lib/overrides";
 import { say } from "@/lib/phrases";
 import { includesText } from "@/lib/text";
 import { scopeUrl, useUrlState } from "@/lib/urls";
@@ -15,7 +18,7 @@ import { Value } from "@/ui/Value";
 import { DeleteKeyDialog } from "./DeleteKeyDialog";
 import { KeyDialog, type Met } from "./KeyDialog";
 import { KeyOrigin } from "./KeyOrigin";
-import { editsToInherit, type KeyRow, withFindings } from "./keyRows";
+import { editsToInherit, type KeyRow, withFindings, withOverridden } from "./keyRows";
 import { t } from "./strings";
 
 interface Props {
@@ -38,7 +41,13 @@ export function KeyTable({ file, keys, findings, tryEdit, onEdit, offersSecret }
   const filter = useUrlState()[0].get("key") ?? "";
   const [editing, setEditing] = useState<KeyEdit>();
   const [deleting, setDeleting] = useState<{ row: KeyRow; inherits: boolean }>();
-  const rows = useMemo(() => withFindings(keys, findings), [keys, findings]);
+  const [overriding, setOverriding] = useState<string>();
+  const overridden = useKeyOverrides(file);
+  const offersOverride = Boolean(onEdit) && !hasSelector(file);
+  const rows = useMemo(
+    () => withOverridden(withFindings(keys, findings), overridden.keys()),
+    [keys, findings, overridden],
+  );
   const matching = useMemo(
     () => rows.filter(({ key, value = "" }) => includesText(key, filter) || includesText(value, filter)),
     [rows, filter],
@@ -56,6 +65,11 @@ export function KeyTable({ file, keys, findings, tryEdit, onEdit, offersSecret }
         {onEdit && (
           <ActionIcon {...button(t("editKey", { key }))} onClick={() => setEditing({ key, value: written ?? value })}>
             <IconPencil size={16} />
+          </ActionIcon>
+        )}
+        {offersOverride && (
+          <ActionIcon {...button(t("overrideKey", { key }))} onClick={() => setOverriding(key)}>
+            <IconTarget size={16} />
           </ActionIcon>
         )}
         <ActionIcon
@@ -115,27 +129,29 @@ export function KeyTable({ file, keys, findings, tryEdit, onEdit, offersSecret }
         columns={[t("key"), t("value"), ...(hasOrigins ? [t("origin")] : []), ""]}
       >
         {shown.map((row) => (
-          <Table.Tr
-            key={row.key}
-            data-tone={row.findings.length > 0 ? toneOf(row.findings) : undefined}
-            className={row.findings.length > 0 ? "washed" : undefined}
-          >
-            <Table.Td w={hasOrigins ? "25%" : "35%"}>
-              <span className="mono wrap">{row.key}</span>
-            </Table.Td>
-            <Table.Td>
-              <Value value={row.value} />
-              {row.findings.length > 0 && (
-                <div className="ink wrap">
-                  {row.findings.map(({ phrase, message }) => say(phrase, message)).join("\n")}
-                </div>
-              )}
-            </Table.Td>
-            {hasOrigins && <Table.Td w="30%">{origin(row)}</Table.Td>}
-            <Table.Td w={offersSecret ? 142 : 112} py={4}>
-              {actions(row)}
-            </Table.Td>
-          </Table.Tr>
+          <Fragment key={row.key}>
+            <Table.Tr
+              data-tone={row.findings.length > 0 ? toneOf(row.findings) : undefined}
+              className={row.findings.length > 0 ? "washed" : undefined}
+            >
+              <Table.Td w={hasOrigins ? "25%" : "35%"}>
+                <span className="mono wrap">{row.key}</span>
+              </Table.Td>
+              <Table.Td>
+                <Value value={row.value} />
+                {row.findings.length > 0 && (
+                  <div className="ink wrap">
+                    {row.findings.map(({ phrase, message }) => say(phrase, message)).join("\n")}
+                  </div>
+                )}
+              </Table.Td>
+              {hasOrigins && <Table.Td w="30%">{origin(row)}</Table.Td>}
+              <Table.Td w={112 + (offersSecret ? 30 : 0) + (offersOverride ? 30 : 0)} py={4}>
+                {actions(row)}
+              </Table.Td>
+            </Table.Tr>
+            <KeyOverrides settings={overridden.get(row.key) ?? []} withOrigin={hasOrigins} />
+          </Fragment>
         ))}
       </DataTable>
       {shown.length === 0 && <Empty title={t(rows.length ? "noMatch" : "noKeys")} />}
@@ -148,6 +164,9 @@ export function KeyTable({ file, keys, findings, tryEdit, onEdit, offersSecret }
           onEdit={(edit) => onEdit([edit])}
           onClose={() => setEditing(undefined)}
         />
+      )}
+      {overriding !== undefined && (
+        <AddOverrideDialog of={file} keyName={overriding} onClose={() => setOverriding(undefined)} />
       )}
       {deleting && onEdit && (
         <DeleteKeyDialog

@@ -3,6 +3,7 @@ import { saveDraft } from "@/api/drafts";
 import type { Entry } from "@/api/schema";
 import { useScope } from "@/lib/useScope";
 import { ActionDialog } from "@/ui/ActionDialog";
+import { spellName } from "@/ui/EntryName";
 import { t } from "./strings";
 import { useBase } from "./useBase";
 import { ValueField } from "./ValueField";
@@ -21,7 +22,7 @@ export function ReplaceDialog({ entry, onSaved, onClose }: Props) {
   const base = useBase(entry);
   return (
     <ActionDialog
-      title={name}
+      title={spellName(name)}
       verb={t("addToDraft")}
       action={() => saveDraft(scope.name, { changes: [{ kind, name, text }], base }).then(onSaved)}
       onClose={onClose}

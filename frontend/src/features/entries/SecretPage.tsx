@@ -3,6 +3,7 @@ import { publish } from "@/api/publish";
 import { PublishFlow } from "@/features/publish/PublishFlow";
 import { refIn, scopeUrl, useUrlState } from "@/lib/urls";
 import { useScope } from "@/lib/useScope";
+import { spellName } from "@/ui/EntryName";
 import { Section } from "@/ui/Section";
 import { t } from "./strings";
 
@@ -17,7 +18,7 @@ export default function SecretPage() {
   return (
     <>
       <Section
-        title={t("makeSecret", { name: key || entry.name })}
+        title={t("makeSecret", { name: key || spellName(entry.name) })}
         hint={t(key ? "secretKeyHint" : "secretEntryHint")}
       />
       <PublishFlow subject={body} send={(options) => publish(scope.name, { ...body, ...options })} />

@@ -40,6 +40,14 @@ export function withFindings(keys: Key[], findings: Finding[] = []): KeyRow[] {
   return [...missing, ...rows];
 }
 
+/** Adds a row, with no value, for each key that only overrides for some instances have. */
+export function withOverridden(rows: KeyRow[], overridden: Iterable<string | undefined>): KeyRow[] {
+  const lacking = new Set(overridden);
+  if (lacking.size === 0) return rows;
+  for (const { key } of rows) lacking.delete(key);
+  return [...rows, ...[...lacking].flatMap((key) => (key === undefined ? [] : { key, line: 0, findings: [] }))];
+}
+
 /** The deletions after which an own key is inherited again. A list goes whole, and in properties key by key. */
 export function editsToInherit({ key, overrides }: KeyRow, keys: Key[], format?: string): KeyEdit[] {
   const whole = overrides?.key;

@@ -4,6 +4,7 @@ import { useId, useState } from "react";
 import { api, call, pathOf } from "@/api/client";
 import { draftQuery, getEntry } from "@/api/queries";
 import type { EntryDetail } from "@/api/schema";
+import { viewOf } from "@/lib/overrides";
 import { useScope } from "@/lib/useScope";
 import { Notice } from "@/ui/Notice";
 import { ProblemAlert } from "@/ui/ProblemAlert";
@@ -15,7 +16,7 @@ import { t } from "./strings";
  */
 export function useDelivered({ kind, name, secret }: EntryDetail, enabled: boolean) {
   const scope = useScope();
-  const query = { kind, name, draft: true };
+  const query = { ...viewOf({ kind, name }), draft: true };
   const plain = useQuery({
     queryKey: ["delivered", scope.name, name],
     queryFn: () => getEntry(scope.name, query),

@@ -29,8 +29,8 @@ export function useDownload(entry: Entry, revealed: EntryDetail | undefined, del
 
   const save = useAction({
     mutationFn: async () => {
-      const { content, revision } = await read();
-      download(name, content ?? "");
+      const { name: readAs, content, revision } = await read();
+      download(readAs, content ?? "");
       // The delivered text does not take the place of a copy of the own one.
       const hasOwnCopy = delivered && downloads.get(scope.name, name) !== undefined;
       if (kind === "file" && !hasOwnCopy) downloads.keep(scope.name, name, revision);

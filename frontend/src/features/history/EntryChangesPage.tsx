@@ -6,6 +6,7 @@ import type { Release } from "@/api/schema";
 import { type Ref, refIn, scopeUrl, useUrlState } from "@/lib/urls";
 import { useScope } from "@/lib/useScope";
 import { Empty } from "@/ui/Empty";
+import { spellName } from "@/ui/EntryName";
 import { KeyDiffTable } from "@/ui/KeyDiffTable";
 import { Loaded } from "@/ui/Loaded";
 import { Notice } from "@/ui/Notice";
@@ -44,14 +45,17 @@ function Changes({ entry, keyName }: { entry: Ref; keyName: string }) {
         const changes = pages.flatMap((page) => page.changes);
         const prunedAt = pages.at(-1)?.prunedAt;
         return (
-          <Section title={t(keyName ? "whoChangedKey" : "whoChanged", { name: entry.name, key: keyName })} rows>
+          <Section
+            title={t(keyName ? "whoChangedKey" : "whoChanged", { name: spellName(entry.name), key: keyName })}
+            rows
+          >
             {changes.map(({ release, name = entry.name, from, oldPurged, newPurged, ...values }) => (
               <Stack key={release.revision} gap="xs">
                 <ReleaseRow release={release} />
                 {(values.old ?? values.new) === undefined || (from && !keyName) || oldPurged || newPurged ? (
                   <WholeEntry release={release} entry={{ kind: entry.kind, name }} />
                 ) : (
-                  <KeyDiffTable name={name} keys={[{ key: keyName || name, ...values }]} />
+                  <KeyDiffTable name={name} keys={[{ key: keyName || spellName(name), ...values }]} />
                 )}
               </Stack>
             ))}

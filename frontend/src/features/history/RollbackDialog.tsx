@@ -10,9 +10,10 @@ import { LossCheckbox } from "@/features/publish/LossCheckbox";
 import { Reach } from "@/features/publish/reach";
 import { type PassageChoice, usePassage } from "@/features/reviews/usePassage";
 import { listSome } from "@/lib/text";
-import { nameInRef, reviewUrl, scopeUrl } from "@/lib/urls";
+import { reviewUrl, scopeUrl } from "@/lib/urls";
 import { ActionDialog } from "@/ui/ActionDialog";
 import { DiffList } from "@/ui/DiffList";
+import { nameInRef, spellName } from "@/ui/EntryName";
 import { Findings } from "@/ui/Findings";
 import { Loaded } from "@/ui/Loaded";
 import { Notice } from "@/ui/Notice";
@@ -107,7 +108,7 @@ function Changes({ outcome: { scopes, warnings } }: { outcome: Outcome }) {
       {diff.length > 0 && (
         <details onToggle={(event) => setOpen(event.currentTarget.open)}>
           <summary style={{ cursor: "pointer" }}>
-            {t("whatChanges", { names: listSome(diff.map(({ name }) => name)) })}
+            {t("whatChanges", { names: listSome(diff.map(({ name }) => spellName(name))) })}
           </summary>
           {open && <DiffList entries={diff} />}
         </details>

@@ -8,6 +8,7 @@ import { nameOfActor } from "@/lib/actors";
 import { entryUrl } from "@/lib/urls";
 import { useScope } from "@/lib/useScope";
 import { DiffList } from "@/ui/DiffList";
+import { spellName } from "@/ui/EntryName";
 import { Loaded } from "@/ui/Loaded";
 import { LinkButton } from "@/ui/links";
 import { Notice } from "@/ui/Notice";
@@ -57,7 +58,7 @@ export function ConflictCard({ change }: { change: DraftChange }) {
     settle.mutate(() => saveDraft(scope.name, { changes: [{ kind, name, text }], base, stamp }));
 
   return (
-    <Section title={t("conflict", { name })}>
+    <Section title={t("conflict", { name: spellName(name) })}>
       <Loaded query={conflict}>
         {({ stable, theirs, mine, merged }) => (
           <>

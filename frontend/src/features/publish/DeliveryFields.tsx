@@ -2,7 +2,7 @@ import { Group, Radio } from "@mantine/core";
 import type { Plan } from "@/api/schema";
 import { describePlan } from "@/features/rollouts/describePlan";
 import { PlanEditor } from "@/features/rollouts/PlanEditor";
-import { StagePreview } from "@/features/rollouts/StagePreview";
+import { StagePreview, type StagesQuery } from "@/features/rollouts/StagePreview";
 import { useScope } from "@/lib/useScope";
 import { Notice } from "@/ui/Notice";
 import type { Delivery } from "./choices";
@@ -14,10 +14,11 @@ interface Props {
   offered: Plan;
   /** An emergency skips default plans. */
   emergency: boolean;
+  stagesQuery?: StagesQuery;
   onChange: (value: Delivery) => void;
 }
 
-export function DeliveryFields({ value, offered, emergency, onChange }: Props) {
+export function DeliveryFields({ value, offered, emergency, stagesQuery, onChange }: Props) {
   const scope = useScope();
   const { name, env, children, hiddenChildren } = scope;
   if (children.length > 0 || hiddenChildren) {
@@ -44,7 +45,7 @@ export function DeliveryFields({ value, offered, emergency, onChange }: Props) {
         </Group>
       </Radio.Group>
       {value.plan && <PlanEditor value={value.plan} onChange={(edited) => onChange({ plan: edited })} />}
-      {plan && <StagePreview scope={name} stages={plan.stages} />}
+      {plan && <StagePreview scope={name} stages={plan.stages} query={stagesQuery} />}
     </>
   );
 }

@@ -11,6 +11,7 @@ import { entryUrl, scopeUrl, spellRef } from "@/lib/urls";
 import { useScope } from "@/lib/useScope";
 import { AskButton } from "@/ui/AskButton";
 import { Empty } from "@/ui/Empty";
+import { spellName } from "@/ui/EntryName";
 import { Fresh } from "@/ui/Fresh";
 import { Loaded, Loading } from "@/ui/Loaded";
 import { LinkButton, TextLink } from "@/ui/links";
@@ -32,7 +33,7 @@ export default function DraftPage() {
       {unsaved.in(scope.name).map((typed) => (
         <Notice key={spellRef(typed)} tone="warn" title={t("unsavedText")}>
           <TextLink to={entryUrl(scope.name, typed)} size="sm" underline="always">
-            {typed.name}
+            {spellName(typed.name)}
           </TextLink>
         </Notice>
       ))}
@@ -46,7 +47,7 @@ function DraftPreview({ draft }: { draft: Draft }) {
   const conflicts = draft.changes.filter((change) => change.conflict);
   const inquiring = useSignal(inquiries) > 0;
   const inheriting = draft.changes.flatMap(({ name, inherits }) =>
-    inherits ? t("inheritsAgain", { name, scope: inherits }) : [],
+    inherits ? t("inheritsAgain", { name: spellName(name), scope: inherits }) : [],
   );
 
   const send = (options: PublishRequest) =>

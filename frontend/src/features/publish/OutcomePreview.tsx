@@ -4,8 +4,9 @@ import { changedIn } from "@/api/publish";
 import type { Outcome, ScopeOutcome } from "@/api/schema";
 import type { Source } from "@/api/wholeTexts";
 import { describePlan } from "@/features/rollouts/describePlan";
-import { nameInRef } from "@/lib/urls";
+import { hasSelector } from "@/lib/overrides";
 import { DiffList } from "@/ui/DiffList";
+import { nameInRef, spellName } from "@/ui/EntryName";
 import { Findings } from "@/ui/Findings";
 import { Notice } from "@/ui/Notice";
 import { usePaged } from "@/ui/Pager";
@@ -24,6 +25,8 @@ interface WithSource {
 export function OutcomePreview({ outcome, source }: { outcome: Outcome } & WithSource) {
   const { warnings, keptSecrets = [], stayDeleted = [], skipped = [], hidden = 0 } = outcome;
   const current = keptSecrets.filter((ref) => !stayDeleted.includes(ref));
+  const skippedKeys = skipped.filter((ref) => !hasSelector(ref));
+  const skippedOverrides = [...new Set(skipped.filter(hasSelector).map(({ name }) => spellName(name)))];
   const [main, ...others] = groupByDiff(changedIn(outcome));
   return (
     <>
@@ -38,8 +41,13 @@ export function OutcomePreview({ outcome, source }: { outcome: Outcome } & WithS
       {stayDeleted.length > 0 && (
         <Notice tone="info">{t("stayDeleted", { names: stayDeleted.map(nameInRef).join(", ") })}</Notice>
       )}
-      {skipped.length > 0 && (
-        <Notice tone="info">{t("skipped", { names: skipped.map(({ name, key }) => key ?? name).join(", ") })}</Notice>
+      {skippedOverrides.length > 0 && (
+        <Notice tone="info">{t("skippedOverrides", { names: skippedOverrides.join(", ") })}</Notice>
+      )}
+      {skippedKeys.length > 0 && (
+        <Notice tone="info">
+          {t("skipped", { names: skippedKeys.map(({ name, key }) => key ?? name).join(", ") })}
+        </Notice>
       )}
       {main && (
         <Section title={t("changesIn", { scope: main.first.scope })}>
@@ -82,7 +90,11 @@ function ScopeChanges({ outcome, source }: { outcome: ScopeOutcome } & WithSourc
 function ScopeLine({ outcome, lead }: { outcome: ScopeOutcome; lead?: string }) {
   const facts = [
     lead,
-    outcome.instances > 0 && t("instanceCount", { count: outcome.instances }),
+    outcome.instances > 0 &&
+      t(outcome.affected === undefined ? "instanceCount" : "affectedCount", {
+        count: outcome.instances,
+        affected: outcome.affected ?? 0,
+      }),
     outcome.plan && describePlan(outcome.plan),
   ];
   return (

@@ -51,7 +51,6 @@ export function PublishFlow(props: Props) {
   const scope = useScope();
   const navigate = useNavigate();
   const choices = useChoices(start, keptAs);
-  const staging = useStaging();
   const timing = timingOf(choices.timing);
   const due = useIsInGrace(timing.at);
   const allowed = atLeast(scope.role, "editor");
@@ -67,6 +66,7 @@ export function PublishFlow(props: Props) {
     staleTime: "static",
     gcTime: 0,
   });
+  const staging = useStaging(preview.data?.scopes.find((made) => made.scope === scope.name)?.affected);
   const basis = merges ? {} : { ...sources, [scope.name]: scope.candidate ?? scope.revision };
   const meanwhile = useMeanwhile(basis, preview.isSuccess);
   const unseen = meanwhile.moved.length > 0;

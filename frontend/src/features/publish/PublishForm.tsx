@@ -8,6 +8,7 @@ import type { Outcome, PublishRequest, Receipt } from "@/api/schema";
 import { useAction } from "@/api/useAction";
 import { Missed } from "@/features/cutoff/Missed";
 import { type Passage, usePassage } from "@/features/reviews/usePassage";
+import type { StagesQuery } from "@/features/rollouts/StagePreview";
 import { reviewUrl } from "@/lib/urls";
 import { Field } from "@/ui/Field";
 import { Form } from "@/ui/Form";
@@ -69,6 +70,22 @@ function useForecast({ preview, previewedAt, send }: Props, terms: Terms) {
     gcTime: 0,
   });
   return differs ? forecast.data : preview;
+}
+
+/** Where overrides keep a publish from some instances, only a dry run knows whom its stages would take. */
+function stagesAmongAffected({ preview, previewedAt, scope, send }: Props, terms: Terms): StagesQuery | undefined {
+  const own = ({ scopes }: Outcome) => scopes.find((made) => made.scope === scope);
+  if (own(preview)?.affected === undefined) return undefined;
+  const emergency = terms.emergency === undefined ? undefined : "preview";
+  return (stages) => ({
+    queryKey: ["affectedStages", previewedAt, emergency, stages],
+    async queryFn() {
+      const made = own(await send({ dryRun: true, emergency, plan: { stages } }));
+      return { live: made?.affected ?? 0, stages: made?.stages ?? [] };
+    },
+    staleTime: "static",
+    gcTime: 0,
+  });
 }
 
 /** Stands in for an answer that was lost. */
@@ -136,6 +153,7 @@ export function PublishForm(props: Props) {
               value={delivery}
               offered={staging.plan}
               emergency={emergency}
+              stagesQuery={stagesAmongAffected(props, terms)}
               onChange={(chosen) => choices.change({ delivery: chosen })}
             />
           )}

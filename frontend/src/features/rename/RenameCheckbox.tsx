@@ -1,6 +1,7 @@
 import { Checkbox } from "@mantine/core";
 import type { EntryDiff, ScopeOutcome } from "@/api/schema";
 import { countInstances } from "@/features/publish/reach";
+import { hasSelector } from "@/lib/overrides";
 import { listSome } from "@/lib/text";
 import { Notice } from "@/ui/Notice";
 import { t } from "./strings";
@@ -8,7 +9,8 @@ import { t } from "./strings";
 /** The files that instances no longer find under their old names. */
 const renamedFiles = (diff: EntryDiff[]) =>
   diff.filter(
-    ({ kind, from }) => kind === "file" && from && !diff.some((one) => one.kind === kind && one.name === from),
+    ({ kind, name, from }) =>
+      kind === "file" && from && !hasSelector({ name }) && !diff.some((one) => one.kind === kind && one.name === from),
   );
 
 /** Holds its form back until the user agrees that instances lose those names. */

@@ -1,8 +1,10 @@
 import { Drawer, Stack, Title } from "@mantine/core";
 import { useQuery } from "@tanstack/react-query";
+import type { ReactNode } from "react";
 import { instancesQuery } from "@/api/queries";
 import type { Instance } from "@/api/schema";
 import { WhyCutOff } from "@/features/cutoff/Missing";
+import { Received } from "@/features/overrides/Received";
 import { formatTime } from "@/lib/format";
 import { say } from "@/lib/phrases";
 import { useUrlState } from "@/lib/urls";
@@ -15,6 +17,7 @@ import { Loaded } from "@/ui/Loaded";
 import { Notice } from "@/ui/Notice";
 import { ScopeDiff } from "@/ui/ScopeDiff";
 import { ScopeName } from "@/ui/ScopeName";
+import { InstanceOverrides } from "./InstanceOverrides";
 import { InstanceTags, isReader, spellLabels, spellRevision } from "./InstanceTags";
 import { t } from "./strings";
 
@@ -52,10 +55,11 @@ function Details({ instance, stable }: { instance: Instance; stable: number }) {
   const scope = useScope();
   const { state, revision, target, error, drift, unhealthy, differs, proof, waiting, lastCrash, noSignals } = instance;
   const revisions = { runs: spellRevision(revision), target: spellRevision(target) };
-  const facts: [string, string][] = [
+  const facts: [string, ReactNode][] = [
     [t("runs"), revisions.runs],
     [t("known"), proof && state !== "gone" ? t(`proofHint-${proof}`) : ""],
     [t("shouldRun"), revisions.target],
+    [t("overrides"), instance.overrides && <InstanceOverrides key="overrides" instance={instance} />],
     [t("signals"), noSignals ? "" : t(instance.signals ? "hasSignals" : "sendsNoSignals")],
     [t("host"), instance.host],
     [t("address"), instance.address],
@@ -124,10 +128,16 @@ function Details({ instance, stable }: { instance: Instance; stable: number }) {
       {instance.oldTokenUntil && (
         <Notice tone="warn">{t("whyOldToken", { time: formatTime(instance.oldTokenUntil) })}</Notice>
       )}
+      {instance.missesOverrides && (
+        <Notice tone="warn" title={t("whyMisses")}>
+          {t(`misses-${instance.missesOverrides}`)}
+        </Notice>
+      )}
       {instance.fromCache && <Notice tone="warn">{t("whyCache")}</Notice>}
       <Facts facts={facts} />
       {revision > 0 && revision !== target && <Difference from={revision} to={target} />}
       {revision === target && target > stable && <Difference from={stable} to={target} />}
+      {target > 0 && <Received key={`${target} ${instance.overrides}`} instance={instance} />}
     </Stack>
   );
 }

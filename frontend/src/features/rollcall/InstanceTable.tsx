@@ -12,13 +12,15 @@ import { spellCrashes } from "@/ui/crashes";
 import { DataTable } from "@/ui/DataTable";
 import { Empty } from "@/ui/Empty";
 import { Loaded } from "@/ui/Loaded";
-import { LinkButton } from "@/ui/links";
+import { LinkButton, TextLink } from "@/ui/links";
+import { Notice } from "@/ui/Notice";
 import { Pager, pageSize, useUrlPage } from "@/ui/Pager";
 import { Section } from "@/ui/Section";
 import { Time } from "@/ui/Time";
 import { UrlFilter } from "@/ui/UrlFilter";
 import { UrlSelect } from "@/ui/UrlSelect";
 import { InstanceLinks } from "./InstanceLinks";
+import { InstanceOverrides } from "./InstanceOverrides";
 import { InstanceTags, spellLabels, spellRevision } from "./InstanceTags";
 import { t } from "./strings";
 import { TokenNotices } from "./TokenNotices";
@@ -36,11 +38,12 @@ const states = [
   "lagging",
   "drifted",
   "old-token",
+  "misses-overrides",
   "gone",
 ] as const;
 
 /** The filter offers these only where some instance has them. */
-const rareStates = ["fetched", "outdated", "old-token", "cut_off"];
+const rareStates = ["fetched", "outdated", "old-token", "misses-overrides", "cut_off"];
 
 export function InstanceTable() {
   const scope = useScope();
@@ -56,6 +59,7 @@ export function InstanceTable() {
     ...list.data.counts,
     cut_off: list.data.counts.cutOff + list.data.counts.dismissed,
     "old-token": list.data.oldToken,
+    "misses-overrides": list.data.counts.missOverrides,
   };
   const nobody =
     counts !== undefined && !counts.outdated && counts.live + counts.gone + counts.cut_off + counts.unlisted === 0;
@@ -85,6 +89,16 @@ export function InstanceTable() {
     <Section title={t("instances")} actions={filters}>
       {list.data && <Missing call={list.data} />}
       {list.data && <TokenNotices call={list.data} />}
+      {counts?.missOverrides ? (
+        <Notice tone="warn">
+          <span>
+            {t("missOverrides", { count: counts.missOverrides })}{" "}
+            <TextLink to={scopeUrl(scope.name, "rollcall", { state: "misses-overrides" })} inherit underline="always">
+              {t("showMissing")}
+            </TextLink>
+          </span>
+        </Notice>
+      ) : null}
       <Loaded query={list}>
         {({ instances, total }) =>
           nobody ? (
@@ -117,7 +131,8 @@ function InstanceRow({ instance }: { instance: Instance }) {
   const { error, unhealthy, waiting, drift, differs, noSignals } = instance;
   const crash = say(lastCrash?.reasonPhrase, lastCrash?.reason);
   const cause = instance.cause && spellCause(instance.cause, instance.token);
-  const reason = [cause, error, unhealthy, waiting, crash, drift, differs?.join(", "), noSignals].find(Boolean);
+  const misses = instance.missesOverrides && t(`misses-${instance.missesOverrides}`);
+  const reason = [cause, error, unhealthy, waiting, crash, drift, differs?.join(", "), misses, noSignals].find(Boolean);
   return (
     <Table.Tr>
       <Table.Td className="wrap">
@@ -144,6 +159,7 @@ function InstanceRow({ instance }: { instance: Instance }) {
             {t(`proof-${proof}`)}
           </Text>
         )}
+        <InstanceOverrides instance={instance} />
       </Table.Td>
       <Table.Td className="wrap">{host}</Table.Td>
       <Table.Td>

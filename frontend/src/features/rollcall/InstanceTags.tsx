@@ -23,6 +23,7 @@ export function InstanceTags({ instance }: { instance: Instance }) {
       {instance.unhealthy && <Tag tone="bad">{t("state-unhealthy")}</Tag>}
       {instance.lastCrash && <Tag tone="bad">{t("state-crashed")}</Tag>}
       {instance.oldTokenUntil && <Tag tone="warn">{t("state-old-token")}</Tag>}
+      {instance.missesOverrides && <Tag tone="warn">{t("state-misses-overrides")}</Tag>}
       {instance.noSignals && <Tag>{t("noSignals")}</Tag>}
       {instance.fromCache && <Tag tone="warn">{t("fromCache")}</Tag>}
     </Group>

@@ -1,6 +1,7 @@
 import { Table, Text } from "@mantine/core";
 import { useDebouncedValue } from "@mantine/hooks";
-import { keepPreviousData, useQuery } from "@tanstack/react-query";
+import { keepPreviousData, type UseQueryOptions, useQuery } from "@tanstack/react-query";
+import type { PlanPreview } from "@/api/schema";
 import { formatNumber } from "@/lib/format";
 import { DataTable } from "@/ui/DataTable";
 import { Loaded } from "@/ui/Loaded";
@@ -8,11 +9,20 @@ import { Tag } from "@/ui/Tag";
 import { planPreviewQuery } from "./plans";
 import { t } from "./strings";
 
+export type StagesQuery = (stages: string[]) => UseQueryOptions<PlanPreview>;
+
+interface Props {
+  scope: string;
+  stages: string[];
+  /** For a publish that reaches only some of the scope's instances. */
+  query?: StagesQuery;
+}
+
 /** Who would be in each stage, among a scope's live instances. */
-export function StagePreview({ scope, stages }: { scope: string; stages: string[] }) {
+export function StagePreview({ scope, stages, query }: Props) {
   const [settled] = useDebouncedValue(stages, 300);
   const preview = useQuery({
-    ...planPreviewQuery(scope, settled),
+    ...(query?.(settled) ?? (planPreviewQuery(scope, settled) as UseQueryOptions<PlanPreview>)),
     placeholderData: keepPreviousData,
     enabled: settled.length > 0,
   });

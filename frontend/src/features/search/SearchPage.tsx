@@ -7,6 +7,7 @@ import { trimPasted } from "@/lib/text";
 import { keyUrl, matchUrl, useUrlState } from "@/lib/urls";
 import { DataTable } from "@/ui/DataTable";
 import { Empty } from "@/ui/Empty";
+import { spellName } from "@/ui/EntryName";
 import { Loaded } from "@/ui/Loaded";
 import { TextLink } from "@/ui/links";
 import { Marked } from "@/ui/Marked";
@@ -69,8 +70,7 @@ function Matches({ result: { matches, more }, typed }: { result: SearchResult; t
             </Table.Td>
             <Table.Td className="wrap" w="18%">
               <TextLink to={matchUrl(match)} size="sm">
-                <Marked text={match.name} typed={typed} />
-                {match.line && `:${match.line}`}
+                <Marked text={spellName(match.name, match.line ? `:${match.line}` : "")} typed={typed} />
               </TextLink>
             </Table.Td>
             <Table.Td className="wrap" w="18%">

@@ -21,13 +21,14 @@ const (
 // missesOverrides is empty if the instance is sure to have been offered all that match it.
 func missesOverrides(row *store.Instance, able offer.Abilities, target offer.Release, who selector.Who) string {
 	all := target.Selectors
-	unlabelled := !able.Tracked && len(who.Labels) == 0 && all.Uses(selector.ByLabels)
+	lacksLabels := slices.ContainsFunc(all, func(s selector.Selector) bool { return able.LeavesOpen(s, who.Labels) })
+	lacksAddress := !who.Address.IsValid() && all.Uses(selector.ByAddress)
 	switch {
-	case !able.Overridden && (unlabelled || all.Variant(who) != ""):
+	case !able.Overridden && (lacksLabels || lacksAddress || all.Variant(who) != ""):
 		return missesByClient
-	case unlabelled:
+	case lacksLabels:
 		return missesByLabels
-	case !who.Address.IsValid() && all.Uses(selector.ByAddress):
+	case lacksAddress:
 		return missesByAddress
 	}
 	uid, variant := wire.SplitID(row.Offered)

@@ -23,6 +23,8 @@ type Abilities struct {
 	Staged bool
 	// Overridden gets the overrides that match what is known of it.
 	Overridden bool
+	// labels is nil if it gives all the labels that it has.
+	labels *labelling
 	// SaysGoodbye tells a clean stop from a crash.
 	SaysGoodbye bool
 	// Tracked reports for itself, so that its runs, its crashes and its silence can fail a probation.
@@ -43,10 +45,12 @@ var ownClient = Abilities{
 }
 
 var foreignClients = map[string]Abilities{
-	Disconf: {Confirms: true, ListsDifferences: true},
-	Apollo:  {Staged: true, SaysGoodbye: true, RefusedPause: LongestRefusedPause},
-	Nacos:   {Staged: true, RefusedPause: 15 * time.Second},
-	Spring:  {},
+	Disconf: {Confirms: true, ListsDifferences: true, labels: &labelling{}},
+	Apollo: {
+		Staged: true, Overridden: true, labels: &apolloLabels, SaysGoodbye: true, RefusedPause: LongestRefusedPause,
+	},
+	Nacos:  {Staged: true, Overridden: true, labels: &nacosLabels, RefusedPause: 15 * time.Second},
+	Spring: {Overridden: true, labels: &labelling{}},
 }
 
 // Who is what overrides go by for an instance of this kind. It is zero, and so matches none, where it takes none.

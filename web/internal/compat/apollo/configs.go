@@ -16,7 +16,7 @@ import (
 	"github.com/rollcall-config/rollcall/web/internal/delivery"
 	"github.com/rollcall-config/rollcall/web/internal/fleet"
 	"github.com/rollcall-config/rollcall/web/internal/offer"
-	"github.com/rollcall-config/rollcall/web/internal/rollout"
+	"github.com/rollcall-config/rollcall/web/internal/store"
 )
 
 var rawTypes = map[string]string{".json": "application/json", ".yml": "application/yaml", ".yaml": "application/yaml", ".xml": "application/xml"}
@@ -33,9 +33,16 @@ func fileOf(namespace string) wire.Ref {
 	return wire.Ref{Kind: wire.File, Name: name}
 }
 
-// fetch takes a namespace from the first scope that has it, and tells the roll call.
+// fetch takes a namespace from the first scope that has it for the client, and tells the roll call.
 func (r *Routes) fetch(q *request, name string) (namespace, error) {
 	origin, report := r.identify(q)
+	caller, ref := clientOf(origin, report), fileOf(name)
+	list := func(held *delivery.Held) {
+		origin.ScopeID = held.Scope.ID
+		// A client that cannot be listed is served all the same.
+		_ = r.Roster.Fleet.Record(origin, having(report, held, caller.offerIn(held)))
+	}
+	var lacking []*delivery.Held
 	for _, scope := range r.scopes(q) {
 		held, err := r.Source.Held(q.Request.Context(), scope)
 		if err != nil {
@@ -44,17 +51,15 @@ func (r *Routes) fetch(q *request, name string) (namespace, error) {
 		if held == nil {
 			continue
 		}
-		offer := held.Offer(rollout.Key{TokenID: origin.TokenID, ID: report.Instance})
-		list := func() {
-			origin.ScopeID = held.Scope.ID
-			// A client that cannot be listed is served all the same.
-			_ = r.Roster.Fleet.Record(origin, having(report, held, offer))
-		}
-		entry, found := compat.Find(offer, fileOf(name))
+		entry, found := compat.Find(caller.offerIn(held), ref)
 		if !found {
+			if !q.caller.Can(access.Fetch, held.Scope.Name()) {
+				continue
+			}
+			lacking = append(lacking, held)
 			// A rollout that adds the file can take only a client that is listed.
-			if has(held.Candidate(), fileOf(name)) && q.caller.Can(access.Fetch, held.Scope.Name()) {
-				list()
+			if has(held.Candidate().For(caller.who), ref) {
+				list(held)
 			}
 			continue
 		}
@@ -62,13 +67,32 @@ func (r *Routes) fetch(q *request, name string) (namespace, error) {
 		if err := q.caller.Check(access.Fetch, held.Scope.Name()); err != nil {
 			return namespace{}, err
 		}
-		read, err := readNamespace(held, offer, entry)
+		read, err := readNamespace(held, entry)
 		if err == nil {
-			list()
+			read.releaseKey = releaseKey(r.Roster.Store.With(q.Request.Context()), held, entry)
+			list(held)
 		}
 		return read, err
 	}
-	return namespace{}, problem.Refuse(problem.NotFound, "%.80s has no file %.200s in the env %.80s, in the cluster %.80s or those that it falls back to", q.app, fileOf(name).Name, q.env, q.cluster)
+	// A file that overrides give to some clients is announced to all. The others keep what they have, and must not fail.
+	if q.refreshes() {
+		held, err := firstOverriding(r.Roster.Store.With(q.Request.Context()), lacking, ref)
+		if err != nil {
+			return namespace{}, err
+		}
+		if held != nil {
+			list(held)
+			return namespace{releaseKey: q.Query("releaseKey")}, nil
+		}
+	}
+	const text = "%.80s has no file %.200s in the env %.80s, in the cluster %.80s or those that it falls back to"
+	return namespace{}, problem.Refuse(problem.NotFound, text, q.app, ref.Name, q.env, q.cluster)
+}
+
+// refreshes says whether a fetch may follow an announcement. No client's first fetch has either parameter.
+func (q *request) refreshes() bool {
+	query := q.Request.URL.Query()
+	return strings.HasSuffix(q.FullPath(), configsPath) && (query.Has("releaseKey") || query.Has("messages"))
 }
 
 // identify knows a client by its address and its label. Its host is the peer, by which its polls find it.
@@ -78,7 +102,7 @@ func (r *Routes) identify(q *request) (fleet.Origin, wire.Report) {
 	origin.SecretNumber = q.caller.SecretNumber
 	report := wire.Report{Instance: q.instance(), Host: sender, Client: offer.Apollo, Watch: "poll", State: wire.Applied}
 	if label := strings.TrimSpace(q.Query("label")); label != "" {
-		report.Labels = map[string]string{"label": label}
+		report.Labels = map[string]string{offer.GrayLabel: label}
 	}
 	return origin, report
 }
@@ -98,13 +122,19 @@ func having(report wire.Report, held *delivery.Held, offer delivery.Release) wir
 	return report
 }
 
-func readNamespace(held *delivery.Held, offer delivery.Release, entry wire.Entry) (namespace, error) {
+// releaseKey changes only with what the client gets.
+func releaseKey(q store.Queries, held *delivery.Held, entry wire.Entry) string {
 	content := entry.Digest
 	if entry.Secret { // the key travels in URLs, and a short secret can be guessed from its digest
-		content = offer.UID
+		content = q.Fingerprint(fmt.Appendln(nil, held.Scope.Name(), entry.Name, entry.Digest))
 	}
-	read := namespace{cluster: held.Scope.Version, releaseKey: wire.Digest(fmt.Appendln(nil, held.Scope.Version, entry.Charset, content))}
-	read.releaseKey = read.releaseKey[len(read.releaseKey)-32:]
+	key := wire.Digest(fmt.Appendln(nil, held.Scope.Version, entry.Charset, content))
+	return key[len(key)-32:]
+}
+
+// readNamespace leaves the release key empty.
+func readNamespace(held *delivery.Held, entry wire.Entry) (namespace, error) {
+	read := namespace{cluster: held.Scope.Version}
 	unreadable := func(as string) error {
 		return problem.Refuse(problem.Internal, "%s of %s cannot be read as %s", entry.Name, held.Scope.Name(), as)
 	}

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"net/http"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/rollcall-config/rollcall/internal/apollowire"
@@ -69,11 +70,11 @@ func (r *Routes) poll(q *request) error {
 		if err := r.admit(q); err != nil {
 			return err
 		}
-		sources, err := r.sources(q, present)
+		sources, err := r.sources(q)
 		if err != nil {
 			return err
 		}
-		news, err := r.news(q.Request.Context(), sources, watched)
+		news, err := r.news(q.Request.Context(), present, sources, watched)
 		if err != nil {
 			return err
 		}
@@ -99,10 +100,12 @@ func (r *Routes) poll(q *request) error {
 
 // news lists the namespaces whose id is not the client's. An id is the sum of the generations at which
 // the file last changed in each scope, so that it moves with any of them, alike on every replica.
+// It moves with each override too, whomever that matches: the others' fetch then ends in 304.
 //
 // It leaves out what the client could not fetch. agollo keeps its old id after a failed fetch, so it would be told
 // again at each poll, and each time shuns the server for 30 s. The id still differs once the file can be fetched.
-func (r *Routes) news(ctx context.Context, sources []source, watched []notification) (news []notification, err error) {
+func (r *Routes) news(ctx context.Context, p *poller, sources []source, watched []notification,
+) (news []notification, err error) {
 	current := make([]notification, len(watched))
 	for _, from := range sources {
 		if !from.allowed {
@@ -116,7 +119,7 @@ func (r *Routes) news(ctx context.Context, sources []source, watched []notificat
 		for i, namespace := range watched {
 			ref := fileOf(namespace.Name)
 			last := changes[strings.ToLower(ref.Name)]
-			if inRollout(held, ref) { // every step may have admitted this client
+			if from.overridden.inRollout(ref) || inRollout(held, ref) { // every step may have admitted this client
 				last.Name, last.Generation = ref.Name, held.Scope.Generation
 			}
 			if last.Generation == 0 {
@@ -128,17 +131,18 @@ func (r *Routes) news(ctx context.Context, sources []source, watched []notificat
 			current[i].Messages.Details[name.App+"+"+name.Version+"+"+apollowire.Canonical(last.Name)] = last.Generation
 		}
 	}
+	suspects := sync.OnceValue(func() []client { return r.Roster.suspects(ctx, sources, p) })
 	for i, namespace := range watched {
 		current[i].Name = namespace.Name
 		differs := current[i].ID != 0 && current[i].ID != namespace.ID
-		if differs && canFetch(sources, fileOf(namespace.Name)) {
+		if differs && canAnnounce(sources, fileOf(namespace.Name), suspects) {
 			news = append(news, current[i])
 		}
 	}
 	return news, nil
 }
 
-// inRollout says whether the scope's candidate changes a file.
+// inRollout says whether the scope's candidate changes a file before any override.
 func inRollout(held *delivery.Held, ref wire.Ref) bool {
 	if held.Scope.Candidate == 0 {
 		return false
@@ -151,11 +155,13 @@ func inRollout(held *delivery.Held, ref wire.Ref) bool {
 type changesKey struct{}
 
 // lastChanges says when each file last changed in the stable release, deleted ones too, by its name in lower case.
+// A change for only some clients counts.
 func lastChanges(q store.Queries, held *delivery.Held) (map[string]store.EntryNode, error) {
 	return delivery.Derive(held, changesKey{}, func() (map[string]store.EntryNode, error) {
 		rows, err := q.EntryNodes(held.Scope.ID, 0)
 		changes := map[string]store.EntryNode{}
 		for _, row := range rows {
+			row.Name = wire.BaseName(row.Name)
 			if name := strings.ToLower(row.Name); row.Kind == wire.File && row.Generation > changes[name].Generation {
 				changes[name] = row
 			}

@@ -10,13 +10,14 @@ import (
 	"sync"
 	"time"
 
+	"github.com/rollcall-config/rollcall/internal/selector"
 	"github.com/rollcall-config/rollcall/internal/wire"
 	"github.com/rollcall-config/rollcall/web/internal/compat"
 	"github.com/rollcall-config/rollcall/web/internal/delivery"
 	"github.com/rollcall-config/rollcall/web/internal/fleet"
 	"github.com/rollcall-config/rollcall/web/internal/loop"
 	"github.com/rollcall-config/rollcall/web/internal/offer"
-	"github.com/rollcall-config/rollcall/web/internal/rollout"
+	"github.com/rollcall-config/rollcall/web/internal/release"
 	"github.com/rollcall-config/rollcall/web/internal/store"
 )
 
@@ -30,8 +31,8 @@ type Roster struct {
 	Logger    *slog.Logger
 
 	mu sync.Mutex
-	// polls holds the files that each held poll watches in each scope.
-	polls map[*poller]map[wire.Scope][]wire.Ref
+	// polls holds what each held poll watches in each scope.
+	polls map[*poller]map[wire.Scope]interest
 	// renewals says when each scope's reports were last renewed. Only Run touches it.
 	renewals map[wire.Scope]renewal
 }
@@ -46,7 +47,7 @@ type poller struct {
 // watcher is a held poll as one scope sees it.
 type watcher struct {
 	*poller
-	files []wire.Ref
+	interest
 }
 
 // clue is what a poll shows of its client: its address, or else its peer.
@@ -72,13 +73,13 @@ type renewal struct {
 	generation int64
 }
 
-func (r *Roster) attend(p *poller, files map[wire.Scope][]wire.Ref) {
+func (r *Roster) attend(p *poller, interests map[wire.Scope]interest) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.polls == nil {
-		r.polls = map[*poller]map[wire.Scope][]wire.Ref{}
+		r.polls = map[*poller]map[wire.Scope]interest{}
 	}
-	r.polls[p] = files
+	r.polls[p] = interests
 }
 
 func (r *Roster) leave(p *poller) {
@@ -107,8 +108,8 @@ func (r *Roster) byScope() map[wire.Scope][]watcher {
 	defer r.mu.Unlock()
 	polls := map[wire.Scope][]watcher{}
 	for p, scopes := range r.polls {
-		for name, files := range scopes {
-			polls[name] = append(polls[name], watcher{p, files})
+		for name, watched := range scopes {
+			polls[name] = append(polls[name], watcher{p, watched})
 		}
 	}
 	return polls
@@ -131,14 +132,19 @@ func (r *Roster) renewIfDue(ctx context.Context, name wire.Scope, polls []watche
 	if err != nil {
 		return err
 	}
+	overridden, err := overriddenIn(q, held)
+	if err != nil {
+		return err
+	}
 	rows, err := fleet.Reports(q, held.Scope.ID, offer.Apollo)
 	for row, p := range match(rows, polls) {
 		origin, report := fleet.Repeat(*row)
 		origin.SecretNumber = p.secretNumber
-		offer := held.Offer(rollout.Key{TokenID: row.TokenID, ID: row.Name})
-		upToDate := nothingToFetch(held, offer, changes, row.Revision, p.files)
+		listed := clientOf(origin, report)
+		offer, files := listed.offerIn(held), p.filesOf(listed)
+		upToDate := nothingToFetch(held, offer, changes, overridden, row.Revision, files)
 		if row.Revision > offer.Revision {
-			upToDate = nothingToTakeBack(q, held, offer, row.Revision, p.files)
+			upToDate = nothingToTakeBack(q, held, listed, row.Revision, files)
 		}
 		if upToDate {
 			report = having(report, held, offer)
@@ -172,11 +178,11 @@ func match(rows []store.Instance, polls []watcher) map[*store.Instance]watcher {
 // nothingToFetch says that none of a client's files has changed between the revision that it fetched and its offer.
 // Those that the offer lacks do not count: no client can fetch a deletion.
 func nothingToFetch(held *delivery.Held, offer delivery.Release, changes map[string]store.EntryNode,
-	fetched int64, files []wire.Ref,
+	overridden overriddenFiles, fetched int64, files []wire.Ref,
 ) bool {
 	return !slices.ContainsFunc(files, func(ref wire.Ref) bool {
 		needed := changes[strings.ToLower(ref.Name)].Revision
-		if offer.Revision != held.Scope.Stable && inRollout(held, ref) {
+		if offer.Revision != held.Scope.Stable && (inRollout(held, ref) || overridden.inRollout(ref)) {
 			needed = offer.Revision
 		}
 		return fetched < needed && has(offer, ref)
@@ -185,28 +191,27 @@ func nothingToFetch(held *delivery.Held, offer delivery.Release, changes map[str
 
 type versionsKey int64
 
-// nothingToTakeBack is nothingToFetch for a client that has fetched from a rollout that was turned back.
-// While that release cannot be read, the client stays as it is listed.
-func nothingToTakeBack(q store.Queries, held *delivery.Held, offer delivery.Release, fetched int64, files []wire.Ref,
-) bool {
-	had, err := delivery.Derive(held, versionsKey(fetched), func() (map[wire.Ref]compat.Version, error) {
-		return versionsIn(q, held.Scope.ID, fetched)
-	})
-	return err == nil && !slices.ContainsFunc(files, func(ref wire.Ref) bool {
-		entry, offered := compat.Find(offer, ref)
-		return offered && had[entry.Ref] != compat.VersionOf(entry)
-	})
+// versions are those of a release's resolved entries, with their variants.
+type versions struct {
+	byRef    map[wire.Ref]compat.Version
+	variants release.Variants
 }
 
-func versionsIn(q store.Queries, scopeID, revision int64) (map[wire.Ref]compat.Version, error) {
-	header, err := q.Release(scopeID, revision)
-	if err != nil {
-		return nil, err
-	}
-	imprints, entries, err := q.ResolvedBeyond(header, nil)
-	versions := map[wire.Ref]compat.Version{}
-	for ref, entry := range entries {
-		versions[ref] = compat.Version{Digest: imprints[ref].Digest(entry.Content), Charset: entry.Charset}
-	}
-	return versions, err
+// nothingToTakeBack is nothingToFetch for a client that has fetched from a rollout that was turned back.
+// While that release cannot be read, the client stays as it is listed.
+func nothingToTakeBack(q store.Queries, held *delivery.Held, listed client, fetched int64, files []wire.Ref) bool {
+	had, err := delivery.Derive(held, versionsKey(fetched), func() (versions, error) {
+		entries, err := entriesOf(q, held.Scope.ID, fetched)
+		byRef := map[wire.Ref]compat.Version{}
+		for ref, entry := range entries {
+			byRef[ref] = compat.VersionOf(entry)
+		}
+		return versions{byRef, release.VariantsAmong(maps.Keys(byRef))}, err
+	})
+	offer := listed.offerIn(held)
+	matches := func(s selector.Selector) bool { return s.Matches(listed.who) }
+	return err == nil && !slices.ContainsFunc(files, func(ref wire.Ref) bool {
+		entry, offered := compat.Find(offer, ref)
+		return offered && had.byRef[had.variants.Pick(entry.Ref, matches)] != compat.VersionOf(entry)
+	})
 }

@@ -26,6 +26,7 @@ const (
 	utf8Suffix   = ";charset=UTF-8"
 	jsonType     = "application/json" + utf8Suffix
 	servicesPath = "services/config"
+	configsPath  = "/configs/:app/:cluster/:namespace"
 	pollPath     = "/notifications/v2"
 )
 
@@ -46,7 +47,7 @@ type Routes struct {
 // Register adds the routes below a base path, which may have the parameters "env" and "token".
 func (r *Routes) Register(base gin.IRouter) {
 	base.GET("/"+servicesPath, r.Serve(r.services))
-	base.GET("/configs/:app/:cluster/:namespace", r.Serve(func(c *gin.Context) error {
+	base.GET(configsPath, r.Serve(func(c *gin.Context) error {
 		return r.serve(c, c.Param("app"), c.Param("cluster"), func(q *request) error { return r.config(q, c.Param("namespace")) })
 	}))
 	// One route, since an app may be named like a form.

@@ -10,9 +10,12 @@ import (
 	"time"
 
 	"github.com/rollcall-config/rollcall/internal/problem"
+	"github.com/rollcall-config/rollcall/internal/selector"
 	"github.com/rollcall-config/rollcall/internal/wire"
 	"github.com/rollcall-config/rollcall/web/internal/access"
 	"github.com/rollcall-config/rollcall/web/internal/compat"
+	"github.com/rollcall-config/rollcall/web/internal/delivery"
+	"github.com/rollcall-config/rollcall/web/internal/offer"
 	"github.com/rollcall-config/rollcall/web/internal/rollout"
 	"github.com/rollcall-config/rollcall/web/internal/store"
 )
@@ -22,13 +25,10 @@ const anonymousToken = "anonymous"
 
 // The labels that Nacos's clients set themselves.
 const (
-	appLabel      = "AppName"
-	tagLabel      = "Vipserver-Tag"
+	appLabel      = offer.NacosAppLabel
+	tagLabel      = offer.NacosTagLabel
 	ownLabelStart = "app_"
 )
-
-// grayLabels are what Nacos's gray rules match. The first that a client has is also its label "label", as for Apollo's.
-var grayLabels = []string{"nacos.config.gray.label", "nacos_config_gray_label", tagLabel}
 
 // transport is a way in which clients hear of changes.
 type transport struct {
@@ -71,13 +71,13 @@ func newClient(over transport, peer, claimedAddress, version string, given map[s
 		who.labels[appLabel] = app
 		parts = append(parts, app)
 	}
-	for _, name := range grayLabels {
+	for _, name := range offer.NacosGrayLabels {
 		if value := who.labels[name]; value != "" {
-			who.labels["label"] = cmp.Or(who.labels["label"], value)
+			who.labels[offer.GrayLabel] = cmp.Or(who.labels[offer.GrayLabel], value)
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(who.labels)) {
-		repeated := slices.Contains(grayLabels, name) && who.labels[name] == who.labels["label"]
+		repeated := slices.Contains(offer.NacosGrayLabels, name) && who.labels[name] == who.labels[offer.GrayLabel]
 		if name != appLabel && !repeated {
 			parts = append(parts, name+"="+who.labels[name])
 		}
@@ -122,7 +122,12 @@ type caller struct {
 	tokenID int64
 }
 
-func (c caller) key() rollout.Key { return rollout.Key{TokenID: c.tokenID, ID: c.id} }
+func (c client) who() selector.Who { return compat.Who(c.id, c.address, c.labels) }
+
+// offerIn is the release that the caller should have, with its overrides.
+func (c caller) offerIn(held *delivery.Held) delivery.Release {
+	return held.Offer(rollout.Key{TokenID: c.tokenID, ID: c.id}).For(c.who())
+}
 
 var (
 	errNoToken = problem.Refuse(problem.Unauthorized, "the client sent no token, or its login has failed: "+

@@ -46,7 +46,12 @@ type config struct {
 	unreadable error
 }
 
-type configKey struct{ name, release string }
+// configKey names no release, so all results of overrides that agree in a file share it. Whatever labels clients
+// give, there are then no more keys than the releases have entries.
+type configKey struct {
+	name, format string
+	compat.Version
+}
 
 // configIn returns nil if the release has no such file. A dataId's letter case counts, as in Nacos.
 func configIn(held *delivery.Held, release delivery.Release, dataID string) *config {
@@ -54,7 +59,8 @@ func configIn(held *delivery.Held, release delivery.Release, dataID string) *con
 	if !found {
 		return nil
 	}
-	read, _ := delivery.Derive(held, configKey{entry.Name, release.UID}, func() (*config, error) {
+	key := configKey{entry.Name, entry.Format, compat.VersionOf(entry)}
+	read, _ := delivery.Derive(held, key, func() (*config, error) {
 		return readConfig(held.Scope.Name(), entry), nil
 	})
 	return read
@@ -119,7 +125,7 @@ type finding struct {
 func find(who caller, name wire.Scope, held *delivery.Held, dataID string) (finding, error) {
 	var found finding
 	if held != nil {
-		found = finding{held: held, offer: held.Offer(who.key())}
+		found = finding{held: held, offer: who.offerIn(held)}
 		found.config = configIn(held, found.offer, dataID)
 	}
 	if who.rights.Can(access.Fetch, name) {

@@ -155,9 +155,9 @@ func (sub *subscription) compare(offered *config, refusal error, sure bool) {
 // holdingIn finds the release of which the client holds every config that it listens to. If there is none, the
 // client is between two, and the roll call keeps the last.
 func (w *watcher) holdingIn(who caller, held *delivery.Held, addresses []address, last holding) holding {
-	offer := held.Offer(who.key())
+	offer, known := who.offerIn(held), who.who()
 	now := holdingOf(who, held, offer)
-	for _, release := range []delivery.Release{offer, held.Stable(), held.Candidate()} {
+	for _, release := range []delivery.Release{offer, held.Stable().For(known), held.Candidate().For(known)} {
 		differs := func(at address) bool { return !configIn(held, release, at.DataID).heldBy(w.subscriptions[at].sum) }
 		if !slices.ContainsFunc(addresses, differs) {
 			now.release, now.revision = release.UID, release.Revision

@@ -29,7 +29,7 @@ func (r *Routes) environment(q *request) (environment, error) {
 			return environment{}, err
 		}
 		q.read = scopes
-		documents, err := load(repository{scopes, q.apps(), lastFirst(profiles)}, learning)
+		documents, err := load(repository{scopes, q.apps(), lastFirst(profiles), q.who}, learning)
 		if err == nil && !learning {
 			err = active.add(documents)
 		}

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rollcall-config/rollcall/internal/selector"
 	"github.com/rollcall-config/rollcall/internal/wire"
 	"github.com/rollcall-config/rollcall/web/internal/delivery"
 )
@@ -18,6 +19,7 @@ type repository struct {
 	// The highest come first in all three.
 	scopes         []*delivery.Held
 	apps, profiles []string
+	who            selector.Who
 }
 
 // pattern stands for the files STEM.EXTENSION and STEM-PROFILE.EXTENSION of a folder.
@@ -70,7 +72,7 @@ func (r repository) find(p pattern) (files []file) {
 		if !strings.EqualFold(held.Scope.Env, noProfile) {
 			env = place(r.profiles, held.Scope.Env)
 		}
-		for _, entry := range held.Stable().Entries {
+		for _, entry := range held.Stable().For(r.who).Entries {
 			if name, fits := r.fit(p, entry); fits {
 				files = append(files, file{
 					held: held, entry: entry, readAs: p.readAs,

@@ -28,7 +28,7 @@ func (q *request) findFile(scopes []*delivery.Held) (*delivery.Held, wire.Entry)
 				names = append(names, q.file)
 			}
 			for _, name := range names {
-				if entry, found := held.Stable().Find(wire.Ref{Kind: wire.File, Name: name}); found {
+				if entry, found := held.Stable().For(q.who).Find(wire.Ref{Kind: wire.File, Name: name}); found {
 					return held, entry
 				}
 			}

@@ -14,7 +14,7 @@ import (
 // noteFetch tells the roll call that a caller has been served the stable releases of some scopes.
 func (r *Routes) noteFetch(q *request, scopes []*delivery.Held) {
 	for _, held := range scopes {
-		stable := held.Stable()
+		stable := held.Stable().For(q.who)
 		r.record(q, held, wire.Report{State: wire.Applied, Release: stable.UID, Revision: stable.Revision})
 	}
 }
@@ -34,7 +34,7 @@ func (r *Routes) record(q *request, held *delivery.Held, report wire.Report) {
 	origin.Address = compat.Sender(q.Context)
 	report.Instance, report.Host, report.Client, report.Watch = q.instance(), origin.Address, offer.Spring, wire.WatchOnce
 	// The generation orders the reports of all replicas.
-	report.Run, report.Sequence, report.Offered = held.Epoch, held.Scope.Generation, held.Stable().UID
+	report.Run, report.Sequence, report.Offered = held.Epoch, held.Scope.Generation, held.Stable().For(q.who).UID
 	_ = r.Fleet.Record(origin, report) // a client that cannot be listed is served all the same
 }
 

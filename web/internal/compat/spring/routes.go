@@ -12,6 +12,7 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"github.com/rollcall-config/rollcall/internal/problem"
+	"github.com/rollcall-config/rollcall/internal/selector"
 	"github.com/rollcall-config/rollcall/web/internal/access"
 	"github.com/rollcall-config/rollcall/web/internal/compat"
 	"github.com/rollcall-config/rollcall/web/internal/delivery"
@@ -31,7 +32,7 @@ var (
 	validProfile = regexp.MustCompile(`^[A-Za-z0-9]([\w.+@-]*[A-Za-z0-9])?$`)
 )
 
-// Routes serves the config server's calls. It gives every caller the stable releases.
+// Routes serves the config server's calls. It gives every caller the stable releases, with its overrides.
 type Routes struct {
 	compat.Door
 	Fleet *fleet.Fleet
@@ -49,6 +50,8 @@ type request struct {
 	label    *string
 	// view is the extension of a merged view, and file the name of a plain file.
 	view, file string
+	// who is the client as the roll call lists it. It has no labels.
+	who selector.Who
 	// read are the scopes that its environment was last looked for in.
 	read []*delivery.Held
 }
@@ -76,6 +79,7 @@ func (r *Routes) serve(c *gin.Context) error {
 	if err := q.parse(); err != nil {
 		return err
 	}
+	q.who = compat.Who(q.instance(), compat.Sender(c), nil)
 	r.Source.CatchUp(c.Request.Context())
 	serve := r.serveProperties
 	if q.file != "" {

@@ -38,7 +38,7 @@ func (r *Router) findLosses(
 	}
 	var missing []string
 	for address, m := range moves {
-		if !places[m.to].Stable[address.DataID] {
+		if m.losesFile(places[m.to], address.DataID) {
 			missing = append(missing, address.String())
 		}
 	}

@@ -11,8 +11,18 @@ import (
 
 // move has the scope that an address leads to now, and the folded name of the one after a change.
 type move struct {
-	from storedScope
+	from *shelved
 	to   wire.Scope
+}
+
+// losesFile says whether some client that gets a file now would not at its new place.
+func (m move) losesFile(to shelved, name string) bool {
+	for _, now := range slices.Concat(m.from.stable[name], m.from.candidate[name]) {
+		if !slices.ContainsFunc(to.stable[name], now.within) {
+			return true
+		}
+	}
+	return false
 }
 
 // findMoves gives the addresses at which some client gets a file now, and which a change leads elsewhere.
@@ -94,7 +104,7 @@ func knownNames(q store.Queries, table *nacosroute.Table) (namespaces, groups []
 // servedIn gives the addresses in some groups that lead to a file, with its scope.
 func servedIn(
 	q store.Queries, table *nacosroute.Table, groups map[group]bool,
-) (map[nacosroute.Address]storedScope, error) {
+) (map[nacosroute.Address]*shelved, error) {
 	apps := map[group][]string{}
 	for _, route := range table.Routes() {
 		in := group{route.Namespace, route.Group}
@@ -112,14 +122,14 @@ func servedIn(
 		}
 	}
 	places, err := readShelf(q, slices.Collect(maps.Keys(feeders)))
-	served := map[nacosroute.Address]storedScope{}
+	served := map[nacosroute.Address]*shelved{}
 	for name, place := range places {
-		files := slices.AppendSeq(slices.Collect(maps.Keys(place.Stable)), maps.Keys(place.Candidate))
+		files := slices.AppendSeq(slices.Collect(maps.Keys(place.stable)), maps.Keys(place.candidate))
 		for g := range feeders[name] {
 			for _, file := range files {
 				address := g.address(file)
 				if address.Check() == nil && nacosroute.Fold(table.Resolve(address)) == name {
-					served[address] = place.storedScope
+					served[address] = &place
 				}
 			}
 		}

@@ -109,9 +109,9 @@ func (r *Router) Resolve(
 	switch {
 	case !exists:
 		destination.State = "noScope"
-	case place.Stable[address.DataID]:
+	case place.stable[address.DataID] != nil:
 		destination.State = "served"
-	case place.Candidate[address.DataID]:
+	case place.candidate[address.DataID] != nil:
 		destination.State = "rollingOut"
 	default:
 		destination.State = "noFile"

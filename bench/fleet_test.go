@@ -23,6 +23,8 @@ const (
 var watchers = map[string]func(address string, hold func([]byte)) error{
 	"stream": watchRollcall("stream", nil), "zookeeper": watchRollcall("zookeeper", nil),
 	"hosts": watchRollcall("stream", fromOwnAddress), "events": watchRollcall("stream", withoutUpgrades),
+	"zoned_stream": watchZoned("stream", true), "zoned_zookeeper": watchZoned("zookeeper", true),
+	"plain_stream": watchZoned("stream", false), "plain_zookeeper": watchZoned("zookeeper", false),
 	"etcd": watchEtcd, "floor": watchFloor,
 }
 

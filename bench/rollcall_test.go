@@ -29,22 +29,28 @@ var scope = wire.Scope{App: "bench", Version: "default", Env: "prod"}
 // watchRollcall gives each client what newClient returns, or lets it make its own if that is nil.
 func watchRollcall(mode string, newClient func() *http.Client) func(string, func([]byte)) error {
 	return func(address string, hold func([]byte)) error {
-		options := sdk.Options{Server: address, Scope: scope.String(), Watch: mode, NoCache: true}
+		options := sdk.Options{Server: address, Watch: mode}
 		if newClient != nil {
 			options.HTTPClient = newClient()
 		}
-		client, err := sdk.New(options)
-		if err != nil {
-			return err
-		}
-		file := sdk.Bind[[]byte](client, fileName)
-		go func() {
-			for content := range file.Updates(context.Background()) {
-				hold(content)
-			}
-		}()
-		return client.Start(context.Background())
+		return follow(options, fileName, hold)
 	}
+}
+
+// follow starts a client of the benchmark's scope, which calls hold with each content of a file.
+func follow(options sdk.Options, name string, hold func([]byte)) error {
+	options.Scope, options.NoCache = scope.String(), true
+	client, err := sdk.New(options)
+	if err != nil {
+		return err
+	}
+	file := sdk.Bind[[]byte](client, name)
+	go func() {
+		for content := range file.Updates(context.Background()) {
+			hold(content)
+		}
+	}()
+	return client.Start(context.Background())
 }
 
 // hosts counts the loopback addresses that have been given out, also by the fleet's earlier processes.

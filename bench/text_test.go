@@ -21,6 +21,8 @@ type text struct {
 	size int
 	// edited says that the contents differ in one line. Otherwise they have nothing in common.
 	edited bool
+	// keyed says that they are properties with the same keys, of which the last is "zone".
+	keyed bool
 }
 
 var (
@@ -28,7 +30,13 @@ var (
 	largeText  = text{name: "large", size: large}
 	editedText = text{name: "edited", size: 1 << 20, edited: true}
 
-	texts = map[string]text{smallText.name: smallText, largeText.name: largeText, editedText.name: editedText}
+	keyedText      = text{name: "keyed", size: small, keyed: true}
+	largeKeyedText = text{name: "large-keyed", size: large, keyed: true}
+
+	texts = map[string]text{
+		smallText.name: smallText, largeText.name: largeText, editedText.name: editedText,
+		keyedText.name: keyedText, largeKeyedText.name: largeKeyedText,
+	}
 )
 
 // content is text that starts with its number, and has nothing in common with any other content.
@@ -38,9 +46,24 @@ func content(number, size int) []byte {
 	return hex.AppendEncode(fmt.Appendf(nil, "%0*d", numberDigits, number), random)[:size]
 }
 
+const numberKey = "build="
+
+// properties starts with its number, and has a new random value on each line of 50 bytes.
+func properties(number, size int) []byte {
+	lines := fmt.Appendf(nil, "%s%0*d\n", numberKey, numberDigits, number)
+	for key := 0; len(lines) < size; key++ {
+		lines = fmt.Appendf(lines, "service%04d.access.key=%s\n", key, rand.Text())
+	}
+	last := zoneLine(commonZone)
+	return append(fit(lines, size-len(last)), last...)
+}
+
 // content of an edited text has its number in the line that changes, which is in the middle. That line's
 // length changes too, so that the rest of the file moves.
 func (t text) content(number int) []byte {
+	if t.keyed {
+		return properties(number, t.size)
+	}
 	if !t.edited {
 		return content(number, t.size)
 	}
@@ -66,8 +89,11 @@ func (t text) number(content []byte) (number int, whole bool) {
 		return 0, false
 	}
 	at := 0
-	if t.edited {
+	switch {
+	case t.edited:
 		at = t.size / 2
+	case t.keyed:
+		at = len(numberKey)
 	}
 	number, err := strconv.Atoi(string(content[at : at+numberDigits]))
 	return number, err == nil && len(content) == t.size+t.extra(number)

@@ -177,6 +177,13 @@ func TestADraftHoldsOverridesAndFollowsAColleaguesRename(t *testing.T) {
 		rename := adminapi.Change{Name: "b.properties", RenameTo: new("c.properties")}
 		_, err = r.trySave(rename)
 		equal(t, "renaming in the draft", err, nil)
+		drafted = call(r, adminapi.ListOverrides, adminapi.OverridesQuery{ScopePath: at(shop), Draft: true}).Overrides
+		equal(t, "listed once", []any{len(drafted[0].Entries), drafted[0].Entries[0].Name}, []any{1, "c.properties"})
+		left := call(r, adminapi.DiscardDraft, adminapi.DiscardQuery{ScopePath: at(shop), Name: "c.properties"})
+		equal(t, "left of the rename", len(left.Changes), 0)
+
+		_, err = r.trySave(rename)
+		equal(t, "renaming again", err, nil)
 		call(r, adminapi.Publish, to(shop, adminapi.PublishRequest{Draft: call(r, adminapi.GetDraft, at(shop)).Stamp}))
 		equal(t, "renamed", *call(r, adminapi.GetEntry, entryFor("zone=east", "c.properties")).Text, "x=2\ny=1\n")
 	})

@@ -140,6 +140,7 @@ var routeRules = map[string]rule{
 	"POST" + inScope + "/archive":           {owners, ""},
 	"POST" + inScope + "/unarchive":         {owners, ""},
 	"GET" + inScope + "/entries":            {viewers, ""},
+	"GET" + inScope + "/overrides":          {viewers, ""},
 	"GET" + inScope + "/entry":              {viewers + " client", ""},
 	"POST" + inScope + "/reveal":            {admins + " revealer", ""},
 	"POST" + inScope + "/releases":          {editors, ""},

@@ -169,7 +169,7 @@ type EntryDiff struct {
 
 	From   string   `json:"from,omitempty" doc:"The old name of a renamed entry."`
 	Edited bool     `json:"edited,omitempty" doc:"More than the name of a renamed entry changes."`
-	For    []string `json:"for,omitempty" doc:"The selectors in its name, if it is what some instances get by overrides. Both sides are then what such an instance gets."`
+	For    []string `json:"for,omitempty" doc:"The selectors in its name, if it is what some instances get by overrides. Both sides are then what an instance gets that only those match."`
 	UsedBy []string `json:"usedBy,omitempty" doc:"The files whose references follow a renamed item. Not in a diff of own text, which shows them."`
 
 	Purged bool `json:"purged,omitempty" doc:"The content of either side was purged: no text is shown."`

@@ -5,6 +5,7 @@ import (
 	"math/big"
 	"net/netip"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/rollcall-config/rollcall/internal/problem"
@@ -166,13 +167,16 @@ func choicesAmong(selectors []Selector, limit int) (choices []All) {
 // Variant names which of the selectors match an instance. It is empty if none does.
 func (all All) Variant(who Who) string {
 	var matched big.Int
-	for i, s := range all {
-		if s.Matches(who) {
+	for i := range all {
+		if all[i].Matches(who) {
 			matched.SetBit(&matched, i, 1)
 		}
 	}
-	if matched.Sign() == 0 {
+	switch {
+	case matched.Sign() == 0:
 		return ""
+	case matched.IsUint64(): // the same text, several times sooner
+		return strconv.FormatUint(matched.Uint64(), variantBase)
 	}
 	return matched.Text(variantBase)
 }

@@ -49,7 +49,7 @@ func CheckFile(q store.Queries, caller *access.Principal, scope store.Scope, req
 	if err := caller.Check(access.Draft, scope.Name()); err != nil {
 		return result, err
 	}
-	v, err := loadView(q, scope, caller.User, adminapi.View{Draft: true})
+	v, err := loadView(q, scope, caller.User, adminapi.View{Draft: true}, audience{}.skips(request.Name))
 	if err != nil {
 		return result, err
 	}
@@ -87,10 +87,10 @@ func CheckFile(q store.Queries, caller *access.Principal, scope store.Scope, req
 	resolved, findings := v.layers.ResolveFile(ref)
 	result.Keys = describeKeys(release.NumberedAs(resolved, document).Keys)
 	if len(findings) == 0 {
-		findings = v.layers.CheckSpelling(resolved, v.stable.Resolved[ref])
+		findings = v.layers.CheckSpelling(resolved, v.stable.Resolved.At(ref))
 	}
 	schemas, err := CompiledSchemas(q, scope.App)
-	if rules := schemas[ref.Name]; rules != nil && len(findings) == 0 {
+	if rules := schemas[ref.Base().Name]; rules != nil && len(findings) == 0 {
 		findings = release.CheckSchema(rules, resolved, own)
 	}
 	result.Findings = append(result.Findings, translate.Findings(findings)...)

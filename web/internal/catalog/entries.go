@@ -18,7 +18,7 @@ import (
 // Entries lists the entries of a release, or of the caller's draft.
 func Entries(q store.Queries, caller *access.Principal, scope store.Scope, chosen adminapi.View,
 ) (adminapi.EntryList, error) {
-	v, whose, err := loadViewFor(q, scope, caller.User, chosen)
+	v, whose, err := loadViewFor(q, scope, caller.User, chosen, "")
 	if err != nil {
 		return adminapi.EntryList{}, err
 	}
@@ -87,7 +87,7 @@ func Entry(q store.Queries, caller *access.Principal, query adminapi.EntryQuery,
 	if err != nil {
 		return adminapi.EntryDetail{}, err
 	}
-	v, whose, err := loadViewFor(q, scope, caller.User, query.View)
+	v, whose, err := loadViewFor(q, scope, caller.User, query.View, query.Name)
 	if err != nil {
 		return adminapi.EntryDetail{}, err
 	}

@@ -16,13 +16,15 @@ import (
 // Overrides lists those of a release, or of the caller's draft. It says nothing of whom they match.
 func Overrides(q store.Queries, caller *access.Principal, scope store.Scope, query adminapi.OverridesQuery,
 ) (adminapi.OverrideList, error) {
-	v, err := loadView(q, scope, caller.User, adminapi.View{Revision: query.Revision, Draft: query.Draft})
+	chosen := adminapi.View{Revision: query.Revision, Draft: query.Draft}
+	v, err := loadView(q, scope, caller.User, chosen, wire.Ref.IsOverride)
 	if err != nil {
 		return adminapi.OverrideList{}, err
 	}
-	written := v.layers.WrittenOverrides()
+	written, moved := v.layers.WrittenOverrides(), v.renamed.Inverse()
 	for _, held := range v.draft {
-		if deleted, existed := v.stable.Own[held.Ref]; held.Deleted && existed && held.IsOverride() {
+		deleted, existed := v.stable.Own[held.Ref]
+		if held.Deleted && existed && held.IsOverride() && v.Own[moved.Of(held.Ref)].Kind == "" {
 			alone := release.Layers{{Entries: release.Set{held.Ref: deleted}}}
 			written = append(written, alone.WrittenOverrides()...)
 		}
@@ -67,7 +69,9 @@ func (v view) describeOverride(override release.WrittenOverride, reverts []store
 	if override.Scope != "" {
 		return described
 	}
-	if _, drafted := v.held(override.Ref); drafted {
+	if _, renamed := v.renamed[override.Ref]; renamed {
+		described.Draft = "changed"
+	} else if _, drafted := v.held(override.Ref); drafted {
 		described.Draft = release.ChangeKind(v.stable.Own, v.Own, override.Ref)
 	}
 	for _, row := range reverts {

@@ -31,7 +31,9 @@ func loadRevision(q store.Queries, scope store.Scope, revision int64) (view, err
 	return view{Snapshot: snapshot, layers: layers}, err
 }
 
-func loadView(q store.Queries, scope store.Scope, user string, chosen adminapi.View) (view, error) {
+// loadView may leave out the variants of files that skips names, unless that is nil.
+func loadView(q store.Queries, scope store.Scope, user string, chosen adminapi.View, skips func(wire.Ref) bool,
+) (view, error) {
 	if chosen.Draft && chosen.Revision != 0 {
 		return view{}, problem.Refuse(problem.Invalid, "ask for a revision or for the draft, not for both")
 	}
@@ -63,9 +65,14 @@ func loadView(q store.Queries, scope store.Scope, user string, chosen adminapi.V
 	}
 	slices.SortFunc(v.draft, func(a, b store.Held) int { return a.Compare(b.Ref) })
 	v.renamed = release.RenamesBetween(v.stable.Own, v.Own).Inverse()
-	v.layers[len(v.layers)-1].Entries = v.Own
+	published := release.Precedent{Layers: v.layers, Resolved: v.stable.Resolved}
+	v.layers = v.layers.Under(v.Own)
+	spare := release.Shortcuts{Skips: skips}
+	if published.Resolved.HasVariants() {
+		spare.Untouched = v.layers.Unchanged(published)
+	}
 	// A draft with errors must still open, so that they can be mended. Its publish reports them.
-	if resolved, _, err := v.layers.Resolve(); err == nil {
+	if resolved, _, err := v.layers.Resolve(spare); err == nil {
 		v.Resolved = resolved
 	} else {
 		v.Resolved = store.Overlay(v.Resolved, v.draft)
@@ -90,7 +97,7 @@ func (v view) held(ref wire.Ref) (store.Held, bool) {
 
 // Diff compares two releases, or a release and the user's draft.
 func Diff(q store.Queries, scope store.Scope, user string, query adminapi.DiffQuery) (adminapi.Diff, error) {
-	after, err := loadView(q, scope, user, adminapi.View{Revision: query.To, Draft: query.Draft})
+	after, err := loadView(q, scope, user, adminapi.View{Revision: query.To, Draft: query.Draft}, nil)
 	if err != nil {
 		return adminapi.Diff{}, err
 	}

@@ -21,8 +21,9 @@ type audience struct {
 	own string
 }
 
-// loadViewFor is loadView that also heeds whom the entries are for.
-func loadViewFor(q store.Queries, scope store.Scope, user string, chosen adminapi.View) (view, audience, error) {
+// loadViewFor is loadView that also heeds whom the entries are for. name is that of the one to be read, or empty.
+func loadViewFor(q store.Queries, scope store.Scope, user string, chosen adminapi.View, name string,
+) (view, audience, error) {
 	var a audience
 	switch {
 	case chosen.Instance != "" && (chosen.For != "" || chosen.Own):
@@ -53,8 +54,23 @@ func loadViewFor(q store.Queries, scope store.Scope, user string, chosen adminap
 			a = audience{own: all[0].String()}
 		}
 	}
-	v, err := loadView(q, scope, user, chosen)
+	skips := a.skips(name)
+	if chosen.Own && name == "" { // a list of own entries describes each override alone
+		skips = func(ref wire.Ref) bool { return len(ref.Selectors()) > 1 }
+	}
+	v, err := loadView(q, scope, user, chosen, skips)
 	return v, a, err
+}
+
+// skips names the variants that neither the audience gets, nor the instances that a name with selectors describes.
+func (a audience) skips(name string) func(wire.Ref) bool {
+	matches := a.matches
+	if matches == nil {
+		matches = release.SelectorsOf(wire.Ref{Name: a.name(name)}).Implies
+	}
+	return func(variant wire.Ref) bool {
+		return slices.ContainsFunc(release.SelectorsOf(variant), func(s selector.Selector) bool { return !matches(s) })
+	}
 }
 
 // findInstance takes the one that reported last, if no token is named.

@@ -2,6 +2,7 @@ package change
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/rollcall-config/rollcall/internal/problem"
 	"github.com/rollcall-config/rollcall/internal/wire"
@@ -42,11 +43,24 @@ func (p *planner) inheritAgain(w *Work, ancestors []release.Ancestor) error {
 }
 
 // noteNewOverrides says once, where overrides for selectors are made, what they cannot do.
+// It also tells of a name that only looks like an override's.
 func (w *Work) noteNewOverrides(touched []wire.Ref) {
+	if w.planner.plan.Intent.takesBack() {
+		return
+	}
 	before := release.RenamesBetween(w.Stable.Own, w.Own).Move(w.Stable.Own)
-	isNew := func(ref wire.Ref) bool { return ref.IsOverride() && before[ref].Kind == "" && w.Own[ref].Kind != "" }
-	if at := slices.IndexFunc(touched, isNew); at >= 0 && !w.planner.plan.Intent.takesBack() {
+	added := slices.DeleteFunc(slices.Clone(touched), func(ref wire.Ref) bool {
+		return before[ref].Kind != "" || w.Own[ref].Kind == ""
+	})
+	if at := slices.IndexFunc(added, wire.Ref.IsOverride); at >= 0 {
 		const text = "labels, ids and addresses are claims, so an override keeps no secret from a holder of the scope's token"
-		w.remarkAll([]problem.Finding{release.Warn(touched[at].Name, text)})
+		w.remarkAll([]problem.Finding{release.Warn(added[at].Name, text)})
+	}
+	for _, ref := range added {
+		if !ref.IsOverride() && strings.Contains(ref.Name, "@{") && strings.HasSuffix(ref.Name, "}") {
+			const text = "is no override, so every instance gets it under this name: a selector is labels (zone=a), " +
+				"ids (id:web1) or addresses (addr:10.1.0.0/16)"
+			w.remarkAll([]problem.Finding{release.Warn(ref.Name, text)})
+		}
 	}
 }

@@ -63,9 +63,15 @@ func (p *planner) check(w *Work, layers release.Layers, settled release.Set) (re
 	if err != nil {
 		return nil, nil, err
 	}
+	spare := release.Shortcuts{Settled: settled}
+	if w.Stable.Resolved.HasVariants() {
+		if spare.Untouched, err = p.unchangedSince(w.Stable, layers); err != nil {
+			return nil, nil, err
+		}
+	}
 	var warnings []problem.Finding
 	for {
-		resolved, findings, err := release.Check(w.Stable, layers, schemas, settled)
+		resolved, findings, err := release.Check(w.Stable, layers, schemas, spare)
 		if err != nil || release.Refusal(findings) == nil {
 			return resolved, append(findings, warnings...), err
 		}

@@ -134,7 +134,8 @@ func (d opened) keepRenames(next *save, intake change.Intake, taken change.Taken
 	return nil
 }
 
-// discard forgets one change. Either name of a renamed entry takes the rename back, with the references.
+// discard forgets one change. Either name of a renamed entry takes the rename back, with the references
+// and the overrides.
 func (d opened) discard(ref wire.Ref) (save, error) {
 	at, drafted := d.places()[ref]
 	if !drafted {
@@ -156,6 +157,11 @@ func (d opened) discard(ref wire.Ref) (save, error) {
 			next.drop(to)
 			if !replaced {
 				next.drop(from)
+			}
+			for _, held := range d.stored {
+				if held.IsOverride() && (held.Ref.Base() == to || held.Ref.Base() == from && held.Deleted) {
+					next.drop(held.Ref)
+				}
 			}
 			return next, d.referBack(&next, from, to)
 		}

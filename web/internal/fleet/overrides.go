@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"net/netip"
 	"slices"
 
 	"github.com/rollcall-config/rollcall/internal/selector"
@@ -19,12 +20,14 @@ const (
 )
 
 // missesOverrides is empty if the instance is sure to have been offered all that match it.
-func missesOverrides(row *store.Instance, able offer.Abilities, target offer.Release, who selector.Who) string {
+// due is the variant that those make.
+func missesOverrides(row *store.Instance, able offer.Abilities, target offer.Release, who selector.Who, due string,
+) string {
 	all := target.Selectors
-	lacksLabels := slices.ContainsFunc(all, func(s selector.Selector) bool { return able.LeavesOpen(s, who.Labels) })
+	lacksLabels := able.LeavesOpen(all, who.Labels)
 	lacksAddress := !who.Address.IsValid() && all.Uses(selector.ByAddress)
 	switch {
-	case !able.Overridden && (lacksLabels || lacksAddress || all.Variant(who) != ""):
+	case !able.Overridden && (lacksLabels || lacksAddress || due != ""):
 		return missesByClient
 	case lacksLabels:
 		return missesByLabels
@@ -32,7 +35,7 @@ func missesOverrides(row *store.Instance, able offer.Abilities, target offer.Rel
 		return missesByAddress
 	}
 	uid, variant := wire.SplitID(row.Offered)
-	if uid != target.UID || !able.Tracked {
+	if uid != target.UID || !able.Tracked || variant == due {
 		return ""
 	}
 	had, _ := all.In(variant)
@@ -43,6 +46,20 @@ func missesOverrides(row *store.Instance, able offer.Abilities, target offer.Rel
 		return missesByAddress
 	}
 	return ""
+}
+
+// labelSets has the labels that rows have been found to hold, by their stored form. Nobody modifies one.
+type labelSets map[string]map[string]string
+
+// who is [store.Instance.Who] with no decoding for labels that have been seen.
+func (known labelSets) who(row *store.Instance) selector.Who {
+	held, seen := known[row.Labels]
+	if !seen {
+		held = labels(row)
+		known[row.Labels] = held
+	}
+	address, _ := netip.ParseAddr(row.Address) // one that does not parse is in no range
+	return selector.Who{ID: row.Name, Address: address, Labels: held}
 }
 
 func matching(all selector.All, who selector.Who) selector.All {

@@ -48,7 +48,7 @@ func (f *Fleet) Overview(q store.Queries, caller *access.Principal) (adminapi.Ov
 	if err != nil {
 		return overview, err
 	}
-	missed := map[int64][]standing{}
+	missed, known := map[int64][]standing{}, labelSets{}
 	byScope := map[int64]*adminapi.Counts{}
 	for id := range offers {
 		byScope[id] = &adminapi.Counts{Unlisted: len(unlisted[id])}
@@ -56,7 +56,7 @@ func (f *Fleet) Overview(q store.Queries, caller *access.Principal) (adminapi.Ov
 	}
 	for i := range rows {
 		if o, seen := offers[rows[i].ScopeID]; seen {
-			s := f.stand(&o, &rows[i], now)
+			s := f.stand(&o, &rows[i], now, known)
 			count(&overview.Counts, s)
 			count(byScope[s.ScopeID], s)
 			if s.missed() {

@@ -89,14 +89,18 @@ func (s standing) answer(uid string) wire.State {
 	return answer(s.Instance, uid)
 }
 
-func (f *Fleet) stand(o *offer.Offer, row *store.Instance, now time.Duration) standing {
+func (f *Fleet) stand(o *offer.Offer, row *store.Instance, now time.Duration, known labelSets) standing {
 	target, stableID := o.To(key(row)), o.Stable.UID
 	s := standing{Instance: row, able: offer.AbilitiesOf(row.Client), target: target.Revision, targetID: target.UID}
 	if len(target.Selectors)+len(o.Stable.Selectors) > 0 {
-		known := row.Who()
-		s.selectors, s.misses = target.Selectors, missesOverrides(row, s.able, target, known)
+		who := known.who(row)
+		variant := target.Selectors.Variant(who)
+		s.selectors, s.misses = target.Selectors, missesOverrides(row, s.able, target, who, variant)
 		if s.able.Overridden {
-			s.targetID, stableID = target.IDFor(known), o.Stable.IDFor(known)
+			s.targetID = wire.VariantID(target.UID, variant)
+		}
+		if s.able.Overridden && isReader(row) {
+			stableID = o.Stable.IDFor(who)
 		}
 	}
 	s.state = s.answer(target.UID)
@@ -130,6 +134,7 @@ func (f *Fleet) stand(o *offer.Offer, row *store.Instance, now time.Duration) st
 type roll struct {
 	rows      []store.Instance
 	standings []standing
+	labels    labelSets
 }
 
 var rolls = sync.Pool{New: func() any { return new(roll) }}
@@ -149,8 +154,11 @@ func (f *Fleet) standings(q store.Queries, scope store.Scope, into *roll) ([]sta
 	}
 	rows, err := f.settle(q, into.rows, now)
 	into.standings = into.standings[:0]
+	if into.labels == nil || len(into.labels) > 2*len(rows) {
+		into.labels = labelSets{}
+	}
 	for i := range rows {
-		into.standings = append(into.standings, f.stand(&o, &rows[i], now))
+		into.standings = append(into.standings, f.stand(&o, &rows[i], now, into.labels))
 	}
 	return into.standings, err
 }

@@ -51,16 +51,21 @@ func (l *labelling) knows(name string, given map[string]string) bool {
 	return false
 }
 
-// LeavesOpen says whether a selector may be meant for a client, and fails to match it only by labels that are not
+// LeavesOpen says whether some selector may be meant for a client, and fails to match it only by labels that are not
 // known of it.
-func (a Abilities) LeavesOpen(s selector.Selector, given map[string]string) (open bool) {
-	if a.labels == nil || s.Kind() != selector.ByLabels {
+func (a Abilities) LeavesOpen(all selector.All, given map[string]string) bool {
+	return a.labels != nil &&
+		slices.ContainsFunc(all, func(s selector.Selector) bool { return a.labels.leavesOpen(s, given) })
+}
+
+func (l *labelling) leavesOpen(s selector.Selector, given map[string]string) (open bool) {
+	if s.Kind() != selector.ByLabels {
 		return false
 	}
 	for term := range strings.SplitSeq(s.String(), "+") {
 		name, wanted, _ := strings.Cut(term, "=")
 		switch value, has := given[name]; {
-		case !a.labels.knows(name, given):
+		case !l.knows(name, given):
 			open = true
 		case !has || value != wanted:
 			return false

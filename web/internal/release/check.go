@@ -74,9 +74,10 @@ type Snapshot struct {
 
 // Check resolves the layers of the release that follows stable, and checks each file that changes.
 // Files that stay are not checked again, so that a new schema never blocks an unrelated change.
-// The settled files, which an earlier release has resolved, are taken as they are: only a schema can object to one.
-func Check(stable Snapshot, layers Layers, schemas map[string]*schema.Schema, settled Set) (Set, []problem.Finding, error) {
-	own := layers[len(layers)-1].Entries
+// Only a schema can object to a settled file.
+func Check(stable Snapshot, layers Layers, schemas map[string]*schema.Schema, spare Shortcuts,
+) (Set, []problem.Finding, error) {
+	own, settled := layers[len(layers)-1].Entries, spare.Settled
 	if err := CheckShape(own); err != nil {
 		return nil, nil, err
 	}
@@ -95,7 +96,7 @@ func Check(stable Snapshot, layers Layers, schemas map[string]*schema.Schema, se
 	if Refusal(findings) != nil {
 		return nil, findings, nil
 	}
-	resolved, unresolved, err := layers.resolve(settled)
+	resolved, unresolved, err := layers.Resolve(spare)
 	if findings = append(findings, unresolved...); err != nil || len(unresolved) > 0 {
 		return nil, findings, err
 	}

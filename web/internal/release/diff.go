@@ -24,6 +24,8 @@ type EntryDiff struct {
 	From   string
 	Edited bool
 	UsedBy []string
+	// For has the selectors of a variant. It is empty for an override as it is written.
+	For []string
 	// Secret marks a secret on either side, of which no text is shown.
 	Secret bool
 	// Purged marks a purged content on either side, so that there is no text to compare.
@@ -119,6 +121,9 @@ func (c comparison) changed() []wire.Ref {
 func (c comparison) outline(ref wire.Ref) EntryDiff {
 	before, after := c.before.Exact, c.after.Exact
 	diff := EntryDiff{Ref: ref, Change: ChangeKind(before, after, ref), Secret: before[ref].Secret || after[ref].Secret}
+	if c.after.resolved {
+		diff.For = ref.Selectors()
+	}
 	diff.Purged = c.before.Shown[ref].Purged || c.after.Shown[ref].Purged
 	if from, renamed := c.sources[ref]; renamed {
 		diff.Change, diff.From = Renamed, from.Name

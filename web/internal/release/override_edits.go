@@ -84,10 +84,15 @@ func WithSecretOverrides(before, own Set) Set {
 
 // CheckOrphans tells of the overrides whose entry goes while they stay, so that only their instances keep some of it.
 // That is an error where the scope itself deletes the entry, and leaves its own override as it is.
+// A new override with no entry gets a warning, since its name may be mistyped.
 func (l Layers) CheckOrphans(stable Snapshot, resolved Set) (findings []problem.Finding) {
 	own := l.Own()
 	for _, ref := range slices.DeleteFunc(Refs(own), func(ref wire.Ref) bool { return !ref.IsOverride() }) {
 		base := ref.Base()
+		if stable.Own[ref].Kind == "" && resolved[base].Kind == "" {
+			const text = "overrides nothing, since the scope has no %s: only the instances that it matches get one"
+			findings = append(findings, Warn(ref.Name, text, base))
+		}
 		if stable.Resolved[base].Kind == "" || resolved[base].Kind != "" || Differs(stable.Own, own, ref) {
 			continue
 		}
@@ -114,7 +119,7 @@ type WrittenOverride struct {
 func (l Layers) WrittenOverrides() (written []WrittenOverride) {
 	s := l.selected()
 	for _, base := range slices.SortedFunc(maps.Keys(s.byBase), wire.Ref.Compare) {
-		overrides := s.reaching(base)
+		overrides, hasSeveral := s.reaching(base), s.hasSeveralDocuments(base)
 		for i, o := range overrides {
 			hidden := s.hiddenKeys(o)
 			for _, nearer := range overrides[i+1:] {
@@ -123,26 +128,38 @@ func (l Layers) WrittenOverrides() (written []WrittenOverride) {
 				}
 			}
 			if !hidden[wholeEntry] {
-				written = append(written, s.describe(o, hidden))
+				written = append(written, s.describe(o, hidden, hasSeveral))
 			}
 		}
 	}
 	return written
 }
 
-func (s selected) describe(o override, hidden keySet) WrittenOverride {
+// hasSeveralDocuments says whether the documents of a file's variants may be numbered otherwise than an override's.
+func (s selected) hasSeveralDocuments(base wire.Ref) bool {
+	mayNumber := func(entry Entry) bool {
+		if !entry.Format.HasDocuments() {
+			return false
+		}
+		document := entry.Document()
+		return document != nil && (len(document.KeysByDocument()) > 1 || len(document.Labels()) > 0)
+	}
+	return slices.ContainsFunc(s.layers, func(layer Layer) bool { return mayNumber(layer.Entries[base]) }) ||
+		slices.ContainsFunc(s.byBase[base], func(o override) bool { return mayNumber(o.Entry) })
+}
+
+func (s selected) describe(o override, hidden keySet, renumber bool) WrittenOverride {
 	described := WrittenOverride{Entry: o.Entry, Scope: s.layers[o.depth].Scope}
+	sources := s.having(o.Ref)
+	isSecret := func(layer Layer) bool { return layer.Entries[o.Ref].Secret }
+	overSecret := o.Kind == wire.File && slices.ContainsFunc(sources.stackAsIs(o.Ref), isSecret)
+	if described.Secret = o.Secret || described.Scope != "" && overSecret; described.Secret {
+		return described
+	}
 	document := o.Document()
 	named := document
-	if o.Kind == wire.File && (described.Scope != "" || o.Format.HasDocuments()) {
-		delivered := s.having(o.Ref).written(o.Ref)
-		described.Secret = o.Secret || described.Scope != "" && delivered.Secret
-		if !delivered.Secret {
-			named = NumberedAs(delivered, document)
-		}
-	}
-	if described.Secret {
-		return described
+	if renumber && !overSecret {
+		named = NumberedAs(sources.written(o.Ref), document)
 	}
 	own := ownKeys(o.Entry)
 	for i, key := range keysOf(document) {

@@ -33,13 +33,13 @@ func TestAFileStoredBeforeItsDialectBlocksNoOtherChange(t *testing.T) {
 			}
 		}
 		stable := release.Snapshot{Own: with(reference), Resolved: with(c.was)}
-		resolved, findings, err := release.Check(stable, release.Layers{{Entries: stable.Own}}, nil, nil)
+		resolved, findings, err := release.Check(stable, release.Layers{{Entries: stable.Own}}, nil, release.Shortcuts{})
 		got := resolved[file]
 		if err != nil || len(findings) > 0 || string(got.Content) != c.head+c.want+"\n" || got.Format != c.wantFormat {
 			t.Errorf("%s with %q is %s %q: %v, %v", c.name, c.pw, got.Format, got.Content, findings, err)
 		}
 
-		_, findings, err = release.Check(stable, release.Layers{{Entries: with(reference + "\nother=1")}}, nil, nil)
+		_, findings, err = release.Check(stable, release.Layers{{Entries: with(reference + "\nother=1")}}, nil, release.Shortcuts{})
 		if errs, warnings := release.Split(findings); err != nil || len(errs) > 0 || len(warnings) != c.warnings {
 			t.Errorf("another key of %s with %q: %v, %v", c.name, c.pw, findings, err)
 		}

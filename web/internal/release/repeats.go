@@ -1,6 +1,7 @@
 package release
 
 import (
+	"bytes"
 	"slices"
 
 	"github.com/rollcall-config/rollcall/internal/format"
@@ -29,12 +30,45 @@ func (d Delta) WithoutRepeats(changed []wire.Ref) []wire.Ref {
 		case selectors == 0 || common[ref.Base()] == nil:
 			return false
 		}
+		if d.changesAlike(ref, ref.Base()) {
+			return true
+		}
 		shared := common[ref.Base()]
 		if shared.changes == nil {
 			*shared = d.keyChanges(ref.Base())
 		}
 		return shared.byKeys && shared.holds(d.keyChanges(ref))
 	})
+}
+
+// changesAlike says, with no parsing, that the same lines change at the same place in two files with keys.
+func (d Delta) changesAlike(a, b wire.Ref) bool {
+	first, isKnown := d.hunk(a)
+	second, isKnownToo := d.hunk(b)
+	return isKnown && isKnownToo && bytes.Equal(first.old, second.old) && bytes.Equal(first.next, second.next) &&
+		(bytes.Equal(first.above, second.above) || bytes.Equal(first.below, second.below))
+}
+
+// hunk is the lines from the first to the last that change, with those around them.
+type hunk struct{ above, old, next, below []byte }
+
+func (d Delta) hunk(ref wire.Ref) (hunk, bool) {
+	before, after := d.Before[ref], d.After[ref]
+	isOpen := func(e Entry) bool { return e.Format.Structured() && !e.Secret && !e.Purged && !e.standsIn }
+	if !isOpen(before) || !isOpen(after) || before.Format != after.Format || before.Charset != after.Charset {
+		return hunk{}, false
+	}
+	old, next := before.Content, after.Content
+	start, end := 0, 0
+	for start < min(len(old), len(next)) && old[start] == next[start] {
+		start++
+	}
+	start = bytes.LastIndexByte(old[:start], '\n') + 1
+	for start+end < min(len(old), len(next)) && old[len(old)-1-end] == next[len(next)-1-end] {
+		end++
+	}
+	_, below, _ := bytes.Cut(old[len(old)-end:], []byte("\n"))
+	return hunk{old[:start], old[start : len(old)-len(below)], next[start : len(next)-len(below)], below}, true
 }
 
 // keyChanges is what changes in an entry. byKeys says that it has keys that may be looked at, on both sides.

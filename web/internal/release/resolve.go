@@ -37,12 +37,20 @@ func LayersOf(ancestors []Ancestor, own Set, read func(scopeID, revision int64) 
 	return append(layers, Layer{Entries: own}), nil
 }
 
+// Shortcuts say what need not be resolved. With the zero value, all is.
+type Shortcuts struct {
+	// Settled files, which an earlier release has resolved, are taken as they are.
+	Settled Set
+	// Untouched is what [Layers.Unchanged] picks of the release before. A variant is taken from it if its file comes
+	// out as it is there, and so is resolved by the same rules as then.
+	Untouched Set
+	// Skips, unless nil, names the variants of files to leave out.
+	Skips func(wire.Ref) bool
+}
+
 // Resolve makes what instances get: later layers over earlier ones, and references replaced by items' values.
 // A file with an error is left as its last layer has it.
-func (l Layers) Resolve() (Set, []problem.Finding, error) { return l.resolve(nil) }
-
-// resolve takes the settled files as they are.
-func (l Layers) resolve(settled Set) (Set, []problem.Finding, error) {
+func (l Layers) Resolve(spare Shortcuts) (Set, []problem.Finding, error) {
 	resolved := l.items()
 	maps.DeleteFunc(resolved, func(ref wire.Ref, _ Entry) bool { return ref.IsOverride() })
 	sets := make([]Set, len(l))
@@ -56,7 +64,7 @@ func (l Layers) resolve(settled Set) (Set, []problem.Finding, error) {
 	var findings []problem.Finding
 	size := 0
 	for _, ref := range refs {
-		if entry, isSettled := settled[ref]; isSettled {
+		if entry, isSettled := spare.Settled[ref]; isSettled {
 			resolved[ref] = entry
 		} else if ref.Kind == wire.File {
 			entry, found := l.file(ref, resolved, false)
@@ -67,7 +75,7 @@ func (l Layers) resolve(settled Set) (Set, []problem.Finding, error) {
 			return nil, nil, releaseTooLarge()
 		}
 	}
-	ofVariants, err := l.selected().addVariants(resolved, settled, findings)
+	ofVariants, err := l.selected().addVariants(resolved, spare, findings)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -173,6 +181,12 @@ func (l Layers) stackAsIs(ref wire.Ref) Layers {
 }
 
 func (l Layers) file(ref wire.Ref, items Set, maskSecrets bool) (Entry, []problem.Finding) {
+	return l.fileBy(format.Overlay, ref, items, maskSecrets)
+}
+
+func (l Layers) fileBy(overlay func(parent, child format.File) (format.File, error), ref wire.Ref, items Set,
+	maskSecrets bool,
+) (Entry, []problem.Finding) {
 	stack := l.stack(ref)
 	result := Entry{Ref: ref}
 	if len(stack) > 0 {
@@ -193,7 +207,7 @@ func (l Layers) file(ref wire.Ref, items Set, maskSecrets bool) (Entry, []proble
 		}
 		if len(findings) == 0 && i > 0 {
 			var err error
-			if file, err = format.Overlay(result.File, file); err != nil {
+			if file, err = overlay(result.File, file); err != nil {
 				findings = append(findings, failure(result, err))
 			}
 		}

@@ -16,12 +16,11 @@ const (
 	// MaxSelectors keeps the id that an instance gets within what a report may have.
 	MaxSelectors    = 500
 	MaxVariants     = 5000
-	MaxVariantsSize = 128 << 20
+	MaxVariantsSize = 64 << 20
 )
 
 // addVariants adds to the resolved entries what each combination of overrides makes of them.
-// It takes the settled ones as they are.
-func (s selected) addVariants(resolved, settled Set, failed []problem.Finding) ([]problem.Finding, error) {
+func (s selected) addVariants(resolved Set, spare Shortcuts, failed []problem.Finding) ([]problem.Finding, error) {
 	if len(s.byBase) == 0 {
 		return nil, nil
 	}
@@ -39,10 +38,16 @@ func (s selected) addVariants(resolved, settled Set, failed []problem.Finding) (
 	if err != nil {
 		return nil, err
 	}
+	if err := foreseeSize(resolved, names); err != nil {
+		return nil, err
+	}
+	if spare.Skips != nil {
+		names = slices.DeleteFunc(names, spare.Skips)
+	}
 	findings, size := newFindings(failed), 0
 	for _, ref := range names {
-		entry, isSettled := settled[ref]
-		if !isSettled {
+		entry, isKnown := spare.variant(ref, resolved)
+		if !isKnown {
 			var found []problem.Finding
 			entry, found = s.file(ref, false)
 			findings.add(ref, found)
@@ -51,12 +56,40 @@ func (s selected) addVariants(resolved, settled Set, failed []problem.Finding) (
 			resolved[ref] = entry
 		}
 		if size += len(entry.Content); size > MaxVariantsSize {
-			const text = "the overrides make more than the limit of %d MiB of files, the last of them %s: " +
-				"move the keys that differ into a smaller file"
-			return nil, problem.Refuse(problem.TooLarge, text, MaxVariantsSize>>20, ref.Name)
+			return nil, variantsTooLarge(ref)
 		}
 	}
 	return append(s.ties(), findings.list...), nil
+}
+
+func (spare Shortcuts) variant(ref wire.Ref, resolved Set) (Entry, bool) {
+	if entry, isSettled := spare.Settled[ref]; isSettled {
+		return entry, true
+	}
+	entry, isUntouched := spare.Untouched[ref]
+	base := ref.Base()
+	return entry, isUntouched && !Differs(spare.Untouched, resolved, base) &&
+		spare.Untouched[base].FirstName == resolved[base].FirstName
+}
+
+// foreseeSize refuses before any variant is made. One of a file with keys is about as large as that file.
+func foreseeSize(resolved Set, names []wire.Ref) error {
+	size := 0
+	for _, ref := range names {
+		if base := resolved[ref.Base()]; base.Format.Structured() {
+			size += len(base.Content)
+		}
+		if size > MaxVariantsSize {
+			return variantsTooLarge(ref)
+		}
+	}
+	return nil
+}
+
+func variantsTooLarge(last wire.Ref) error {
+	const text = "the overrides make more than the limit of %d MiB of files, the last of them %s: " +
+		"move the keys that differ into a smaller file"
+	return problem.Refuse(problem.TooLarge, text, MaxVariantsSize>>20, last.Name)
 }
 
 // variantNames lists the files' variants. Each file has one for each combination of the selectors that
@@ -117,7 +150,7 @@ func (s selected) file(variant wire.Ref, maskSecrets bool) (Entry, []problem.Fin
 	if len(view.having(base)) == 0 {
 		return Entry{}, nil
 	}
-	entry, findings := view.file(base, view.items(), maskSecrets)
+	entry, findings := view.fileBy(s.overlays.lay, base, view.items(), maskSecrets)
 	if entry.Ref = variant; entry.FirstName != "" {
 		entry.FirstName = wire.Ref{Name: entry.FirstName}.For(variant.Selectors()...).Name
 	}

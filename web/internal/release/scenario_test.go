@@ -96,7 +96,7 @@ func (w *world) release(s *scenario.Step, sc *scope, own release.Set, ancestors 
 		return nil
 	}
 	next := release.Snapshot{Revision: stable.Revision + 1, Own: own, Ancestors: ancestors}
-	resolved, findings, err := release.Check(stable, w.layers(s, next), w.schemas, nil)
+	resolved, findings, err := release.Check(stable, w.layers(s, next), w.schemas, release.Shortcuts{})
 	if err != nil {
 		return err
 	}

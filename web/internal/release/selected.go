@@ -28,14 +28,15 @@ type selected struct {
 	// byBase has each entry's overrides from the farthest layer on, and within a layer from the weakest on.
 	byBase map[wire.Ref][]override
 	// used holds the items that a file or any of its overrides refers to, once that has been asked.
-	used map[wire.Ref][]wire.Ref
+	used     map[wire.Ref][]wire.Ref
+	overlays overlays
 }
 
 func (l Layers) selected() selected { return l.selectedFrom("") }
 
 // selectedFrom finds only the overrides whose names start so.
 func (l Layers) selectedFrom(prefix string) selected {
-	s := selected{layers: l, byBase: map[wire.Ref][]override{}, used: map[wire.Ref][]wire.Ref{}}
+	s := selected{layers: l, byBase: map[wire.Ref][]override{}, used: map[wire.Ref][]wire.Ref{}, overlays: overlays{}}
 	for depth, layer := range l {
 		for ref, entry := range layer.Entries {
 			if !strings.HasPrefix(ref.Name, prefix) {

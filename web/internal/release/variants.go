@@ -70,6 +70,16 @@ func VariantsAmong(refs iter.Seq[wire.Ref]) (v Variants) {
 // Variants indexes a set of resolved entries.
 func (s Set) Variants() Variants { return VariantsAmong(maps.Keys(s)) }
 
+// HasVariants is for a set of resolved entries.
+func (s Set) HasVariants() bool {
+	for ref := range s {
+		if ref.IsOverride() {
+			return true
+		}
+	}
+	return false
+}
+
 // Selectors lists all, each once and the weakest first.
 func (v Variants) Selectors() selector.All {
 	return distinct(slices.Concat(slices.Collect(maps.Values(v.byBase))...))

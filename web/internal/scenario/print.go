@@ -50,7 +50,7 @@ func (s *Step) PrintHunks(diff release.EntryDiff) {
 	_, hunks, _ := strings.Cut(diff.Unified, "\n@@")
 	for line := range strings.Lines(hunks) {
 		if line[0] == '+' || line[0] == '-' {
-			s.PrintIndented(line)
+			s.PrintIndented(strings.ReplaceAll(line, "\r", `\r`)) // a scenario's reader would drop it
 		}
 	}
 }

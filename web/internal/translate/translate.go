@@ -177,7 +177,7 @@ func entryDiff(diff release.EntryDiff) adminapi.EntryDiff {
 		Ref: diff.Ref, Change: diff.Change, Format: diff.Format, Secret: diff.Secret, Emptied: diff.Emptied,
 		Notes: each(diff.Notes, problem.Phrase.String), NotePhrases: each(diff.Notes, phrasebook.Describe),
 		Unified: diff.Unified, OldText: diff.OldText, NewText: diff.NewText,
-		From: diff.From, Edited: diff.Edited, UsedBy: diff.UsedBy, Purged: diff.Purged, For: diff.Selectors(),
+		From: diff.From, Edited: diff.Edited, UsedBy: diff.UsedBy, Purged: diff.Purged, For: diff.For,
 		Keys: each(diff.Keys, func(key format.KeyChange) adminapi.KeyDiff { return adminapi.KeyDiff(key) }),
 	}
 }

@@ -19,9 +19,16 @@ interface Props {
   onClose: () => void;
 }
 
+/** The outermost list that a key leads into, or else the key. */
+const listAround = (key: string) => key.replace(/(?<=.)\[\d+\].*$/, "");
+
 function dropFrom(entry: OverrideEntry, dropped: Setting[]): Change {
-  const edits = dropped.flatMap(({ key }) => (key === undefined ? [] : { key, delete: true }));
-  return edits.length < (entry.keys?.length ?? 0) ? { ...ownRef(entry), edits } : { ...ownRef(entry), delete: true };
+  const keys = dropped.flatMap(({ key }) => key ?? []);
+  const kept = (entry.keys ?? []).filter(({ key }) => !keys.includes(key)).map(({ key }) => listAround(key));
+  if (kept.length === 0) return { ...ownRef(entry), delete: true };
+  // A list goes with its last item, or an empty one would replace the file's.
+  const names = new Set(keys.map((key) => (kept.includes(listAround(key)) ? key : listAround(key))));
+  return { ...ownRef(entry), edits: [...names].map((key) => ({ key, delete: true })) };
 }
 
 /** Drops settings of an override in the draft. An entry's override goes with the last of its keys. */

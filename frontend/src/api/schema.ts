@@ -1833,7 +1833,7 @@ export interface components {
             edited?: boolean;
             /** @description It had text, and is left with none. */
             emptied?: boolean;
-            /** @description The selectors in its name, if it is what some instances get by overrides. Both sides are then what such an instance gets. */
+            /** @description The selectors in its name, if it is what some instances get by overrides. Both sides are then what an instance gets that only those match. */
             for?: string[];
             format?: string;
             /** @description The old name of a renamed entry. */

@@ -1,1 +1,0 @@
-import{c as e}from"./ProblemAlert-BUMkT3Nc.js";import{Vn as t}from"./libraries-fsuZvC9l.js";var n=t();function r({onSubmit:t,children:r}){return n.jsx(`form`,{onSubmit:e=>{e.preventDefault(),e.stopPropagation(),t()},children:n.jsx(e,{children:r})})}export{r as t};

@@ -1,1 +1,0 @@
-import{Nt as e,Vn as t,Zt as n}from"./libraries-fsuZvC9l.js";import{i}from"./ProblemAlert-BUMkT3Nc.js";var r=t();function a({onClick:t}){return r.jsx(n,{children:r.jsx(e,{variant:`default`,size:`xs`,onClick:t,children:i(`lookedAgain`)})})}export{a as t};

@@ -1,1 +1,0 @@
-import{P as e}from"./widgets-DTCW5TUI.js";import{i,n}from"./ProblemAlert-BUMkT3Nc.js";import{Vn as r}from"./libraries-fsuZvC9l.js";var t=r();function a({title:r,of:a,children:o}){return t.jsxs(n,{tone:`warn`,title:r,children:[o,t.jsx(e,{required:!0,label:i(`replaceIt`)},JSON.stringify([r,a]))]})}export{a as t};

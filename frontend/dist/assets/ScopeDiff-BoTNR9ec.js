@@ -1,1 +1,0 @@
-import{Vn as e,X as a}from"./libraries-fsuZvC9l.js";import{_ as n,ut as r}from"./index-B4qYyWhG.js";import{i,t}from"./DiffList-UDvHHSi2.js";import{_ as o}from"./ProblemAlert-BUMkT3Nc.js";var s=e();function c({scope:e,query:c,only:l}){let u=a(r(e,c));return s.jsx(n,{query:u,children:a=>s.jsx(t,{entries:a.entries.filter(e=>!l||o(e)===o(l)),source:i(e,a,c.own)})})}export{c as t};

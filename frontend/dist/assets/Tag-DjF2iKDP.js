@@ -1,1 +1,0 @@
-import{Vn as e}from"./libraries-fsuZvC9l.js";var t=e();function n({tone:e=`plain`,children:n}){return t.jsx(`span`,{className:`tag`,"data-tone":e,children:n})}export{n as t};

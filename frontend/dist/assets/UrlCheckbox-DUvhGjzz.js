@@ -1,1 +1,0 @@
-import{P as e}from"./widgets-DTCW5TUI.js";import{u as t,v as n}from"./ProblemAlert-BUMkT3Nc.js";import{Vn as r}from"./libraries-fsuZvC9l.js";var i=r();function a({param:r,...a}){let[o,s]=n();return i.jsx(e,{checked:o.has(r),onChange:e=>s({[r]:Number(e.target.checked),...t},{replace:!0}),...a})}export{a as t};

@@ -1,1 +1,0 @@
-import{T as e,k as t,w as n}from"./ProblemAlert-BUMkT3Nc.js";var r=(r,i)=>e(n.POST(`/api/v1/scopes/{app}/{version}/{env}/releases`,{params:{path:t(r)},body:i})),i=(r,i)=>e(n.POST(`/api/v1/scopes/{app}/{version}/{env}/rollback`,{params:{path:t(r)},body:i})),a=({scopes:e})=>e.filter(({changed:e,created:t})=>e||t);export{r as n,i as r,a as t};

@@ -1,1 +1,0 @@
-import{Y as e}from"./libraries-fsuZvC9l.js";import{T as t,w as n}from"./ProblemAlert-BUMkT3Nc.js";var r=e({queryKey:[`users`],queryFn:async()=>(await t(n.GET(`/api/v1/users`))).users}),i=e({queryKey:[`groups`],queryFn:async()=>(await t(n.GET(`/api/v1/groups`))).groups}),a=e({queryKey:[`grants`],queryFn:()=>t(n.GET(`/api/v1/grants`))});export{i as n,r,a as t};

@@ -1,1 +1,0 @@
-import{a as e,i}from"./i18n-Cu6bgF5L.js";var n=new Map;function r(r){let t=n.get(r)??i(void 0);return n.set(r,t),[e(t),t.set]}export{r as t};

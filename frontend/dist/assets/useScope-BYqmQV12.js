@@ -1,0 +1,1 @@
+import{G as e}from"./libraries-rXtyilBQ.js";var t=()=>e();export{t};

@@ -1,1 +1,0 @@
-import{W as e}from"./libraries-fsuZvC9l.js";var t=()=>e();export{t};

@@ -197,3 +197,28 @@ test("an override is found, missed, flagged when idle, and promoted only by hand
   await expect(section(page, `For ${east}`)).toContainText("matched nobody for a week");
   await page.unrouteAll({ behavior: "ignoreErrors" });
 });
+
+test("dropping the last item of an overridden list leaves no empty list", async ({ page, site }) => {
+  const lists = [
+    { name: "a.yaml", key: "hosts[0]", common: "hosts: [a]\nx: 1\n", own: "hosts: [b]\nx: 2\n" },
+    { name: "b.properties", key: "peers[0]", common: "peers[0]=a\nx=1\n", own: "peers[0]=b\nx=2\n" },
+  ];
+  const changes = lists.flatMap(({ name, common, own }) => [
+    { kind: "file", name, text: common },
+    { kind: "file", name, text: own, for: east },
+  ]);
+  await change(site, shop, ...changes);
+  const inEast = await site.startAgent(shop, "--label", east);
+
+  await page.goto(`/scopes/${shop}`);
+  await link(page, "Instance overrides").click();
+  for (const { key } of lists) {
+    await button(row(page, key), /^Drop/).click();
+    await submit(page, "Drop");
+    await expect(row(page, key)).toHaveCount(0);
+  }
+  await steps.openReview(page);
+  await steps.publish(page, "The common lists again");
+  await inEast.expectFile("a.yaml", "hosts: [a]\nx: 2\n");
+  await inEast.expectFile("b.properties", "peers[0]=a\nx=2\n");
+});

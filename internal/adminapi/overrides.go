@@ -38,6 +38,7 @@ type OverrideEntry struct {
 	Value  *string    `json:"value,omitempty" doc:"An item's value, unless it is secret."`
 	Keys   []KeyValue `json:"keys,omitempty" doc:"The keys that it sets, with references as written, unless it is secret. Of an ancestor's, only those that no nearer scope sets for everyone."`
 	Whole  bool       `json:"whole,omitempty" doc:"It is a file without keys, which replaces the other whole."`
+	Nested bool       `json:"nested,omitempty" doc:"Its lists and maps are keys too, which an edit can delete by their names."`
 	Draft  string     `json:"draft,omitempty" enum:"added,changed,deleted" doc:"What the draft does to it. A draft's list includes what it deletes."`
 	EndsAt *time.Time `json:"endsAt,omitempty" doc:"When the next temporary change to it is reverted."`
 }

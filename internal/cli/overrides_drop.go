@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rollcall-config/rollcall/internal/adminapi"
-	"github.com/rollcall-config/rollcall/internal/format"
 	"github.com/rollcall-config/rollcall/internal/wire"
 )
 
@@ -36,7 +35,7 @@ func (p *program) dropOverrides() *cobra.Command {
 		}
 		var changes []adminapi.Change
 		if names := c.args[1:]; len(names) > 0 {
-			changes, err = c.dropNamed(override, list.Revision, names)
+			changes, err = dropNamed(override, names)
 		} else {
 			changes, err = c.dropAll(override)
 		}
@@ -85,9 +84,7 @@ func dropThere(ancestor, selector string, names ...string) string {
 }
 
 // dropNamed deletes entries and keys of an override, all of which must be the scope's own.
-func (c *invocation) dropNamed(
-	override adminapi.Override, revision int64, names []string,
-) (changes []adminapi.Change, err error) {
+func dropNamed(override adminapi.Override, names []string) (changes []adminapi.Change, err error) {
 	known := map[wire.Ref]bool{}
 	for _, entry := range override.Entries {
 		known[entry.Ref] = true
@@ -118,34 +115,17 @@ func (c *invocation) dropNamed(
 		if entry.From != "" || len(named) == 0 {
 			continue
 		}
-		if named, err = c.spellOutFlat(entry, revision, named); err != nil {
-			return nil, err
-		}
-		changes = append(changes, dropKeys(entry, named))
+		changes = append(changes, dropKeys(entry, spellOutFlat(entry, named)))
 	}
 	return changes, nil
 }
 
-// nestedFormats can delete a list or a map by its name.
-var nestedFormats = []format.Format{format.YAML, format.JSON, format.JSONC, format.TOML}
-
 // spellOutFlat replaces the name of a list or a section by the keys in it, in a format that has no key for it.
 // The last comes first, so that the others keep their indexes.
-func (c *invocation) spellOutFlat(entry adminapi.OverrideEntry, revision int64, names []string) ([]string, error) {
-	var keys []string
+func spellOutFlat(entry adminapi.OverrideEntry, names []string) (keys []string) {
 	for _, name := range names {
 		isKey := slices.ContainsFunc(entry.Keys, func(set adminapi.KeyValue) bool { return set.Key == name })
-		if isKey || !setsKey(entry, name) {
-			keys = append(keys, name)
-			continue
-		}
-		query := adminapi.EntryQuery{ScopePath: c.scope, Kind: string(wire.File), Name: entry.Entry}
-		query.Revision, query.Own = revision, true
-		file, err := call(c, adminapi.GetEntry, query)
-		if err != nil {
-			return nil, err
-		}
-		if slices.Contains(nestedFormats, format.Format(file.Format)) {
+		if entry.Nested || isKey || !setsKey(entry, name) {
 			keys = append(keys, name)
 			continue
 		}
@@ -155,7 +135,7 @@ func (c *invocation) spellOutFlat(entry adminapi.OverrideEntry, revision int64, 
 			}
 		}
 	}
-	return keys, nil
+	return keys
 }
 
 // checkOwn refuses what only an ancestor's override has. A key that none is known to have is left to the server.

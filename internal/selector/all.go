@@ -57,7 +57,8 @@ func (s Selector) covers(inner netip.Prefix) bool {
 func (all All) common() (ids []string, ranges []netip.Prefix) {
 	for _, s := range all {
 		for _, id := range s.ids {
-			if !slices.ContainsFunc(all, func(other Selector) bool { return other.kind == ByID && !other.Matches(Who{ID: id}) }) {
+			excludes := func(other Selector) bool { return other.kind == ByID && !other.Matches(Who{ID: id}) }
+			if !slices.ContainsFunc(all, excludes) {
 				ids = append(ids, id)
 			}
 		}

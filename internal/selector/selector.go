@@ -156,7 +156,8 @@ func (s Selector) Matches(who Who) bool {
 	return true
 }
 
-// Rank is positive if s beats other, and 0 for a tie: ids beat addresses, those beat labels, and more labels beat fewer.
+// Rank is positive if s beats other, and 0 for a tie.
+// Ids beat addresses, those beat labels, and more labels beat fewer.
 func (s Selector) Rank(other Selector) int {
 	return cmp.Or(cmp.Compare(s.kind, other.kind), cmp.Compare(len(s.labels), len(other.labels)))
 }

@@ -2525,6 +2525,8 @@ export interface components {
             /** @enum {string} */
             kind: "file" | "item";
             name: string;
+            /** @description Its lists and maps are keys too, which an edit can delete by their names. */
+            nested?: boolean;
             secret: boolean;
             /** @description An item's value, unless it is secret. */
             value?: string;

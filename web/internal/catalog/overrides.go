@@ -58,7 +58,8 @@ func Overrides(q store.Queries, caller *access.Principal, scope store.Scope, que
 func (v view) describeOverride(override release.WrittenOverride, reverts []store.Schedule) adminapi.OverrideEntry {
 	described := adminapi.OverrideEntry{
 		Ref: override.Base(), Entry: override.Name, From: override.Scope, Secret: override.Secret,
-		Whole: override.Kind == wire.File && !override.Format.Structured(),
+		Whole:  override.Kind == wire.File && !override.Format.Structured(),
+		Nested: override.Format.Structured() && !override.Format.Flat(),
 	}
 	if override.Kind == wire.Item && !override.Secret && !override.Purged {
 		described.Value = new(string(override.Content))

@@ -214,7 +214,7 @@ func (v *view) isCanary(r *loaded) bool {
 func (r *loaded) find(ref wire.Ref) (wire.Entry, bool) { return findIn(r.entries, ref) }
 
 func findIn(entries []wire.Entry, ref wire.Ref) (wire.Entry, bool) {
-	at, found := slices.BinarySearchFunc(entries, ref, func(entry wire.Entry, ref wire.Ref) int { return entry.Compare(ref) })
+	at, found := slices.BinarySearchFunc(entries, ref, wire.Entry.Compare)
 	if !found {
 		return wire.Entry{}, false
 	}

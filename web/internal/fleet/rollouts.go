@@ -55,7 +55,8 @@ func (f *Fleet) ForRollouts(q store.Queries, all ...store.Staged) (map[int64]rol
 }
 
 // presentFacts is what the rows of one scope say of a release. Only those that it reaches have a say.
-func (f *Fleet) presentFacts(now time.Duration, uid string, rows []*store.Instance, reached store.Reached) rollout.Facts {
+func (f *Fleet) presentFacts(now time.Duration, uid string, rows []*store.Instance, reached store.Reached,
+) rollout.Facts {
 	facts := rollout.Facts{Deserted: true}
 	answers, readers, othersLast := false, false, false
 	for _, row := range rows {

@@ -65,7 +65,8 @@ func (f *Fleet) presence(row *store.Instance, now time.Duration) rollout.Presenc
 	return rollout.Live
 }
 
-// answer is what a report says of one release, under whatever overrides. What it claims of any other counts for nothing.
+// answer is what a report says of one release, under whatever overrides.
+// What it claims of any other counts for nothing.
 func answer(row *store.Instance, uid string) wire.State {
 	return answerTo(uid, row.State, wire.ReleaseOf(row.Offered), wire.ReleaseOf(row.Running))
 }

@@ -10,7 +10,7 @@ import (
 )
 
 // A variant is a resolved entry as the instances get it that some overrides match. It stands among the resolved
-// entries, under a name with those overrides' selectors. So whoever delivers a release only picks, and resolves nothing.
+// entries, under a name with those overrides' selectors. So whoever delivers a release only picks.
 
 // Matcher says whether a selector matches the instances at hand.
 type Matcher func(selector.Selector) bool

@@ -230,7 +230,9 @@ func (p *Past) locate(scope Scope, h history, doomed map[int64][]wire.Ref) {
 			}
 			resolved := h.parts.madeOf(header, ref)
 			present := len(resolved) > 0
-			resolved = slices.DeleteFunc(resolved, func(r record) bool { return !isSource && !slices.Contains(r.Inherited, source) })
+			resolved = slices.DeleteFunc(resolved, func(r record) bool {
+				return !isSource && !slices.Contains(r.Inherited, source)
+			})
 			// An item is missing there if a value was moved into it later.
 			if present && len(resolved) == 0 {
 				continue

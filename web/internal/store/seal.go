@@ -62,7 +62,9 @@ func marksOf(refs []wire.Ref) secretMarks {
 
 // cover says whether an entry is marked, overrides one that is, or is a variant in which one has a part.
 func (m secretMarks) cover(ref wire.Ref) bool {
-	return slices.ContainsFunc(m[ref.Base()], func(mark wire.Ref) bool { return !mark.IsOverride() || release.MadeOf(ref, mark) })
+	return slices.ContainsFunc(m[ref.Base()], func(mark wire.Ref) bool {
+		return !mark.IsOverride() || release.MadeOf(ref, mark)
+	})
 }
 
 // SealHistory makes entries secret in a scope's releases up to a revision,

@@ -27,7 +27,8 @@ function dropFrom(entry: OverrideEntry, dropped: Setting[]): Change {
   const kept = (entry.keys ?? []).filter(({ key }) => !keys.includes(key)).map(({ key }) => listAround(key));
   if (kept.length === 0) return { ...ownRef(entry), delete: true };
   // A list goes with its last item, or an empty one would replace the file's.
-  const names = new Set(keys.map((key) => (kept.includes(listAround(key)) ? key : listAround(key))));
+  const emptiesList = (key: string) => entry.nested && !kept.includes(listAround(key));
+  const names = new Set(keys.map((key) => (emptiesList(key) ? listAround(key) : key)));
   return { ...ownRef(entry), edits: [...names].map((key) => ({ key, delete: true })) };
 }
 

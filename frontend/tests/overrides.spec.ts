@@ -183,7 +183,7 @@ test("an override is found, missed, flagged when idle, and promoted only by hand
   await expect(page.getByText("1 instance may lack overrides")).toBeVisible();
   await link(page, "Show which").click();
   await expect(field(page, "State")).toHaveValue("misses-overrides");
-  await expect(row(page, "misses overrides")).toContainText("Its kind of client takes no overrides");
+  await expect(row(page, "misses overrides")).toContainText("Its labels were not known when it fetched");
   await glance(page, "2 missing");
 
   // A week cannot be waited for.
@@ -210,8 +210,7 @@ test("dropping the last item of an overridden list leaves no empty list", async 
   await change(site, shop, ...changes);
   const inEast = await site.startAgent(shop, "--label", east);
 
-  await page.goto(`/scopes/${shop}`);
-  await link(page, "Instance overrides").click();
+  await page.goto(`/scopes/${shop}/overrides`);
   for (const { key } of lists) {
     await button(row(page, key), /^Drop/).click();
     await submit(page, "Drop");

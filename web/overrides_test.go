@@ -126,7 +126,7 @@ func TestOverridesAreListedExplainedAndBlamed(t *testing.T) {
 		viewer := r.newUser("vic", "viewer shop/*/*")
 		listed := viewer.overrides(shop)
 		equal(t, "selectors", []string{listed[0].For, listed[1].For}, []string{"id:web1", "zone=east"})
-		equal(t, "has an end", time.Until(*listed[0].Entries[0].EndsAt) > 59*time.Minute, true)
+		equal(t, "has an end", time.Until(*listed[0].Entries[0].Keys[0].EndsAt) > 59*time.Minute, true)
 		equal(t, "inherited keys", listed[1].Entries[0].Keys, []adminapi.KeyValue{{Key: "level", Value: "warn"}})
 		equal(t, "matches", []int{listed[0].Instances, listed[1].Instances, r.overrides(parent)[0].Below}, []int{0, 1, 1})
 		lacks(t, asJSON(call(viewer, adminapi.Search, adminapi.SearchQuery{Text: "hidden", Limit: 10})), "hidden")
@@ -237,4 +237,41 @@ func TestATemporaryOverrideEnds(t *testing.T) {
 	call(r, adminapi.Publish, to(shop, forAWhile(1, only("id:web1", setKey("a.properties", "level", "debug")))))
 	testenv.Eventually(t, "it has ended", func() bool { return len(r.overrides(shop)) == 0 })
 	equal(t, "afterwards", contents(r.offer(shop, "web1")), map[string]string{"a.properties": "level=info\n"})
+}
+
+// endsOf says which keys of the scope's only override are temporary.
+func (r *replica) endsOf(scope string) map[string]bool {
+	ends := map[string]bool{}
+	for _, key := range r.overrides(scope)[0].Entries[0].Keys {
+		ends[key.Key] = key.EndsAt != nil
+	}
+	return ends
+}
+
+func TestOnlyTheTemporaryKeysOfAnOverrideHaveAnEnd(t *testing.T) {
+	eachServer(t, func(t *testing.T, r *replica) {
+		const parent = "common/1/all"
+		r.publish(parent, file("a.properties", "a=1\nb=1\n"), only("id:x", setKey("a.properties", "a", "2")))
+		r.publish(shop, item("own", "1"))
+		r.extend(shop, parent)
+		call(r, adminapi.Publish, to(parent, forAWhile(3600, only("id:x", setKey("a.properties", "b", "2")))))
+		equal(t, "in the parent", r.endsOf(parent), map[string]bool{"a": false, "b": true})
+		equal(t, "in the child", r.endsOf(shop), map[string]bool{"a": false, "b": true})
+
+		r.publish(parent, only("id:x", deletion("a.properties")))
+		r.publish(parent, only("id:x", setKey("a.properties", "b", "2")))
+		equal(t, "once it is dropped, and set for good", r.endsOf(parent), map[string]bool{"b": false})
+	})
+}
+
+func TestATemporaryChangeOverAnotherEndsWithBoth(t *testing.T) {
+	eachServer(t, func(t *testing.T, r *replica) {
+		r.publish(shop, file("a.properties", "level=info\n"))
+		for i, level := range []string{"debug", "trace", "all"} {
+			request := forAWhile(int64(2+i), only("id:web1", setKey("a.properties", "level", level)))
+			lacks(t, asJSON(call(r, adminapi.Publish, to(shop, request)).Warnings), "will fail")
+		}
+		testenv.Eventually(t, "all have ended", func() bool { return len(r.overrides(shop)) == 0 })
+		equal(t, "afterwards", contents(r.offer(shop, "web1")), map[string]string{"a.properties": "level=info\n"})
+	})
 }

@@ -40,11 +40,12 @@ type OverrideEntry struct {
 	Whole  bool       `json:"whole,omitempty" doc:"It is a file without keys, which replaces the other whole."`
 	Nested bool       `json:"nested,omitempty" doc:"Its lists and maps are keys too, which an edit can delete by their names."`
 	Draft  string     `json:"draft,omitempty" enum:"added,changed,deleted" doc:"What the draft does to it. A draft's list includes what it deletes."`
-	EndsAt *time.Time `json:"endsAt,omitempty" doc:"When the next temporary change to it is reverted."`
+	EndsAt *time.Time `json:"endsAt,omitempty" doc:"When a temporary change to it is reverted. Where it lists keys, each has its own time instead."`
 }
 
 // KeyValue is a key that an override sets.
 type KeyValue struct {
-	Key   string `json:"key"`
-	Value string `json:"value"`
+	Key    string     `json:"key"`
+	Value  string     `json:"value"`
+	EndsAt *time.Time `json:"endsAt,omitempty" doc:"When the temporary change that set it is reverted."`
 }

@@ -43,7 +43,7 @@ func (c *invocation) printOverrides(list adminapi.OverrideList) {
 			for _, set := range valuesOf(entry) {
 				rows = append(rows, []string{
 					override.For, keyName(adminapi.KeyRef{Ref: entry.Ref, Key: set.Key}), set.Value,
-					cmp.Or(entry.From, "own"), matched, clockOr(entry.EndsAt, ""), note,
+					cmp.Or(entry.From, "own"), matched, clockOr(cmp.Or(set.EndsAt, entry.EndsAt), ""), note,
 				})
 			}
 		}

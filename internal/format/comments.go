@@ -175,9 +175,15 @@ func (f File) withRemarks(from *Document, remarks []remark, known map[string]boo
 		if !slices.ContainsFunc(r.above, func(line string) bool { return !known[line] }) {
 			r.above = nil
 		}
-		if way := e.wayTo(from, r); len(way) > 1 {
-			w.add(way, r)
+		way := e.wayTo(from, r)
+		if len(way) < 2 {
+			continue
 		}
+		if n := way[len(way)-1]; n != nil && n.isList() && n.style == flow { // a copy of one has its comments above it
+			isInside := func(line string) bool { return strings.Contains(e.doc.src.slice(n.text), line) }
+			r.above = slices.DeleteFunc(slices.Clone(r.above), isInside)
+		}
+		w.add(way, r)
 	}
 	if len(w.splices) == 0 {
 		return f, nil

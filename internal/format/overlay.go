@@ -152,6 +152,9 @@ func (e *editor) overlay(from *Document, n *node, at route) *Problem {
 		if addsNothing || e.same(old, value) {
 			return nil
 		}
+		if old.isList() && e.isEditedCopy(old, value) {
+			return e.replaceDifferences(r, old, value)
+		}
 	}
 	return e.replace(r, value)
 }

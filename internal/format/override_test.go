@@ -45,6 +45,26 @@ func TestEditOver(t *testing.T) {
 	wantProblem(t, err, "would not arrive in that document")
 }
 
+func TestAnItemOfAnInheritedListChangesAsItWouldInTheParent(t *testing.T) {
+	const toml = "x = [\n  1, # one\n  2, # two\n]\n[[s]]\n# first\nn=\"a\"\nw=0x10\n[[s]]\nn=\"b\" # bee\nw=2\n"
+	const yaml = "s:\n  # first\n  - name: a   # keep\n    w: 1\n\n  - {name: b,w: 2}\nx: [1,  2]\n"
+	const json = "{\n  \"s\": [\n    {\"n\": \"a\", \"w\": 1},\n    {\"n\": \"b\", \"w\": 2}\n  ],\n  \"x\": [1,2]\n}\n"
+	for format, text := range map[Format]string{TOML: toml, YAML: yaml, JSON: json} {
+		for _, key := range []string{"s[0].w", "s[1].w", "x[1]"} {
+			t.Run(string(format)+" "+key, func(t *testing.T) {
+				parent := fileOf(format, text)
+				want, err := parent.Edit(set(key, "3"))
+				child, errOver := fileOf(format, "").EditOver(parent, set(key, "3"))
+				if err != nil || errOver != nil {
+					t.Fatal(err, errOver)
+				}
+				got, err := Overlay(parent, child)
+				wantContent(t, got, err, string(want.Content))
+			})
+		}
+	}
+}
+
 func TestOverlayKeepsTheChildsComments(t *testing.T) {
 	for _, c := range []struct {
 		name                string

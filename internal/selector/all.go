@@ -18,16 +18,22 @@ const MaxLength = 200
 func ForOverride(text string) (Selector, error) {
 	s, err := Parse(text)
 	isOdd := func(r rune) bool { return r < ' ' || r >= 0x7f && r <= 0x9f || strings.ContainsRune("{},\uFFFD", r) }
-	isAmbiguous := func(l label) bool { return Looks(l.key) }
+	hasPrefix := func(term string) bool {
+		return strings.HasPrefix(term, idPrefix) || strings.HasPrefix(term, addressPrefix)
+	}
+	isNegated := func(l label) bool { return strings.HasSuffix(l.key, "!") }
 	switch {
+	case slices.ContainsFunc(terms(text)[1:], hasPrefix), slices.ContainsFunc(s.ids, Looks):
+		return s, problem.Errorf("a selector has only one kind of term: write zone=a+tier=web, id:web1+web2 " +
+			"or addr:10.1.0.0/16+10.2.0.7")
 	case err != nil:
 		return s, err
 	case len(s.text) > MaxLength:
 		return s, problem.Errorf("an override's selector is at most %d bytes long", MaxLength)
 	case strings.ContainsFunc(s.text, isOdd):
 		return s, problem.Errorf("an override's selector is one line with no comma and no brace: join its terms by '+'")
-	case slices.ContainsFunc(s.labels, isAmbiguous), slices.ContainsFunc(s.ids, Looks):
-		return s, problem.Errorf("a selector has labels, ids or addresses, and only one of those kinds")
+	case slices.ContainsFunc(s.labels, isNegated):
+		return s, problem.Errorf("a selector has no '!=': set the value for everyone, and override it for the exceptions")
 	}
 	return s, nil
 }

@@ -24,7 +24,7 @@ func TestEachSelectorHasOneSpelling(t *testing.T) {
 	}
 	for _, bad := range []string{
 		"", "east", "10%", "3", "id:", "id:a++b", "addr:10.0.0", "=a", "a=1+a=2", "a=1+b", "a=1,b=2", "a={b}", "a=b\nc",
-		"id:web1+zone=east", "zone=east+id:a=b", "a=\xff", "a=" + strings.Repeat("b", MaxLength),
+		"zone!=east", "id:a+id:b", "zone=east+id:a", "id:web1+zone=east", "zone=east+id:a=b", "a=\xff", "a=" + strings.Repeat("b", MaxLength),
 	} {
 		if got, err := ForOverride(bad); err == nil {
 			t.Errorf("%q passed as %q", bad, got)

@@ -2216,6 +2216,11 @@ export interface components {
             name: string;
         };
         KeyValue: {
+            /**
+             * Format: date-time
+             * @description When the temporary change that set it is reverted.
+             */
+            endsAt?: string;
             key: string;
             value: string;
         };
@@ -2513,7 +2518,7 @@ export interface components {
             draft?: "added" | "changed" | "deleted";
             /**
              * Format: date-time
-             * @description When the next temporary change to it is reverted.
+             * @description When a temporary change to it is reverted. Where it lists keys, each has its own time instead.
              */
             endsAt?: string;
             /** @description Its own name, as NAME@{SELECTOR}, which any call takes as the name of an entry. */

@@ -33,15 +33,14 @@ func Overrides(q store.Queries, caller *access.Principal, scope store.Scope, que
 	if len(written) == 0 {
 		return list, nil
 	}
-	reverts, err := q.WaitingChanges([]int64{scope.ID})
-	reverts = slices.DeleteFunc(reverts, func(row store.Schedule) bool { return row.Kind != store.ScheduleRevert })
+	ends, err := readEnds(q, scope, v.Ancestors)
 	entries, all := map[string][]adminapi.OverrideEntry{}, selector.All{}
 	for _, override := range written {
 		chosen := release.SelectorsOf(override.Ref)[0]
 		if entries[chosen.String()] == nil {
 			all = append(all, chosen)
 		}
-		entries[chosen.String()] = append(entries[chosen.String()], v.describeOverride(override, reverts))
+		entries[chosen.String()] = append(entries[chosen.String()], v.describeOverride(override, ends[override.Scope]))
 	}
 	slices.SortFunc(all, func(a, b selector.Selector) int {
 		if rank := b.Rank(a); rank != 0 {
@@ -55,7 +54,7 @@ func Overrides(q store.Queries, caller *access.Principal, scope store.Scope, que
 	return list, err
 }
 
-func (v view) describeOverride(override release.WrittenOverride, reverts []store.Schedule) adminapi.OverrideEntry {
+func (v view) describeOverride(override release.WrittenOverride, ends []ending) adminapi.OverrideEntry {
 	described := adminapi.OverrideEntry{
 		Ref: override.Base(), Entry: override.Name, From: override.Scope, Secret: override.Secret,
 		Whole:  override.Kind == wire.File && !override.Format.Structured(),
@@ -67,6 +66,7 @@ func (v view) describeOverride(override release.WrittenOverride, reverts []store
 	for _, key := range override.Keys {
 		described.Keys = append(described.Keys, adminapi.KeyValue{Key: key.Name, Value: key.Value})
 	}
+	noteEnds(&described, override, ends)
 	if override.Scope != "" {
 		return described
 	}
@@ -74,12 +74,6 @@ func (v view) describeOverride(override release.WrittenOverride, reverts []store
 		described.Draft = "changed"
 	} else if _, drafted := v.held(override.Ref); drafted {
 		described.Draft = release.ChangeKind(v.stable.Own, v.Own, override.Ref)
-	}
-	for _, row := range reverts {
-		isSooner := described.EndsAt == nil || row.Due.Time().Before(*described.EndsAt)
-		if isSooner && row.Terms.UndoneBy == 0 && slices.Contains(row.Entries, override.String()) {
-			described.EndsAt = new(row.Due.Time())
-		}
 	}
 	return described
 }

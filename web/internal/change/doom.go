@@ -129,6 +129,9 @@ func (p *planner) doomOf(w *Work, row store.Schedule, next release.Snapshot) (pr
 	case comesFirst && len(then.clashes) > 0:
 		const text = "this will fail at its time, since %s changes %s first"
 		return problem.Say(text, name, spellClashes(then.clashes)), nil
+	case len(then.clashes) > 0 && row.Kind == store.ScheduleRevert && p.plan.Intent.RevertAfter > 0:
+		const text = "%s will wait until this has been reverted, since both change %s"
+		return problem.Say(text, name, spellClashes(then.clashes)), nil
 	case len(then.clashes) > 0:
 		return problem.Say("%s will fail after this, since both change %s", name, spellClashes(then.clashes)), nil
 	case comesFirst:
@@ -213,11 +216,11 @@ func (p *planner) carryOutRevert(scope store.Scope, terms store.ScheduleTerms, o
 	if err != nil || isOver {
 		return own, nil, err
 	}
-	_, before, temporary, err := temporaryChange(p.q, scope, terms.Reverts)
+	temporary, err := catalog.ReadTemporary(p.q, scope, terms.Reverts)
 	if err != nil {
 		return nil, nil, err
 	}
-	reverted, clashes := release.Revert(before, temporary, own)
+	reverted, clashes := temporary.Revert(own)
 	return reverted, clashes, nil
 }
 

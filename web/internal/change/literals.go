@@ -163,7 +163,7 @@ func (g *literalGuard) checkValues(ref wire.Ref, lost []string) ([]problem.Findi
 	if !spilled {
 		return nil, nil
 	}
-	wayOut := problem.Say("write ${rollcall:%s} for it, in the text that 'rollcall get --own' gives", secret.Name)
+	wayOut := problem.Say("write ${rollcall:%s} for it, in the text that 'rollcall get --own' gives", secret.Base().Name)
 	if ref.Kind == wire.Item || secret.Kind == wire.File {
 		wayOut = problem.Say("make it secret too (--mark-secret), or edit only what 'rollcall get --own' gives")
 	}

@@ -20,6 +20,8 @@ func (e MakeSecret) Apply(w *Work) error {
 	if err != nil {
 		return err
 	}
+	named := e
+	e = release.WithOverridesOf(layers, e)
 	for _, move := range e {
 		if move.Item, err = w.nameItem(move); err != nil {
 			return err
@@ -29,10 +31,10 @@ func (e MakeSecret) Apply(w *Work) error {
 		}
 		w.planner.moved = append(w.planner.moved, w.Own[move.ItemRef()])
 	}
-	if len(e) == 1 {
+	if len(named) == 1 {
 		w.offerMessage("Make %s of %s secret", e[0].Key, e[0].File)
 	}
-	w.offerMessage("Make %d keys secret", len(e))
+	w.offerMessage("Make %d keys secret", len(named))
 	return e.warnOfCopies(w)
 }
 

@@ -24,7 +24,7 @@ func (p *planner) probationFor(w *Work, c content) (probation.Terms, error) {
 	if err != nil || length == 0 {
 		return probation.Terms{}, err
 	}
-	exempt, err := p.exemption(w, release.Delta{Before: w.Stable.Resolved, After: c.resolved}, off)
+	exempt, err := p.exemption(w, c, off)
 	return probation.Terms{Length: length, Exempt: exempt}, err
 }
 
@@ -44,7 +44,7 @@ func (p *planner) probationLength(w *Work) (time.Duration, error) {
 	return time.Duration(*seconds * float64(time.Second)), nil
 }
 
-func (p *planner) exemption(w *Work, delta release.Delta, off bool) (probation.Exemption, error) {
+func (p *planner) exemption(w *Work, c content, off bool) (probation.Exemption, error) {
 	intent := p.plan.Intent
 	switch {
 	case intent.isUndo():
@@ -57,10 +57,11 @@ func (p *planner) exemption(w *Work, delta release.Delta, off bool) (probation.E
 		return probation.Emergency, nil
 	case off:
 		return probation.Off, nil
-	case delta.ChangesSecret():
-		return probation.Secret, nil
 	}
-	again, err := p.isRepublished(w, delta)
+	if changes, err := w.changesSecret(c); changes || err != nil {
+		return probation.Secret, err
+	}
+	again, err := p.isRepublished(w, release.Delta{Before: w.Stable.Resolved, After: c.resolved})
 	if again {
 		return probation.Republished, err
 	}

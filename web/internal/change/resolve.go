@@ -52,8 +52,28 @@ func (p *planner) resolve(w *Work, ancestors []release.Ancestor) (content, []pro
 	delta := release.Delta{Before: w.Stable.Resolved, After: resolved}
 	c := content{ancestors: ancestors, layers: layers, resolved: resolved}
 	c.changed = release.Changed(delta.Before, delta.After)
-	c.listed, c.reach = delta.WithoutRepeats(c.changed), release.ReachOf(delta, c.changed, p.q.Digest)
+	c.reach = release.ReachOf(delta, c.changed, p.q.Digest)
+	if c.listed, err = p.listed(w, c); err != nil {
+		return content{}, nil, err
+	}
 	return c, append(parted, findings...), p.q.CheckStorable(w.Own)
+}
+
+// listed judges files that hold secrets as people see them, like a diff. Otherwise it would tell of their values.
+func (p *planner) listed(w *Work, c content) ([]wire.Ref, error) {
+	delta := release.Delta{Before: w.Stable.Resolved, After: c.resolved}
+	holdsSecret := func(ref wire.Ref) bool {
+		return ref.IsOverride() && (delta.Before[ref].HoldsSecret || delta.After[ref].HoldsSecret)
+	}
+	if slices.ContainsFunc(c.changed, holdsSecret) {
+		stable, err := p.layers(w.Stable.Ancestors, w.Stable.Own)
+		if err != nil {
+			return nil, err
+		}
+		judged := release.WithoutCombinations(c.changed)
+		delta.Before, delta.After = stable.Visible(delta.Before, judged).Shown, c.layers.Visible(delta.After, judged).Shown
+	}
+	return delta.WithoutRepeats(c.changed), nil
 }
 
 // check is [release.Check], but a file that fails although nothing has touched it stays as the stable release has it.

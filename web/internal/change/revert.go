@@ -1,6 +1,7 @@
 package change
 
 import (
+	"github.com/rollcall-config/rollcall/web/internal/catalog"
 	"github.com/rollcall-config/rollcall/web/internal/release"
 	"github.com/rollcall-config/rollcall/web/internal/rollout"
 	"github.com/rollcall-config/rollcall/web/internal/store"
@@ -33,27 +34,14 @@ func (e Revert) Apply(w *Work) error {
 	if e.Undone {
 		return nil
 	}
-	previous, before, temporary, err := temporaryChange(q, w.Scope, e.Revision)
+	temporary, err := catalog.ReadTemporary(q, w.Scope, e.Revision)
 	if err != nil {
 		return err
 	}
-	w.returnsTo = previous
-	w.Own, err = w.revertOrRefuse(e.Revision, before, temporary, w.Stable.Own)
-	return err
-}
-
-// temporaryChange reads the own entries before and after a revision, and which one was before it.
-func temporaryChange(q store.Queries, scope store.Scope, revision int64,
-) (previous int64, before, after release.Set, err error) {
-	header, err := q.Release(scope.ID, revision)
-	if err != nil {
-		return 0, nil, nil, err
-	}
-	if before, err = q.OwnEntries(scope.ID, header.Previous); err != nil {
-		return 0, nil, nil, err
-	}
-	after, err = q.OwnEntries(scope.ID, revision)
-	return header.Previous, before, after, err
+	w.returnsTo = temporary.Previous
+	var clashes []release.Clash
+	w.Own, clashes = temporary.Revert(w.Stable.Own)
+	return w.refuse(since(e.Revision, clashes))
 }
 
 // revertOrRefuse is [release.Revert] for a change that a revision of the scope ended with.

@@ -273,5 +273,5 @@ func entriesOf(keys map[release.KeyRef]bool) []wire.Ref {
 		refs = append(refs, key.Ref)
 	}
 	slices.SortFunc(refs, wire.Ref.Compare)
-	return slices.Compact(refs)
+	return release.WithoutCombinations(slices.Compact(refs))
 }

@@ -96,11 +96,24 @@ func undoParents(w *Work, before, failing release.Snapshot) error {
 
 // checkUndoKeepsSecrets refuses an undo that would change a secret, since the old one may have leaked.
 func checkUndoKeepsSecrets(w *Work, c content) error {
-	if (release.Delta{Before: w.Stable.Resolved, After: c.resolved}).ChangesSecret() {
+	changes, err := w.changesSecret(c)
+	if changes {
 		return problem.Refuse(problem.Invalid, "taking it back would change a secret of %s, and the old one may have leaked",
 			w.Scope.Name())
 	}
-	return nil
+	return err
+}
+
+// changesSecret is [release.Delta.ChangesSecret] for the scope's next release.
+func (w *Work) changesSecret(c content) (bool, error) {
+	var stable release.Layers
+	if w.Stable.Resolved.HasVariants() || c.resolved.HasVariants() {
+		var err error
+		if stable, err = w.planner.layers(w.Stable.Ancestors, w.Stable.Own); err != nil {
+			return false, err
+		}
+	}
+	return release.Delta{Before: w.Stable.Resolved, After: c.resolved}.ChangesSecret(stable, c.layers), nil
 }
 
 // checkUndoKeepsPairs refuses to take a certificate back whose key has changed too, in whichever release.

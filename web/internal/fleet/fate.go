@@ -33,7 +33,7 @@ func readFate(q store.Queries, header store.Release, described adminapi.Release)
 
 // withdrawn describes a release that has been turned back or undone. Its instances have answered again since,
 // so only its rollout or its probation still knows why.
-func withdrawn(tallied adminapi.Progress, of fate, standings []standing) adminapi.Progress {
+func withdrawn(tallied adminapi.Progress, of fate, standings []standing, reached store.Reached) adminapi.Progress {
 	progress := adminapi.Progress{Release: tallied.Release, State: "aborted", Live: tallied.Live, Offered: of.rollout.Members}
 	failures := of.rollout.Failures
 	if of.watch.State == probation.Undone {
@@ -43,7 +43,7 @@ func withdrawn(tallied adminapi.Progress, of fate, standings []standing) adminap
 	for _, s := range standings {
 		switch {
 		case !s.live(), isReader(s.Instance) && s.Revision < of.header.Revision: // as in tally
-		case wire.ReleaseOf(s.Running) == of.header.UID || s.state == wire.Rejected:
+		case wire.ReleaseOf(s.Running) == of.header.UID && reached.Has(s.Instance) || s.state == wire.Rejected:
 			progress.Stranded++
 			progress.StrandedIDs = append(progress.StrandedIDs, s.Name)
 		case s.state != wire.Pending:

@@ -46,7 +46,11 @@ func (f *Fleet) Progress(q store.Queries, scope store.Scope, revision int64) (ad
 	}
 	progress.Rejected, progress.Rejections = rejections(tally(&progress, header, standings))
 	if of.rollout.Phase == rollout.Aborted || of.watch.State == probation.Undone {
-		progress = withdrawn(progress, of, standings)
+		reached, err := reachedIn(q, scope.ID, revision, header.Partial)
+		if err != nil {
+			return progress, err
+		}
+		progress = withdrawn(progress, of, standings, reached)
 	}
 	progress.Outdated, progress.OutdatedIDs = outdated(standings)
 	progress.CutOffs = f.cutOffs(standings)

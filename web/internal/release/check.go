@@ -87,6 +87,7 @@ func Check(stable Snapshot, layers Layers, schemas map[string]*schema.Schema, sp
 		if entry, kept := own[ref]; kept && ref.Kind == wire.File && !isSettled {
 			document, found := CheckSyntax(entry)
 			findings = append(findings, found...)
+			findings = append(findings, checkNoReferenceToOverride(entry)...)
 			findings = append(findings, WarnIfEmptied(stable, entry, document)...)
 			if _, existed := stable.Own[ref]; !existed && entry.Format == format.Binary {
 				findings = append(findings, noteUnknownBinary(entry)...)
@@ -124,13 +125,16 @@ func Check(stable Snapshot, layers Layers, schemas map[string]*schema.Schema, sp
 	}
 	slices.SortStableFunc(variants, byFewerSelectors)
 	overrides, ofVariants := layers.selected(), newFindings(findings)
-	before := stable.Resolved.Filled(slices.Values(variants))
+	before, common := stable.Resolved.Filled(slices.Values(variants)), map[wire.Ref]*format.Document{}
 	for _, ref := range variants {
 		entry, rules := resolved[ref], schemas[ref.Base().Name]
 		switch _, isSettled := settled[ref]; {
 		case entry.Kind != wire.File:
 		case !isSettled:
-			ofVariants.add(ref, overrides.check(entry, before[ref], rules))
+			if _, parsed := common[ref.Base()]; !parsed {
+				common[ref.Base()] = resolved[ref.Base()].Document()
+			}
+			ofVariants.add(ref, overrides.check(entry, before[ref], common[ref.Base()], rules))
 		case rules != nil && entry.Document() != nil:
 			ofVariants.add(ref, CheckSchema(rules, entry, own))
 		}

@@ -3,6 +3,7 @@ package release
 import (
 	"bytes"
 	"slices"
+	"sync"
 
 	"github.com/rollcall-config/rollcall/internal/format"
 	"github.com/rollcall-config/rollcall/internal/wire"
@@ -58,11 +59,19 @@ func (d Delta) Secrets() []wire.Ref {
 	})
 }
 
-// ChangesSecret says whether a secret changes, or which secrets a file refers to.
-func (d Delta) ChangesSecret() bool {
+// ChangesSecret says whether a secret changes, or which secrets a file refers to. then and now are the layers of the
+// two sides. A file's variant is secret if one of its layers is, but a change to its others changes no secret.
+func (d Delta) ChangesSecret(then, now Layers) bool {
 	d = d.aligned()
+	earlier, later := sync.OnceValue(then.selected), sync.OnceValue(now.selected)
+	secretLayers := func(s selected, ref wire.Ref) Layers {
+		return slices.DeleteFunc(s.having(ref), func(layer Layer) bool { return !layer.Entries[ref].Secret })
+	}
 	return slices.ContainsFunc(Changed(d.Before, d.After), func(ref wire.Ref) bool {
 		secret := d.Before[ref].Secret || d.After[ref].Secret
+		if secret && ref.Kind == wire.File && ref.IsOverride() {
+			secret = !slices.EqualFunc(secretLayers(earlier(), ref), secretLayers(later(), ref), Layer.sameAs)
+		}
 		return secret || !slices.Equal(d.Before.secretsIn(ref), d.After.secretsIn(ref))
 	})
 }

@@ -61,6 +61,24 @@ func MakeSecret(layers Layers, move SecretKey) (Set, error) {
 	return own, nil
 }
 
+// WithOverridesOf adds a move, with its item unnamed, for each own override that has one of the keys in plain text.
+func WithOverridesOf(layers Layers, moves []SecretKey) []SecretKey {
+	all := slices.Clone(moves)
+	for _, ref := range slices.DeleteFunc(Refs(layers.Own()), func(ref wire.Ref) bool { return !ref.IsOverride() }) {
+		for _, move := range moves {
+			too := SecretKey{File: ref.Name, Key: move.Key}
+			isIt := func(other SecretKey) bool { return other.File == too.File && other.Key == too.Key }
+			if ref.Base() != move.FileRef() || slices.ContainsFunc(all, isIt) {
+				continue
+			}
+			if _, _, err := fileWithKey(layers, too); err == nil {
+				all = append(all, too)
+			}
+		}
+	}
+	return all
+}
+
 // fileWithKey finds the own file in which the key has a value in plain text, and the key's name in that file,
 // whose documents may have other numbers than those that instances get.
 func fileWithKey(layers Layers, move SecretKey) (file Entry, ownKey string, err error) {

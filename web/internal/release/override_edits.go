@@ -2,7 +2,6 @@ package release
 
 import (
 	"maps"
-	"slices"
 
 	"github.com/rollcall-config/rollcall/internal/format"
 	"github.com/rollcall-config/rollcall/internal/problem"
@@ -82,90 +81,13 @@ func WithSecretOverrides(before, own Set) Set {
 	return own
 }
 
-// CheckOrphans tells of the overrides whose entry goes while they stay, so that only their instances keep some of it.
-// That is an error where the scope itself deletes the entry, and leaves its own override as it is.
-// A new override with no entry gets a warning, since its name may be mistyped.
-func (l Layers) CheckOrphans(stable Snapshot, resolved Set) (findings []problem.Finding) {
-	own := l.Own()
-	for _, ref := range slices.DeleteFunc(Refs(own), func(ref wire.Ref) bool { return !ref.IsOverride() }) {
-		base := ref.Base()
-		if stable.Own[ref].Kind == "" && resolved[base].Kind == "" {
-			const text = "overrides nothing, since the scope has no %s: only the instances that it matches get one"
-			findings = append(findings, Warn(ref.Name, text, base))
-		}
-		if stable.Resolved[base].Kind == "" || resolved[base].Kind != "" || Differs(stable.Own, own, ref) {
-			continue
-		}
-		if stable.Own[base].Kind == "" {
-			findings = append(findings, Warn(ref.Name, "overrides %s, which goes: its instances keep only this", base.Name))
-		} else {
-			findings = append(findings, Fault(ref.Name, "overrides %s, which goes: delete the override too", base.Name))
+// checkNoReferenceToOverride refuses what looks like a reference, but would reach instances as it is written.
+func checkNoReferenceToOverride(file Entry) []problem.Finding {
+	for _, item := range itemsIn(file.text()) {
+		if base := wire.BaseName(item + "}"); base != item+"}" {
+			const text = "a reference cannot name an override: write ${rollcall:%s}, which gives each instance its own value"
+			return []problem.Finding{Fault(file.Name, text, base)}
 		}
 	}
-	return findings
-}
-
-// WrittenOverride is one layer's override, as far as it reaches the scope.
-type WrittenOverride struct {
-	Entry
-	// Scope is empty for the scope's own.
-	Scope string
-	// Keys is nil for a secret.
-	Keys []format.Key
-}
-
-// WrittenOverrides lists the overrides by their entries, and then from the farthest layer on.
-// What a nearer scope hides is left out, since a viewer of this one may have no right to that.
-func (l Layers) WrittenOverrides() (written []WrittenOverride) {
-	s := l.selected()
-	for _, base := range slices.SortedFunc(maps.Keys(s.byBase), wire.Ref.Compare) {
-		overrides, hasSeveral := s.reaching(base), s.hasSeveralDocuments(base)
-		for i, o := range overrides {
-			hidden := s.hiddenKeys(o)
-			for _, nearer := range overrides[i+1:] {
-				if nearer.Ref == o.Ref {
-					maps.Copy(hidden, replacedKeys(o.Entry, nearer.Entry))
-				}
-			}
-			if !hidden[wholeEntry] {
-				written = append(written, s.describe(o, hidden, hasSeveral))
-			}
-		}
-	}
-	return written
-}
-
-// hasSeveralDocuments says whether the documents of a file's variants may be numbered otherwise than an override's.
-func (s selected) hasSeveralDocuments(base wire.Ref) bool {
-	mayNumber := func(entry Entry) bool {
-		if !entry.Format.HasDocuments() {
-			return false
-		}
-		document := entry.Document()
-		return document != nil && (len(document.KeysByDocument()) > 1 || len(document.Labels()) > 0)
-	}
-	return slices.ContainsFunc(s.layers, func(layer Layer) bool { return mayNumber(layer.Entries[base]) }) ||
-		slices.ContainsFunc(s.byBase[base], func(o override) bool { return mayNumber(o.Entry) })
-}
-
-func (s selected) describe(o override, hidden keySet, renumber bool) WrittenOverride {
-	described := WrittenOverride{Entry: o.Entry, Scope: s.layers[o.depth].Scope}
-	sources := s.having(o.Ref)
-	isSecret := func(layer Layer) bool { return layer.Entries[o.Ref].Secret }
-	overSecret := o.Kind == wire.File && slices.ContainsFunc(sources.stackAsIs(o.Ref), isSecret)
-	if described.Secret = o.Secret || described.Scope != "" && overSecret; described.Secret {
-		return described
-	}
-	document := o.Document()
-	named := document
-	if renumber && !overSecret {
-		named = NumberedAs(sources.written(o.Ref), document)
-	}
-	own := ownKeys(o.Entry)
-	for i, key := range keysOf(document) {
-		if own[key.Name] && !hidden[key.Name] {
-			described.Keys = append(described.Keys, named.Keys[i])
-		}
-	}
-	return described
+	return nil
 }

@@ -14,20 +14,14 @@ func (d Delta) WithoutRepeats(changed []wire.Ref) []wire.Ref {
 	if !slices.ContainsFunc(changed, wire.Ref.IsOverride) {
 		return changed
 	}
-	// told has each entry that changes for everyone or for one selector, and common the former.
-	told, common := map[wire.Ref]bool{}, map[wire.Ref]*keyChanges{}
+	common := map[wire.Ref]*keyChanges{}
 	for _, ref := range changed {
-		selectors := len(ref.Selectors())
-		told[ref.Base()] = told[ref.Base()] || selectors < 2
-		if selectors == 0 {
+		if !ref.IsOverride() {
 			common[ref] = &keyChanges{}
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(changed), func(ref wire.Ref) bool {
-		switch selectors := len(ref.Selectors()); {
-		case selectors > 1:
-			return told[ref.Base()]
-		case selectors == 0 || common[ref.Base()] == nil:
+	return slices.DeleteFunc(WithoutCombinations(changed), func(ref wire.Ref) bool {
+		if !ref.IsOverride() || common[ref.Base()] == nil {
 			return false
 		}
 		if d.changesAlike(ref, ref.Base()) {
@@ -39,6 +33,16 @@ func (d Delta) WithoutRepeats(changed []wire.Ref) []wire.Ref {
 		}
 		return shared.byKeys && shared.holds(d.keyChanges(ref))
 	})
+}
+
+// WithoutCombinations leaves out the variants for several selectors of each entry that is also named with fewer.
+func WithoutCombinations(refs []wire.Ref) []wire.Ref {
+	told := map[wire.Ref]bool{}
+	for _, ref := range refs {
+		told[ref.Base()] = told[ref.Base()] || len(ref.Selectors()) < 2
+	}
+	isTold := func(ref wire.Ref) bool { return len(ref.Selectors()) > 1 && told[ref.Base()] }
+	return slices.DeleteFunc(slices.Clone(refs), isTold)
 }
 
 // changesAlike says, with no parsing, that the same lines change at the same place in two files with keys.

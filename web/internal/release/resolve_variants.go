@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rollcall-config/rollcall/internal/format"
 	"github.com/rollcall-config/rollcall/internal/format/schema"
 	"github.com/rollcall-config/rollcall/internal/problem"
 	"github.com/rollcall-config/rollcall/internal/selector"
@@ -165,16 +166,27 @@ func about(variant wire.Ref, findings []problem.Finding) []problem.Finding {
 	return findings
 }
 
-// check is what [Check] does for a file that changes. before is what its instances have had.
-func (s selected) check(variant, before Entry, rules *schema.Schema) []problem.Finding {
+// check is what [Check] does for a file that changes. before is what its instances have had, and common
+// the keys of the file for everyone.
+func (s selected) check(variant, before Entry, common *format.Document, rules *schema.Schema) []problem.Finding {
 	ref, view := variant.Ref, s.view(variant.Ref)
 	variant.Ref = ref.Base()
-	findings := slices.Concat(
-		view.checkUnescaped(variant), view.checkReadBack(variant, before), view.CheckSpelling(variant, before))
+	findings := slices.Concat(view.checkUnescaped(variant), view.checkReadBack(variant, before))
+	mayAddKey := func(layer Layer) bool { return layer.For != "" && mayAddKeys(layer.Entries[variant.Ref], common) }
+	if slices.ContainsFunc(view.having(variant.Ref), mayAddKey) {
+		findings = append(findings, view.CheckSpelling(variant, before)...)
+	}
 	if variant.Ref = ref; rules != nil {
 		findings = append(findings, CheckSchema(rules, variant, s.layers.Own())...)
 	}
 	return about(ref, findings)
+}
+
+// mayAddKeys is false for an override that only gives other values, and so brings no other spelling.
+func mayAddKeys(override Entry, common *format.Document) bool {
+	document := override.Document()
+	isNew := func(key format.Key) bool { return !has(common, key.Name) }
+	return document == nil || len(document.Labels()) > 0 || slices.ContainsFunc(document.Keys, isNew)
 }
 
 // variantFindings says each thing once for a file, and not again for each of its variants.

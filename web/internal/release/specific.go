@@ -78,8 +78,9 @@ func (l *landmarks) of(ref wire.Ref) format.Landmarks {
 }
 
 // covers says whether the key is marked, or lies below a marked key or in a marked entry.
+// A mark holds for the entry's overrides too.
 func (s Specific) covers(key KeyRef) bool {
-	for !s[key] {
+	for !s[key] && !s[KeyRef{Ref: key.Base(), Key: key.Key}] {
 		if key.Key == "" {
 			return false
 		}

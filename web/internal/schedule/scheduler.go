@@ -70,6 +70,12 @@ func (s *Scheduler) runOne(ctx context.Context, due store.Schedule) error {
 	if waits && (due.Error != "" || due.Kind == store.ScheduleCatchUp) {
 		return nil
 	}
+	var again store.Millis
+	if !waits && due.Kind == store.ScheduleRevert && refusal.Code == problem.Conflict {
+		if again, err = nextChance(s.Store.With(ctx), scope, due); err != nil && problem.Final(err) == nil {
+			return err
+		}
+	}
 	return s.Changer.Write(ctx, func(tx *store.Tx) error {
 		row, err := stillWaiting(tx, due)
 		switch {
@@ -77,6 +83,8 @@ func (s *Scheduler) runOne(ctx context.Context, due store.Schedule) error {
 			return err
 		case waits:
 			return s.tellOfWait(tx, scope.Name(), row)
+		case again != 0:
+			return putOff(tx, scope, row, again)
 		}
 		return s.fail(tx, scope.Name(), row, refusal.Phrased())
 	})

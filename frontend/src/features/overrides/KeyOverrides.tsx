@@ -32,12 +32,12 @@ export function KeyOverrides({ settings, withOrigin }: Props) {
       <Table.Td>
         <Stack gap={2}>
           <SettingValue setting={setting} />
-          {!withOrigin && <Standing entry={setting.entry} />}
+          {!withOrigin && <Standing entry={setting.entry} endsAt={setting.endsAt} />}
         </Stack>
       </Table.Td>
       {withOrigin && (
         <Table.Td>
-          <Standing entry={setting.entry} />
+          <Standing entry={setting.entry} endsAt={setting.endsAt} />
         </Table.Td>
       )}
       <Table.Td py={4}>

@@ -7,7 +7,7 @@ import { useScope } from "@/lib/useScope";
 import { LinkButton } from "@/ui/links";
 import { ClaimsNotice } from "./SelectorField";
 import { Matches, Standing } from "./SettingParts";
-import { settingsIn, useOverrides } from "./settings";
+import { firstEnd, settingsIn, useOverrides } from "./settings";
 import { t } from "./strings";
 
 /** Says what an override's own text is, above its editor. */
@@ -28,7 +28,7 @@ export function OverrideIntro({ entry }: { entry: Entry }) {
             </Text>
             <Group gap="xs">
               <Matches override={setting.override} />
-              <Standing entry={{ ...setting.entry, draft: undefined }} />
+              <Standing entry={{ ...setting.entry, draft: undefined }} endsAt={firstEnd(setting.entry)} />
             </Group>
           </Stack>
         )}

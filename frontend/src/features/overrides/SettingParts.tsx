@@ -36,8 +36,8 @@ export function Matches({ override: { instances, below, idle, lastMatched } }: {
 }
 
 /** Which scope has an override, when it expires, and what the draft does to it. */
-export function Standing({ entry }: { entry: OverrideEntry }) {
-  const { from, endsAt, draft } = entry;
+export function Standing({ entry, endsAt }: Pick<Setting, "entry" | "endsAt">) {
+  const { from, draft } = entry;
   const conflict = useConflict(ownRef(entry)) && !from;
   return (
     <Group gap={6} component="span">

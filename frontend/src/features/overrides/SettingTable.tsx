@@ -47,7 +47,7 @@ export function SettingTable({ label, settings, oneSelector }: Props) {
                 <SettingValue setting={setting} />
               </Table.Td>
               <Table.Td w="26%">
-                <Standing entry={entry} />
+                <Standing entry={entry} endsAt={setting.endsAt} />
               </Table.Td>
               <Table.Td w={112} py={4}>
                 <SettingActions setting={setting} />

@@ -27,6 +27,8 @@ export interface Setting {
   entry: OverrideEntry;
   key?: string;
   value?: string;
+  /** When it expires. */
+  endsAt?: string;
   /** The base for a change to it. One that is in the draft has none, since it keeps the draft's. */
   base?: number;
 }
@@ -37,7 +39,7 @@ export function settingsIn(list: OverrideList | undefined, of?: Ref): Setting[] 
     override.entries
       .filter((entry) => !of || spellRef(entry) === spellRef(of))
       .flatMap((entry) => {
-        const whole = { override, entry, base: entry.draft ? undefined : list?.revision };
+        const whole = { override, entry, endsAt: entry.endsAt, base: entry.draft ? undefined : list?.revision };
         return entry.keys?.length ? entry.keys.map((key) => ({ ...whole, ...key })) : { ...whole, value: entry.value };
       }),
   );
@@ -54,3 +56,7 @@ export const isOwn = ({ from, draft }: OverrideEntry) => !from && draft !== "del
 /** An entry's overrides, of all selectors and scopes. */
 export const overridesOf = (list: OverrideList | undefined, of: Ref) =>
   list?.overrides.flatMap(({ entries }) => entries.filter((entry) => spellRef(entry) === spellRef(of))) ?? [];
+
+/** When the first of an override's settings expires. */
+export const firstEnd = ({ endsAt, keys = [] }: OverrideEntry) =>
+  endsAt ?? keys.flatMap((key) => key.endsAt ?? []).sort((a, b) => Date.parse(a) - Date.parse(b))[0];

@@ -1,0 +1,1 @@
+import{_ as e}from"./ProblemAlert-BNQM4Dwb.js";import{Hn as t}from"./libraries-rXtyilBQ.js";var n=t();function r({onSubmit:t,children:r}){return n.jsx(`form`,{onSubmit:e=>{e.preventDefault(),e.stopPropagation(),t()},children:n.jsx(e,{children:r})})}export{r as t};

@@ -1,1 +1,0 @@
-import{_ as e}from"./ProblemAlert-BpOn96pW.js";import{Hn as t}from"./libraries-rXtyilBQ.js";var n=t();function r({onSubmit:t,children:r}){return n.jsx(`form`,{onSubmit:e=>{e.preventDefault(),e.stopPropagation(),t()},children:n.jsx(e,{children:r})})}export{r as t};

@@ -1,0 +1,1 @@
+import{Hn as e,Pt as t,Qt as n}from"./libraries-rXtyilBQ.js";import{u as r}from"./ProblemAlert-BNQM4Dwb.js";var i=e();function a({onClick:e}){return i.jsx(n,{children:i.jsx(t,{variant:`default`,size:`xs`,onClick:e,children:r(`lookedAgain`)})})}export{a as t};

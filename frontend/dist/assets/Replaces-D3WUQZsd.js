@@ -1,1 +1,0 @@
-import{R as e}from"./widgets-3yr1Gagp.js";import{n,u as t}from"./ProblemAlert-BpOn96pW.js";import{Hn as r}from"./libraries-rXtyilBQ.js";var i=r();function a({title:r,of:a,children:o}){return i.jsxs(n,{tone:`warn`,title:r,children:[o,i.jsx(e,{required:!0,label:t(`replaceIt`)},JSON.stringify([r,a]))]})}export{a as t};

@@ -1,1 +1,0 @@
-import{R as e}from"./widgets-3yr1Gagp.js";import{E as t,y as n}from"./ProblemAlert-BpOn96pW.js";import{Hn as r}from"./libraries-rXtyilBQ.js";var i=r();function a({param:r,...a}){let[o,s]=t();return i.jsx(e,{checked:o.has(r),onChange:e=>s({[r]:Number(e.target.checked),...n},{replace:!0}),...a})}export{a as t};

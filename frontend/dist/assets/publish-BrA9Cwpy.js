@@ -1,0 +1,1 @@
+import{L as e,M as t,N as n}from"./ProblemAlert-BNQM4Dwb.js";var r=(r,i)=>n(t.POST(`/api/v1/scopes/{app}/{version}/{env}/releases`,{params:{path:e(r)},body:i})),i=(r,i)=>n(t.POST(`/api/v1/scopes/{app}/{version}/{env}/rollback`,{params:{path:e(r)},body:i})),a=({scopes:e})=>e.filter(({changed:e,created:t})=>e||t);export{r as n,i as r,a as t};

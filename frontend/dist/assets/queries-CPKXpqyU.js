@@ -1,0 +1,1 @@
+import{X as e}from"./libraries-rXtyilBQ.js";import{M as t,N as n}from"./ProblemAlert-BNQM4Dwb.js";var r=e({queryKey:[`users`],queryFn:async()=>(await n(t.GET(`/api/v1/users`))).users}),i=e({queryKey:[`groups`],queryFn:async()=>(await n(t.GET(`/api/v1/groups`))).groups}),a=e({queryKey:[`grants`],queryFn:()=>n(t.GET(`/api/v1/grants`))});export{i as n,r,a as t};

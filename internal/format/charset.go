@@ -109,15 +109,15 @@ func (f File) text() (string, codec, *Problem) {
 		return "", c, refusal("%v", err)
 	}
 	text, bad := c.decode(f.Content[len(c.bom):])
-	cause := say("the bytes here are not %s text", c.name)
-	if bad < 0 {
-		bad = strings.IndexByte(text, 0)
-		cause = say("a zero byte, as in UTF-16 or binary data, is not %s text", c.name)
-	}
+	var cause phrase
 	if bad >= 0 {
-		return "", c, newSource(text[:bad], c).problem(bad, "%s: %s", cause, f.adviceOnCharset(c))
+		cause = say("the bytes here are not %s text", c.name)
+	} else if bad = strings.IndexByte(text, 0); bad >= 0 {
+		cause = say("a zero byte, as in UTF-16 or binary data, is not %s text", c.name)
+	} else {
+		return text, c, nil
 	}
-	return text, c, nil
+	return "", c, newSource(text[:bad], c).problem(bad, "%s: %s", cause, f.adviceOnCharset(c))
 }
 
 // decode also returns the offset in the text of the first bytes that do not decode, or -1.

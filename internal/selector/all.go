@@ -163,8 +163,8 @@ func choicesAmong(selectors []Selector, limit int) (choices []All) {
 	}
 	for at := 0; at < len(choices) && len(choices) <= limit; at++ {
 		for _, s := range selectors {
-			if more := append(slices.Clone(choices[at]), s); s.kind == ByLabels && more.Possible() {
-				add(more.Implies)
+			if s.kind == ByLabels && !slices.ContainsFunc(choices[at], s.contradicts) {
+				add(append(slices.Clone(choices[at]), s).Implies)
 			}
 		}
 	}

@@ -24,14 +24,10 @@ func (l Layers) Unchanged(precedent Precedent) Set {
 		if ref.Kind != wire.File || entry.Purged || slices.ContainsFunc(entry.Uses, itemDiffers) {
 			continue
 		}
-		if ref.IsOverride() {
-			if slices.EqualFunc(now().view(ref), then().view(ref), Layer.sameAs) {
-				unchanged[ref] = entry
-			}
-			continue
-		}
-		sameLayer := func(a, b Layer) bool { return a.Scope == b.Scope && !Differs(a.Entries, b.Entries, ref) }
-		if slices.EqualFunc(l.having(ref), precedent.Layers.having(ref), sameLayer) {
+		base := ref.Base()
+		sameLayer := func(a, b Layer) bool { return a.Scope == b.Scope && !Differs(a.Entries, b.Entries, base) }
+		same := slices.EqualFunc(l.having(base), precedent.Layers.having(base), sameLayer)
+		if same && (ref == base || slices.EqualFunc(now().view(ref), then().view(ref), Layer.sameAs)) {
 			unchanged[ref] = entry
 		}
 	}

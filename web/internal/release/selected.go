@@ -56,7 +56,12 @@ func (l Layers) selectedFrom(prefix string) selected {
 // sources lists the layers that an entry is made of for some instances. Each has that entry alone, under its
 // plain name. An item's own Ref still says which override it is.
 func (s selected) sources(base wire.Ref, matches Matcher) (sources Layers) {
-	matched := slices.DeleteFunc(slices.Clone(s.byBase[base]), func(o override) bool { return !matches(o.selector) })
+	var matched []override
+	for _, o := range s.byBase[base] {
+		if matches(o.selector) {
+			matched = append(matched, o)
+		}
+	}
 	for depth, layer := range s.layers {
 		if entry, found := layer.Entries[base]; found {
 			sources = append(sources, Layer{Scope: layer.Scope, Entries: Set{base: entry}})
@@ -125,9 +130,13 @@ func (s selected) hiddenKeys(o override) keySet {
 // reaching lists an entry's overrides without those that a nearer scope hides whole.
 func (s selected) reaching(base wire.Ref) []override {
 	return slices.DeleteFunc(slices.Clone(s.byBase[base]), func(o override) bool {
-		hidden, keys := s.hiddenKeys(o), ownKeys(o.Entry)
+		hidden := s.hiddenKeys(o)
+		if len(hidden) == 0 {
+			return false
+		}
+		keys := ownKeys(o.Entry)
 		maps.DeleteFunc(keys, func(key string, _ bool) bool { return hidden[key] })
-		return hidden[wholeEntry] || len(hidden) > 0 && len(keys) == 0 && !o.Secret // that would tell of a secret's keys
+		return hidden[wholeEntry] || len(keys) == 0 && !o.Secret // that would tell of a secret's keys
 	})
 }
 

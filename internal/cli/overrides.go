@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -10,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rollcall-config/rollcall/internal/adminapi"
+	"github.com/rollcall-config/rollcall/internal/format"
 	"github.com/rollcall-config/rollcall/internal/wire"
 )
 
@@ -95,10 +95,11 @@ func setsKey(entry adminapi.OverrideEntry, key string) bool {
 	return slices.ContainsFunc(entry.Keys, func(set adminapi.KeyValue) bool { return isWithin(set.Key, key) })
 }
 
-var fromListIndex = regexp.MustCompile(`\[[0-9]+\].*`)
-
 // listOf names the outermost list that a key is in, or else the key.
-func listOf(key string) string { return fromListIndex.ReplaceAllString(key, "") }
+func listOf(key string) string {
+	list, _ := format.ListAround(key)
+	return list
+}
 
 func isWithin(key, outer string) bool {
 	return key == outer || strings.HasPrefix(key, outer+".") || strings.HasPrefix(key, outer+"[")

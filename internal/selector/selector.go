@@ -23,6 +23,12 @@ type Who struct {
 	Labels  map[string]string
 }
 
+// WhoAt describes an instance by what its report has. An address that does not parse is in no range.
+func WhoAt(id, address string, labels map[string]string) Who {
+	parsed, _ := netip.ParseAddr(address)
+	return Who{ID: id, Address: parsed, Labels: labels}
+}
+
 // Kind is what a selector looks at.
 type Kind int
 

@@ -7,9 +7,7 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"github.com/rollcall-config/rollcall/internal/selector"
 	"github.com/rollcall-config/rollcall/web/internal/access"
-	"github.com/rollcall-config/rollcall/web/internal/fleet"
 )
 
 // Address is empty for text that is none.
@@ -26,16 +24,10 @@ func Sender(c *gin.Context) string {
 	return cmp.Or(Address(first), c.ClientIP())
 }
 
-// Who is what overrides go by. It takes the values of the client's report, since the roll call judges by those.
-func Who(id, address string, labels map[string]string) selector.Who {
-	parsed, _ := netip.ParseAddr(address) // one that does not parse is in no range
-	return selector.Who{ID: id, Address: parsed, Labels: labels}
-}
-
 // TokenID is a caller's in the roll call.
 func (d Door) TokenID(caller *access.Principal) int64 {
 	if caller == d.Anonymous {
-		return fleet.NoToken
+		return access.NoToken
 	}
 	return caller.TokenID
 }

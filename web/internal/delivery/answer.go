@@ -2,7 +2,6 @@ package delivery
 
 import (
 	"context"
-	"net/netip"
 	"time"
 
 	"github.com/rollcall-config/rollcall/internal/selector"
@@ -28,8 +27,7 @@ func (r *Routes) answer(ctx context.Context, q asker, report wire.Report) wire.I
 
 	q.cursor.Instance = report.Instance
 	if q.view.selects() {
-		address, _ := netip.ParseAddr(q.address) // one that does not parse is in no range
-		q.who = &selector.Who{ID: report.Instance, Address: address, Labels: report.Labels}
+		q.who = new(selector.WhoAt(report.Instance, q.address, report.Labels))
 	}
 	offered := q.offered()
 	if offered.uid != report.Offered {

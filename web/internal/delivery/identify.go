@@ -2,7 +2,6 @@ package delivery
 
 import (
 	"context"
-	"net/netip"
 	"time"
 
 	"github.com/rollcall-config/rollcall/internal/problem"
@@ -26,8 +25,7 @@ func (r *Routes) identify(ctx context.Context, a *asker) error {
 		return nil
 	}
 	if a.who == nil {
-		address, _ := netip.ParseAddr(a.address) // one that does not parse is in no range
-		a.who = &selector.Who{ID: a.cursor.Instance, Address: address, Labels: a.cursor.Labels.Map()}
+		a.who = new(selector.WhoAt(a.cursor.Instance, a.address, a.cursor.Labels.Map()))
 	}
 	if !a.lacksLabels() {
 		return nil

@@ -10,9 +10,6 @@ import (
 	"github.com/rollcall-config/rollcall/web/internal/store"
 )
 
-// NoToken is the token id of an instance that is known without one.
-const NoToken = access.NoToken
-
 // TokenNames names the tokens of instances.
 func TokenNames(q store.Queries, ids []int64) ([]string, error) {
 	known, err := q.TokenNames()
@@ -39,7 +36,8 @@ func Reports(q store.Queries, scopeID int64, client string) ([]store.Instance, e
 // Repeat is a stored report, to be changed and recorded again.
 func Repeat(row store.Instance) (Origin, wire.Report) {
 	return Origin{ScopeID: row.ScopeID, TokenID: row.TokenID, Address: row.Address}, wire.Report{
-		Instance: row.Name, Run: row.Run, Sequence: row.Sequence, Host: row.Host, Labels: labels(&row), Client: row.Client, Watch: row.Watch,
+		Instance: row.Name, Run: row.Run, Sequence: row.Sequence, Host: row.Host, Labels: row.Who().Labels,
+		Client: row.Client, Watch: row.Watch,
 		Release: row.Running, Revision: row.Revision, Offered: row.Offered, State: row.State,
 	}
 }

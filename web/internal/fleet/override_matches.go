@@ -2,6 +2,7 @@ package fleet
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"time"
 
@@ -33,10 +34,7 @@ func (f *Fleet) Overrides(q store.Queries, caller *access.Principal, scope store
 	if err != nil {
 		return list, err
 	}
-	ids := make([]int64, 0, len(family))
-	for id := range family {
-		ids = append(ids, id)
-	}
+	ids := slices.Collect(maps.Keys(family))
 	now, rows, err := f.readIn(q, ids, store.WithCrashes)
 	if err != nil {
 		return list, err

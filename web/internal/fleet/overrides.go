@@ -1,7 +1,6 @@
 package fleet
 
 import (
-	"net/netip"
 	"slices"
 
 	"github.com/rollcall-config/rollcall/internal/selector"
@@ -55,11 +54,10 @@ type labelSets map[string]map[string]string
 func (known labelSets) who(row *store.Instance) selector.Who {
 	held, seen := known[row.Labels]
 	if !seen {
-		held = labels(row)
+		held = store.DecodeLabels(row.Labels)
 		known[row.Labels] = held
 	}
-	address, _ := netip.ParseAddr(row.Address) // one that does not parse is in no range
-	return selector.Who{ID: row.Name, Address: address, Labels: held}
+	return selector.WhoAt(row.Name, row.Address, held)
 }
 
 func matching(all selector.All, who selector.Who) selector.All {

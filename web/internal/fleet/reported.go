@@ -34,7 +34,7 @@ func (f *Fleet) Reported(ctx context.Context, key store.InstanceKey) (Reported, 
 			return Reported{}, err
 		}
 	}
-	return Reported{Known: true, Labels: (&store.Instance{Labels: labels}).Who().Labels}, nil
+	return Reported{Known: true, Labels: store.DecodeLabels(labels)}, nil
 }
 
 // ReportedSince says whether any replica has had a report, but a goodbye, since a reading of the uptime clock.

@@ -110,7 +110,7 @@ func (s standing) mentions(text textfind.Wanted) bool {
 		return true
 	}
 	fields := []string{s.Name, s.Host, s.Address}
-	for name, value := range labels(s.Instance) {
+	for name, value := range store.DecodeLabels(s.Labels) {
 		fields = append(fields, name+"="+value)
 	}
 	return slices.ContainsFunc(fields, text.In)
@@ -118,7 +118,8 @@ func (s standing) mentions(text textfind.Wanted) bool {
 
 func (s standing) describe(token string) adminapi.Instance {
 	described := adminapi.Instance{
-		ID: s.Name, Token: token, Host: s.Host, Address: s.Address, Labels: labels(s.Instance), Client: s.Client, ClientVersion: s.ClientVersion,
+		ID: s.Name, Token: token, Host: s.Host, Address: s.Address, Labels: store.DecodeLabels(s.Labels),
+		Client: s.Client, ClientVersion: s.ClientVersion,
 		Watch: s.Watch, Revision: s.Revision, Target: s.target, State: s.state, LastSeen: s.Seen.Time(), FromCache: s.FromCache,
 		Drift: s.Drift, Unhealthy: s.Unhealthy, Lagging: s.lagging, Differs: s.differs(),
 		Left: s.Leaving && s.able.SaysGoodbye && !s.endedBadly, Proof: s.Proof, Signals: s.HasSignals, NoSignals: s.NoSignals,

@@ -1,7 +1,6 @@
 package fleet
 
 import (
-	"net/netip"
 	"slices"
 	"time"
 
@@ -106,9 +105,10 @@ func (f *Fleet) factsOf(q store.Queries, trial track.Trial, rows []*store.Instan
 
 // instance is a row with its answer to one release.
 func (f *Fleet) instance(row *store.Instance, now time.Duration, uid string) rollout.Instance {
-	address, _ := netip.ParseAddr(row.Address) // one that does not parse is in no range
+	who := row.Who()
 	return rollout.Instance{
-		Key: key(row), Host: row.Host, Address: address, Labels: labels(row), Passive: !offer.AbilitiesOf(row.Client).Confirms,
+		Key: key(row), Host: row.Host, Address: who.Address, Labels: who.Labels,
+		Passive:  !offer.AbilitiesOf(row.Client).Confirms,
 		Presence: f.presence(row, now), Heard: millis(row.Heard),
 		Answer: answer(row, uid), Reason: row.Reason, Unhealthy: row.Unhealthy, Track: row.Past(),
 	}

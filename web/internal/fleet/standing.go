@@ -1,7 +1,6 @@
 package fleet
 
 import (
-	"encoding/json"
 	"sync"
 	"time"
 
@@ -204,10 +203,4 @@ func count(counts *adminapi.Counts, s standing) {
 	add(&counts.Lagging, s.lagging)
 	add(&counts.Drifted, s.drifted())
 	add(&counts.Unhealthy, s.Unhealthy != "")
-}
-
-func labels(row *store.Instance) map[string]string {
-	var decoded map[string]string
-	_ = json.Unmarshal([]byte(row.Labels), &decoded) // Record wrote it
-	return decoded
 }

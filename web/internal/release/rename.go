@@ -99,7 +99,7 @@ func (l Layers) checkNewName(resolved Set, entry Entry, to wire.Ref) error {
 	switch ancestors := l.ancestorsWith(to); {
 	case to == entry.Ref:
 		return problem.Refuse(problem.Invalid, "%s has that name already", to)
-	case isOwn, len(l.selected().byBase[to]) > 0:
+	case isOwn, len(l.selectedFrom(to.Name).byBase[to]) > 0:
 		return problem.Refuse(problem.Exists, "%s exists already: choose another name, or delete it first", to)
 	case len(ancestors) > 0:
 		const text = "%s is inherited from %s, and %s would override it: choose another name"

@@ -108,10 +108,10 @@ func mayHold(content string, wanted textfind.Wanted) bool {
 // SearchInherited finds text in what a scope gets of one entry from its ancestors, and says whether that is secret.
 // It looks at the layers as they lie over each other, so what the scope overrides or keeps secret never matches.
 func (l Layers) SearchInherited(ref wire.Ref, text string) (matches []Match, secret bool) {
-	stack := l.stack(ref)
 	if ref.IsOverride() {
 		return l.searchInheritedOverride(ref, text)
 	}
+	stack := l.stack(ref)
 	if len(stack) == 0 || stack[0].Scope == "" {
 		return nil, false
 	}
@@ -143,7 +143,12 @@ func (l Layers) SearchInherited(ref wire.Ref, text string) (matches []Match, sec
 
 // searchInheritedOverride finds text in as much of the ancestors' overrides of one name as reaches the scope.
 func (l Layers) searchInheritedOverride(ref wire.Ref, text string) (matches []Match, secret bool) {
-	for _, written := range l.WrittenOverrides() {
+	named := l.selectedFrom(ref.Name).reaching(ref.Base())
+	if len(named) == 0 {
+		return nil, false
+	}
+	// Keys are known by their lines here, so their documents need no numbers.
+	for _, written := range l.selectedFrom(ref.Base().Name).describeAll(named, false) {
 		if written.Ref != ref || written.Scope == "" {
 			continue
 		}

@@ -23,17 +23,22 @@ type WrittenOverride struct {
 func (l Layers) WrittenOverrides() (written []WrittenOverride) {
 	s := l.selected()
 	for _, base := range slices.SortedFunc(maps.Keys(s.byBase), wire.Ref.Compare) {
-		overrides, hasSeveral := s.reaching(base), s.hasSeveralDocuments(base)
-		for i, o := range overrides {
-			hidden := s.hiddenKeys(o)
-			for _, nearer := range overrides[i+1:] {
-				if nearer.Ref == o.Ref {
-					maps.Copy(hidden, replacedKeys(o.Entry, nearer.Entry))
-				}
+		written = append(written, s.describeAll(s.reaching(base), s.hasSeveralDocuments(base))...)
+	}
+	return written
+}
+
+// describeAll takes overrides of one entry, in their order.
+func (s selected) describeAll(overrides []override, renumber bool) (written []WrittenOverride) {
+	for i, o := range overrides {
+		hidden := s.hiddenKeys(o)
+		for _, nearer := range overrides[i+1:] {
+			if nearer.Ref == o.Ref {
+				maps.Copy(hidden, replacedKeys(o.Entry, nearer.Entry))
 			}
-			if !hidden[wholeEntry] {
-				written = append(written, s.describe(o, hidden, hasSeveral))
-			}
+		}
+		if !hidden[wholeEntry] {
+			written = append(written, s.describe(o, hidden, renumber))
 		}
 	}
 	return written

@@ -90,7 +90,7 @@ func (r *Router) findShutOut(q store.Queries, places shelf, moves map[move]wire.
 
 func (r *Router) fetchers(name wire.Scope) map[int64]bool {
 	ids := r.Directory.Fetchers(name)
-	ids[fleet.NoToken] = r.Anonymous.Can(access.Fetch, name)
+	ids[access.NoToken] = r.Anonymous.Can(access.Fetch, name)
 	return ids
 }
 

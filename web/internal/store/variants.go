@@ -2,7 +2,6 @@ package store
 
 import (
 	"encoding/json"
-	"net/netip"
 	"slices"
 
 	"github.com/rollcall-config/rollcall/internal/selector"
@@ -52,10 +51,13 @@ func (f forest) madeOf(header Release, written wire.Ref) []record {
 
 // Who is what selectors know of an instance.
 func (i *Instance) Who() selector.Who {
-	who := selector.Who{ID: i.Name}
-	who.Address, _ = netip.ParseAddr(i.Address)       // one that does not parse is in no range
-	_ = json.Unmarshal([]byte(i.Labels), &who.Labels) // a report's labels were encoded
-	return who
+	return selector.WhoAt(i.Name, i.Address, DecodeLabels(i.Labels))
+}
+
+// DecodeLabels takes them as an instance's row has them.
+func DecodeLabels(stored string) (labels map[string]string) {
+	_ = json.Unmarshal([]byte(stored), &labels) // a report's labels were encoded
+	return labels
 }
 
 // Reached says whether a release gives an instance other files or items. Nil stands for all instances.

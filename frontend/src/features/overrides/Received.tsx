@@ -1,4 +1,4 @@
-import { Accordion, Group, Stack, Text, TextInput, Title } from "@mantine/core";
+import { Accordion, Group, Stack, Text, Title } from "@mantine/core";
 import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { entriesQuery } from "@/api/queries";
@@ -12,6 +12,7 @@ import { Loaded } from "@/ui/Loaded";
 import { LinkButton } from "@/ui/links";
 import { usePaged } from "@/ui/Pager";
 import { Tag } from "@/ui/Tag";
+import { ListFilter } from "./ListFilter";
 import { ReceivedEntry } from "./ReceivedEntry";
 import { t } from "./strings";
 
@@ -61,15 +62,7 @@ function Entries({ entries, view }: { entries: Entry[]; view: View }) {
   );
   return (
     <>
-      {entries.length > entriesOnAPage && (
-        <TextInput
-          type="search"
-          aria-label={t("filterEntries")}
-          placeholder={t("filterEntries")}
-          value={filter}
-          onChange={(event) => setFilter(event.target.value)}
-        />
-      )}
+      {entries.length > entriesOnAPage && <ListFilter label={t("filterEntries")} value={filter} onChange={setFilter} />}
       <Accordion multiple value={open} onChange={setOpen} variant="contained" transitionDuration={0}>
         {shown.map((entry) => (
           <Accordion.Item key={spellRef(entry)} value={spellRef(entry)}>

@@ -1,4 +1,4 @@
-import { Button, Group, SegmentedControl, Stack, Table, Text, TextInput } from "@mantine/core";
+import { Button, Group, SegmentedControl, Stack, Table, Text } from "@mantine/core";
 import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { api, call, pathOf } from "@/api/client";
@@ -14,6 +14,7 @@ import { Loaded } from "@/ui/Loaded";
 import { usePaged } from "@/ui/Pager";
 import { ProblemAlert } from "@/ui/ProblemAlert";
 import { Value } from "@/ui/Value";
+import { ListFilter } from "./ListFilter";
 import { t } from "./strings";
 
 const keysOnAPage = 20;
@@ -88,15 +89,7 @@ function Keys({ name, keys }: { name: string; keys: Key[] }) {
   );
   return (
     <>
-      {keys.length > keysOnAPage && (
-        <TextInput
-          type="search"
-          aria-label={t("filterKeys")}
-          placeholder={t("filterKeys")}
-          value={filter}
-          onChange={(event) => setFilter(event.target.value)}
-        />
-      )}
+      {keys.length > keysOnAPage && <ListFilter label={t("filterKeys")} value={filter} onChange={setFilter} />}
       <DataTable label={name} minWidth={420} columns={[t("key"), t("value"), t("origin")]}>
         {shown.map((key) => (
           <Table.Tr key={key.key}>

@@ -7,7 +7,6 @@ import (
 
 	"github.com/rollcall-config/rollcall/internal/selector"
 	"github.com/rollcall-config/rollcall/internal/wire"
-	"github.com/rollcall-config/rollcall/web/internal/compat"
 	"github.com/rollcall-config/rollcall/web/internal/delivery"
 	"github.com/rollcall-config/rollcall/web/internal/fleet"
 	"github.com/rollcall-config/rollcall/web/internal/loop"
@@ -23,7 +22,7 @@ type client struct {
 
 func clientOf(origin fleet.Origin, report wire.Report) client {
 	key := rollout.Key{TokenID: origin.TokenID, ID: report.Instance}
-	return client{key, compat.Who(report.Instance, origin.Address, report.Labels)}
+	return client{key, selector.WhoAt(report.Instance, origin.Address, report.Labels)}
 }
 
 // offerIn is the release that the client should have, with its overrides.

@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/rollcall-config/rollcall/internal/wire"
+	"github.com/rollcall-config/rollcall/web/internal/access"
 	"github.com/rollcall-config/rollcall/web/internal/catalog"
 	"github.com/rollcall-config/rollcall/web/internal/delivery"
 	"github.com/rollcall-config/rollcall/web/internal/fleet"
@@ -61,7 +62,7 @@ func (s *Survey) call(ctx context.Context, scope *surveyed, held *delivery.Held)
 		}
 	}
 	for id, names := range differing {
-		err = cmp.Or(err, s.Fleet.Record(fleet.Origin{ScopeID: held.Scope.ID, TokenID: fleet.NoToken}, report(held, id, names, running[id])))
+		err = cmp.Or(err, s.Fleet.Record(fleet.Origin{ScopeID: held.Scope.ID, TokenID: access.NoToken}, report(held, id, names, running[id])))
 	}
 	toTouch, untouched := s.touchAgain(ctx, scope, held.Stable(), sightings)
 	return census{len(differing), toTouch}, cmp.Or(err, untouched)

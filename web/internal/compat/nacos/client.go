@@ -122,7 +122,7 @@ type caller struct {
 	tokenID int64
 }
 
-func (c client) who() selector.Who { return compat.Who(c.id, c.address, c.labels) }
+func (c client) who() selector.Who { return selector.WhoAt(c.id, c.address, c.labels) }
 
 // offerIn is the release that the caller should have, with its overrides.
 func (c caller) offerIn(held *delivery.Held) delivery.Release {

@@ -79,7 +79,7 @@ func (r *Routes) serve(c *gin.Context) error {
 	if err := q.parse(); err != nil {
 		return err
 	}
-	q.who = compat.Who(q.instance(), compat.Sender(c), nil)
+	q.who = selector.WhoAt(q.instance(), compat.Sender(c), nil)
 	r.Source.CatchUp(c.Request.Context())
 	serve := r.serveProperties
 	if q.file != "" {

@@ -1,0 +1,1 @@
+import{Hn as e,Z as a}from"./libraries-rXtyilBQ.js";import{_ as n,st as r}from"./index-C4dSifX8.js";import{i,t}from"./DiffList-B49KQPPf.js";import{T as o}from"./ProblemAlert-BNQM4Dwb.js";var s=e();function c({scope:e,query:c,only:l}){let u=a(r(e,c));return s.jsx(n,{query:u,children:a=>s.jsx(t,{entries:a.entries.filter(e=>!l||o(e)===o(l)),source:i(e,a,c.own)})})}export{c as t};

@@ -10,8 +10,8 @@ type routing struct {
 
 // NacosRoutes is the routes as of the last look. It is never nil, and never waits.
 //
-// The names are at least as new. So a file that has been deleted after its route was sent elsewhere may be gone while
-// the old route still shows: resolve again after [Feed.CatchUp] before telling a client that it is missing.
+// The scopes may be newer. So a file that has been deleted or edited after its route was sent elsewhere may show so
+// while the old route does: resolve again after [Feed.CatchUp] before telling a client that it is missing or changed.
 func (f *Feed) NacosRoutes() *nacosroute.Table { return f.routing.Load().table }
 
 // NacosRoutesChanged closes when the routes next change. Call it before NacosRoutes, so as to miss no change.

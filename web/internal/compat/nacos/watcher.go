@@ -83,11 +83,18 @@ type outlook struct {
 	within time.Duration
 }
 
+// sight is what a look has read of one scope.
+type sight struct {
+	held *delivery.Held
+	err  error
+}
+
 // look holds each subscription against what its client is offered, and tells the roll call. It finds a change
 // only where the database has confirmed it: the client may have had something newer from another replica.
 func (w *watcher) look(ctx context.Context, caughtUp bool) outlook {
 	s := w.server
-	next := outlook{[]<-chan struct{}{s.Directory.Changed(), s.Source.NacosRoutesChanged()}, s.heartbeat / 2}
+	rerouted := s.Source.NacosRoutesChanged()
+	next := outlook{[]<-chan struct{}{s.Directory.Changed(), rerouted}, s.heartbeat / 2}
 	byScope := w.byScope()
 	who, err := s.admit(w.client, caughtUp)
 	if w.shutOut = err; err != nil {
@@ -98,10 +105,23 @@ func (w *watcher) look(ctx context.Context, caughtUp bool) outlook {
 		s.roster.knock(ctx, w.client, err, slices.Collect(maps.Keys(byScope)), false)
 		return next
 	}
-	holdings, strays := map[wire.Scope]holding{}, newStrays()
+	sights, anyDiffers := map[wire.Scope]sight{}, false
 	for name, addresses := range byScope {
 		next.wakers = append(next.wakers, s.Source.Changed(name.App))
 		held, err := s.Source.Held(ctx, name)
+		sights[name] = sight{held, err}
+		anyDiffers = anyDiffers || err == nil && w.differsIn(who, name, held, addresses)
+	}
+	// A scope can be newer than the routes that led to it. What differs may then have moved elsewhere, unchanged.
+	if caughtUp && anyDiffers {
+		caughtUp = s.Source.CatchUp(ctx)
+		if isClosed(rerouted) {
+			return w.look(ctx, caughtUp)
+		}
+	}
+	holdings, strays := map[wire.Scope]holding{}, newStrays()
+	for name, addresses := range byScope {
+		held, err := sights[name].held, sights[name].err
 		sure := caughtUp && err == nil && (held == nil || !held.Behind)
 		if !sure {
 			next.within = min(next.within, unsureEvery)
@@ -137,6 +157,14 @@ func (w *watcher) byScope() map[wire.Scope][]address {
 		byScope[name] = append(byScope[name], at)
 	}
 	return byScope
+}
+
+// differsIn says whether a scope has, at any of some addresses, other than what the client holds.
+func (w *watcher) differsIn(who caller, name wire.Scope, held *delivery.Held, addresses []address) bool {
+	return slices.ContainsFunc(addresses, func(at address) bool {
+		found, refusal := find(who, name, held, at.DataID)
+		return refusal == nil && !found.config.heldBy(w.subscriptions[at].sum)
+	})
 }
 
 func (sub *subscription) compare(offered *config, refusal error, sure bool) {
@@ -223,9 +251,11 @@ func (o outlook) await(others ...<-chan struct{}) {
 }
 
 // isClosing never waits.
-func (s *Server) isClosing() bool {
+func (s *Server) isClosing() bool { return isClosed(s.closing) }
+
+func isClosed(signal <-chan struct{}) bool {
 	select {
-	case <-s.closing:
+	case <-signal:
 		return true
 	default:
 		return false

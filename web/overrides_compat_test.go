@@ -11,12 +11,6 @@ import (
 	"github.com/rollcall-config/rollcall/internal/testenv"
 )
 
-// onlyFor makes a change one of an override.
-func onlyFor(selector string, change adminapi.Change) adminapi.Change {
-	change.For = selector
-	return change
-}
-
 // publishTo starts a rollout with one stage, which waits for someone to steer it.
 func (r *replica) publishTo(scope, stage string, list ...adminapi.Change) {
 	r.t.Helper()

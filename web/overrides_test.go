@@ -11,7 +11,8 @@ import (
 	"github.com/rollcall-config/rollcall/web"
 )
 
-func only(selector string, change adminapi.Change) adminapi.Change {
+// onlyFor makes a change one of an override.
+func onlyFor(selector string, change adminapi.Change) adminapi.Change {
 	change.For = selector
 	return change
 }
@@ -33,7 +34,7 @@ func TestOnlyThoseWhoseFilesChangeAreStaged(t *testing.T) {
 		east.follow(r)
 		west.follow(r)
 
-		request := staged(adminapi.Plan{Stages: []string{"zone=west", "1"}, BakeSeconds: new(0.0)}, only("zone=east", item("pool", "9")))
+		request := staged(adminapi.Plan{Stages: []string{"zone=west", "1"}, BakeSeconds: new(0.0)}, onlyFor("zone=east", item("pool", "9")))
 		request.Body.DryRun = true
 		preview := call(r, adminapi.Publish, request).Scopes[0]
 		equal(t, "affected", *preview.Affected, 1)
@@ -56,7 +57,7 @@ func TestOnlyThoseWhoseFilesChangeAreStaged(t *testing.T) {
 
 		plan := adminapi.PlanBody{EnvPath: adminapi.EnvPath{Env: at(shop).Env}, Body: adminapi.Plan{Stages: []string{"1"}}}
 		call(r, adminapi.SetPlan, plan)
-		r.publish(shop, only("id:not-up-yet", item("pool", "1")))
+		r.publish(shop, onlyFor("id:not-up-yet", item("pool", "1")))
 		contains(t, r.awaitRollout("promoted", 0).Reason, "no instance gets other files")
 	})
 }
@@ -64,7 +65,7 @@ func TestOnlyThoseWhoseFilesChangeAreStaged(t *testing.T) {
 func TestAClientThatNamesNoLabelsHasThoseOfItsReports(t *testing.T) {
 	eachStore(t, func(t *testing.T, settings web.Settings) {
 		a, b := start(t, unwatched(settings)), start(t, unwatched(settings))
-		a.publish(shop, item("pool", "5"), only("zone=east", item("pool", "9")))
+		a.publish(shop, item("pool", "5"), onlyFor("zone=east", item("pool", "9")))
 		inEast := func(report *wire.Report) { report.Labels = map[string]string{"zone": "east"} }
 
 		a.answer(shop, "old", wire.Applied, inEast) // its pull came before its report
@@ -81,10 +82,10 @@ func TestAClientThatNamesNoLabelsHasThoseOfItsReports(t *testing.T) {
 			Instance: "old", Labels: map[string]string{"zone": "east"}, State: wire.Applied, Offered: first.Release, Release: first.Release,
 		})
 		equal(t, "applied", a.rollCall(shop).Counts, adminapi.Counts{Live: 1, Applied: 1})
-		a.publish(shop, only("zone=east", deletion("pool")))
+		a.publish(shop, onlyFor("zone=east", deletion("pool")))
 		equal(t, "once it is dropped", contents(next(t, updates))["pool"], "5")
 
-		a.publish(shop, only("zone=east", item("pool", "7")))
+		a.publish(shop, onlyFor("zone=east", item("pool", "7")))
 		for query, want := range map[string]string{"": "5", "?label=zone=east": "7", "?instance=old": "7", "?instance=old&label=": "5"} {
 			equal(t, query, a.send(http.MethodGet, clientPath(shop, wire.ItemsRoute+"pool"+query), "").body, want)
 		}
@@ -95,7 +96,7 @@ func TestAPatchIsAgainstTheOverridesThatTheInstanceHad(t *testing.T) {
 	settings := unwatched(embedded(t))
 	r := start(t, settings)
 	r.publish(shop, file("all.txt", longText("1")), file("zone.txt", longText("${rollcall:zone}")), item("zone", "none"),
-		only("zone=east", item("zone", "east")), only("zone=west", item("zone", "west")))
+		onlyFor("zone=east", item("zone", "east")), onlyFor("zone=west", item("zone", "west")))
 	had := map[string]wire.Update{}
 	for _, zone := range []string{"east", "west"} {
 		had[zone] = r.pull(shop, wire.Cursor{Labels: wire.LabelsOf(map[string]string{"zone": zone})})
@@ -107,7 +108,7 @@ func TestAPatchIsAgainstTheOverridesThatTheInstanceHad(t *testing.T) {
 		update.Entries = update.Entries[:1]
 		return packings(t, update, contents(had[zone])[name])
 	}
-	r.publish(shop, only("zone=east", item("zone", "far-east")))
+	r.publish(shop, onlyFor("zone=east", item("zone", "far-east")))
 	r.stop()
 	r = start(t, settings)
 	equal(t, "after a restart", follow("east", "zone.txt"), map[string]string{"zone.txt": "patch"})
@@ -116,10 +117,10 @@ func TestAPatchIsAgainstTheOverridesThatTheInstanceHad(t *testing.T) {
 func TestOverridesAreListedExplainedAndBlamed(t *testing.T) {
 	eachServer(t, func(t *testing.T, r *replica) {
 		const parent = "base/1/all"
-		r.publish(parent, file("app.yaml", "host: a\nlevel: info\n"), only("zone=east", file("app.yaml", "host: hidden\nlevel: warn\n")))
+		r.publish(parent, file("app.yaml", "host: a\nlevel: info\n"), onlyFor("zone=east", file("app.yaml", "host: hidden\nlevel: warn\n")))
 		r.extend(shop, parent, file("app.yaml", "host: shop\n"))
 		r.report(shop, wire.Report{Instance: "e", Labels: map[string]string{"zone": "east"}, State: wire.Pending})
-		call(r, adminapi.Publish, to(shop, forAWhile(3600, only(" id: web1 ", setKey("app.yaml", "level", "debug")))))
+		call(r, adminapi.Publish, to(shop, forAWhile(3600, onlyFor(" id: web1 ", setKey("app.yaml", "level", "debug")))))
 		r.publish(shop, setKey("app.yaml", "pool", "1"))
 		r.rollCall(shop)
 
@@ -140,7 +141,7 @@ func TestOverridesAreListedExplainedAndBlamed(t *testing.T) {
 		client := r.newToken("fleet", "client", shop)
 		equal(t, "for a client", call(client, adminapi.GetEntry, entryFor("zone=east,id:web1", "app.yaml")).Keys[1].Value, "debug")
 		refused(r, adminapi.GetEntry, entryFor("zone=a,zone=b", "app.yaml"), adminapi.Invalid, "no instance could match")
-		refused(r, adminapi.Publish, to(shop, changes(only("east", item("a", "1")))), adminapi.Invalid, "a@{east}", "write labels")
+		refused(r, adminapi.Publish, to(shop, changes(onlyFor("east", item("a", "1")))), adminapi.Invalid, "a@{east}", "write labels")
 
 		blame := func(selectors, key string) (revisions []int64) {
 			query := adminapi.KeyHistoryQuery{Kind: "file", Name: "app.yaml", Key: key, For: selectors}
@@ -161,12 +162,12 @@ func TestOverridesAreListedExplainedAndBlamed(t *testing.T) {
 
 func TestADraftHoldsOverridesAndFollowsAColleaguesRename(t *testing.T) {
 	eachServer(t, func(t *testing.T, r *replica) {
-		r.publish(shop, file("a.properties", "x=1\ny=1\n"), only("zone=west", setKey("a.properties", "x", "3")))
-		_, err := r.trySave(only("zone=east", setKey("a.properties", "x", "2")), only("zone=west", setKey("a.properties", "y", "3")))
+		r.publish(shop, file("a.properties", "x=1\ny=1\n"), onlyFor("zone=west", setKey("a.properties", "x", "3")))
+		_, err := r.trySave(onlyFor("zone=east", setKey("a.properties", "x", "2")), onlyFor("zone=west", setKey("a.properties", "y", "3")))
 		equal(t, "saving", err, nil)
 		colleague := r.newUser("bob", "publisher shop/*/*")
 		colleague.publish(shop, adminapi.Change{Name: "a.properties", RenameTo: new("b.properties")})
-		colleague.publish(shop, only("zone=west", setKey("b.properties", "x", "4")))
+		colleague.publish(shop, onlyFor("zone=west", setKey("b.properties", "x", "4")))
 
 		drafted := call(r, adminapi.ListOverrides, adminapi.OverridesQuery{ScopePath: at(shop), Draft: true}).Overrides
 		equal(t, "in the draft", []string{drafted[0].Entries[0].Draft, drafted[1].Entries[0].Draft}, []string{"added", "changed"})
@@ -193,7 +194,7 @@ func TestAnOverridesSecretsAreKeptLikeAnyOther(t *testing.T) {
 	eachStore(t, func(t *testing.T, settings web.Settings) {
 		r := start(t, unwatched(settings))
 		r.publish(shop, file("db.properties", "password=${rollcall:pw}\npool=1\n"), secret(item("pw", "common-secret")),
-			only("zone=east", item("pw", "eastern-secret")), only("id:web1", setKey("db.properties", "pool", "2")))
+			onlyFor("zone=east", item("pw", "eastern-secret")), onlyFor("id:web1", setKey("db.properties", "pool", "2")))
 		viewer := r.newUser("vic", "editor shop/*/*")
 		diff := call(viewer, adminapi.GetDiff, adminapi.DiffQuery{ScopePath: at(shop)})
 		contains(t, asJSON(diff), "db.properties@{id:web1}")
@@ -206,7 +207,7 @@ func TestAnOverridesSecretsAreKeptLikeAnyOther(t *testing.T) {
 		// A dry run answers a right guess as it does a wrong one.
 		r.report(shop, wire.Report{Instance: "w", Labels: map[string]string{"zone": "west"}, State: wire.Pending})
 		guess := func(value string) string {
-			request := changes(only("zone=west", item("pw", value)))
+			request := changes(onlyFor("zone=west", item("pw", value)))
 			request.DryRun = true
 			return asJSON(call(viewer, adminapi.Publish, to(shop, request)))
 		}
@@ -217,10 +218,10 @@ func TestAnOverridesSecretsAreKeptLikeAnyOther(t *testing.T) {
 func TestAPurgeReachesWhatOverridesMadeOfAnEntry(t *testing.T) {
 	r := start(t, unwatched(embedded(t)))
 	r.publish(shop, file("a.properties", "note=leaked-by-all\npool=1\n"), item("host", "a"), file("url.txt", "${rollcall:host}"),
-		only("zone=east", setKey("a.properties", "pool", "leaked-by-east")), only("id:web1", setKey("a.properties", "x", "1")),
-		only("zone=east", item("host", "leaked-by-item")))
-	r.publish(shop, setKey("a.properties", "note", "clean"), only("zone=east", setKey("a.properties", "pool", "2")),
-		only("zone=east", deletion("host")))
+		onlyFor("zone=east", setKey("a.properties", "pool", "leaked-by-east")), onlyFor("id:web1", setKey("a.properties", "x", "1")),
+		onlyFor("zone=east", item("host", "leaked-by-item")))
+	r.publish(shop, setKey("a.properties", "note", "clean"), onlyFor("zone=east", setKey("a.properties", "pool", "2")),
+		onlyFor("zone=east", deletion("host")))
 	for _, name := range []string{"a.properties", "a.properties@{zone=east}", "host@{zone=east}"} {
 		r.purge(shop, name)
 	}
@@ -234,7 +235,7 @@ func TestAPurgeReachesWhatOverridesMadeOfAnEntry(t *testing.T) {
 func TestATemporaryOverrideEnds(t *testing.T) {
 	r := start(t, unwatched(embedded(t)))
 	r.publish(shop, file("a.properties", "level=info\n"))
-	call(r, adminapi.Publish, to(shop, forAWhile(1, only("id:web1", setKey("a.properties", "level", "debug")))))
+	call(r, adminapi.Publish, to(shop, forAWhile(1, onlyFor("id:web1", setKey("a.properties", "level", "debug")))))
 	testenv.Eventually(t, "it has ended", func() bool { return len(r.overrides(shop)) == 0 })
 	equal(t, "afterwards", contents(r.offer(shop, "web1")), map[string]string{"a.properties": "level=info\n"})
 }
@@ -251,15 +252,15 @@ func (r *replica) endsOf(scope string) map[string]bool {
 func TestOnlyTheTemporaryKeysOfAnOverrideHaveAnEnd(t *testing.T) {
 	eachServer(t, func(t *testing.T, r *replica) {
 		const parent = "common/1/all"
-		r.publish(parent, file("a.properties", "a=1\nb=1\n"), only("id:x", setKey("a.properties", "a", "2")))
+		r.publish(parent, file("a.properties", "a=1\nb=1\n"), onlyFor("id:x", setKey("a.properties", "a", "2")))
 		r.publish(shop, item("own", "1"))
 		r.extend(shop, parent)
-		call(r, adminapi.Publish, to(parent, forAWhile(3600, only("id:x", setKey("a.properties", "b", "2")))))
+		call(r, adminapi.Publish, to(parent, forAWhile(3600, onlyFor("id:x", setKey("a.properties", "b", "2")))))
 		equal(t, "in the parent", r.endsOf(parent), map[string]bool{"a": false, "b": true})
 		equal(t, "in the child", r.endsOf(shop), map[string]bool{"a": false, "b": true})
 
-		r.publish(parent, only("id:x", deletion("a.properties")))
-		r.publish(parent, only("id:x", setKey("a.properties", "b", "2")))
+		r.publish(parent, onlyFor("id:x", deletion("a.properties")))
+		r.publish(parent, onlyFor("id:x", setKey("a.properties", "b", "2")))
 		equal(t, "once it is dropped, and set for good", r.endsOf(parent), map[string]bool{"b": false})
 	})
 }
@@ -268,7 +269,7 @@ func TestATemporaryChangeOverAnotherEndsWithBoth(t *testing.T) {
 	eachServer(t, func(t *testing.T, r *replica) {
 		r.publish(shop, file("a.properties", "level=info\n"))
 		for i, level := range []string{"debug", "trace", "all"} {
-			request := forAWhile(int64(2+i), only("id:web1", setKey("a.properties", "level", level)))
+			request := forAWhile(int64(2+i), onlyFor("id:web1", setKey("a.properties", "level", level)))
 			lacks(t, asJSON(call(r, adminapi.Publish, to(shop, request)).Warnings), "will fail")
 		}
 		testenv.Eventually(t, "all have ended", func() bool { return len(r.overrides(shop)) == 0 })

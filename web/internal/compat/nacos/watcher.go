@@ -87,6 +87,11 @@ type outlook struct {
 type sight struct {
 	held *delivery.Held
 	err  error
+	// findings and refusals are in the order of the addresses that lead to the scope.
+	findings []finding
+	refusals []error
+	// differs says that one of those has other than what the client holds.
+	differs bool
 }
 
 // look holds each subscription against what its client is offered, and tells the roll call. It finds a change
@@ -108,9 +113,8 @@ func (w *watcher) look(ctx context.Context, caughtUp bool) outlook {
 	sights, anyDiffers := map[wire.Scope]sight{}, false
 	for name, addresses := range byScope {
 		next.wakers = append(next.wakers, s.Source.Changed(name.App))
-		held, err := s.Source.Held(ctx, name)
-		sights[name] = sight{held, err}
-		anyDiffers = anyDiffers || err == nil && w.differsIn(who, name, held, addresses)
+		sights[name] = w.see(ctx, who, name, addresses)
+		anyDiffers = anyDiffers || sights[name].differs
 	}
 	// A scope can be newer than the routes that led to it. What differs may then have moved elsewhere, unchanged.
 	if caughtUp && anyDiffers {
@@ -121,13 +125,14 @@ func (w *watcher) look(ctx context.Context, caughtUp bool) outlook {
 	}
 	holdings, strays := map[wire.Scope]holding{}, newStrays()
 	for name, addresses := range byScope {
-		held, err := sights[name].held, sights[name].err
+		seen := sights[name]
+		held, err := seen.held, seen.err
 		sure := caughtUp && err == nil && (held == nil || !held.Behind)
 		if !sure {
 			next.within = min(next.within, unsureEvery)
 		}
-		for _, at := range addresses {
-			found, refusal := find(who, name, held, at.DataID)
+		for i, at := range addresses {
+			found, refusal := seen.findings[i], seen.refusals[i]
 			w.subscriptions[at].compare(found.config, refusal, sure)
 			if sure {
 				strays.note(at, name, found, refusal)
@@ -159,12 +164,17 @@ func (w *watcher) byScope() map[wire.Scope][]address {
 	return byScope
 }
 
-// differsIn says whether a scope has, at any of some addresses, other than what the client holds.
-func (w *watcher) differsIn(who caller, name wire.Scope, held *delivery.Held, addresses []address) bool {
-	return slices.ContainsFunc(addresses, func(at address) bool {
-		found, refusal := find(who, name, held, at.DataID)
-		return refusal == nil && !found.config.heldBy(w.subscriptions[at].sum)
-	})
+func (w *watcher) see(ctx context.Context, who caller, name wire.Scope, addresses []address) sight {
+	seen := sight{findings: make([]finding, len(addresses)), refusals: make([]error, len(addresses))}
+	seen.held, seen.err = w.server.Source.Held(ctx, name)
+	for i, at := range addresses {
+		found, refusal := find(who, name, seen.held, at.DataID)
+		seen.findings[i], seen.refusals[i] = found, refusal
+		if seen.err == nil && refusal == nil && !found.config.heldBy(w.subscriptions[at].sum) {
+			seen.differs = true
+		}
+	}
+	return seen
 }
 
 func (sub *subscription) compare(offered *config, refusal error, sure bool) {
